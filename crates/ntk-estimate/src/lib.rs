@@ -1,0 +1,1 @@
+//! Neural tangent kernels of quantum neural networks, exact or with error bars.

@@ -1,0 +1,98 @@
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, PauliWord};
+
+/// An observable Σ c_k P_k (2.4), with any real coefficients.
+///
+/// Its words are distinct and keep the order in which they first came. No coefficient is zero.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Vec<(f64, PauliWord)>", try_from = "Vec<(f64, PauliWord)>")]
+pub struct PauliSum {
+    terms: Vec<(f64, PauliWord)>,
+}
+
+impl PauliSum {
+    /// The sum of these terms. Equal words add up.
+    ///
+    /// # Errors
+    /// [`Error::Coefficient`] if a coefficient is not finite.
+    pub fn new(terms: impl IntoIterator<Item = (f64, PauliWord)>) -> Result<Self, Error> {
+        let mut places = HashMap::new();
+        let mut merged: Vec<(f64, PauliWord)> = Vec::new();
+        for (coefficient, word) in terms {
+            let place = *places.entry(word).or_insert_with_key(|word| {
+                merged.push((0.0, word.clone()));
+                merged.len() - 1
+            });
+            merged[place].0 += coefficient;
+        }
+        if let Some((_, word)) = merged.iter().find(|term| !term.0.is_finite()) {
+            return Err(Error::Coefficient(word.to_string()));
+        }
+        merged.retain(|term| term.0 != 0.0);
+        Ok(Self { terms: merged })
+    }
+
+    /// Σ Z_q / √n, whose variance stays bounded as the network grows wide.
+    pub fn sum_z(qubits: usize) -> Self {
+        let coefficient = 1.0 / (qubits as f64).sqrt();
+        Self { terms: (0..qubits).map(|qubit| (coefficient, PauliWord::z(qubit))).collect() }
+    }
+
+    /// The coefficients and their words.
+    pub fn terms(&self) -> &[(f64, PauliWord)] {
+        &self.terms
+    }
+
+    /// ‖c‖₁, which bounds every expectation.
+    pub fn one_norm(&self) -> f64 {
+        self.terms.iter().fold(0.0, |sum, term| sum + term.0.abs())
+    }
+}
+
+impl From<PauliWord> for PauliSum {
+    fn from(word: PauliWord) -> Self {
+        Self { terms: vec![(1.0, word)] }
+    }
+}
+
+impl From<PauliSum> for Vec<(f64, PauliWord)> {
+    fn from(sum: PauliSum) -> Self {
+        sum.terms
+    }
+}
+
+impl TryFrom<Vec<(f64, PauliWord)>> for PauliSum {
+    type Error = Error;
+
+    fn try_from(terms: Vec<(f64, PauliWord)>) -> Result<Self, Error> {
+        Self::new(terms)
+    }
+}
+
+/// Prints `0.5 Z0 X2 - 1 Z1 + 3`, with every digit that the coefficients need.
+impl fmt::Display for PauliSum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.terms.is_empty() {
+            return f.write_str("0");
+        }
+        for (index, (coefficient, word)) in self.terms.iter().enumerate() {
+            match index {
+                0 => write!(f, "{coefficient}")?,
+                _ => write!(
+                    f,
+                    " {} {}",
+                    if *coefficient < 0.0 { '-' } else { '+' },
+                    coefficient.abs()
+                )?,
+            }
+            if word.weight() > 0 {
+                write!(f, " {word}")?;
+            }
+        }
+        Ok(())
+    }
+}

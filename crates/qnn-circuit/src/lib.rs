@@ -1,0 +1,1 @@
+//! Quantum neural networks of Clifford gates and Pauli rotations: values, gradients and light cones.

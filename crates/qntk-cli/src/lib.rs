@@ -1,0 +1,1 @@
+//! The qntk command line: kernels, predictions and audits of quantum neural networks.

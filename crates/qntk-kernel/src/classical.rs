@@ -1,0 +1,79 @@
+use crate::dense::{check_finite, product};
+use crate::{Error, Kernel, Mat, MatRef};
+
+/// The linear kernel K(x, y) = x·y + offset.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Linear {
+    offset: f64,
+}
+
+impl Linear {
+    /// A linear kernel. A positive offset gives the model an intercept.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if the offset is negative or not finite.
+    pub fn new(offset: f64) -> Result<Self, Error> {
+        let valid = offset >= 0.0 && offset.is_finite();
+        Error::check_setting("offset", offset, valid, "finite and at least 0")?;
+        Ok(Self { offset })
+    }
+}
+
+impl Kernel for Linear {
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+        from_inner_products(x, y, |_, _, inner| inner + self.offset)
+    }
+}
+
+/// The Gaussian kernel K(x, y) = exp(−γ‖x − y‖²).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rbf {
+    gamma: f64,
+}
+
+impl Rbf {
+    /// A Gaussian kernel.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] unless γ is positive and finite.
+    pub fn new(gamma: f64) -> Result<Self, Error> {
+        Error::check_setting(
+            "gamma",
+            gamma,
+            gamma > 0.0 && gamma.is_finite(),
+            "finite and above 0",
+        )?;
+        Ok(Self { gamma })
+    }
+}
+
+impl Kernel for Rbf {
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+        Error::check_shape("columns of the second inputs", x.ncols(), y.ncols())?;
+        check_finite("the inputs", x)?;
+        check_finite("the second inputs", y)?;
+        // Distances come from inner products, which lose their digits far from the origin.
+        let origin = |column| if y.nrows() == 0 { 0.0 } else { y[(0, column)] };
+        let centred =
+            |z: MatRef<'_, f64>| Mat::from_fn(z.nrows(), z.ncols(), |i, j| z[(i, j)] - origin(j));
+        let norms =
+            |z: &Mat<f64>| z.row_iter().map(|row| row.squared_norm_l2()).collect::<Vec<_>>();
+        let (x, y) = (centred(x), centred(y));
+        let (x_norms, y_norms) = (norms(&x), norms(&y));
+        from_inner_products(x.as_ref(), y.as_ref(), |i, j, inner| {
+            (-self.gamma * (x_norms[i] + y_norms[j] - 2.0 * inner).abs()).exp()
+        })
+    }
+}
+
+fn from_inner_products(
+    x: MatRef<'_, f64>,
+    y: MatRef<'_, f64>,
+    entry: impl Fn(usize, usize, f64) -> f64,
+) -> Result<Mat<f64>, Error> {
+    Error::check_shape("columns of the second inputs", x.ncols(), y.ncols())?;
+    let inner = product(x, y.transpose())?;
+    let matrix = Mat::from_fn(x.nrows(), y.nrows(), |i, j| entry(i, j, inner[(i, j)]));
+    check_finite("the kernel", matrix.as_ref())?;
+    Ok(matrix)
+}

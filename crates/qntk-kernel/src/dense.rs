@@ -1,0 +1,146 @@
+//! Matrix products whose bits do not depend on the number of threads.
+//!
+//! The result is cut into tiles of a fixed size, and each tile is one sequential product. The
+//! tiles run on the current rayon pool.
+
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatMut, Par};
+use rayon::prelude::*;
+
+use crate::{Error, Mat, MatRef};
+
+/// The most entries that one matrix may have: 16,384², which is 2 GiB.
+pub const MAX_ENTRIES: usize = 1 << 28;
+
+const TILE: usize = 512;
+
+/// Checks a matrix against [`MAX_ENTRIES`] before it is allocated.
+///
+/// # Errors
+/// [`Error::TooLarge`], with the size.
+pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
+    if rows.saturating_mul(columns) > MAX_ENTRIES {
+        return Err(Error::TooLarge { rows, columns });
+    }
+    Ok(())
+}
+
+/// Checks that a matrix holds no NaN and no infinity.
+///
+/// # Errors
+/// [`Error::NotFinite`], with `what` and the place.
+pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), Error> {
+    if matrix.is_all_finite() {
+        return Ok(());
+    }
+    (0..matrix.nrows())
+        .flat_map(|row| (0..matrix.ncols()).map(move |column| (row, column)))
+        .find(|&place| !matrix[place].is_finite())
+        .map_or(Ok(()), |(row, column)| Err(Error::NotFinite { what, row, column }))
+}
+
+/// The product AB.
+///
+/// # Errors
+/// [`Error::Shape`] or [`Error::TooLarge`].
+pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    check_size(a.nrows(), b.ncols())?;
+    let mut sum = Mat::zeros(a.nrows(), b.ncols());
+    add_product(&mut sum, a, b)?;
+    Ok(sum)
+}
+
+/// Adds AB to `sum`.
+///
+/// # Errors
+/// [`Error::Shape`].
+pub fn add_product(
+    sum: &mut Mat<f64>,
+    a: MatRef<'_, f64>,
+    b: MatRef<'_, f64>,
+) -> Result<(), Error> {
+    check_product(sum, a, b)?;
+    for_each_tile(sum.as_mut(), |row, column, tile| {
+        let (a, b) = (a.subrows(row, tile.nrows()), b.subcols(column, tile.ncols()));
+        matmul(tile, Accum::Add, a, b, 1.0, Par::Seq);
+    });
+    Ok(())
+}
+
+/// Adds a product AB that is known to be symmetric, such as Φ·(wΦᵀ), to a symmetric `sum`.
+/// It takes half the time of [`add_product`], and leaves `sum` exactly symmetric.
+///
+/// # Errors
+/// [`Error::Shape`].
+pub fn add_symmetric_product(
+    sum: &mut Mat<f64>,
+    a: MatRef<'_, f64>,
+    b: MatRef<'_, f64>,
+) -> Result<(), Error> {
+    use BlockStructure::{Rectangular, TriangularLower};
+    check_product(sum, a, b)?;
+    Error::check_shape("columns of a symmetric product", sum.nrows(), sum.ncols())?;
+    for_each_tile(sum.as_mut(), |row, column, tile| {
+        let (a, b) = (a.subrows(row, tile.nrows()), b.subcols(column, tile.ncols()));
+        if row >= column {
+            let part = if row == column { TriangularLower } else { Rectangular };
+            triangular::matmul(
+                tile,
+                part,
+                Accum::Add,
+                a,
+                Rectangular,
+                b,
+                Rectangular,
+                1.0,
+                Par::Seq,
+            );
+        }
+    });
+    mirror(sum);
+    Ok(())
+}
+
+/// The Gram matrix AAᵀ of the rows of A, exactly symmetric.
+///
+/// # Errors
+/// [`Error::TooLarge`].
+pub fn gram(a: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    check_size(a.nrows(), a.nrows())?;
+    let mut sum = Mat::zeros(a.nrows(), a.nrows());
+    add_symmetric_product(&mut sum, a, a.transpose())?;
+    Ok(sum)
+}
+
+fn check_product(sum: &Mat<f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<(), Error> {
+    Error::check_shape("rows of the right factor", a.ncols(), b.nrows())?;
+    Error::check_shape("rows of the sum", a.nrows(), sum.nrows())?;
+    Error::check_shape("columns of the sum", b.ncols(), sum.ncols())
+}
+
+/// Calls `work` with each tile and the row and column at which it starts.
+fn for_each_tile(matrix: MatMut<'_, f64>, work: impl Fn(usize, usize, MatMut<'_, f64>) + Sync) {
+    if matrix.nrows() <= TILE && matrix.ncols() <= TILE {
+        return work(0, 0, matrix);
+    }
+    matrix.par_col_chunks_mut(TILE).enumerate().for_each(|(j, strip)| {
+        strip
+            .par_row_chunks_mut(TILE)
+            .enumerate()
+            .for_each(|(i, tile)| work(i * TILE, j * TILE, tile));
+    });
+}
+
+/// Copies the lower triangle to the upper one, in strips that stay in cache.
+fn mirror(matrix: &mut Mat<f64>) {
+    const STRIP: usize = 32;
+    let size = matrix.nrows();
+    for first in (0..size).step_by(STRIP) {
+        for row in first..size {
+            for column in first..row.min(first + STRIP) {
+                matrix[(column, row)] = matrix[(row, column)];
+            }
+        }
+    }
+}

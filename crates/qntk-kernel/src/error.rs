@@ -1,0 +1,103 @@
+/// Why a kernel could not be evaluated or decomposed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Two sizes that must agree do not.
+    #[error("{what}: expected {expected}, found {found}")]
+    #[non_exhaustive]
+    Shape {
+        /// The size in question.
+        what: &'static str,
+        /// The size that the other arguments call for.
+        expected: usize,
+        /// The size given.
+        found: usize,
+    },
+    /// A matrix holds NaN or an infinity.
+    #[error(
+        "{what} has no finite value at row {row}, column {column} (from 0); \
+         remove the value, or scale the numbers down if they overflow"
+    )]
+    #[non_exhaustive]
+    NotFinite {
+        /// The matrix.
+        what: &'static str,
+        /// The row, from 0.
+        row: usize,
+        /// The column, from 0.
+        column: usize,
+    },
+    /// A Gram matrix differs from its transpose by more than rounding.
+    #[error(
+        "the Gram matrix is not symmetric at row {row}, column {column} (from 0); check the kernel"
+    )]
+    #[non_exhaustive]
+    NotSymmetric {
+        /// The row, from 0.
+        row: usize,
+        /// The column, from 0.
+        column: usize,
+    },
+    /// A Gram matrix has an eigenvalue that is negative by more than rounding.
+    #[error(
+        "the Gram matrix has the eigenvalue {0:e}, so it is not positive semidefinite; check the kernel"
+    )]
+    NotPositive(f64),
+    /// A setting is outside its range.
+    #[error("the {name} is {value}, but it must be {range}")]
+    #[non_exhaustive]
+    Setting {
+        /// The setting.
+        name: &'static str,
+        /// The value given.
+        value: f64,
+        /// The values allowed.
+        range: &'static str,
+    },
+    /// A matrix would pass [`dense::MAX_ENTRIES`](crate::dense::MAX_ENTRIES).
+    #[error(
+        "a {rows} × {columns} matrix needs {:.1} GB, and the limit for one matrix is 2.1 GB; use fewer rows",
+        *rows as f64 * *columns as f64 * 8e-9
+    )]
+    #[non_exhaustive]
+    TooLarge {
+        /// The rows asked for.
+        rows: usize,
+        /// The columns asked for.
+        columns: usize,
+    },
+    /// The eigensolver gave up.
+    #[error("the eigenvalues did not converge; scale the kernel to entries near 1")]
+    NoConvergence,
+    /// The kernel's own error. Downcast it to get at the details.
+    #[error(transparent)]
+    Kernel(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// Wraps the error of a [`Kernel`](crate::Kernel) from another crate.
+    pub fn kernel(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Kernel(error.into())
+    }
+
+    /// Checks that a size is the expected one.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if it is not.
+    pub fn check_shape(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
+        if expected == found { Ok(()) } else { Err(Self::Shape { what, expected, found }) }
+    }
+
+    /// Checks that a setting is `valid`. `range` completes the sentence "it must be".
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if it is not.
+    pub fn check_setting(
+        name: &'static str,
+        value: f64,
+        valid: bool,
+        range: &'static str,
+    ) -> Result<(), Self> {
+        if valid { Ok(()) } else { Err(Self::Setting { name, value, range }) }
+    }
+}

@@ -1,0 +1,46 @@
+use crate::{Blocks, Error, Mat, MatRef, Prior};
+
+/// A positive semidefinite kernel. Inputs are the rows of a matrix.
+///
+/// Only [`matrix`](Self::matrix) is required.
+pub trait Kernel {
+    /// The matrix K(xᵢ, yⱼ).
+    ///
+    /// # Errors
+    /// When the inputs do not suit the kernel. Wrap errors of your own with [`Error::kernel`].
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error>;
+
+    /// The Gram matrix K(xᵢ, xⱼ).
+    ///
+    /// # Errors
+    /// As [`matrix`](Self::matrix).
+    fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+        self.matrix(x, x)
+    }
+
+    /// All that training on `train` and predicting on `test` needs.
+    ///
+    /// The default has mean zero and no covariance. Override it to supply those, or to evaluate
+    /// both sets of rows in one pass.
+    ///
+    /// # Errors
+    /// As [`matrix`](Self::matrix).
+    fn prior(
+        &self,
+        train: MatRef<'_, f64>,
+        test: MatRef<'_, f64>,
+    ) -> Result<Box<dyn Prior>, Error> {
+        crate::dense::check_size(train.nrows().max(test.nrows()), train.nrows())?;
+        Ok(Box::new(Blocks::new(self.gram(train)?, self.matrix(test, train)?)?))
+    }
+}
+
+/// Views a slice as rows of `columns` values each, with no copy.
+///
+/// # Errors
+/// [`Error::Shape`] if the values do not fill whole rows.
+pub fn rows(values: &[f64], columns: usize) -> Result<MatRef<'_, f64>, Error> {
+    let rows = values.len().checked_div(columns).unwrap_or(0);
+    Error::check_shape("values in whole rows", rows * columns, values.len())?;
+    Ok(MatRef::from_row_major_slice(values, rows, columns))
+}

@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+//!
+//! # Map
+//!
+//! | Item | Its job |
+//! |---|---|
+//! | [`Kernel`] | A kernel as a function of its inputs. [`Linear`] and [`Rbf`] are two. |
+//! | [`Prior`] | A kernel evaluated on training and test rows. [`Blocks`] holds plain matrices. |
+//! | [`Spectrum`] | The eigendecomposition of a Gram matrix, with its rank. |
+//! | [`dense`] | Matrix products whose bits do not depend on the number of threads. |
+
+mod classical;
+pub mod dense;
+mod error;
+mod kernel;
+mod prior;
+mod spectrum;
+
+pub use classical::{Linear, Rbf};
+pub use error::Error;
+pub use faer::{self, Mat, MatRef};
+pub use kernel::{Kernel, rows};
+pub use prior::{Blocks, Covariance, Deviation, Features, Prior};
+pub use spectrum::Spectrum;

@@ -1,0 +1,123 @@
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::{Par, Scale};
+
+use crate::dense::{check_finite, check_size, product};
+use crate::{Error, Mat, MatRef};
+
+/// Asymmetry and negative eigenvalues up to this share of the scale pass as rounding.
+const ROUNDING: f64 = 1e-8;
+
+/// The eigendecomposition K = U diag(λ) Uᵀ of a Gram matrix, largest eigenvalue first.
+///
+/// An eigenvalue below 4·n·ε·λ_max cannot be told from zero in an n × n matrix, and is set to zero.
+/// The rank counts the others. (A Cholesky factorisation often accepts a singular matrix.)
+#[derive(Clone, Debug)]
+pub struct Spectrum {
+    values: Vec<f64>,
+    vectors: Mat<f64>,
+    rank: usize,
+}
+
+impl Spectrum {
+    /// Decomposes a symmetric, positive semidefinite matrix.
+    ///
+    /// It runs on one thread, as a threaded decomposition differs in its last bits between
+    /// thread counts.
+    ///
+    /// # Errors
+    /// If the matrix is not square, finite, symmetric and positive semidefinite, or is too large.
+    pub fn new(gram: MatRef<'_, f64>) -> Result<Self, Error> {
+        let size = gram.nrows();
+        Error::check_shape("columns of the Gram matrix", size, gram.ncols())?;
+        check_size(size, size)?;
+        check_finite("the Gram matrix", gram)?;
+        let scale = gram.norm_max();
+        check_symmetric(gram, ROUNDING * scale)?;
+        if scale < f64::MIN_POSITIVE {
+            return Ok(Self {
+                values: vec![0.0; size],
+                vectors: Mat::identity(size, size),
+                rank: 0,
+            });
+        }
+
+        let (mut ascending, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+        let scratch = self_adjoint_evd_scratch::<f64>(
+            size,
+            ComputeEigenvectors::Yes,
+            Par::Seq,
+            Default::default(),
+        );
+        self_adjoint_evd(
+            (gram * Scale(1.0 / scale)).as_ref(),
+            ascending.as_mut(),
+            Some(vectors.as_mut().reverse_cols_mut()),
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+            Default::default(),
+        )
+        .map_err(|_| Error::NoConvergence)?;
+
+        let mut values: Vec<f64> = (0..size).rev().map(|i| ascending[i] * scale).collect();
+        check_finite("the spectrum", crate::rows(&values, 1)?)?;
+        let (largest, smallest) = (values[0], values[size - 1]);
+        if smallest < -ROUNDING * largest {
+            return Err(Error::NotPositive(smallest));
+        }
+        // A negative eigenvalue shows how large the rounding in the entries really is.
+        let zero = (4.0 * size as f64 * f64::EPSILON * largest).max(-2.0 * smallest);
+        let rank = values.partition_point(|&value| value > zero);
+        values[rank..].fill(0.0);
+        Ok(Self { values, vectors, rank })
+    }
+
+    /// All eigenvalues, largest first. Those past the rank are zero.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The eigenvectors, as columns in the order of [`values`](Self::values).
+    pub fn vectors(&self) -> MatRef<'_, f64> {
+        self.vectors.as_ref()
+    }
+
+    /// The number of eigenvalues that differ from zero.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// λ_max over the smallest eigenvalue that is not zero, or `None` at rank zero.
+    pub fn condition_number(&self) -> Option<f64> {
+        Some(self.values.first()? / self.values[self.rank.checked_sub(1)?])
+    }
+
+    /// Solves (K + ridge)·x = `right`. With ridge 0 this applies the pseudo-inverse.
+    ///
+    /// # Errors
+    /// If `right` has the wrong number of rows, the ridge is negative, or a value is not finite.
+    pub fn solve(&self, right: MatRef<'_, f64>, ridge: f64) -> Result<Mat<f64>, Error> {
+        Error::check_setting(
+            "ridge",
+            ridge,
+            ridge >= 0.0 && ridge.is_finite(),
+            "finite and at least 0",
+        )?;
+        let modes = if ridge > 0.0 { self.values.len() } else { self.rank };
+        let vectors = self.vectors.subcols(0, modes);
+        let along = product(vectors.transpose(), right)?;
+        let scaled =
+            Mat::from_fn(modes, right.ncols(), |i, j| along[(i, j)] / (self.values[i] + ridge));
+        let solution = product(vectors, scaled.as_ref())?;
+        check_finite("the solution", solution.as_ref())?;
+        Ok(solution)
+    }
+}
+
+fn check_symmetric(gram: MatRef<'_, f64>, tolerance: f64) -> Result<(), Error> {
+    (0..gram.nrows())
+        .flat_map(|row| (0..row).map(move |column| (row, column)))
+        .find(|&(row, column)| (gram[(row, column)] - gram[(column, row)]).abs() > tolerance)
+        .map_or(Ok(()), |(row, column)| Err(Error::NotSymmetric { row, column }))
+}
