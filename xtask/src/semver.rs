@@ -1,0 +1,18 @@
+//! Holds the public API against an earlier revision.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use xtask::{cargo, read, root, run};
+
+pub fn check(revision: &str) -> Result<()> {
+    let mut git = Command::new("git");
+    git.current_dir(root()).args(["rev-parse", "--verify", "--end-of-options"]);
+    let commit = read(git.arg(format!("{revision}^{{commit}}")))
+        .with_context(|| format!("`{revision}` is no revision of this repository"))?;
+    read(&mut cargo("semver-checks --version")).context(
+        "this needs cargo-semver-checks; get it with `cargo install --locked cargo-semver-checks`",
+    )?;
+    // Whatever the version numbers say, the API may only grow.
+    run(cargo("semver-checks --workspace --release-type minor --baseline-rev").arg(commit.trim()))
+}
