@@ -1,0 +1,167 @@
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use plotters::style::text_anchor::HPos;
+
+use crate::axis::Axis;
+use crate::canvas::{Canvas, Captions, Frame, GREY, HEIGHT, INK, LINE, Point, widest_tick};
+
+const MOST_CELLS: usize = 200;
+/// Odd, so that zero has a shade of its own on the diverging scale.
+const SHADES: usize = 101;
+
+type Rgb = [u8; 3];
+/// Five stops of viridis, and of ColorBrewer's RdBu from blue to red.
+const SEQUENTIAL: [Rgb; 5] =
+    [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
+const DIVERGING: [Rgb; 5] =
+    [[33, 102, 172], [146, 197, 222], [247, 247, 247], [244, 165, 130], [178, 24, 43]];
+const MISSING: Rgb = [150, 150, 150];
+
+/// A panel that shows a matrix, row 0 on top, with a colour bar.
+///
+/// If the values have both signs, the colours diverge from white at zero. Past 200 rows or
+/// columns, a cell shows the mean of a block. A cell with a value that is not finite is grey.
+#[derive(Clone, Debug)]
+pub struct HeatMap {
+    captions: Captions,
+    rows: usize,
+    columns: usize,
+    cells: Vec<Vec<f64>>,
+}
+
+impl HeatMap {
+    /// A map of `value(row, column)`, which is called once for each entry.
+    pub fn new(
+        title: impl Into<String>,
+        rows: usize,
+        columns: usize,
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Self {
+        let mean = |rows: Range<usize>, columns: Range<usize>| {
+            let count = rows.len() as f64 * columns.len() as f64;
+            let entries = rows.flat_map(|row| columns.clone().map(move |column| (row, column)));
+            entries.map(|(row, column)| value(row, column) / count).sum()
+        };
+        let cells = blocks(if columns == 0 { 0 } else { rows })
+            .map(|rows| blocks(columns).map(|columns| mean(rows.clone(), columns)).collect())
+            .collect();
+        let captions = Captions { title: title.into(), ..Captions::default() };
+        Self { captions, rows, columns, cells }
+    }
+
+    /// Says what the columns are.
+    #[must_use]
+    pub fn x_label(mut self, label: impl Into<String>) -> Self {
+        self.captions.x = label.into();
+        self
+    }
+
+    /// Says what the rows are.
+    #[must_use]
+    pub fn y_label(mut self, label: impl Into<String>) -> Self {
+        self.captions.y = label.into();
+        self
+    }
+
+    pub(crate) fn height(&self) -> f64 {
+        HEIGHT + LINE * self.notes().len() as f64
+    }
+
+    pub(crate) fn draw(&self, canvas: &mut Canvas<'_>, corner: Point) {
+        let index = |count: usize| Axis::between(-0.5, count.max(1) as f64 - 0.5, true);
+        let (x, mut y) = (index(self.columns), index(self.rows));
+        y.ticks.iter_mut().for_each(|(place, _)| *place = 1.0 - *place);
+        let (scale, stops) = self.colour_scale();
+        let mut frame = Frame::new(corner, &y, 42.0 + widest_tick(&scale));
+        if self.rows == self.columns {
+            frame.width = frame.width.min(frame.height);
+            frame.height = frame.width;
+        }
+        let colour =
+            |value: f64| if value.is_finite() { shade(stops, scale.place(value)) } else { MISSING };
+        let cells = self.cells.iter().map(|row| row.iter().copied().map(colour).collect());
+        canvas.backdrop += &raster(frame, &cells.collect::<Vec<_>>());
+        canvas.outline(frame);
+        canvas.ticks(frame, &x, &y);
+        canvas.captions(corner, frame, &self.captions);
+
+        let bar = Frame { left: frame.left + frame.width + 14.0, width: 13.0, ..frame };
+        let shades =
+            (0..SHADES).rev().map(|at| vec![shade(stops, at as f64 / (SHADES - 1) as f64)]);
+        canvas.backdrop += &raster(bar, &shades.collect::<Vec<_>>());
+        canvas.outline(bar);
+        for (place, label) in &scale.ticks {
+            let (x, y) = bar.at(1.0, *place);
+            canvas.line(&[(x, y), (x + 4.0, y)], INK, 0.75);
+            canvas.text(label, (x + 7.0, y), HPos::Left, INK);
+        }
+        for (line, note) in self.notes().iter().enumerate() {
+            let at = (frame.left, corner.1 + HEIGHT + (line as f64 + 0.5) * LINE);
+            canvas.text(note, at, HPos::Left, GREY);
+        }
+    }
+
+    fn colour_scale(&self) -> (Axis, &'static [Rgb; 5]) {
+        let values = || self.cells.iter().flatten().copied().filter(|value| value.is_finite());
+        let low = values().reduce(f64::min).unwrap_or(0.0);
+        let high = values().reduce(f64::max).unwrap_or(1.0);
+        let size = high.max(-low);
+        // A sign that is only rounding does not count.
+        if high.min(-low) > 1e-9 * size {
+            (Axis::between(-size, size, false), &DIVERGING)
+        } else {
+            (Axis::between(low, high, false), &SEQUENTIAL)
+        }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.cells.is_empty() && self.rows.max(self.columns) > MOST_CELLS {
+            notes
+                .push(format!("Means over blocks of the {} × {} entries", self.rows, self.columns));
+        }
+        if self.cells.iter().flatten().any(|value| !value.is_finite()) {
+            notes.push("Grey: not finite".into());
+        }
+        notes
+    }
+}
+
+/// Cuts `0..count` into at most [`MOST_CELLS`] blocks of nearly equal size.
+fn blocks(count: usize) -> impl Iterator<Item = Range<usize>> {
+    let cells = count.min(MOST_CELLS);
+    let edge = move |cell: usize| (cell as u128 * count as u128 / cells as u128) as usize;
+    (0..cells).map(move |cell| edge(cell)..edge(cell + 1))
+}
+
+fn shade(stops: &[Rgb; 5], place: f64) -> Rgb {
+    let steps = (SHADES - 1) as f64;
+    let along = (place * steps).round() / steps * 4.0;
+    let stop = (along as usize).min(3);
+    std::array::from_fn(|channel| {
+        let (from, to) = (f64::from(stops[stop][channel]), f64::from(stops[stop + 1][channel]));
+        (from + (to - from) * (along - stop as f64)).round() as u8
+    })
+}
+
+/// Fills the frame with cells, as one path for each colour: a tenth the size of a rectangle a cell.
+fn raster(frame: Frame, cells: &[Vec<Rgb>]) -> String {
+    let Some(first) = cells.first() else { return String::new() };
+    let mut paths = BTreeMap::<Rgb, String>::new();
+    for (row, colours) in cells.iter().enumerate() {
+        let mut column = 0;
+        for run in colours.chunk_by(|a, b| a == b) {
+            *paths.entry(run[0]).or_default() += &format!("M{column} {row}h{}", run.len());
+            column += run.len();
+        }
+    }
+    let (across, down) = (frame.width / first.len() as f64, frame.height / cells.len() as f64);
+    let (left, top) = (frame.left, frame.top + down / 2.0);
+    let mut group =
+        format!("<g transform=\"matrix({across:.5} 0 0 {down:.5} {left:.3} {top:.3})\">\n");
+    for ([red, green, blue], path) in paths {
+        group += &format!("<path stroke=\"#{red:02X}{green:02X}{blue:02X}\" d=\"{path}\"/>\n");
+    }
+    group + "</g>\n"
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+//!
+//! # Map
+//!
+//! | Item | Its job |
+//! |---|---|
+//! | [`Figure`] | A grid of panels and a footnote. It makes the SVG. |
+//! | [`Chart`] | A panel with two axes, some [`Series`], and a legend below. |
+//! | [`HeatMap`] | A panel that shows a matrix, with a colour bar. |
+
+mod axis;
+mod canvas;
+mod chart;
+mod figure;
+mod heat_map;
+mod series;
+
+pub use chart::Chart;
+pub use figure::Figure;
+pub use heat_map::HeatMap;
+pub use series::Series;
