@@ -1,1 +1,12 @@
-//! Bit-packed Clifford tableaux, and a bit-sliced form that runs 512 circuits at once.
+#![doc = include_str!("../README.md")]
+
+mod clifford;
+mod error;
+mod gate;
+#[doc(hidden)]
+pub mod sliced;
+
+pub use clifford::{Clifford, turn_preimage};
+pub use error::Error;
+pub use gate::Gate;
+pub use pauli;
