@@ -22,6 +22,18 @@ pub enum Error {
         /// The qubit.
         qubit: usize,
     },
+    /// A string or a second tableau is not as wide as a tableau.
+    #[error("the tableau has {expected} qubit(s), but this operand has {found}; make them equal")]
+    #[non_exhaustive]
+    Width {
+        /// The tableau's qubits.
+        expected: usize,
+        /// The operand's qubits.
+        found: usize,
+    },
+    /// No Clifford operation has these images.
+    #[error("these are not the images of a Clifford operation: {0}")]
+    Images(String),
     /// A Pauli operator does not fit the register.
     #[error(transparent)]
     Pauli(#[from] pauli::Error),

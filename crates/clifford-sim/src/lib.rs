@@ -5,8 +5,10 @@ mod error;
 mod gate;
 #[doc(hidden)]
 pub mod sliced;
+mod tableau;
 
 pub use clifford::{Clifford, turn_preimage};
 pub use error::Error;
 pub use gate::Gate;
 pub use pauli;
+pub use tableau::Tableau;

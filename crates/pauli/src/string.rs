@@ -88,6 +88,23 @@ impl PauliString {
         Letter::from_bits(bit(&self.x), bit(&self.z))
     }
 
+    /// Replaces the letter on a qubit, and keeps the [`sign`](Self::sign).
+    ///
+    /// # Errors
+    /// [`Error::NoSuchQubit`].
+    pub fn set(&mut self, qubit: usize, letter: Letter) -> Result<(), Error> {
+        if qubit >= self.qubits {
+            return Err(Error::NoSuchQubit { qubit, qubits: self.qubits });
+        }
+        if self.letter(qubit) == Letter::Y {
+            self.phase *= Phase::I;
+        }
+        self.x[qubit / 64] &= !(1 << (qubit % 64));
+        self.z[qubit / 64] &= !(1 << (qubit % 64));
+        self.put(qubit, letter);
+        Ok(())
+    }
+
     /// The factor in front of the letters. It is ±1 exactly when the string is Hermitian (4.29).
     pub fn sign(&self) -> Phase {
         let ys = self.x.iter().zip(&self.z).map(|(x, z)| (x & z).count_ones() as usize).sum();

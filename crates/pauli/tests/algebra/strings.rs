@@ -81,6 +81,18 @@ fn long_products_match_letter_by_letter() {
 }
 
 #[test]
+fn setting_letters_keeps_the_sign() {
+    let mut rng = seeded(11);
+    for qubits in LENGTHS {
+        let [mut string, target] = [(); 2].map(|()| draw::string(&mut rng, qubits));
+        let sign = string.sign();
+        (0..qubits).for_each(|qubit| string.set(qubit, target.letter(qubit)).unwrap());
+        assert_eq!((string.sign(), string.word()), (sign, target.word()));
+        assert!(matches!(string.set(qubits, Letter::X), Err(Error::NoSuchQubit { .. })));
+    }
+}
+
+#[test]
 fn an_x_anywhere_makes_the_expectation_zero() {
     assert_eq!(parse(&format!("-{}", "Z".repeat(130))).expectation(), -1.0);
     for qubit in 0..130 {
