@@ -1,0 +1,144 @@
+use qntk_kernel::Prior;
+use serde::{Deserialize, Serialize};
+
+use crate::interpolator::check_problem;
+use crate::labels::share;
+use crate::{Error, Interpolator, Kernel, Labels, Mat, MatRef};
+
+/// Trains on the inputs, and asks the model for each row's label with that row's query.
+///
+/// A [`Mask`](crate::Mask) makes the queries. The kernel is called once, through
+/// [`Kernel::prior`], so a sampled kernel uses the same samples for the inputs and the queries.
+///
+/// # Errors
+/// As [`Audit::new`], and the kernel's own errors.
+pub fn audit(
+    kernel: &dyn Kernel,
+    inputs: MatRef<'_, f64>,
+    labels: &Labels,
+    queries: MatRef<'_, f64>,
+    ridge: f64,
+) -> Result<Audit, Error> {
+    check_problem(inputs.nrows(), labels.to_matrix()?.as_ref(), ridge)?;
+    check_queries(inputs.nrows(), queries.nrows())?;
+    Audit::new(&*kernel.prior(inputs, queries)?, labels, ridge)
+}
+
+/// Which training rows a model has memorised, and how much of their labels a query gives away.
+///
+/// A query can be right because the visible columns predict the label of any row. So each is also
+/// put to the model trained without its row, the *baseline*. The gap between the two is the leak.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// F(queryᵢ, zᵢ) of (4.1): the share of a row's stability that its query picks up.
+    pub alignment: Vec<f64>,
+    /// The standard error that a sampled kernel leaves in each alignment, to first order.
+    pub alignment_stderr: Vec<f64>,
+    /// [Sᵢ(zᵢ)](Interpolator::self_stability), which is far from 0 for a memorised row. For
+    /// classes it is that of the output for the row's own class.
+    pub stability: Vec<f64>,
+    /// The standard error that a sampled kernel leaves in each stability, to first order.
+    pub stability_stderr: Vec<f64>,
+    /// The share of rows whose query gets the label right.
+    pub attack_accuracy: f64,
+    /// The same for the baseline.
+    pub baseline_accuracy: f64,
+    /// The accuracy of always giving the commonest answer.
+    pub chance_accuracy: f64,
+    /// The accuracy on each whole row of the model trained without it: a test accuracy.
+    pub leave_one_out_accuracy: f64,
+    /// The rows, from 0, whose query is right although the baseline's is wrong.
+    pub exposed: Vec<usize>,
+    /// The [threshold](Labels::threshold) of real labels, by which the accuracies are judged.
+    pub threshold: Option<f64>,
+    /// The mean of the alignments, γ.
+    pub mean_alignment: f64,
+    /// The generalisation error R, estimated by (3.6).
+    pub leave_one_out_error: f64,
+    /// The covariance over the rows of the queries' outputs and the labels, summed over outputs.
+    pub covariance: f64,
+    /// The same for the baseline. The paper's assumptions make it 0 on average.
+    pub baseline_covariance: f64,
+    /// |γ| √(R Var g) of (4.4). If all rows have the same alignment, it bounds the difference of
+    /// the two covariances.
+    pub covariance_bound: f64,
+    /// The smallest eigenvalue of the Gram matrix, before the ridge is added.
+    pub smallest_eigenvalue: f64,
+    /// The ridge.
+    pub ridge: f64,
+}
+
+impl Audit {
+    /// The audit of a prior whose test row i is the query of training row i.
+    ///
+    /// # Errors
+    /// As [`Interpolator::new`], and unless each training row has one query.
+    pub fn new(prior: &dyn Prior, labels: &Labels, ridge: f64) -> Result<Self, Error> {
+        let (rows, queries) = prior.shape();
+        check_queries(rows, queries)?;
+        let targets = labels.to_matrix()?;
+        let model = Interpolator::new(prior, targets.as_ref(), ridge)?;
+        let noise = model.paired_noise(prior)?;
+
+        let alignment: Vec<_> = (0..rows).map(|row| model.alignment()[(row, row)]).collect();
+        let (outputs, stability) = (model.predictions(), model.self_stability());
+        // f(z, θ*₋ᵢ) = f(z, θ*) − F(z, zᵢ) Sᵢ(zᵢ), which is (4.3).
+        let baseline = Mat::from_fn(rows, targets.ncols(), |row, output| {
+            outputs[(row, output)] - alignment[row] * stability[(row, output)]
+        });
+        let (hits, baseline_hits) = (labels.hits(outputs)?, labels.hits(baseline.as_ref())?);
+        let own = |matrix: MatRef<'_, f64>| {
+            (0..rows).map(|row| matrix[(row, labels.own_output(row))]).collect()
+        };
+        let with_labels = |outputs| covariance(outputs, targets.as_ref());
+        let mean_alignment = alignment.iter().sum::<f64>() / rows as f64;
+        let error = model.leave_one_out_error();
+        let spread = with_labels(targets.as_ref()).sqrt();
+
+        let audit = Self {
+            alignment_stderr: noise.alignment,
+            stability: own(stability),
+            stability_stderr: own(noise.self_stability.as_ref()),
+            attack_accuracy: share(&hits),
+            baseline_accuracy: share(&baseline_hits),
+            chance_accuracy: labels.chance(),
+            leave_one_out_accuracy: labels.accuracy((&targets - stability).as_ref())?,
+            exposed: (0..rows).filter(|&row| hits[row] && !baseline_hits[row]).collect(),
+            threshold: labels.threshold(),
+            mean_alignment,
+            leave_one_out_error: error,
+            covariance: with_labels(outputs),
+            baseline_covariance: with_labels(baseline.as_ref()),
+            covariance_bound: mean_alignment.abs() * error.sqrt() * spread,
+            smallest_eigenvalue: model.smallest_eigenvalue(),
+            alignment,
+            ridge,
+        };
+        audit.check_finite()?;
+        Ok(audit)
+    }
+
+    /// Squares can overflow although the model is finite.
+    fn check_finite(&self) -> Result<(), qntk_kernel::Error> {
+        let totals = [self.covariance, self.baseline_covariance, self.covariance_bound];
+        [&totals[..], &self.alignment_stderr, &self.stability_stderr].iter().try_for_each(|part| {
+            qntk_kernel::dense::check_finite("the audit", qntk_kernel::rows(part, 1)?)
+        })
+    }
+}
+
+fn check_queries(rows: usize, queries: usize) -> Result<(), qntk_kernel::Error> {
+    qntk_kernel::Error::check_shape("queries, one for each training row", rows, queries)
+}
+
+/// The covariance of each column with its counterpart, summed.
+fn covariance(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> f64 {
+    let rows = a.nrows() as f64;
+    let of_column = |column| {
+        let (a, b) = (a.col(column), b.col(column));
+        let (a_mean, b_mean) = (a.sum() / rows, b.sum() / rows);
+        a.iter().zip(b.iter()).map(|(a, b)| (a - a_mean) * (b - b_mean)).sum::<f64>() / rows
+    };
+    (0..a.ncols()).map(of_column).sum()
+}

@@ -1,0 +1,206 @@
+use qntk_kernel::{Prior, Spectrum, dense};
+
+use crate::{Error, FeatureMap, Mat, MatRef};
+
+/// The interpolator (3.3) closest to the initial parameters, and all that changes when one
+/// training row is left out. Every row comes from one factorisation of the Gram matrix.
+///
+/// With A = K + ridge and r the labels less the initial output, the coefficients are c = A⁻¹r,
+/// and
+///
+/// ```text
+/// F(z, zᵢ) = [A⁻¹ k(Z, z)]ᵢ        Sᵢ(zᵢ) = cᵢ / [A⁻¹]ᵢᵢ        Sᵢ(z) = F(z, zᵢ) Sᵢ(zᵢ)
+/// ```
+///
+/// The points z are the test rows of the [`Prior`]. For plain Gram matrices from any source, use
+/// [`Blocks`](qntk_kernel::Blocks) as the prior.
+#[derive(Clone, Debug)]
+pub struct Interpolator {
+    inverse: Mat<f64>,
+    coefficients: Mat<f64>,
+    alignment: Mat<f64>,
+    self_stability: Mat<f64>,
+    predictions: Mat<f64>,
+    smallest_eigenvalue: f64,
+}
+
+/// Standard errors of F(zᵢ′, zᵢ) and Sᵢ(zᵢ), where zᵢ′ is test row i.
+pub(crate) struct Noise {
+    pub(crate) alignment: Vec<f64>,
+    pub(crate) self_stability: Mat<f64>,
+}
+
+impl Interpolator {
+    /// Fits the labels, which have a row for each training row and a column for each output.
+    ///
+    /// # Errors
+    /// [`Error::Singular`] if K + ridge cannot be told from a singular matrix. Also if there are
+    /// no training rows, the shapes disagree, the ridge is negative, or a value is not finite.
+    pub fn new(prior: &dyn Prior, labels: MatRef<'_, f64>, ridge: f64) -> Result<Self, Error> {
+        let (rows, tests) = prior.shape();
+        check_problem(rows, labels, ridge)?;
+        let (mean, cross) = (prior.mean(), prior.cross()?);
+        let spectrum = Spectrum::new(prior.train()?.as_ref())?;
+        for (what, expected, found) in [
+            ("rows of the Gram matrix", rows, spectrum.values().len()),
+            ("rows of the test block", tests, cross.nrows()),
+            ("means, for training and test rows", rows + tests, mean.len()),
+        ] {
+            qntk_kernel::Error::check_shape(what, expected, found)?;
+        }
+
+        let inverse = invert(&spectrum, ridge)?;
+        let residuals = Mat::from_fn(rows, labels.ncols(), |i, j| labels[(i, j)] - mean[i]);
+        let coefficients = spectrum.solve(residuals.as_ref(), ridge)?;
+        let mut predictions = Mat::from_fn(tests, labels.ncols(), |i, _| mean[rows + i]);
+        dense::add_product(&mut predictions, cross.as_ref(), coefficients.as_ref())?;
+        let alignment = dense::product(cross.as_ref(), inverse.as_ref())?;
+        let self_stability =
+            Mat::from_fn(rows, labels.ncols(), |i, j| coefficients[(i, j)] / inverse[(i, i)]);
+        for matrix in [&inverse, &predictions, &alignment, &self_stability] {
+            dense::check_finite("the trained model", matrix.as_ref())?;
+        }
+        let smallest_eigenvalue = spectrum.values()[rows - 1];
+        Ok(Self {
+            inverse,
+            coefficients,
+            alignment,
+            self_stability,
+            predictions,
+            smallest_eigenvalue,
+        })
+    }
+
+    /// The smallest eigenvalue of K, before the ridge is added.
+    pub fn smallest_eigenvalue(&self) -> f64 {
+        self.smallest_eigenvalue
+    }
+
+    /// f(z, θ*), as test rows × outputs.
+    pub fn predictions(&self) -> MatRef<'_, f64> {
+        self.predictions.as_ref()
+    }
+
+    /// θ* = θ₀ + Φᵀc of (3.3), as features × outputs. `map` and `train` must be those that gave
+    /// the prior.
+    ///
+    /// # Errors
+    /// If the shapes disagree, or the map fails.
+    pub fn parameters(
+        &self,
+        map: &dyn FeatureMap,
+        train: MatRef<'_, f64>,
+    ) -> Result<Mat<f64>, Error> {
+        let step = dense::product(map.apply(train)?.transpose(), self.coefficients.as_ref())?;
+        let Some(start) = map.initial_parameters()? else { return Ok(step) };
+        qntk_kernel::Error::check_shape("initial parameters", step.nrows(), start.len())?;
+        Ok(Mat::from_fn(step.nrows(), step.ncols(), |i, j| start[i] + step[(i, j)]))
+    }
+
+    /// The generalisation error (3.4): the squared error, summed over the outputs and averaged
+    /// over the test rows.
+    ///
+    /// # Errors
+    /// If there are no test rows, or the labels do not match them or are not finite.
+    pub fn generalisation_error(&self, labels: MatRef<'_, f64>) -> Result<f64, Error> {
+        let (tests, outputs) = self.predictions.shape();
+        Error::check_rows("the generalisation error", 1, tests)?;
+        qntk_kernel::Error::check_shape("test labels", tests, labels.nrows())?;
+        qntk_kernel::Error::check_shape("columns of the test labels", outputs, labels.ncols())?;
+        dense::check_finite("the test label matrix", labels)?;
+        Ok((&self.predictions - labels).squared_norm_l2() / tests as f64)
+    }
+
+    /// The feature alignment F(z, zᵢ) of (4.1), as test rows × training rows.
+    pub fn alignment(&self) -> MatRef<'_, f64> {
+        self.alignment.as_ref()
+    }
+
+    /// Sᵢ(zᵢ) = gᵢ − f(zᵢ, θ*₋ᵢ), as training rows × outputs: by how much the model misses a label
+    /// when it is trained without that row.
+    ///
+    /// With a ridge the model no longer returns gᵢ at zᵢ, so this residual is larger than the
+    /// change in its output there. It is the residual that keeps Lemma 4.1 exact.
+    pub fn self_stability(&self) -> MatRef<'_, f64> {
+        self.self_stability.as_ref()
+    }
+
+    /// The stability Sᵢ(z) = f(z, θ*) − f(z, θ*₋ᵢ) of (3.5) for one training row, as test
+    /// rows × outputs, by Lemma 4.1.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`] if there is no such training row.
+    pub fn stability(&self, row: usize) -> Result<Mat<f64>, Error> {
+        Error::check_index("training row", row, self.inverse.nrows())?;
+        let (tests, outputs) = self.predictions.shape();
+        let lemma = |z, output| self.alignment[(z, row)] * self.self_stability[(row, output)];
+        Ok(Mat::from_fn(tests, outputs, lemma))
+    }
+
+    /// The mean of Sᵢ(zᵢ)² over the training rows. By (3.6) it estimates the generalisation error
+    /// with one row fewer, and needs no test labels.
+    pub fn leave_one_out_error(&self) -> f64 {
+        self.self_stability.squared_norm_l2() / self.inverse.nrows() as f64
+    }
+
+    /// Carries the prior's sampling noise, to first order, to each row and its own test row.
+    ///
+    /// With P = δK A⁻¹, row i needs column i of P alone, so a few columns are held at a time.
+    pub(crate) fn paired_noise(&self, prior: &dyn Prior) -> Result<Noise, Error> {
+        let (rows, outputs) = self.coefficients.shape();
+        let (mut alignment, mut stability) =
+            (vec![0.0_f64; rows], Mat::<f64>::zeros(rows, outputs));
+        let at_once = ((1 << 19) / rows).max(1);
+        for first in (0..rows).step_by(at_once) {
+            let columns = self.inverse.subcols(first, at_once.min(rows - first));
+            for deviation in prior.deviations(columns)? {
+                for (what, expected, found) in [
+                    ("rows of a deviation", 2 * rows, deviation.product.nrows()),
+                    ("columns of a deviation", columns.ncols(), deviation.product.ncols()),
+                    ("means of a deviation", 2 * rows, deviation.mean.len()),
+                ] {
+                    qntk_kernel::Error::check_shape(what, expected, found)?;
+                }
+                for i in first..first + columns.ncols() {
+                    let (train, test) = deviation.product.col_as_slice(i - first).split_at(rows);
+                    let shift = test[i] - dot(self.alignment.row(i).iter(), train);
+                    alignment[i] = alignment[i].hypot(shift);
+                    let diagonal = -dot(self.inverse.col(i).iter(), train);
+                    let mean = dot(self.inverse.col(i).iter(), &deviation.mean);
+                    for j in 0..outputs {
+                        let coefficient = -dot(self.coefficients.col(j).iter(), train) - mean;
+                        let shift = coefficient - self.self_stability[(i, j)] * diagonal;
+                        stability[(i, j)] = stability[(i, j)].hypot(shift / self.inverse[(i, i)]);
+                    }
+                }
+            }
+        }
+        Ok(Noise { alignment, self_stability: stability })
+    }
+}
+
+/// The checks that need no kernel, so that they can run before it does.
+pub(crate) fn check_problem(rows: usize, labels: MatRef<'_, f64>, ridge: f64) -> Result<(), Error> {
+    Error::check_rows("training", 1, rows)?;
+    qntk_kernel::Error::check_shape("labels", rows, labels.nrows())?;
+    dense::check_finite("the label matrix", labels)?;
+    let valid = ridge >= 0.0 && ridge.is_finite();
+    Ok(qntk_kernel::Error::check_setting("ridge", ridge, valid, "finite and at least 0")?)
+}
+
+/// (K + ridge)⁻¹, exactly symmetric.
+fn invert(spectrum: &Spectrum, ridge: f64) -> Result<Mat<f64>, Error> {
+    let (values, vectors, rank) = (spectrum.values(), spectrum.vectors(), spectrum.rank());
+    let rows = values.len();
+    // A ridge that is lost in the rounding of K is no ridge.
+    if rank < rows && ridge <= 4.0 * rows as f64 * f64::EPSILON * values[0] {
+        let suggestion = if rank == 0 { 1.0 } else { 1e-6 * values[0] };
+        return Err(Error::Singular { rank, rows, suggestion });
+    }
+    let scales: Vec<_> = values.iter().map(|value| (value + ridge).sqrt().recip()).collect();
+    Ok(dense::gram(Mat::from_fn(rows, rows, |i, j| vectors[(i, j)] * scales[j]).as_ref())?)
+}
+
+fn dot<'a>(left: impl Iterator<Item = &'a f64>, right: &[f64]) -> f64 {
+    left.zip(right).map(|(a, b)| a * b).sum()
+}
