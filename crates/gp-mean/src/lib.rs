@@ -1,1 +1,38 @@
-//! What a wide network learns, from its neural tangent kernel: mean, variance and loss at any time.
+#![doc = include_str!("../README.md")]
+//!
+//! # Map
+//!
+//! | Item | Its job |
+//! |---|---|
+//! | [`Process`] | The decomposed kernel: spectrum, rank, and the covariance (2.21). |
+//! | [`Fit`] | A process with labels: the mean (2.22), a trajectory (2.20), the loss, the ridge. |
+//! | [`Training`], [`Ridge`] | The time, learning rate and ridge. |
+//! | [`Prediction`], [`Warning`] | The mean with its two kinds of spread, and reasons to doubt it. |
+//! | [`MeanBound`] | Theorem 4, in both directions. |
+//! | [`apply_coefficients`] | The mean on new rows, with no solve. |
+
+mod bound;
+mod coefficients;
+mod dual;
+mod error;
+mod feature_space;
+mod fit;
+mod gram;
+mod leave_one_out;
+mod linearisation;
+mod process;
+mod space;
+mod stream;
+mod training;
+mod warning;
+
+pub use bound::MeanBound;
+pub use coefficients::apply_coefficients;
+pub use error::Error;
+pub use fit::{Fit, Prediction};
+pub use leave_one_out::LeaveOneOut;
+pub use process::Process;
+pub use training::{Ridge, Training};
+pub use warning::Warning;
+
+type Result<T> = std::result::Result<T, Error>;

@@ -1,5 +1,5 @@
 use crate::dense::{check_finite, product};
-use crate::{Error, Kernel, Mat, MatRef};
+use crate::{Error, Factored, Kernel, Mat, MatRef, Prior};
 
 /// The linear kernel K(x, y) = x·y + offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,6 +22,22 @@ impl Linear {
 impl Kernel for Linear {
     fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
         from_inner_products(x, y, |_, _, inner| inner + self.offset)
+    }
+
+    fn prior(
+        &self,
+        train: MatRef<'_, f64>,
+        test: MatRef<'_, f64>,
+    ) -> Result<Box<dyn Prior>, Error> {
+        Error::check_shape("columns of the test inputs", train.ncols(), test.ncols())?;
+        let (rows, columns) = train.shape();
+        let features =
+            Mat::from_fn(rows + test.nrows(), columns + 1, |i, j| match i.checked_sub(rows) {
+                _ if j == columns => self.offset.sqrt(),
+                None => train[(i, j)],
+                Some(i) => test[(i, j)],
+            });
+        Ok(Box::new(Factored::new(features, rows)?))
     }
 }
 

@@ -5,19 +5,22 @@
 //! | Item | Its job |
 //! |---|---|
 //! | [`Kernel`] | A kernel as a function of its inputs. [`Linear`] and [`Rbf`] are two. |
-//! | [`Prior`] | A kernel evaluated on training and test rows. [`Blocks`] holds plain matrices. |
+//! | [`Prior`] | A kernel evaluated on training and test rows. [`Blocks`] holds plain matrices, and [`Factored`] features. |
 //! | [`Spectrum`] | The eigendecomposition of a Gram matrix, with its rank. |
 //! | [`dense`] | Matrix products whose bits do not depend on the number of threads. |
 
 mod classical;
 pub mod dense;
+mod eigen;
 mod error;
+mod factored;
 mod kernel;
 mod prior;
 mod spectrum;
 
 pub use classical::{Linear, Rbf};
 pub use error::Error;
+pub use factored::Factored;
 pub use faer::{self, Mat, MatRef};
 pub use kernel::{Kernel, rows};
 pub use prior::{Blocks, Covariance, Deviation, Features, Prior};

@@ -1,9 +1,7 @@
-use faer::diag::Diag;
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
-use faer::{Par, Scale};
+use faer::Scale;
 
 use crate::dense::{check_finite, check_size, product};
+use crate::eigen::decompose;
 use crate::{Error, Mat, MatRef};
 
 /// Asymmetry and negative eigenvalues up to this share of the scale pass as rounding.
@@ -23,8 +21,7 @@ pub struct Spectrum {
 impl Spectrum {
     /// Decomposes a symmetric, positive semidefinite matrix.
     ///
-    /// It runs on one thread, as a threaded decomposition differs in its last bits between
-    /// thread counts.
+    /// The result does not depend on the number of threads.
     ///
     /// # Errors
     /// If the matrix is not square, finite, symmetric and positive semidefinite, or is too large.
@@ -43,24 +40,8 @@ impl Spectrum {
             });
         }
 
-        let (mut ascending, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
-        let scratch = self_adjoint_evd_scratch::<f64>(
-            size,
-            ComputeEigenvectors::Yes,
-            Par::Seq,
-            Default::default(),
-        );
-        self_adjoint_evd(
-            (gram * Scale(1.0 / scale)).as_ref(),
-            ascending.as_mut(),
-            Some(vectors.as_mut().reverse_cols_mut()),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .map_err(|_| Error::NoConvergence)?;
-
-        let mut values: Vec<f64> = (0..size).rev().map(|i| ascending[i] * scale).collect();
+        let (mut values, vectors) = decompose(gram * Scale(1.0 / scale))?;
+        values.iter_mut().for_each(|value| *value *= scale);
         check_finite("the spectrum", crate::rows(&values, 1)?)?;
         let (largest, smallest) = (values[0], values[size - 1]);
         if smallest < -ROUNDING * largest {

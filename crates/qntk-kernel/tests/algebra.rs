@@ -80,3 +80,31 @@ fn classical_kernels_follow_their_formulas_far_from_the_origin() {
         7.0
     );
 }
+
+#[test]
+fn spectra_rebuild_their_matrix_on_any_thread_count() {
+    for size in [1, 2, 3, 600] {
+        let gram = dense::gram(random(size, 400, 4).as_ref()).unwrap();
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| Spectrum::new(gram.as_ref()).unwrap())
+        };
+        let (one, three) = (on(1), on(3));
+        assert!(one.values() == three.values() && one.vectors() == three.vectors());
+        let factor =
+            Mat::from_fn(size, size, |i, j| one.vectors()[(i, j)] * one.values()[j].sqrt());
+        assert!((dense::gram(factor.as_ref()).unwrap() - &gram).norm_max() < 1e-10);
+    }
+}
+
+#[test]
+fn the_linear_prior_factors_the_linear_kernel() {
+    let (kernel, train, test) = (Linear::new(2.0).unwrap(), random(5, 3, 5), random(2, 3, 6));
+    let prior = kernel.prior(train.as_ref(), test.as_ref()).unwrap();
+    assert!((prior.train().unwrap() - kernel.gram(train.as_ref()).unwrap()).norm_max() < 1e-14);
+    let cross = kernel.matrix(test.as_ref(), train.as_ref()).unwrap();
+    assert!((prior.cross().unwrap() - cross).norm_max() < 1e-14);
+    let features = prior.features().unwrap();
+    assert_eq!(features.values(4..7).unwrap()[(1, 2)], test[(0, 2)]);
+    assert!(features.values(4..8).is_err());
+}

@@ -1,0 +1,142 @@
+//! The modes from the matrix K(X, X) itself.
+
+use std::sync::OnceLock;
+
+use qntk_kernel::dense::product;
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, Spectrum};
+
+use crate::leave_one_out::Tally;
+use crate::linearisation::{Linearisation, SamplingError};
+use crate::space::{Space, row_products, scale_columns, scale_rows};
+use crate::{Result, Training};
+
+#[derive(Debug)]
+pub(crate) struct Dual<'a> {
+    prior: &'a dyn Prior,
+    spectrum: Spectrum,
+    /// K(x, X) U.
+    cross: Mat<f64>,
+    initial: OnceLock<Option<Initial>>,
+}
+
+/// K₀, with the training rows turned into modes.
+#[derive(Debug)]
+struct Initial {
+    train: Mat<f64>,
+    cross: Mat<f64>,
+    test: Vec<f64>,
+    trace: f64,
+}
+
+impl<'a> Dual<'a> {
+    pub(crate) fn new(prior: &'a dyn Prior) -> Result<Self> {
+        let (train, test) = prior.shape();
+        let spectrum = Spectrum::new(prior.train()?.as_ref())?;
+        KernelError::check_shape("rows of the training block", train, spectrum.values().len())?;
+        let modes = spectrum.vectors().subcols(0, spectrum.rank());
+        let cross = product(prior.cross()?.as_ref(), modes)?;
+        KernelError::check_shape("rows of the test block", test, cross.nrows())?;
+        Ok(Self { prior, spectrum, cross, initial: OnceLock::new() })
+    }
+
+    fn modes(&self) -> MatRef<'_, f64> {
+        self.spectrum.vectors().subcols(0, self.spectrum.rank())
+    }
+
+    fn initial(&self) -> Result<Option<&Initial>> {
+        if let Some(initial) = self.initial.get() {
+            return Ok(initial.as_ref());
+        }
+        let initial = self.prior.covariance()?.map(|covariance| -> Result<_> {
+            KernelError::check_shape("test variances", self.cross.nrows(), covariance.test.len())?;
+            Ok(Initial {
+                train: self.project(product(covariance.train.as_ref(), self.modes())?.as_ref())?,
+                cross: product(covariance.cross.as_ref(), self.modes())?,
+                trace: covariance.train.diagonal().column_vector().sum(),
+                test: covariance.test,
+            })
+        });
+        let initial = initial.transpose()?;
+        Ok(self.initial.get_or_init(|| initial).as_ref())
+    }
+}
+
+impl Space for Dual<'_> {
+    fn values(&self) -> &[f64] {
+        &self.spectrum.values()[..self.spectrum.rank()]
+    }
+
+    fn project(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(product(self.modes().transpose(), vectors)?)
+    }
+
+    fn lift(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(product(self.modes(), modes)?)
+    }
+
+    fn reach(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(product(self.cross.as_ref(), modes)?)
+    }
+
+    fn variance(&self, training: &Training) -> Result<Vec<f64>> {
+        let Some(initial) = self.initial()? else { return Ok(vec![0.0; self.cross.nrows()]) };
+        let influence = scale_columns(self.cross.as_ref(), &training.gains(self.values()));
+        let change = product(influence.as_ref(), initial.train.as_ref())? - 2.0 * &initial.cross;
+        let change = row_products(influence.as_ref(), change.as_ref());
+        Ok(initial.test.iter().zip(change).map(|(start, change)| start + change).collect())
+    }
+
+    fn initial_variance(&self) -> Result<(Vec<f64>, f64)> {
+        let rank = self.spectrum.rank();
+        let Some(initial) = self.initial()? else { return Ok((vec![0.0; rank], 0.0)) };
+        let modes: Vec<f64> = (0..rank).map(|j| initial.train[(j, j)].max(0.0)).collect();
+        let null = (initial.trace - modes.iter().sum::<f64>()).max(0.0);
+        Ok((modes, if rank == self.prior.shape().0 { 0.0 } else { null }))
+    }
+
+    fn sampling_error(&self, mean: &Linearisation) -> Result<Option<SamplingError>> {
+        let (train, test) = self.prior.shape();
+        let probes = self.lift(mean.probes())?;
+        let batches = self.prior.deviations(probes.as_ref())?;
+        if batches.is_empty() {
+            return Ok(None);
+        }
+        for batch in &batches {
+            KernelError::check_shape("rows of a deviation", train + test, batch.product.nrows())?;
+            KernelError::check_shape(
+                "columns of a deviation",
+                probes.ncols(),
+                batch.product.ncols(),
+            )?;
+            KernelError::check_shape("means of a deviation", train + test, batch.mean.len())?;
+        }
+
+        let pull = mean.pull(batches.len(), |term| {
+            let rows = mean.by_batch(train, batches.len(), |i, batch, output| {
+                batches[batch].product[(i, term + output)]
+            });
+            self.project(rows.as_ref())
+        })?;
+        let offsets = Mat::from_fn(train, batches.len(), |i, batch| batches[batch].mean[i]);
+        let offsets = self.project(offsets.as_ref())?;
+        let offsets = mean.by_batch(pull.nrows(), batches.len(), |j, batch, _| offsets[(j, batch)]);
+        let direct = mean.by_batch(test, batches.len(), |i, batch, output| {
+            batches[batch].product[(train + i, output)] + batches[batch].mean[train + i]
+        });
+        let refit = self.reach(scale_rows(mean.gains(), (&pull + offsets).as_ref()).as_ref())?;
+        let stderr = mean.over_batches((direct - refit).as_ref());
+        Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))
+    }
+
+    /// With M = r(K + r)⁻¹ over all eigenvectors, the null space too, row i errs by (My)ᵢ/Mᵢᵢ.
+    fn leave_one_out(
+        &self,
+        residuals: MatRef<'_, f64>,
+        _: MatRef<'_, f64>,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let (vectors, values) = (self.spectrum.vectors(), self.spectrum.values());
+        let along = product(vectors.transpose(), residuals)?;
+        tally.add(vectors, along.as_ref(), None, |j, ridge| ridge / (values[j] + ridge))
+    }
+}

@@ -1,0 +1,167 @@
+//! The modes from features, for when rows outnumber them.
+//!
+//! With K = Φ W Φᵀ and W^½ ΦᵀΦ W^½ = V Λ Vᵀ, the modes are U = Φ B Λ^(−½) for B = W^½ V. Only B
+//! is held, so memory grows with the square of the features and not of the rows.
+
+use std::fmt;
+
+use qntk_kernel::dense::{add_symmetric_product, product};
+use qntk_kernel::{Error as KernelError, Features, Mat, MatRef, Spectrum};
+
+use crate::gram::scaled_gram;
+use crate::leave_one_out::Tally;
+use crate::linearisation::{Linearisation, SamplingError};
+use crate::space::{Space, row_products, scale_columns, scale_rows};
+use crate::stream::Stream;
+use crate::training::{check_positive, check_size};
+use crate::{Result, Training};
+
+pub(crate) struct FeatureSpace<'a> {
+    features: &'a dyn Features,
+    train: Stream<'a>,
+    test: Stream<'a>,
+    values: Vec<f64>,
+    basis: Mat<f64>,
+}
+
+impl<'a> FeatureSpace<'a> {
+    pub(crate) fn new(features: &'a dyn Features, shape: (usize, usize)) -> Result<Self> {
+        let (weights, initial) = (features.weights(), features.covariance_weights());
+        KernelError::check_shape("weights of the covariance", weights.len(), initial.len())?;
+        weights.iter().try_for_each(|&weight| check_positive("weight of a feature", weight))?;
+        initial.iter().try_for_each(|&weight| check_size("variance of a feature", weight))?;
+
+        let [train, test] = Stream::split(features, shape);
+        let scales: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+        let spectrum = Spectrum::new(scaled_gram(&train, &scales)?.as_ref())?;
+        // Each entry is a sum over the rows, whose rounding the size of the matrix does not show.
+        let rounding = 8.0 * (train.rows() as f64).sqrt() * f64::EPSILON;
+        let zero = rounding * spectrum.values().first().unwrap_or(&0.0);
+        let values: Vec<f64> = spectrum.values().iter().copied().filter(|&v| v > zero).collect();
+        let basis = scale_rows(&scales, spectrum.vectors().subcols(0, values.len()));
+        Ok(Self { features, train, test, values, basis })
+    }
+
+    /// Λ^(power) Z.
+    fn scaled(&self, power: f64, modes: MatRef<'_, f64>) -> Mat<f64> {
+        scale_rows(&self.powers(power), modes)
+    }
+
+    fn powers(&self, power: f64) -> Vec<f64> {
+        self.values.iter().map(|value| value.powf(power)).collect()
+    }
+
+    /// W Φᵀ U Z = B Λ^½ Z: the coefficients on the features that give K U Z.
+    fn coefficients(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(product(self.basis.as_ref(), self.scaled(0.5, modes).as_ref())?)
+    }
+
+    /// √w₀/w for each feature.
+    fn spreads(&self) -> Vec<f64> {
+        let weights = self.features.weights().iter().zip(self.features.covariance_weights());
+        weights.map(|(weight, initial)| initial.sqrt() / weight).collect()
+    }
+}
+
+impl Space for FeatureSpace<'_> {
+    fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    fn project(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let moments = self.train.transpose_times(vectors)?;
+        Ok(self.scaled(-0.5, product(self.basis.transpose(), moments.as_ref())?.as_ref()))
+    }
+
+    fn lift(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        self.train.times(product(self.basis.as_ref(), self.scaled(-0.5, modes).as_ref())?.as_ref())
+    }
+
+    fn reach(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        self.test.times(self.coefficients(modes)?.as_ref())
+    }
+
+    /// The initial output is Φ W₀^½ z for standard z. Training leaves Φ (W − B Λg(Λ) Bᵀ) W⁻¹ W₀^½ z.
+    fn variance(&self, training: &Training) -> Result<Vec<f64>> {
+        let (weights, spreads) = (self.features.weights(), self.spreads());
+        if self.test.rows() == 0 || spreads.iter().all(|&spread| spread == 0.0) {
+            return Ok(vec![0.0; self.test.rows()]);
+        }
+        let gains = training.gains(&self.values);
+        let learnt: Vec<f64> =
+            gains.iter().zip(&self.values).map(|(g, value)| -g * value).collect();
+        let size = weights.len();
+        let mut left = Mat::from_fn(size, size, |i, j| if i == j { weights[i] } else { 0.0 });
+        let basis = self.basis.as_ref();
+        add_symmetric_product(
+            &mut left,
+            scale_columns(basis, &learnt).as_ref(),
+            basis.transpose(),
+        )?;
+        let left = scale_columns(left.as_ref(), &spreads);
+        let variance = self.test.map(1, |block| {
+            let rest = product(block, left.as_ref())?;
+            let squares = row_products(rest.as_ref(), rest.as_ref());
+            Ok(Mat::from_fn(squares.len(), 1, |i, _| squares[i]))
+        })?;
+        Ok(variance.col_as_slice(0).to_vec())
+    }
+
+    fn initial_variance(&self) -> Result<(Vec<f64>, f64)> {
+        let spreads = self.spreads();
+        let modes = self.basis.col_iter().zip(&self.values).map(|(mode, value)| {
+            value * mode.iter().zip(&spreads).map(|(b, spread)| (b * spread).powi(2)).sum::<f64>()
+        });
+        Ok((modes.collect(), 0.0))
+    }
+
+    /// A batch changes K by Φ δW Φᵀ, which scales each feature's coefficient by δw/w.
+    fn sampling_error(&self, mean: &Linearisation) -> Result<Option<SamplingError>> {
+        let (weights, batches) = (self.features.weights(), self.features.weight_deviations());
+        if batches.is_empty() {
+            return Ok(None);
+        }
+        for batch in &batches {
+            KernelError::check_shape("weights of a deviation", weights.len(), batch.len())?;
+        }
+        let coefficients = self.coefficients(mean.probes())?;
+        let direct = |term: usize| {
+            mean.by_batch(weights.len(), batches.len(), |i, batch, output| {
+                batches[batch][i] / weights[i] * coefficients[(i, term + output)]
+            })
+        };
+        let inverse: Vec<f64> = weights.iter().map(|weight| weight.recip()).collect();
+        let pull = mean.pull(batches.len(), |term| {
+            let moments = scale_rows(&inverse, direct(term).as_ref());
+            Ok(self.scaled(0.5, product(self.basis.transpose(), moments.as_ref())?.as_ref()))
+        })?;
+        let change =
+            direct(0) - self.coefficients(scale_rows(mean.gains(), pull.as_ref()).as_ref())?;
+        let stderr = self.test.map(mean.outputs(), |block| {
+            Ok(mean.over_batches(product(block, change.as_ref())?.as_ref()))
+        })?;
+        Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))
+    }
+
+    /// The null space is too large to hold, so r(K + r)⁻¹ is taken as 1 − U Λ/(Λ + r) Uᵀ.
+    fn leave_one_out(
+        &self,
+        residuals: MatRef<'_, f64>,
+        modes: MatRef<'_, f64>,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let basis = scale_columns(self.basis.as_ref(), &self.powers(-0.5));
+        self.train.for_each(|first, block| {
+            let vectors = product(block.as_ref(), basis.as_ref())?;
+            let own = residuals.subrows(first, block.nrows());
+            let learnt = |j: usize, ridge: f64| -self.values[j] / (self.values[j] + ridge);
+            tally.add(vectors.as_ref(), modes, Some(own), learnt)
+        })
+    }
+}
+
+impl fmt::Debug for FeatureSpace<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FeatureSpace").field("values", &self.values).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,185 @@
+use qntk_kernel::dense::check_finite;
+use qntk_kernel::{Error as KernelError, Mat, MatRef, rows};
+
+use crate::linearisation::Linearisation;
+use crate::space::{row_products, shift_rows};
+use crate::{Error, Process, Result, Training, Warning};
+
+/// The share of the labels' squared norm that may lie in the null space as rounding.
+const UNFITTABLE: f64 = 1e-8;
+/// The relative noise from which standard errors are no longer to be trusted.
+const NOISY: f64 = 0.3;
+
+/// A [`Process`] with labels. It predicts at any time and ridge.
+#[derive(Debug)]
+pub struct Fit<'a> {
+    process: &'a Process<'a>,
+    /// Y − m(X).
+    residuals: Mat<f64>,
+    /// Uᵀ(Y − m(X)).
+    modes: Mat<f64>,
+}
+
+/// The trained network on the test rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The mean (2.22), test rows × outputs.
+    pub mean: Mat<f64>,
+    /// The standard error of the mean from the sampling of the kernel. More samples shrink it.
+    pub stderr: Mat<f64>,
+    /// The variance of one trained network about the mean, for each test row. Samples do not shrink it.
+    pub variance: Vec<f64>,
+    /// Reasons to doubt the prediction.
+    pub warnings: Vec<Warning>,
+}
+
+impl<'a> Fit<'a> {
+    pub(crate) fn new(process: &'a Process<'a>, labels: MatRef<'_, f64>) -> Result<Self> {
+        let mean = process.means().0;
+        KernelError::check_shape("rows of the labels", mean.len(), labels.nrows())?;
+        check_finite("the labels", labels)?;
+        if labels.ncols() == 0 {
+            return Err(Error::NoOutputs);
+        }
+        let residuals = shift_rows(labels, -1.0, mean);
+        let modes = process.space().project(residuals.as_ref())?;
+        Ok(Self { process, residuals, modes })
+    }
+
+    /// The mean (2.22) on the test rows: μ(x) = m(x) + K(x, X) g(K) (Y − m(X)).
+    ///
+    /// # Errors
+    /// If it overflows.
+    pub fn mean(&self, training: &Training) -> Result<Mat<f64>> {
+        let learnt = self.process.gained(self.modes(), training);
+        let learnt = self.process.space().reach(learnt.as_ref())?;
+        let mean = shift_rows(learnt.as_ref(), 1.0, self.process.means().1);
+        check_finite("the prediction", mean.as_ref())?;
+        Ok(mean)
+    }
+
+    /// The mean, with its standard error, the network's variance and any warnings.
+    ///
+    /// # Errors
+    /// If a result overflows or would not fit in memory.
+    pub fn predict(&self, training: &Training) -> Result<Prediction> {
+        let (mean, variance) = (self.mean(training)?, self.process.variance(training)?);
+        let mut warnings = Vec::from_iter(self.process.warning()?);
+        let share = self.unfittable_share();
+        warnings.extend((share > 0.0).then_some(Warning::UnfittableLabels { share }));
+
+        let space = self.process.space();
+        let linearisation = Linearisation::new(space.values(), self.modes(), training);
+        let mut stderr = Mat::zeros(mean.nrows(), mean.ncols());
+        if let Some(error) = space.sampling_error(&linearisation)? {
+            stderr = error.stderr;
+            warnings.extend(
+                (error.noise > NOISY).then_some(Warning::NoisySpectrum { noise: error.noise }),
+            );
+        }
+        check_finite("the standard error", stderr.as_ref())?;
+        Ok(Prediction { mean, stderr, variance, warnings })
+    }
+
+    /// One linearised network (2.20) on the test rows, from its `initial` outputs on all rows,
+    /// training rows first. With a network's empirical kernel as the prior, this is its own flow.
+    ///
+    /// # Errors
+    /// Unless `initial` is finite and has a column for each output.
+    pub fn trajectory(&self, initial: MatRef<'_, f64>, training: &Training) -> Result<Mat<f64>> {
+        let (train, test) = self.process.means();
+        KernelError::check_shape(
+            "training and test rows",
+            train.len() + test.len(),
+            initial.nrows(),
+        )?;
+        KernelError::check_shape("initial outputs", self.modes.ncols(), initial.ncols())?;
+        let departure = shift_rows(initial, -1.0, &[train, test].concat());
+        Ok(self.mean(training)? + self.process.evolve(departure.as_ref(), training)?)
+    }
+
+    /// The training loss (2.14) at each of `times`, summed over the outputs and averaged over the
+    /// initialisation. The rate and the ridge are those of `training`.
+    ///
+    /// # Errors
+    /// If a time is negative or the loss overflows.
+    pub fn loss(&self, training: &Training, times: &[f64]) -> Result<Vec<f64>> {
+        let space = self.process.space();
+        let ((variances, null), outputs) = (space.initial_variance()?, self.modes.ncols() as f64);
+        let squares = row_products(self.modes(), self.modes());
+        let floor = self.unfittable_share() * self.residuals.squared_norm_l2() + outputs * null;
+        let loss = times.iter().map(|&time| {
+            let training = training.with_time(time)?;
+            let modes = space.values().iter().zip(squares.iter().zip(&variances));
+            let left = modes.map(|(&value, (square, variance))| {
+                training.remainder(value).powi(2) * (square + outputs * variance)
+            });
+            Ok((floor + left.sum::<f64>()) / 2.0)
+        });
+        let loss = loss.collect::<Result<Vec<f64>>>()?;
+        check_finite("the loss", rows(&loss, 1)?)?;
+        Ok(loss)
+    }
+
+    /// The coefficients α = g(K)(Y − m(X)), training rows × outputs, without the null space.
+    /// See [`apply_coefficients`](crate::apply_coefficients).
+    ///
+    /// # Errors
+    /// If they overflow.
+    pub fn coefficients(&self, training: &Training) -> Result<Mat<f64>> {
+        let modes = self.process.gained(self.modes(), training);
+        let coefficients = self.process.space().lift(modes.as_ref())?;
+        check_finite("the coefficients", coefficients.as_ref())?;
+        Ok(coefficients)
+    }
+
+    /// The centred alignment of the kernel with the labels, ⟨K, YYᵀ⟩/(‖K‖‖YYᵀ‖) after both have
+    /// lost their means over the rows. It lies in [0, 1], and is `None` if either is constant.
+    ///
+    /// # Errors
+    /// If the prior's features fail.
+    pub fn alignment(&self) -> Result<Option<f64>> {
+        let labels = shift_rows(self.residuals(), 1.0, self.process.means().0);
+        let (rows, outputs) = labels.shape();
+        let means: Vec<f64> = labels.col_iter().map(|output| output.sum() / rows as f64).collect();
+        let size = labels.norm_max();
+        let probes = Mat::from_fn(rows, outputs + 1, |i, j| match means.get(j) {
+            Some(mean) => (labels[(i, j)] - mean) / size,
+            None => (rows as f64).sqrt().recip(),
+        });
+        let centred = probes.subcols(0, outputs);
+        if self.process.rank() == 0 || size == 0.0 || centred.norm_max() < 1e-12 {
+            return Ok(None);
+        }
+        let along = self.process.space().project(probes.as_ref())?;
+        let values = self.process.space().values();
+        let sum = |term: &dyn Fn(usize, f64) -> f64| {
+            values.iter().enumerate().map(|(j, value)| term(j, value / values[0])).sum::<f64>()
+        };
+        let overlap = sum(&|j, value| value * along.row(j).subcols(0, outputs).squared_norm_l2());
+        let constant = |j: usize| along[(j, outputs)].powi(2);
+        let kernel = sum(&|j, value| value * value * (1.0 - 2.0 * constant(j)))
+            + sum(&|j, value| value * constant(j)).powi(2);
+        let target = qntk_kernel::dense::gram(centred.transpose())?.norm_l2();
+        Ok((kernel > 1e-12).then(|| (overlap / (kernel.sqrt() * target)).min(1.0)))
+    }
+
+    /// The share of ‖Y − m‖² that lies in the null space, where training cannot reach it.
+    fn unfittable_share(&self) -> f64 {
+        let share = 1.0 - (self.modes.norm_l2() / self.residuals.norm_l2()).powi(2);
+        if share > UNFITTABLE && self.process.rank() < self.residuals.nrows() { share } else { 0.0 }
+    }
+
+    pub(crate) fn process(&self) -> &Process<'a> {
+        self.process
+    }
+
+    pub(crate) fn residuals(&self) -> MatRef<'_, f64> {
+        self.residuals.as_ref()
+    }
+
+    pub(crate) fn modes(&self) -> MatRef<'_, f64> {
+        self.modes.as_ref()
+    }
+}

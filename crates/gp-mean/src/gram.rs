@@ -1,0 +1,62 @@
+//! The Gram matrix of the features, with a fast path for those that are signs.
+//!
+//! Under a basis encoding every Pauli feature is ±1. The inner product of two such columns is
+//! their length less twice the number of places where they differ, which bit counts give exactly.
+
+use qntk_kernel::Mat;
+use qntk_kernel::dense::{add_symmetric_product, check_size};
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::stream::{BLOCK, Stream};
+
+/// diag(s) ΦᵀΦ diag(s).
+pub(crate) fn scaled_gram(features: &Stream<'_>, scales: &[f64]) -> Result<Mat<f64>> {
+    let size = features.columns();
+    check_size(size, size)?;
+    let mut lower = Mat::zeros(size, size);
+    features.for_each(|_, block| {
+        let signs = (0..size).into_par_iter().map(|j| Signs::new(block.col_as_slice(j)));
+        match signs.collect::<Option<Vec<_>>>() {
+            Some(signs) => add_sign_products(&mut lower, &signs, block.nrows()),
+            None => add_symmetric_product(&mut lower, block.transpose(), block.as_ref())?,
+        }
+        Ok(())
+    })?;
+    Ok(Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))] * (scales[i] * scales[j])))
+}
+
+/// A column of one block whose entries all have the same size.
+struct Signs {
+    size: f64,
+    negative: [u64; BLOCK / 64],
+}
+
+impl Signs {
+    fn new(column: &[f64]) -> Option<Self> {
+        let size = column.first()?.abs();
+        if column.iter().any(|value| value.abs() != size) {
+            return None;
+        }
+        let mut negative = [0; BLOCK / 64];
+        for (word, values) in negative.iter_mut().zip(column.chunks(64)) {
+            *word = values.iter().fold(0, |word, value| word << 1 | value.to_bits() >> 63);
+        }
+        Some(Self { size, negative })
+    }
+
+    fn differences(&self, other: &Self) -> u64 {
+        let counts = self.negative.iter().zip(&other.negative).map(|(a, b)| (a ^ b).count_ones());
+        // An overflow check would keep this loop from being vectorised.
+        counts.map(u64::from).fold(0, u64::wrapping_add)
+    }
+}
+
+fn add_sign_products(lower: &mut Mat<f64>, columns: &[Signs], rows: usize) {
+    lower.par_col_iter_mut().zip(columns).enumerate().for_each(|(j, (sums, right))| {
+        for (sum, left) in sums.iter_mut().zip(columns).skip(j) {
+            let agreement = rows as f64 - 2.0 * left.differences(right) as f64;
+            *sum += left.size * right.size * agreement;
+        }
+    });
+}

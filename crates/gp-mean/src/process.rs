@@ -1,0 +1,137 @@
+use qntk_kernel::dense::{check_finite, check_size};
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, rows};
+
+use crate::dual::Dual;
+use crate::feature_space::FeatureSpace;
+use crate::space::{Space, scale_rows};
+use crate::{Error, Fit, Result, Training, Warning};
+
+/// The Gaussian process of a wide network, with its training kernel decomposed.
+///
+/// If the prior has features and the training rows outnumber them, the work is done in feature
+/// space, and time and memory grow only linearly with the rows.
+#[derive(Debug)]
+pub struct Process<'a> {
+    prior: &'a dyn Prior,
+    space: Box<dyn Space + 'a>,
+    eigenvalues: Vec<f64>,
+}
+
+impl<'a> Process<'a> {
+    /// Decomposes the training kernel.
+    ///
+    /// # Errors
+    /// If there is no training row, the kernel is not positive semidefinite, or it would not fit
+    /// in memory.
+    pub fn new(prior: &'a dyn Prior) -> Result<Self> {
+        let (train, test) = prior.shape();
+        if train == 0 {
+            return Err(Error::NoRows);
+        }
+        KernelError::check_shape("means of the prior", train + test, prior.mean().len())?;
+        let space: Box<dyn Space> = match prior.features() {
+            Some(features) if features.weights().len() < train => {
+                Box::new(FeatureSpace::new(features, (train, test))?)
+            }
+            _ => {
+                check_size(train.max(test), train)?;
+                Box::new(Dual::new(prior)?)
+            }
+        };
+        let mut eigenvalues = space.values().to_vec();
+        eigenvalues.resize(train, 0.0);
+        Ok(Self { prior, space, eigenvalues })
+    }
+
+    /// Attaches labels, one row for each training row and one column for each output. Each output
+    /// is a network of its own.
+    ///
+    /// # Errors
+    /// If the labels have the wrong shape or are not finite.
+    pub fn fit(&self, labels: MatRef<'_, f64>) -> Result<Fit<'_>> {
+        Fit::new(self, labels)
+    }
+
+    /// The eigenvalues of K(X, X), one for each training row and largest first.
+    pub fn eigenvalues(&self) -> &[f64] {
+        &self.eigenvalues
+    }
+
+    /// The number of eigenvalues that can be told from zero.
+    pub fn rank(&self) -> usize {
+        self.space.values().len()
+    }
+
+    /// λ_max over the smallest eigenvalue that is not zero, or `None` at rank zero.
+    pub fn condition_number(&self) -> Option<f64> {
+        Some(self.space.values().first()? / self.space.values().last()?)
+    }
+
+    /// 2/(λ_max + ridge), below which gradient descent is stable, or `None` if any rate is.
+    pub fn max_learning_rate(&self, ridge: f64) -> Option<f64> {
+        Some(2.0 / (self.eigenvalues[0] + ridge)).filter(|rate| rate.is_finite())
+    }
+
+    /// The variance of the trained network over its initialisation, on each test row: the diagonal
+    /// of (2.21). It is zero if the prior has no covariance.
+    ///
+    /// # Errors
+    /// If the covariance would not fit in memory, or the variance overflows.
+    pub fn variance(&self, training: &Training) -> Result<Vec<f64>> {
+        let variance = self.space.variance(training)?;
+        check_finite("the variance", rows(&variance, 1)?)?;
+        Ok(variance.into_iter().map(|variance| variance.max(0.0)).collect())
+    }
+
+    /// The covariance (2.21) between the test rows. `initial` is K₀ on all rows, training rows first.
+    ///
+    /// # Errors
+    /// If `initial` has the wrong shape or is not finite.
+    pub fn covariance(&self, initial: MatRef<'_, f64>, training: &Training) -> Result<Mat<f64>> {
+        let half = self.evolve(initial, training)?;
+        let whole = self.evolve(half.transpose(), training)?;
+        Ok(0.5 * (&whole + whole.transpose()))
+    }
+
+    /// [`Warning::ConstantKernel`] if the kernel cannot tell the training rows apart.
+    ///
+    /// # Errors
+    /// If the prior's features fail.
+    pub fn warning(&self) -> Result<Option<Warning>> {
+        let rows = self.eigenvalues.len();
+        let constant = match self.rank() {
+            0 => true,
+            1 if rows > 1 => {
+                let along = self.space.project(Mat::ones(rows, 1).as_ref())?[(0, 0)];
+                along * along > (1.0 - 1e-12) * rows as f64
+            }
+            _ => false,
+        };
+        Ok(constant.then_some(Warning::ConstantKernel))
+    }
+
+    /// F(x) − K(x, X) g(K) F(X): what training on zero labels makes of outputs F on all rows.
+    pub(crate) fn evolve(&self, outputs: MatRef<'_, f64>, training: &Training) -> Result<Mat<f64>> {
+        let (train, test) = self.prior.shape();
+        KernelError::check_shape("training and test rows", train + test, outputs.nrows())?;
+        let (train, test) = outputs.split_at_row(train);
+        let modes = self.gained(self.space.project(train)?.as_ref(), training);
+        let evolved = test - self.space.reach(modes.as_ref())?;
+        check_finite("the trained output", evolved.as_ref())?;
+        Ok(evolved)
+    }
+
+    /// g(Λ) Z.
+    pub(crate) fn gained(&self, modes: MatRef<'_, f64>, training: &Training) -> Mat<f64> {
+        scale_rows(&training.gains(self.space.values()), modes)
+    }
+
+    /// m on the training rows and on the test rows.
+    pub(crate) fn means(&self) -> (&[f64], &[f64]) {
+        self.prior.mean().split_at(self.eigenvalues.len())
+    }
+
+    pub(crate) fn space(&self) -> &dyn Space {
+        self.space.as_ref()
+    }
+}

@@ -1,0 +1,114 @@
+use std::collections::HashMap;
+use std::fmt;
+
+use qntk_kernel::MatRef;
+use serde::{Deserialize, Serialize};
+
+/// A reason to doubt a prediction. It prints as a sentence that names the way out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Warning {
+    /// Part of the labels lies in the null space of the kernel.
+    #[non_exhaustive]
+    UnfittableLabels {
+        /// That part's share of ‖Y − m‖².
+        share: f64,
+    },
+    /// Some training rows repeat an earlier one with a different label.
+    #[non_exhaustive]
+    ConflictingRows {
+        /// How many do.
+        count: usize,
+        /// The first pair, counted from 0.
+        rows: [usize; 2],
+    },
+    /// The kernel has one value on all pairs of training rows.
+    ConstantKernel,
+    /// The eigenvalues that carry the fit are not well above the sampling noise.
+    #[non_exhaustive]
+    NoisySpectrum {
+        /// The noise, relative to those eigenvalues with the ridge added.
+        noise: f64,
+    },
+}
+
+impl Warning {
+    /// [`Warning::ConflictingRows`] if equal rows of `inputs` have different rows of `labels`.
+    pub fn conflicting_rows(inputs: MatRef<'_, f64>, labels: MatRef<'_, f64>) -> Option<Self> {
+        let mut seen = HashMap::new();
+        let mut conflicts = (0..inputs.nrows().min(labels.nrows())).filter_map(|row| {
+            let first = *seen.entry(Row(inputs, row)).or_insert(row);
+            (labels.row(first) != labels.row(row)).then_some([first, row])
+        });
+        let rows = conflicts.next()?;
+        Some(Self::ConflictingRows { count: 1 + conflicts.count(), rows })
+    }
+
+    /// A name for scripts, such as `unfittable-labels`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::UnfittableLabels { .. } => "unfittable-labels",
+            Self::ConflictingRows { .. } => "conflicting-rows",
+            Self::ConstantKernel => "constant-kernel",
+            Self::NoisySpectrum { .. } => "noisy-spectrum",
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::UnfittableLabels { share } => write!(
+                f,
+                "the labels cannot be fitted exactly: {} of their squared norm lies in the null \
+                 space of the kernel; a richer encoding or a deeper circuit raises the rank",
+                if share < 1e-3 {
+                    "under 0.1%".to_owned()
+                } else {
+                    format!("{:.1}%", 100.0 * share)
+                }
+            ),
+            Self::ConflictingRows { count, rows: [first, second] } => write!(
+                f,
+                "training rows {first} and {second} (from 0) are equal but their labels differ \
+                 (repeats of this kind: {count}); the fit aims at the average of such labels"
+            ),
+            Self::ConstantKernel => f.write_str(
+                "the kernel ignores the input: it is the same for every pair of rows; check that \
+                 the rows differ, that the encoding is more than a phase, and that the data and \
+                 the parameters reach the observable",
+            ),
+            Self::NoisySpectrum { noise } => write!(
+                f,
+                "eigenvalues that matter are lost in sampling noise, which is {:.0}% of their \
+                 size, so the prediction may be off by more than its standard error; take more \
+                 samples, a larger ridge or an exact kernel",
+                100.0 * noise
+            ),
+        }
+    }
+}
+
+/// A row of a matrix as a key, with −0 equal to 0.
+struct Row<'a>(MatRef<'a, f64>, usize);
+
+impl Row<'_> {
+    fn bits(&self) -> impl Iterator<Item = u64> {
+        self.0.row(self.1).iter().map(|value| (value + 0.0).to_bits())
+    }
+}
+
+impl std::hash::Hash for Row<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.bits().for_each(|bits| state.write_u64(bits));
+    }
+}
+
+impl PartialEq for Row<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits().eq(other.bits())
+    }
+}
+
+impl Eq for Row<'_> {}

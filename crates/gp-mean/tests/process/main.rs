@@ -1,0 +1,9 @@
+//! The trained process against its definitions: integrated flows, refits and finite differences.
+
+mod bound;
+mod flow;
+mod network;
+mod noise;
+mod ridge;
+mod spaces;
+mod traps;

@@ -1,0 +1,69 @@
+//! Standard errors against finite differences of the mean.
+
+use gp_mean::{Process, Training, Warning};
+use qntk_kernel::Mat;
+
+use crate::network::{Network, assert_close, random, training};
+
+fn with_noise(mut network: Network, size: f64) -> Network {
+    let vector =
+        |length, size: f64, seed| (size * random(length, 1, seed)).col_as_slice(0).to_vec();
+    // The mean of a prior with features is exact.
+    let mean = if network.explicit { 0.0 } else { size };
+    network.batches = (10..15)
+        .map(|seed| {
+            (vector(network.weights.len(), size, seed), vector(network.mean.len(), mean, 9 * seed))
+        })
+        .collect();
+    network
+}
+
+/// The mean after a step along one batch's deviation.
+fn moved(
+    network: &Network,
+    batch: usize,
+    step: f64,
+    labels: &Mat<f64>,
+    flow: &Training,
+) -> Mat<f64> {
+    let (mut moved, (weights, mean)) = (network.clone(), &network.batches[batch]);
+    let values = moved.weights.iter_mut().chain(&mut moved.mean);
+    values.zip(weights.iter().chain(mean)).for_each(|(value, change)| *value += step * change);
+    Process::new(&moved).unwrap().fit(labels.as_ref()).unwrap().mean(flow).unwrap()
+}
+
+#[test]
+fn standard_errors_are_the_derivative_along_each_batch() {
+    for network in Network::examples().into_iter().chain([Network::new(40, 4, 30, true)]) {
+        let network = with_noise(network, 1.0);
+        let labels = random(network.train, 3, 5);
+        let process = Process::new(&network).unwrap();
+        let fit = process.fit(labels.as_ref()).unwrap();
+        for time in [0.0, 1e-7, 0.3, 4.0, 100.0, 1e300, f64::INFINITY] {
+            for flow in [training(time, 0.0), training(time, 0.2)] {
+                let mut squares = Mat::<f64>::zeros(network.mean.len() - network.train, 3);
+                for batch in 0..network.batches.len() {
+                    let at = |step| moved(&network, batch, step, &labels, &flow);
+                    let slope = (at(1e-5) - at(-1e-5)) / 2e-5;
+                    squares += Mat::from_fn(slope.nrows(), 3, |i, j| slope[(i, j)].powi(2));
+                }
+                let expected = Mat::from_fn(squares.nrows(), 3, |i, j| squares[(i, j)].sqrt());
+                assert_close(fit.predict(&flow).unwrap().stderr.as_ref(), expected.as_ref(), 1e-5);
+            }
+        }
+    }
+}
+
+#[test]
+fn noise_above_the_eigenvalues_is_flagged_until_a_ridge_covers_it() {
+    for network in Network::examples() {
+        let labels = random(network.train, 1, 5);
+        let noisy = |size, ridge| {
+            let network = with_noise(network.clone(), size);
+            let process = Process::new(&network).unwrap();
+            let prediction = process.fit(labels.as_ref()).unwrap().predict(&training(1e9, ridge));
+            prediction.unwrap().warnings.iter().any(|w| matches!(w, Warning::NoisySpectrum { .. }))
+        };
+        assert_eq!([noisy(0.3, 0.0), noisy(0.3, 30.0), noisy(0.01, 0.0)], [true, false, false]);
+    }
+}

@@ -1,0 +1,66 @@
+use std::ops::Range;
+
+use crate::dense::{check_finite, gram, product};
+use crate::{Error, Features, Mat, Prior};
+
+/// A [`Prior`] K = ΦΦᵀ made of explicit features, with mean zero and no covariance.
+#[derive(Clone, Debug)]
+pub struct Factored {
+    features: Mat<f64>,
+    train_rows: usize,
+    mean: Vec<f64>,
+    weights: Vec<f64>,
+    covariance_weights: Vec<f64>,
+}
+
+impl Factored {
+    /// Φ on the training rows, which are the first `train_rows`, and then on the test rows.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] or [`Error::NotFinite`].
+    pub fn new(features: Mat<f64>, train_rows: usize) -> Result<Self, Error> {
+        let (rows, columns) = features.shape();
+        Error::check_shape("training rows of the features", train_rows, rows.min(train_rows))?;
+        check_finite("the features", features.as_ref())?;
+        let (weights, covariance_weights) = (vec![1.0; columns], vec![0.0; columns]);
+        Ok(Self { features, train_rows, mean: vec![0.0; rows], weights, covariance_weights })
+    }
+}
+
+impl Prior for Factored {
+    fn shape(&self) -> (usize, usize) {
+        (self.train_rows, self.features.nrows() - self.train_rows)
+    }
+
+    fn train(&self) -> Result<Mat<f64>, Error> {
+        gram(self.features.subrows(0, self.train_rows))
+    }
+
+    fn cross(&self) -> Result<Mat<f64>, Error> {
+        let (train, test) = self.features.split_at_row(self.train_rows);
+        product(test, train.transpose())
+    }
+
+    fn mean(&self) -> &[f64] {
+        &self.mean
+    }
+
+    fn features(&self) -> Option<&dyn Features> {
+        Some(self)
+    }
+}
+
+impl Features for Factored {
+    fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    fn covariance_weights(&self) -> &[f64] {
+        &self.covariance_weights
+    }
+
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+        Error::check_shape("rows of the features", rows.end, self.features.nrows().min(rows.end))?;
+        Ok(self.features.subrows(rows.start.min(rows.end), rows.len()).to_owned())
+    }
+}
