@@ -5,14 +5,16 @@ use fearless_simd::{Level, dispatch};
 /// The circuits that advance together, whatever the processor.
 pub const LANES: usize = 512;
 
+const WORDS: usize = LANES / 64;
+
 /// One bit for each of [`LANES`] circuits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(align(64))]
-pub struct Lanes(pub [u64; LANES / 64]);
+pub struct Lanes(pub [u64; WORDS]);
 
 impl Lanes {
-    pub const NONE: Self = Self([0; LANES / 64]);
-    pub const ALL: Self = Self([!0; LANES / 64]);
+    pub const NONE: Self = Self([0; WORDS]);
+    pub const ALL: Self = Self([!0; WORDS]);
 
     /// The same bit in every lane.
     #[inline(always)]
@@ -29,7 +31,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> bool {
-        self.0[lane / 64 % (LANES / 64)] >> (lane % 64) & 1 == 1
+        self.0[lane / 64 % WORDS] >> (lane % 64) & 1 == 1
     }
 
     #[inline(always)]
@@ -55,7 +57,7 @@ macro_rules! bitwise {
         impl $Assign for Lanes {
             #[inline(always)]
             fn $assign(&mut self, other: Self) {
-                for word in 0..LANES / 64 {
+                for word in 0..WORDS {
                     self.0[word].$assign(other.0[word]);
                 }
             }

@@ -1,0 +1,95 @@
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::Expr;
+
+/// An angle b(x) + Σ s(x)·θ, which is affine in the trainable parameters θ.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Angle {
+    offset: Expr,
+    /// Sorted by parameter.
+    terms: SmallVec<[(usize, Expr); 1]>,
+}
+
+impl Angle {
+    /// The parameter with this number, counted from 0. [`Circuit::parameter`](crate::Circuit::parameter)
+    /// declares a new one.
+    pub fn parameter(number: usize) -> Self {
+        Self { offset: 0.0.into(), terms: smallvec![(number, 1.0.into())] }
+    }
+
+    /// The part b that holds no parameter.
+    pub fn offset(&self) -> &Expr {
+        &self.offset
+    }
+
+    /// Each parameter, lowest first, with its scale s.
+    pub fn terms(&self) -> &[(usize, Expr)] {
+        &self.terms
+    }
+
+    fn map(self, change: impl Fn(Expr) -> Expr) -> Self {
+        let offset = match self.offset.as_constant() {
+            Some(0.0) if !self.terms.is_empty() => self.offset,
+            _ => change(self.offset),
+        };
+        let terms = self.terms.into_iter().map(|(number, scale)| (number, change(scale))).collect();
+        Self { offset, terms }
+    }
+}
+
+impl<T: Into<Expr>> From<T> for Angle {
+    fn from(offset: T) -> Self {
+        Self { offset: offset.into(), terms: SmallVec::new() }
+    }
+}
+
+impl<T: Into<Self>> Add<T> for Angle {
+    type Output = Self;
+
+    fn add(self, other: T) -> Self {
+        let (other, mut terms) = (other.into(), self.terms);
+        for (number, scale) in other.terms {
+            match terms.binary_search_by_key(&number, |term| term.0) {
+                Ok(place) => terms[place].1 = terms[place].1.clone() + scale,
+                Err(place) => terms.insert(place, (number, scale)),
+            }
+        }
+        Self { offset: self.offset + other.offset, terms }
+    }
+}
+
+impl<T: Into<Self>> Sub<T> for Angle {
+    type Output = Self;
+
+    fn sub(self, other: T) -> Self {
+        self + -other.into()
+    }
+}
+
+impl Neg for Angle {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.map(Expr::neg)
+    }
+}
+
+impl<T: Into<Expr>> Mul<T> for Angle {
+    type Output = Self;
+
+    fn mul(self, factor: T) -> Self {
+        let factor = factor.into();
+        self.map(|part| part * factor.clone())
+    }
+}
+
+impl<T: Into<Expr>> Div<T> for Angle {
+    type Output = Self;
+
+    fn div(self, divisor: T) -> Self {
+        let divisor = divisor.into();
+        self.map(|part| part / divisor.clone())
+    }
+}

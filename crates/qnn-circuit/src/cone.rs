@@ -1,0 +1,118 @@
+use std::collections::BTreeMap;
+
+use clifford_sim::Clifford;
+use pauli::{Letter, PauliWord, Phase};
+
+use crate::step::Step;
+use crate::wires::{Direction, Next, Wires};
+
+const LETTERS: [Letter; 4] = [Letter::I, Letter::X, Letter::Y, Letter::Z];
+
+/// The light cone of one term of the observable: all that its expectation can depend on.
+///
+/// A gate that commutes with whatever the term may have become is left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cone {
+    qubits: Vec<usize>,
+    parameters: Vec<usize>,
+    steps: Vec<u32>,
+}
+
+impl Cone {
+    /// Its qubits, lowest first.
+    pub fn qubits(&self) -> &[usize] {
+        &self.qubits
+    }
+
+    /// Its parameters, lowest first.
+    pub fn parameters(&self) -> &[usize] {
+        &self.parameters
+    }
+
+    /// Its steps, latest first.
+    #[doc(hidden)]
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
+        self.steps.iter().map(|&index| index as usize)
+    }
+
+    pub(crate) fn new(term: &PauliWord, steps: &[Step], wires: &Wires) -> Self {
+        let mut possible =
+            Possible(term.iter().map(|(qubit, letter)| (qubit, bit(letter))).collect());
+        let (mut inside, mut parameters) = (Vec::new(), Vec::new());
+        wires.walk(steps, steps.len(), Direction::Earlier, term.support(), |index| {
+            let changes = match &steps[index] {
+                Step::Clifford(clifford) => possible.conjugate(clifford),
+                Step::Rotation { axis, .. } | Step::Trainable { axis, .. } => possible.rotate(axis),
+            };
+            if !changes {
+                return Next::Pass;
+            }
+            inside.push(index as u32);
+            if let Step::Trainable { parameter, .. } = steps[index] {
+                parameters.push(parameter);
+            }
+            Next::Spread
+        });
+        parameters.sort_unstable();
+        parameters.dedup();
+        Self { qubits: possible.0.into_keys().collect(), parameters, steps: inside }
+    }
+}
+
+fn bit(letter: Letter) -> u8 {
+    1 << letter as u8
+}
+
+/// For each qubit, the set of letters that the term may hold there.
+struct Possible(BTreeMap<usize, u8>);
+
+impl Possible {
+    fn letters(&self, qubit: usize) -> impl Iterator<Item = Letter> + Clone + use<> {
+        let set = self.0.get(&qubit).copied().unwrap_or(bit(Letter::I));
+        LETTERS.into_iter().filter(move |&letter| set & bit(letter) != 0)
+    }
+
+    /// Takes the term back through a rotation by any angle. Says whether that can change it.
+    fn rotate(&mut self, axis: &PauliWord) -> bool {
+        let (mut even, mut odd) = (true, false);
+        for (qubit, letter) in axis.iter() {
+            let commutes = self.letters(qubit).any(|other| other.commutes_with(letter));
+            let clashes = self.letters(qubit).any(|other| !other.commutes_with(letter));
+            (even, odd) = (even && commutes || odd && clashes, odd && commutes || even && clashes);
+        }
+        if odd {
+            for (qubit, letter) in axis.iter() {
+                let turned = self
+                    .letters(qubit)
+                    .filter(|other| axis.weight() > 1 || !other.commutes_with(letter));
+                let set = turned.fold(0, |set, other| set | bit(letter.times(other).1));
+                *self.0.entry(qubit).or_insert(bit(Letter::I)) |= set;
+            }
+        }
+        odd
+    }
+
+    /// The same for a Clifford.
+    fn conjugate(&mut self, clifford: &Clifford) -> bool {
+        let mut qubits = clifford.qubits();
+        let (Some(a), b, None) = (qubits.next(), qubits.next(), qubits.next()) else {
+            return clifford.turns().iter().any(|(axis, _)| self.rotate(axis));
+        };
+        let b = b.unwrap_or(a);
+        let (mut sets, mut changes) = ([0, 0], false);
+        for first in self.letters(a) {
+            for second in self.letters(b).filter(|&second| a != b || first == second) {
+                let mut word = PauliWord::single(a, first);
+                word.set(b, second);
+                let sign = clifford.preimage(&mut word);
+                let letters = [word.letter(a), word.letter(b)];
+                changes |= sign != Phase::ONE || letters != [first, second];
+                sets = [sets[0] | bit(letters[0]), sets[1] | bit(letters[1])];
+            }
+        }
+        if changes {
+            self.0.extend([(a, sets[0]), (b, sets[1])]);
+        }
+        changes
+    }
+}

@@ -1,0 +1,227 @@
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use smallvec::{SmallVec, smallvec};
+
+/// A real function of an input row, such as π·x₃/32.
+///
+/// Parts without an input are computed as the expression is built.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr(SmallVec<[Token; 1]>);
+
+/// A part of an [`Expr`] in postfix order: an operation follows its arguments.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Token {
+    /// A number.
+    Constant(f64),
+    /// A column of the input.
+    Input(usize),
+    /// A column of the input that must be 0 or 1.
+    Bit(usize),
+    /// A function of the value before it.
+    Function(Function),
+    /// An operator on the two values before it.
+    Operator(Operator),
+}
+
+/// A function of one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names are the functions")]
+pub enum Function {
+    Neg,
+    Abs,
+    Floor,
+    Ceil,
+    Sqrt,
+    Exp,
+    Ln,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+}
+
+/// A function of two numbers. A comparison gives 1 or 0, and `Rem` has the sign of its first
+/// argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names are the operators")]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Pow,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+}
+
+impl Function {
+    fn apply(self, value: f64) -> f64 {
+        match self {
+            Self::Neg => -value,
+            Self::Abs => value.abs(),
+            Self::Floor => value.floor(),
+            Self::Ceil => value.ceil(),
+            Self::Sqrt => value.sqrt(),
+            Self::Exp => value.exp(),
+            Self::Ln => value.ln(),
+            Self::Sin => value.sin(),
+            Self::Cos => value.cos(),
+            Self::Tan => value.tan(),
+            Self::Asin => value.asin(),
+            Self::Acos => value.acos(),
+            Self::Atan => value.atan(),
+        }
+    }
+}
+
+impl Operator {
+    fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            // A comparison must not turn an undefined value into a plain 0.
+            _ if a.is_nan() || b.is_nan() => f64::NAN,
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+            Self::Div => a / b,
+            Self::Rem => a % b,
+            Self::Pow => a.powf(b),
+            Self::Equal => f64::from(a == b),
+            Self::NotEqual => f64::from(a != b),
+            Self::Less => f64::from(a < b),
+            Self::LessEqual => f64::from(a <= b),
+            Self::Greater => f64::from(a > b),
+            Self::GreaterEqual => f64::from(a >= b),
+        }
+    }
+}
+
+/// A column that was read as a bit, and the other value that it holds.
+pub(crate) struct NotABit(pub(crate) usize, pub(crate) f64);
+
+impl Expr {
+    /// The value in a column of the input, counted from 0.
+    pub fn input(column: usize) -> Self {
+        Self(smallvec![Token::Input(column)])
+    }
+
+    /// As [`input`](Self::input), but any value other than 0 or 1 is an error.
+    pub fn bit(column: usize) -> Self {
+        Self(smallvec![Token::Bit(column)])
+    }
+
+    /// A function of this expression.
+    #[must_use]
+    pub fn apply(mut self, function: Function) -> Self {
+        if let Some(value) = self.as_constant() {
+            return function.apply(value).into();
+        }
+        self.0.push(Token::Function(function));
+        self
+    }
+
+    /// `self`, the operator, and `other`.
+    #[must_use]
+    pub fn combine(mut self, operator: Operator, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        match (self.as_constant(), operator, other.as_constant()) {
+            (Some(a), _, Some(b)) => operator.apply(a, b).into(),
+            (Some(0.0), Operator::Add, _) | (Some(1.0), Operator::Mul, _) => other,
+            (_, Operator::Add | Operator::Sub, Some(0.0))
+            | (_, Operator::Mul | Operator::Div, Some(1.0)) => self,
+            _ => {
+                self.0.extend_from_slice(&other.0);
+                self.0.push(Token::Operator(operator));
+                self
+            }
+        }
+    }
+
+    /// Its value, if it does not depend on the input.
+    pub fn as_constant(&self) -> Option<f64> {
+        if let [Token::Constant(value)] = self.0[..] { Some(value) } else { None }
+    }
+
+    /// Its parts, in postfix order.
+    pub fn tokens(&self) -> &[Token] {
+        &self.0
+    }
+
+    /// The columns that it reads.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().filter_map(|token| match token {
+            Token::Input(column) | Token::Bit(column) => Some(*column),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn evaluate(&self, input: impl Fn(usize) -> f64) -> Result<f64, NotABit> {
+        let mut below = SmallVec::<[f64; 8]>::new();
+        let mut top = 0.0;
+        for &token in &self.0 {
+            let value = match token {
+                Token::Constant(value) => value,
+                Token::Input(column) => input(column),
+                Token::Bit(column) => match input(column) {
+                    bit @ (0.0 | 1.0) => bit,
+                    other => return Err(NotABit(column, other)),
+                },
+                Token::Function(function) => {
+                    top = function.apply(top);
+                    continue;
+                }
+                Token::Operator(operator) => {
+                    top = operator.apply(below.pop().unwrap_or(f64::NAN), top);
+                    continue;
+                }
+            };
+            below.push(std::mem::replace(&mut top, value));
+        }
+        Ok(top)
+    }
+}
+
+impl From<f64> for Expr {
+    fn from(value: f64) -> Self {
+        Self(smallvec![Token::Constant(value)])
+    }
+}
+
+impl Neg for Expr {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.apply(Function::Neg)
+    }
+}
+
+macro_rules! arithmetic {
+    ($($Op:ident $op:ident),*) => {$(
+        impl<T: Into<Expr>> $Op<T> for Expr {
+            type Output = Self;
+
+            fn $op(self, other: T) -> Self {
+                self.combine(Operator::$Op, other)
+            }
+        }
+
+        impl $Op<Expr> for f64 {
+            type Output = Expr;
+
+            fn $op(self, other: Expr) -> Expr {
+                Expr::from(self).$op(other)
+            }
+        }
+    )*};
+}
+
+arithmetic!(Add add, Sub sub, Mul mul, Div div);

@@ -1,0 +1,173 @@
+//! From instructions and inputs to steps.
+
+use std::collections::{BTreeMap, HashMap};
+use std::f64::consts::FRAC_PI_2;
+
+use clifford_sim::Clifford;
+use pauli::PauliWord;
+
+use crate::column::{Column, reduce};
+use crate::expr::NotABit;
+use crate::step::{Placed, Step};
+use crate::{Angle, Circuit, Encoding, Error, Expr, Instruction, Operation, Origin};
+
+/// The most memory for the angles that depend on the input.
+const MAX_BYTES: usize = 1 << 31;
+
+/// The largest scale of a parameter. Its fourth power must stay finite in a variance.
+const MAX_SCALE: f64 = 1e12;
+
+/// The steps of a checked circuit on `rows` inputs.
+pub(crate) fn lower(
+    circuit: &Circuit,
+    rows: usize,
+    entry: &impl Fn(usize, usize) -> f64,
+) -> Result<Vec<Placed>, Error> {
+    let mut lowering = Lowering { circuit, rows, entry, steps: Vec::new(), bytes: 0 };
+    for Instruction { operation, origin } in circuit.instructions() {
+        match operation {
+            Operation::Gate(gate, qubits) => {
+                let clifford = Clifford::gate(*gate, &qubits[..gate.arity()]);
+                lowering.steps.extend(clifford.map(|step| (Step::Clifford(step), origin.clone())));
+            }
+            Operation::Rotation(axis, _) if axis.weight() == 0 => {}
+            Operation::Rotation(axis, angle) => lowering.rotation(axis, angle, origin)?,
+            Operation::Encoding(encoding) => lowering.encoding(encoding.as_ref(), origin)?,
+        }
+    }
+    Ok(lowering.steps)
+}
+
+struct Lowering<'a, F> {
+    circuit: &'a Circuit,
+    rows: usize,
+    entry: &'a F,
+    steps: Vec<Placed>,
+    bytes: usize,
+}
+
+impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
+    /// An offset that depends on the input is a rotation of its own, and so is each parameter.
+    fn rotation(&mut self, axis: &PauliWord, angle: &Angle, origin: &Origin) -> Result<(), Error> {
+        let offset = self.column(angle.offset(), origin)?;
+        self.fixed(axis, offset, origin);
+        for &(parameter, ref scale) in angle.terms() {
+            let scale = self.column(scale, origin)?;
+            if let Some(large) = scale.values().iter().find(|scale| scale.abs() > MAX_SCALE) {
+                let cause = format!("it scales a parameter by {large:e}; keep scales below 1e12");
+                return Err(Error::Instruction { origin: origin.clone(), cause });
+            }
+            if scale.as_constant() != Some(0.0) {
+                let step = Step::Trainable { axis: axis.clone(), parameter, scale, offset: 0.0 };
+                self.steps.push((step, origin.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits a constant off an angle such as πx + 0.3, which leaves a Clifford.
+    fn fixed(&mut self, axis: &PauliWord, angle: Column, origin: &Origin) {
+        let angle = angle.map(reduce);
+        let first = angle.get(0);
+        let split = (!angle.is_clifford() && angle.as_constant().is_none())
+            .then(|| angle.map(|value| value - first))
+            .filter(Column::is_clifford);
+        let angles = match split {
+            Some(rest) => [Some(rest), Some(Column::constant(first))],
+            None => [Some(angle), None],
+        };
+        let steps = angles.into_iter().flatten().map(|angle| Step::rotation(axis.clone(), angle));
+        self.steps
+            .extend(steps.filter(|step| !step.is_identity()).map(|step| (step, origin.clone())));
+    }
+
+    fn column(&mut self, expr: &Expr, origin: &Origin) -> Result<Column, Error> {
+        if let Some(value) = expr.as_constant() {
+            return Ok(Column::constant(value));
+        }
+        let values = (0..self.rows).map(|row| self.evaluate(expr, row, origin));
+        let column = Column::new(values.collect::<Result<_, _>>()?);
+        self.reserve(column.bytes())?;
+        Ok(column)
+    }
+
+    fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+        self.bytes += bytes;
+        Error::check_limit("bytes of angles that depend on the input", self.bytes, MAX_BYTES)
+    }
+
+    fn evaluate(&self, expr: &Expr, row: usize, origin: &Origin) -> Result<f64, Error> {
+        let cause = match expr.evaluate(|column| (self.entry)(row, column)) {
+            Ok(value) if value.is_finite() => return Ok(value),
+            Ok(value) => format!("its angle comes to {value}; check the row's values"),
+            Err(NotABit(column, value)) => {
+                let name = &self.circuit.feature_names()[column];
+                format!(
+                    "`{name}` is {value}, but it is read as a bit; threshold the data to 0 and 1"
+                )
+            }
+        };
+        Err(Error::Input { origin: origin.clone(), row, cause })
+    }
+
+    /// Lays the gates of all rows over one another. A rotation's slot is its axis and its depth
+    /// in its own row, and the rows that do not use a slot turn by zero there.
+    fn encoding(&mut self, encoding: &dyn Encoding, origin: &Origin) -> Result<(), Error> {
+        let mut slots = BTreeMap::new();
+        for row in 0..self.rows {
+            let mut depths = HashMap::new();
+            for (axis, angle) in self.encoded(encoding, row, origin)? {
+                let below = axis.support().filter_map(|qubit| depths.get(&qubit).copied()).max();
+                let depth = below.map_or(0, |depth: usize| depth + 1);
+                depths.extend(axis.support().map(|qubit| (qubit, depth)));
+                let known = slots.len();
+                slots.entry((depth, axis)).or_insert_with(|| vec![0.0; self.rows])[row] = angle;
+                self.reserve((slots.len() - known) * self.rows * size_of::<f64>())?;
+            }
+        }
+        for ((_, axis), angles) in slots {
+            self.fixed(&axis, Column::new(angles), origin);
+        }
+        Ok(())
+    }
+
+    /// The rotations that an encoding makes of one row.
+    fn encoded(
+        &self,
+        encoding: &dyn Encoding,
+        row: usize,
+        origin: &Origin,
+    ) -> Result<Vec<(PauliWord, f64)>, Error> {
+        let refuse = |cause: String| Error::Input { origin: origin.clone(), row, cause };
+        let features = self.circuit.feature_names().len();
+        let input: Vec<f64> = (0..features).map(|column| (self.entry)(row, column)).collect();
+        if input.iter().any(|value| !value.is_finite()) {
+            return Err(refuse("the row holds a value that is not finite".into()));
+        }
+        let mut circuit = Circuit::new(self.circuit.qubits(), 0);
+        encoding.encode(&input, &mut circuit).map_err(|error| refuse(error.to_string()))?;
+        circuit.check().map_err(|error| refuse(error.to_string()))?;
+
+        let mut rotations = Vec::new();
+        for instruction in circuit.instructions() {
+            match &instruction.operation {
+                Operation::Gate(gate, qubits) => {
+                    let clifford = Clifford::gate(*gate, &qubits[..gate.arity()]);
+                    let turns = clifford.iter().flat_map(Clifford::turns);
+                    rotations
+                        .extend(turns.map(|(axis, turns)| (axis, f64::from(turns) * FRAC_PI_2)));
+                }
+                Operation::Rotation(axis, _) if axis.weight() == 0 => {}
+                Operation::Rotation(axis, angle) if angle.terms().is_empty() => {
+                    rotations.push((axis.clone(), self.evaluate(angle.offset(), row, origin)?));
+                }
+                _ => {
+                    return Err(refuse(
+                        "an encoding may append only gates with plain angles".into(),
+                    ));
+                }
+            }
+        }
+        Ok(rotations)
+    }
+}

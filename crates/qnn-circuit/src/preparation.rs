@@ -1,0 +1,78 @@
+//! The product state that the one-qubit gates at the start of a circuit prepare.
+
+use std::f64::consts::FRAC_PI_2;
+
+use pauli::Letter;
+
+use crate::column::{Column, sin_cos};
+use crate::step::{Placed, Step};
+
+/// Takes from `steps`, for each qubit, the fixed one-qubit gates that nothing else precedes.
+pub(crate) fn split_off(steps: &mut Vec<Placed>, qubits: usize) -> Vec<Vec<Placed>> {
+    let mut prepared = vec![Vec::new(); qubits];
+    let mut started = vec![false; qubits];
+    for placed in std::mem::take(steps) {
+        let step = &placed.0;
+        let alone = step.qubits().last().filter(|_| step.qubits().count() == 1);
+        match alone {
+            Some(qubit) if !started[qubit] && !matches!(step, Step::Trainable { .. }) => {
+                prepared[qubit].push(placed);
+            }
+            _ => {
+                step.qubits().for_each(|qubit| started[qubit] = true);
+                steps.push(placed);
+            }
+        }
+    }
+    prepared
+}
+
+/// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ after these steps on `qubit`, for each row.
+pub(crate) fn bloch(steps: &[Placed], qubit: usize, rows: usize) -> [Column; 3] {
+    let mut turns = Vec::new();
+    for (step, _) in steps {
+        match step {
+            Step::Clifford(clifford) => {
+                turns.extend(clifford.turns().iter().map(|(axis, turns)| {
+                    (axis.letter(qubit), Column::constant(f64::from(*turns) * FRAC_PI_2))
+                }))
+            }
+            Step::Rotation { axis, angle } => turns.push((axis.letter(qubit), angle.clone())),
+            Step::Trainable { .. } => {}
+        }
+    }
+    let vector = |angle_of: &dyn Fn(&Column) -> f64| {
+        turns
+            .iter()
+            .fold([0.0, 0.0, 1.0], |vector, (axis, angle)| rotate(vector, *axis, angle_of(angle)))
+    };
+
+    let constants: Vec<_> = turns.iter().map(|(_, angle)| angle.as_constant()).collect();
+    let mut varying = turns.iter().zip(&constants).filter(|(_, constant)| constant.is_none());
+    match (varying.next(), varying.next()) {
+        (None, _) => vector(&|angle| angle.get(0)).map(Column::constant),
+        // With one angle that varies, its few different values stand for all the rows.
+        (Some(((_, data), _)), None) => [0, 1, 2].map(|axis| {
+            let angle_of = |value, angle: &Column| {
+                if std::ptr::eq(angle, data) { value } else { angle.get(0) }
+            };
+            data.map(|value| vector(&|angle| angle_of(value, angle))[axis])
+        }),
+        _ => {
+            let vectors: Vec<_> = (0..rows).map(|row| vector(&|angle| angle.get(row))).collect();
+            [0, 1, 2].map(|axis| Column::new(vectors.iter().map(|vector| vector[axis]).collect()))
+        }
+    }
+}
+
+fn rotate(mut vector: [f64; 3], axis: Letter, angle: f64) -> [f64; 3] {
+    let (a, b) = match axis {
+        Letter::I => return vector,
+        Letter::X => (1, 2),
+        Letter::Y => (2, 0),
+        Letter::Z => (0, 1),
+    };
+    let (sin, cos) = sin_cos(angle);
+    (vector[a], vector[b]) = (cos * vector[a] - sin * vector[b], sin * vector[a] + cos * vector[b]);
+    vector
+}

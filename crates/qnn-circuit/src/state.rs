@@ -1,0 +1,93 @@
+//! A dense state vector on the few qubits of a light cone.
+
+use num_complex::Complex64;
+
+/// A Pauli word as bit masks on a state's qubits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mask {
+    pub(crate) x: usize,
+    pub(crate) z: usize,
+}
+
+impl Mask {
+    /// The phase in P = phase·Z^z X^x, as Y = −iZX.
+    fn phase(self) -> Complex64 {
+        (-Complex64::I).powu((self.x & self.z).count_ones())
+    }
+
+    #[inline]
+    fn sign(self, index: usize) -> f64 {
+        if (index & self.z).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 }
+    }
+}
+
+/// Amplitudes, with the first qubit as the lowest bit of an index.
+#[derive(Clone, Debug)]
+pub(crate) struct State(Vec<Complex64>);
+
+impl State {
+    /// The product state with these Bloch vectors.
+    pub(crate) fn product(vectors: impl ExactSizeIterator<Item = [f64; 3]>) -> Self {
+        let mut amplitudes = Vec::with_capacity(1 << vectors.len());
+        amplitudes.push(Complex64::ONE);
+        for [x, y, z] in vectors {
+            let large = ((1.0 + z.abs()) / 2.0).sqrt();
+            let small = Complex64::new(x, y) / (2.0 * large);
+            let (zero, one) =
+                if z >= 0.0 { (large.into(), small) } else { (small.conj(), large.into()) };
+            let half = amplitudes.len();
+            amplitudes.extend_from_within(..);
+            amplitudes[..half].iter_mut().for_each(|amplitude| *amplitude *= zero);
+            amplitudes[half..].iter_mut().for_each(|amplitude| *amplitude *= one);
+        }
+        Self(amplitudes)
+    }
+
+    /// Applies exp(−iθP/2), given the sine and cosine of θ/2.
+    pub(crate) fn rotate(&mut self, axis: Mask, (sin, cos): (f64, f64)) {
+        let mixing = -Complex64::I * axis.phase() * sin;
+        if axis.x == 0 {
+            for (index, amplitude) in self.0.iter_mut().enumerate() {
+                *amplitude *= cos + mixing * axis.sign(index);
+            }
+            return;
+        }
+        let below = (1 << axis.x.ilog2()) - 1;
+        for pair in 0..self.0.len() / 2 {
+            let first = (pair & below) | (pair & !below) << 1;
+            let second = first ^ axis.x;
+            let (a, b) = (self.0[first], self.0[second]);
+            self.0[first] = a * cos + mixing * b * axis.sign(first);
+            self.0[second] = b * cos + mixing * a * axis.sign(second);
+        }
+    }
+
+    /// Applies CX, between the qubits with these one-bit masks.
+    pub(crate) fn flip(&mut self, control: usize, target: usize) {
+        for index in 0..self.0.len() {
+            if index & (control | target) == control {
+                self.0.swap(index, index | target);
+            }
+        }
+    }
+
+    /// O|ψ⟩ for a sum of Pauli words O.
+    pub(crate) fn measured(&self, terms: &[(f64, Mask)]) -> Self {
+        let mut sum = vec![Complex64::ZERO; self.0.len()];
+        for &(coefficient, term) in terms {
+            let factor = coefficient * term.phase();
+            for (index, amplitude) in sum.iter_mut().enumerate() {
+                *amplitude += factor * self.0[index ^ term.x] * term.sign(index);
+            }
+        }
+        Self(sum)
+    }
+
+    /// ⟨self|P|ket⟩.
+    pub(crate) fn sandwich(&self, word: Mask, ket: &Self) -> Complex64 {
+        let products = self.0.iter().enumerate();
+        let products =
+            products.map(|(index, bra)| bra.conj() * ket.0[index ^ word.x] * word.sign(index));
+        word.phase() * products.sum::<Complex64>()
+    }
+}

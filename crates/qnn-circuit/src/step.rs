@@ -1,0 +1,66 @@
+use clifford_sim::Clifford;
+use pauli::PauliWord;
+
+use crate::Origin;
+use crate::column::{Column, quarters};
+
+/// A gate, once the inputs are known.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant explains its fields")]
+pub enum Step {
+    /// The same Clifford for every input.
+    Clifford(Clifford),
+    /// A rotation by an angle that is not Clifford, or that depends on the input.
+    Rotation { axis: PauliWord, angle: Column },
+    /// A rotation by scale·θ + offset.
+    Trainable { axis: PauliWord, parameter: usize, scale: Column, offset: f64 },
+}
+
+/// A step and the gate that it came from.
+pub(crate) type Placed = (Step, Origin);
+
+impl Step {
+    /// A rotation without parameters, as a Clifford where it is the same one for every input.
+    pub(crate) fn rotation(axis: PauliWord, angle: Column) -> Self {
+        let first = angle.values().first().copied().and_then(quarters);
+        match first {
+            Some(turns) if angle.values().iter().all(|&value| quarters(value) == first) => {
+                Self::Clifford(Clifford::turn(axis, turns.into()))
+            }
+            _ => Self::Rotation { axis, angle },
+        }
+    }
+
+    /// The qubits on which it acts.
+    pub fn qubits(&self) -> impl Iterator<Item = usize> + Clone {
+        let (clifford, axis) = match self {
+            Self::Clifford(clifford) => (Some(clifford), None),
+            Self::Rotation { axis, .. } | Self::Trainable { axis, .. } => (None, Some(axis)),
+        };
+        let support = axis.into_iter().flat_map(PauliWord::support);
+        clifford.into_iter().flat_map(Clifford::qubits).chain(support)
+    }
+
+    /// Whether it is a rotation by no angle at all.
+    pub(crate) fn is_identity(&self) -> bool {
+        matches!(self, Self::Clifford(step) if step.as_gate().is_none() && step.turns()[0].1 == 0)
+    }
+
+    pub(crate) fn digest(&self, write: &mut impl FnMut(&[u8])) {
+        match self {
+            Self::Clifford(clifford) => {
+                for (axis, quarters) in clifford.turns() {
+                    write(format!("c{axis}:{quarters};").as_bytes());
+                }
+            }
+            Self::Rotation { axis, angle } => {
+                write(format!("r{axis};").as_bytes());
+                angle.digest(write);
+            }
+            Self::Trainable { axis, parameter, scale, offset } => {
+                write(format!("t{axis}:{parameter}:{offset};").as_bytes());
+                scale.digest(write);
+            }
+        }
+    }
+}
