@@ -8,9 +8,9 @@ use xtask::{cargo, read, root, run};
 pub fn check(revision: &str) -> Result<()> {
     let mut git = Command::new("git");
     git.current_dir(root()).args(["rev-parse", "--verify", "--end-of-options"]);
-    let commit = read(git.arg(format!("{revision}^{{commit}}")))
-        .with_context(|| format!("`{revision}` is no revision of this repository"))?;
-    read(&mut cargo("semver-checks --version")).context(
+    let commit = read(git.arg(format!("{revision}^{{commit}}"))).ok();
+    let commit = commit.with_context(|| format!("git finds no revision `{revision}` here"))?;
+    read(&mut cargo("semver-checks --version")).ok().context(
         "this needs cargo-semver-checks; get it with `cargo install --locked cargo-semver-checks`",
     )?;
     // Whatever the version numbers say, the API may only grow.
