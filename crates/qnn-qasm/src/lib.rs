@@ -1,1 +1,21 @@
-//! OpenQASM 2 and 3, and observables as text, to and from quantum neural networks.
+#![doc = include_str!("../README.md")]
+
+// A circuit passes through `syntax`, which gives statements, and `lowering`, which runs them.
+mod error;
+mod family;
+mod functions;
+mod gates;
+mod limits;
+mod lowering;
+mod observable;
+mod options;
+mod scanner;
+mod syntax;
+mod writer;
+
+pub use error::Error;
+pub use family::feature_number;
+pub use lowering::read_circuit;
+pub use observable::read_observable;
+pub use options::Options;
+pub use writer::write_circuit;

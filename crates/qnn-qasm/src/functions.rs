@@ -1,0 +1,31 @@
+//! The names of the functions in an angle.
+
+use qnn_circuit::Function;
+
+/// OpenQASM 3's name comes first, and then any that OpenQASM 2 or Qiskit uses.
+const NAMES: [(&str, Function); 16] = [
+    ("abs", Function::Abs),
+    ("floor", Function::Floor),
+    ("ceiling", Function::Ceil),
+    ("sqrt", Function::Sqrt),
+    ("exp", Function::Exp),
+    ("log", Function::Ln),
+    ("ln", Function::Ln),
+    ("sin", Function::Sin),
+    ("cos", Function::Cos),
+    ("tan", Function::Tan),
+    ("arcsin", Function::Asin),
+    ("asin", Function::Asin),
+    ("arccos", Function::Acos),
+    ("acos", Function::Acos),
+    ("arctan", Function::Atan),
+    ("atan", Function::Atan),
+];
+
+pub(crate) fn from_name(name: &str) -> Option<Function> {
+    NAMES.iter().find(|row| row.0 == name).map(|row| row.1)
+}
+
+pub(crate) fn name(function: Function) -> Option<&'static str> {
+    NAMES.iter().find(|row| row.1 == function).map(|row| row.0)
+}

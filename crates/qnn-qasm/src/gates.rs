@@ -1,0 +1,34 @@
+//! The built-in gates: those of stdgates.inc and qelib1.inc, and those that exporters leave undefined.
+
+use std::rc::Rc;
+
+use clifford_sim::Gate;
+use pauli::Letter::{self, X, Y, Z};
+
+use crate::syntax::tree::{Body, Definition};
+
+/// The gates that are defined by means of [`primitives`].
+pub(crate) const COMPOSITE: &str = include_str!("gates.qasm");
+
+const ROTATIONS: [(&str, &[Letter]); 7] = [
+    ("rx", &[X]),
+    ("ry", &[Y]),
+    ("rz", &[Z]),
+    ("rxx", &[X, X]),
+    ("ryy", &[Y, Y]),
+    ("rzz", &[Z, Z]),
+    ("rzx", &[Z, X]),
+];
+
+/// The gates that a circuit holds as they are, and the global phase.
+pub(crate) fn primitives<'a>() -> impl Iterator<Item = Rc<Definition<'a>>> {
+    let cliffords =
+        Gate::ALL.iter().map(|&gate| (gate.name(), 0, gate.arity(), Body::Clifford(gate)));
+    let rotations =
+        ROTATIONS.map(|(name, letters)| (name, 1, letters.len(), Body::Rotation(letters)));
+    cliffords.chain(rotations).chain([("gphase", 1, 0, Body::Phase)]).map(
+        |(name, angles, qubits, body)| {
+            Rc::new(Definition { name, angles, qubits, body, standard: true, depth: 0 })
+        },
+    )
+}

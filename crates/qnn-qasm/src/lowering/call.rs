@@ -1,0 +1,226 @@
+//! Gate calls: broadcasting, expansion and modifiers.
+
+use std::f64::consts::FRAC_PI_2;
+
+use qnn_circuit::{Expr, Operation, Origin};
+use smallvec::SmallVec;
+
+use super::machine::{Frame, Machine};
+use super::operand::{Elements, Places};
+use super::sequence::{self, Step, word};
+use super::value::{Kind, Value, check_finite, constant, scaled_size, size};
+use crate::error::{Error, Result, count};
+use crate::limits;
+use crate::syntax::tree::{Body, Call, Definition, Modifier};
+
+/// An angle this close to a multiple of π/2 counts as one. Cirq prints ten digits.
+const QUARTER_TURN_TOLERANCE: f64 = 1e-9;
+
+/// What expanding a definition costs, in steps of about the same time as any other.
+const EXPANSION_STEPS: usize = 3;
+
+/// A modifier whose argument is known.
+enum Change {
+    Inverse,
+    Power(Value),
+    Control { on: bool, count: usize },
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn call(&mut self, call: &Call<'a>, frame: &Frame) -> Result<()> {
+        let name = call.gate.name;
+        let changes = call.modifiers.iter().map(|modifier| self.change(modifier, frame));
+        let changes = changes.collect::<Result<Vec<_>>>()?;
+        let controls = self.controls(call, &changes)?;
+        let angles = call
+            .angles
+            .iter()
+            .map(|angle| Ok(Value { kind: Kind::Real, ..self.evaluate(angle, frame)? }));
+        let mut angles = angles.collect::<Result<Vec<_>>>()?;
+        let operands = call.operands.iter().map(|operand| self.qubits(operand, frame));
+        let operands = operands.collect::<Result<SmallVec<[_; 2]>>>()?;
+        let width = self.width(name, &operands)?;
+        for place in 0..width {
+            let qubits = self.row(name, &operands, place)?;
+            let angles =
+                if place + 1 == width { std::mem::take(&mut angles) } else { self.copy(&angles)? };
+            let start = self.pending.len();
+            self.expand(&call.gate, angles, &qubits[controls..], frame.standard)?;
+            self.modify(start, &changes, &qubits[..controls])?;
+            if frame.qubits.is_none() {
+                qubits.iter().try_for_each(|&qubit| self.wires.apply(name, qubit, self.line))?;
+                self.emit(Origin::new(name, Some(self.line)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn change(&mut self, modifier: &Modifier, frame: &Frame) -> Result<Change> {
+        self.spend(EXPANSION_STEPS)?;
+        Ok(match modifier {
+            Modifier::Inverse => Change::Inverse,
+            Modifier::Power(exponent) => Change::Power(self.evaluate(exponent, frame)?),
+            Modifier::Control { on, count } => Change::Control {
+                on: *on,
+                count: count.as_ref().map_or(Ok(1), |count| self.count(count, frame))?,
+            },
+        })
+    }
+
+    /// How many of the operands are controls.
+    fn controls(&self, call: &Call, changes: &[Change]) -> Result<usize> {
+        let controls = changes.iter().fold(0usize, |sum, change| match change {
+            Change::Control { count, .. } => sum.saturating_add(*count),
+            _ => sum,
+        });
+        let (wanted, given) = (controls.saturating_add(call.gate.qubits), call.operands.len());
+        if given == wanted || (given > wanted && matches!(call.gate.body, Body::Phase)) {
+            return Ok(controls);
+        }
+        let with = if controls > 0 { " with its controls" } else { "" };
+        let cause =
+            format!("`{}`{with} takes {}, not {given}", call.gate.name, count(wanted, "qubit"));
+        Err(Error::invalid(self.line, cause))
+    }
+
+    /// How many times the gate is applied.
+    fn width(&self, name: &str, operands: &[Elements]) -> Result<usize> {
+        let mut lengths =
+            operands.iter().filter(|operand| operand.several).map(|operand| operand.places.len());
+        let width = lengths.next().unwrap_or(1);
+        let Some(other) = lengths.find(|&length| length != width) else { return Ok(width) };
+        let cause = format!(
+            "`{name}` is applied to registers of {width} and {other} qubits; make the sizes agree"
+        );
+        Err(Error::invalid(self.line, cause))
+    }
+
+    /// The qubits of one application.
+    fn row(&mut self, name: &str, operands: &[Elements], place: usize) -> Result<Places> {
+        self.spend(operands.len())?;
+        let qubits: Places = operands
+            .iter()
+            .map(|operand| operand.places[if operand.several { place } else { 0 }])
+            .collect();
+        let mut sorted = qubits.clone();
+        sorted.sort_unstable();
+        match sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(Error::invalid(
+                self.line,
+                format!("`{name}` is given qubit {} twice; its qubits must differ", pair[0]),
+            )),
+            None => Ok(qubits),
+        }
+    }
+
+    fn copy(&mut self, angles: &[Value]) -> Result<Vec<Value>> {
+        self.spend(angles.iter().map(|value| size(&value.angle)).sum())?;
+        Ok(angles.to_vec())
+    }
+
+    fn expand(
+        &mut self,
+        gate: &Definition<'a>,
+        mut angles: Vec<Value>,
+        qubits: &[usize],
+        within_standard: bool,
+    ) -> Result<()> {
+        if self.train_rotations
+            && !within_standard
+            && let ("rx" | "ry" | "rz", [value]) = (gate.name, angles.as_mut_slice())
+            && constant(&value.angle).is_some_and(|angle| !is_quarter_turns(angle))
+        {
+            value.angle = self.scope.fresh_parameter(gate.name, self.line)?;
+        }
+        let mut angle = || angles.swap_remove(0).angle;
+        match &gate.body {
+            Body::Clifford(gate) => {
+                self.push(Step::Gate(*gate, [qubits[0], qubits[qubits.len() - 1]]))
+            }
+            Body::Rotation(letters) => self.push(Step::Rotation(word(letters, qubits), angle())),
+            Body::Phase => self.push(Step::phase(angle())),
+            Body::Statements(body) => {
+                self.spend(EXPANSION_STEPS)?;
+                let standard = within_standard || gate.standard;
+                self.run_all(body, &mut Frame { locals: angles, qubits: Some(qubits), standard })
+            }
+        }
+    }
+
+    /// Applies modifiers, innermost first, to the steps from `start` on.
+    fn modify(&mut self, start: usize, changes: &[Change], controls: &[usize]) -> Result<()> {
+        let mut controls = controls.iter().rev();
+        for change in changes.iter().rev() {
+            self.spend(1)?;
+            match change {
+                Change::Inverse => self.invert(start)?,
+                Change::Power(exponent) => self.power(start, exponent)?,
+                Change::Control { on, count } => {
+                    for &control in controls.by_ref().take(*count) {
+                        self.rewrite(start, |step| sequence::controlled(step, control, *on))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn invert(&mut self, start: usize) -> Result<()> {
+        self.pending[start..].reverse();
+        self.rewrite(start, sequence::inverse)
+    }
+
+    /// Replaces each step from `start` on by several.
+    pub(super) fn rewrite<I: IntoIterator<Item = Step>>(
+        &mut self,
+        start: usize,
+        replace: impl Fn(Step) -> I,
+    ) -> Result<()> {
+        self.pending
+            .split_off(start)
+            .into_iter()
+            .flat_map(replace)
+            .try_for_each(|step| self.push(step))
+    }
+
+    pub(super) fn push(&mut self, step: Step) -> Result<()> {
+        self.spend(step.size())?;
+        self.pending.push(step);
+        limits::GATES.check(self.instructions.len() + self.pending.len(), self.line)
+    }
+
+    /// Multiplies the angles from `start` on, after turning the gates there into rotations.
+    pub(super) fn scale(&mut self, start: usize, factor: &Expr) -> Result<()> {
+        for (axis, angle) in
+            self.pending.split_off(start).into_iter().flat_map(Step::into_rotations)
+        {
+            limits::ANGLE.check(scaled_size(&angle, factor.tokens().len()), self.line)?;
+            self.push(Step::Rotation(axis, angle * factor.clone()))?;
+        }
+        Ok(())
+    }
+
+    /// Turns the finished expansion of a call into instructions.
+    fn emit(&mut self, origin: Origin) -> Result<()> {
+        if let Some(condition) = self.condition.take() {
+            self.scale(0, &condition)?;
+            self.condition = Some(condition);
+        }
+        for step in self.pending.drain(..) {
+            let operation = match step {
+                Step::Gate(gate, qubits) => Operation::Gate(gate, qubits),
+                Step::Rotation(axis, _) if axis.weight() == 0 => continue,
+                Step::Rotation(axis, angle) => {
+                    check_finite(&angle, self.line)?;
+                    Operation::Rotation(axis, angle)
+                }
+            };
+            self.instructions.push((operation, origin.clone()));
+        }
+        Ok(())
+    }
+}
+
+fn is_quarter_turns(angle: f64) -> bool {
+    (angle - (angle / FRAC_PI_2).round() * FRAC_PI_2).abs() <= QUARTER_TURN_TOLERANCE
+}

@@ -1,0 +1,193 @@
+//! Runs statements, unrolling loops and gathering instructions.
+
+use qnn_circuit::{Circuit, Expr, Operation, Origin};
+
+use super::scope::{Meaning, Scope, Symbol};
+use super::sequence::Step;
+use super::value::Value;
+use super::wires::Wires;
+use crate::Options;
+use crate::error::{Error, Result, count};
+use crate::limits::{self, Budget};
+use crate::syntax::tree::{
+    Action, Declaration, Declared, Expression, Operand, Selection, Statement, Type,
+};
+
+/// What a statement sees of the gate and the loops around it.
+#[derive(Default)]
+pub(super) struct Frame<'q> {
+    /// The gate's angles, and then the loops' variables.
+    pub(super) locals: Vec<Value>,
+    /// The gate's qubits, or `None` outside any gate.
+    pub(super) qubits: Option<&'q [usize]>,
+    /// Whether this is within a standard gate, whose rotations are never made trainable.
+    pub(super) standard: bool,
+}
+
+pub(super) struct Machine<'a> {
+    pub(super) train_rotations: bool,
+    pub(super) scope: Scope<'a>,
+    pub(super) wires: Wires,
+    /// The line of the statement being run, outside any gate definition.
+    pub(super) line: usize,
+    /// Bounds the time and the memory: all work is paid for from this.
+    pub(super) budget: Budget,
+    /// 1 for the inputs that meet every enclosing `if`, and 0 for the others.
+    pub(super) condition: Option<Expr>,
+    /// The expansion so far of the gate call on `line`.
+    pub(super) pending: Vec<Step>,
+    pub(super) instructions: Vec<(Operation, Origin)>,
+    /// Scratch space for expressions.
+    pub(super) stack: Vec<Value>,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(options: &'a Options, columns: Vec<usize>) -> Self {
+        Self {
+            train_rotations: options.train_rotations,
+            scope: Scope::new(&options.data, columns),
+            wires: Wires::default(),
+            line: 1,
+            budget: Budget::new(limits::STEPS),
+            condition: None,
+            pending: Vec::new(),
+            instructions: Vec::new(),
+            stack: Vec::new(),
+        }
+    }
+
+    pub(super) fn into_circuit(self) -> Circuit {
+        let (parameters, features) = self.scope.into_names();
+        let mut circuit = Circuit::with_names(self.wires.len(), parameters, features);
+        for (operation, origin) in self.instructions {
+            circuit.push(operation, origin);
+        }
+        circuit
+    }
+
+    pub(super) fn spend(&mut self, steps: usize) -> Result<()> {
+        self.budget.spend(steps, self.line)
+    }
+
+    pub(super) fn run(&mut self, statement: &Statement<'a>, frame: &mut Frame) -> Result<()> {
+        if frame.qubits.is_none() {
+            self.line = statement.line;
+        }
+        self.spend(1)?;
+        match &statement.action {
+            Action::Declare(declaration) => self.declare(declaration, frame),
+            Action::Call(call) => self.call(call, frame),
+            Action::Barrier(operands) => {
+                operands.iter().try_for_each(|operand| self.qubits(operand, frame).map(drop))
+            }
+            Action::Reset(operand) => {
+                let qubits = self.qubits(operand, frame)?.places;
+                qubits.into_iter().try_for_each(|qubit| self.wires.reset(qubit, self.line))
+            }
+            Action::Measure { qubits, bits } => self.measure(qubits, bits.as_ref(), frame),
+            Action::If { condition, then, otherwise } => {
+                self.branch(condition, then, otherwise, frame)
+            }
+            Action::For { variable, values, body } => self.repeat(*variable, values, body, frame),
+            Action::Block(body) => self.run_all(body, frame),
+        }
+    }
+
+    pub(super) fn run_all(&mut self, body: &[Statement<'a>], frame: &mut Frame) -> Result<()> {
+        body.iter().try_for_each(|statement| self.run(statement, frame))
+    }
+
+    fn declare(&mut self, declaration: &Declaration<'a>, frame: &Frame) -> Result<()> {
+        let (name, line) = (declaration.name, self.line);
+        let length =
+            declaration.length.as_ref().map(|length| self.count(length, frame)).transpose()?;
+        let (meaning, first) = match &declaration.declared {
+            Declared::Input(element) => {
+                return self.scope.declare_input(name, *element, length, line);
+            }
+            Declared::Qubits => (Meaning::Qubits, self.wires.declare(length.unwrap_or(1), line)?),
+            Declared::Bits => (Meaning::Bits, 0),
+            Declared::Constant(declared, value) => {
+                let value = self.typed(value, *declared, frame)?;
+                let Some(number) = value.constant() else {
+                    let cause = format!(
+                        "the constant `{name}` depends on an `input`; write the expression where it is used"
+                    );
+                    return Err(Error::invalid(line, cause));
+                };
+                (Meaning::Constant(number, value.kind), 0)
+            }
+        };
+        self.scope.declare(name, Symbol { meaning, first, length, line })
+    }
+
+    fn measure(&mut self, qubits: &Operand, bits: Option<&Operand>, frame: &Frame) -> Result<()> {
+        let qubits = self.qubits(qubits, frame)?.places;
+        let bits = bits.map_or(Ok(qubits.len()), |bits| self.bit_count(bits, frame))?;
+        if bits != qubits.len() {
+            let (qubits, bits) = (count(qubits.len(), "qubit"), count(bits, "bit"));
+            return Err(Error::invalid(
+                self.line,
+                format!("`measure` puts {qubits} into {bits}; make the sizes agree"),
+            ));
+        }
+        qubits.into_iter().for_each(|qubit| self.wires.measure(qubit, self.line));
+        Ok(())
+    }
+
+    fn branch(
+        &mut self,
+        condition: &Expression,
+        then: &[Statement<'a>],
+        otherwise: &[Statement<'a>],
+        frame: &mut Frame,
+    ) -> Result<()> {
+        let value = self.evaluate(condition, frame)?;
+        if value.is_trainable() {
+            let advice = "if this `input` is data, name its family with --data";
+            return Err(Error::unsupported(self.line, "an `if` on a trainable parameter", advice));
+        }
+        let truth = value.truth(self.line)?;
+        if let Some(fixed) = truth.as_constant() {
+            return self.run_all(if fixed == 0.0 { otherwise } else { then }, frame);
+        }
+        let outer = self.condition.take();
+        for (truth, body) in [(truth.clone(), then), (1.0 - truth, otherwise)] {
+            let condition = outer.clone().unwrap_or(1.0.into()) * truth;
+            self.spend(condition.tokens().len())?;
+            self.condition = Some(condition);
+            self.run_all(body, frame)?;
+        }
+        self.condition = outer;
+        Ok(())
+    }
+
+    fn repeat(
+        &mut self,
+        variable: Type,
+        values: &Selection,
+        body: &[Statement<'a>],
+        frame: &mut Frame,
+    ) -> Result<()> {
+        let visit = |machine: &mut Self, frame: &mut Frame, value| {
+            frame.locals.push(value);
+            machine.run_all(body, frame).map(|()| drop(frame.locals.pop()))
+        };
+        match values {
+            Selection::Range(bounds) => {
+                for index in self.range(bounds, None, frame)? {
+                    let value =
+                        self.cast(Value::new(index as f64, Type::Integer.into()), variable)?;
+                    visit(self, frame, value)?;
+                }
+            }
+            Selection::Set(members) => {
+                for member in members {
+                    let value = self.typed(member, variable, frame)?;
+                    visit(self, frame, value)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

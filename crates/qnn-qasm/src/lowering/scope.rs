@@ -1,0 +1,224 @@
+//! The global names: registers, constants, data symbols and parameters.
+
+use std::f64::consts::{E, PI, TAU};
+
+use qnn_circuit::{Angle, Expr};
+use rustc_hash::FxHashMap;
+
+use super::value::{Kind, Value};
+use crate::error::{Error, Result, count};
+use crate::family::member_number;
+use crate::limits::{self, Budget};
+use crate::syntax::tree::Type;
+
+#[derive(Clone, Copy)]
+pub(super) enum Meaning {
+    Qubits,
+    Bits,
+    Data(Type),
+    Parameters,
+    Constant(f64, Kind),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Symbol {
+    pub(super) meaning: Meaning,
+    /// The place of its first element among all qubits, data symbols or parameters.
+    pub(super) first: usize,
+    /// `None` for a scalar.
+    pub(super) length: Option<usize>,
+    pub(super) line: usize,
+}
+
+pub(super) struct Scope<'a> {
+    family: &'a str,
+    symbols: FxHashMap<&'a str, Symbol>,
+    names: Budget,
+    parameters: Vec<String>,
+    /// The number and name of each data symbol, as declared.
+    features: Vec<(u64, String)>,
+    /// Where each number stands in `features`.
+    numbers: FxHashMap<u64, usize>,
+    /// The column of each of `features`. Empty if they are declared in order.
+    columns: Vec<usize>,
+}
+
+/// The place that an index names. A negative one counts from the end.
+pub(super) fn position(name: &str, length: usize, index: i64, line: usize) -> Result<usize> {
+    let from_start = if index < 0 { index + length as i64 } else { index };
+    usize::try_from(from_start).ok().filter(|&place| place < length).ok_or_else(|| {
+        let elements = count(length, "element");
+        Error::invalid(
+            line,
+            format!("`{name}[{index}]` does not exist: `{name}` has {elements}, counted from 0"),
+        )
+    })
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(family: &'a str, columns: Vec<usize>) -> Self {
+        Self {
+            family,
+            symbols: FxHashMap::default(),
+            names: Budget::new(limits::SYMBOLS),
+            parameters: Vec::new(),
+            features: Vec::new(),
+            numbers: FxHashMap::default(),
+            columns,
+        }
+    }
+
+    pub(super) fn declare(&mut self, name: &'a str, symbol: Symbol) -> Result<()> {
+        self.names.spend(1, symbol.line)?;
+        let cause = match self.symbols.insert(name, symbol) {
+            Some(first) => {
+                format!("`{name}` was declared on line {}; rename one of the two", first.line)
+            }
+            None if matches!(name, "pi" | "π")
+                && !matches!(symbol.meaning, Meaning::Constant(PI, _)) =>
+            {
+                format!("`{name}` is a built-in constant; choose another name")
+            }
+            None => return Ok(()),
+        };
+        Err(Error::invalid(symbol.line, cause))
+    }
+
+    pub(super) fn declare_input(
+        &mut self,
+        name: &'a str,
+        element: Type,
+        length: Option<usize>,
+        line: usize,
+    ) -> Result<()> {
+        let (meaning, first) = match member_number(name, self.family) {
+            Some(_) => (Meaning::Data(element), self.features.len()),
+            None if element == Type::Real => (Meaning::Parameters, self.parameters.len()),
+            None => {
+                let cause = format!(
+                    "the input `{name}` is not of the data family `{}`, and a bit or an integer cannot be \
+                     trained; pass --data {name} if it is data",
+                    self.family
+                );
+                return Err(Error::invalid(line, cause));
+            }
+        };
+        self.declare(name, Symbol { meaning, first, length, line })?;
+        self.names.spend(length.unwrap_or(0), line)?;
+        for index in 0..length.unwrap_or(1) {
+            let name = if length.is_some() { format!("{name}[{index}]") } else { name.into() };
+            match meaning {
+                Meaning::Data(_) => self.add_feature(name, line)?,
+                _ => self.parameters.push(name),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_feature(&mut self, name: String, line: usize) -> Result<()> {
+        let Some(number) = member_number(&name, self.family) else {
+            let cause = format!(
+                "the data symbol `{name}` has two numbers; declare one array `{}`",
+                self.family
+            );
+            return Err(Error::invalid(line, cause));
+        };
+        if let Some(first) = self.numbers.insert(number, self.features.len()) {
+            let first = &self.features[first].1;
+            let cause =
+                format!("`{first}` and `{name}` are both data symbol {number}; renumber one");
+            return Err(Error::invalid(line, cause));
+        }
+        self.features.push((number, name));
+        Ok(())
+    }
+
+    /// A new parameter for a rotation that had a number, named after the gate.
+    pub(super) fn fresh_parameter(&mut self, gate: &str, line: usize) -> Result<Angle> {
+        self.names.spend(1, line)?;
+        let number = self.parameters.len();
+        self.parameters.push(format!("{gate}[{number}]"));
+        Ok(Angle::parameter(number))
+    }
+
+    pub(super) fn get(&self, name: &str, line: usize) -> Result<Symbol> {
+        let constant = |value, kind| {
+            Ok(Symbol { meaning: Meaning::Constant(value, kind), first: 0, length: None, line })
+        };
+        match (self.symbols.get(name), name) {
+            (Some(symbol), _) => Ok(*symbol),
+            (_, "pi" | "π") => constant(PI, Kind::Real),
+            (_, "tau" | "τ") => constant(TAU, Kind::Real),
+            (_, "euler" | "ℇ") => constant(E, Kind::Real),
+            (_, "true" | "false") => constant(f64::from(name == "true"), Kind::Bit),
+            _ => Err(Error::invalid(
+                line,
+                format!("`{name}` is not declared; declare it before this line"),
+            )),
+        }
+    }
+
+    /// The value of `name`, or of `name[index]`.
+    pub(super) fn value(&self, name: &str, index: Option<i64>, line: usize) -> Result<Value> {
+        let symbol = self.get(name, line)?;
+        let place = || match (symbol.length, index) {
+            (None, None) => Ok(symbol.first),
+            (Some(length), Some(index)) => Ok(symbol.first + position(name, length, index, line)?),
+            (Some(_), None) => Err(Error::invalid(
+                line,
+                format!("`{name}` holds several values; take one, as in `{name}[0]`"),
+            )),
+            (None, Some(_)) => Err(Error::unsupported(
+                line,
+                format!("an index into the number `{name}`"),
+                "declare an `array`, or `bit[n]`",
+            )),
+        };
+        match (symbol.meaning, symbol.length, index) {
+            (Meaning::Qubits, ..) => {
+                Err(Error::invalid(line, format!("`{name}` names qubits, and has no value")))
+            }
+            (Meaning::Bits, ..) => Err(Error::unsupported(
+                line,
+                format!("a gate that depends on a measured bit, `{name}`,"),
+                "control the gate by the qubit itself, or declare the bit as `input` if it is data",
+            )),
+            (Meaning::Constant(value, kind), ..) => place().map(|_| Value::new(value, kind)),
+            (Meaning::Parameters, ..) => Ok(Value::new(Angle::parameter(place()?), Kind::Real)),
+            // A register of bits is the integer whose lowest bit comes first.
+            (Meaning::Data(Type::Bit), Some(length), None)
+                if length <= f64::MANTISSA_DIGITS as usize =>
+            {
+                let digit = |at| (1u64 << at) as f64 * Expr::bit(self.column(symbol.first + at));
+                let sum = (0..length).fold(Expr::from(0.0), |sum, at| sum + digit(at));
+                Ok(Value::new(sum, Kind::Integer))
+            }
+            (Meaning::Data(Type::Bit), ..) => {
+                Ok(Value::new(Expr::bit(self.column(place()?)), Kind::Bit))
+            }
+            (Meaning::Data(element), ..) => {
+                Ok(Value::new(Expr::input(self.column(place()?)), element.into()))
+            }
+        }
+    }
+
+    fn column(&self, declared: usize) -> usize {
+        self.columns.get(declared).copied().unwrap_or(declared)
+    }
+
+    /// The column of each data symbol, as declared.
+    pub(super) fn columns(&self) -> Vec<usize> {
+        let mut numbers: Vec<_> = self.features.iter().map(|feature| feature.0).collect();
+        numbers.sort_unstable();
+        self.features
+            .iter()
+            .map(|feature| numbers.partition_point(|&number| number < feature.0))
+            .collect()
+    }
+
+    /// The parameters as declared, and the data symbols by number.
+    pub(super) fn into_names(mut self) -> (Vec<String>, Vec<String>) {
+        self.features.sort_unstable();
+        (self.parameters, self.features.into_iter().map(|feature| feature.1).collect())
+    }
+}

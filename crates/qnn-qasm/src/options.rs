@@ -1,0 +1,35 @@
+/// How [`read_circuit`](crate::read_circuit) tells data from trainable parameters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The family of `input` symbols that holds data. All others are trainable.
+    ///
+    /// The default, `x`, covers `x`, `x3`, `x_3`, `_x_3_` and `x[3]`.
+    pub data: String,
+    /// Whether each `rx`, `ry` or `rz` whose angle is a number, and no multiple of π/2, gets a new
+    /// parameter in its place. This is for exports that hold only numbers. The default is `false`.
+    ///
+    /// A rotation in a loop or in a gate of the file's own gets one each time that it is applied.
+    /// Standard gates such as `rzz` and `ecr` stay fixed, even where the file defines them by `rz`.
+    pub train_rotations: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { data: "x".into(), train_rotations: false }
+    }
+}
+
+impl Options {
+    /// Sets [`data`](Self::data).
+    #[must_use]
+    pub fn with_data(self, family: impl Into<String>) -> Self {
+        Self { data: family.into(), ..self }
+    }
+
+    /// Sets [`train_rotations`](Self::train_rotations).
+    #[must_use]
+    pub fn with_train_rotations(self, train_rotations: bool) -> Self {
+        Self { train_rotations, ..self }
+    }
+}

@@ -1,0 +1,124 @@
+//! Gate definitions, and the calls that refer to them.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::parser::{Enclosing, Known, Parser};
+use super::tree::{Body, Call, Definition, Modifier};
+use crate::error::{Error, Result, count, quote};
+use crate::limits;
+
+impl<'a> Parser<'a> {
+    /// What follows the keyword `gate`.
+    pub(super) fn definition(&mut self) -> Result<()> {
+        let line = self.token.line;
+        let name = self.name("the name of the gate")?;
+        let standard = self.check_definable(name, line)?;
+        let angles = if self.eat("(")? { self.formals(")")? } else { FxHashMap::default() };
+        let qubits = self.formals("{")?;
+        let (angle_count, qubit_count) = (angles.len(), qubits.len());
+        self.enclosing = Some(Enclosing { name, angles, qubits, depth: 1 });
+        let body = Body::Statements(self.nested(Self::rest_of_block)?);
+        let depth = self.enclosing.take().map_or(1, |gate| gate.depth);
+        let definition =
+            Definition { name, angles: angle_count, qubits: qubit_count, body, standard, depth };
+        self.gates.insert(
+            name,
+            Known { definition: Rc::new(definition), defined: Some(line), called: None },
+        );
+        Ok(())
+    }
+
+    /// Whether a definition of `name` would replace a built-in gate.
+    fn check_definable(&self, name: &str, line: usize) -> Result<bool> {
+        let cause = match self.gates.get(name) {
+            None => return Ok(false),
+            Some(Known { defined: Some(first), .. }) => {
+                format!("was defined on line {first}; keep one definition")
+            }
+            Some(Known { called: Some(first), .. }) => {
+                format!("was used on line {first}; define it before that")
+            }
+            Some(_) => return Ok(true),
+        };
+        Err(Error::invalid(line, format!("the gate `{name}` {cause}")))
+    }
+
+    /// The names of a gate's angles or qubits, each with its position.
+    fn formals(&mut self, end: &str) -> Result<FxHashMap<&'a str, usize>> {
+        let line = self.token.line;
+        let names = self.list(end, |parser| parser.name("a name"))?;
+        limits::SYMBOLS.check(names.len(), line)?;
+        let mut places = FxHashMap::default();
+        for (place, name) in names.into_iter().enumerate() {
+            if places.insert(name, place).is_some() {
+                return Err(Error::invalid(
+                    line,
+                    format!("the gate has two arguments named `{name}`; rename one"),
+                ));
+            }
+        }
+        Ok(places)
+    }
+
+    /// A gate call with its modifiers.
+    pub(super) fn call(&mut self) -> Result<Call<'a>> {
+        let mut modifiers = Vec::new();
+        while let Some(modifier) = self.modifier()? {
+            self.expect("@")?;
+            modifiers.push(modifier);
+            limits::NESTING.check(modifiers.len(), self.token.line)?;
+        }
+        let line = self.token.line;
+        let name = self.name("a statement")?;
+        let gate = self.resolve(name, line)?;
+        let angles = if self.eat("(")? { self.list(")", Self::expression)? } else { Vec::new() };
+        if angles.len() != gate.angles {
+            let (wanted, given) = (count(gate.angles, "angle"), angles.len());
+            return Err(Error::invalid(line, format!("`{name}` takes {wanted}, not {given}")));
+        }
+        let operands = self.list(";", Self::qubit_operand)?;
+        Ok(Call { modifiers, gate, angles, operands })
+    }
+
+    fn modifier(&mut self) -> Result<Option<Modifier<'a>>> {
+        let word = self.token.text;
+        // OpenQASM 2 does not reserve these words.
+        if !matches!(word, "inv" | "pow" | "ctrl" | "negctrl") || self.gates.contains_key(word) {
+            return Ok(None);
+        }
+        self.advance()?;
+        Ok(Some(match word {
+            "inv" => Modifier::Inverse,
+            "pow" => Modifier::Power(self.enclosed("(", Self::expression, ")")?),
+            _ => {
+                let count = self.at("(").then(|| self.enclosed("(", Self::integer_expression, ")"));
+                Modifier::Control { on: word == "ctrl", count: count.transpose()? }
+            }
+        }))
+    }
+
+    /// A gate is known only after its definition, so no gate can reach itself.
+    fn resolve(&mut self, name: &str, line: usize) -> Result<Rc<Definition<'a>>> {
+        if self.enclosing.as_ref().is_some_and(|gate| gate.name == name) {
+            let cause = format!("the gate `{name}` calls itself, and recursion is not allowed");
+            return Err(Error::invalid(line, cause));
+        }
+        let Some(known) = self.gates.get_mut(name) else {
+            let lower = name.to_lowercase();
+            let advice = match lower.as_str() {
+                "openqasm" => "the version, as in `OPENQASM 3.0;`, must come first".into(),
+                "cnot" => "write `cx`".into(),
+                _ if self.gates.contains_key(lower.as_str()) => format!("write `{lower}`"),
+                _ => "define it with `gate` before this line, or decompose it before the export"
+                    .into(),
+            };
+            return Err(Error::invalid(line, format!("unknown gate {}; {advice}", quote(name))));
+        };
+        known.called.get_or_insert(line);
+        let gate = Rc::clone(&known.definition);
+        self.reach(self.depth + gate.depth)?;
+        Ok(gate)
+    }
+}

@@ -1,0 +1,209 @@
+//! The parser's state, and its steps over tokens.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::lexer::{Kind, Token, next_token};
+use super::tree::{Definition, Statement};
+use crate::error::{Error, Result, quote};
+use crate::gates;
+use crate::limits;
+use crate::scanner::Scanner;
+
+/// A gate that can be called.
+pub(super) struct Known<'a> {
+    pub(super) definition: Rc<Definition<'a>>,
+    /// The line that defines it, unless it is built in.
+    pub(super) defined: Option<usize>,
+    /// The first line that calls it.
+    pub(super) called: Option<usize>,
+}
+
+/// The gate whose definition is being read.
+pub(super) struct Enclosing<'a> {
+    pub(super) name: &'a str,
+    pub(super) angles: FxHashMap<&'a str, usize>,
+    pub(super) qubits: FxHashMap<&'a str, usize>,
+    pub(super) depth: usize,
+}
+
+pub(crate) struct Parser<'a> {
+    scanner: Scanner<'a>,
+    pub(super) token: Token<'a>,
+    previous_line: usize,
+    /// Tokens of this statement and of the definitions so far, which bounds the memory.
+    held: usize,
+    /// Those of the definitions alone.
+    kept: usize,
+    pub(super) depth: usize,
+    pub(super) version_two: bool,
+    /// Whether the expression being read should give an integer.
+    pub(super) integer_wanted: bool,
+    pub(super) gates: FxHashMap<&'a str, Known<'a>>,
+    pub(super) enclosing: Option<Enclosing<'a>>,
+    pub(super) loop_variables: Vec<&'a str>,
+}
+
+impl<'a> Parser<'a> {
+    /// A parser that knows the built-in gates and has read the version line, if there is one.
+    pub(crate) fn new(text: &'a str) -> Result<Self> {
+        let mut library = Self::with_gates(gates::COMPOSITE, gates::primitives())?;
+        while library.next_statement()?.is_some() {}
+        let built_in = library.gates.into_values().map(|known| known.definition);
+        let mut parser = Self::with_gates(text, built_in)?;
+        parser.version()?;
+        Ok(parser)
+    }
+
+    fn with_gates(text: &'a str, gates: impl Iterator<Item = Rc<Definition<'a>>>) -> Result<Self> {
+        let mut scanner = Scanner::new(text)?;
+        let token = next_token(&mut scanner)?;
+        let gates = gates
+            .map(|definition| (definition.name, Known { definition, defined: None, called: None }));
+        Ok(Self {
+            scanner,
+            token,
+            previous_line: 1,
+            held: 0,
+            kept: 0,
+            depth: 0,
+            version_two: false,
+            integer_wanted: false,
+            gates: gates.collect(),
+            enclosing: None,
+            loop_variables: Vec::new(),
+        })
+    }
+
+    /// The next statement that does something. Gate definitions and includes are taken in passing.
+    pub(crate) fn next_statement(&mut self) -> Result<Option<Statement<'a>>> {
+        while self.token.kind != Kind::End {
+            self.held = self.kept;
+            if self.eat("gate")? {
+                self.definition()?;
+                self.kept = self.held;
+            } else if self.eat("include")? {
+                self.include()?;
+            } else {
+                return self.statement().map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn version(&mut self) -> Result<()> {
+        if !self.eat("OPENQASM")? {
+            return Ok(());
+        }
+        let (Kind::Integer(version) | Kind::Real(version)) = self.token.kind else {
+            return Err(self.expected("a version"));
+        };
+        if !(2.0..4.0).contains(&version) {
+            let feature = format!("OpenQASM {}", quote(self.token.text));
+            return Err(Error::unsupported(self.token.line, feature, "export version 2 or 3"));
+        }
+        self.version_two = version < 3.0;
+        self.advance()?;
+        self.expect(";")
+    }
+
+    fn include(&mut self) -> Result<()> {
+        if self.token.kind != Kind::Quoted {
+            return Err(self.expected("a file name in quotes"));
+        }
+        let Token { text, line, .. } = self.advance()?;
+        if !matches!(&text[1..text.len() - 1], "stdgates.inc" | "qelib1.inc") {
+            let advice = "only stdgates.inc and qelib1.inc are known, so paste its gates in";
+            return Err(Error::unsupported(line, format!("`include` of {}", quote(text)), advice));
+        }
+        self.expect(";")
+    }
+
+    /// Passes the current token and gives it.
+    pub(super) fn advance(&mut self) -> Result<Token<'a>> {
+        self.previous_line = self.token.line;
+        self.held += 1;
+        limits::TOKENS.check(self.held, self.token.line)?;
+        Ok(std::mem::replace(&mut self.token, next_token(&mut self.scanner)?))
+    }
+
+    /// The text of the token after the current one.
+    pub(super) fn peek(&self) -> Result<&'a str> {
+        Ok(next_token(&mut { self.scanner })?.text)
+    }
+
+    pub(super) fn at(&self, text: &str) -> bool {
+        self.token.text == text
+    }
+
+    pub(super) fn eat(&mut self, text: &str) -> Result<bool> {
+        let found = self.at(text);
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    pub(super) fn expect(&mut self, text: &str) -> Result<()> {
+        match self.eat(text)? {
+            true => Ok(()),
+            false if text == ";" && self.token.line > self.previous_line => {
+                Err(Error::syntax(self.previous_line, "expected `;` at the end of the line"))
+            }
+            false => Err(self.expected(&quote(text))),
+        }
+    }
+
+    pub(super) fn expected(&self, wanted: &str) -> Error {
+        match self.token.kind {
+            Kind::End => {
+                Error::syntax(self.previous_line, format!("expected {wanted}, but the text ends"))
+            }
+            _ => Error::syntax(
+                self.token.line,
+                format!("expected {wanted}, found {}", quote(self.token.text)),
+            ),
+        }
+    }
+
+    pub(super) fn name(&mut self, wanted: &str) -> Result<&'a str> {
+        match self.token.kind {
+            Kind::Name => Ok(self.advance()?.text),
+            _ => Err(self.expected(wanted)),
+        }
+    }
+
+    /// Items between commas, up to and with the token `end`. A last comma is allowed.
+    pub(super) fn list<T>(
+        &mut self,
+        end: &str,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.at(end) {
+            items.push(item(self)?);
+            if !self.eat(",")? {
+                break;
+            }
+        }
+        self.expect(end).map(|()| items)
+    }
+
+    /// Reads something one level deeper. Every recursion of the parser passes through here.
+    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        self.reach(self.depth)?;
+        let inside = read(self);
+        self.depth -= 1;
+        inside
+    }
+
+    /// Notes that the statement being read nests so deeply.
+    pub(super) fn reach(&mut self, depth: usize) -> Result<()> {
+        if let Some(gate) = &mut self.enclosing {
+            gate.depth = gate.depth.max(depth);
+        }
+        limits::NESTING.check(depth, self.token.line)
+    }
+}

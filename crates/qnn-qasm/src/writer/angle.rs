@@ -1,0 +1,147 @@
+//! Angles as text that reads back to the same operations, with few brackets.
+
+use std::f64::consts::PI;
+
+use qnn_circuit::{Angle, Expr, Function, Operator, Token};
+
+use super::Written;
+use super::names::Names;
+use crate::functions;
+
+/// How tightly a piece holds together.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    Comparison,
+    Sum,
+    Product,
+    Sign,
+    Power,
+    Atom,
+}
+
+struct Piece {
+    text: String,
+    binding: Binding,
+    /// Whether OpenQASM takes it for a real number. Bits divide as integers.
+    real: bool,
+}
+
+pub(super) fn write(angle: &Angle, names: &Names) -> Written {
+    let mut parts = Vec::new();
+    for (parameter, scale) in angle.terms() {
+        let parameter = Piece::atom(
+            names.parameters.get(*parameter).ok_or("holds a parameter that does not exist")?,
+        );
+        parts.push(match scale.as_constant() {
+            Some(1.0) => parameter,
+            Some(-1.0) => parameter.apply(Function::Neg)?,
+            _ => expression(scale, names)?.combine(Operator::Mul, parameter)?,
+        });
+    }
+    if parts.is_empty() || angle.offset().as_constant() != Some(0.0) {
+        parts.push(expression(angle.offset(), names)?);
+    }
+    let first = parts.remove(0);
+    Ok(parts.into_iter().try_fold(first, |sum, part| sum.combine(Operator::Add, part))?.text)
+}
+
+fn expression(expression: &Expr, names: &Names) -> Written<Piece> {
+    const UNKNOWN: &str = "holds an operation that OpenQASM lacks";
+    let feature =
+        |column: usize| names.features.get(column).ok_or("reads a feature that does not exist");
+    let mut stack: Vec<Piece> = Vec::new();
+    for token in expression.tokens() {
+        let mut pop = || stack.pop().ok_or(UNKNOWN);
+        let piece = match *token {
+            Token::Constant(value) => number(value)?,
+            Token::Input(column) => Piece::atom(feature(column)?),
+            Token::Bit(column) => {
+                let name = feature(column)?;
+                let text = if names.bits[column] { name.clone() } else { format!("bool({name})") };
+                Piece { real: false, ..Piece::atom(text) }
+            }
+            Token::Function(function) => pop()?.apply(function)?,
+            Token::Operator(operator) => {
+                let right = pop()?;
+                pop()?.combine(operator, right)?
+            }
+            _ => return Err(UNKNOWN),
+        };
+        stack.push(piece);
+    }
+    stack.pop().ok_or(UNKNOWN)
+}
+
+fn number(value: f64) -> Written<Piece> {
+    if !value.is_finite() {
+        return Err("holds a number that is not finite");
+    }
+    let size = value.abs();
+    let (text, binding) = match (1..=64).find(|&parts| size == PI / f64::from(parts)) {
+        Some(1) => ("pi".into(), Binding::Atom),
+        Some(parts) => (format!("pi/{parts}"), Binding::Product),
+        None => (format!("{size:?}"), Binding::Atom),
+    };
+    Ok(match value < 0.0 {
+        true => Piece {
+            text: format!("-{text}"),
+            binding: if binding == Binding::Atom { Binding::Sign } else { binding },
+            real: true,
+        },
+        false => Piece { text, binding, real: true },
+    })
+}
+
+impl Piece {
+    fn atom(text: impl Into<String>) -> Self {
+        Self { text: text.into(), binding: Binding::Atom, real: true }
+    }
+
+    /// Its text, in brackets unless it holds at least so tightly.
+    fn at_least(self, binding: Binding) -> String {
+        if self.binding >= binding { self.text } else { format!("({})", self.text) }
+    }
+
+    fn apply(self, function: Function) -> Written<Self> {
+        if function == Function::Neg {
+            return Ok(Self {
+                real: self.real,
+                binding: Binding::Sign,
+                text: format!("-{}", self.at_least(Binding::Power)),
+            });
+        }
+        let name = functions::name(function).ok_or("holds a function that OpenQASM lacks")?;
+        Ok(Self::atom(format!("{name}({})", self.text)))
+    }
+
+    fn combine(self, operator: Operator, right: Self) -> Written<Self> {
+        use Binding::{Atom, Comparison, Power, Product, Sign, Sum};
+        let (symbol, binding, left_needs, right_needs) = match operator {
+            Operator::Div if !self.real && !right.real => {
+                return Self::atom(format!("float({})", self.text)).combine(operator, right);
+            }
+            Operator::Rem => {
+                let text = format!("mod({}, {})", self.text, right.text);
+                return Ok(Self { real: self.real || right.real, ..Self::atom(text) });
+            }
+            Operator::Add => (" + ", Sum, Sum, Product),
+            Operator::Sub => (" - ", Sum, Sum, Product),
+            Operator::Mul => ("*", Product, Product, Sign),
+            Operator::Div => ("/", Product, Product, Sign),
+            Operator::Pow => ("**", Power, Atom, Atom),
+            Operator::Equal => (" == ", Comparison, Sum, Sum),
+            Operator::NotEqual => (" != ", Comparison, Sum, Sum),
+            Operator::Less => (" < ", Comparison, Sum, Sum),
+            Operator::LessEqual => (" <= ", Comparison, Sum, Sum),
+            Operator::Greater => (" > ", Comparison, Sum, Sum),
+            Operator::GreaterEqual => (" >= ", Comparison, Sum, Sum),
+            _ => return Err("holds an operator that OpenQASM lacks"),
+        };
+        let real = binding != Comparison && (self.real || right.real);
+        Ok(Self {
+            text: self.at_least(left_needs) + symbol + &right.at_least(right_needs),
+            binding,
+            real,
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! From a circuit to OpenQASM 3.
+
+mod angle;
+mod definitions;
+mod names;
+
+use pauli::PauliWord;
+use qnn_circuit::{Angle, Circuit, Instruction, Operation};
+
+use crate::error::{Error, Result};
+use definitions::Definitions;
+use names::Names;
+
+/// Writes a circuit as OpenQASM 3 that needs only stdgates.inc.
+///
+/// [`read_circuit`](crate::read_circuit), with the default options, reads it back to the same
+/// function of the parameters and the data, with both in the same order and every digit kept.
+/// Names that OpenQASM does not allow are changed, as `theta[3]` is to `_theta_3_`. A gate that
+/// stdgates.inc lacks gets a definition, and so comes back as the gates of that.
+///
+/// # Errors
+/// [`Error::Unwritable`] if the circuit holds an [`Encoding`](qnn_circuit::Encoding), a number
+/// that is not finite, or a qubit, parameter or feature that it does not have.
+pub fn write_circuit(circuit: &Circuit) -> Result<String> {
+    if circuit.qubits() == 0 {
+        return Err(Error::Unwritable { cause: "it has no qubits".into() });
+    }
+    let mut writer = Writer {
+        qubits: circuit.qubits(),
+        names: Names::new(circuit),
+        definitions: Definitions::default(),
+    };
+    let mut body = String::new();
+    for Instruction { operation, origin, .. } in circuit.instructions() {
+        let statement = writer.statement(operation);
+        body +=
+            &statement.map_err(|cause| Error::Unwritable { cause: format!("{origin} {cause}") })?;
+    }
+    let (inputs, definitions) = (writer.names.declarations(), writer.definitions.into_text());
+    Ok(format!(
+        "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n{inputs}{definitions}qubit[{}] q;\n{body}",
+        circuit.qubits()
+    ))
+}
+
+/// A text, or what is wrong with the instruction that it was to come from.
+type Written<T = String> = std::result::Result<T, &'static str>;
+
+struct Writer {
+    qubits: usize,
+    names: Names,
+    definitions: Definitions,
+}
+
+impl Writer {
+    fn statement(&mut self, operation: &Operation) -> Written {
+        match operation {
+            Operation::Gate(gate, [a, b]) if gate.arity() == 2 && a == b => {
+                Err("is given one qubit twice")
+            }
+            Operation::Gate(gate, qubits) => {
+                self.definitions.need_gate(*gate);
+                Ok(format!("{gate} {};\n", self.operands(qubits[..gate.arity()].iter().copied())?))
+            }
+            Operation::Rotation(axis, angle) => self.rotation(axis, angle),
+            _ => Err("chooses its gates in code; put the data into angles, or use `gate_if`"),
+        }
+    }
+
+    fn rotation(&mut self, axis: &PauliWord, angle: &Angle) -> Written {
+        if axis.weight() == 0 {
+            return Ok(format!(
+                "gphase({});\n",
+                angle::write(&(angle.clone() / -2.0), &self.names)?
+            ));
+        }
+        let (angle, operands) = (angle::write(angle, &self.names)?, self.operands(axis.support())?);
+        Ok(format!("{}({angle}) {operands};\n", self.definitions.need_rotation(axis)))
+    }
+
+    fn operands(&self, qubits: impl Iterator<Item = usize>) -> Written {
+        let operand = |qubit| (qubit < self.qubits).then(|| format!("q[{qubit}]"));
+        let operands: Option<Vec<_>> = qubits.map(operand).collect();
+        Ok(operands.ok_or("acts on a qubit that does not exist")?.join(", "))
+    }
+}
