@@ -16,10 +16,11 @@ pub enum Fill {
     /// Zeros, as the paper does for images.
     #[default]
     Zero,
-    /// The hidden columns of another row, chosen at random.
+    /// For each hidden column, its value in another row, chosen at random.
     ///
-    /// The model has seen that row too, and leans towards its label, which weakens the attack.
-    /// If you have rows that it has not seen, use [`Mask::queries_from`], as the paper does.
+    /// The columns are drawn one by one, because the model would know a whole hidden part from
+    /// its training rows, and answer with the wrong row's label. To keep the correlations between
+    /// them, give [`Mask::queries_from`] rows that the model has not seen.
     Resample,
 }
 
@@ -92,9 +93,10 @@ impl Mask {
             Fill::Resample => {
                 Error::check_rows("resampling", 2, rows)?;
                 let mut stream = Purpose::Donors.stream(seed, 0);
-                let other = |row| (row + stream.random_range(1..rows as u64) as usize) % rows;
-                let donors: Vec<_> = (0..rows).map(other).collect();
-                self.replace(inputs, |row, column| inputs[(donors[row], column)])
+                self.replace(inputs, |row, column| {
+                    let step = stream.random_range(1..rows as u64) as usize;
+                    inputs[((row + step) % rows, column)]
+                })
             }
         }
     }
@@ -117,7 +119,7 @@ impl Mask {
     fn replace(
         &self,
         inputs: MatRef<'_, f64>,
-        value: impl Fn(usize, usize) -> f64,
+        mut value: impl FnMut(usize, usize) -> f64,
     ) -> Result<Mat<f64>, Error> {
         qntk_kernel::Error::check_shape("columns of the inputs", self.columns, inputs.ncols())?;
         dense::check_size(inputs.nrows(), inputs.ncols())?;

@@ -25,15 +25,17 @@ fn queries_keep_the_visible_columns_and_never_their_own_hidden_ones() {
     let (inputs, mask) = (inputs.as_ref(), Mask::new([0, 2], 3).unwrap());
     let zeroed = Mat::from_fn(5, 3, |row, column| if column == 1 { inputs[(row, 1)] } else { 0.0 });
     assert!(mask.queries(inputs, Fill::Zero, 0).unwrap() == zeroed);
-    let mut donors = [[false; 5]; 5];
+    let (mut donors, mut same_donor) = ([[false; 5]; 5], 0);
     for seed in 0..60 {
         let queries = mask.queries(inputs, Fill::Resample, seed).unwrap();
         assert!(queries.col(1) == inputs.col(1));
         for (row, seen) in donors.iter_mut().enumerate() {
-            assert_eq!(queries[(row, 2)], queries[(row, 0)] + 2.0);
+            assert_eq!([queries[(row, 0)] % 10.0, queries[(row, 2)] % 10.0], [1.0, 3.0]);
+            same_donor += usize::from(queries[(row, 2)] == queries[(row, 0)] + 2.0);
             seen[queries[(row, 0)] as usize / 10] = true;
         }
     }
+    assert!((50..100).contains(&same_donor), "a quarter of 300, not {same_donor}");
     assert_eq!(donors, std::array::from_fn(|row| std::array::from_fn(|donor| donor != row)));
     assert_refused(mask.queries(inputs.subrows(0, 1), Fill::Resample, 0), "2 or more rows");
     assert_refused(mask.queries(inputs.subcols(0, 2), Fill::Zero, 0), "expected 3, found 2");
