@@ -1,0 +1,194 @@
+//! Figure 1: networks that are really trained.
+
+use anyhow::{Result, ensure};
+use candle_core::{Device, Tensor, Var};
+use candle_nn::{AdamW, Optimizer, ParamsAdamW, loss};
+use feature_ntk::{Labels, Mat, MatRef};
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+
+use crate::Options;
+use crate::curve::{Curve, STEPS, Score};
+use crate::sheet::Sheet;
+use crate::task::{Trial, synthetic_model};
+
+const BATCH: usize = 32;
+/// Training ends with the first epoch whose mean loss is below this.
+const FITTED: f32 = 0.01;
+const MOST_EPOCHS: usize = 2000;
+
+pub(crate) fn draw(options: &Options) -> Result<()> {
+    let (dense_size, convolutional_size) = match options.paper {
+        true => (([1000, 1000], 10), ([1000, 1000], 10)),
+        false => (([500, 500], 5), ([100, 200], 3)),
+    };
+    let mut sheet = Sheet::default();
+    let ([rows, tests], trials) = dense_size;
+    let curve = Curve::measure("2 classes", &options.seeds(trials), |seed| {
+        let trial = Trial::synthetic(&synthetic_model(1000, 0.5, seed)?, rows, tests)?;
+        scores(Architecture::Dense, &trial, 1.0, seed)
+    })?;
+    sheet.add("Fully connected, d = 1000, α = 0.5".into(), vec![curve]);
+
+    for folder in &options.images {
+        let [channels, height, width] = folder.images.shape();
+        let shape = [channels, height + 2 * folder.border, width + 2 * folder.border];
+        for (title, architecture, (sizes, trials)) in [
+            ("Fully connected", Architecture::Dense, dense_size),
+            ("Convolutional", Architecture::Convolutional(shape), convolutional_size),
+        ] {
+            let curve = Curve::measure("all classes", &options.seeds(trials), |seed| {
+                scores(architecture, &Trial::framed(folder, false, sizes, seed)?, 255.0, seed)
+            })?;
+            sheet.add(format!("{title}, {}", folder.title), vec![curve]);
+        }
+    }
+    sheet.save(
+        &options.output,
+        "networks",
+        "Guessing scores 0.5 with two classes and 0.1 with ten.",
+    )
+}
+
+/// Trains a new network at each step, on the inputs over `unit`.
+fn scores(architecture: Architecture, trial: &Trial, unit: f64, seed: u64) -> Result<Vec<Score>> {
+    let (train, probes) = (tensor(trial.train(), unit)?, tensor(trial.probes(), unit)?);
+    let score = |&rows: &usize| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(rows as u64);
+        let labels = trial.train_labels(rows);
+        let outputs = if matches!(labels, Labels::Real(_)) { 1 } else { trial.class_count() };
+        let network = Network::new(architecture, trial.train().ncols(), outputs, &mut rng)?;
+        network.fit(&train, &labels, &mut rng)?;
+        Score::new(trial, rows, network.predict(&probes)?.as_ref())
+    };
+    STEPS.iter().filter(|&&rows| rows <= trial.train().nrows()).map(score).collect()
+}
+
+fn tensor(rows: MatRef<'_, f64>, unit: f64) -> Result<Tensor> {
+    let values = rows.row_iter().flat_map(|row| row.iter()).map(|value| (value / unit) as f32);
+    Ok(Tensor::from_vec(values.collect(), rows.shape(), &Device::Cpu)?)
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Architecture {
+    /// Hidden layers of 500 and 200 units.
+    Dense,
+    /// For images of this shape: two pooled 3 × 3 layers of 16 and 32 channels, then 256 units.
+    Convolutional([usize; 3]),
+}
+
+/// ReLU layers, each with its weights and biases.
+#[derive(Debug)]
+struct Network {
+    architecture: Architecture,
+    layers: Vec<[Var; 2]>,
+}
+
+impl Network {
+    /// candle's own generator takes no seed, so the weights are drawn here.
+    fn new(
+        architecture: Architecture,
+        inputs: usize,
+        outputs: usize,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Self> {
+        let shapes = match architecture {
+            Architecture::Dense => vec![vec![500, inputs], vec![200, 500], vec![outputs, 200]],
+            Architecture::Convolutional([channels, height, width]) => vec![
+                vec![16, channels, 3, 3],
+                vec![32, 16, 3, 3],
+                vec![256, 32 * (height / 4) * (width / 4)],
+                vec![outputs, 256],
+            ],
+        };
+        let layer = |shape: Vec<usize>| {
+            let reach = (shape[1..].iter().product::<usize>() as f32).sqrt().recip();
+            let mut draw = |shape: &[usize]| {
+                let values = (0..shape.iter().product()).map(|_| rng.random_range(-reach..reach));
+                Var::from_vec(values.collect(), shape, &Device::Cpu)
+            };
+            Ok([draw(&shape)?, draw(&shape[..1])?])
+        };
+        Ok(Self { architecture, layers: shapes.into_iter().map(layer).collect::<Result<_>>()? })
+    }
+
+    fn forward(&self, rows: &Tensor) -> Result<Tensor> {
+        let mut values = match self.architecture {
+            Architecture::Dense => rows.clone(),
+            Architecture::Convolutional([c, h, w]) => rows.reshape(((), c, h, w))?,
+        };
+        for (depth, [weights, biases]) in self.layers.iter().enumerate() {
+            values = if weights.rank() == 4 {
+                let biases = biases.reshape(((), 1, 1))?;
+                // Mean pooling, as candle scales the gradient of max pooling wrongly.
+                values.conv2d(weights, 1, 1, 1, 1)?.broadcast_add(&biases)?.relu()?.avg_pool2d(2)?
+            } else {
+                let fields =
+                    values.flatten_from(1)?.matmul(&weights.t()?)?.broadcast_add(biases)?;
+                if depth + 1 < self.layers.len() { fields.relu()? } else { fields }
+            };
+        }
+        Ok(values)
+    }
+
+    /// Adam at 10⁻³ on the first rows: the square loss for real labels, else the cross-entropy.
+    fn fit(&self, inputs: &Tensor, labels: &Labels, rng: &mut ChaCha8Rng) -> Result<()> {
+        let targets = tensor(labels.to_matrix()?.as_ref(), 1.0)?;
+        let settings = ParamsAdamW { lr: 1e-3, weight_decay: 0.0, ..ParamsAdamW::default() };
+        let mut adam = AdamW::new(self.layers.concat(), settings)?;
+        let mut order: Vec<_> = (0..targets.dim(0)? as u32).collect();
+        let mut mean_loss = f32::INFINITY;
+        for _ in 0..MOST_EPOCHS {
+            order.shuffle(rng);
+            mean_loss = 0.0;
+            for batch in order.chunks(BATCH) {
+                let rows = Tensor::new(batch, &Device::Cpu)?;
+                let outputs = self.forward(&inputs.index_select(&rows, 0)?)?;
+                let targets = targets.index_select(&rows, 0)?;
+                let loss = match labels {
+                    Labels::Real(_) => loss::mse(&outputs, &targets)?,
+                    _ => loss::cross_entropy(&outputs, &targets.argmax(1)?)?,
+                };
+                adam.backward_step(&loss)?;
+                mean_loss += loss.to_scalar::<f32>()? * batch.len() as f32 / order.len() as f32;
+            }
+            if mean_loss < FITTED {
+                break;
+            }
+        }
+        ensure!(mean_loss < FITTED, "the loss is still {mean_loss} after {MOST_EPOCHS} epochs");
+        Ok(())
+    }
+
+    fn predict(&self, inputs: &Tensor) -> Result<Mat<f64>> {
+        let mut rows = Vec::new();
+        for batch in inputs.chunk(inputs.dim(0)?.div_ceil(BATCH), 0)? {
+            rows.extend(self.forward(&batch)?.to_vec2::<f32>()?);
+        }
+        Ok(Mat::from_fn(rows.len(), rows[0].len(), |row, output| f64::from(rows[row][output])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_networks_fit_random_labels() {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let rows = Mat::from_fn(12, 64, |_, _| rng.random_range(-1.0..1.0));
+        let inputs = tensor(rows.as_ref(), 1.0).unwrap();
+        for (architecture, labels, outputs) in [
+            (Architecture::Dense, Labels::Real([1.0, -1.0].repeat(6)), 1),
+            (Architecture::Convolutional([1, 8, 8]), Labels::Classes([0, 1, 2].repeat(4)), 3),
+        ] {
+            let network = Network::new(architecture, 64, outputs, &mut rng).unwrap();
+            let accuracy = || labels.accuracy(network.predict(&inputs).unwrap().as_ref()).unwrap();
+            assert!(accuracy() < 0.8);
+            network.fit(&inputs, &labels, &mut rng).unwrap();
+            assert_eq!(accuracy(), 1.0);
+        }
+    }
+}
