@@ -1,5 +1,6 @@
 //! The built-in gates: those of stdgates.inc and qelib1.inc, and those that exporters leave undefined.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use clifford_sim::Gate;
@@ -28,7 +29,15 @@ pub(crate) fn primitives<'a>() -> impl Iterator<Item = Rc<Definition<'a>>> {
         ROTATIONS.map(|(name, letters)| (name, 1, letters.len(), Body::Rotation(letters)));
     cliffords.chain(rotations).chain([("gphase", 1, 0, Body::Phase)]).map(
         |(name, angles, qubits, body)| {
-            Rc::new(Definition { name, angles, qubits, body, standard: true, depth: 0 })
+            Rc::new(Definition {
+                name,
+                angles,
+                qubits,
+                body,
+                standard: true,
+                depth: 0,
+                least: OnceCell::new(),
+            })
         },
     )
 }

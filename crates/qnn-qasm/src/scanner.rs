@@ -47,7 +47,18 @@ impl<'a> Scanner<'a> {
     }
 
     pub(crate) fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        self.take(self.rest.find(|character| !wanted(character)).unwrap_or(self.rest.len()))
+        // Nearly all text is ASCII, which needs no decoding.
+        let ascii =
+            self.rest.bytes().take_while(|&byte| byte.is_ascii() && wanted(byte.into())).count();
+        let others = match self.rest.as_bytes().get(ascii) {
+            Some(byte) if !byte.is_ascii() => self.rest[ascii..]
+                .chars()
+                .take_while(|&next| wanted(next))
+                .map(char::len_utf8)
+                .sum(),
+            _ => 0,
+        };
+        self.take(ascii + others)
     }
 
     /// Passes all up to the line's end.

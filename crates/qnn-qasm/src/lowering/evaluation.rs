@@ -78,7 +78,7 @@ impl Machine<'_> {
         [start, step, end]: &[Option<Expression>; 3],
         register: Option<usize>,
         frame: &Frame,
-    ) -> Result<impl Iterator<Item = i64> + use<>> {
+    ) -> Result<impl ExactSizeIterator<Item = i64> + use<>> {
         let mut integer = |bound: &Option<Expression>, default| {
             bound.as_ref().map_or(Ok(default), |bound| self.integer(bound, frame))
         };
@@ -96,7 +96,7 @@ impl Machine<'_> {
             ));
         }
         let count = (((end - start) * step.signum()).div_euclid(step.abs()) + 1).max(0);
-        self.spend(usize::try_from(count).unwrap_or(usize::MAX))?;
-        Ok((0..count).map(move |place| start + place * step))
+        let count = usize::try_from(count).unwrap_or(usize::MAX);
+        Ok((0..count).map(move |place| start + place as i64 * step))
     }
 }

@@ -175,7 +175,9 @@ impl<'a> Machine<'a> {
         };
         match values {
             Selection::Range(bounds) => {
-                for index in self.range(bounds, None, frame)? {
+                let range = self.range(bounds, None, frame)?;
+                self.spend(range.len())?;
+                for index in range {
                     let value =
                         self.cast(Value::new(index as f64, Type::Integer.into()), variable)?;
                     visit(self, frame, value)?;

@@ -2,6 +2,7 @@
 
 mod call;
 mod evaluation;
+mod forecast;
 mod machine;
 mod operand;
 mod power;
@@ -49,6 +50,7 @@ fn run<'a>(text: &'a str, mut machine: Machine<'a>) -> Result<Machine<'a>> {
     let mut parser = Parser::new(text)?;
     let mut frame = Frame::default();
     while let Some(statement) = parser.next_statement()? {
+        machine.check_forecast(&statement)?;
         machine.run(&statement, &mut frame)?;
     }
     Ok(machine)

@@ -82,6 +82,7 @@ impl Machine<'_> {
                 .map(|index| place(self.integer(index, frame)?))
                 .collect::<Result<_>>()?,
         };
+        self.spend(places.len())?;
         if places.is_empty() {
             return Err(Error::invalid(
                 line,

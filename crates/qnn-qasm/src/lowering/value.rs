@@ -174,7 +174,10 @@ impl Value {
         };
         let angle = match operator {
             Operator::Add => self.angle + other.angle,
-            Operator::Sub => self.angle - other.angle,
+            Operator::Sub if self.is_trainable() || other.is_trainable() => {
+                self.angle - other.angle
+            }
+            Operator::Sub => (self.fixed(line)? - other.fixed(line)?).into(),
             Operator::Mul if other.is_trainable() => scale(other.angle, self.fixed(line)?)?,
             Operator::Mul => scale(self.angle, other.fixed(line)?)?,
             Operator::Div => scale(self.angle, other.divisor(line)?)?,

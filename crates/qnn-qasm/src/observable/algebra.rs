@@ -95,6 +95,7 @@ impl Reader<'_> {
     fn signed_factor(&mut self) -> Result<Vec<Term>> {
         let mut negative = false;
         while self.at_sign() {
+            self.factors.spend(1, self.line())?;
             negative ^= !self.eat("+") && (self.eat("-") || self.eat("−"));
         }
         let mut terms = self.factor()?;
@@ -170,6 +171,7 @@ impl Reader<'_> {
                 Vec::new()
             }
         };
+        self.factors.spend(qubits.len().saturating_sub(1), ahead.line())?;
         match (letter, qubits.as_slice()) {
             (Letter::I, _) => Ok(None),
             (_, &[qubit]) => Ok(Some((qubit, letter))),

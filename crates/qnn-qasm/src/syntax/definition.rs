@@ -1,5 +1,6 @@
 //! Gate definitions, and the calls that refer to them.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -14,15 +15,22 @@ impl<'a> Parser<'a> {
     pub(super) fn definition(&mut self) -> Result<()> {
         let line = self.token.line;
         let name = self.name("the name of the gate")?;
-        let standard = self.check_definable(name, line)?;
+        let standard = self.check_definable(name, line)? || self.built_in;
         let angles = if self.eat("(")? { self.formals(")")? } else { FxHashMap::default() };
         let qubits = self.formals("{")?;
         let (angle_count, qubit_count) = (angles.len(), qubits.len());
         self.enclosing = Some(Enclosing { name, angles, qubits, depth: 1 });
         let body = Body::Statements(self.nested(Self::rest_of_block)?);
         let depth = self.enclosing.take().map_or(1, |gate| gate.depth);
-        let definition =
-            Definition { name, angles: angle_count, qubits: qubit_count, body, standard, depth };
+        let definition = Definition {
+            name,
+            angles: angle_count,
+            qubits: qubit_count,
+            body,
+            standard,
+            depth,
+            least: OnceCell::new(),
+        };
         self.gates.insert(
             name,
             Known { definition: Rc::new(definition), defined: Some(line), called: None },

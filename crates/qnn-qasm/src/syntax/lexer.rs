@@ -66,7 +66,9 @@ pub(super) fn next_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>> {
             scanner.take(2);
             Kind::Punctuation
         }
-        [first, ..] if b";,[](){}+-*/%^@=<>!~&|:".contains(first) => {
+        [b';' | b',' | b'[' | b']' | b'(' | b')' | b'{' | b'}' | b'@' | b':', ..]
+        | [b'+' | b'-' | b'*' | b'/' | b'%' | b'^' | b'=' | b'<' | b'>', ..]
+        | [b'!' | b'~' | b'&' | b'|', ..] => {
             scanner.take(1);
             Kind::Punctuation
         }

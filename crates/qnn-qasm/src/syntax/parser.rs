@@ -38,6 +38,8 @@ pub(crate) struct Parser<'a> {
     kept: usize,
     pub(super) depth: usize,
     pub(super) version_two: bool,
+    /// Whether the text is that of the built-in gates.
+    pub(super) built_in: bool,
     /// Whether the expression being read should give an integer.
     pub(super) integer_wanted: bool,
     pub(super) gates: FxHashMap<&'a str, Known<'a>>,
@@ -49,6 +51,7 @@ impl<'a> Parser<'a> {
     /// A parser that knows the built-in gates and has read the version line, if there is one.
     pub(crate) fn new(text: &'a str) -> Result<Self> {
         let mut library = Self::with_gates(gates::COMPOSITE, gates::primitives())?;
+        library.built_in = true;
         while library.next_statement()?.is_some() {}
         let built_in = library.gates.into_values().map(|known| known.definition);
         let mut parser = Self::with_gates(text, built_in)?;
@@ -69,6 +72,7 @@ impl<'a> Parser<'a> {
             kept: 0,
             depth: 0,
             version_two: false,
+            built_in: false,
             integer_wanted: false,
             gates: gates.collect(),
             enclosing: None,

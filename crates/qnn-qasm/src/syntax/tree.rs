@@ -1,5 +1,6 @@
 //! Statements as parsed. Gates and local names are resolved; global names are not.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use clifford_sim::Gate;
@@ -51,7 +52,7 @@ pub(crate) enum Binary {
 impl Binary {
     /// Whether its result grows out of its left operand in place, so that a long chain is cheap.
     pub(crate) fn extends_left(self) -> bool {
-        matches!(self, Self::Real(Operator::Add | Operator::Sub | Operator::Mul | Operator::Div))
+        matches!(self, Self::Real(Operator::Add | Operator::Mul | Operator::Div))
     }
 }
 
@@ -100,6 +101,15 @@ pub(crate) struct Definition<'a> {
     pub(crate) standard: bool,
     /// How deeply its blocks and the gates that it calls nest.
     pub(crate) depth: usize,
+    /// The least that it expands to, once that has been asked.
+    pub(crate) least: OnceCell<Size>,
+}
+
+/// The gates of an expansion, and the steps that it takes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Size {
+    pub(crate) gates: usize,
+    pub(crate) steps: usize,
 }
 
 pub(crate) enum Body<'a> {
