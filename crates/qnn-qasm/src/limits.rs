@@ -18,6 +18,7 @@ const CHECK_EXPANSION: &str = "check the loops, the modifiers and gates that cal
 
 pub(crate) const BYTES: Limit =
     limit(128 << 20, "bytes of text", "check that this is the right file");
+pub(crate) const STATEMENTS: Limit = limit(4_000_000, "statements", "use a smaller circuit");
 pub(crate) const NAME: Limit = limit(255, "bytes in a name", "shorten it");
 pub(crate) const NESTING: Limit =
     limit(100, "levels of nested brackets, blocks or gate definitions", "flatten them");
@@ -39,10 +40,11 @@ pub(crate) const FACTORS: Limit =
 
 impl Limit {
     pub(crate) fn check(self, amount: usize, line: usize) -> Result<()> {
-        if amount <= self.most {
-            return Ok(());
-        }
-        Err(Error::Limit { line, limit: self.most, unit: self.unit, advice: self.advice })
+        if amount <= self.most { Ok(()) } else { Err(self.passed(line)) }
+    }
+
+    pub(crate) fn passed(self, line: usize) -> Error {
+        Error::Limit { line, limit: self.most, unit: self.unit, advice: self.advice }
     }
 }
 

@@ -61,6 +61,11 @@ impl<'a> Parser<'a> {
 
     fn with_gates(text: &'a str, gates: impl Iterator<Item = Rc<Definition<'a>>>) -> Result<Self> {
         let mut scanner = Scanner::new(text)?;
+        // Counting semicolons is far quicker than finding the same out by reading.
+        if let Some((length, _)) = scanner.rest().match_indices(';').nth(limits::STATEMENTS.most) {
+            scanner.take(length);
+            return Err(limits::STATEMENTS.passed(scanner.line()));
+        }
         let token = next_token(&mut scanner)?;
         let gates = gates
             .map(|definition| (definition.name, Known { definition, defined: None, called: None }));

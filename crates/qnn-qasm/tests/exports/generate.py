@@ -130,7 +130,7 @@ def pennylane_export() -> Export:
 
     return {
         "source": f"PennyLane {qml.__version__}",
-        "circuit": qml.to_openqasm(network, rotations=False)(),
+        "circuit": qml.to_openqasm(network, wires=list(wires), rotations=False)(),
         "observables": [str(observable), repr(observable.simplify()), str(observable.pauli_rep)],
         "theta": [],
         "x": [],

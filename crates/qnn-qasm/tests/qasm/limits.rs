@@ -93,6 +93,8 @@ fn expansion_is_bounded() {
         ("qubit[600000] q; qubit[600000] r;".into(), "qubits"),
         ("h $99999999999999999999999;".into(), "qubits"),
         ("input bit[1000000000000] x;".into(), "inputs"),
+        ("h $0;".repeat(4_000_001), "statements"),
+        (format!("rx({}1) $0;", "1+".repeat(5_000_000)), "tokens"),
         ("a".repeat(1000), "name"),
         (" ".repeat(129 << 20), "bytes"),
     ] {
