@@ -17,7 +17,8 @@ pub struct Column {
 }
 
 impl Column {
-    pub(crate) fn constant(value: f64) -> Self {
+    /// The same value in every row.
+    pub fn constant(value: f64) -> Self {
         Self { values: vec![value], codes: None }
     }
 
@@ -50,6 +51,11 @@ impl Column {
     /// Every value that occurs, some perhaps more than once.
     pub fn values(&self) -> &[f64] {
         &self.values
+    }
+
+    /// The largest absolute value.
+    pub fn largest(&self) -> f64 {
+        self.values.iter().fold(0.0, |largest, value| value.abs().max(largest))
     }
 
     /// The value, if all rows have the same.

@@ -1,4 +1,4 @@
-use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Shl, Shr};
 
 use fearless_simd::{Level, dispatch};
 
@@ -87,6 +87,32 @@ impl Not for Lanes {
     #[inline(always)]
     fn not(self) -> Self {
         self ^ Self::ALL
+    }
+}
+
+/// Shifts each 64-bit word on its own.
+impl Shl<usize> for Lanes {
+    type Output = Self;
+
+    #[inline(always)]
+    fn shl(mut self, distance: usize) -> Self {
+        for word in &mut self.0 {
+            *word <<= distance;
+        }
+        self
+    }
+}
+
+/// Shifts each 64-bit word on its own.
+impl Shr<usize> for Lanes {
+    type Output = Self;
+
+    #[inline(always)]
+    fn shr(mut self, distance: usize) -> Self {
+        for word in &mut self.0 {
+            *word >>= distance;
+        }
+        self
     }
 }
 

@@ -1,0 +1,128 @@
+use qnn_circuit::{Class, Obstacle};
+
+use crate::Method;
+
+/// Why a kernel could not be estimated, saved or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model cannot take the inputs, or is too large.
+    #[error(transparent)]
+    Circuit(#[from] qnn_circuit::Error),
+    /// A matrix is too large, or a block does not exist.
+    #[error(transparent)]
+    Kernel(#[from] qntk_kernel::Error),
+    /// The method would give a wrong answer on this circuit.
+    #[error(
+        "the method `{method}` cannot take this circuit: {obstacle}; use {}",
+        alternative(obstacle)
+    )]
+    #[non_exhaustive]
+    Unsuited {
+        /// The method asked for.
+        method: Method,
+        /// The gate in its way.
+        obstacle: Obstacle,
+    },
+    /// Only state vectors would be right, and the circuit is too wide for them.
+    #[error("{obstacle}, which needs state vectors; but {cause}")]
+    #[non_exhaustive]
+    NoMethod {
+        /// The gate that rules out the other methods.
+        obstacle: Box<Obstacle>,
+        /// What rules out state vectors.
+        cause: qnn_circuit::Error,
+    },
+    /// A setting is outside its range, or does not go with another.
+    #[error("{0}")]
+    Setting(String),
+    /// The exact method's tables would not fit.
+    #[error(
+        "the exact kernel needs more than the memory budget of {}; use the method `sample`, \
+         or raise the budget with --memory",
+        size(*bytes)
+    )]
+    #[non_exhaustive]
+    ExactBudget {
+        /// The budget.
+        bytes: u64,
+    },
+    /// What has been sampled would not fit.
+    #[error(
+        "{what} need {}, and the memory budget is {}; use fewer, or raise the budget with --memory",
+        size(*needed), size(*budget)
+    )]
+    #[non_exhaustive]
+    Memory {
+        /// What takes the memory.
+        what: &'static str,
+        /// The bytes needed.
+        needed: u64,
+        /// The budget.
+        budget: u64,
+    },
+    /// The accuracy asked for takes more samples than a run can hold.
+    #[error(
+        "an accuracy of {epsilon:e} would take about {samples:.1e} samples, or {:.1e} days on \
+         this machine; ask for a larger epsilon",
+        seconds / 86400.0
+    )]
+    #[non_exhaustive]
+    OutOfReach {
+        /// The accuracy.
+        epsilon: f64,
+        /// The samples that it needs.
+        samples: f64,
+        /// The time that they would take.
+        seconds: f64,
+    },
+    /// Bytes are not a whole checkpoint that this version can read.
+    #[error("{0}")]
+    Format(String),
+    /// A checkpoint does not go with a run or with another checkpoint.
+    #[error("{0}")]
+    Mismatch(String),
+    /// The kernel has no explicit features for these inputs.
+    #[error("{0}")]
+    NoFeatures(String),
+    /// The progress callback asked to stop.
+    #[error("the work was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// The line of the circuit's file at which the trouble lies, if there is one.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Circuit(error) => error.line(),
+            Self::Unsuited { obstacle, .. } => obstacle.origin().line(),
+            Self::NoMethod { obstacle, .. } => obstacle.origin().line(),
+            _ => None,
+        }
+    }
+}
+
+/// Lets an [`Estimator`](crate::Estimator) fail as a [`Kernel`](qntk_kernel::Kernel).
+impl From<Error> for qntk_kernel::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Kernel(error) => error,
+            other => Self::kernel(other),
+        }
+    }
+}
+
+fn alternative(obstacle: &Obstacle) -> &'static str {
+    match obstacle.class() {
+        Class::Product => "the method `exact` or `sample`",
+        _ => "the method `statevector`",
+    }
+}
+
+fn size(bytes: u64) -> String {
+    match bytes as f64 {
+        bytes @ 1e9.. => format!("{:.1} GB", bytes / 1e9),
+        bytes @ 1e6.. => format!("{:.1} MB", bytes / 1e6),
+        bytes => format!("{bytes} bytes"),
+    }
+}

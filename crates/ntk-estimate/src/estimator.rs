@@ -1,0 +1,154 @@
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use clifford_sim::sliced::Simd;
+use qnn_circuit::{Bound, Model};
+use qntk_kernel::{Kernel, Mat, MatRef, Prior};
+
+use crate::job::Job;
+use crate::progress::Monitor;
+use crate::{Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, diagnosis};
+
+/// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
+///
+/// The work runs on the current rayon pool.
+#[derive(Clone, Debug)]
+pub struct Estimator {
+    model: Arc<Model>,
+    pub(crate) settings: Settings,
+    pub(crate) monitor: Monitor,
+    pub(crate) simd: Simd,
+    pub(crate) always_sweep: bool,
+}
+
+impl Estimator {
+    /// An estimator of this model's kernel.
+    pub fn new(model: impl Into<Arc<Model>>, settings: Settings) -> Self {
+        let (monitor, simd) = (Monitor::default(), Simd::detect());
+        Self { model: model.into(), settings, monitor, simd, always_sweep: false }
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The same model and callback, with other settings.
+    #[must_use]
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Calls `callback` several times a second, perhaps from several threads. If it breaks, the
+    /// work ends with [`Error::Cancelled`].
+    #[must_use]
+    pub fn with_progress(
+        self,
+        callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { monitor: Monitor(Some(Arc::new(callback))), ..self }
+    }
+
+    /// Makes `sample` take Algorithm 1's own samples by one sweep each, even where paths would
+    /// serve. For tests and benchmarks.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_sweep(self) -> Self {
+        Self { always_sweep: true, ..self }
+    }
+
+    /// Chooses the instruction set. For tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_simd(self, simd: Simd) -> Self {
+        Self { simd, ..self }
+    }
+
+    /// The kernel at these inputs. A model without data takes one row of no columns.
+    ///
+    /// # Errors
+    /// If the settings or inputs are bad, the method does not suit the circuit, or the work would
+    /// pass a limit.
+    pub fn estimate(&self, inputs: MatRef<'_, f64>) -> Result<Estimate, Error> {
+        self.job(inputs, None)?.estimate()
+    }
+
+    /// Begins a sampling run that can be split and saved. [`Method::Auto`](crate::Method::Auto)
+    /// chooses among the methods that sample.
+    ///
+    /// # Errors
+    /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method.
+    pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run, Error> {
+        self.job(inputs, None)?.start()
+    }
+
+    /// Whether the network can be trained: its light cones, and each parameter's gradient variance.
+    ///
+    /// # Errors
+    /// As [`estimate`](Self::estimate).
+    pub fn diagnose(&self, inputs: MatRef<'_, f64>) -> Result<Diagnosis, Error> {
+        diagnosis::diagnose(self.job(inputs, None)?)
+    }
+
+    /// Explicit features with ΦΦᵀ = K, for a circuit whose encoding comes first.
+    ///
+    /// `examples` show which of X, Y and Z the encoding can give an expectation. The map then
+    /// takes any input that uses no others.
+    ///
+    /// # Errors
+    /// [`Error::NoFeatures`] if data or gates that are not Clifford follow the product state, and
+    /// otherwise as [`estimate`](Self::estimate).
+    pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<FeatureMap, Error> {
+        FeatureMap::new(self, Arc::clone(&self.model), examples)
+    }
+
+    /// The job for the rows of `first`, and then those of `second`.
+    fn job(
+        &self,
+        first: MatRef<'_, f64>,
+        second: Option<MatRef<'_, f64>>,
+    ) -> Result<Job<'_>, Error> {
+        let second = second.filter(|second| second.nrows() > 0).unwrap_or(first.subrows(0, 0));
+        qntk_kernel::Error::check_shape(
+            "columns of the second inputs",
+            first.ncols(),
+            second.ncols(),
+        )?;
+        self.settings.check()?;
+        let entry = |row: usize, column| match row.checked_sub(first.nrows()) {
+            None => first[(row, column)],
+            Some(row) => second[(row, column)],
+        };
+        let bound: Bound =
+            self.model.bind_with(first.nrows() + second.nrows(), first.ncols(), entry)?;
+        Ok(Job::new(self, bound))
+    }
+}
+
+/// Each call is one estimate, so all entries that it returns share their samples.
+impl Kernel for Estimator {
+    fn matrix(
+        &self,
+        x: MatRef<'_, f64>,
+        y: MatRef<'_, f64>,
+    ) -> Result<Mat<f64>, qntk_kernel::Error> {
+        self.prior(y, x)?.cross()
+    }
+
+    fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, qntk_kernel::Error> {
+        self.estimate(x)?.into_prior(x.nrows())?.train()
+    }
+
+    fn prior(
+        &self,
+        train: MatRef<'_, f64>,
+        test: MatRef<'_, f64>,
+    ) -> Result<Box<dyn Prior>, qntk_kernel::Error> {
+        Ok(self.job(train, Some(test))?.estimate()?.into_prior(train.nrows())?)
+    }
+}

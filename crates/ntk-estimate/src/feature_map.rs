@@ -1,0 +1,93 @@
+use std::sync::Arc;
+
+use qnn_circuit::internal::Step;
+use qnn_circuit::{Bound, Model};
+use qntk_kernel::faer::{unzip, zip};
+use qntk_kernel::{Mat, MatRef};
+
+use crate::estimate::Values;
+use crate::job::Job;
+use crate::paths::{Merged, Paths, Visible};
+use crate::{Error, Estimator};
+
+/// Explicit features Φ with Φ(x)·Φ(x′) = K(x, x′), for any model that takes plain vectors.
+///
+/// Each feature is the expectation of a Pauli word in the encoded state, or a short sum of them,
+/// times the root of its weight. If the method samples, they give the sampled kernel.
+#[derive(Clone, Debug)]
+pub struct FeatureMap {
+    model: Arc<Model>,
+    /// What follows the product state.
+    steps: Vec<Step>,
+    visible: Visible,
+    merged: Merged,
+}
+
+impl FeatureMap {
+    pub(crate) fn new(
+        estimator: &Estimator,
+        model: Arc<Model>,
+        examples: MatRef<'_, f64>,
+    ) -> Result<Self, Error> {
+        estimator.settings.check()?;
+        let bound = bind(&model, examples)?;
+        let refuse = || {
+            let cause = "the kernel has features only if one-qubit gates encode the input first, all \
+                later gates are Clifford or have a uniform parameter of their own, and the method is \
+                `auto`, `exact` or `sample`; use the kernel matrix instead";
+            Error::NoFeatures(cause.into())
+        };
+        // A qubit that the examples leave alone may still be turned by later inputs.
+        let visible = shown(&bound);
+        let (steps, everywhere) = (bound.steps().to_vec(), vec![visible; bound.qubits()]);
+        let job = Job::seeing(estimator, bound, &everywhere);
+        if job.paths.is_none() || steps.iter().any(|step| matches!(step, Step::Rotation { .. })) {
+            return Err(refuse());
+        }
+        let Values::Paths(expansion) = job.estimate()?.values else { return Err(refuse()) };
+        let merged = Merged { deviations: Vec::new(), ..expansion.merge(0, &everywhere) };
+        Ok(Self { model, steps, visible, merged })
+    }
+
+    /// The number of features.
+    pub fn len(&self) -> usize {
+        self.merged.weights.len()
+    }
+
+    /// Whether there are none, as when the kernel is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Φ, with a row for each input.
+    ///
+    /// # Errors
+    /// [`Error::NoFeatures`] for inputs that the circuit treats unlike any of the examples, and
+    /// errors for inputs that the model cannot take or for a matrix that is too large.
+    pub fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+        let bound = bind(&self.model, inputs)?;
+        let unseen = shown(&bound).iter().zip(self.visible).any(|(&now, before)| now && !before);
+        if unseen || bound.steps() != self.steps {
+            let cause = "these inputs make states or gates of a kind that none of the examples made; \
+                build the feature map again with some of them among its examples";
+            return Err(Error::NoFeatures(cause.into()));
+        }
+        let sites: Vec<_> = (0..bound.qubits()).map(|qubit| bound.bloch(qubit).clone()).collect();
+        let mut values = self.merged.values(&sites, 0..self.len(), 0..bound.rows())?;
+        for (column, weight) in values.col_iter_mut().zip(&self.merged.weights) {
+            zip!(column).for_each(|unzip!(value)| *value *= weight.sqrt());
+        }
+        Ok(values)
+    }
+}
+
+fn bind(model: &Model, inputs: MatRef<'_, f64>) -> Result<Bound, Error> {
+    let entry = |row, column| inputs[(row, column)];
+    Ok(model.bind_keeping_preparation(inputs.nrows(), inputs.ncols(), entry)?)
+}
+
+/// The letters that any qubit shows.
+fn shown(bound: &Bound) -> Visible {
+    let visible = Paths::visible(bound);
+    [0, 1, 2].map(|axis| visible.iter().any(|qubit| qubit[axis]))
+}

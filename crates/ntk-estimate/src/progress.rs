@@ -1,0 +1,50 @@
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::{Error, Method};
+
+/// How far the work has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The method at work. [`Method::Auto`] may try [`Method::Exact`] and then turn to another.
+    pub method: Method,
+    /// The samples taken, or the exact method's finished parts.
+    pub done: u64,
+    /// How many there are to do, as far as is known.
+    pub total: u64,
+    /// With an epsilon, after the first look at the samples: how many it will need.
+    pub expected_total: Option<u64>,
+}
+
+type Callback = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
+
+/// The caller's progress callback, if there is one.
+#[derive(Clone, Default)]
+pub(crate) struct Monitor(pub(crate) Option<Arc<Callback>>);
+
+impl Monitor {
+    pub(crate) fn report(
+        &self,
+        method: Method,
+        done: u64,
+        total: u64,
+        expected_total: Option<u64>,
+    ) -> Result<(), Error> {
+        match &self.0 {
+            Some(callback)
+                if callback(&Progress { method, done, total, expected_total }).is_break() =>
+            {
+                Err(Error::Cancelled)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0.is_some() { "Some(callback)" } else { "None" })
+    }
+}
