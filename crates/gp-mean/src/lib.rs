@@ -10,7 +10,10 @@
 //! | [`Prediction`], [`Warning`] | The mean with its two kinds of spread, and reasons to doubt it. |
 //! | [`MeanBound`] | Theorem 4, in both directions. |
 //! | [`apply_coefficients`] | The mean on new rows, with no solve. |
+//! | `algorithm_2` | From a quantum network to its trained mean, with the feature `quantum`. |
 
+#[cfg(feature = "quantum")]
+mod algorithm;
 mod bound;
 mod coefficients;
 mod dual;
@@ -26,12 +29,17 @@ mod stream;
 mod training;
 mod warning;
 
+#[cfg(feature = "quantum")]
+pub use algorithm::{TrainedMean, algorithm_2};
 pub use bound::MeanBound;
 pub use coefficients::apply_coefficients;
 pub use error::Error;
 pub use fit::{Fit, Prediction};
 pub use leave_one_out::LeaveOneOut;
+#[cfg(feature = "quantum")]
+pub use ntk_estimate;
 pub use process::Process;
+pub use qntk_kernel;
 pub use training::{Ridge, Training};
 pub use warning::Warning;
 

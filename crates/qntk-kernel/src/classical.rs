@@ -1,4 +1,4 @@
-use crate::dense::{check_finite, product};
+use crate::dense::{check_finite, product, stack};
 use crate::{Error, Factored, Kernel, Mat, MatRef, Prior};
 
 /// The linear kernel K(x, y) = x·y + offset.
@@ -29,15 +29,9 @@ impl Kernel for Linear {
         train: MatRef<'_, f64>,
         test: MatRef<'_, f64>,
     ) -> Result<Box<dyn Prior>, Error> {
-        Error::check_shape("columns of the test inputs", train.ncols(), test.ncols())?;
-        let (rows, columns) = train.shape();
-        let features =
-            Mat::from_fn(rows + test.nrows(), columns + 1, |i, j| match i.checked_sub(rows) {
-                _ if j == columns => self.offset.sqrt(),
-                None => train[(i, j)],
-                Some(i) => test[(i, j)],
-            });
-        Ok(Box::new(Factored::new(features, rows)?))
+        let mut features = stack(train, test)?;
+        features.resize_with(features.nrows(), features.ncols() + 1, |_, _| self.offset.sqrt());
+        Ok(Box::new(Factored::new(features, train.nrows())?))
     }
 }
 

@@ -40,6 +40,20 @@ pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), E
         .map_or(Ok(()), |(row, column)| Err(Error::NotFinite { what, row, column }))
 }
 
+/// The rows of `first`, and below them those of `second`.
+///
+/// # Errors
+/// [`Error::Shape`] or [`Error::TooLarge`].
+pub fn stack(first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    Error::check_shape("columns of the second inputs", first.ncols(), second.ncols())?;
+    let rows = first.nrows() + second.nrows();
+    check_size(rows, first.ncols())?;
+    Ok(Mat::from_fn(rows, first.ncols(), |i, j| match i.checked_sub(first.nrows()) {
+        None => first[(i, j)],
+        Some(i) => second[(i, j)],
+    }))
+}
+
 /// The product AB.
 ///
 /// # Errors

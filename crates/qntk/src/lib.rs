@@ -1,1 +1,63 @@
-//! What a wide quantum neural network would learn, computed without a quantum computer.
+#![doc = include_str!("../README.md")]
+//!
+//! # Map
+//!
+//! | Job | Its report |
+//! |---|---|
+//! | [`read_model`], [`Circuit`], [`ansatz`] | A [`Model`], which an [`Estimator`] turns into kernels. |
+//! | [`kernel`] | [`KernelReport`]: the kernel, mean and covariance, with error bars. |
+//! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`]. |
+//! | [`Predictor`] | The same from a fit that was saved. |
+//! | [`inspect`] | [`InspectReport`]: whether the circuit will train. |
+//! | [`audit`], [`audit_circuit`] | [`AuditReport`]: what a trained model gives away, for any [`Kernel`]. |
+//!
+//! Work runs on the current rayon pool, and no result depends on its size. For progress and
+//! cancellation see [`Estimator::with_progress`].
+
+mod audit;
+mod baseline;
+mod error;
+mod inspect;
+mod kernel;
+mod labels;
+mod matrix;
+mod predict;
+mod predictor;
+mod split;
+mod warning;
+
+pub use audit::{AuditOptions, AuditReport, audit, audit_circuit};
+pub use baseline::Baseline;
+pub use error::{Error, Result};
+pub use feature_ntk::{self, Fill};
+pub use gp_mean::{self, Ridge, Training};
+pub use inspect::{InspectReport, SampleCounts, inspect};
+pub use kernel::{GuaranteeReport, KernelReport, kernel};
+pub use labels::Labels;
+pub use matrix::stack;
+pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};
+pub use predict::{
+    LossCurve, PredictOptions, PredictReport, PredictionBound, predict, predict_from,
+};
+pub use predictor::Predictor;
+pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};
+pub use qntk_kernel::{self, Kernel, Mat, MatRef, rows};
+pub use split::Split;
+pub use warning::Warning;
+pub use {clifford_sim, pauli, qnn_qasm};
+
+/// The accuracy for which sample counts are reported, unless another is asked for.
+const DEFAULT_EPSILON: f64 = 0.01;
+
+/// Reads a model from OpenQASM and an observable such as `0.5 Z0 X2` or `sum-z`.
+///
+/// Inputs of the family `x` are data and all others are trainable. For other choices call
+/// [`qnn_qasm::read_circuit`].
+///
+/// # Errors
+/// If either text cannot be read, or nothing is trainable.
+pub fn read_model(qasm: &str, observable: &str) -> Result<Model> {
+    let circuit = qnn_qasm::read_circuit(qasm, &qnn_qasm::Options::default())?;
+    let observable = qnn_qasm::read_observable(observable, circuit.qubits())?;
+    Ok(Model::new(circuit, observable)?)
+}

@@ -4,6 +4,8 @@ mod bound;
 mod flow;
 mod network;
 mod noise;
+#[cfg(feature = "quantum")]
+mod quantum;
 mod ridge;
 mod spaces;
 mod traps;

@@ -1,0 +1,137 @@
+use std::ops::Deref;
+
+use feature_ntk::{Audit, Mask};
+use serde::Serialize;
+
+use crate::labels::number_classes;
+use crate::{
+    Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training, Warning,
+    stack,
+};
+
+/// What the attacker lacks, and how the model is trained.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct AuditOptions {
+    /// The columns that the attacker does not know, counted from 0.
+    pub hide: Vec<usize>,
+    /// What the attacker puts in their place. The default is zero.
+    pub fill: Fill,
+    /// What is added to the kernel's diagonal. The default is 0.
+    pub ridge: f64,
+    /// The seed of [`Fill::Resample`]. The default is 0.
+    pub seed: u64,
+}
+
+impl AuditOptions {
+    /// Sets [`hide`](Self::hide).
+    #[must_use]
+    pub fn with_hide(self, hide: impl IntoIterator<Item = usize>) -> Self {
+        Self { hide: hide.into_iter().collect(), ..self }
+    }
+
+    /// Sets [`fill`](Self::fill).
+    #[must_use]
+    pub fn with_fill(self, fill: Fill) -> Self {
+        Self { fill, ..self }
+    }
+
+    /// Sets [`ridge`](Self::ridge).
+    #[must_use]
+    pub fn with_ridge(self, ridge: f64) -> Self {
+        Self { ridge, ..self }
+    }
+
+    /// Sets [`seed`](Self::seed).
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+}
+
+/// An [`Audit`], whose fields it shows as its own, with warnings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AuditReport {
+    /// The method that gave the kernel, in the report of [`audit_circuit`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<Method>,
+    /// Its number of samples, or 0 if it is exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<u64>,
+    /// The figures.
+    #[serde(flatten)]
+    pub audit: Audit,
+    /// Reasons to doubt them.
+    pub warnings: Vec<Warning>,
+}
+
+impl Deref for AuditReport {
+    type Target = Audit;
+
+    fn deref(&self) -> &Audit {
+        &self.audit
+    }
+}
+
+/// Trains on the rows, and asks the model for each row's label with some of its columns hidden.
+///
+/// The kernel may be an [`Estimator`], one of [`feature_ntk`], or your own.
+///
+/// # Errors
+/// If the labels have several outputs, a hidden column does not exist, or the kernel is singular
+/// and there is no ridge.
+pub fn audit(
+    kernel: &dyn Kernel,
+    train: MatRef<'_, f64>,
+    labels: &Labels,
+    options: &AuditOptions,
+) -> Result<AuditReport> {
+    let (numbered, queries, warnings) = prepare(train, labels, options)?;
+    let audit = feature_ntk::audit(kernel, train, &numbered, queries.as_ref(), options.ridge)?;
+    Ok(AuditReport { method: None, samples: None, audit, warnings })
+}
+
+/// As [`audit`] on a quantum network, with a report that names the method and its samples.
+///
+/// # Errors
+/// As [`audit`].
+pub fn audit_circuit(
+    estimator: &Estimator,
+    train: MatRef<'_, f64>,
+    labels: &Labels,
+    options: &AuditOptions,
+) -> Result<AuditReport> {
+    let (numbered, queries, mut warnings) = prepare(train, labels, options)?;
+    let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
+    let (method, samples) = (estimate.method(), estimate.samples());
+    let audit = Audit::new(&*estimate.into_prior(train.nrows())?, &numbered, options.ridge)?;
+    warnings.extend(Warning::about_kernel(samples, false, None));
+    Ok(AuditReport { method: Some(method), samples: Some(samples), audit, warnings })
+}
+
+/// Checks the job, and gives the labels as the audit takes them, the queries, and any warning.
+fn prepare(
+    train: MatRef<'_, f64>,
+    labels: &Labels,
+    options: &AuditOptions,
+) -> Result<(feature_ntk::Labels, Mat<f64>, Vec<Warning>)> {
+    Split::new(train, labels, train.subrows(0, 0))?;
+    Training::default().with_ridge(options.ridge)?;
+    let numbered = match labels {
+        Labels::Classes(names) => feature_ntk::Labels::Classes(number_classes(names).1),
+        Labels::Values(values) if values.ncols() == 1 => {
+            feature_ntk::Labels::Real(values.col_as_slice(0).to_vec())
+        }
+        Labels::Values(values) => {
+            return Err(Error::Data(format!(
+                "the labels have {} outputs, and an audit takes one; audit each by itself",
+                values.ncols()
+            )));
+        }
+    };
+    let mask = Mask::new(options.hide.iter().copied(), train.ncols())?;
+    let queries = mask.queries(train, options.fill, options.seed)?;
+    let conflict = gp_mean::Warning::conflicting_rows(train, numbered.to_matrix()?.as_ref());
+    Ok((numbered, queries, conflict.into_iter().map(Warning::from).collect()))
+}

@@ -1,0 +1,61 @@
+/// The result of a job.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a job failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A circuit or an observable could not be read or written.
+    #[error(transparent)]
+    Qasm(#[from] qnn_qasm::Error),
+    /// A model could not be built.
+    #[error(transparent)]
+    Circuit(#[from] qnn_circuit::Error),
+    /// A kernel could not be estimated.
+    #[error(transparent)]
+    Estimate(#[from] ntk_estimate::Error),
+    /// A matrix or a setting is at fault.
+    #[error(transparent)]
+    Kernel(#[from] qntk_kernel::Error),
+    /// The trained network could not be found.
+    #[error(transparent)]
+    Regression(#[from] gp_mean::Error),
+    /// An audit could not be made.
+    #[error(transparent)]
+    Audit(#[from] feature_ntk::Error),
+    /// Rows and labels do not fit together.
+    #[error("{0}")]
+    Data(String),
+    /// Bytes are no saved [`Predictor`](crate::Predictor).
+    #[error("{0}")]
+    Predictor(String),
+}
+
+impl Error {
+    /// The line of the circuit or observable at which the trouble lies, if there is one.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Qasm(error) => error.line(),
+            Self::Circuit(error) => error.line(),
+            _ => self.estimate()?.line(),
+        }
+    }
+
+    /// Whether a progress callback stopped the work.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self.estimate(), Some(ntk_estimate::Error::Cancelled))
+    }
+
+    /// The estimator's error, also where it came through the [`Kernel`](crate::Kernel) trait.
+    fn estimate(&self) -> Option<&ntk_estimate::Error> {
+        match self {
+            Self::Estimate(error) => Some(error),
+            Self::Kernel(qntk_kernel::Error::Kernel(error))
+            | Self::Regression(gp_mean::Error::Kernel(qntk_kernel::Error::Kernel(error)))
+            | Self::Audit(feature_ntk::Error::Kernel(qntk_kernel::Error::Kernel(error))) => {
+                error.downcast_ref()
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+use gp_mean::Process;
+use ntk_estimate::{ConeSize, Status};
+use serde::Serialize;
+
+use crate::warning::some_of;
+use crate::{Class, DEFAULT_EPSILON, Estimate, Estimator, MatRef, Method, Result, Warning};
+
+/// The most rows whose standard errors are looked at.
+const STDERR_ROWS: usize = 1024;
+
+/// Whether a circuit will train on these inputs, and what its kernel costs.
+///
+/// The settings' ε and δ are those of the sample counts. They start no long run.
+///
+/// # Errors
+/// If the method does not suit the circuit or the inputs, or the kernel is too large.
+pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<InspectReport> {
+    let mut settings = estimator.settings().clone();
+    let (epsilon, delta) = (settings.epsilon.take().unwrap_or(DEFAULT_EPSILON), settings.delta);
+    crate::PredictOptions::default().with_epsilon(epsilon).with_delta(delta).check()?;
+    let estimator = estimator.clone().with_settings(settings);
+    let (model, rows) = (estimator.model(), inputs.nrows());
+
+    let estimate = estimator.estimate(inputs)?;
+    let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
+    let sample_counts = SampleCounts::new(&estimate, epsilon, delta)?;
+    let prior = estimate.into_prior(rows)?;
+    let process = Process::new(&*prior)?;
+    let diagnosis = estimator.diagnose(inputs)?;
+
+    let (rank, constant) = (process.rank(), process.warning()?);
+    let mut warnings = Warning::about_kernel(samples, rank == 0, constant);
+    warnings.extend((constant.is_none() && rank < rows).then(|| singular(rank, rows, samples)));
+    warnings.extend(dead(model.circuit().parameter_names(), &diagnosis.status));
+    Ok(InspectReport {
+        class: diagnosis.class,
+        method,
+        samples,
+        seed,
+        qubits: model.qubits(),
+        parameters: model.parameters(),
+        terms: model.observable().terms().len(),
+        rows,
+        cones: diagnosis.cones,
+        parameter_names: model.circuit().parameter_names().to_vec(),
+        gradient_variance: diagnosis.gradient_variance,
+        gradient_variance_stderr: diagnosis.gradient_variance_stderr,
+        status: diagnosis.status,
+        layers: diagnosis.layers,
+        eigenvalues: process.eigenvalues().to_vec(),
+        rank,
+        condition_number: process.condition_number(),
+        max_learning_rate: process.max_learning_rate(0.0),
+        fluctuation: diagnosis.fluctuation,
+        sample_counts,
+        warnings,
+    })
+}
+
+/// The trainability of a circuit on some inputs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InspectReport {
+    /// The class of the circuit at these inputs.
+    pub class: Class,
+    /// The method that gave the kernel.
+    pub method: Method,
+    /// The number of samples, or 0 if the kernel is exact.
+    pub samples: u64,
+    /// The seed.
+    pub seed: u64,
+    /// The number of qubits.
+    pub qubits: usize,
+    /// The number of trainable parameters.
+    pub parameters: usize,
+    /// The number of terms in the observable.
+    pub terms: usize,
+    /// The number of inputs.
+    pub rows: usize,
+    /// The light cone of each term.
+    pub cones: Vec<ConeSize>,
+    /// The parameters, in the order declared. The next four lists follow it.
+    pub parameter_names: Vec<String>,
+    /// The variance of each derivative over the initialisation, averaged over the inputs.
+    pub gradient_variance: Vec<f64>,
+    /// Its standard error.
+    pub gradient_variance_stderr: Vec<f64>,
+    /// Whether that variance is positive, too small to resolve, or provably zero.
+    pub status: Vec<Status>,
+    /// The layer of each parameter.
+    pub layers: Vec<usize>,
+    /// The eigenvalues of the kernel, one for each input and largest first.
+    pub eigenvalues: Vec<f64>,
+    /// The number of them that can be told from zero.
+    pub rank: usize,
+    /// The largest over the smallest that is not zero, or `None` at rank zero.
+    pub condition_number: Option<f64>,
+    /// 2/λ_max, below which gradient descent is stable, or `None` at rank zero.
+    pub max_learning_rate: Option<f64>,
+    /// How far the empirical kernel of one network lies from K, relative to K. It is `None` if
+    /// the light cones are too wide to simulate.
+    pub fluctuation: Option<f64>,
+    /// What it costs to sample the kernel.
+    pub sample_counts: SampleCounts,
+    /// Reasons why the circuit may not train.
+    pub warnings: Vec<Warning>,
+}
+
+/// The samples that an accuracy takes. A count is `None` if it is not finite.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SampleCounts {
+    /// The accuracy ε.
+    pub epsilon: f64,
+    /// The probability δ of missing it.
+    pub delta: f64,
+    /// The corrected Theorem 3, for one entry.
+    pub entry: Option<f64>,
+    /// Theorem 5, for the whole matrix in operator norm.
+    pub operator_norm: Option<f64>,
+    /// The samples that bring the largest standard error to ε, judged from this run's first
+    /// 1,024 rows. It is `None` if the kernel is exact.
+    pub standard_error: Option<f64>,
+}
+
+impl SampleCounts {
+    fn new(estimate: &Estimate, epsilon: f64, delta: f64) -> Result<Self> {
+        let (scale, rows) = (estimate.scale(), estimate.rows());
+        let mut standard_error = None;
+        if estimate.samples() > 0 {
+            let some = 0..rows.min(STDERR_ROWS);
+            let largest = estimate.block(some.clone(), some)?.stderr.norm_max();
+            let samples = estimate.samples() as f64 * (largest / epsilon).powi(2);
+            standard_error = samples.is_finite().then(|| samples.ceil().max(1.0));
+        }
+        Ok(Self {
+            epsilon,
+            delta,
+            entry: scale.entry_samples(epsilon, delta).ok(),
+            operator_norm: scale.operator_samples(rows, epsilon, delta).ok(),
+            standard_error,
+        })
+    }
+}
+
+fn singular(rank: usize, rows: usize, samples: u64) -> Warning {
+    let more = if samples > 0 { ", and so may more samples" } else { "" };
+    let message = format!(
+        "the kernel has rank {rank} on {rows} rows, so some labels cannot be fitted; a richer \
+         encoding or a deeper circuit raises the rank{more}"
+    );
+    Warning::new("singular-kernel", message)
+}
+
+fn dead(names: &[String], status: &[Status]) -> Option<Warning> {
+    let dead = names.iter().zip(status).filter(|(_, status)| matches!(status, Status::Dead));
+    let dead: Vec<&str> = dead.map(|(name, _)| name.as_str()).collect();
+    let message = format!(
+        "no gradient reaches {} of the {} parameters ({}); remove them, or measure an observable \
+         that they act on",
+        dead.len(),
+        names.len(),
+        some_of(&dead)
+    );
+    (!dead.is_empty()).then(|| Warning::new("dead-parameters", message))
+}

@@ -1,0 +1,141 @@
+use std::collections::{BTreeSet, HashMap};
+
+use qntk_kernel::dense::{check_finite, check_size};
+
+use crate::warning::some_of;
+use crate::{Error, Mat, MatRef, Result, Warning};
+
+/// What a network should output on each row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Labels {
+    /// Numbers, as rows × outputs.
+    Values(Mat<f64>),
+    /// The name of each row's class. They are fitted one-hot, with an output for each class.
+    /// Outputs go in numeric order if all names are numbers, and else in the order of the text.
+    Classes(Vec<String>),
+}
+
+impl Labels {
+    /// One number for each row.
+    pub fn values(values: &[f64]) -> Self {
+        Self::Values(Mat::from_fn(values.len(), 1, |row, _| values[row]))
+    }
+
+    /// One class for each row.
+    pub fn classes(names: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self::Classes(names.into_iter().map(|name| name.to_string()).collect())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Values(values) => values.nrows(),
+            Self::Classes(names) => names.len(),
+        }
+    }
+
+    /// Checks that these are labels for so many `rows` of the `kind` named.
+    pub(crate) fn check(&self, kind: &str, rows: usize) -> Result<()> {
+        if self.rows() != rows {
+            return Err(Error::Data(format!(
+                "there are {rows} {kind} rows and {} labels; give one label for each row",
+                self.rows()
+            )));
+        }
+        match self {
+            Self::Values(values) if values.ncols() == 0 => Err(gp_mean::Error::NoOutputs.into()),
+            Self::Values(values) => Ok(check_finite("the label matrix", values.as_ref())?),
+            Self::Classes(_) => Ok(()),
+        }
+    }
+
+    /// The number of outputs, or `None` for classes.
+    pub(crate) fn outputs(&self) -> Option<usize> {
+        match self {
+            Self::Values(values) => Some(values.ncols()),
+            Self::Classes(_) => None,
+        }
+    }
+}
+
+/// The distinct names in the order of the outputs, and the output of each row.
+pub(crate) fn number_classes(names: &[String]) -> (Vec<String>, Vec<usize>) {
+    let mut classes: Vec<&String> = BTreeSet::from_iter(names).into_iter().collect();
+    let number = |name: &str| name.parse::<f64>().unwrap_or(f64::NAN);
+    if classes.iter().all(|name| number(name).is_finite()) {
+        classes.sort_by(|a, b| number(a).total_cmp(&number(b)));
+    }
+    let outputs: HashMap<&String, usize> = classes.iter().copied().zip(0..).collect();
+    (classes.into_iter().cloned().collect(), names.iter().map(|name| outputs[name]).collect())
+}
+
+/// Training labels as the matrix that is fitted.
+#[derive(Clone, Debug)]
+pub(crate) struct Targets {
+    pub(crate) matrix: Mat<f64>,
+    pub(crate) classes: Option<Vec<String>>,
+}
+
+/// How well outputs match test labels. Classes have an accuracy, and values an error.
+#[derive(Default)]
+pub(crate) struct Score {
+    pub(crate) accuracy: Option<f64>,
+    pub(crate) rmse: Option<f64>,
+}
+
+impl Targets {
+    pub(crate) fn new(labels: &Labels) -> Result<Self> {
+        Ok(match labels {
+            Labels::Values(values) => Self { matrix: values.clone(), classes: None },
+            Labels::Classes(names) => {
+                let (classes, outputs) = number_classes(names);
+                check_size(names.len(), classes.len())?;
+                let matrix =
+                    Mat::from_fn(names.len(), classes.len(), |i, j| (outputs[i] == j).into());
+                Self { matrix, classes: Some(classes) }
+            }
+        })
+    }
+
+    /// The class of each row's largest output, and the first of them in a tie.
+    pub(crate) fn decide(&self, outputs: MatRef<'_, f64>) -> Option<Vec<String>> {
+        let classes = self.classes.as_ref()?;
+        let largest = outputs.row_iter().map(|row| {
+            (0..classes.len()).fold(0, |best, j| if row[j] > row[best] { j } else { best })
+        });
+        Some(largest.map(|class| classes[class].clone()).collect())
+    }
+
+    pub(crate) fn score(&self, outputs: MatRef<'_, f64>, truth: Option<&Labels>) -> Result<Score> {
+        let (mut score, rows) = (Score::default(), outputs.nrows() as f64);
+        match truth.filter(|truth| truth.rows() > 0) {
+            Some(Labels::Classes(names)) => {
+                score.accuracy = self.decide(outputs).map(|decided| {
+                    decided.iter().zip(names).filter(|(a, b)| a == b).count() as f64 / rows
+                });
+            }
+            Some(Labels::Values(values)) => {
+                let rmse = (outputs - values).norm_l2() / (rows * outputs.ncols() as f64).sqrt();
+                check_finite("the test error", crate::rows(&[rmse], 1)?)?;
+                score.rmse = Some(rmse);
+            }
+            None => {}
+        }
+        Ok(score)
+    }
+
+    /// A warning if the test labels hold classes that the training labels lack.
+    pub(crate) fn unseen_classes(&self, truth: Option<&Labels>) -> Option<Warning> {
+        let Labels::Classes(names) = truth? else { return None };
+        let known = BTreeSet::from_iter(self.classes.as_ref()?);
+        let names = BTreeSet::from_iter(names);
+        let unseen = Vec::from_iter(names.difference(&known).map(|name| name.as_str()));
+        let message = format!(
+            "the test rows hold classes that no training row has ({}), and those rows count as \
+             wrong; check that both sets spell their classes alike",
+            some_of(&unseen)
+        );
+        (!unseen.is_empty()).then(|| Warning::new("unseen-class", message))
+    }
+}

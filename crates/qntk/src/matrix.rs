@@ -1,0 +1,19 @@
+use serde::Serializer;
+
+use crate::{Mat, MatRef, Result};
+
+/// The rows of `first`, and below them those of `second`.
+///
+/// # Errors
+/// If their columns differ in number, or the result is too large.
+pub fn stack(first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    Ok(qntk_kernel::dense::stack(first, second)?)
+}
+
+/// Serialises a matrix as a list of rows.
+pub(crate) fn by_rows<S: Serializer>(
+    matrix: &Mat<f64>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_seq(matrix.row_iter().map(|row| Vec::from_iter(row.iter())))
+}

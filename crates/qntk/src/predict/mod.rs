@@ -1,0 +1,112 @@
+mod options;
+mod report;
+
+use gp_mean::{Fit, Process};
+pub use options::PredictOptions;
+pub use report::{LossCurve, PredictReport, PredictionBound};
+
+use crate::labels::Targets;
+use crate::{
+    Error, Estimate, Estimator, GuaranteeReport, Result, Ridge, Split, Training, Warning, baseline,
+};
+
+/// What the network would output on the test rows after training: the paper's Algorithm 2, at
+/// any time and with a ridge.
+///
+/// # Errors
+/// If an option is out of range, the method does not suit the circuit or the rows, or the job
+/// would not fit in memory.
+pub fn predict(
+    estimator: &Estimator,
+    split: Split<'_>,
+    options: &PredictOptions,
+) -> Result<PredictReport> {
+    options.check()?;
+    predict_from(estimator.estimate(split.inputs()?.as_ref())?, split, options)
+}
+
+/// As [`predict`], from an estimate on [`Split::inputs`] such as a resumed or merged run gives.
+///
+/// # Errors
+/// As [`predict`], and if the estimate has another number of rows.
+pub fn predict_from(
+    estimate: Estimate,
+    split: Split<'_>,
+    options: &PredictOptions,
+) -> Result<PredictReport> {
+    Ok(solve(estimate, split, options, |_, _| Ok(()))?.0)
+}
+
+/// The report, and whatever else the caller wants to `keep` of the fit.
+pub(crate) fn solve<T>(
+    estimate: Estimate,
+    split: Split<'_>,
+    options: &PredictOptions,
+    keep: impl FnOnce(&Fit<'_>, &Training) -> Result<T>,
+) -> Result<(PredictReport, T)> {
+    options.check()?;
+    check_rows(&estimate, split)?;
+    let (method, class, samples) = (estimate.method(), estimate.class(), estimate.samples());
+    let (seed, qubits, parameters) = (estimate.seed(), estimate.qubits(), estimate.parameters());
+    let (guarantee, range) = (GuaranteeReport::of(&estimate), estimate.scale().range());
+
+    let targets = Targets::new(split.labels)?;
+    let prior = estimate.into_prior(split.train.nrows())?;
+    let process = Process::new(&*prior)?;
+    let fit = process.fit(targets.matrix.as_ref())?;
+    let chosen = (options.ridge == Ridge::Auto).then(|| fit.best_ridge()).transpose()?;
+    let training = options.training()?;
+    let training = training.with_ridge(chosen.map_or(training.ridge(), |best| best.ridge))?;
+    let prediction = fit.predict(&training)?;
+    let score = targets.score(prediction.mean.as_ref(), split.test_labels)?;
+
+    let mut warnings = Warning::about_kernel(samples, process.rank() == 0, prediction.warnings);
+    let conflict = gp_mean::Warning::conflicting_rows(split.train, targets.matrix.as_ref());
+    warnings.extend(conflict.map(Warning::from));
+    warnings.extend(targets.unseen_classes(split.test_labels));
+    let compare = || baseline::compare(&fit, chosen, split, &targets, &mut warnings);
+    let baselines = options.baselines.then(compare).transpose()?;
+
+    let mut report = PredictReport {
+        method,
+        class,
+        samples,
+        seed,
+        qubits,
+        parameters,
+        train_rows: split.train.nrows(),
+        rank: process.rank(),
+        ridge: training.ridge(),
+        time: Some(training.time()).filter(|time| time.is_finite()),
+        learning_rate: training.learning_rate(),
+        max_learning_rate: process.max_learning_rate(training.ridge()),
+        predicted: targets.decide(prediction.mean.as_ref()),
+        mean: prediction.mean,
+        stderr: prediction.stderr,
+        variance: prediction.variance,
+        classes: targets.classes,
+        accuracy: score.accuracy,
+        rmse: score.rmse,
+        training_loss: fit.loss(&training, &[training.time()])?[0],
+        loss: LossCurve::new(&process, &fit, &training)?,
+        leave_one_out: chosen.map(|best| best.error),
+        baselines,
+        guarantee,
+        bound: None,
+        warnings,
+    };
+    report.bound = PredictionBound::new(&fit, range, &report, options);
+    Ok((report, keep(&fit, &training)?))
+}
+
+fn check_rows(estimate: &Estimate, split: Split<'_>) -> Result<()> {
+    let (train, test) = (split.train.nrows(), split.test.nrows());
+    if estimate.rows() != train + test {
+        return Err(Error::Data(format!(
+            "the estimate has {} rows, but there are {train} training and {test} test rows; \
+             estimate the kernel on the training rows followed by the test rows",
+            estimate.rows()
+        )));
+    }
+    Ok(())
+}

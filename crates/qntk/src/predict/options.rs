@@ -1,0 +1,89 @@
+use ntk_estimate::bounds::Scale;
+
+use crate::{DEFAULT_EPSILON, Result, Ridge, Training};
+
+/// How the network is trained, and what else is reported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PredictOptions {
+    /// The time of gradient flow. The default is infinity.
+    pub time: f64,
+    /// The learning rate. The default is 1.
+    pub learning_rate: f64,
+    /// What is added to the kernel's diagonal. The default is 0.
+    pub ridge: Ridge,
+    /// Whether to compare with classical kernels. The default is `false`.
+    pub baselines: bool,
+    /// The accuracy for which Theorem 4's count is reported. The default is 0.01.
+    pub epsilon: f64,
+    /// The probability of failure in that count. The default is 0.05.
+    pub delta: f64,
+}
+
+impl Default for PredictOptions {
+    fn default() -> Self {
+        let training = Training::default();
+        Self {
+            time: training.time(),
+            learning_rate: training.learning_rate(),
+            ridge: Ridge::default(),
+            baselines: false,
+            epsilon: DEFAULT_EPSILON,
+            delta: crate::Settings::default().delta,
+        }
+    }
+}
+
+impl PredictOptions {
+    /// Sets [`time`](Self::time).
+    #[must_use]
+    pub fn with_time(self, time: f64) -> Self {
+        Self { time, ..self }
+    }
+
+    /// Sets [`learning_rate`](Self::learning_rate).
+    #[must_use]
+    pub fn with_learning_rate(self, learning_rate: f64) -> Self {
+        Self { learning_rate, ..self }
+    }
+
+    /// Sets [`baselines`](Self::baselines).
+    #[must_use]
+    pub fn with_baselines(self, baselines: bool) -> Self {
+        Self { baselines, ..self }
+    }
+
+    /// Sets [`epsilon`](Self::epsilon).
+    #[must_use]
+    pub fn with_epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    /// Sets [`delta`](Self::delta).
+    #[must_use]
+    pub fn with_delta(self, delta: f64) -> Self {
+        Self { delta, ..self }
+    }
+
+    /// Sets [`ridge`](Self::ridge), to a number or to [`Ridge::Auto`].
+    #[must_use]
+    pub fn with_ridge(self, ridge: impl Into<Ridge>) -> Self {
+        Self { ridge: ridge.into(), ..self }
+    }
+
+    /// Checks every option, so that a long run does not end in a refusal.
+    ///
+    /// # Errors
+    /// If one is outside its range.
+    pub fn check(&self) -> Result<()> {
+        Scale::new(0.0, 0.0).entry_samples(self.epsilon, self.delta)?;
+        self.training().map(drop)
+    }
+
+    /// The training, with ridge 0 if that is still to be chosen.
+    pub(crate) fn training(&self) -> Result<Training> {
+        let ridge = if let Ridge::Fixed(ridge) = self.ridge { ridge } else { 0.0 };
+        let training = Training::default().with_time(self.time)?;
+        Ok(training.with_learning_rate(self.learning_rate)?.with_ridge(ridge)?)
+    }
+}

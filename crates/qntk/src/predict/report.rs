@@ -1,0 +1,144 @@
+use gp_mean::{Fit, Process};
+use serde::Serialize;
+
+use crate::matrix::by_rows;
+use crate::{
+    Baseline, Class, GuaranteeReport, Mat, Method, PredictOptions, Result, Training, Warning,
+};
+
+/// The trained network on the test rows.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PredictReport {
+    /// The method that gave the kernel.
+    pub method: Method,
+    /// The class of the circuit at the training and test rows.
+    pub class: Class,
+    /// The number of samples, or 0 if the kernel is exact.
+    pub samples: u64,
+    /// The seed.
+    pub seed: u64,
+    /// The number of qubits.
+    pub qubits: usize,
+    /// The number of trainable parameters.
+    pub parameters: usize,
+    /// The number of training rows.
+    pub train_rows: usize,
+    /// The rank of the kernel on the training rows, before the ridge is added.
+    pub rank: usize,
+    /// The ridge, as given or as chosen.
+    pub ridge: f64,
+    /// The training time, or `None` if it is infinite.
+    pub time: Option<f64>,
+    /// The learning rate.
+    pub learning_rate: f64,
+    /// The rate below which gradient descent is stable, or `None` if every rate is.
+    pub max_learning_rate: Option<f64>,
+    /// The mean of the trained network, test rows × outputs.
+    #[serde(serialize_with = "by_rows")]
+    pub mean: Mat<f64>,
+    /// The standard error of the mean from the sampling of the kernel.
+    #[serde(serialize_with = "by_rows")]
+    pub stderr: Mat<f64>,
+    /// The variance of one trained network about the mean, for each test row.
+    pub variance: Vec<f64>,
+    /// The class of each output, if the labels are classes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classes: Option<Vec<String>>,
+    /// The class of each test row's largest output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<Vec<String>>,
+    /// The share of test rows whose class is right, if they have labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<f64>,
+    /// The root mean square error over test rows and outputs, if they have numbers as labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rmse: Option<f64>,
+    /// The expected loss ½ Σ (f − y)² on the training rows, when training ends.
+    pub training_loss: f64,
+    /// The same on the way there.
+    pub loss: LossCurve,
+    /// The mean square leave-one-out error of the ridge, if it was chosen by that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leave_one_out: Option<f64>,
+    /// The quantum kernel and classical ones, tuned alike, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baselines: Option<Vec<Baseline>>,
+    /// The bound on the kernel's entries, if the settings asked for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guarantee: Option<GuaranteeReport>,
+    /// The counts of Theorem 4, where it applies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bound: Option<PredictionBound>,
+    /// Reasons to doubt the prediction.
+    pub warnings: Vec<Warning>,
+}
+
+/// The expected training loss over time. It is empty if training changes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LossCurve {
+    /// Times evenly spaced in their logarithm, until training ends or its slowest mode settles.
+    pub time: Vec<f64>,
+    /// The loss at each.
+    pub loss: Vec<f64>,
+}
+
+impl LossCurve {
+    pub(super) fn new(process: &Process<'_>, fit: &Fit<'_>, training: &Training) -> Result<Self> {
+        const STEPS: u32 = 63;
+        let values = &process.eigenvalues()[..process.rank()];
+        let (Some(largest), Some(smallest)) = (values.first(), values.last()) else {
+            return Ok(Self::default());
+        };
+        let lifetime = |value: f64| (training.learning_rate() * (value + training.ridge())).recip();
+        let end = training.time().min(10.0 * lifetime(*smallest));
+        let start = end.min(lifetime(*largest)) / 100.0;
+        let time =
+            (0..=STEPS).rev().map(|i| end * (start / end).powf(f64::from(i) / f64::from(STEPS)));
+        let time: Vec<f64> = time.filter(|time| time.is_normal()).collect();
+        Ok(Self { loss: fit.loss(training, &time)?, time })
+    }
+}
+
+/// The samples for which Theorem 4 puts the mean within ε of the truth, with probability 1 − δ.
+///
+/// It applies at infinite time with no ridge, to a kernel of full rank, under its condition (3.5).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PredictionBound {
+    /// ε.
+    pub epsilon: f64,
+    /// δ.
+    pub delta: f64,
+    /// The count (3.6), for one output on one row.
+    pub pointwise_samples: f64,
+    /// The count (3.10), for one output on all test rows at once.
+    pub uniform_samples: f64,
+    /// Whether a sampled kernel stood in for the true one, which the theorem asks for.
+    pub estimated_kernel: bool,
+}
+
+impl PredictionBound {
+    /// `range` is the paper's Lm². Every refusal means that the theorem does not apply.
+    pub(super) fn new(
+        fit: &Fit<'_>,
+        range: f64,
+        report: &PredictReport,
+        options: &PredictOptions,
+    ) -> Option<Self> {
+        if report.time.is_some() || report.ridge > 0.0 {
+            return None;
+        }
+        let (epsilon, delta) = (options.epsilon, options.delta);
+        let pointwise = fit.bound(range).ok()?;
+        let uniform = pointwise.uniform(report.mean.nrows().max(1) as f64).ok()?;
+        Some(Self {
+            epsilon,
+            delta,
+            pointwise_samples: pointwise.samples(epsilon, delta).ok()?,
+            uniform_samples: uniform.samples(epsilon, delta).ok()?,
+            estimated_kernel: report.samples > 0,
+        })
+    }
+}

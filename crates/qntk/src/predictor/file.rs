@@ -1,0 +1,163 @@
+//! The saved form: a magic number, a version, a record in postcard, and a checksum.
+//!
+//! The record holds only numbers and text, so that no other type's layout is part of the format.
+
+use qntk_kernel::dense::check_finite;
+use serde::{Deserialize, Serialize};
+
+use super::Predictor;
+use crate::{Error, Estimator, Labels, Mat, PredictOptions, Result, Settings, Split, read_model};
+
+const MAGIC: &[u8; 8] = b"QNTKPRED";
+const VERSION: u32 = 1;
+
+/// Version 1. Any change to these fields or their order needs a new version.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    circuit: String,
+    observable: String,
+    method: String,
+    init: String,
+    samples: Option<u64>,
+    seed: u64,
+    memory: u64,
+    time: f64,
+    learning_rate: f64,
+    ridge: f64,
+    train: Table,
+    labels: LabelRecord,
+    coefficients: Table,
+    metadata: String,
+}
+
+#[derive(Serialize, Deserialize)]
+enum LabelRecord {
+    Values(Table),
+    Classes(Vec<String>),
+}
+
+/// A matrix, row after row.
+#[derive(Serialize, Deserialize)]
+struct Table {
+    rows: usize,
+    columns: usize,
+    values: Vec<f64>,
+}
+
+impl Predictor {
+    /// The predictor as bytes, which every later release will read. They hold the training data.
+    ///
+    /// # Errors
+    /// If the circuit has no form in OpenQASM, as with an encoding of your own.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let (model, settings) = (self.estimator.model(), self.estimator.settings());
+        let record = Record {
+            circuit: qnn_qasm::write_circuit(model.circuit())?,
+            observable: model.observable().to_string(),
+            method: settings.method.to_string(),
+            init: settings.init.to_string(),
+            samples: settings.samples,
+            seed: settings.seed,
+            memory: settings.memory,
+            time: self.options.time,
+            learning_rate: self.options.learning_rate,
+            ridge: self.options.training()?.ridge(),
+            train: Table::new(&self.train),
+            labels: match &self.labels {
+                Labels::Values(values) => LabelRecord::Values(Table::new(values)),
+                Labels::Classes(names) => LabelRecord::Classes(names.clone()),
+            },
+            coefficients: Table::new(&self.coefficients),
+            metadata: self.metadata.clone(),
+        };
+        let mut bytes = postcard::to_extend(&record, [&MAGIC[..], &VERSION.to_le_bytes()].concat())
+            .map_err(|cause| Error::Predictor(format!("the predictor cannot be saved: {cause}")))?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    ///
+    /// # Errors
+    /// [`Error::Predictor`] if the bytes are something else, cut short, altered or too new.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let Some(rest) = bytes.strip_prefix(MAGIC) else {
+            let cause = "this is no saved predictor: it does not start with QNTKPRED";
+            return Err(Error::Predictor(format!("{cause}; make one with `qntk predict --save`")));
+        };
+        let (version, rest) = rest.split_first_chunk().ok_or_else(|| damaged("it is cut short"))?;
+        let version = u32::from_le_bytes(*version);
+        if version != VERSION {
+            return Err(Error::Predictor(format!(
+                "the predictor has format version {version}, and this release reads version \
+                 {VERSION}; use a newer qntk"
+            )));
+        }
+        let (body, checksum) = rest.split_last_chunk().ok_or_else(|| damaged("it is cut short"))?;
+        if crc32fast::hash(&bytes[..bytes.len() - checksum.len()]) != u32::from_le_bytes(*checksum)
+        {
+            return Err(damaged("its checksum is wrong, so it was cut short or altered"));
+        }
+        match postcard::take_from_bytes::<Record>(body).map_err(damaged)? {
+            (record, []) => record.validate().map_err(damaged),
+            _ => Err(damaged("bytes follow its record")),
+        }
+    }
+}
+
+impl Record {
+    fn validate(self) -> std::result::Result<Predictor, Box<dyn std::error::Error>> {
+        let model = read_model(&self.circuit, &self.observable)?;
+        let mut settings = Settings::default();
+        (settings.method, settings.init) = (self.method.parse()?, self.init.parse()?);
+        (settings.samples, settings.seed, settings.memory) = (self.samples, self.seed, self.memory);
+        let options = PredictOptions::default()
+            .with_time(self.time)
+            .with_learning_rate(self.learning_rate)
+            .with_ridge(self.ridge);
+        options.check()?;
+
+        // Coefficients have at least one column, so the size of the file bounds their rows.
+        let rows = self.coefficients.rows;
+        if self.coefficients.columns == 0 || rows == 0 {
+            return Err("it has no coefficients".into());
+        }
+        let outputs = self.coefficients.columns;
+        let coefficients = self.coefficients.into_matrix(rows, outputs)?;
+        let train = self.train.into_matrix(rows, model.features())?;
+        let labels = match self.labels {
+            LabelRecord::Values(values) => Labels::Values(values.into_matrix(rows, outputs)?),
+            LabelRecord::Classes(names) => Labels::Classes(names),
+        };
+        Split::new(train.as_ref(), &labels, train.subrows(0, 0))?;
+        let predictor =
+            Predictor::new(Estimator::new(model, settings), options, train, labels, coefficients);
+        if predictor.classes().is_some_and(|classes| classes.len() != outputs) {
+            return Err("its classes and its outputs differ in number".into());
+        }
+        Ok(predictor.with_metadata(self.metadata))
+    }
+}
+
+impl Table {
+    fn new(matrix: &Mat<f64>) -> Self {
+        let values = matrix.row_iter().flat_map(|row| row.iter().copied()).collect();
+        Self { rows: matrix.nrows(), columns: matrix.ncols(), values }
+    }
+
+    fn into_matrix(self, rows: usize, columns: usize) -> Result<Mat<f64>> {
+        let filled = rows.checked_mul(columns) == Some(self.values.len());
+        if !filled || (self.rows, self.columns) != (rows, columns) {
+            return Err(Error::Predictor("its tables do not fit together".into()));
+        }
+        let matrix = Mat::from_fn(rows, columns, |i, j| self.values[i * columns + j]);
+        check_finite("a table", matrix.as_ref())?;
+        Ok(matrix)
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Predictor(format!(
+        "the saved predictor is damaged: {cause}; copy it again or fit it anew"
+    ))
+}

@@ -1,0 +1,147 @@
+mod file;
+
+use std::ops::ControlFlow;
+
+use ntk_estimate::Progress;
+
+use crate::labels::number_classes;
+use crate::predict::solve;
+use crate::{
+    Error, Estimate, Estimator, Labels, Mat, MatRef, Method, PredictOptions, PredictReport, Result,
+    Split, predict,
+};
+
+/// A fitted network that can be saved, loaded and applied to new rows.
+///
+/// It holds the model, the training rows and their labels. The method, the samples and the ridge
+/// are those of the fit, even if they were chosen automatically.
+#[derive(Clone, Debug)]
+pub struct Predictor {
+    estimator: Estimator,
+    options: PredictOptions,
+    train: Mat<f64>,
+    labels: Labels,
+    classes: Option<Vec<String>>,
+    coefficients: Mat<f64>,
+    metadata: String,
+}
+
+impl Predictor {
+    /// Fits the training rows, and reports on the test rows, of which there may be none.
+    ///
+    /// # Errors
+    /// As [`predict`].
+    pub fn fit(
+        estimator: &Estimator,
+        split: Split<'_>,
+        options: &PredictOptions,
+    ) -> Result<(Self, PredictReport)> {
+        options.check()?;
+        Self::fit_from(estimator, estimator.estimate(split.inputs()?.as_ref())?, split, options)
+    }
+
+    /// As [`fit`](Self::fit), from an estimate that `estimator` made on [`Split::inputs`].
+    ///
+    /// # Errors
+    /// As [`predict_from`](crate::predict_from), and if the estimate is of a model of another size.
+    pub fn fit_from(
+        estimator: &Estimator,
+        estimate: Estimate,
+        split: Split<'_>,
+        options: &PredictOptions,
+    ) -> Result<(Self, PredictReport)> {
+        let model = estimator.model();
+        let found = (estimate.qubits(), estimate.parameters(), split.train.ncols());
+        if found != (model.qubits(), model.parameters(), model.features()) {
+            let cause = "the estimate is not of this model; pass the estimator that made it";
+            return Err(Error::Data(cause.into()));
+        }
+        let (report, coefficients) =
+            solve(estimate, split, options, |fit, training| Ok(fit.coefficients(training)?))?;
+        let mut settings = estimator.settings().clone();
+        (settings.method, settings.seed, settings.epsilon) = (report.method, report.seed, None);
+        settings.samples = Some(report.samples).filter(|&samples| samples > 0);
+        let estimator = Estimator::new(model.clone(), settings);
+        let training = PredictOptions::default().with_time(options.time).with_ridge(report.ridge);
+        let options = training.with_learning_rate(options.learning_rate);
+        let (train, labels) = (split.train.to_owned(), split.labels.clone());
+        Ok((Self::new(estimator, options, train, labels, coefficients), report))
+    }
+
+    fn new(
+        estimator: Estimator,
+        options: PredictOptions,
+        train: Mat<f64>,
+        labels: Labels,
+        coefficients: Mat<f64>,
+    ) -> Self {
+        let classes = match &labels {
+            Labels::Classes(names) => Some(number_classes(names).0),
+            Labels::Values(_) => None,
+        };
+        Self { estimator, options, train, labels, classes, coefficients, metadata: String::new() }
+    }
+
+    /// The whole report on new rows, scored against their `labels` if those are given.
+    ///
+    /// Standard errors and variances need the training kernel, so this solves again.
+    ///
+    /// # Errors
+    /// If the rows or labels do not fit, or put the circuit outside the class of the fit's method.
+    pub fn predict(&self, rows: MatRef<'_, f64>, labels: Option<&Labels>) -> Result<PredictReport> {
+        let split = Split::new(self.train.as_ref(), &self.labels, rows)?;
+        let split = labels.map_or(Ok(split), |labels| split.with_test_labels(labels))?;
+        predict(&self.estimator, split, &self.options)
+    }
+
+    /// Only the mean, as rows × outputs.
+    ///
+    /// An exact kernel applies the stored coefficients. A sampled one solves again, since what a
+    /// seed draws can depend on the rows, and old coefficients would amplify the mismatch.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict).
+    pub fn mean(&self, rows: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        if self.estimator.settings().method != Method::Exact {
+            return Ok(self.predict(rows, None)?.mean);
+        }
+        let inputs = Split::new(self.train.as_ref(), &self.labels, rows)?.inputs()?;
+        let prior = self.estimator.estimate(inputs.as_ref())?.into_prior(self.train.nrows())?;
+        Ok(gp_mean::apply_coefficients(&*prior, self.coefficients.as_ref())?)
+    }
+
+    /// The class of each output, if the labels were classes.
+    pub fn classes(&self) -> Option<&[String]> {
+        self.classes.as_deref()
+    }
+
+    /// The number of outputs.
+    pub fn outputs(&self) -> usize {
+        self.coefficients.ncols()
+    }
+
+    /// The model, with the settings of the fit.
+    pub fn estimator(&self) -> &Estimator {
+        &self.estimator
+    }
+
+    /// The text of [`with_metadata`](Self::with_metadata), or none.
+    pub fn metadata(&self) -> &str {
+        &self.metadata
+    }
+
+    /// Attaches text of your own, such as the names of the columns. It is saved with the rest.
+    #[must_use]
+    pub fn with_metadata(self, metadata: impl Into<String>) -> Self {
+        Self { metadata: metadata.into(), ..self }
+    }
+
+    /// As [`Estimator::with_progress`]. The callback is not saved.
+    #[must_use]
+    pub fn with_progress(
+        self,
+        callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { estimator: self.estimator.with_progress(callback), ..self }
+    }
+}

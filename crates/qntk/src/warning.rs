@@ -1,0 +1,72 @@
+use std::fmt;
+
+use serde::Serialize;
+
+/// With fewer samples than this, a standard error is itself uncertain by more than 13%.
+const FEW_SAMPLES: u64 = 30;
+
+/// A reason to doubt a result. It prints as a sentence that names the way out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Warning {
+    kind: &'static str,
+    message: String,
+}
+
+impl Warning {
+    /// A name for scripts: one of [`gp_mean::Warning::kind`], or `no-hits`, `few-samples`,
+    /// `unseen-class`, `baseline-skipped`, `dead-parameters` or `singular-kernel`.
+    pub fn kind(&self) -> &'static str {
+        self.kind
+    }
+
+    pub(crate) fn new(kind: &'static str, message: String) -> Self {
+        Self { kind, message }
+    }
+
+    /// The warnings about a kernel from so many `samples`, with those that were `found` in it.
+    pub(crate) fn about_kernel(
+        samples: u64,
+        is_zero: bool,
+        found: impl IntoIterator<Item = gp_mean::Warning>,
+    ) -> Vec<Self> {
+        if samples > 0 && is_zero {
+            // What was found in such a kernel says nothing about the true one.
+            let message = format!(
+                "no sample saw a gradient, so the kernel is zero or too small for {samples} samples \
+                 to resolve; take more samples or the exact method"
+            );
+            return vec![Self::new("no-hits", message)];
+        }
+        let few = (1..FEW_SAMPLES).contains(&samples).then(|| {
+            let message = format!(
+                "standard errors from fewer than {FEW_SAMPLES} samples are rough, and this run \
+                 has {samples}; take more"
+            );
+            Self::new("few-samples", message)
+        });
+        few.into_iter().chain(found.into_iter().map(Self::from)).collect()
+    }
+}
+
+impl From<gp_mean::Warning> for Warning {
+    fn from(warning: gp_mean::Warning) -> Self {
+        Self::new(warning.kind(), warning.to_string())
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// The first few names, and how many more there are.
+pub(crate) fn some_of(names: &[&str]) -> String {
+    const SHOWN: usize = 5;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", shown.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}

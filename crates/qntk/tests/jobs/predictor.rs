@@ -1,0 +1,89 @@
+//! Saving, loading and applying a fit.
+
+use qntk::ansatz::Encoding;
+use qntk::{Error, Labels, Mat, Method, PredictOptions, Predictor, Ridge, Split};
+
+use crate::models::{assert_close, bits, brickwork, column, json, method};
+
+const VERSION_1: &[u8] = include_bytes!("version-1.predictor");
+
+#[test]
+fn a_loaded_predictor_gives_what_a_fit_with_those_rows_gives() {
+    let (train, test) = (bits(&[0, 3, 5, 9, 14, 7], 4), bits(&[1, 12], 4));
+    let values = Labels::Values(Mat::from_fn(6, 2, |i, j| (i * i + j) as f64));
+    let classes = Labels::classes(["b", "a", "c", "a", "b", "b"]);
+    let options =
+        PredictOptions::default().with_ridge(Ridge::Auto).with_time(40.0).with_learning_rate(0.3);
+    for (chosen, encoding, labels) in [
+        (Method::Auto, Encoding::Angle, &values),
+        (Method::Exact, Encoding::Basis, &classes),
+        (Method::Sample, Encoding::Basis, &values),
+        (Method::Sample, Encoding::Angle, &classes),
+        (Method::ParameterShift, Encoding::Basis, &classes),
+        (Method::Statevector, Encoding::Angle, &values),
+    ] {
+        let estimator = brickwork(4, 2, encoding, method(chosen).with_samples(300).with_seed(3));
+        let alone = Split::new(train.as_ref(), labels, test.subrows(0, 0)).unwrap();
+        let (fitted, first) = Predictor::fit(&estimator, alone, &options).unwrap();
+        let bytes = fitted.with_metadata("a, b, c, d").to_bytes().unwrap();
+        let loaded = Predictor::from_bytes(&bytes).unwrap();
+        assert_eq!((loaded.metadata(), loaded.outputs()), ("a, b, c, d", first.mean.ncols()));
+        assert_eq!(loaded.classes(), first.classes.as_deref());
+
+        let split = Split::new(train.as_ref(), labels, test.as_ref()).unwrap();
+        let direct = qntk::predict(&estimator, split, &options.with_ridge(first.ridge)).unwrap();
+        assert_eq!(json(&loaded.predict(test.as_ref(), None).unwrap()), json(&direct), "{chosen}");
+        assert_close(loaded.mean(test.as_ref()).unwrap().as_ref(), direct.mean.as_ref());
+        assert!(loaded.mean(test.subcols(0, 3)).is_err());
+    }
+}
+
+/// The fixture is `ry(x); ry(t)` with Z, fitted to the classes "up" at x = 0 and "side" at π/2,
+/// with ridge ½. Its kernel is cos(x − x′)/2, so the outputs are sin x/2 and cos x/2.
+#[test]
+fn format_version_1_opens() {
+    let predictor = Predictor::from_bytes(VERSION_1).unwrap();
+    assert_eq!(
+        (predictor.classes().unwrap(), predictor.metadata()),
+        (&["side".into(), "up".into()][..], "tilt")
+    );
+    let expected = [0.3_f64.sin() / 2.0, 0.3_f64.cos() / 2.0];
+    assert_close(predictor.mean(column(&[0.3])).unwrap().transpose(), column(&expected));
+    let report = predictor.predict(column(&[0.3]), Some(&Labels::classes(["up"]))).unwrap();
+    assert_close(report.mean.transpose(), column(&expected));
+    assert_eq!(report.accuracy, Some(1.0));
+}
+
+#[test]
+fn files_that_are_cut_altered_or_too_new_are_refused() {
+    let refusal = |bytes: &[u8]| match Predictor::from_bytes(bytes) {
+        Err(Error::Predictor(message)) => message,
+        other => panic!("{other:?}"),
+    };
+    for place in 0..VERSION_1.len() {
+        refusal(&VERSION_1[..place]);
+        let mut altered = VERSION_1.to_vec();
+        altered[place] ^= 0x10;
+        refusal(&altered);
+    }
+    refusal(&[VERSION_1, &[0]].concat());
+    assert!(refusal(&[&VERSION_1[..8], &[2], &VERSION_1[9..]].concat()).contains("version 2"));
+}
+
+#[test]
+fn altered_records_with_a_right_checksum_never_panic() {
+    let body = &VERSION_1[..VERSION_1.len() - 4];
+    let mut refused = 0;
+    for (place, byte) in
+        (12..body.len()).flat_map(|place| [0, 1, 3, 0x7f, 0xff].map(|byte| (place, byte)))
+    {
+        let mut bytes = body.to_vec();
+        bytes[place] = byte;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        match Predictor::from_bytes(&bytes).and_then(|loaded| loaded.mean(column(&[0.3]))) {
+            Ok(mean) => assert!(mean.is_all_finite()),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(refused > body.len());
+}
