@@ -1,0 +1,63 @@
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use qntk::{ansatz, qnn_qasm};
+
+use crate::{Usage, flags, output};
+
+#[derive(Args)]
+pub(crate) struct Ansatz {
+    /// The kind of circuit
+    name: Name,
+    /// The number of qubits, each of which takes one column of data
+    #[arg(long, value_name = "N")]
+    qubits: usize,
+    /// The number of entangling layers; there is one more layer of rotations
+    #[arg(long, value_name = "D")]
+    depth: usize,
+    /// How the data enters [default: basis, or angle with --scale]
+    #[arg(long)]
+    encoding: Option<Encoding>,
+    /// The factor in the angle encoding ry(S*x), such as 0.1 or pi/32 [default: 1]
+    #[arg(long, value_name = "S", value_parser = flags::scale, allow_hyphen_values = true)]
+    scale: Option<f64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Name {
+    /// RY and RZ, with CX on alternating pairs of neighbours
+    Brickwork,
+    /// RY and RZ, with a ladder of CX
+    HardwareEfficient,
+    /// RY, with a ladder of CX
+    RealAmplitudes,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Encoding {
+    /// rx(pi*x), for bits
+    Basis,
+    /// ry(x), for real numbers
+    Angle,
+}
+
+impl Ansatz {
+    pub(super) fn run(self) -> Result<()> {
+        let encoding = match (self.encoding, self.scale) {
+            (None | Some(Encoding::Basis), None) => ansatz::Encoding::Basis,
+            (Some(Encoding::Angle), None) => ansatz::Encoding::Angle,
+            (None | Some(Encoding::Angle), Some(scale)) => ansatz::Encoding::ScaledAngle(scale),
+            (Some(Encoding::Basis), Some(_)) => {
+                bail!(Usage(
+                    "--scale belongs to --encoding angle; the basis encoding has none".into()
+                ))
+            }
+        };
+        let build = match self.name {
+            Name::Brickwork => ansatz::brickwork,
+            Name::HardwareEfficient => ansatz::hardware_efficient,
+            Name::RealAmplitudes => ansatz::real_amplitudes,
+        };
+        let text = qnn_qasm::write_circuit(&build(self.qubits, self.depth, encoding)?)?;
+        output::file::print(|out| out.write_all(text.as_bytes()))
+    }
+}

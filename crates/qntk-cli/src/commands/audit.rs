@@ -1,0 +1,183 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{ArgGroup, Args};
+use qntk::feature_ntk::{Family, Mask, Start, Weights};
+use qntk::{AuditOptions, Fill, Kernel};
+
+use crate::flags::{
+    self, DEFAULT_FAMILY, EstimateFlags, ModelFlags, OutputFlags, TrainFlags, one_of,
+};
+use crate::input::{Dataset, Network, Schema};
+use crate::job::{self, Job, Patience};
+use crate::output::Outputs;
+use crate::table::Role;
+use crate::{Usage, console};
+
+const QUANTUM_FLAGS: [&str; 10] = [
+    "circuit",
+    "observable",
+    "data",
+    "train_rotations",
+    "method",
+    "samples",
+    "epsilon",
+    "delta",
+    "init",
+    "memory",
+];
+
+#[derive(Args)]
+#[command(
+    override_usage = "qntk audit <CIRCUIT> --observable <OBS> --train <CSV> --hide <COLUMNS> [OPTIONS]\n       \
+        qntk audit --features <rf|ntk> --activation <NAME> <--width <K>|--weights <CSV>> --train <CSV> --hide <COLUMNS> [OPTIONS]",
+    mut_arg("circuit", |flag| flag.required(false).required_unless_present("features")),
+    mut_arg("observable", |flag| flag.required(false).required_unless_present("features")),
+    group(ArgGroup::new("first_layer").args(["width", "weights"]).requires("features"))
+)]
+pub(crate) struct Audit {
+    #[command(flatten)]
+    train: TrainFlags,
+    /// The data columns that the attacker lacks, by position from 0, such as 0-31,40
+    #[arg(long, value_name = "COLUMNS")]
+    hide: String,
+    /// What the attacker puts in their place [default: zero]
+    #[arg(long, value_parser = one_of::<Fill>(&["zero", "resample"]))]
+    fill: Option<Fill>,
+    /// What is added to the kernel's diagonal [default: 0]
+    #[arg(long, value_name = "R", value_parser = flags::not_negative, allow_negative_numbers = true)]
+    ridge: Option<f64>,
+    #[command(flatten)]
+    model: Option<ModelFlags>,
+    #[command(flatten)]
+    classical: ClassicalFlags,
+    #[command(flatten)]
+    estimate: EstimateFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Classical model, in place of a circuit")]
+struct ClassicalFlags {
+    /// Random features, or the NTK features of a two-layer network
+    #[arg(
+        long,
+        value_parser = one_of::<Family>(&["rf", "ntk"]),
+        requires_all = ["activation", "first_layer"],
+        conflicts_with_all = QUANTUM_FLAGS
+    )]
+    features: Option<Family>,
+    /// relu, tanh, or Hermite polynomials such as h0+h3, which are φ for rf and φ′ for ntk
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "features",
+        conflicts_with = "circuit",
+        allow_hyphen_values = true
+    )]
+    activation: Option<String>,
+    /// The number of neurons, with weights drawn from N(0, 1/d)
+    #[arg(long, value_name = "K", conflicts_with = "circuit")]
+    width: Option<usize>,
+    /// The weights, one row for each neuron
+    #[arg(long, value_name = "CSV", conflicts_with = "circuit")]
+    weights: Option<PathBuf>,
+    /// Where the parameters of ntk start [default: zero]
+    #[arg(long, value_parser = one_of::<Start>(&["zero", "weights"]), requires = "features", conflicts_with = "circuit")]
+    start: Option<Start>,
+}
+
+const ANY_COLUMNS: Schema<'_> = Schema { family: DEFAULT_FAMILY, symbols: None };
+
+impl Audit {
+    pub(super) fn run(self) -> Result<()> {
+        let flags = &self.estimate;
+        flags.check_stopping_rule()?;
+        flags.check_delta_has_epsilon()?;
+        ensure!(
+            self.train.label.len() <= 1,
+            Usage("an audit takes one label; give --label once".into())
+        );
+        job::set_up(&self.output)?;
+        let tables =
+            [self.train.train.as_path()].into_iter().chain(self.classical.weights.as_deref());
+        let outputs = Outputs::new(
+            &self.output,
+            self.model.iter().flat_map(ModelFlags::files).chain(tables),
+        )?;
+
+        let network = self.model.as_ref().map(Network::read).transpose()?;
+        network.iter().try_for_each(Network::check_takes_data)?;
+        let (train, labels) =
+            Dataset::training(&self.train, network.as_ref().map_or(ANY_COLUMNS, Network::schema))?;
+        let options = self.options(&train)?;
+        let inputs = train.inputs();
+
+        let report = match &network {
+            Some(network) => Job::new(network, [&train], flags, Patience::Unsavable)
+                .run(|estimator| qntk::audit_circuit(estimator, inputs, &labels, &options))?,
+            None => qntk::audit(
+                &*self.classical.kernel(inputs.ncols(), options.seed)?,
+                inputs,
+                &labels,
+                &options,
+            )?,
+        };
+        let idle_seed = flags.seed.is_some() && options.fill == Fill::Zero;
+        if let Some(method) = report.method {
+            flags.warn_if_exact(
+                method,
+                &[("--epsilon", flags.epsilon.is_some()), ("--seed", idle_seed)],
+            );
+        } else if idle_seed && self.classical.weights.is_some() {
+            console::warn(
+                "--seed has no effect, as --weights and --fill zero leave nothing to draw",
+            );
+        }
+        outputs.deliver(&report)
+    }
+
+    fn options(&self, train: &Dataset) -> Result<AuditOptions> {
+        let columns = train.columns();
+        let mask = Mask::parse(&self.hide, columns.data.len()).context("--hide")?;
+        let hidden = Vec::from_iter(mask.hidden().iter().map(|&position| columns.data[position]));
+        console::note(format!(
+            "  hidden ({} of {}): {}",
+            hidden.len(),
+            columns.data.len(),
+            columns.list(&hidden)
+        ));
+
+        let mut options = AuditOptions::default();
+        options.hide = mask.hidden().to_vec();
+        options.fill = self.fill.unwrap_or(options.fill);
+        options.ridge = self.ridge.unwrap_or(options.ridge);
+        options.seed = self.estimate.seed.unwrap_or(options.seed);
+        Ok(options)
+    }
+}
+
+impl ClassicalFlags {
+    fn kernel(&self, columns: usize, seed: u64) -> Result<Box<dyn Kernel + Send + Sync>> {
+        let (Some(family), Some(activation)) = (self.features, &self.activation) else {
+            bail!(Usage("an audit needs a circuit, or --features and --activation".into()));
+        };
+        let activation = family.activation(activation).context("--activation")?;
+        let weights = match &self.weights {
+            None => Weights::gaussian(self.width.unwrap_or(0), columns, seed).context("--width")?,
+            Some(path) => {
+                let weights = Dataset::read(path, ANY_COLUMNS, Role::Inputs, false)?;
+                ensure!(
+                    weights.inputs().ncols() == columns,
+                    "{}: the weights have {}, but the training rows have {columns} beside their label; \
+                     give each neuron a row with one weight for each column of data",
+                    path.display(),
+                    console::count(weights.inputs().ncols(), "column")
+                );
+                Weights::new(weights.inputs().to_owned())?
+            }
+        };
+        Ok(family.kernel(weights, activation, self.start.unwrap_or_default())?)
+    }
+}

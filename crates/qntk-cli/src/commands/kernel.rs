@@ -1,0 +1,76 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use qntk::KernelReport;
+
+use crate::flags::{CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags};
+use crate::input::{Dataset, Network};
+use crate::job::{self, Job, Patience, Saving};
+use crate::output::Outputs;
+use crate::table::Role;
+
+#[derive(Args)]
+pub(crate) struct Kernel {
+    /// The inputs, one to a row, as CSV or .npy; not for a circuit that takes no data
+    #[arg(long, value_name = "CSV")]
+    inputs: Option<PathBuf>,
+    /// A second set of inputs, for the columns of a rectangular kernel
+    #[arg(long, value_name = "CSV", requires = "inputs")]
+    against: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    estimate: EstimateFlags,
+    #[command(flatten)]
+    checkpoint: CheckpointFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Kernel {
+    pub(super) fn run(self) -> Result<()> {
+        let flags = &self.estimate;
+        flags.check_stopping_rule()?;
+        flags.check_delta_has_epsilon()?;
+        job::set_up(&self.output)?;
+        let tables = self.inputs.iter().chain(&self.against).map(PathBuf::as_path);
+        let mut outputs = Outputs::new(&self.output, self.model.files().chain(tables))?;
+        let saving = Saving::new(&self.checkpoint, flags, &mut outputs)?;
+
+        let network = Network::read(&self.model)?;
+        let rows = network.inputs(self.inputs.as_deref())?;
+        let like_rows =
+            |path: &Path| Dataset::read(path, network.schema(), Role::Like(rows.columns()), false);
+        let columns = self.against.as_deref().map(like_rows).transpose()?;
+        let (x, y) = (rows.inputs(), columns.as_ref().map(Dataset::inputs));
+
+        let job = Job::new(
+            &network,
+            [&rows].into_iter().chain(&columns),
+            flags,
+            Patience::new(saving.is_some()),
+        );
+        let report = match saving {
+            None => job.run(|estimator| qntk::kernel(estimator, x, y))?,
+            Some(saving) => {
+                let both = y.map(|y| qntk::stack(x, y)).transpose()?;
+                let checkpoint =
+                    job.sample(both.as_ref().map_or(x, |both| both.as_ref()), &saving)?;
+                if saving.is_the_result(&checkpoint, &outputs) {
+                    return saving.print_status(&checkpoint, &outputs);
+                }
+                let estimate = job::estimate(checkpoint)?;
+                match y {
+                    None => KernelReport::new(&estimate)?,
+                    Some(_) => KernelReport::rectangular(&estimate, x.nrows())?,
+                }
+            }
+        };
+        flags.warn_if_exact(
+            report.method,
+            &[("--epsilon", flags.epsilon.is_some()), ("--seed", flags.seed.is_some())],
+        );
+        outputs.deliver(&report)
+    }
+}

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use qntk::KernelReport;
+use qntk::ntk_estimate::Checkpoint;
+
+use crate::flags::OutputFlags;
+use crate::output::Outputs;
+use crate::{input, job, reports};
+
+#[derive(Args)]
+pub(crate) struct Merge {
+    /// The files that the shards saved, in any order
+    #[arg(required = true, value_name = "CHECKPOINT")]
+    shards: Vec<PathBuf>,
+    /// Save the joined run, which the command that made the shards can resume without --shard
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Merge {
+    pub(super) fn run(self) -> Result<()> {
+        job::set_up(&self.output)?;
+        let mut outputs = Outputs::new(&self.output, self.shards.iter().map(PathBuf::as_path))?;
+        let destination = outputs.reserve(self.checkpoint.as_deref())?;
+
+        let (first, others) =
+            self.shards.split_first().context("there is no checkpoint to merge")?;
+        let mut merged = input::saved(first, Checkpoint::from_bytes)?;
+        for path in others {
+            let shard = input::saved(path, Checkpoint::from_bytes)?;
+            merged = merged.merge(shard).with_context(|| input::file::name(path))?;
+        }
+        if let Some(destination) = destination {
+            let bytes = merged.to_bytes()?;
+            destination.write(|out| out.write_all(&bytes))?;
+            if outputs.is_summary() {
+                return reports::checkpoint(&merged, destination.path()).print();
+            }
+        }
+        outputs.deliver(&KernelReport::new(&job::estimate(merged)?)?)
+    }
+}

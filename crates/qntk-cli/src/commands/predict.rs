@@ -1,0 +1,147 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use qntk::{Estimate, Estimator, PredictOptions, PredictReport, Predictor, Ridge, Split};
+
+use super::apply::Provenance;
+use crate::flags::{self, CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, TrainFlags};
+use crate::input::{Dataset, Network};
+use crate::job::{self, Job, Patience, Saving};
+use crate::output::Outputs;
+use crate::reports::Prediction;
+use crate::table::Role;
+use crate::{Usage, console};
+
+#[derive(Args)]
+pub(crate) struct Predict {
+    #[command(flatten)]
+    train: TrainFlags,
+    /// The rows to predict, with or without their labels
+    #[arg(long, value_name = "CSV", required_unless_present = "save")]
+    test: Option<PathBuf>,
+    /// How long the network trains, by gradient flow on the summed square loss [default: inf]
+    #[arg(long, value_name = "T", value_parser = flags::time, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// The learning rate, which multiplies the time [default: 1]
+    #[arg(long, value_name = "ETA", value_parser = flags::positive, allow_negative_numbers = true)]
+    learning_rate: Option<f64>,
+    /// What is added to the kernel's diagonal; auto takes the least leave-one-out error [default: 0]
+    #[arg(long, value_name = "R|auto", allow_negative_numbers = true)]
+    ridge: Option<Ridge>,
+    /// Compare with linear and RBF kernels on the same rows
+    #[arg(long)]
+    baselines: bool,
+    /// Save the fitted predictor, for `qntk apply`
+    #[arg(long, value_name = "FILE", conflicts_with = "shard")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    estimate: EstimateFlags,
+    #[command(flatten)]
+    checkpoint: CheckpointFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Predict {
+    pub(super) fn run(self) -> Result<()> {
+        let (flags, options) = (&self.estimate, self.options()?);
+        flags.check_stopping_rule()?;
+        let several = "--classify takes one column of class names; give --label once";
+        ensure!(!self.train.classify || self.train.label.len() <= 1, Usage(several.into()));
+        job::set_up(&self.output)?;
+        let tables = [self.train.train.as_path()].into_iter().chain(self.test.as_deref());
+        let mut outputs = Outputs::new(&self.output, self.model.files().chain(tables))?;
+        let saving = Saving::new(&self.checkpoint, flags, &mut outputs)?;
+        let save = outputs.reserve(self.save.as_deref())?;
+
+        let network = Network::read(&self.model)?;
+        network.check_takes_data()?;
+        let schema = network.schema();
+        let (train, labels) = Dataset::training(&self.train, schema)?;
+        let like_train = |path: &Path| {
+            Dataset::read(path, schema, Role::Like(train.columns()), self.train.classify)
+        };
+        let test = self.test.as_deref().map(like_train).transpose()?;
+        let truth = test.as_ref().and_then(Dataset::labels);
+        let test_rows = test.as_ref().map_or(train.inputs().subrows(0, 0), Dataset::inputs);
+        let mut split = Split::new(train.inputs(), &labels, test_rows)?;
+        if let Some(truth) = &truth {
+            split = split.with_test_labels(truth)?;
+        }
+
+        let job = Job::new(
+            &network,
+            [&train].into_iter().chain(&test),
+            flags,
+            Patience::new(saving.is_some()),
+        );
+        let mut estimate = None;
+        if let Some(saving) = saving {
+            let checkpoint = job.sample(split.inputs()?.as_ref(), &saving)?;
+            if saving.is_the_result(&checkpoint, &outputs) {
+                return saving.print_status(&checkpoint, &outputs);
+            }
+            estimate = Some(job::estimate(checkpoint)?);
+        }
+        let (predictor, report) =
+            job.run(|estimator| self.fit(estimator, estimate, split, &options))?;
+        self.warn_of_idle_flags(&report);
+
+        let saved = predictor.zip(save).map_or(Ok(()), |(predictor, file)| {
+            Provenance::new(schema.family, train.columns()).save(predictor, &file)
+        });
+        let outputs =
+            outputs.deliver(&Prediction { report, truth, outputs: train.columns().label_names() });
+        saved.and(outputs)
+    }
+
+    fn options(&self) -> Result<PredictOptions> {
+        let mut options = PredictOptions::default();
+        options.time = self.time.unwrap_or(options.time);
+        options.learning_rate = self.learning_rate.unwrap_or(options.learning_rate);
+        options.ridge = self.ridge.unwrap_or(options.ridge);
+        options.baselines = self.baselines;
+        options.epsilon = self.estimate.epsilon.unwrap_or(options.epsilon);
+        options.delta = self.estimate.delta.unwrap_or(options.delta);
+        options.check()?;
+        Ok(options)
+    }
+
+    fn fit(
+        &self,
+        estimator: &Estimator,
+        estimate: Option<Estimate>,
+        split: Split<'_>,
+        options: &PredictOptions,
+    ) -> qntk::Result<(Option<Predictor>, PredictReport)> {
+        let (predictor, report) = match (estimate, &self.save) {
+            (None, None) => return Ok((None, qntk::predict(estimator, split, options)?)),
+            (Some(estimate), None) => {
+                return Ok((None, qntk::predict_from(estimate, split, options)?));
+            }
+            (None, Some(_)) => Predictor::fit(estimator, split, options)?,
+            (Some(estimate), Some(_)) => Predictor::fit_from(estimator, estimate, split, options)?,
+        };
+        Ok((Some(predictor), report))
+    }
+
+    fn warn_of_idle_flags(&self, report: &PredictReport) {
+        let flags = &self.estimate;
+        let counted = report.bound.is_some();
+        flags.warn_if_exact(
+            report.method,
+            &[("--epsilon", flags.epsilon.is_some() && !counted), ("--seed", flags.seed.is_some())],
+        );
+        if flags.delta.is_some() && flags.epsilon.is_none() && !counted {
+            console::warn("--delta has no effect without --epsilon");
+        }
+        if self.learning_rate.is_some() && report.time.is_none() {
+            console::warn(
+                "--learning-rate does not change the predictions at infinite time; add --time",
+            );
+        }
+    }
+}

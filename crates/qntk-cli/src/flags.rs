@@ -1,0 +1,229 @@
+//! The flags that several commands share.
+
+use std::f64::consts::PI;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+use qntk::ntk_estimate::Shard;
+use qntk::{Init, Method, Settings};
+
+use crate::{Usage, console};
+
+pub(crate) const DEFAULT_FAMILY: &str = "x";
+const METHODS: [&str; 5] = ["auto", "sample", "exact", "statevector", "parameter-shift"];
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub(crate) struct ModelFlags {
+    /// The circuit, in OpenQASM 2 or 3
+    pub(crate) circuit: PathBuf,
+    /// The observable, or a file that holds it: "0.5 Z0 X2 + Z1", or sum-z for Σ Z / √n
+    #[arg(long, value_name = "OBS", allow_hyphen_values = true)]
+    pub(crate) observable: String,
+    /// The family of input symbols that holds data; all others are trainable [default: x]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) data: Option<String>,
+    /// Make a parameter of each rx, ry and rz whose angle is a number but no multiple of π/2
+    #[arg(long)]
+    pub(crate) train_rotations: bool,
+}
+
+impl ModelFlags {
+    /// The paths that may be read.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        [self.circuit.as_path(), Path::new(&self.observable)].into_iter()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Estimate")]
+pub(crate) struct EstimateFlags {
+    /// How to compute the kernel [default: auto]
+    #[arg(long, value_parser = one_of::<Method>(&METHODS))]
+    pub(crate) method: Option<Method>,
+    /// Take exactly N samples [default: 16384, or 256 for statevector]
+    #[arg(long, value_name = "N", value_parser = sample_count)]
+    pub(crate) samples: Option<u64>,
+    /// Sample until every entry of the kernel is within E, with probability 1 − D
+    #[arg(long, value_name = "E", value_parser = positive, allow_negative_numbers = true)]
+    pub(crate) epsilon: Option<f64>,
+    /// The chance that the bound of --epsilon fails [default: 0.05]
+    #[arg(long, value_name = "D", value_parser = probability, allow_negative_numbers = true)]
+    pub(crate) delta: Option<f64>,
+    /// The seed of all random draws [default: 0]
+    #[arg(long, value_name = "S")]
+    pub(crate) seed: Option<u64>,
+    /// The distribution of the parameters: uniform or normal:SIGMA [default: uniform]
+    #[arg(long)]
+    pub(crate) init: Option<Init>,
+    /// The memory that a method may use, such as 500M or 8G [default: 4G]
+    #[arg(long, value_name = "SIZE", value_parser = byte_count)]
+    pub(crate) memory: Option<u64>,
+}
+
+impl EstimateFlags {
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.method = self.method.unwrap_or(settings.method);
+        settings.samples = self.samples;
+        settings.epsilon = self.epsilon;
+        settings.delta = self.delta.unwrap_or(settings.delta);
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.init = self.init.unwrap_or(settings.init);
+        settings.memory = self.memory.unwrap_or(settings.memory);
+        settings
+    }
+
+    /// For the commands in which `--epsilon` decides when to stop.
+    pub(crate) fn check_stopping_rule(&self) -> Result<()> {
+        let both = "--samples and --epsilon both say when to stop; give one of them";
+        ensure!(self.samples.is_none() || self.epsilon.is_none(), Usage(both.into()));
+        Ok(())
+    }
+
+    /// For the commands that have no other use for `--delta`.
+    pub(crate) fn check_delta_has_epsilon(&self) -> Result<()> {
+        let alone = "--delta is the chance that --epsilon fails; add --epsilon, or drop --delta";
+        ensure!(self.delta.is_none() || self.epsilon.is_some(), Usage(alone.into()));
+        Ok(())
+    }
+
+    /// Warns of the flags that only sampling uses, if the result turned out exact.
+    pub(crate) fn warn_if_exact(&self, method: Method, also: &[(&str, bool)]) {
+        let flags = [("--samples", self.samples.is_some())];
+        for (flag, _) in
+            flags.iter().chain(also).filter(|(_, given)| *given && method == Method::Exact)
+        {
+            console::warn(format!(
+                "{flag} has no effect, as the result is exact; --method sample would sample"
+            ));
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Long runs")]
+pub(crate) struct CheckpointFlags {
+    /// Save the samples to FILE as they come, and resume from it if it exists
+    #[arg(long, value_name = "FILE")]
+    pub(crate) checkpoint: Option<PathBuf>,
+    /// Take only part I (from 0) of N of the samples, for `qntk merge` to join
+    #[arg(long, value_name = "I/N", requires = "checkpoint", conflicts_with = "epsilon")]
+    pub(crate) shard: Option<Shard>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputFlags {
+    /// Print one JSON object instead of the summary
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Write the result as .csv, .npy or .json; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub(crate) output: Vec<PathBuf>,
+    /// Draw the result
+    #[arg(long, value_name = "FILE.svg")]
+    pub(crate) plot: Option<PathBuf>,
+    /// Show only warnings and errors on standard error
+    #[arg(long, short)]
+    pub(crate) quiet: bool,
+    /// The number of threads, which never changes the result [default: all cores]
+    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Estimate")]
+    pub(crate) threads: Option<u16>,
+}
+
+#[derive(Args)]
+pub(crate) struct TrainFlags {
+    /// The training rows with their labels, as CSV or .npy
+    #[arg(long, value_name = "CSV")]
+    pub(crate) train: PathBuf,
+    /// The column of labels, by name or by position from 0; repeat it for several outputs
+    /// [default: the last]
+    #[arg(long, value_name = "COLUMN")]
+    pub(crate) label: Vec<String>,
+    /// Take the labels as class names, and fit them one-hot
+    #[arg(long)]
+    pub(crate) classify: bool,
+}
+
+/// Parses a library's enum, and lets the help and the completions list its names.
+pub(crate) fn one_of<T>(names: &[&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: Display> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse().map_err(|e: T::Err| e.to_string()))
+}
+
+fn real(text: &str, valid: impl Fn(f64) -> bool, expected: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|&value| valid(value)).ok_or_else(|| format!("expected {expected}"))
+}
+
+pub(crate) fn positive(text: &str) -> Result<f64, String> {
+    real(text, |value| value > 0.0 && value.is_finite(), "a number above 0")
+}
+
+pub(crate) fn not_negative(text: &str) -> Result<f64, String> {
+    real(text, |value| value >= 0.0 && value.is_finite(), "a number from 0 up")
+}
+
+pub(crate) fn time(text: &str) -> Result<f64, String> {
+    real(text, |value| value >= 0.0, "a number from 0 up, or inf")
+}
+
+fn probability(text: &str) -> Result<f64, String> {
+    real(text, |value| value > 0.0 && value < 1.0, "a number between 0 and 1")
+}
+
+fn sample_count(text: &str) -> Result<u64, String> {
+    let whole =
+        |value: f64| value.fract() == 0.0 && (1.0..=Settings::MAX_SAMPLES as f64).contains(&value);
+    let count =
+        real(&text.replace('_', ""), whole, "a whole number from 1 to 2^40, such as 4096 or 1e6")?;
+    Ok(count as u64)
+}
+
+fn byte_count(text: &str) -> Result<u64, String> {
+    let text = text.to_uppercase();
+    let text = text.strip_suffix('B').unwrap_or(&text);
+    let (text, thousand) = text.strip_suffix('I').map_or((text, 1000.0_f64), |text| (text, 1024.0));
+    let in_unit = |(unit, power)| {
+        Some(positive(text.strip_suffix(unit)?.trim()).ok()? * thousand.powi(power))
+    };
+    let bytes = "KMGT".chars().zip(1..).find_map(in_unit);
+    bytes
+        .map(|bytes| bytes as u64)
+        .ok_or_else(|| "expected a size with its unit, such as 500M or 8G".into())
+}
+
+/// A product or quotient of numbers and π, such as `pi/32`.
+pub(crate) fn scale(text: &str) -> Result<f64, String> {
+    let factor = |text: &str| match text.trim() {
+        "pi" | "π" => PI,
+        "-pi" | "-π" => -PI,
+        number => number.parse().unwrap_or(f64::NAN),
+    };
+    let quotient =
+        |text: &str| text.split('/').map(factor).reduce(|a, b| a / b).unwrap_or(f64::NAN);
+    let scale: f64 = text.split('*').map(quotient).product();
+    if scale.is_normal() { Ok(scale) } else { Err("expected a factor such as 0.1 or pi/32".into()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_read_as_people_write_them() {
+        assert_eq!(["1e6", "1_000_000"].map(sample_count), [Ok(1_000_000), Ok(1_000_000)]);
+        assert_eq!(["0.5g", "500 MB"].map(byte_count), [Ok(500_000_000), Ok(500_000_000)]);
+        assert_eq!(byte_count("512MiB"), Ok(1 << 29));
+        assert_eq!(scale("3*pi/4/8"), Ok(3.0 * PI / 32.0));
+        assert!(["0", "1.5", "nan", "1,000"].iter().all(|text| sample_count(text).is_err()));
+        assert!(["8", "-1G", "G"].iter().all(|text| byte_count(text).is_err()));
+        assert!(["", "pi/0", "2pi", "0"].iter().all(|text| scale(text).is_err()));
+    }
+}

@@ -1,0 +1,89 @@
+//! A table's inputs and labels.
+
+use std::path::Path;
+
+use anyhow::Result;
+use qntk::{Labels, MatRef};
+
+use super::file;
+use crate::console::{self, count};
+use crate::flags::TrainFlags;
+use crate::table::{Cells, Columns, Role, Table, Wanted};
+
+/// What a model takes as an input.
+#[derive(Clone, Copy)]
+pub(crate) struct Schema<'a> {
+    /// The name that the data symbols share, such as `x`.
+    pub(crate) family: &'a str,
+    /// The circuit's data symbols. A classical model has none, and takes what the table has.
+    pub(crate) symbols: Option<&'a [String]>,
+}
+
+pub(crate) struct Dataset {
+    source: String,
+    table: Table,
+}
+
+impl Dataset {
+    /// Reads a table, and says what each column was taken for.
+    pub(crate) fn read(
+        path: &Path,
+        schema: Schema<'_>,
+        role: Role<'_>,
+        classify: bool,
+    ) -> Result<Self> {
+        let wanted = Wanted { family: schema.family, symbols: schema.symbols, role, classify };
+        let table = super::read(path, file::DATA_LIMIT, |bytes, warnings| {
+            Table::read(bytes, wanted, warnings)
+        })?;
+        let source = file::name(path);
+        console::note(format!(
+            "{source}: {}; {}",
+            count(table.cells.rows, "row"),
+            table.columns.describe()
+        ));
+        Ok(Self { source, table })
+    }
+
+    pub(crate) fn training(flags: &TrainFlags, schema: Schema<'_>) -> Result<(Self, Labels)> {
+        let dataset =
+            Self::read(&flags.train, schema, Role::Training(&flags.label), flags.classify)?;
+        let labels = dataset.label_columns();
+        Ok((dataset, labels))
+    }
+
+    pub(super) fn one_empty_row() -> Self {
+        let cells = Cells { rows: 1, ..Cells::default() };
+        Self { source: String::new(), table: Table { columns: Columns::default(), cells } }
+    }
+
+    pub(super) fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub(crate) fn columns(&self) -> &Columns {
+        &self.table.columns
+    }
+
+    fn numbers(&self) -> MatRef<'_, f64> {
+        let Cells { rows, numbers, .. } = &self.table.cells;
+        MatRef::from_row_major_slice(numbers, *rows, numbers.len() / rows)
+    }
+
+    pub(crate) fn inputs(&self) -> MatRef<'_, f64> {
+        self.numbers().subcols(0, self.columns().data.len())
+    }
+
+    pub(crate) fn labels(&self) -> Option<Labels> {
+        (!self.columns().labels.is_empty()).then(|| self.label_columns())
+    }
+
+    fn label_columns(&self) -> Labels {
+        match &self.table.cells.classes[..] {
+            [] => {
+                Labels::Values(self.numbers().split_at_col(self.columns().data.len()).1.to_owned())
+            }
+            classes => Labels::classes(classes),
+        }
+    }
+}

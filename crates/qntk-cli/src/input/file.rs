@@ -1,0 +1,100 @@
+//! Files as bytes and as text.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// The most bytes of a table, a checkpoint or a predictor.
+pub(crate) const DATA_LIMIT: u64 = 1536 << 20;
+/// The most bytes of a circuit or an observable.
+pub(crate) const SOURCE_LIMIT: u64 = 128 << 20;
+
+/// Whether the path stands for standard input.
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The path as messages show it.
+pub(crate) fn name(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// The whole of a file or a pipe.
+pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let cannot_read = || format!("cannot read {}", name(path));
+    let (reader, size): (Box<dyn Read>, u64) = if is_stdin(path) {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path).with_context(cannot_read)?;
+        let metadata = file.metadata().with_context(cannot_read)?;
+        ensure!(!metadata.is_dir(), "{} is a folder; name a file in it", name(path));
+        (Box::new(file), metadata.len())
+    };
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.reserve(size as usize);
+        reader.take(limit + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
+    }
+    ensure!(
+        size.max(bytes.len() as u64) <= limit,
+        "{} is past the limit of {} MiB for a file of its kind; check the name, or split the file",
+        name(path),
+        limit >> 20
+    );
+    Ok(bytes)
+}
+
+/// Text in UTF-8, UTF-16 or Windows-1252, with no byte-order mark and `\n` for every line end.
+pub(crate) fn decode(bytes: Vec<u8>, warnings: &mut Vec<String>) -> Result<String> {
+    refuse_other_formats(&bytes)?;
+    let text = match Encoding::for_bom(&bytes).or_else(|| unmarked_utf16(&bytes)) {
+        Some((encoding, mark)) => encoding
+            .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+            .with_context(|| {
+                format!("it starts as {} but is cut off or damaged; save it again", encoding.name())
+            })?
+            .into_owned(),
+        None => String::from_utf8(bytes).unwrap_or_else(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+            warnings.push(format!("line {line} is not UTF-8, so the file is read as Windows-1252"));
+            WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()
+        }),
+    };
+    Ok(if text.contains('\r') { unify_line_ends(text) } else { text })
+}
+
+fn unify_line_ends(text: String) -> String {
+    let text = text.replace("\r\n", "\n");
+    if text.contains('\r') { text.replace('\r', "\n") } else { text }
+}
+
+/// In UTF-16, every other byte of ASCII text is zero.
+fn unmarked_utf16(bytes: &[u8]) -> Option<(&'static Encoding, usize)> {
+    match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => Some((UTF_16LE, 0)),
+        [0, 1..=255, 0, 1..=255, ..] => Some((UTF_16BE, 0)),
+        _ => None,
+    }
+}
+
+fn refuse_other_formats(bytes: &[u8]) -> Result<()> {
+    const FORMATS: [(&[u8], &str); 9] = [
+        (b"PK\x03\x04", "a zip archive, such as .xlsx or .npz; save the table as .csv or .npy"),
+        (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as .csv"),
+        (b"\x1f\x8b", "compressed with gzip; unpack it first"),
+        (b"PAR1\x15", "a Parquet file; save the table as .csv or .npy"),
+        (b"\x89HDF", "an HDF5 file; save the table as .csv or .npy"),
+        (b"\x93NUMPY", "a NumPy array, where text is needed; check the order of the arguments"),
+        (b"QISKIT", "a QPY file; export the circuit with qiskit.qasm3.dump"),
+        (b"\xff\xfe\0\0", "in UTF-32; save it as UTF-8"),
+        (b"\0\0\xfe\xff", "in UTF-32; save it as UTF-8"),
+    ];
+    match FORMATS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        Some((_, what)) => bail!("it is {what}"),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,132 @@
+//! The circuit and the observable.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use qntk::pauli::PauliSum;
+use qntk::qnn_qasm::{self, Options};
+use qntk::{Circuit, Model, qnn_circuit};
+
+use super::{Dataset, Schema, file};
+use crate::console::{self, count, list};
+use crate::flags::{DEFAULT_FAMILY, ModelFlags};
+use crate::table::Role;
+
+/// A model, and what messages need to know of its source.
+pub(crate) struct Network {
+    pub(crate) model: Model,
+    family: String,
+    pub(crate) source: String,
+}
+
+impl Network {
+    /// Reads the model, and lists what is data and what is trainable.
+    pub(crate) fn read(flags: &ModelFlags) -> Result<Self> {
+        let source = file::name(&flags.circuit);
+        let circuit = super::read(&flags.circuit, file::SOURCE_LIMIT, |bytes, warnings| {
+            circuit(&file::decode(bytes, warnings)?, flags, warnings)
+        })?;
+        let observable = observable(&flags.observable, circuit.qubits())?;
+        let model = Model::new(circuit, observable).with_context(|| source.clone())?;
+
+        let (data, trainable) =
+            (model.circuit().feature_names(), model.circuit().parameter_names());
+        let terms = count(model.observable().terms().len(), "term");
+        console::note(format!(
+            "{source}: {}, observable of {terms}",
+            count(model.qubits(), "qubit")
+        ));
+        console::note(format!("  data ({}): {}", data.len(), list(data)));
+        console::note(format!("  trainable ({}): {}", trainable.len(), list(trainable)));
+        let family = flags.data.as_deref().unwrap_or(DEFAULT_FAMILY).into();
+        Ok(Self { model, family, source })
+    }
+
+    pub(crate) fn schema(&self) -> Schema<'_> {
+        Schema { family: &self.family, symbols: Some(self.model.circuit().feature_names()) }
+    }
+
+    /// Refuses a table for a circuit that takes no data.
+    pub(crate) fn check_takes_data(&self) -> Result<()> {
+        ensure!(
+            self.model.features() > 0,
+            "{}: no input symbol is of the family {}, so the circuit takes no data; \
+             name the family that holds the data with --data",
+            self.source,
+            self.family
+        );
+        Ok(())
+    }
+
+    /// The rows of `--inputs`, or the one empty row of a circuit that takes no data.
+    pub(crate) fn inputs(&self, path: Option<&Path>) -> Result<Dataset> {
+        match path {
+            Some(path) => {
+                self.check_takes_data()?;
+                Dataset::read(path, self.schema(), Role::Inputs, false)
+            }
+            None if self.model.features() == 0 => Ok(Dataset::one_empty_row()),
+            None => bail!(
+                "{}: the circuit takes data ({}); give its values with --inputs",
+                self.source,
+                list(self.model.circuit().feature_names())
+            ),
+        }
+    }
+}
+
+/// Names the files behind an error that points at a line of the circuit, which came from `source`.
+pub(crate) fn blame(
+    error: qntk::Error,
+    model: &Model,
+    source: &str,
+    datasets: &[&Dataset],
+) -> anyhow::Error {
+    if error.line().is_none() {
+        return error.into();
+    }
+    // The library counts rows through all tables at once, so try each table alone.
+    for dataset in datasets.iter().filter(|_| model.features() > 0) {
+        let inputs = dataset.inputs();
+        let bound = model.bind_with(inputs.nrows(), inputs.ncols(), |i, j| inputs[(i, j)]);
+        if let Err(error @ qnn_circuit::Error::Input { .. }) = bound {
+            return anyhow::Error::new(error)
+                .context(format!("{source} on the rows of {}", dataset.source()));
+        }
+    }
+    anyhow::Error::new(error).context(source.to_owned())
+}
+
+fn circuit(text: &str, flags: &ModelFlags, warnings: &mut Vec<String>) -> Result<Circuit> {
+    let read = |train_rotations| {
+        let options = Options::default().with_data(flags.data.as_deref().unwrap_or(DEFAULT_FAMILY));
+        qnn_qasm::read_circuit(text, &options.with_train_rotations(train_rotations))
+    };
+    let circuit = read(flags.train_rotations)?;
+    if flags.train_rotations
+        && read(false).is_ok_and(|plain| plain.parameter_names() == circuit.parameter_names())
+    {
+        warnings.push("--train-rotations has no effect, as no rx, ry or rz has a fixed angle off the multiples of π/2".into());
+    }
+    if let Some(family) = flags.data.as_ref().filter(|_| circuit.feature_names().is_empty()) {
+        warnings.push(format!("--data {family} matches no input symbol, so all are trainable"));
+    }
+    Ok(circuit)
+}
+
+/// `argument` is the name of a file if there is one, and otherwise the observable itself.
+fn observable(argument: &str, qubits: usize) -> Result<PauliSum> {
+    let path = Path::new(argument);
+    if file::is_stdin(path) || path.exists() {
+        return super::read(path, file::SOURCE_LIMIT, |bytes, warnings| {
+            Ok(qnn_qasm::read_observable(&file::decode(bytes, warnings)?, qubits)?)
+        });
+    }
+    let is_word = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphabetic());
+    let names_a_file =
+        path.extension().and_then(|extension| extension.to_str()).is_some_and(is_word);
+    match qnn_qasm::read_observable(argument, qubits) {
+        Err(_) if names_a_file => bail!("cannot read {argument}: there is no such file"),
+        result => result.context("--observable"),
+    }
+}

@@ -1,0 +1,91 @@
+//! A run that is saved as it goes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use qntk::ntk_estimate::{Checkpoint, Run};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::console::{self, count};
+use crate::input;
+use crate::output::file::Destination;
+
+const INTERVAL: Duration = Duration::from_secs(3);
+/// A large checkpoint is saved less often, so that sampling takes this many times as long as saving.
+const WORK_PER_SAVE: u32 = 10;
+
+/// The run was told to stop, and has been saved.
+#[derive(Debug, thiserror::Error)]
+#[error("stopped after {}, which are saved in {file}; run the same command to go on", count(*samples, "sample"))]
+pub(crate) struct Interrupted {
+    signal: usize,
+    samples: u64,
+    file: String,
+}
+
+impl Interrupted {
+    /// What a shell reports for a process that the signal ended.
+    pub(crate) fn exit_status(&self) -> u8 {
+        128 + self.signal as u8
+    }
+}
+
+/// While it lives, Ctrl-C and a scheduler's SIGTERM are noted instead of ending the process.
+#[derive(Default)]
+struct Signals {
+    received: Arc<AtomicUsize>,
+    released: Arc<AtomicBool>,
+}
+
+impl Signals {
+    fn catch() -> std::io::Result<Self> {
+        let signals = Self::default();
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, signals.released.clone())?;
+            signal_hook::flag::register_usize(signal, signals.received.clone(), signal as usize)?;
+        }
+        Ok(signals)
+    }
+
+    fn received(&self) -> Option<usize> {
+        Some(self.received.load(Ordering::Relaxed)).filter(|&signal| signal != 0)
+    }
+}
+
+impl Drop for Signals {
+    fn drop(&mut self) {
+        self.released.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Resumes from `file` if it exists, and takes the run to its end.
+pub(super) fn complete(mut run: Run, file: &Destination) -> Result<Checkpoint> {
+    let name = file.path().display().to_string();
+    if file.path().exists() {
+        let saved = input::saved(file.path(), Checkpoint::from_bytes)?;
+        let samples = count(saved.samples(), "sample");
+        run = run.resume(saved).with_context(|| name.clone())?;
+        console::note(format!("{name}: resuming from {samples}"));
+    }
+    let signals = Signals::catch().context("cannot watch for Ctrl-C")?;
+    let mut due = Instant::now();
+    loop {
+        let more = run.advance()?;
+        if more && signals.received().is_none() && Instant::now() < due {
+            continue;
+        }
+        let began = Instant::now();
+        let checkpoint = run.checkpoint();
+        let bytes = checkpoint.to_bytes()?;
+        file.write(|out| out.write_all(&bytes))?;
+        due = Instant::now() + INTERVAL.max(WORK_PER_SAVE * began.elapsed());
+        if let Some(signal) = signals.received() {
+            bail!(Interrupted { signal, samples: checkpoint.samples(), file: name });
+        }
+        if !more {
+            return Ok(checkpoint);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! An estimate under way: its threads, its progress and its checkpoint.
+
+mod checkpoint;
+mod progress;
+
+use anyhow::{Context, Result, bail};
+use qntk::ntk_estimate::{Checkpoint, Shard};
+use qntk::{Estimate, Estimator, MatRef, Method};
+
+use crate::flags::{CheckpointFlags, EstimateFlags, OutputFlags};
+use crate::input::{self, Dataset, Network};
+use crate::output::Outputs;
+use crate::output::file::Destination;
+use crate::{Usage, console, reports};
+pub(crate) use checkpoint::Interrupted;
+pub(crate) use progress::{Patience, Watch};
+
+/// Applies the flags that hold for the whole process.
+pub(crate) fn set_up(flags: &OutputFlags) -> Result<()> {
+    if flags.quiet {
+        console::silence();
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(flags.threads.map_or(0, usize::from));
+    pool.build_global().context("cannot start the threads; ask for fewer with --threads")
+}
+
+/// Where a run is saved, and which part of it is ours.
+pub(crate) struct Saving {
+    file: Destination,
+    shard: Option<Shard>,
+}
+
+impl Saving {
+    pub(crate) fn new(
+        flags: &CheckpointFlags,
+        estimate: &EstimateFlags,
+        outputs: &mut Outputs,
+    ) -> Result<Option<Self>> {
+        if flags.checkpoint.is_some() && estimate.method == Some(Method::Exact) {
+            bail!(Usage(
+                "--checkpoint saves samples, and --method exact takes none; drop one of them"
+                    .into()
+            ));
+        }
+        Ok(outputs
+            .reserve(flags.checkpoint.as_deref())?
+            .map(|file| Self { file, shard: flags.shard }))
+    }
+
+    /// Whether the file is all that this run has to show: it is a shard, and either no result
+    /// was asked for or its share of the samples is empty.
+    pub(crate) fn is_the_result(&self, checkpoint: &Checkpoint, outputs: &Outputs) -> bool {
+        self.shard.is_some() && (outputs.is_summary() || checkpoint.samples() == 0)
+    }
+
+    /// Says what the file now holds.
+    pub(crate) fn print_status(&self, checkpoint: &Checkpoint, outputs: &Outputs) -> Result<()> {
+        if checkpoint.samples() == 0 {
+            console::warn(
+                "no sample falls to this shard, so it has no result; merge it with the others",
+            );
+        }
+        let summary = reports::checkpoint(checkpoint, self.file.path());
+        outputs.print(&serde_json::json!({ "samples": checkpoint.samples() }), &summary)
+    }
+}
+
+/// An estimator that shows its progress, and whose errors name their files.
+pub(crate) struct Job<'a> {
+    estimator: Estimator,
+    watch: Watch,
+    network: &'a Network,
+    datasets: Vec<&'a Dataset>,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(
+        network: &'a Network,
+        datasets: impl IntoIterator<Item = &'a Dataset>,
+        flags: &EstimateFlags,
+        patience: Patience,
+    ) -> Self {
+        let watch = Watch::new(patience);
+        let estimator =
+            Estimator::new(network.model.clone(), flags.settings()).with_progress(watch.callback());
+        Self { estimator, watch, network, datasets: datasets.into_iter().collect() }
+    }
+
+    /// Runs one step of the library.
+    pub(crate) fn run<T, E: Into<qntk::Error>>(
+        &self,
+        step: impl FnOnce(&Estimator) -> Result<T, E>,
+    ) -> Result<T> {
+        let result = step(&self.estimator);
+        self.watch.finish()?;
+        result.map_err(|error| {
+            input::blame(error.into(), &self.network.model, &self.network.source, &self.datasets)
+        })
+    }
+
+    /// Samples into the checkpoint, from wherever it stands, until the run or the shard is whole.
+    pub(crate) fn sample(&self, inputs: MatRef<'_, f64>, saving: &Saving) -> Result<Checkpoint> {
+        let run = self.run(|estimator| {
+            let run = estimator.start(inputs)?;
+            match saving.shard {
+                Some(shard) => run.with_shard(shard),
+                None => Ok(run),
+            }
+        })?;
+        let checkpoint = checkpoint::complete(run, &saving.file);
+        self.watch.finish()?;
+        checkpoint
+    }
+}
+
+/// The estimate that a checkpoint holds, with a warning if it lacks shards.
+pub(crate) fn estimate(checkpoint: Checkpoint) -> Result<Estimate> {
+    let missing = Vec::from_iter(checkpoint.missing_shards().iter().map(ToString::to_string));
+    if !missing.is_empty() {
+        console::warn(format!(
+            "missing or unfinished shards: {}; the result rests on the {} that are there",
+            missing.join(", "),
+            console::count(checkpoint.samples(), "sample")
+        ));
+    }
+    Ok(checkpoint.estimate()?)
+}

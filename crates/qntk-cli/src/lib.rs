@@ -1,1 +1,0 @@
-//! The qntk command line: kernels, predictions and audits of quantum neural networks.

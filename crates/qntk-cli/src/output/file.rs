@@ -1,0 +1,137 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+/// A path that was found writable before the work began.
+#[derive(Debug)]
+pub(crate) struct Destination {
+    /// As the user gave it.
+    path: PathBuf,
+    /// With links followed, so that a link stays a link.
+    target: PathBuf,
+}
+
+impl Destination {
+    /// Checks `path`, which must be none of the files in `taken`, and adds it to them.
+    pub(crate) fn new(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Self> {
+        let checked = || {
+            let destination = Self { path: path.into(), target: resolve(path)? };
+            ensure!(
+                !taken.contains(&destination.target),
+                "the command also reads or writes that file; choose another name"
+            );
+            destination.check()?;
+            Ok(destination)
+        };
+        let destination = checked().with_context(|| format!("cannot write {}", path.display()))?;
+        taken.push(destination.target.clone());
+        Ok(destination)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn check(&self) -> Result<()> {
+        if let Ok(metadata) = fs::metadata(&self.target) {
+            ensure!(!metadata.is_dir(), "it is a folder; name a file in it");
+            ensure!(!metadata.permissions().readonly(), "it is read-only; choose another name");
+        }
+        if !self.is_stream() {
+            self.draft().map_err(|error| error.kind()).map_err(|kind| {
+                anyhow::anyhow!("its folder takes no new file ({kind}); choose another folder")
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whether the path is a pipe or a device, which must be written to and never replaced.
+    fn is_stream(&self) -> bool {
+        fs::metadata(&self.target).is_ok_and(|metadata| !metadata.is_file())
+    }
+
+    /// A hidden file beside the target, removed when dropped.
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        let folder = self.target.parent().unwrap_or(Path::new("."));
+        let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+        tempfile::Builder::new().prefix(".qntk-").suffix(".part").make_in(folder, create)
+    }
+
+    /// Writes the file. If anything fails, an earlier file of that name is left as it was.
+    pub(crate) fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let write = || {
+            if self.is_stream() {
+                return buffered(OpenOptions::new().write(true).open(&self.target)?, fill);
+            }
+            let draft = self.draft()?;
+            buffered(draft.as_file(), fill)?;
+            if let Ok(earlier) = fs::metadata(&self.target) {
+                draft.as_file().set_permissions(earlier.permissions())?;
+            }
+            draft.as_file().sync_all()?;
+            draft.persist(&self.target).map(drop).map_err(|failure| failure.error)
+        };
+        write().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+fn buffered(
+    sink: impl Write,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, sink);
+    fill(&mut writer)?;
+    writer.flush()
+}
+
+/// The one absolute name of a file, which need not exist.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    if let Ok(existing) = path.canonicalize() {
+        return Ok(existing);
+    }
+    let ends_as_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+    let name =
+        path.file_name().filter(|_| !ends_as_folder).context("it names a folder; name a file")?;
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let absolute = folder.canonicalize().ok().filter(|folder| folder.is_dir());
+    let missing = || format!("there is no folder {}; create it first", folder.display());
+    let target = absolute.with_context(missing)?.join(name);
+    match fs::symlink_metadata(&target) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(target),
+    }
+}
+
+/// Writes to standard output. A reader that has gone away, as `head` does, is no error.
+pub(crate) fn print(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    match buffered(io::stdout().lock(), fill) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_that_fails_leaves_the_earlier_file_and_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("kernel.csv");
+        let destination = Destination::new(&path, &mut Vec::new()).unwrap();
+        destination.write(|out| out.write_all(b"earlier")).unwrap();
+
+        let failure = destination.write(|out| {
+            out.write_all(&[b'x'; 1 << 20])?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert!(format!("{:#}", failure.unwrap_err()).contains("kernel.csv: no storage space"));
+        assert_eq!(fs::read(&path).unwrap(), b"earlier");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,340 @@
+//! Which columns hold the data and which the labels.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::{Context, Result, bail, ensure};
+use qntk::qnn_qasm::feature_number;
+use serde::{Deserialize, Serialize};
+
+use super::quote;
+use crate::console::{count, list};
+
+/// The columns that a command looks for.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    pub(crate) family: &'a str,
+    /// The circuit's data symbols. A classical model has none, and takes what the table has.
+    pub(crate) symbols: Option<&'a [String]>,
+    pub(crate) role: Role<'a>,
+    /// Whether the labels are class names.
+    pub(crate) classify: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'a> {
+    /// Rows with no labels.
+    Inputs,
+    /// Rows with labels: in the columns given, or else in the last.
+    Training(&'a [String]),
+    /// Rows like those of an earlier table, with or without its labels.
+    Like(&'a Columns),
+}
+
+/// The part that each column plays. Positions do not count an index column.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub(crate) struct Columns {
+    /// In the order of the data symbols.
+    pub(crate) data: Vec<usize>,
+    pub(crate) labels: Vec<usize>,
+    /// How many index columns stand in front.
+    pub(super) index: usize,
+    names: Option<Vec<String>>,
+    width: usize,
+    by_name: bool,
+}
+
+impl Columns {
+    pub(super) fn choose(
+        header: Option<&[String]>,
+        width: usize,
+        wanted: Wanted<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let is_index = |name: &&String| name.is_empty() || name.starts_with("Unnamed: 0");
+        let index = header.map_or(0, |names| names.iter().take_while(is_index).count());
+        let names = header.map(|names| names[index..].to_vec());
+        let mut columns = Self { index, names, width: width - index, ..Self::default() };
+
+        columns.labels = columns.named_labels(wanted.role)?;
+        if let Some(data) = columns.named_data(wanted)? {
+            (columns.data, columns.by_name) = (data, true);
+            if columns.labels.is_empty() {
+                columns.labels = columns.spare_labels(wanted.role, warnings)?;
+            }
+        } else {
+            columns.by_position(wanted, warnings)?;
+        }
+        let spare = columns.spare();
+        if spare.iter().any(|&column| columns.number_of(column, wanted.family).is_some()) {
+            warnings.push(format!("the circuit has no data symbol for {}", columns.list(&spare)));
+        }
+        Ok(columns)
+    }
+
+    /// The columns of a table with no header: the data, and then the labels.
+    pub(crate) fn in_order(data: usize, labels: usize) -> Self {
+        let width = data + labels;
+        Self {
+            data: (0..data).collect(),
+            labels: (data..width).collect(),
+            width,
+            ..Self::default()
+        }
+    }
+
+    /// Whether columns from a saved file can be relied on, with so much data and so many labels.
+    pub(crate) fn has_shape(&self, data: usize, labels: usize) -> bool {
+        let distinct: HashSet<_> =
+            self.data.iter().chain(&self.labels).filter(|&&i| i < self.width).collect();
+        (self.data.len(), self.labels.len(), distinct.len()) == (data, labels, data + labels)
+            && self.names.as_ref().is_none_or(|names| names.len() == self.width)
+    }
+
+    /// The name of each label column, or else its number among them.
+    pub(crate) fn label_names(&self) -> Vec<String> {
+        let name = |(i, &column): (usize, _)| {
+            self.name(column).map_or_else(|| i.to_string(), String::from)
+        };
+        self.labels.iter().enumerate().map(name).collect()
+    }
+
+    /// The labels that `--label` or an earlier header names.
+    fn named_labels(&self, role: Role<'_>) -> Result<Vec<usize>> {
+        match role {
+            Role::Inputs => Ok(Vec::new()),
+            Role::Training(labels) => {
+                let labels: Vec<_> =
+                    labels.iter().map(|label| self.label(label)).collect::<Result<_>>()?;
+                let distinct = labels.iter().collect::<HashSet<_>>().len();
+                ensure!(distinct == labels.len(), "--label names one column twice; name each once");
+                Ok(labels)
+            }
+            Role::Like(earlier) => Ok(self.find_all(earlier, &earlier.labels)?.unwrap_or_default()),
+        }
+    }
+
+    fn label(&self, label: &str) -> Result<usize> {
+        let position = || label.parse().ok().filter(|&position| position < self.width);
+        self.find(&self.positions(), label)?.or_else(position).with_context(|| {
+            let known = match &self.names {
+                Some(_) => format!("the header has {}", self.list(&Vec::from_iter(0..self.width))),
+                None => "the table has no header".into(),
+            };
+            format!(
+                "--label {label} is no column: {known}; give a name, or a position from 0 to {}",
+                self.width.saturating_sub(1)
+            )
+        })
+    }
+
+    /// The positions of each name, in lower case.
+    fn positions(&self) -> HashMap<String, Vec<usize>> {
+        let mut positions = HashMap::<_, Vec<_>>::new();
+        for (position, name) in self.names.iter().flatten().enumerate() {
+            positions.entry(name.to_lowercase()).or_default().push(position);
+        }
+        positions
+    }
+
+    /// The column of this name. Letter case counts only where it tells two columns apart.
+    fn find(&self, positions: &HashMap<String, Vec<usize>>, name: &str) -> Result<Option<usize>> {
+        let Some(matches) = positions.get(&name.to_lowercase()) else { return Ok(None) };
+        let exact: Vec<_> =
+            matches.iter().copied().filter(|&i| self.name(i) == Some(name)).collect();
+        match (&matches[..], &exact[..]) {
+            ([only], _) | (_, [only]) => Ok(Some(*only)),
+            _ => bail!(
+                "the header has {} more than once; give each column its own name",
+                quote(name)
+            ),
+        }
+    }
+
+    /// The columns with the names that `wanted` have in an earlier table: all of them, or none.
+    fn find_all(&self, earlier: &Self, wanted: &[usize]) -> Result<Option<Vec<usize>>> {
+        let positions = self.positions();
+        let (mut found, mut missing) = (Vec::new(), None);
+        for name in wanted.iter().filter_map(|&column| earlier.name(column)) {
+            match self.find(&positions, name)? {
+                Some(column) => found.push(column),
+                None => missing = missing.or(Some(name)),
+            }
+        }
+        match missing {
+            _ if found.is_empty() => Ok(None),
+            None => Ok(Some(found)),
+            Some(name) => bail!(
+                "the header lacks {}, which the first table has; give both the same column names",
+                quote(name)
+            ),
+        }
+    }
+
+    /// The data columns, if the header names the family or repeats an earlier header.
+    fn named_data(&self, wanted: Wanted<'_>) -> Result<Option<Vec<usize>>> {
+        let mut family = BTreeMap::new();
+        for column in self.spare() {
+            if let Some(number) = self.number_of(column, wanted.family)
+                && let Some(twin) = family.insert(number, column)
+            {
+                bail!(
+                    "{} name the same data symbol; rename or remove one",
+                    self.list(&[twin, column])
+                );
+            }
+        }
+        // The `x` of a header such as `x,y,z` is a coordinate, not the first of a family.
+        let is_bare = |&column: &usize| {
+            self.name(column).is_some_and(|n| n.eq_ignore_ascii_case(wanted.family))
+        };
+        let one_symbol = wanted.symbols.is_some_and(|symbols| symbols.len() == 1);
+        if family.is_empty() || (family.values().all(is_bare) && !one_symbol) {
+            return match wanted.role {
+                Role::Like(earlier) if self.names != earlier.names => {
+                    self.find_all(earlier, &earlier.data)
+                }
+                _ => Ok(None),
+            };
+        }
+        let Some(symbols) = wanted.symbols else {
+            let all_of_the_family = self.labels.is_empty() && family.len() == self.width;
+            return Ok((!all_of_the_family).then(|| family.into_values().collect()));
+        };
+        let column = |symbol: &String| {
+            feature_number(symbol, wanted.family)
+                .and_then(|number| family.get(&number).copied())
+                .with_context(|| {
+                    format!(
+                        "no column holds the data symbol {symbol}: the header has {}; \
+                     add the column, or number the columns as the circuit does",
+                        self.list(&Vec::from_iter(family.values().copied()))
+                    )
+                })
+        };
+        symbols.iter().map(column).collect::<Result<_>>().map(Some)
+    }
+
+    /// The labels among the columns that are left once names have settled the data.
+    fn spare_labels(&self, role: Role<'_>, warnings: &mut Vec<String>) -> Result<Vec<usize>> {
+        let mut spare = self.spare();
+        match (role, &spare[..]) {
+            (Role::Inputs, _) => Ok(Vec::new()),
+            (Role::Training(_), []) => bail!("every column is data; add a last column of labels"),
+            (Role::Training(_), [_]) => Ok(spare),
+            (Role::Training(_), [others @ .., last]) if last + 1 == self.width => {
+                warnings.push(format!(
+                    "the label is the last column, {}, and not {}; choose with --label",
+                    self.list(&[*last]),
+                    self.list(others)
+                ));
+                Ok(vec![*last])
+            }
+            (Role::Training(_), _) => {
+                bail!("any of {} may be the label; choose with --label", self.list(&spare))
+            }
+            (Role::Like(earlier), _) => {
+                let known = earlier.positions();
+                spare.retain(|&i| {
+                    self.name(i).is_some_and(|n| !known.contains_key(&n.to_lowercase()))
+                });
+                if spare.is_empty() || earlier.labels.is_empty() {
+                    return Ok(Vec::new());
+                }
+                if !spare
+                    .iter()
+                    .copied()
+                    .eq(self.width.saturating_sub(earlier.labels.len())..self.width)
+                {
+                    let label = earlier.list(&earlier.labels);
+                    warnings.push(format!("it is read without labels, as it lacks {label}"));
+                    return Ok(Vec::new());
+                }
+                if earlier.names.is_some() {
+                    let (label, ours) = (earlier.list(&earlier.labels), self.list(&spare));
+                    warnings.push(format!("it lacks {label}, so {ours} is read as the label"));
+                }
+                Ok(spare)
+            }
+        }
+    }
+
+    fn by_position(&mut self, wanted: Wanted<'_>, warnings: &mut Vec<String>) -> Result<()> {
+        let symbols = wanted.symbols.map(<[_]>::len);
+        match wanted.role {
+            Role::Training(_) if self.labels.is_empty() => {
+                self.labels.extend(self.width.checked_sub(1))
+            }
+            Role::Like(earlier) if self.labels.is_empty() => {
+                let (data, labels) = (earlier.data.len(), earlier.labels.len());
+                if self.width == data + labels {
+                    let same_places = !earlier.by_name && earlier.width == self.width;
+                    self.labels = if same_places {
+                        earlier.labels.clone()
+                    } else {
+                        (data..self.width).collect()
+                    };
+                }
+                let reordered = earlier.by_name && !earlier.data.iter().copied().eq(0..data);
+                if reordered
+                    || (self.names.is_some()
+                        && earlier.names.is_some()
+                        && self.names != earlier.names)
+                {
+                    warnings.push(
+                        "its columns lack the first table's names, so they match the data symbols by position"
+                            .into(),
+                    );
+                }
+            }
+            _ => {}
+        }
+        self.data = self.spare();
+        let found = count(self.data.len(), "column");
+        let beside = if self.labels.is_empty() { "" } else { " beside the label" };
+        match symbols {
+            Some(symbols) if symbols != self.data.len() => bail!(
+                "the table has {found}{beside}, but the circuit has {}; make the counts agree, \
+                 or name the data columns in a header, as the symbols are: {}",
+                count(symbols, "data symbol"),
+                list(wanted.symbols.unwrap_or_default())
+            ),
+            None if self.data.is_empty() => bail!("the table has no column{beside}; add the data"),
+            _ => Ok(()),
+        }
+    }
+
+    /// The columns that are neither data nor labels.
+    fn spare(&self) -> Vec<usize> {
+        let taken: HashSet<_> = self.data.iter().chain(&self.labels).collect();
+        (0..self.width).filter(|column| !taken.contains(column)).collect()
+    }
+
+    fn name(&self, column: usize) -> Option<&str> {
+        self.names.as_ref()?.get(column).map(String::as_str)
+    }
+
+    fn number_of(&self, column: usize, family: &str) -> Option<u64> {
+        feature_number(self.name(column)?, family)
+    }
+
+    /// Some columns by name, or by position from 0 where they have none.
+    pub(crate) fn list(&self, columns: &[usize]) -> String {
+        let shown = |&column: &usize| self.name(column).map_or_else(|| format!("#{column}"), quote);
+        list(&Vec::from_iter(columns.iter().map(shown)))
+    }
+
+    /// What each column was read as, in a sentence.
+    pub(crate) fn describe(&self) -> String {
+        let how = if self.by_name { "name" } else { "position" };
+        let mut text = format!("data in {} by {how}", self.list(&self.data));
+        for (part, columns) in [("label", &self.labels), ("unused", &self.spare())] {
+            if !columns.is_empty() {
+                text += &format!("; {part} {}", self.list(columns));
+            }
+        }
+        if self.index > 0 {
+            text += "; index column left out";
+        }
+        text
+    }
+}

@@ -1,0 +1,142 @@
+//! The rows of a text table.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail, ensure};
+
+use super::layout::Layout;
+use super::number::{self, Marks};
+use super::records::{self, Kind, Records};
+use super::{Cells, Selection, quote};
+use crate::console::count;
+
+/// Reads the selected columns of every row. The other columns may hold anything.
+pub(super) fn read(
+    text: &str,
+    layout: &Layout,
+    selection: &Selection,
+    warnings: &mut Vec<String>,
+) -> Result<Cells> {
+    let comma = layout.separator != b',';
+    let mut records = Records::new(text, layout.separator, layout.body);
+    let (mut cells, mut row) = (Cells::default(), Vec::new());
+    let mut marks = Marks::default();
+    // Lines that might have been meant as rows. Empty ones count only if data follows them.
+    let (mut skipped, mut gap) = (Vec::new(), Vec::new());
+
+    while let Some((at, kind)) = records.next(&mut row)? {
+        let line = at.line;
+        match kind {
+            Kind::Comment(comment) if resembles_row(comment, layout) => {
+                ensure!(
+                    selection.classes != Some(0),
+                    "line {line}: the # may start a comment or a class name; \
+                     put the name in quotes, or remove the line"
+                );
+                skipped.push(line);
+            }
+            Kind::Blank if layout.width == 1 => gap.push(line),
+            Kind::Comment(_) | Kind::Blank => {}
+            Kind::Cells if row.len() > 1 && records::filled(&row) == 0 => gap.push(line),
+            Kind::Cells => {
+                skipped.append(&mut gap);
+                check_width(&row, layout, line)?;
+                super::check_size(cells.rows + 1, selection.numbers.len())?;
+                for (index, &column) in selection.numbers.iter().enumerate() {
+                    let cell = &row[column];
+                    match number::parse(cell, comma) {
+                        Some(value) if value.is_finite() => cells.numbers.push(value),
+                        None if index >= selection.data && is_class(cell) => bail!(
+                            "{}: the label {} is not a number; add --classify if the labels are class names",
+                            place(column, layout, line, cells.rows),
+                            quote(cell)
+                        ),
+                        _ => bail!(bad_cell(&row, column, layout, line, cells.rows)),
+                    }
+                    if comma {
+                        marks.see(cell, line);
+                    }
+                }
+                if let Some(column) = selection.classes {
+                    ensure!(
+                        is_class(&row[column]),
+                        bad_class(&row, column, layout, line, cells.rows)
+                    );
+                    cells.classes.push(row[column].to_string());
+                }
+                cells.rows += 1;
+            }
+        }
+    }
+    marks.check(layout.separator, warnings)?;
+    if let Some(first) = skipped.iter().min() {
+        warnings.push(format!(
+            "skipped {} with no values or commented out, first on line {first}",
+            count(skipped.len(), "row")
+        ));
+    }
+    super::classes::tidy(&mut cells.classes, comma);
+    Ok(cells)
+}
+
+fn resembles_row(comment: &str, layout: &Layout) -> bool {
+    let cells = records::split(comment, layout.separator);
+    cells.len() == layout.width && cells.iter().any(|cell| number::parse(cell, true).is_some())
+}
+
+fn check_width(row: &[Cow<'_, str>], layout: &Layout, line: usize) -> Result<()> {
+    if row.len() >= layout.width && records::filled(row) <= layout.width {
+        return Ok(());
+    }
+    let way_out = if row.len() < layout.width {
+        "fill in what is missing, or start the line with # if it is a note"
+    } else {
+        "put text that holds the separator in quotes, and write numbers like 1234.5"
+    };
+    let found = count(row.len(), "cell");
+    bail!(
+        "line {line}: the row has {found}, but the table has {}; {way_out}",
+        count(layout.width, "column")
+    )
+}
+
+fn is_class(cell: &str) -> bool {
+    !cell.is_empty()
+        && !number::is_spreadsheet_error(cell)
+        && !["nan", "inf", "-inf"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+fn place(column: usize, layout: &Layout, line: usize, rows_before: usize) -> String {
+    let name = layout.header.as_ref().map(|names| &names[column]).filter(|name| !name.is_empty());
+    let name = name.map(|name| format!(" ({})", quote(name))).unwrap_or_default();
+    format!("line {line} (data row {}), column {}{name}", rows_before + 1, column + 1)
+}
+
+fn bad_cell(
+    row: &[Cow<'_, str>],
+    column: usize,
+    layout: &Layout,
+    line: usize,
+    before: usize,
+) -> String {
+    let is_value =
+        |cell: &Cow<'_, str>| number::parse(cell, true).is_some() || number::is_missing(cell);
+    let hint = if row.len() > 1 && !row.iter().any(is_value) {
+        ". If the line holds units, a second header or a note, start it with #"
+    } else {
+        ""
+    };
+    format!("{}: {}{hint}", place(column, layout, line, before), number::fault(&row[column]))
+}
+
+fn bad_class(
+    row: &[Cow<'_, str>],
+    column: usize,
+    layout: &Layout,
+    line: usize,
+    before: usize,
+) -> String {
+    let what = if row[column].is_empty() { "an empty cell".into() } else { quote(&row[column]) };
+    let place = place(column, layout, line, before);
+    format!("{place}: {what} is no class name; give the row its class, or remove it")
+}

@@ -1,0 +1,287 @@
+//! Works out a text table's separator, header and first row from its opening rows.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, bail};
+
+use super::number;
+use super::records::{self, Kind, Position, Records, SPACES};
+use crate::console::count;
+
+/// Of two separators that fit equally well, the earlier wins.
+const SEPARATORS: [u8; 5] = [b',', b'\t', b';', b'|', SPACES];
+const SAMPLE_ROWS: usize = 200;
+const SAMPLE_CELLS: usize = 50_000;
+
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub(super) separator: u8,
+    pub(super) header: Option<Vec<String>>,
+    pub(super) width: usize,
+    /// The first row of data.
+    pub(super) body: Position,
+}
+
+struct Row<'a> {
+    at: Position,
+    cells: Vec<Cow<'a, str>>,
+    /// The last comment between this row and the one before.
+    comment: Option<&'a str>,
+}
+
+impl Row<'_> {
+    fn filled(&self) -> &[Cow<'_, str>] {
+        &self.cells[..records::filled(&self.cells)]
+    }
+
+    /// Whether any cell is a number or stands in for one. No title or header has such a cell.
+    fn has_values(&self) -> bool {
+        self.cells.iter().any(|cell| is_number(cell) || number::is_missing(cell))
+    }
+}
+
+fn is_number(cell: &str) -> bool {
+    number::parse(cell, true).is_some()
+}
+
+fn is_integer(cell: &str) -> bool {
+    cell.parse::<i64>().is_ok()
+}
+
+/// The opening rows that are not empty, as one separator splits them.
+struct Sample<'a> {
+    separator: u8,
+    rows: Vec<Row<'a>>,
+    /// What ended the sample early.
+    fault: Option<anyhow::Error>,
+}
+
+impl<'a> Sample<'a> {
+    fn new(text: &'a str, separator: u8, limit: usize) -> Self {
+        let mut records = Records::new(text, separator, Position::START);
+        let mut sample = Self { separator, rows: Vec::new(), fault: None };
+        let (mut cells, mut comment) = (Vec::new(), None);
+        while sample.rows.len() < limit {
+            match records.next(&mut cells) {
+                Ok(Some((_, Kind::Comment(text)))) => comment = Some(text),
+                Ok(Some((at, _))) if at.line == 1 && declared_separator(text).is_some() => {}
+                Ok(Some((at, _))) if records::filled(&cells) > 0 || cells.len() == 1 => {
+                    sample.rows.push(Row { at, cells: cells.clone(), comment: comment.take() });
+                }
+                Ok(Some(_)) => {}
+                end => {
+                    sample.fault = end.err();
+                    break;
+                }
+            }
+        }
+        sample
+    }
+
+    /// The sample under the separator that leaves the most digits in whole numbers.
+    fn best(text: &'a str) -> Self {
+        let longest = text.lines().take(SAMPLE_ROWS).map(str::len).max().unwrap_or(0);
+        let limit = (SAMPLE_CELLS / (1 + longest / 32)).clamp(8, SAMPLE_ROWS);
+        if let Some(separator) = declared_separator(text) {
+            return Self::new(text, separator, limit);
+        }
+        let best = SEPARATORS
+            .into_iter()
+            .map(|separator| (Self::new(text, separator, limit).digits(), separator))
+            .reduce(|best, next| if next.0 > best.0 { next } else { best });
+        let sample = Self::new(text, best.map_or(b',', |(_, separator)| separator), limit);
+        if sample.is_column_with_decimal_commas() { Self::new(text, b';', limit) } else { sample }
+    }
+
+    fn digits(&self) -> usize {
+        let digits = |cell: &str| cell.bytes().filter(u8::is_ascii_digit).count().max(1);
+        let foreign = |cell: &Cow<'_, str>| cell.contains([',', ';', '|']) && !is_number(cell);
+        self.rows
+            .iter()
+            .filter(|row| self.separator != SPACES || !row.cells.iter().any(foreign))
+            .flat_map(|row| row.cells.iter().filter(|cell| is_number(cell)))
+            .map(|cell| digits(cell))
+            .sum()
+    }
+
+    /// Whether the file is one word above rows like `0,25`. Pairs of bits are two columns.
+    fn is_column_with_decimal_commas(&self) -> bool {
+        let Some((first, rest)) = self.rows.split_first() else { return false };
+        let is_bit = |cell: &Cow<'_, str>| cell == "0" || cell == "1";
+        self.separator == b','
+            && matches!(&first.cells[..], [name] if !name.contains(' ') && !is_number(name))
+            && rest.first().is_some_and(|row| row.at.line == first.at.line + 1)
+            && rest.iter().all(|row| is_number(&row.cells.join(",")))
+            && !rest.iter().all(|row| row.cells.iter().all(is_bit))
+    }
+
+    /// For each column, whether most rows of data have a number in it.
+    fn numeric_columns(&self) -> Option<Vec<bool>> {
+        let data: Vec<_> = self.rows.iter().filter(|row| row.has_values()).collect();
+        let with_length = |length| data.iter().filter(move |row| row.cells.len() == length);
+        let lengths = data.iter().map(|row| row.cells.len());
+        let length = lengths.max_by_key(|&length| (with_length(length).count(), length))?;
+        let width = with_length(length).map(|row| row.filled().len()).max()?;
+        let rows = with_length(length).count();
+        let numbers = |i: usize| with_length(length).filter(|row| is_number(&row.cells[i])).count();
+        Some((0..width).map(|column| 2 * numbers(column) >= rows).collect())
+    }
+}
+
+/// The separator of a first line such as `sep=;`, which Excel reads.
+fn declared_separator(text: &str) -> Option<u8> {
+    match text.as_bytes() {
+        [b's', b'e', b'p', b'=', separator, b'\n', ..] => {
+            SEPARATORS.contains(separator).then_some(*separator)
+        }
+        _ => None,
+    }
+}
+
+impl Layout {
+    /// `is_data` says whether a name is that of a data symbol, such as `x3`.
+    pub(super) fn detect(
+        text: &str,
+        is_data: &dyn Fn(&str) -> bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let mut sample = Sample::best(text);
+        if let Some(fault) = sample.fault.take() {
+            return Err(fault);
+        }
+        let (rows, separator) = (&sample.rows, sample.separator);
+        let numeric = sample.numeric_columns().context(match rows.len() {
+            0 => "it is empty; a table has one row for each input",
+            1 => "it has a header but no row of numbers; a table has one row for each input",
+            _ => {
+                "no row holds a number; separate the cells with commas, semicolons, tabs or spaces"
+            }
+        })?;
+        let names_data = |cells: &[Cow<'_, str>]| cells.iter().any(|cell| is_data(cell));
+
+        let first_value = rows.iter().position(Row::has_values).unwrap_or(0);
+        let header = match header_row(rows, &numeric, &names_data) {
+            None if is_counting_header(&rows[first_value..], &numeric, warnings)? => {
+                Some(first_value)
+            }
+            header => header,
+        };
+        let start = header.map_or(first_value, |header| header + 1);
+        let first = rows.get(start).context("it has a header but no row of numbers below it")?;
+        let titles = &rows[..header.unwrap_or(start)];
+
+        let mut names = match header {
+            Some(header) => Some(rows[header].filled().to_vec()),
+            None => first.comment.and_then(|comment| commented_header(comment, numeric.len())),
+        };
+        if let (None, Some(above)) = (&names, titles.last()) {
+            let cells = above.filled();
+            if names_data(cells) || (cells.len() > 1 && separator != SPACES) {
+                bail!(
+                    "line {}: the header has {}, but the rows have {}; \
+                     name every column, or start the line with # if it is a title",
+                    above.at.line,
+                    count(cells.len(), "cell"),
+                    numeric.len()
+                );
+            }
+        }
+        if let Some(last) = titles.last() {
+            warnings.push(format!(
+                "the text above the table, up to line {}, is skipped as a title",
+                last.at.line
+            ));
+        }
+        // R and pandas print the row names without a cell in the header.
+        if let (Some(names), Some(header)) = (&mut names, header)
+            && rows[header].cells.len() + 1 == numeric.len()
+        {
+            names.insert(0, "".into());
+        }
+        let width = numeric.len().max(names.as_ref().map_or(0, Vec::len));
+        let header = names.map(|names| {
+            (0..width)
+                .map(|i| names.get(i).map(|name| name.to_string()).unwrap_or_default())
+                .collect()
+        });
+        Ok(Self { separator, header, width, body: first.at })
+    }
+}
+
+/// The last row of names above the first whole row of data. One that names data symbols wins.
+fn header_row(
+    rows: &[Row<'_>],
+    numeric: &[bool],
+    names_data: &dyn Fn(&[Cow<'_, str>]) -> bool,
+) -> Option<usize> {
+    let is_whole = |row: &Row<'_>| {
+        row.cells.len() >= numeric.len()
+            && row.has_values()
+            && row.cells.iter().zip(numeric).all(|(cell, &numeric)| !numeric || is_number(cell))
+    };
+    let end = rows.iter().position(is_whole).unwrap_or(rows.len());
+    let counts_rows = || {
+        let index = rows[end..].iter().map(|row| row.cells[0].parse::<u64>().ok());
+        index.clone().eq((0..).map(Some).take(rows.len() - end))
+            || index.eq((1..).map(Some).take(rows.len() - end))
+    };
+    let named = |row: &Row<'_>| {
+        !row.has_values()
+            && names_data(&row.cells)
+            && (row.cells.len() >= numeric.len()
+                || (row.cells.len() + 1 == numeric.len() && rows.len() - end > 2 && counts_rows()))
+    };
+    let plain = |row: &Row<'_>| !row.has_values() && row.filled().len() >= numeric.len().max(1);
+    rows[..end].iter().rposition(named).or_else(|| rows[..end].iter().rposition(plain))
+}
+
+/// Whether the first row is the header 0, 1, 2, … that pandas gives to columns with no names.
+fn is_counting_header(
+    rows: &[Row<'_>],
+    numeric: &[bool],
+    warnings: &mut Vec<String>,
+) -> Result<bool> {
+    let Some((first, rest)) = rows.split_first() else { return Ok(false) };
+    let (cells, line) = (first.filled(), first.at.line);
+    let index = usize::from(cells.first().is_some_and(|cell| cell.is_empty()));
+    let run =
+        cells[index..].iter().zip(0..).take_while(|(cell, i)| **cell == i.to_string()).count();
+    let names = &cells[index + run..];
+    if run == 0
+        || rest.is_empty()
+        || names.iter().any(|name| is_number(name) || number::is_missing(name))
+    {
+        return Ok(false);
+    }
+    let name_above_numbers = !names.is_empty() && numeric.last() == Some(&true);
+    let has_index = index == 1 && rest.iter().all(|row| !row.cells[0].is_empty());
+    let only_integers_here =
+        !rest.iter().flat_map(|row| row.cells.iter().take(run)).any(|c| is_integer(c));
+    if (has_index && (run > 1 || rest[0].cells[0] == "0"))
+        || (name_above_numbers && run > 1)
+        || run >= 8
+    {
+        warnings.push(format!("line {line} counts the columns, so it is read as a header"));
+        return Ok(true);
+    }
+    if run >= 5 || (run >= 3 && only_integers_here) {
+        bail!(
+            "line {line}: 0, 1, 2, … may be data or the header that pandas writes; \
+             give the file a header of names, such as x0,x1,x2"
+        );
+    }
+    if run >= 3 || (run == 2 && only_integers_here) {
+        warnings.push(format!(
+            "line {line} is read as data; if it is a header, name the columns x0, x1, …"
+        ));
+    }
+    Ok(false)
+}
+
+/// The header that `numpy.savetxt` writes as a comment, with whatever separator its caller typed.
+fn commented_header(comment: &str, width: usize) -> Option<Vec<Cow<'_, str>>> {
+    SEPARATORS
+        .into_iter()
+        .map(|separator| records::split(comment, separator))
+        .find(|names| names.len() == width && !names.iter().any(|name| is_number(name)))
+}
