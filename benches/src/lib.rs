@@ -1,0 +1,62 @@
+//! The other programs that the studies and the micro-benchmarks time qntk against.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use xtask::{Venv, read};
+
+/// A Python package with a script in `peers/`.
+#[derive(Clone, Copy, Debug)]
+pub enum Tool {
+    Stim,
+    Lightning,
+}
+
+/// A running script of `peers/`, on one thread.
+#[derive(Debug)]
+pub struct Peer {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+    /// The package's name and version.
+    pub version: String,
+}
+
+impl Peer {
+    /// Starts the tool's script. The first time, this installs the tool under `target/`.
+    pub fn start(tool: Tool) -> Result<Self> {
+        let (packages, script) = match tool {
+            Tool::Stim => ("numpy stim>=1.14", "benches/peers/on_stim.py"),
+            Tool::Lightning => ("pennylane>=0.40", "benches/peers/on_lightning.py"),
+        };
+        let venv = Venv::open("peers-venv")?;
+        eprintln!("making sure of {packages}");
+        read(&mut venv.install(packages))?;
+        let mut python = venv.python();
+        python.arg(script).envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
+        let mut child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().context("the peer has no output")?);
+        let mut peer = Self { child, answers, version: String::new() };
+        peer.version = peer.ask("version", json!({}))?;
+        Ok(peer)
+    }
+
+    /// Calls the script's function `task`, with an object of keyword arguments.
+    pub fn ask<T: DeserializeOwned>(&mut self, task: &str, mut arguments: Value) -> Result<T> {
+        arguments["task"] = task.into();
+        let requests = self.child.stdin.as_mut().context("the peer has no input")?;
+        requests.write_all(format!("{arguments}\n").as_bytes())?;
+        let mut line = String::new();
+        ensure!(self.answers.read_line(&mut line)? > 0, "the peer stopped during `{task}`");
+        serde_json::from_str::<Result<T, String>>(&line)?.map_err(|cause| anyhow!(cause))
+    }
+}
+
+impl Drop for Peer {
+    /// Waiting closes the script's input, which ends it.
+    fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
+}

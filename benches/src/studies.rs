@@ -1,0 +1,107 @@
+//! The studies, one to a file.
+
+mod error;
+mod exact;
+mod fashion;
+mod peers;
+mod plateaus;
+mod reading;
+mod scaling;
+mod speed;
+mod training;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Subcommand};
+
+use crate::lab::Lab;
+
+#[derive(Debug, Subcommand)]
+pub enum Study {
+    /// The speed ratio against Stim, two threads against one, and peak memory
+    Speed(speed::Speed),
+    /// Time and memory against qubits, depth, terms, inputs and threads
+    Scaling(scaling::Scaling),
+    /// The error of the kernel and of the prediction against samples, beside the bounds
+    Error(error::Error),
+    /// The time to a 1% kernel, against Algorithm 1 on Stim and PennyLane's adjoint gradients
+    Peers(peers::Peers),
+    /// K(x, x) against depth and width, for a local and a global observable
+    Plateaus(plateaus::Plateaus),
+    /// Really trained networks against the predicted mean, variance and linearised model
+    Training(training::Training),
+    /// The exact method against depth, checked against known values
+    Exact(exact::Exact),
+    /// Fit and predict Fashion-MNIST on 784 qubits
+    Fashion(fashion::Fashion),
+    /// The time to read OpenQASM against the number of gates
+    Reading(reading::Reading),
+    /// Every study, at its default sizes
+    All(All),
+}
+
+#[derive(Args, Debug, Default)]
+pub struct All {
+    /// The folder of Fashion-MNIST's four IDX files. Without it, that study is skipped
+    #[arg(long, value_name = "FOLDER")]
+    images: Option<PathBuf>,
+}
+
+impl Study {
+    pub fn run(self, lab: &Lab) -> Result<()> {
+        match self {
+            Self::Speed(study) => study.run(lab),
+            Self::Scaling(study) => study.run(lab),
+            Self::Error(study) => study.run(lab),
+            Self::Peers(study) => study.run(lab),
+            Self::Plateaus(study) => study.run(lab),
+            Self::Training(study) => study.run(lab),
+            Self::Exact(study) => study.run(lab),
+            Self::Fashion(study) => study.run(lab),
+            Self::Reading(study) => study.run(lab),
+            Self::All(all) => all.run(lab),
+        }
+    }
+}
+
+impl All {
+    /// One study that fails does not stop the rest.
+    fn run(self, lab: &Lab) -> Result<()> {
+        let mut studies = vec![
+            Study::Speed(Default::default()),
+            Study::Scaling(Default::default()),
+            Study::Error(Default::default()),
+            Study::Peers(Default::default()),
+            Study::Plateaus(Default::default()),
+            Study::Training(Default::default()),
+            Study::Exact(Default::default()),
+            Study::Reading(Default::default()),
+        ];
+        match self.images {
+            Some(images) => studies.push(Study::Fashion(fashion::Fashion::new(images))),
+            None => println!("Fashion-MNIST is skipped: it needs `all --images FOLDER`.\n"),
+        }
+        let errors = studies.into_iter().filter_map(|study| study.run(lab).err());
+        let failed = errors.inspect(|error| eprintln!("error: {error:#}")).count();
+        ensure!(failed == 0, "{failed} of the studies failed; their errors are above");
+        Ok(())
+    }
+}
+
+/// Reads a count of `least` or more.
+fn at_least(least: u64) -> RangedU64ValueParser<usize> {
+    (least..=u32::MAX.into()).into()
+}
+
+/// Reads a time from 0 to a day.
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=86_400.0).contains(seconds));
+    seconds.ok_or("give a number of seconds from 0 to 86400")
+}
+
+/// The labels 1, −1, 1 and so on.
+fn alternating_labels(rows: usize) -> Vec<f64> {
+    [1.0, -1.0].into_iter().cycle().take(rows).collect()
+}
