@@ -1,0 +1,46 @@
+"""The neural tangent kernel of quantum neural networks.
+
+`kernel`, `predict`, `inspect`, `audit` and `ansatz` mirror the command line. `Model` reads a
+circuit once for many calls. `NtkRegressor` and `NtkClassifier` need scikit-learn.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from ._errors import Error, QntkWarning
+from ._jobs import audit, inspect, kernel, predict
+from ._model import Model, ansatz
+from ._native import VERSION
+from ._reports import AuditReport, InspectReport, KernelReport, PredictReport
+
+if TYPE_CHECKING:
+    from ._estimators import NtkClassifier as NtkClassifier
+    from ._estimators import NtkRegressor as NtkRegressor
+
+__version__: str = VERSION
+
+# The estimators are left out, so that `from qntk import *` needs no scikit-learn.
+__all__ = [
+    "AuditReport",
+    "Error",
+    "InspectReport",
+    "KernelReport",
+    "Model",
+    "PredictReport",
+    "QntkWarning",
+    "ansatz",
+    "audit",
+    "inspect",
+    "kernel",
+    "predict",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in ("NtkClassifier", "NtkRegressor"):
+            raise AttributeError(f"module 'qntk' has no attribute {name!r}")
+        try:
+            from . import _estimators
+        except ImportError as cause:
+            raise ImportError(f"{name} needs scikit-learn 1.6 or later; install it") from cause
+        return getattr(_estimators, name)

@@ -1,0 +1,153 @@
+"""The trained network as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native, _settings, _tables
+from ._model import ansatz, as_model
+from ._reports import Floats, PredictReport
+from ._settings import Options
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+class _NtkEstimator(BaseEstimator):
+    def __init__(
+        self,
+        circuit: Any = None,
+        observable: Any = None,
+        *,
+        ridge: float | str = 0.0,
+        time: float = math.inf,
+        learning_rate: float = 1.0,
+        method: str = "auto",
+        samples: int | None = None,
+        epsilon: float | None = None,
+        delta: float = 0.05,
+        seed: int = 0,
+        init: str = "uniform",
+        memory: int | None = None,
+        threads: int | None = None,
+        data: str = "x",
+        train_rotations: bool = False,
+        weight_shape: Any = None,
+    ) -> None:
+        self.circuit = circuit
+        self.observable = observable
+        self.ridge = ridge
+        self.time = time
+        self.learning_rate = learning_rate
+        self.method = method
+        self.samples = samples
+        self.epsilon = epsilon
+        self.delta = delta
+        self.seed = seed
+        self.init = init
+        self.memory = memory
+        self.threads = threads
+        self.data = data
+        self.train_rotations = train_rotations
+        self.weight_shape = weight_shape
+
+    def _options(self) -> Options:
+        return cast(Options, {name: getattr(self, name) for name in Options.__annotations__})
+
+    def _fit(self, X: Floats, labels: Floats | list[str]) -> None:
+        settings = _settings.settings(self._options())
+        training = _settings.training(self.time, self.learning_rate, self.ridge, baselines=False)
+        circuit, observable = self.circuit, self.observable
+        if circuit is None:
+            circuit = ansatz("brickwork", qubits=X.shape[1], depth=2, encoding="angle")
+            observable = "sum-z" if observable is None else observable
+        model = as_model(circuit, observable, X, self._options())
+        header = list(getattr(self, "feature_names_in_", ()))
+        columns = model._columns(header) or list(range(X.shape[1]))
+        rows = model._rows("X", X[:, columns])
+        with model._explaining():
+            predictor, native = _native.fit(
+                model._native, settings, training, (rows, labels, rows[:0], None)
+            )
+        self.report_ = PredictReport(native)
+        self.model_, self._columns, self._predictor = model, columns, predictor
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_predictor")
+
+    def _apply(self, job: Any, X: ArrayLike) -> Any:
+        check_is_fitted(self)
+        rows = _tables.rows("X", validate_data(self, X, reset=False)[:, self._columns])
+        return job(self._predictor, rows, _settings.settings(self._options()).threads)
+
+
+class NtkRegressor(MultiOutputMixin, RegressorMixin, _NtkEstimator):
+    """The mean of a wide quantum neural network that is trained by gradient flow.
+
+    The parameters are those of `qntk.predict`. Without a circuit it uses the brickwork ansatz of
+    depth 2, with ry(x) on one qubit for each column, and the observable "sum-z".
+
+    Attributes:
+        model_: The `Model` that was fitted.
+        report_: The `PredictReport` of the fit, with its method, rank and ridge.
+    """
+
+    __module__ = "qntk"
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> NtkRegressor:
+        """Fits one number, or several, for each row."""
+        rows, targets = validate_data(self, X, y, multi_output=True, y_numeric=True)
+        self._fit(rows, _tables.values("y", targets))
+        self._is_flat = targets.ndim == 1
+        return self
+
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+        """The mean output, and if asked the standard deviation of one trained network about it.
+
+        For the sampling error of the mean itself, see `stderr` of `qntk.predict`.
+        """
+        if not return_std:
+            return self._shaped(self._apply(_native.mean, X))
+        report = PredictReport(self._apply(_native.apply, X))
+        deviation = np.sqrt(report.variance)[:, None].repeat(report.mean.shape[1], axis=1)
+        return self._shaped(report.mean), self._shaped(deviation)
+
+    def _shaped(self, outputs: Floats) -> Floats:
+        return outputs[:, 0] if self._is_flat else outputs
+
+
+class NtkClassifier(ClassifierMixin, _NtkEstimator):
+    """As `NtkRegressor`, on one-hot labels. A row gets the class of its largest output.
+
+    Attributes:
+        classes_: The classes, sorted.
+        model_, report_: As for `NtkRegressor`.
+    """
+
+    __module__ = "qntk"
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> NtkClassifier:
+        """Fits one class for each row."""
+        rows, labels = validate_data(self, X, y)
+        check_classification_targets(labels)
+        classes, outputs = np.unique(labels, return_inverse=True)
+        self._fit(rows, [str(output) for output in outputs])
+        self.classes_ = self.report_.classes = classes
+        self.report_.predicted = classes[:0]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The output for each class or, for two classes, the second less the first."""
+        outputs: Floats = self._apply(_native.mean, X)
+        return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row."""
+        largest = self._apply(_native.mean, X).argmax(axis=1)
+        return np.asarray(self.classes_[largest])

@@ -1,0 +1,193 @@
+"""The jobs of the command line."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from . import _native, _settings, _shards, _tables
+from ._errors import Error, warn
+from ._model import as_model
+from ._reports import AuditReport, InspectReport, KernelReport, PredictReport
+from ._settings import Attack, Features, Options, Settings, real, text, whole
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
+
+
+def kernel(
+    circuit: Any,
+    observable: Any = None,
+    X: ArrayLike | None = None,
+    Y: ArrayLike | None = None,
+    *,
+    executor: Any = None,
+    shards: int | None = None,
+    **options: Unpack[Options],
+) -> KernelReport:
+    """The neural tangent kernel K(X, X), or K(X, Y), with the network's mean and covariance.
+
+    Args:
+        circuit, observable: Whatever `Model` takes, or a Model and None.
+        X, Y: One row for each input. A circuit that takes no data needs neither.
+        executor: A concurrent.futures executor or a Dask client on which to sample. The result
+            has the same bits as a local run of the method that it reports.
+        shards: The number of tasks for the executor, by default 16.
+        method: "auto" (the default), "sample", "exact", "statevector" or "parameter-shift".
+        samples: The number of samples, by default 16,384, or 256 for state vectors.
+        epsilon, delta: Sample until every entry is within epsilon with probability 1 - delta.
+        seed: Fixes the result, whatever the threads and shards. The default is 0.
+        init: The distribution of the parameters, "uniform" or "normal:SIGMA".
+        memory: The bytes that a method may use, by default 4e9.
+        threads: By default all cores, or one for each shard.
+        data, train_rotations, weight_shape: As for `Model`.
+
+    Raises:
+        Error: If an input is bad, or the method does not suit the circuit.
+    """
+    settings = _settings.settings(options)
+    model = as_model(circuit, observable, X, options)
+    x, y = model._rows("X", X), None if Y is None else model._rows("Y", Y, like=X)
+    with model._explaining():
+        checkpoint = _shards.sample(executor, shards, model, settings, x, y)
+        report = KernelReport(_native.kernel(model._native, settings, x, y, checkpoint))
+    _warn_if_exact(report.method, settings)
+    return report
+
+
+def predict(
+    circuit: Any,
+    observable: Any,
+    train: ArrayLike,
+    labels: ArrayLike,
+    test: ArrayLike,
+    test_labels: ArrayLike | None = None,
+    *,
+    classify: bool = False,
+    time: float = math.inf,
+    learning_rate: float = 1.0,
+    ridge: float | str = 0.0,
+    baselines: bool = False,
+    executor: Any = None,
+    shards: int | None = None,
+    **options: Unpack[Options],
+) -> PredictReport:
+    """What the network would output on the test rows after training.
+
+    Args:
+        train, test: One row for each input.
+        labels: For each training row a number, several numbers, or a class.
+        test_labels: The same for the test rows, against which the prediction is scored.
+        classify: Take the labels as classes, and fit them one-hot.
+        time, learning_rate: Those of the gradient flow.
+        ridge: What is added to the kernel's diagonal, or "auto" to choose it by leave-one-out.
+        baselines: Also fit a linear and an RBF kernel.
+
+    The other arguments and the errors are those of `kernel`.
+    """
+    settings = _settings.settings(options)
+    training = _settings.training(time, learning_rate, ridge, baselines)
+    model = as_model(circuit, observable, train, options)
+    classes = _tables.Classes(labels) if classify else None
+    read = classes.names if classes else _tables.values
+    x, y = model._rows("train", train), model._rows("test", test, like=train)
+    truth = None if test_labels is None else read("test_labels", test_labels)
+    tables = (x, read("labels", labels), y, truth)
+    _native.check_prediction(settings, training, tables)
+    with model._explaining():
+        checkpoint = _shards.sample(executor, shards, model, settings, x, y)
+        report = PredictReport(
+            _native.predict(model._native, settings, training, tables, checkpoint)
+        )
+    if classes:
+        report.classes, report.predicted = map(classes.labels, (report.classes, report.predicted))
+    _warn_if_exact(report.method, settings)
+    return report
+
+
+def inspect(
+    circuit: Any,
+    observable: Any = None,
+    inputs: ArrayLike | None = None,
+    **options: Unpack[Options],
+) -> InspectReport:
+    """Whether the circuit will train on these inputs, and what its kernel costs.
+
+    The arguments and errors are those of `kernel`. Here `epsilon` and `delta` only set the
+    accuracy for which sample counts are reported.
+    """
+    settings = _settings.settings(options)
+    model = as_model(circuit, observable, inputs, options)
+    rows = model._rows("inputs", inputs)
+    with model._explaining():
+        report = InspectReport(_native.inspect(model._native, settings, rows))
+    report.parameter_names = list(model.parameter_names)
+    return report
+
+
+def audit(
+    circuit: Any = None,
+    observable: Any = None,
+    train: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    *,
+    hide: str | Iterable[int],
+    fill: str = "zero",
+    ridge: float = 0.0,
+    classify: bool = False,
+    features: str | None = None,
+    activation: str | None = None,
+    width: int | None = None,
+    weights: ArrayLike | None = None,
+    start: str | None = None,
+    **options: Unpack[Options],
+) -> AuditReport:
+    """Trains on the rows, and asks the model for each row's label with some columns hidden.
+
+    Args:
+        train, labels, classify: As for `predict`, with one label for each row.
+        hide: The data columns that the attacker lacks, counted from 0, or text such as "0-31,40".
+        fill: What the attacker puts in their place, "zero" or "resample".
+        ridge: What is added to the kernel's diagonal.
+        features: "rf" or "ntk", to audit a classical model in place of a circuit.
+        activation: Its activation: "relu", "tanh", or Hermite polynomials such as "h0+h3".
+        width, weights: Its number of neurons, or else their weights, one row for each.
+        start: Where the parameters of "ntk" start, "zero" or "weights".
+
+    The other arguments and the errors are those of `kernel`.
+    """
+    settings = _settings.settings(options)
+    if train is None or labels is None:
+        raise TypeError("an audit needs train and labels")
+    if not isinstance(hide, str):
+        hide = ",".join(str(whole("a hidden column", column)) for column in hide)
+    attack = Attack(hide, text("fill", fill), real("ridge", ridge))
+    targets = (_tables.Classes(labels).names if classify else _tables.values)("labels", labels)
+
+    if features is None:
+        if circuit is None or any(v is not None for v in (activation, width, weights, start)):
+            raise Error("give either a circuit, or features with activation and width or weights")
+        model = as_model(circuit, observable, train, options)
+        rows = model._rows("train", train)
+        with model._explaining():
+            native = _native.audit_circuit(model._native, settings, attack, rows, targets)
+        report = AuditReport(native)
+        _warn_if_exact(report.method, settings)
+        return report
+
+    if circuit is not None or observable is not None or options.keys() - {"seed", "threads"}:
+        raise Error("features stand in place of a circuit; leave it out, with its keywords")
+    if activation is None or (width is None) == (weights is None):
+        raise Error("features need an activation, and either a width or weights")
+    layer = whole("width", width) if weights is None else _tables.rows("weights", weights)
+    classical = Features(text("features", features), text("activation", activation), layer, start)
+    rows = _tables.rows("train", train)
+    return AuditReport(_native.audit_features(classical, settings, attack, rows, targets))
+
+
+def _warn_if_exact(method: str | None, settings: Settings) -> None:
+    if method == "exact" and settings.samples is not None:
+        message = 'samples has no effect, as the result is exact; method="sample" would sample'
+        warn("no-effect", message)

@@ -1,0 +1,252 @@
+"""A circuit and an observable, from text, files, Qiskit or PennyLane."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _native, _tables
+from ._errors import Error, warn
+from ._reports import Floats
+from ._settings import Options, real, text, whole
+
+
+class Model:
+    """A circuit and an observable, read once. It stands for both in any job, and it pickles.
+
+    Args:
+        circuit: OpenQASM text, a path, a Qiskit QuantumCircuit or a PennyLane QNode.
+        observable: Text such as "0.5 Z0 X2" or "sum-z", a path, a Qiskit SparsePauliOp or a
+            PennyLane operator. A QNode brings its own.
+        X: For a QNode that takes data, some input rows. They give the length of `x`.
+        data: The family of symbols that holds data. All others are trainable.
+        train_rotations: Make a parameter of each rx, ry and rz whose angle is a number, but no
+            multiple of π/2.
+        weight_shape: For a QNode of `(x, weights)`, the shape of the weights. For several
+            arrays, a dict from the names of their arguments to their shapes.
+
+    Attributes:
+        qasm: The circuit in OpenQASM. Errors refer to its lines.
+        observable: The observable as text.
+        parameter_names: The trainable parameters, in order.
+
+    Raises:
+        Error: If either cannot be read, or nothing is trainable.
+    """
+
+    __module__ = "qntk"
+
+    def __init__(
+        self,
+        circuit: Any,
+        observable: Any = None,
+        X: Any = None,
+        *,
+        data: str = "x",
+        train_rotations: bool = False,
+        weight_shape: Any = None,
+    ) -> None:
+        self._data, self._train_rotations = text("data", data), bool(train_rotations)
+        self._translated = not isinstance(circuit, str | os.PathLike)
+        self._is_qnode = _is_a(circuit, "pennylane", "QNode")
+        self._path: str | None = None
+        if self._is_qnode:
+            if observable is not None or data != "x" or train_rotations:
+                raise Error(
+                    "a QNode says itself what is measured, data and trainable; "
+                    "leave out observable, data and train_rotations"
+                )
+            self._read_qnode(circuit, None if X is None else _tables.rows("X", X), weight_shape)
+        elif weight_shape is not None:
+            raise Error("weight_shape is for a PennyLane QNode; leave it out")
+        else:
+            self._read_circuit(circuit, observable)
+        if data != "x" and not self.feature_names:
+            warn("no-effect", f"data={data!r} matches no input symbol, so all are trainable")
+
+    def _read_circuit(self, circuit: Any, observable: Any) -> None:
+        spellings: dict[str, str] = {}
+        if _is_a(circuit, "qiskit", "QuantumCircuit"):
+            from ._qiskit import write_circuit
+
+            qasm, spellings = write_circuit(circuit)
+        elif self._translated:
+            raise TypeError(
+                "a circuit is OpenQASM text, a path, a Qiskit QuantumCircuit or a PennyLane "
+                f"QNode, and this is {type(circuit).__name__}"
+            )
+        elif isinstance(circuit, str) and (";" in circuit or "\n" in circuit or not circuit):
+            qasm = circuit
+        else:
+            self._path, qasm = os.fspath(circuit), _read_file(circuit)
+        self.qasm: str = qasm
+        self.observable: str = _observable_text(observable)
+        self._parse()
+        if _is_qiskit_observable(observable) and observable.num_qubits != self.qubits:
+            raise Error(
+                f"the observable has {observable.num_qubits} qubits and the circuit {self.qubits}; "
+                "after transpiling, pass observable.apply_layout(circuit.layout)"
+            )
+        self.parameter_names = [spellings.get(name, name) for name in self._native.parameter_names]
+
+    def _read_qnode(self, qnode: Any, examples: Floats | None, weight_shape: Any) -> None:
+        from ._pennylane.qnode import Translation
+        from ._pennylane.verification import verify
+
+        translation = Translation(qnode, examples, weight_shape)
+        self.qasm, self.observable = translation.qasm, translation.observable
+        self.parameter_names = translation.parameter_names
+        self._parse()
+        verify(translation, self._native)
+
+    def _parse(self) -> None:
+        with self._explaining():
+            self._native = _native.Model(
+                self.qasm, self.observable, self._data, self._train_rotations
+            )
+
+    @property
+    def qubits(self) -> int:
+        """The number of qubits."""
+        return self._native.qubits
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The data symbols of `qasm`, in the order of the columns."""
+        return self._native.feature_names
+
+    def value(self, x: Any, theta: Any) -> float:
+        """The network's output for one input row, at parameters in the order of their names."""
+        row, theta = _tables.numbers("x", x).ravel(), _tables.numbers("theta", theta).ravel()
+        with self._explaining():
+            return self._native.value(list(row), list(theta))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_native"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._parse()
+
+    def __repr__(self) -> str:
+        return (
+            f"<qntk.Model: {self.qubits} qubits, {len(self.feature_names)} features, "
+            f"{len(self.parameter_names)} parameters>"
+        )
+
+    def _columns(self, header: Sequence[str] | None) -> list[int] | None:
+        """The column of each data symbol, or None if they match by position."""
+        if header is None or self._is_qnode:
+            return None
+        return _tables.named_columns(header, self.feature_names, self._data)
+
+    def _rows(self, name: str, table: Any, like: Any = None) -> Floats:
+        """Input rows in the order of the data symbols. `like` is the table that came first."""
+        features = len(self.feature_names)
+        if table is None:
+            if features:
+                raise Error(f"the circuit takes {features} columns of data; give them as {name}")
+            return np.empty((1, 0))
+        header, first = _tables.header(table), _tables.header(like)
+        columns = self._columns(header)
+        if header and columns:
+            return _tables.rows(name, table[[header[column] for column in columns]])
+        if header and first and header != first:
+            if sorted(header) != sorted(first):
+                raise Error(f"{name} lacks the first table's column names; give both the same")
+            table = table[first]
+        array = _tables.rows(name, table)
+        if array.shape[1] != features:
+            hint = "make the counts agree" if features else "name the data's family with data="
+            raise Error(
+                f"{name} has {array.shape[1]} columns, but the circuit has {features} symbols of "
+                f"the family {self._data}; {hint}"
+            )
+        return array
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Adds to an error the file that it is about, or the line if the caller never saw it."""
+        try:
+            yield
+        except Error as error:
+            if error.line is not None and self._path is not None:
+                error.args = (f"{self._path}: {error}",)
+            elif error.line is not None and self._translated:
+                line = self.qasm.splitlines()[error.line - 1].strip()
+                error.args = (f"{error} (in OpenQASM, that line is `{line[:200]}`)",)
+            raise
+
+
+def as_model(circuit: Any, observable: Any, X: Any, options: Options) -> Model:
+    """The model that a job's arguments describe."""
+    data, rotations = options.get("data", "x"), options.get("train_rotations", False)
+    shape = options.get("weight_shape")
+    if not isinstance(circuit, Model):
+        return Model(
+            circuit, observable, X, data=data, train_rotations=rotations, weight_shape=shape
+        )
+    if observable is not None or data != "x" or rotations or shape is not None:
+        raise Error(
+            "a Model has its observable and has been read; give observable, data, "
+            "train_rotations and weight_shape to Model(), and None as the observable here"
+        )
+    return circuit
+
+
+def ansatz(
+    name: str, *, qubits: int, depth: int, encoding: str | None = None, scale: float | None = None
+) -> str:
+    """A ready-made circuit in OpenQASM 3, with one column of data for each qubit.
+
+    Args:
+        name: "brickwork", "hardware-efficient" or "real-amplitudes".
+        qubits: The number of qubits.
+        depth: The number of entangling layers. There is one more layer of rotations.
+        encoding: "basis" for rx(pi*x), the default, or "angle" for ry(x).
+        scale: Makes the encoding ry(scale*x).
+    """
+    scale = None if scale is None else real("scale", scale)
+    return _native.ansatz(name, whole("qubits", qubits), whole("depth", depth), encoding, scale)
+
+
+def _is_a(value: Any, library: str, name: str) -> bool:
+    """As isinstance, without importing the library."""
+    kinds = type(value).__mro__
+    return any((k.__module__.partition(".")[0], k.__name__) == (library, name) for k in kinds)
+
+
+def _is_qiskit_observable(value: Any) -> bool:
+    return any(_is_a(value, "qiskit", k) for k in ("SparsePauliOp", "Pauli", "SparseObservable"))
+
+
+def _read_file(path: str | os.PathLike[str]) -> str:
+    content = Path(path).read_bytes()
+    try:
+        return content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        )
+    except UnicodeDecodeError as cause:
+        raise Error(f"{os.fspath(path)} is no text in UTF-8; save it as that") from cause
+
+
+def _observable_text(observable: Any) -> str:
+    if isinstance(observable, str) and not os.path.isfile(observable):
+        return observable
+    if isinstance(observable, str | os.PathLike):
+        return _read_file(observable)
+    if _is_qiskit_observable(observable):
+        from . import _qiskit
+
+        return _qiskit.write_observable(observable)
+    if _is_a(observable, "pennylane", "Operator"):
+        from ._pennylane.operators import write_observable
+
+        return write_observable(observable)
+    raise TypeError(
+        'an observable is text such as "Z0" or "sum-z", a path, a Qiskit SparsePauliOp or a '
+        f"PennyLane operator, and this is {type(observable).__name__}"
+    )

@@ -1,0 +1,147 @@
+"""PennyLane's operations as OpenQASM statements, and its observables as sums of Paulis."""
+
+import numbers
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pennylane as qml
+
+from .._errors import Error
+from .symbols import Symbol, has_symbols
+
+_GATES = {
+    qml.X: "x",
+    qml.Y: "y",
+    qml.Z: "z",
+    qml.Hadamard: "h",
+    qml.S: "s",
+    qml.T: "t",
+    qml.SX: "sx",
+    qml.CNOT: "cx",
+    qml.CY: "cy",
+    qml.CZ: "cz",
+    qml.SWAP: "swap",
+    qml.ISWAP: "iswap",
+    qml.RX: "rx",
+    qml.RY: "ry",
+    qml.RZ: "rz",
+    qml.PhaseShift: "p",
+    qml.IsingXX: "rxx",
+    qml.IsingYY: "ryy",
+    qml.IsingZZ: "rzz",
+}
+_IDLE = (qml.Identity, qml.Barrier, qml.WireCut, qml.Snapshot)
+
+# The widest observable that is expanded in Paulis from its matrix.
+_DENSE_WIRES = 8
+
+
+def write_operation(
+    operation: Any, qubits: Mapping[Any, int], modifiers: str = "", controls: tuple[Any, ...] = ()
+) -> list[str]:
+    """The statements for an operation, each under the modifiers that `controls` belong to."""
+
+    def statement(gate: str, angles: Any, wires: Any) -> str:
+        arguments = ", ".join(Symbol.of(angle).text for angle in angles)
+        operands = ", ".join(f"q[{qubits[wire]}]" for wire in (*controls, *wires))
+        return f"{modifiers}{gate}{f'({arguments})' if arguments else ''} {operands};"
+
+    if type(operation) in _GATES:
+        return [statement(_GATES[type(operation)], operation.data, operation.wires)]
+    if isinstance(operation, _IDLE):
+        return []
+    if isinstance(operation, qml.GlobalPhase):
+        return [statement("gphase", [-operation.data[0]], ())] if controls else []
+    if isinstance(operation, qml.BasisState) and has_symbols(operation.data[0]):
+        bits = zip(operation.data[0], operation.wires, strict=True)
+        return [f"if ({_bit(Symbol.of(bit))}) {statement('x', (), [wire])}" for bit, wire in bits]
+    if isinstance(operation, qml.ops.Adjoint):
+        return write_operation(operation.base, qubits, modifiers + "inv @ ", controls)[::-1]
+    if isinstance(operation, qml.ops.Controlled):
+        more = "".join("ctrl @ " if value else "negctrl @ " for value in operation.control_values)
+        controls = (*controls, *operation.control_wires)
+        return write_operation(operation.base, qubits, modifiers + more, controls)
+    return [
+        line
+        for part in _decompose(operation)
+        for line in write_operation(part, qubits, modifiers, controls)
+    ]
+
+
+def _bit(value: Symbol) -> str:
+    """A condition that is an error unless it is 0 or 1, as the reader makes it for a column."""
+    if re.fullmatch(r"x\[\d+\]", value.text):
+        return value.text
+    return str(value + (-abs(value * (value - 1))).sqrt())
+
+
+def _decompose(operation: Any) -> Any:
+    if isinstance(operation, qml.ops.Evolution) and has_symbols(operation.data[0]):
+        return _evolution(operation)
+    if not getattr(operation, "has_decomposition", False):
+        raise Error(
+            f"the QNode applies {getattr(operation, 'name', operation)}, which does not decompose "
+            "into gates; leave out noise, and measurements before the end"
+        )
+    try:
+        return operation.decomposition()
+    except Exception as cause:
+        raise Error(
+            f"{operation.name} cannot be decomposed for unknown x and weights ({cause}); "
+            "build it from rotations whose angles are formulas"
+        ) from cause
+
+
+def _evolution(operation: Any) -> list[Any]:
+    """`qml.evolve(H, t)`, whose own decomposition looks at the value of t."""
+    terms = pauli_terms(operation.base)
+    words = [qml.pauli.PauliWord(word) for _, word in terms]
+    if not all(a.commutes_with(b) for i, a in enumerate(words) for b in words[:i]):
+        raise Error("the terms of an evolution do not commute; use qml.ApproxTimeEvolution")
+    time = operation.data[0]
+    return [
+        qml.PauliRot(2 * weight * time, "".join(word.values()), list(word))
+        if word
+        else qml.GlobalPhase(weight * time)
+        for weight, word in terms
+    ]
+
+
+def pauli_terms(observable: Any) -> list[tuple[float, dict[Any, str]]]:
+    """The coefficient of each Pauli word, and its letter on each wire."""
+    if any(has_symbols(values) for values in observable.data):
+        raise Error("the observable depends on x or the weights; give it fixed coefficients")
+    sentence = _sentence(observable)
+    largest = max((abs(weight) for weight in sentence.values()), default=0.0)
+    if any(abs(complex(weight).imag) > 1e-12 * largest for weight in sentence.values()):
+        raise Error("the observable is not Hermitian; give it real coefficients")
+    return [(complex(weight).real, dict(word)) for word, weight in sentence.items()]
+
+
+def _sentence(observable: Any) -> Any:
+    if observable.pauli_rep is not None:
+        return observable.pauli_rep
+    if isinstance(observable, qml.ops.Sum):
+        return sum(map(_sentence, observable.operands), qml.pauli.PauliSentence())
+    if len(observable.wires) > _DENSE_WIRES or not observable.has_matrix:
+        raise Error(f"the observable {observable.name} is no sum of Paulis; write it as one")
+    matrix, wires = qml.matrix(observable), observable.wires
+    return qml.pauli_decompose(matrix, wire_order=wires, pauli=True, check_hermitian=False)
+
+
+def is_number(wire: Any) -> bool:
+    return isinstance(wire, numbers.Integral) and int(wire) >= 0
+
+
+def write_observable(observable: Any, qubits: Mapping[Any, int] | None = None) -> str:
+    """The plain form. Without `qubits`, each wire is the qubit of its number."""
+    if qubits is None:
+        if not all(map(is_number, observable.wires)):
+            raise Error("the observable has wires with names; number them as the circuit's qubits")
+        qubits = {wire: int(wire) for wire in observable.wires}
+    lines = [
+        " ".join([repr(weight), *(f"{letter}{qubits[wire]}" for wire, letter in word.items())])
+        for weight, word in pauli_terms(observable)
+    ]
+    return "\n".join(lines) or "0"

@@ -1,0 +1,170 @@
+"""Results. Their attributes are the keys of the command line's JSON."""
+
+import json
+import textwrap
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import warn
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+
+
+class Report:
+    """Lists of numbers are arrays, nested objects are dicts, and absent keys are None.
+
+    The key `class` is the attribute `class_`.
+    """
+
+    warnings: list[dict[str, str]]
+    """The `kind` and `message` of each QntkWarning that the job gave."""
+
+    def __init__(self, native: tuple[str, list[tuple[str, Floats]]]) -> None:
+        document, matrices = native
+        types = type(self).__annotations__
+        vars(self).update(dict.fromkeys(types))
+        for key, value in (json.loads(document) | dict(matrices)).items():
+            if types.get(key) in (Floats, Integers):
+                value = np.asarray(value, np.float64 if types[key] == Floats else np.int64)
+            setattr(self, "class_" if key == "class" else key, value)
+        for warning in self.warnings:
+            warn(warning["kind"], warning["message"])
+
+    def __repr__(self) -> str:
+        def brief(value: Any) -> str:
+            if isinstance(value, np.ndarray):
+                return f"<array {value.shape}>"
+            return textwrap.shorten(repr(value), 70, placeholder=" ...")
+
+        shown = (f"    {k}={brief(v)},\n" for k, v in vars(self).items() if v is not None)
+        return f"{type(self).__name__}(\n{''.join(shown)})"
+
+
+class KernelReport(Report):
+    """The network before training.
+
+    Attributes:
+        ntk, stderr: The kernel K and the standard error of each entry.
+        mean, mean_stderr: The mean output for each row of X.
+        covariance, covariance_stderr: The covariance of the output.
+        method, samples: What ran. An exact result has 0 samples.
+        guarantee: The bound that was reached, with `epsilon=`.
+    """
+
+    method: str
+    class_: str
+    samples: int
+    seed: int
+    qubits: int
+    parameters: int
+    ntk: Floats
+    stderr: Floats
+    mean: Floats
+    mean_stderr: Floats
+    covariance: Floats
+    covariance_stderr: Floats
+    guarantee: dict[str, Any] | None
+
+
+class PredictReport(Report):
+    """The trained network on the test rows.
+
+    Attributes:
+        mean, stderr: The mean output and its sampling error, as test rows × outputs.
+        variance: The variance of one trained network about that mean, for each test row.
+        classes, predicted: With `classify`, the class of each output and of each test row.
+        accuracy, rmse: The score, if the test rows have labels.
+        time: The training time, or None if it is infinite.
+    """
+
+    method: str
+    class_: str
+    samples: int
+    seed: int
+    qubits: int
+    parameters: int
+    train_rows: int
+    rank: int
+    ridge: float
+    time: float | None
+    learning_rate: float
+    max_learning_rate: float | None
+    mean: Floats
+    stderr: Floats
+    variance: Floats
+    classes: NDArray[Any] | None
+    predicted: NDArray[Any] | None
+    accuracy: float | None
+    rmse: float | None
+    training_loss: float
+    loss: dict[str, list[float]]
+    leave_one_out: float | None
+    baselines: list[dict[str, Any]] | None
+    guarantee: dict[str, Any] | None
+    bound: dict[str, Any] | None
+
+
+class InspectReport(Report):
+    """Whether a circuit will train.
+
+    Attributes:
+        gradient_variance, status, layers: One entry for each of `parameter_names`.
+        eigenvalues: Those of the kernel, largest first.
+        max_learning_rate: The rate below which gradient descent is stable.
+        cones: The light cone of each term of the observable.
+    """
+
+    class_: str
+    method: str
+    samples: int
+    seed: int
+    qubits: int
+    parameters: int
+    terms: int
+    rows: int
+    cones: list[dict[str, int]]
+    parameter_names: list[str]
+    gradient_variance: Floats
+    gradient_variance_stderr: Floats
+    status: list[str]
+    layers: Integers
+    eigenvalues: Floats
+    rank: int
+    condition_number: float | None
+    max_learning_rate: float | None
+    fluctuation: float | None
+    sample_counts: dict[str, Any]
+
+
+class AuditReport(Report):
+    """What a trained model gives away about its training labels.
+
+    Attributes:
+        alignment, stability: For each training row, F(query, row) and the row's own stability.
+        attack_accuracy: The share of rows whose masked query gets the label right.
+        baseline_accuracy: The same for the model that was trained without the row.
+        exposed: The rows whose label is given away only because they were trained on.
+    """
+
+    method: str | None
+    samples: int | None
+    alignment: Floats
+    alignment_stderr: Floats
+    stability: Floats
+    stability_stderr: Floats
+    attack_accuracy: float
+    baseline_accuracy: float
+    chance_accuracy: float
+    leave_one_out_accuracy: float
+    exposed: Integers
+    threshold: float | None
+    mean_alignment: float
+    leave_one_out_error: float
+    covariance: float
+    baseline_covariance: float
+    covariance_bound: float
+    smallest_eigenvalue: float
+    ridge: float

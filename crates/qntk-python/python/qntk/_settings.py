@@ -1,0 +1,107 @@
+"""Keywords, checked for their types. The native part checks what they mean."""
+
+import numbers
+from typing import Any, NamedTuple, TypedDict
+
+from ._errors import Error
+from ._reports import Floats
+
+
+class Options(TypedDict, total=False):
+    """The keywords that all jobs share. `kernel` describes them."""
+
+    method: str
+    samples: int | None
+    epsilon: float | None
+    delta: float
+    seed: int
+    init: str
+    memory: int | None
+    threads: int | None
+    data: str
+    train_rotations: bool
+    weight_shape: Any
+
+
+class Settings(NamedTuple):
+    """How a kernel is estimated. None stands for the default."""
+
+    method: str | None
+    samples: int | None
+    epsilon: float | None
+    delta: float | None
+    seed: int | None
+    init: str | None
+    memory: int | None
+    threads: int | None
+
+
+class Training(NamedTuple):
+    time: float
+    learning_rate: float
+    ridge: str
+    baselines: bool
+
+
+class Attack(NamedTuple):
+    hide: str
+    fill: str
+    ridge: float
+
+
+class Features(NamedTuple):
+    family: str
+    activation: str
+    layer: Floats | int
+    start: str | None
+
+
+def whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
+    """An integer, which may be written as 1e6."""
+    is_number = isinstance(value, numbers.Real)
+    if is_number and least <= value <= most and value == int(value):
+        return int(value)
+    raise Error(f"{name} is {value!r}, but it must be a whole number from {least} to {most}")
+
+
+def real(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} is {value!r}, but it must be a number")
+    return float(value)
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} is {value!r}, but it must be a string")
+    return value
+
+
+def thread_count(name: str, value: Any) -> int:
+    return whole(name, value, 1, 1024)
+
+
+def settings(options: Options) -> Settings:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+    def read(name: str, convert: Any) -> Any:
+        value = options.get(name)
+        return None if value is None else convert(name, value)
+
+    return Settings(
+        method=read("method", text),
+        samples=read("samples", whole),
+        epsilon=read("epsilon", real),
+        delta=read("delta", real),
+        seed=read("seed", whole),
+        init=read("init", text),
+        memory=read("memory", whole),
+        threads=read("threads", thread_count),
+    )
+
+
+def training(time: float, learning_rate: float, ridge: float | str, baselines: bool) -> Training:
+    ridge = ridge if isinstance(ridge, str) else repr(real("ridge", ridge))
+    return Training(
+        real("time", time), real("learning_rate", learning_rate), ridge, bool(baselines)
+    )

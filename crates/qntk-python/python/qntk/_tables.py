@@ -1,0 +1,107 @@
+"""Rows and labels, from arrays, lists and data frames."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import Error
+from ._reports import Floats
+
+
+def numbers(name: str, values: Any) -> Floats:
+    """A new array of floats. Nothing is dropped on the way, be it a mask or an imaginary part."""
+    if np.ma.is_masked(values):
+        raise Error(f"{name} has masked entries; fill them in or drop their rows")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        return np.array(array, dtype=np.float64)
+    except (TypeError, ValueError) as cause:
+        raise Error(f"{name} must be a dense array of real numbers: {cause}") from cause
+
+
+def rows(name: str, table: Any) -> Floats:
+    """A matrix with one row for each input."""
+    array = numbers(name, table)
+    if array.ndim != 2:
+        raise Error(
+            f"{name} has the shape {array.shape}, but it must be rows × columns; "
+            "reshape(1, -1) makes one row, and reshape(-1, 1) one column"
+        )
+    for row, column in np.argwhere(~np.isfinite(array))[:1]:
+        raise Error(f"{name}[{row}, {column}] is {array[row, column]}; give finite numbers")
+    return array
+
+
+def header(table: Any) -> list[str] | None:
+    """The column names of a data frame."""
+    names = list(getattr(table, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def named_columns(names: Sequence[str], symbols: Sequence[str], family: str) -> list[int] | None:
+    """The column of each data symbol, if the header names the family as a CSV file's may."""
+    columns: dict[int | None, int] = {}
+    for column, name in enumerate(names):
+        number = _native.feature_number(name, family)
+        if number is not None and columns.setdefault(number, column) != column:
+            twin = names[columns[number]]
+            raise Error(f"the columns {twin} and {name} name the same data symbol; rename one")
+    # The `x` of a header such as x, y, z is a coordinate.
+    bare = all(names[column].lower() == family.lower() for column in columns.values())
+    if not columns or not symbols or (bare and len(symbols) > 1):
+        return None
+    wanted = [_native.feature_number(symbol, family) for symbol in symbols]
+    for symbol, number in zip(symbols, wanted, strict=True):
+        if number not in columns:
+            raise Error(
+                f"no column is named for the data symbol {symbol}; number the columns as the "
+                "circuit does, or pass an array to match them by position"
+            )
+    return [columns[number] for number in wanted]
+
+
+def values(name: str, labels: Any) -> Floats:
+    """Numeric labels, as rows × outputs."""
+    try:
+        array = numbers(name, labels)
+    except Error as error:
+        raise Error(f"{error}; for class names pass classify=True") from None
+    return rows(name, array[:, None] if array.ndim == 1 else array)
+
+
+class Classes:
+    """Class labels of any type, to the names that the native part takes and back."""
+
+    def __init__(self, labels: Any) -> None:
+        self._labels = self._column("labels", labels)
+        self._names: dict[Any, str] = {}
+        self._first_rows: dict[str, int] = {}
+        for row, label in enumerate(self._labels):
+            if label not in self._names:
+                self._names[label] = str(label)
+                if self._first_rows.setdefault(str(label), row) != row:
+                    raise Error(f"two classes are both written {label}; give all labels one type")
+
+    def names(self, name: str, labels: Any) -> list[str]:
+        """Equal labels get one name, as 1 and 1.0 do."""
+        return [self._names.get(label, str(label)) for label in self._column(name, labels)]
+
+    def labels(self, names: Any) -> NDArray[Any]:
+        return self._labels.take([self._first_rows[name] for name in names])
+
+    @staticmethod
+    def _column(name: str, labels: Any) -> NDArray[Any]:
+        array = np.asarray(labels)
+        if array.ndim != 1 and array.shape[1:] != (1,):
+            raise Error(f"{name} has the shape {array.shape}; give one class for each row")
+        array = array.ravel()
+        for row, label in enumerate(array):
+            # NaN differs from itself, and pandas' NA gives no truth value at all.
+            if label is None or str(label == label) != "True":
+                raise Error(f"{name}[{row}] is missing; give every row a class")
+        return array

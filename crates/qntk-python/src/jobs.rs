@@ -1,0 +1,197 @@
+//! The jobs of the crate `qntk`, and the shards of a run.
+//!
+//! A job that is given a `checkpoint` reads its estimate from those merged shards.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use qntk::ntk_estimate::{Checkpoint, Shard};
+use qntk::{Estimate, Estimator, KernelReport, Predictor, Split};
+
+use crate::arrays::{Labels, Matrix, Report};
+use crate::model::Model;
+use crate::options::{Attack, Features, Settings, Training};
+use crate::worker::{exception, run};
+
+/// Runs `work` on the estimator of a model.
+fn estimate<T: Send + 'static>(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    work: impl FnOnce(&Estimator, &Settings) -> qntk::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let (py, model) = (model.py(), Arc::clone(&model.get().0));
+    run(py, settings.threads, move |stop| work(&settings.estimator(model, stop)?, &settings))
+}
+
+fn read(checkpoint: &[u8]) -> qntk::Result<Estimate> {
+    Ok(Checkpoint::from_bytes(checkpoint)?.estimate()?)
+}
+
+#[pyfunction]
+pub(crate) fn kernel(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    x: Matrix,
+    y: Option<Matrix>,
+    checkpoint: Option<PyBackedBytes>,
+) -> PyResult<Report> {
+    estimate(model, settings, move |estimator, _| {
+        Report::of_kernel(match (checkpoint, &y) {
+            (None, _) => qntk::kernel(estimator, x.0.as_ref(), y.as_ref().map(|y| y.0.as_ref()))?,
+            (Some(bytes), None) => KernelReport::new(&read(&bytes)?)?,
+            (Some(bytes), Some(_)) => KernelReport::rectangular(&read(&bytes)?, x.0.nrows())?,
+        })
+    })
+}
+
+/// Training and test rows with their labels.
+#[derive(FromPyObject)]
+pub(crate) struct Tables(Matrix, Labels, Matrix, Option<Labels>);
+
+impl Tables {
+    fn with_split<T>(self, work: impl FnOnce(Split<'_>) -> qntk::Result<T>) -> qntk::Result<T> {
+        let (labels, truth) = (self.1.into(), self.3.map(Into::into));
+        let split = Split::new(self.0.0.as_ref(), &labels, self.2.0.as_ref())?;
+        work(truth.as_ref().map_or(Ok(split), |truth| split.with_test_labels(truth))?)
+    }
+}
+
+#[pyfunction]
+pub(crate) fn predict(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    training: Training,
+    tables: Tables,
+    checkpoint: Option<PyBackedBytes>,
+) -> PyResult<Report> {
+    estimate(model, settings, move |estimator, settings| {
+        let options = training.options(settings)?;
+        Report::of_prediction(tables.with_split(|split| match checkpoint {
+            None => qntk::predict(estimator, split, &options),
+            Some(bytes) => qntk::predict_from(read(&bytes)?, split, &options),
+        })?)
+    })
+}
+
+/// Refuses what `predict` would refuse only once the shards had been sampled.
+#[pyfunction]
+pub(crate) fn check_prediction(
+    settings: Settings,
+    training: Training,
+    tables: Tables,
+) -> PyResult<()> {
+    tables.with_split(|_| training.options(&settings).map(drop)).map_err(exception)
+}
+
+/// A saved predictor, and the report of its fit.
+#[pyfunction]
+pub(crate) fn fit(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    training: Training,
+    tables: Tables,
+) -> PyResult<(Vec<u8>, Report)> {
+    estimate(model, settings, move |estimator, settings| {
+        let options = training.options(settings)?;
+        let (predictor, report) =
+            tables.with_split(|split| Predictor::fit(estimator, split, &options))?;
+        Ok((predictor.to_bytes()?, Report::of_prediction(report)?))
+    })
+}
+
+/// The report of a saved predictor on new rows.
+#[pyfunction]
+pub(crate) fn apply(
+    py: Python<'_>,
+    predictor: PyBackedBytes,
+    rows: Matrix,
+    threads: Option<usize>,
+) -> PyResult<Report> {
+    run(py, threads, move |stop| {
+        let predictor = Predictor::from_bytes(&predictor)?.with_progress(stop.callback());
+        Report::of_prediction(predictor.predict(rows.0.as_ref(), None)?)
+    })
+}
+
+/// Only the mean of that report.
+#[pyfunction]
+pub(crate) fn mean(
+    py: Python<'_>,
+    predictor: PyBackedBytes,
+    rows: Matrix,
+    threads: Option<usize>,
+) -> PyResult<Matrix> {
+    run(py, threads, move |stop| {
+        let predictor = Predictor::from_bytes(&predictor)?.with_progress(stop.callback());
+        predictor.mean(rows.0.as_ref()).map(Matrix)
+    })
+}
+
+#[pyfunction]
+pub(crate) fn inspect(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    inputs: Matrix,
+) -> PyResult<Report> {
+    estimate(model, settings, move |estimator, _| {
+        Report::new(&qntk::inspect(estimator, inputs.0.as_ref())?)
+    })
+}
+
+#[pyfunction]
+pub(crate) fn audit_circuit(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    attack: Attack,
+    train: Matrix,
+    labels: Labels,
+) -> PyResult<Report> {
+    estimate(model, settings, move |estimator, settings| {
+        let options = attack.options(train.0.ncols(), settings)?;
+        Report::new(&qntk::audit_circuit(estimator, train.0.as_ref(), &labels.into(), &options)?)
+    })
+}
+
+#[pyfunction]
+pub(crate) fn audit_features(
+    py: Python<'_>,
+    features: Features,
+    settings: Settings,
+    attack: Attack,
+    train: Matrix,
+    labels: Labels,
+) -> PyResult<Report> {
+    run(py, settings.threads, move |_| {
+        let options = attack.options(train.0.ncols(), &settings)?;
+        let kernel = features.kernel(train.0.ncols(), options.seed)?;
+        Report::new(&qntk::audit(&*kernel, train.0.as_ref(), &labels.into(), &options)?)
+    })
+}
+
+/// The checkpoint of one finished shard.
+#[pyfunction]
+pub(crate) fn shard(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    inputs: Matrix,
+    index: usize,
+    count: usize,
+) -> PyResult<Vec<u8>> {
+    estimate(model, settings, move |estimator, _| {
+        let mut run = estimator.start(inputs.0.as_ref())?.with_shard(Shard::new(index, count)?)?;
+        while run.advance()? {}
+        Ok(run.checkpoint().to_bytes()?)
+    })
+}
+
+#[pyfunction]
+pub(crate) fn merge(
+    py: Python<'_>,
+    first: PyBackedBytes,
+    second: PyBackedBytes,
+) -> PyResult<Vec<u8>> {
+    run(py, Some(1), move |_| {
+        Ok(Checkpoint::from_bytes(&first)?.merge(Checkpoint::from_bytes(&second)?)?.to_bytes()?)
+    })
+}

@@ -1,0 +1,33 @@
+//! The native part of the Python module `qntk`, whose source is in `python/qntk`.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `model` | Circuits and observables, from text. |
+//! | `jobs` | The jobs of the crate `qntk`, and the shards of a run. |
+//! | `options` | Python's keywords as that crate's settings. |
+//! | `arrays` | NumPy arrays to matrices, and reports back. |
+//! | `worker` | Work that leaves the GIL free and stops on Ctrl-C. |
+
+mod arrays;
+mod jobs;
+mod model;
+mod options;
+mod worker;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::jobs::{
+        apply, audit_circuit, audit_features, check_prediction, fit, inspect, kernel, mean, merge,
+        predict, shard,
+    };
+    #[pymodule_export]
+    use crate::model::{Model, ansatz, feature_number};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,101 @@
+//! Python's keywords as the settings of the crate `qntk`. `None` leaves that crate's default.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use qntk::feature_ntk::{Family, Mask, Start, Weights};
+use qntk::{AuditOptions, Estimator, Kernel, Model, PredictOptions, Result};
+
+use crate::arrays::Matrix;
+use crate::worker::Stop;
+
+#[derive(FromPyObject)]
+pub(crate) struct Settings {
+    method: Option<String>,
+    samples: Option<u64>,
+    epsilon: Option<f64>,
+    delta: Option<f64>,
+    seed: Option<u64>,
+    init: Option<String>,
+    memory: Option<u64>,
+    pub(crate) threads: Option<usize>,
+}
+
+impl Settings {
+    pub(crate) fn estimator(&self, model: Arc<Model>, stop: Stop) -> Result<Estimator> {
+        let mut settings = qntk::Settings::default();
+        settings.method = self.method.as_deref().map_or(Ok(settings.method), str::parse)?;
+        settings.init = self.init.as_deref().map_or(Ok(settings.init), str::parse)?;
+        (settings.samples, settings.epsilon) = (self.samples, self.epsilon);
+        settings.delta = self.delta.unwrap_or(settings.delta);
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.memory = self.memory.unwrap_or(settings.memory);
+        Ok(Estimator::new(model, settings).with_progress(stop.callback()))
+    }
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct Training {
+    time: f64,
+    learning_rate: f64,
+    ridge: String,
+    baselines: bool,
+}
+
+impl Training {
+    pub(crate) fn options(&self, settings: &Settings) -> Result<PredictOptions> {
+        let mut options = PredictOptions::default()
+            .with_time(self.time)
+            .with_learning_rate(self.learning_rate)
+            .with_baselines(self.baselines);
+        options.ridge = self.ridge.parse()?;
+        options.epsilon = settings.epsilon.unwrap_or(options.epsilon);
+        options.delta = settings.delta.unwrap_or(options.delta);
+        options.check().map(|()| options)
+    }
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct Attack {
+    hide: String,
+    fill: String,
+    ridge: f64,
+}
+
+impl Attack {
+    pub(crate) fn options(&self, columns: usize, settings: &Settings) -> Result<AuditOptions> {
+        let mut options = AuditOptions::default()
+            .with_hide(Mask::parse(&self.hide, columns)?.hidden().iter().copied())
+            .with_fill(self.fill.parse()?)
+            .with_ridge(self.ridge);
+        options.seed = settings.seed.unwrap_or(options.seed);
+        Ok(options)
+    }
+}
+
+/// A classical model, for an audit.
+#[derive(FromPyObject)]
+pub(crate) struct Features {
+    family: String,
+    activation: String,
+    layer: Layer,
+    start: Option<String>,
+}
+
+#[derive(FromPyObject)]
+enum Layer {
+    Weights(Matrix),
+    Width(usize),
+}
+
+impl Features {
+    pub(crate) fn kernel(self, columns: usize, seed: u64) -> Result<Box<dyn Kernel + Send + Sync>> {
+        let family: Family = self.family.parse()?;
+        let start = self.start.as_deref().map_or(Ok(Start::default()), str::parse)?;
+        let weights = match self.layer {
+            Layer::Weights(weights) => Weights::new(weights.0)?,
+            Layer::Width(width) => Weights::gaussian(width, columns, seed)?,
+        };
+        Ok(family.kernel(weights, family.activation(&self.activation)?, start)?)
+    }
+}

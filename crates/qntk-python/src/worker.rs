@@ -1,0 +1,75 @@
+//! Work that leaves the GIL free and stops on Ctrl-C.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use qntk::ntk_estimate::Progress;
+
+pyo3::import_exception!(qntk._errors, Error);
+
+/// How often Python gets to handle its signals.
+const POLL: Duration = Duration::from_millis(50);
+
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Set once nobody waits for the result.
+#[derive(Clone, Default)]
+pub(crate) struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    /// The progress callback that ends the work.
+    pub(crate) fn callback(self) -> impl Fn(&Progress) -> ControlFlow<()> + Send + Sync {
+        move |_| match self.0.load(Ordering::Relaxed) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    }
+}
+
+/// Runs `work` on so many threads, or on all cores, and waits for it without the GIL.
+///
+/// A signal's exception returns at once. The work then ends at its next progress report, and a
+/// step that makes none is left to finish. Each call has its own pool, so such a step holds up no
+/// later call, and a forked process inherits no pool whose threads are gone.
+pub(crate) fn run<T: Send + 'static>(
+    py: Python<'_>,
+    threads: Option<usize>,
+    work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0))
+        .stack_size(STACK_BYTES)
+        // Without a handler a panic would abort the interpreter. It drops the sender instead.
+        .panic_handler(drop)
+        .build()
+        .map_err(|cause| PyRuntimeError::new_err(format!("cannot start threads: {cause}")))?;
+    let (sender, receiver) = mpsc::channel();
+    let stop = Stop::default();
+    let signal = stop.clone();
+    pool.spawn(move || drop(sender.send(work(signal))));
+
+    py.detach(move || {
+        loop {
+            match receiver.recv_timeout(POLL) {
+                Ok(result) => return result.map_err(exception),
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                    .inspect_err(|_| stop.0.store(true, Ordering::Relaxed))?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(PyRuntimeError::new_err("qntk panicked; please report this"));
+                }
+            }
+        }
+    })
+}
+
+/// `qntk.Error`, with the same message and line.
+pub(crate) fn exception(error: impl Into<qntk::Error>) -> PyErr {
+    let error = error.into();
+    Error::new_err((error.to_string(), error.line()))
+}
