@@ -1,0 +1,47 @@
+//! Every method against dense simulation and against the others, and what runs promise.
+
+#[path = "../../../qnn-circuit/tests/circuit/dense.rs"]
+mod dense;
+#[path = "../../../qnn-circuit/tests/circuit/random.rs"]
+mod random;
+
+mod diagnosis;
+mod error_bars;
+mod features;
+mod methods;
+mod runs;
+
+use ntk_estimate::{Estimator, Matrices, Method, Settings};
+use qnn_circuit::pauli::PauliSum;
+use qnn_circuit::{Model, ansatz};
+use qntk_kernel::Mat;
+
+fn matrix(rows: &[Vec<f64>]) -> Mat<f64> {
+    Mat::from_fn(rows.len(), rows[0].len(), |row, column| rows[row][column])
+}
+
+fn by(method: Method) -> Settings {
+    Settings::default().with_method(method)
+}
+
+fn matrices(model: &Model, settings: Settings, inputs: &Mat<f64>) -> Matrices {
+    Estimator::new(model.clone(), settings).estimate(inputs.as_ref()).unwrap().matrices().unwrap()
+}
+
+fn brickwork(qubits: usize, depth: usize, encoding: ansatz::Encoding) -> Model {
+    Model::new(ansatz::brickwork(qubits, depth, encoding).unwrap(), PauliSum::sum_z(qubits))
+        .unwrap()
+}
+
+/// Rows of bits that differ from one another in a few places.
+fn bits(rows: usize, columns: usize) -> Mat<f64> {
+    Mat::from_fn(rows, columns, |row, column| {
+        f64::from((row * 7 + column * column + row * column) % 11 < 3)
+    })
+}
+
+/// Each entry's distance from the truth in standard errors. A certain entry must be right.
+fn scores(values: &Mat<f64>, stderr: &Mat<f64>, truth: &Mat<f64>) -> Vec<f64> {
+    let entries = (0..truth.nrows()).flat_map(|row| (0..=row).map(move |column| (row, column)));
+    entries.map(|at| (values[at] - truth[at]).abs() / (stderr[at] + 1e-9)).collect()
+}
