@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use qntk::KernelReport;
+use qntk::qntk_kernel::dense;
 
 use crate::flags::{CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags};
 use crate::input::{Dataset, Network};
@@ -44,6 +45,9 @@ impl Kernel {
             |path: &Path| Dataset::read(path, network.schema(), Role::Like(rows.columns()), false);
         let columns = self.against.as_deref().map(like_rows).transpose()?;
         let (x, y) = (rows.inputs(), columns.as_ref().map(Dataset::inputs));
+
+        // A run that could not be reported must not be sampled first.
+        dense::check_size(x.nrows(), y.unwrap_or(x).nrows())?;
 
         let job = Job::new(
             &network,

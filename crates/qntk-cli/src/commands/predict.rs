@@ -88,7 +88,7 @@ impl Predict {
         }
         let (predictor, report) =
             job.run(|estimator| self.fit(estimator, estimate, split, &options))?;
-        self.warn_of_idle_flags(&report);
+        self.warn_of_flags(&report);
 
         let saved = predictor.zip(save).map_or(Ok(()), |(predictor, file)| {
             Provenance::new(schema.family, train.columns()).save(predictor, &file)
@@ -128,7 +128,7 @@ impl Predict {
         Ok((Some(predictor), report))
     }
 
-    fn warn_of_idle_flags(&self, report: &PredictReport) {
+    fn warn_of_flags(&self, report: &PredictReport) {
         let flags = &self.estimate;
         let counted = report.bound.is_some();
         flags.warn_if_exact(
@@ -142,6 +142,15 @@ impl Predict {
             console::warn(
                 "--learning-rate does not change the predictions at infinite time; add --time",
             );
+        }
+        if let Some((rate, limit)) = self.learning_rate.zip(report.max_learning_rate)
+            && rate >= limit
+        {
+            console::warn(format!(
+                "the result is that of gradient flow; steps at --learning-rate {rate} would diverge, \
+                 as they are stable only below {}",
+                console::Digits(limit, 4)
+            ));
         }
     }
 }

@@ -57,12 +57,14 @@ pub(crate) fn decode(bytes: Vec<u8>, warnings: &mut Vec<String>) -> Result<Strin
                 format!("it starts as {} but is cut off or damaged; save it again", encoding.name())
             })?
             .into_owned(),
-        None => String::from_utf8(bytes).unwrap_or_else(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        None => String::from_utf8(bytes).or_else(|error| {
+            let bytes = error.as_bytes();
+            ensure!(!bytes.contains(&0), "it is not text; check the name, or save it as UTF-8");
+            let valid = &bytes[..error.utf8_error().valid_up_to()];
             let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
             warnings.push(format!("line {line} is not UTF-8, so the file is read as Windows-1252"));
-            WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()
-        }),
+            Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
+        })?,
     };
     Ok(if text.contains('\r') { unify_line_ends(text) } else { text })
 }

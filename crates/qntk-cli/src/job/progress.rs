@@ -15,6 +15,8 @@ use crate::console::{self, Digits};
 const WARM_UP: Duration = Duration::from_millis(500);
 /// A shorter run needs no forecast, unless `--epsilon` left its length open.
 const WORTH_A_FORECAST: f64 = 60.0;
+/// A forecast of more seconds is shown even with `--quiet`.
+const WORTH_A_WARNING: f64 = 3600.0;
 /// Past this many seconds, an accuracy target is more likely a slip than a plan.
 const TOO_LONG_UNSAVED: f64 = 4.0 * 3600.0;
 
@@ -134,10 +136,14 @@ impl State {
                 Some(format!("{forecast}; twice the --epsilon takes about a quarter as long{or}"));
             return ControlFlow::Break(());
         }
-        match &self.bar {
-            Some(bar) => bar.suspend(|| console::note(forecast)),
-            None => console::note(forecast),
-        }
+        let show = || {
+            if seconds > WORTH_A_WARNING {
+                console::warn(&forecast)
+            } else {
+                console::note(&forecast)
+            }
+        };
+        self.bar.as_ref().map_or_else(show, |bar| bar.suspend(show));
         ControlFlow::Continue(())
     }
 }

@@ -94,7 +94,7 @@ impl Report for InspectReport {
             .y_label("variance of ∂f/∂θ")
             .log_y()
             .series(Series::points("a live parameter", points))
-            .series(Series::points("mean of the layer", means.filter(|&(_, mean)| mean > 0.0)));
+            .series(Series::line("mean of the layer", means.filter(|&(_, mean)| mean > 0.0)));
 
         Figure::new().chart(spectrum).chart(gradients).footnote(format!(
             "{}. Not drawn: {} dead and {} below resolution. Method: {}.",
@@ -153,12 +153,12 @@ fn add_sample_counts(summary: &mut Summary, report: &InspectReport) {
         crate::console::Digits(1.0 - counts.delta, 12)
     );
     for (label, samples, purpose) in [
-        ("samples", counts.standard_error, format!("standard errors of {}", counts.epsilon)),
-        ("Theorem 3", counts.entry, format!("one entry within {target}")),
-        ("Theorem 5", counts.operator_norm, format!("the operator norm within {target}")),
+        ("samples needed", counts.standard_error, format!("standard errors of {}", counts.epsilon)),
+        ("samples, Theorem 3", counts.entry, format!("one entry within {target}")),
+        ("samples, Theorem 5", counts.operator_norm, format!("the operator norm within {target}")),
     ] {
         if let Some(samples) = samples {
-            summary.fact(label, format!("{} samples for {purpose}", rough(samples)));
+            summary.fact(label, format!("{} for {purpose}", rough(samples)));
         }
     }
 }

@@ -31,11 +31,15 @@ pub(super) fn from_number(value: f64) -> String {
     (value + 0.0).to_string()
 }
 
-/// Warns of two classes that differ only in letter case.
+/// Warns of two classes that differ only in letter case, in the form of their letters or in
+/// final punctuation.
 pub(super) fn check_spelling(names: &[String], warnings: &mut Vec<String>) {
+    let gist = |name: &str| {
+        String::from_iter(name.trim_end_matches(['.', ',', ';', ':', '!']).nfkc()).to_lowercase()
+    };
     let mut spellings = HashMap::new();
     for name in names {
-        let first = *spellings.entry(name.to_lowercase()).or_insert(name);
+        let first = *spellings.entry(gist(name)).or_insert(name);
         if first != name {
             let (first, name) = (quote(first), quote(name));
             return warnings.push(format!(

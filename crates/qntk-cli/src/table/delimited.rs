@@ -42,27 +42,27 @@ pub(super) fn read(
                 skipped.append(&mut gap);
                 check_width(&row, layout, line)?;
                 super::check_size(cells.rows + 1, selection.numbers.len())?;
+                let place = |column| place(column, layout, line, cells.rows);
                 for (index, &column) in selection.numbers.iter().enumerate() {
                     let cell = &row[column];
-                    match number::parse(cell, comma) {
-                        Some(value) if value.is_finite() => cells.numbers.push(value),
-                        None if index >= selection.data && is_class(cell) => bail!(
-                            "{}: the label {} is not a number; add --classify if the labels are class names",
-                            place(column, layout, line, cells.rows),
-                            quote(cell)
-                        ),
-                        _ => bail!(bad_cell(&row, column, layout, line, cells.rows)),
-                    }
+                    let Some(value) = number::parse(cell, comma).filter(|value| value.is_finite())
+                    else {
+                        bail!("{}: {}", place(column), fault(&row, cell, index >= selection.data));
+                    };
+                    cells.numbers.push(value);
                     if comma {
                         marks.see(cell, line);
                     }
                 }
                 if let Some(column) = selection.classes {
+                    let cell = &row[column];
                     ensure!(
-                        is_class(&row[column]),
-                        bad_class(&row, column, layout, line, cells.rows)
+                        is_class(cell),
+                        "{}: {} is no class name; give the row its class, or remove it",
+                        place(column),
+                        if cell.is_empty() { "an empty cell".into() } else { quote(cell) }
                     );
-                    cells.classes.push(row[column].to_string());
+                    cells.classes.push(cell.to_string());
                 }
                 cells.rows += 1;
             }
@@ -112,31 +112,14 @@ fn place(column: usize, layout: &Layout, line: usize, rows_before: usize) -> Str
     format!("line {line} (data row {}), column {}{name}", rows_before + 1, column + 1)
 }
 
-fn bad_cell(
-    row: &[Cow<'_, str>],
-    column: usize,
-    layout: &Layout,
-    line: usize,
-    before: usize,
-) -> String {
-    let is_value =
-        |cell: &Cow<'_, str>| number::parse(cell, true).is_some() || number::is_missing(cell);
-    let hint = if row.len() > 1 && !row.iter().any(is_value) {
-        ". If the line holds units, a second header or a note, start it with #"
+/// Why a cell of this row is no number, and the way out.
+fn fault(row: &[Cow<'_, str>], cell: &str, is_label: bool) -> String {
+    let is_value = |cell: &str| number::parse(cell, true).is_some() || number::is_missing(cell);
+    if row.len() > 1 && !row.iter().any(|cell| is_value(cell)) {
+        "the row has no number; if it holds units, a header or a note, start the line with #".into()
+    } else if is_label && cell.contains(char::is_alphabetic) && !is_value(cell) {
+        format!("the label {} is not a number; fit class names with --classify", quote(cell))
     } else {
-        ""
-    };
-    format!("{}: {}{hint}", place(column, layout, line, before), number::fault(&row[column]))
-}
-
-fn bad_class(
-    row: &[Cow<'_, str>],
-    column: usize,
-    layout: &Layout,
-    line: usize,
-    before: usize,
-) -> String {
-    let what = if row[column].is_empty() { "an empty cell".into() } else { quote(&row[column]) };
-    let place = place(column, layout, line, before);
-    format!("{place}: {what} is no class name; give the row its class, or remove it")
+        number::fault(cell)
+    }
 }

@@ -18,12 +18,13 @@ pub(super) struct Layout {
     pub(super) separator: u8,
     pub(super) header: Option<Vec<String>>,
     pub(super) width: usize,
-    /// The first row of data.
+    /// The first line after the titles and the header.
     pub(super) body: Position,
 }
 
 struct Row<'a> {
     at: Position,
+    end: Position,
     cells: Vec<Cow<'a, str>>,
     /// The last comment between this row and the one before.
     comment: Option<&'a str>,
@@ -51,6 +52,8 @@ fn is_integer(cell: &str) -> bool {
 /// The opening rows that are not empty, as one separator splits them.
 struct Sample<'a> {
     separator: u8,
+    /// The first line after a declared separator.
+    start: Position,
     rows: Vec<Row<'a>>,
     /// What ended the sample early.
     fault: Option<anyhow::Error>,
@@ -59,14 +62,21 @@ struct Sample<'a> {
 impl<'a> Sample<'a> {
     fn new(text: &'a str, separator: u8, limit: usize) -> Self {
         let mut records = Records::new(text, separator, Position::START);
-        let mut sample = Self { separator, rows: Vec::new(), fault: None };
+        let mut sample = Self { separator, start: Position::START, rows: Vec::new(), fault: None };
         let (mut cells, mut comment) = (Vec::new(), None);
         while sample.rows.len() < limit {
             match records.next(&mut cells) {
                 Ok(Some((_, Kind::Comment(text)))) => comment = Some(text),
-                Ok(Some((at, _))) if at.line == 1 && declared_separator(text).is_some() => {}
+                Ok(Some((at, _))) if at.line == 1 && declared_separator(text).is_some() => {
+                    sample.start = records.position();
+                }
                 Ok(Some((at, _))) if records::filled(&cells) > 0 || cells.len() == 1 => {
-                    sample.rows.push(Row { at, cells: cells.clone(), comment: comment.take() });
+                    sample.rows.push(Row {
+                        at,
+                        end: records.position(),
+                        cells: cells.clone(),
+                        comment: comment.take(),
+                    });
                 }
                 Ok(Some(_)) => {}
                 end => {
@@ -204,7 +214,8 @@ impl Layout {
                 .map(|i| names.get(i).map(|name| name.to_string()).unwrap_or_default())
                 .collect()
         });
-        Ok(Self { separator, header, width, body: first.at })
+        let body = rows[..start].last().map_or(sample.start, |row| row.end);
+        Ok(Self { separator, header, width, body })
     }
 }
 

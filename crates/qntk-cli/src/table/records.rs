@@ -45,6 +45,11 @@ impl<'a> Records<'a> {
         Self { text, separator, at }
     }
 
+    /// The start of the next row.
+    pub(super) fn position(&self) -> Position {
+        self.at
+    }
+
     /// Reads the next row into `cells`, which come trimmed and unquoted.
     pub(super) fn next(
         &mut self,

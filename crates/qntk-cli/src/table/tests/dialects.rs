@@ -94,6 +94,7 @@ fn other_encodings_give_the_clean_result() {
             classified(bytes).fails("cut off");
         }
     }
+    classified(b"\x7fELF\x02\0\0\xff").fails("it is not text");
     let windows = encoding_rs::WINDOWS_1252.encode(CLEAN).0;
     assert_eq!(classified(windows).warns("line 4 is not UTF-8").cells(), clean());
 }
@@ -111,6 +112,8 @@ fn what_is_skipped_is_reported() {
             "skipped 1 row with no values or commented out, first on line 3",
         ),
         (with("cat\n", "cat\n#3,4,cow\n"), "first on line 3"),
+        (with("label\n", "label\n,,\n"), "first on line 2"),
+        (format!("#3,4,cow\n{}", body()), "first on line 1"),
     ] {
         assert_eq!(classified(text).warns(warning).cells(), clean());
     }
@@ -143,7 +146,7 @@ fn a_bad_cell_is_named_with_its_place() {
     classified(with("big dog", ""))
         .fails("line 3 (data row 2), column 3 (\"label\"): an empty cell");
     classified(with("cat", "nan")).fails("no class name");
-    read_as(CLEAN, 2, Role::Training(&[]), false).fails("add --classify");
+    read_as(CLEAN, 2, Role::Training(&[]), false).fails("fit class names with --classify");
 }
 
 #[test]
@@ -151,7 +154,7 @@ fn broken_and_ambiguous_files_are_refused() {
     for (text, cause) in [
         (String::new(), "it is empty"),
         ("x0,x1,label\n".into(), "no row of numbers"),
-        (with("label\n", "label\ncm,cm,\n"), "If the line holds units"),
+        (with("label\n", "label\ncm,cm,\n"), "the row has no number; if it holds units"),
         (format!("{CLEAN}{CLEAN}"), "line 5"),
         (with("1,1234.5", "1"), "line 3: the row has 2 cells, but the table has 3 columns"),
         (with("1234.5", "1,234.5"), "line 3: the row has 4 cells"),
@@ -169,6 +172,7 @@ fn broken_and_ambiguous_files_are_refused() {
             "label,x0,x1\nred,0,1\n#ff0000,1,0\n".into(),
             "line 3: the # may start a comment or a class",
         ),
+        ("label,x0,x1\n#ff0000,1,0\nred,0,1\n".into(), "line 2: the # may start"),
         ("PK\x03\x04".into(), "zip archive"),
     ] {
         classified(text).fails(cause);
@@ -220,7 +224,10 @@ fn class_names_stay_text() {
         classes(&["2.0", "NA", "\"a,\"\"b\"\"\nc\"", "里"]),
         ["2.0", "NA", "a,\"b\"\nc", "里"]
     );
-    classified("1,1,Cat\n1,1,cat\n").warns("\"Cat\" and \"cat\" are two classes");
+    for slip in ["CAT", "cat.", "ｃａｔ"] {
+        classified(format!("1,1,cat\n1,1,{slip}\n"))
+            .warns(&format!("\"cat\" and \"{slip}\" are two classes"));
+    }
 }
 
 #[test]

@@ -1,0 +1,91 @@
+//! Scripts rely on the flags and the JSON keys, so a change to either must be deliberate.
+//!
+//! `QNTK_UPDATE_SNAPSHOTS=1 cargo test -p qntk-cli snapshot` rewrites the snapshots.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::sandbox::{FLIP, Sandbox, repository};
+
+const COMMANDS: [&str; 8] =
+    ["kernel", "predict", "apply", "inspect", "audit", "merge", "ansatz", "completions"];
+
+#[track_caller]
+fn assert_snapshot(name: &str, found: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/snapshots").join(name);
+    if std::env::var_os("QNTK_UPDATE_SNAPSHOTS").is_some() {
+        std::fs::write(&path, found).unwrap();
+    }
+    assert_eq!(
+        found,
+        std::fs::read_to_string(path).unwrap().replace('\r', ""),
+        "{name} has changed"
+    );
+}
+
+/// A command's arguments and flags, each with its value's name.
+fn flags(sandbox: &Sandbox, command: &str) -> BTreeSet<String> {
+    let help = sandbox.ok(&format!("{command} -h")).stdout;
+    // Lines of description are indented further.
+    let entries = help.lines().filter(|line| !line.starts_with("        ")).map(str::trim);
+    let flags = entries.filter(|line| line.starts_with(['-', '<', '[']));
+    flags.filter_map(|line| line.split("  ").next()).map(String::from).collect()
+}
+
+#[test]
+fn flags_match_their_snapshot() {
+    let sandbox = Sandbox::new();
+    let section = |command| {
+        format!("{command}\n  {}\n", Vec::from_iter(flags(&sandbox, command)).join("\n  "))
+    };
+    assert_snapshot("flags.txt", &String::from_iter(COMMANDS.map(section)));
+}
+
+#[test]
+fn the_manual_and_the_completions_have_every_flag() {
+    let sandbox = Sandbox::new();
+    let manual = std::fs::read_to_string(repository().join("docs/command-line.md")).unwrap();
+    let script = sandbox.ok("completions bash").stdout;
+    for flag in COMMANDS.iter().flat_map(|command| flags(&sandbox, command)) {
+        for name in flag.split(' ').filter(|word| word.starts_with("--")) {
+            assert!(manual.contains(name) && script.contains(name), "{name}");
+        }
+    }
+}
+
+fn add_keys(value: &Value, path: &str, keys: &mut BTreeSet<String>) {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, field)| add_keys(field, &format!("{path}.{key}"), keys))
+        }
+        Value::Array(items) if !items.is_empty() => add_keys(&items[0], &format!("{path}[]"), keys),
+        _ => drop(keys.insert(format!("{path}\n"))),
+    }
+}
+
+#[test]
+fn json_keys_match_their_snapshot() {
+    let sandbox = Sandbox::new().with_regression();
+    sandbox.write("sizes.csv", "1,0,0,0,big\n0,1,0,1,small\n0,0,1,0,big\n");
+    let net = "net.qasm --observable sum-z";
+    let mut keys = BTreeSet::new();
+    for command in [
+        format!("kernel {FLIP} --inputs bits.csv --method sample --epsilon 0.1"),
+        format!("kernel {FLIP} --inputs bits.csv --checkpoint run"),
+        "merge run".into(),
+        format!("inspect {FLIP} --inputs bits.csv"),
+        format!(
+            "predict {net} --train train.csv --test test.csv --ridge auto --baselines --save fitted"
+        ),
+        format!(
+            "predict {net} --train sizes.csv --test sizes.csv --classify --method sample --epsilon 0.1"
+        ),
+        "apply fitted --test test.csv".into(),
+        format!("audit {net} --train train.csv --hide 0 --ridge 0.1"),
+    ] {
+        add_keys(&sandbox.json(&command), command.split(' ').next().unwrap(), &mut keys);
+    }
+    assert_snapshot("json-keys.txt", &String::from_iter(keys));
+}

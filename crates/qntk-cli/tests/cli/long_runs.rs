@@ -1,0 +1,177 @@
+//! Checkpoints and shards give the bits of the plain run.
+
+use std::process::Child;
+use std::time::Duration;
+
+use crate::sandbox::{CLIFFORD, GENERAL, Outcome, PRODUCT, Sandbox, case};
+
+/// A run that no test will see the end of.
+const ENDLESS: &str = "--samples 1e11";
+
+/// A command for each way of sampling.
+fn samplers() -> [String; 5] {
+    [
+        (CLIFFORD, "sample"),
+        ("cases/circuits/efficient_su2_clifford_angle", "sample"),
+        (PRODUCT, "sample"),
+        (CLIFFORD, "parameter-shift"),
+        (GENERAL, "statevector"),
+    ]
+    .map(|(folder, method)| format!("kernel {} --method {method} --seed 3 --json", case(folder)))
+}
+
+/// Starts an endless run, and returns once it has saved something.
+fn start(sandbox: &Sandbox, command: &str) -> Child {
+    let mut child = sandbox
+        .command(&format!("{command} {ENDLESS} --checkpoint run --threads 1"))
+        .spawn()
+        .unwrap();
+    while !sandbox.path("run").exists() {
+        assert!(child.try_wait().unwrap().is_none(), "{:?}", child.wait_with_output());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child
+}
+
+/// Takes the stopped run a little further, and compares it with one that never stopped.
+fn assert_resumes(sandbox: &Sandbox, command: &str) {
+    let saved = sandbox.json("merge run")["samples"].as_u64().unwrap();
+    assert!(saved > 0);
+    let command = format!("{command} --samples {}", saved + 1501);
+    let resumed = sandbox.ok(&format!("{command} --checkpoint run")).says("resuming from");
+    assert_eq!(resumed.stdout, sandbox.ok(&command).stdout, "{command}");
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_bits() {
+    for command in samplers() {
+        let sandbox = Sandbox::new();
+        let mut child = start(&sandbox, &command);
+        child.kill().unwrap();
+        assert!(!child.wait().unwrap().success());
+        assert_resumes(&sandbox, &command);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupted_run_is_saved() {
+    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+        let (sandbox, [command, ..]) = (Sandbox::new(), samplers());
+        let child = start(&sandbox, &command);
+        let kill = format!("kill -s {signal} {}", child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        Outcome::new(&command, child.wait_with_output().unwrap())
+            .exits(status)
+            .says("saved in run");
+        assert_resumes(&sandbox, &command);
+    }
+}
+
+#[test]
+fn a_finished_run_is_extended_or_repeated() {
+    for command in samplers() {
+        let sandbox = Sandbox::new();
+        for samples in [3, 700, 700, 1301] {
+            let command = format!("{command} --samples {samples}");
+            assert_eq!(
+                sandbox.ok(&format!("{command} --checkpoint run")).stdout,
+                sandbox.ok(&command).stdout,
+                "{command}"
+            );
+        }
+    }
+}
+
+#[test]
+fn shards_merge_in_any_order_to_the_same_bits() {
+    for command in samplers() {
+        let (sandbox, command) = (Sandbox::new(), format!("{command} --samples 2500"));
+        for shard in 0..3 {
+            sandbox.ok(&format!(
+                "{command} --shard {shard}/3 --checkpoint {shard} --threads {}",
+                shard + 1
+            ));
+        }
+        let plain = sandbox.ok(&command).stdout;
+        sandbox.ok("merge 2 0 --checkpoint pair");
+        for order in ["0 1 2", "0 2 1", "1 0 2", "1 2 0", "2 0 1", "2 1 0", "1 pair"] {
+            assert_eq!(
+                sandbox.ok(&format!("merge {order} --json")).stdout,
+                plain,
+                "{command}: {order}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_shard_with_no_samples_is_no_failure() {
+    let (sandbox, [command, ..]) = (Sandbox::new(), samplers());
+    let command = format!("{command} --samples 5");
+    sandbox.ok(&format!("{command} --shard 0/2 --checkpoint 0"));
+    sandbox
+        .ok(&format!("{command} --shard 1/2 --checkpoint 1"))
+        .says("no sample falls to this shard");
+    assert_eq!(sandbox.ok("merge 1 0 --json").stdout, sandbox.ok(&command).stdout);
+}
+
+#[test]
+fn predictions_come_from_merged_shards() {
+    let sandbox = Sandbox::new().with_regression();
+    let command = "predict net.qasm --observable sum-z --train train.csv --test test.csv --method sample --ridge 0.1";
+    for shard in 0..2 {
+        let status =
+            sandbox.ok(&format!("{command} --shard {shard}/2 --checkpoint {shard}")).stdout;
+        assert!(status.contains("8,192 samples"), "{status}");
+    }
+    sandbox.ok("merge 1 0 --checkpoint whole");
+    let merged = sandbox
+        .ok(&format!("{command} --checkpoint whole --json --save fitted"))
+        .says("resuming from 16,384");
+    assert_eq!(merged.stdout, sandbox.ok(&format!("{command} --json")).stdout);
+}
+
+#[test]
+fn repeated_foreign_and_missing_shards_are_named() {
+    let (sandbox, [command, _, other_model, ..]) = (Sandbox::new(), samplers());
+    sandbox.ok(&format!("{command} --shard 0/3 --checkpoint first"));
+    sandbox.ok(&format!("{command} --shard 2/3 --checkpoint last"));
+    sandbox.run("merge first last").says("unfinished shards: 1");
+    sandbox.run("merge first last first").exits(1).says("error: first: ");
+
+    let other_seed = command.replace("--seed 3", "--seed 4");
+    for (name, command, shard) in
+        [("model", &other_model, "1/3"), ("seed", &other_seed, "1/3"), ("split", &command, "1/4")]
+    {
+        sandbox.ok(&format!("{command} --shard {shard} --checkpoint {name}"));
+        sandbox.run(&format!("merge first {name} last")).exits(1).says(&format!("error: {name}: "));
+    }
+}
+
+#[test]
+fn a_damaged_or_foreign_checkpoint_is_refused_and_left_alone() {
+    let (sandbox, [command, _, other_model, ..]) = (Sandbox::new(), samplers());
+    sandbox.ok(&format!("{command} --checkpoint run"));
+    let whole = sandbox.read("run");
+    let mut files = vec![(&other_model, whole.clone()), (&command, [&whole[..], b"\n"].concat())];
+    for at in [0, 5, 9, 40, whole.len() / 2, whole.len() - 1] {
+        let mut altered = whole.clone();
+        altered[at] ^= 1;
+        files.extend([(&command, altered), (&command, whole[..at].to_vec())]);
+    }
+    for (resuming, bytes) in files {
+        sandbox.write("run", &bytes);
+        sandbox.run(&format!("{resuming} --checkpoint run")).exits(1).says("error: run: ");
+        assert_eq!(sandbox.read("run"), bytes);
+        if bytes != whole {
+            sandbox.run("merge run").exits(1).says("error: run: ");
+        }
+    }
+}
+
+#[test]
+fn a_target_that_is_days_away_is_refused_unless_it_is_saved() {
+    let command = format!("kernel {} --method parameter-shift --epsilon 2e-5", case(CLIFFORD));
+    Sandbox::new().run(&command).exits(1).says("--epsilon needs about").says("add --checkpoint");
+}

@@ -1,0 +1,11 @@
+//! The binary, run as a user runs it.
+
+mod audit;
+mod errors;
+mod interface;
+mod kernel;
+mod long_runs;
+mod manual;
+mod outputs;
+mod predict;
+mod sandbox;
