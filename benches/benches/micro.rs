@@ -41,9 +41,8 @@ fn in_stim(
     let Some(stim) = stim else { return };
     group.bench_function(BenchmarkId::new("Stim", qubits), |bencher| {
         bencher.iter_custom(|runs| {
-            Duration::from_secs_f64(
-                stim.ask(task, json!({"qubits": qubits, "runs": runs})).unwrap(),
-            )
+            let seconds = stim.ask(task, json!({"qubits": qubits, "runs": runs})).unwrap();
+            Duration::from_secs_f64(seconds.expect("Stim takes any Pauli string"))
         });
     });
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import stim
-from protocol import Model, Step, Vector, angle, sample_kernel, serve
+from protocol import Model, RefusalError, Step, Vector, angle, sample_kernel, serve
 
 QUARTER = math.pi / 2
 RENAMED = {"sdg": "S_DAG", "sx": "SQRT_X", "sxdg": "SQRT_X_DAG", "id": "I", "dcx": "SWAPCX"}
@@ -21,7 +21,7 @@ def version() -> str:
 def quarter_turns(radians: float) -> int:
     turns = round(radians / QUARTER)
     if abs(radians - turns * QUARTER) > 1e-9:
-        raise ValueError(f"Stim cannot rotate by {radians}, which is no multiple of π/2")
+        raise RefusalError(f"it cannot rotate by {radians}, which is no multiple of π/2")
     return turns % 4
 
 
@@ -53,7 +53,7 @@ def scales(model: Model) -> Vector:
     """The factor of each parameter in its one rotation."""
     pairs = [pair for step in model["steps"] for pair in step["parameters"]]
     if len(dict(pairs)) < len(pairs) or any(s != round(s) or s == 0 for _, s in pairs):
-        raise ValueError("Algorithm 1 needs each parameter in one rotation, times a whole number")
+        raise RefusalError("Algorithm 1 needs each parameter in one rotation, times a whole number")
     factors = np.ones(model["parameters"])
     for index, scale in pairs:
         factors[index] = scale

@@ -13,6 +13,10 @@ Vector = NDArray[np.float64]
 Word = list[tuple[int, str]]
 
 
+class RefusalError(Exception):
+    """The peer cannot take this circuit."""
+
+
 class Step(TypedDict):
     """A named Clifford gate on `qubits`, or with no name a rotation about `axis`.
 
@@ -68,6 +72,6 @@ def serve(*tasks: Callable[..., Any]) -> None:
         request = json.loads(line)
         try:
             answer = {"Ok": by_name[request.pop("task")](**request)}
-        except ValueError as error:
+        except RefusalError as error:
             answer = {"Err": str(error)}
         print(json.dumps(answer), flush=True)

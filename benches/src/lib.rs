@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use xtask::{Venv, read};
@@ -39,18 +39,24 @@ impl Peer {
         let mut child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().context("the peer has no output")?);
         let mut peer = Self { child, answers, version: String::new() };
-        peer.version = peer.ask("version", json!({}))?;
+        peer.version = peer.ask("version", json!({}))?.context("the peer has no version")?;
         Ok(peer)
     }
 
-    /// Calls the script's function `task`, with an object of keyword arguments.
-    pub fn ask<T: DeserializeOwned>(&mut self, task: &str, mut arguments: Value) -> Result<T> {
+    /// Calls the script's function `task`, with an object of keyword arguments. If the tool cannot
+    /// take the circuit, this prints why and gives nothing.
+    pub fn ask<T: DeserializeOwned>(
+        &mut self,
+        task: &str,
+        mut arguments: Value,
+    ) -> Result<Option<T>> {
         arguments["task"] = task.into();
         let requests = self.child.stdin.as_mut().context("the peer has no input")?;
         requests.write_all(format!("{arguments}\n").as_bytes())?;
         let mut line = String::new();
         ensure!(self.answers.read_line(&mut line)? > 0, "the peer stopped during `{task}`");
-        serde_json::from_str::<Result<T, String>>(&line)?.map_err(|cause| anyhow!(cause))
+        let answer: Result<T, String> = serde_json::from_str(&line)?;
+        Ok(answer.inspect_err(|cause| println!("{} is skipped: {cause}\n", self.version)).ok())
     }
 }
 

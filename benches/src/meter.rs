@@ -31,7 +31,11 @@ pub fn measure(command: &Command, folder: &Path) -> Result<Reading> {
     let mut launcher = Command::new(env::current_exe()?);
     launcher.arg(LAUNCH).arg(&output).arg(command.get_program()).args(command.get_args());
     let launched = launcher.output()?;
-    ensure!(launched.status.success(), "{}", String::from_utf8_lossy(&launched.stderr).trim());
+    ensure!(
+        launched.status.success(),
+        "{}",
+        String::from_utf8_lossy(&launched.stderr).trim().trim_start_matches("error: ")
+    );
     let reading = serde_json::from_slice(&launched.stdout)?;
     Ok(Reading { output: fs::read_to_string(output)?, ..reading })
 }
@@ -44,7 +48,7 @@ pub fn launch(mut arguments: impl Iterator<Item = OsString>) -> Result<()> {
     let start = Instant::now();
     let usage = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
     let seconds = start.elapsed().as_secs_f64();
-    ensure!(usage.status.success(), "{command:?} failed with {}", usage.status);
+    ensure!(usage.status.success(), "the timed command failed with {}", usage.status);
     let megabytes = usage.rusage.maxrss as f64 / 1e6;
     println!("{}", serde_json::to_string(&Reading { seconds, megabytes, output: String::new() })?);
     Ok(())

@@ -77,9 +77,6 @@ fn python() -> Result<()> {
     run(&mut venv.module("mypy --strict --ignore-missing-imports benches/peers"))?;
 
     let folder = root().join("crates").join(PYTHON_PACKAGE);
-    if !folder.exists() {
-        return Ok(());
-    }
     // The dev profile is optimised, and the tests have built most of it already.
     let profile = ("MATURIN_PEP517_ARGS", "--profile dev");
     run(venv.install(".[test]").current_dir(&folder).env(profile.0, profile.1))?;

@@ -65,6 +65,9 @@ impl Exact {
             ]);
         }
         lab.table("exact", &table)?;
+        if table.points("depth", "seconds").is_empty() {
+            return Ok(()); // A circuit of the user's has no depth to draw against.
+        }
         let [time, memory] = costs(&table, "depth");
         lab.figure(
             "exact",

@@ -78,6 +78,7 @@ impl Peers {
             for (peer, name) in &mut peers {
                 let sampled = sample(peer, &workload, lab.choose(self.seconds, 10.0, 1.5))
                     .with_context(|| format!("{name} on {}", workload.name))?;
+                let Some(sampled) = sampled else { continue };
                 let needed = (sampled.variance / target_variance(&kernel)).ceil().max(1.0);
                 let noise =
                     sampled.variance / sampled.samples as f64 + mean_square(kernel.stderr.concat());
@@ -118,16 +119,16 @@ fn to_precision(lab: &Lab, workload: &Workload) -> Result<(u64, f64, KernelOutpu
 }
 
 /// Lets a peer sample, and checks every derivative of its first draw against qntk's.
-fn sample(peer: &mut Peer, workload: &Workload, seconds: f64) -> Result<Sampled> {
+fn sample(peer: &mut Peer, workload: &Workload, seconds: f64) -> Result<Option<Sampled>> {
     eprintln!("{}: {}", workload.name, peer.version);
     let network = Network::new(workload.model.bind(&workload.rows())?)?;
     let request = json!({"model": protocol::model(workload)?, "seconds": seconds, "least": 12});
-    let sampled: Sampled = peer.ask("kernel", request)?;
+    let Some(sampled) = peer.ask::<Sampled>("kernel", request)? else { return Ok(None) };
     for (row, theirs) in sampled.gradients.iter().enumerate() {
         let gap = largest(differences(&network.gradient(&sampled.theta, row)?, theirs));
         ensure!(gap < 1e-7, "a derivative differs from qntk's by {gap}");
     }
-    Ok(sampled)
+    Ok(Some(sampled))
 }
 
 fn figure(table: &Table) -> Figure {

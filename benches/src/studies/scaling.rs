@@ -164,6 +164,9 @@ fn figure(table: &Table) -> Figure {
             law.truncate(if paper > 2.0 { 2 } else { law.len() });
             chart = guide(chart, &format!("paper, exponent {paper}"), law);
         }
+        if axis == "threads" {
+            chart = guide(chart, "ideal", power_law(&time, -1.0));
+        }
         figure = figure.chart(chart);
         memory = memory.series(Series::line(axis, rows.points("size", "MB")).colour(colour));
     }

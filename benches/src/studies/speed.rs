@@ -27,7 +27,7 @@ pub struct Speed {
     /// Timed runs on each number of threads, of which the median counts [default: 3]
     #[arg(long, value_parser = at_least(1))]
     repeats: Option<usize>,
-    /// Plain samples from which v₁ is measured [default: 524288]
+    /// Plain samples from which v₁ is measured [default: 65536]
     #[arg(long, value_parser = at_least(8192))]
     plain_samples: Option<usize>,
     /// Measure v₁ of the brickwork workloads too, in place of the reference values
@@ -63,13 +63,13 @@ impl Speed {
             let (one, two) = (median(ones), median(twos));
             let model = protocol::model(&workload.clone().first_rows(1))?;
             let run_once = stim.as_mut().map(|stim| stim.ask("run_once", json!({"model": model})));
-            let run_once: Option<f64> = run_once.transpose()?;
+            let run_once: Option<f64> = run_once.transpose()?.flatten();
 
             let v = mean_square(outputs.iter().flat_map(|output| output.stderr.concat()));
             let (v1, v1_error) = match reference.filter(|_| !self.measure_all) {
                 Some(v1) => (v1, None),
                 None => {
-                    let count = lab.choose(self.plain_samples, 1 << 19, 1 << 16);
+                    let count = lab.choose(self.plain_samples, 1 << 16, 1 << 14);
                     let (v1, error) = plain::variance(&workload, &outputs[0], count)?;
                     (v1, Some(error))
                 }

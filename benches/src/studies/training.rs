@@ -16,11 +16,11 @@ use crate::lab::Lab;
 use crate::panel::{chart, curve, guide};
 use crate::statistics::{differences, exponent, mean, power_law, rms, variance};
 use crate::table::{Table, row};
-use crate::workload::{OwnModel, Workload};
+use crate::workload::{OwnModel, ROWS, Workload, similar_bits};
 
 #[derive(Args, Debug, Default)]
 pub struct Training {
-    /// [default: 8,32,128,512]
+    /// [default: 8,16,32,64,128,256,512]
     #[arg(long, value_delimiter = ',', value_parser = at_least(1), conflicts_with = "circuit")]
     qubits: Vec<usize>,
     /// [default: 2]
@@ -49,9 +49,11 @@ impl Training {
     pub fn run(self, lab: &Lab) -> Result<()> {
         let workloads = match self.own.load()? {
             Some(own) => vec![own],
-            None => (lab.sizes(&self.qubits, &[8, 32, 128, 512], &[8, 32, 128]).into_iter())
-                .map(|qubits| Workload::brickwork(qubits, self.depth.unwrap_or(2)))
-                .collect::<Result<_>>()?,
+            None => (lab
+                .sizes(&self.qubits, &[8, 16, 32, 64, 128, 256, 512], &[8, 32, 128, 512])
+                .into_iter())
+            .map(|qubits| repeating(qubits, self.depth.unwrap_or(2)))
+            .collect::<Result<_>>()?,
         };
         let (starts, steps) = (lab.choose(self.starts, 100, 24), self.steps.unwrap_or(60));
         let mut table = Table::default();
@@ -68,6 +70,13 @@ impl Training {
         );
         lab.figure("training", figure(&table), &note)
     }
+}
+
+/// Brickwork on inputs that repeat every eight bits, so that each width learns the same task.
+fn repeating(qubits: usize, depth: usize) -> Result<Workload> {
+    let pattern = similar_bits(ROWS, 8);
+    let inputs = Mat::from_fn(ROWS, qubits, |row, qubit| pattern[(row, qubit % 8)]);
+    Ok(Workload { inputs, ..Workload::brickwork(qubits, depth)? })
 }
 
 fn compare(workload: &Workload, starts: usize, steps: usize, table: &mut Table) -> Result<()> {
