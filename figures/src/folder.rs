@@ -32,6 +32,16 @@ impl Folder {
         let (border, pair) = if images.shape()[0] == 3 { (8, [3, 8]) } else { (10, [1, 7]) };
         Self { title: title.into(), images: Arc::new(images), border, pair }
     }
+
+    pub(crate) fn pair_name(&self) -> String {
+        format!("class {} or {}", self.pair[0], self.pair[1])
+    }
+
+    /// The channels, height and width of an image with its frame.
+    pub(crate) fn framed_shape(&self) -> [usize; 3] {
+        let [channels, height, width] = self.images.shape();
+        [channels, height + 2 * self.border, width + 2 * self.border]
+    }
 }
 
 fn read(folder: &Path) -> Result<Images> {

@@ -63,8 +63,8 @@ pub(crate) fn draw(family: Family, options: &Options) -> Result<()> {
         sheet.add(format!("{}, d = {columns}", model.title()), vec![curve(0.25)?, curve(0.5)?]);
     }
     for folder in &options.images {
-        let (model, [first, second]) = (Model::new(family, "relu", width), folder.pair);
-        let curve = Curve::measure(format!("class {first} or {second}"), &seeds, |seed| {
+        let model = Model::new(family, "relu", width);
+        let curve = Curve::measure(folder.pair_name(), &seeds, |seed| {
             model.scores(&Trial::framed(folder, true, [rows, rows], seed)?, &STEPS, seed)
         })?;
         sheet.add(format!("{}, {}", model.title(), folder.title), vec![curve]);

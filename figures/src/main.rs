@@ -9,6 +9,7 @@ mod folder;
 mod kernels;
 #[cfg(feature = "networks")]
 mod networks;
+mod quantum;
 mod sheet;
 mod speed;
 mod table;
@@ -60,6 +61,8 @@ enum Command {
     Rf,
     /// Figure 4: NTK features.
     Ntk,
+    /// The same figure for a quantum network.
+    Quantum,
     /// The mean feature alignment beside Theorems 1 and 2 and the heuristic.
     Alignment,
     /// Checks a table of accuracies against an independent implementation's. The images titled
@@ -84,7 +87,8 @@ fn main() -> Result<()> {
     if options.images.is_empty() {
         eprintln!("No --images were given, so the figures have only their synthetic panels.");
     }
-    let figures = [Command::Rf, Command::Ntk, Command::Alignment, Command::Networks];
+    let figures =
+        [Command::Rf, Command::Ntk, Command::Quantum, Command::Alignment, Command::Networks];
     figures.iter().try_for_each(|command| run(command, &options))
 }
 
@@ -96,6 +100,7 @@ fn run(command: &Command, options: &Options) -> Result<()> {
         Command::Networks => anyhow::bail!("Figure 1 needs a build with `--features networks`"),
         Command::Rf => kernels::draw(Family::Rf, options),
         Command::Ntk => kernels::draw(Family::Ntk, options),
+        Command::Quantum => quantum::draw(options),
         Command::Alignment => alignment::draw(options),
         Command::Table => table::check(options),
         Command::RfSpeed(options) => speed::compare(options),

@@ -13,7 +13,7 @@ use crate::curve::{Curve, STEPS, Score};
 use crate::sheet::Sheet;
 use crate::task::{Trial, synthetic_model};
 
-const BATCH: usize = 32;
+const BATCH: usize = 128;
 /// Training ends with the first epoch whose mean loss is below this.
 const FITTED: f32 = 0.01;
 const MOST_EPOCHS: usize = 2000;
@@ -32,8 +32,7 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
     sheet.add("Fully connected, d = 1000, α = 0.5".into(), vec![curve]);
 
     for folder in &options.images {
-        let [channels, height, width] = folder.images.shape();
-        let shape = [channels, height + 2 * folder.border, width + 2 * folder.border];
+        let shape = folder.framed_shape();
         for (title, architecture, (sizes, trials)) in [
             ("Fully connected", Architecture::Dense, dense_size),
             ("Convolutional", Architecture::Convolutional(shape), convolutional_size),
@@ -51,7 +50,7 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
     )
 }
 
-/// Trains a new network at each step, on the inputs over `unit`.
+/// Trains a new network at each step, on the inputs over `unit`, less their training mean.
 fn scores(architecture: Architecture, trial: &Trial, unit: f64, seed: u64) -> Result<Vec<Score>> {
     let (train, probes) = (tensor(trial.train(), unit)?, tensor(trial.probes(), unit)?);
     let score = |&rows: &usize| {
@@ -60,8 +59,9 @@ fn scores(architecture: Architecture, trial: &Trial, unit: f64, seed: u64) -> Re
         let labels = trial.train_labels(rows);
         let outputs = if matches!(labels, Labels::Real(_)) { 1 } else { trial.class_count() };
         let network = Network::new(architecture, trial.train().ncols(), outputs, &mut rng)?;
-        network.fit(&train, &labels, &mut rng)?;
-        Score::new(trial, rows, network.predict(&probes)?.as_ref())
+        let mean = train.narrow(0, 0, rows)?.mean_keepdim(0)?;
+        network.fit(&train.broadcast_sub(&mean)?, &labels, &mut rng)?;
+        Score::new(trial, rows, network.predict(&probes.broadcast_sub(&mean)?)?.as_ref())
     };
     STEPS.iter().filter(|&&rows| rows <= trial.train().nrows()).map(score).collect()
 }
