@@ -8,7 +8,7 @@ use crate::{Error, Process, Result, Training, Warning};
 /// The share of the labels' squared norm that may lie in the null space as rounding.
 const UNFITTABLE: f64 = 1e-8;
 /// The relative noise from which standard errors are no longer to be trusted.
-const NOISY: f64 = 0.3;
+const NOISY: f64 = 0.2;
 
 /// A [`Process`] with labels. It predicts at any time and ridge.
 #[derive(Debug)]
@@ -67,7 +67,9 @@ impl<'a> Fit<'a> {
         let (mean, variance) = (self.mean(training)?, self.process.variance(training)?);
         let mut warnings = Vec::from_iter(self.process.warning()?);
         let share = self.unfittable_share();
-        warnings.extend((share > 0.0).then_some(Warning::UnfittableLabels { share }));
+        // A ridge asks for no exact fit, so then only the loss of most of the labels is news.
+        let tolerated = if training.ridge() > 0.0 { 0.5 } else { 0.0 };
+        warnings.extend((share > tolerated).then_some(Warning::UnfittableLabels { share }));
 
         let space = self.process.space();
         let linearisation = Linearisation::new(space.values(), self.modes(), training);

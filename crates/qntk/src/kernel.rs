@@ -96,8 +96,9 @@ impl KernelReport {
         rows: Range<usize>,
         constant: bool,
     ) -> Self {
-        // A block off the diagonal can be zero in a kernel that is not.
-        let is_zero = rows.len() == estimate.rows() && block.ntk.norm_max() == 0.0;
+        // A block off the diagonal can be zero in a kernel that is not, and a zero can be certain.
+        let unresolved = block.ntk.norm_max() == 0.0 && block.stderr.norm_max() > 0.0;
+        let is_zero = rows.len() == estimate.rows() && unresolved;
         let found = constant.then_some(gp_mean::Warning::ConstantKernel);
         Self {
             method: estimate.method(),

@@ -33,7 +33,7 @@ impl Warning {
             // What was found in such a kernel says nothing about the true one.
             let message = format!(
                 "no sample saw a gradient, so the kernel is zero or too small for {samples} samples \
-                 to resolve; take more samples or the exact method"
+                 to resolve; unless inspect finds every parameter dead, take more samples"
             );
             return vec![Self::new("no-hits", message)];
         }

@@ -37,6 +37,22 @@ fn a_singular_kernel_fits_what_it_can_and_says_so() {
 }
 
 #[test]
+fn with_a_ridge_only_labels_that_are_mostly_lost_are_flagged() {
+    for prior in rank_one([1.0, -1.0]) {
+        let process = Process::new(&*prior).unwrap();
+        let flagged = |second, ridge| {
+            let training = Training::default().with_ridge(ridge).unwrap();
+            let prediction = process.fit(column(&[1.0, second])).unwrap().predict(&training);
+            !prediction.unwrap().warnings.is_empty()
+        };
+        assert_eq!(
+            [flagged(-0.5, 0.0), flagged(-0.5, 0.1), flagged(0.5, 0.1)],
+            [true, false, true]
+        );
+    }
+}
+
+#[test]
 fn long_training_settles() {
     for prior in rank_one([1.0, -1.0]) {
         let times =

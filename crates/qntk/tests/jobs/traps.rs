@@ -61,6 +61,21 @@ fn equal_terms() {
 }
 
 #[test]
+fn a_zero_that_is_certain_differs_from_one_that_no_sample_resolved() {
+    let settings = method(Method::Sample).with_samples(100);
+    let certain = kernel(&read("qubit q; rx(t) q;", "Z0 - Z0").unwrap(), settings).unwrap();
+    assert_eq!((certain.stderr.norm_max(), kinds(&certain.warnings)), (0.0, vec![]));
+
+    // A product of 40 cosines, whose gradient is zero at nearly every Clifford point.
+    let layer = "input array[float, 40] w; qubit[40] q; for int i in [0:39] { rx(w[i]) q[i]; }";
+    let parity = String::from_iter((0..40).map(|q| format!("Z{q} ")));
+    let settings = method(Method::ParameterShift).with_samples(100);
+    let faint = kernel(&read(layer, &parity).unwrap(), settings).unwrap();
+    assert!(faint.ntk[(0, 0)] == 0.0 && faint.stderr[(0, 0)] > 0.0);
+    assert_eq!(kinds(&faint.warnings), ["no-hits"]);
+}
+
+#[test]
 fn terms_that_interfere() {
     check(
         "input bit x; qubit[2] q; if (x) x q[1]; ry(t) q[0];",
