@@ -132,7 +132,8 @@ pub(crate) struct OutputFlags {
     #[arg(long, short)]
     pub(crate) quiet: bool,
     /// The number of threads, which never changes the result [default: all cores]
-    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Estimate")]
+    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(help_heading = "Estimate")]
     pub(crate) threads: Option<u16>,
 }
 

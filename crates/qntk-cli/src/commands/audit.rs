@@ -14,6 +14,11 @@ use crate::output::Outputs;
 use crate::table::Role;
 use crate::{Usage, console};
 
+const USAGE: &str = "\
+qntk audit <CIRCUIT> --observable <OBS> --train <CSV> --hide <COLUMNS> [OPTIONS]
+       qntk audit --features <rf|ntk> --activation <NAME> <--width <K>|--weights <CSV>>
+                  --train <CSV> --hide <COLUMNS> [OPTIONS]";
+
 const QUANTUM_FLAGS: [&str; 10] = [
     "circuit",
     "observable",
@@ -29,8 +34,7 @@ const QUANTUM_FLAGS: [&str; 10] = [
 
 #[derive(Args)]
 #[command(
-    override_usage = "qntk audit <CIRCUIT> --observable <OBS> --train <CSV> --hide <COLUMNS> [OPTIONS]\n       \
-        qntk audit --features <rf|ntk> --activation <NAME> <--width <K>|--weights <CSV>> --train <CSV> --hide <COLUMNS> [OPTIONS]",
+    override_usage = USAGE,
     mut_arg("circuit", |flag| flag.required(false).required_unless_present("features")),
     mut_arg("observable", |flag| flag.required(false).required_unless_present("features")),
     group(ArgGroup::new("first_layer").args(["width", "weights"]).requires("features"))
@@ -41,7 +45,8 @@ pub(crate) struct Audit {
     /// The data columns that the attacker lacks, by position from 0, such as 0-31,40
     #[arg(long, value_name = "COLUMNS")]
     hide: String,
-    /// What the attacker puts in their place [default: zero]
+    /// What the attacker puts in their place; resample draws each from a random other row
+    /// [default: zero]
     #[arg(long, value_parser = one_of::<Fill>(&["zero", "resample"]))]
     fill: Option<Fill>,
     /// What is added to the kernel's diagonal [default: 0]
@@ -84,7 +89,8 @@ struct ClassicalFlags {
     #[arg(long, value_name = "CSV", conflicts_with = "circuit")]
     weights: Option<PathBuf>,
     /// Where the parameters of ntk start [default: zero]
-    #[arg(long, value_parser = one_of::<Start>(&["zero", "weights"]), requires = "features", conflicts_with = "circuit")]
+    #[arg(long, value_parser = one_of::<Start>(&["zero", "weights"]))]
+    #[arg(requires = "features", conflicts_with = "circuit")]
     start: Option<Start>,
 }
 

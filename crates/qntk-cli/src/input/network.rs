@@ -106,7 +106,8 @@ fn circuit(text: &str, flags: &ModelFlags, warnings: &mut Vec<String>) -> Result
     if flags.train_rotations
         && read(false).is_ok_and(|plain| plain.parameter_names() == circuit.parameter_names())
     {
-        warnings.push("--train-rotations has no effect, as no rx, ry or rz has a fixed angle off the multiples of π/2".into());
+        let cause = "no rx, ry or rz has a fixed angle off the multiples of π/2";
+        warnings.push(format!("--train-rotations has no effect, as {cause}"));
     }
     if let Some(family) = flags.data.as_ref().filter(|_| circuit.feature_names().is_empty()) {
         warnings.push(format!("--data {family} matches no input symbol, so all are trainable"));

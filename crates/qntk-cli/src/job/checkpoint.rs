@@ -18,7 +18,10 @@ const WORK_PER_SAVE: u32 = 10;
 
 /// The run was told to stop, and has been saved.
 #[derive(Debug, thiserror::Error)]
-#[error("stopped after {}, which are saved in {file}; run the same command to go on", count(*samples, "sample"))]
+#[error(
+    "stopped after {}, which are saved in {file}; run the same command to go on",
+    count(*samples, "sample")
+)]
 pub(crate) struct Interrupted {
     signal: usize,
     samples: u64,

@@ -89,7 +89,7 @@ impl Report for AuditReport {
             Vec::from_iter(rows.map(|row| (self.stability[row], self.alignment[row])))
         };
         let exposure = Chart::new("Memorisation and exposure")
-            .x_label("stability: the row's effect on its own output")
+            .x_label("stability: the error on a row left out")
             .y_label("alignment")
             .include_y(0.0)
             .series(Series::points("not exposed", dots(false)))

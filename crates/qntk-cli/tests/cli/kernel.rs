@@ -54,7 +54,9 @@ fn threads_never_change_the_output_and_the_seed_does() {
         format!("kernel {} --method parameter-shift --samples 601", case(CLIFFORD)),
         format!("kernel {} --method sample --samples 5001", case(PRODUCT)),
         format!("inspect {} --samples 101", case(GENERAL)),
-        "predict net.qasm --observable sum-z --train train.csv --test test.csv --method sample --ridge auto".into(),
+        "predict net.qasm --observable sum-z --train train.csv --test test.csv \
+         --method sample --ridge auto"
+            .into(),
         "audit --features rf --activation relu --width 300 --train train.csv --hide 0-1".into(),
     ] {
         let output = |flags| sandbox.ok(&format!("{command} --json {flags}")).stdout;

@@ -119,7 +119,8 @@ fn a_shard_with_no_samples_is_no_failure() {
 #[test]
 fn predictions_come_from_merged_shards() {
     let sandbox = Sandbox::new().with_regression();
-    let command = "predict net.qasm --observable sum-z --train train.csv --test test.csv --method sample --ridge 0.1";
+    let command = "predict net.qasm --observable sum-z --train train.csv --test test.csv \
+                   --method sample --ridge 0.1";
     for shard in 0..2 {
         let status =
             sandbox.ok(&format!("{command} --shard {shard}/2 --checkpoint {shard}")).stdout;

@@ -8,7 +8,8 @@ use crate::sandbox::{CLIFFORD, FLIP, Outcome, Sandbox, case, numbers};
 fn every_format_holds_the_same_bits() {
     let sandbox = Sandbox::new();
     sandbox.write("two.csv", "0,1,1\n1,1,0\n");
-    let flags = "--against two.csv --method sample --samples 777 --output k.csv --output k.NPY --output k.json";
+    let flags = "--against two.csv --method sample --samples 777 \
+                 --output k.csv --output k.NPY --output k.json";
     let printed = sandbox.ok(&format!("kernel {} {flags} --json", case(CLIFFORD))).stdout;
     assert_eq!(sandbox.text("k.json"), printed);
     let kernel = numbers(&serde_json::from_str::<serde_json::Value>(&printed).unwrap()["ntk"]);

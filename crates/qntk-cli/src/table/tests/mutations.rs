@@ -1,6 +1,6 @@
 //! Damaged files never panic, and what is accepted is whole and finite.
 //!
-//! `QNTK_MUTATIONS=5000000 cargo test -p qntk-cli mutated` is the long run.
+//! `QNTK_MUTATIONS=2000000 cargo test -p qntk-cli mutated` is the long run.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
