@@ -13,9 +13,8 @@ use crate::curve::{Curve, STEPS, Score};
 use crate::sheet::Sheet;
 use crate::task::{Trial, synthetic_model};
 
-const BATCH: usize = 128;
 /// Training ends with the first epoch whose mean loss is below this.
-const FITTED: f32 = 0.01;
+const FITTED: f32 = 0.02;
 const MOST_EPOCHS: usize = 2000;
 
 pub(crate) fn draw(options: &Options) -> Result<()> {
@@ -25,7 +24,8 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
     };
     let mut sheet = Sheet::default();
     let ([rows, tests], trials) = dense_size;
-    let curve = Curve::measure("2 classes", &options.seeds(trials), |seed| {
+    let seeds = options.seeds(trials);
+    let curve = Curve::measure(format!("{} trials", seeds.len()), &seeds, |seed| {
         let trial = Trial::synthetic(&synthetic_model(1000, 0.5, seed)?, rows, tests)?;
         scores(Architecture::Dense, &trial, 1.0, seed)
     })?;
@@ -37,7 +37,8 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
             ("Fully connected", Architecture::Dense, dense_size),
             ("Convolutional", Architecture::Convolutional(shape), convolutional_size),
         ] {
-            let curve = Curve::measure("all classes", &options.seeds(trials), |seed| {
+            let seeds = options.seeds(trials);
+            let curve = Curve::measure(format!("{} trials", seeds.len()), &seeds, |seed| {
                 scores(architecture, &Trial::framed(folder, false, sizes, seed)?, 255.0, seed)
             })?;
             sheet.add(format!("{title}, {}", folder.title), vec![curve]);
@@ -46,7 +47,7 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
     sheet.save(
         &options.output,
         "networks",
-        "Guessing scores 0.5 with two classes and 0.1 with ten.",
+        "Guessing scores 0.5 on synthetic data, and 0.1 on ten classes of images.",
     )
 }
 
@@ -77,6 +78,16 @@ enum Architecture {
     Dense,
     /// For images of this shape: two pooled 3 × 3 layers of 16 and 32 channels, then 256 units.
     Convolutional([usize; 3]),
+}
+
+impl Architecture {
+    /// The rows in a step. Most of a dense step goes into Adam, so its batches are larger.
+    fn batch(self) -> usize {
+        match self {
+            Self::Dense => 128,
+            Self::Convolutional(_) => 10,
+        }
+    }
 }
 
 /// ReLU layers, each with its weights and biases.
@@ -143,7 +154,7 @@ impl Network {
         for _ in 0..MOST_EPOCHS {
             order.shuffle(rng);
             mean_loss = 0.0;
-            for batch in order.chunks(BATCH) {
+            for batch in order.chunks(self.architecture.batch()) {
                 let rows = Tensor::new(batch, &Device::Cpu)?;
                 let outputs = self.forward(&inputs.index_select(&rows, 0)?)?;
                 let targets = targets.index_select(&rows, 0)?;
@@ -164,7 +175,7 @@ impl Network {
 
     fn predict(&self, inputs: &Tensor) -> Result<Mat<f64>> {
         let mut rows = Vec::new();
-        for batch in inputs.chunk(inputs.dim(0)?.div_ceil(BATCH), 0)? {
+        for batch in inputs.chunk(inputs.dim(0)?.div_ceil(self.architecture.batch()), 0)? {
             rows.extend(self.forward(&batch)?.to_vec2::<f32>()?);
         }
         Ok(Mat::from_fn(rows.len(), rows[0].len(), |row, output| f64::from(rows[row][output])))

@@ -117,7 +117,7 @@ impl Checkpoint {
         }
         mine.goal = mine.goal.max(theirs.goal);
         match (&mut mine.tally, theirs.tally) {
-            (Tally::Paths(mine, _), Tally::Paths(theirs, _)) => mine.add(theirs),
+            (Tally::Paths(mine, _), Tally::Paths(theirs, _)) => mine.add(&theirs),
             (Tally::Gradients(mine), Tally::Gradients(theirs)) => mine.add(&theirs),
             _ => {}
         }

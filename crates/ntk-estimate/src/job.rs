@@ -99,7 +99,8 @@ impl<'a> Job<'a> {
     /// What sampling would cost, which is what `auto` lets the exact method try with.
     pub(crate) fn budget_of_sampling(&self) -> Budget {
         let settings = &self.estimator.settings;
-        let for_epsilon = settings.epsilon.map(|epsilon| epsilon.powi(-2).min(1e12));
+        // A distant target must be announced early, so it earns the exact method no long try.
+        let for_epsilon = settings.epsilon.map(|epsilon| epsilon.powi(-2).min(1e6));
         let samples = for_epsilon.unwrap_or(settings.samples_for(Method::Sample) as f64);
         let rows = self.bound.rows() as f64;
         let (work, features) = match &self.paths {

@@ -12,13 +12,16 @@
 
 mod blocks;
 mod counter;
+mod evaluator;
 mod exact;
 mod expansion;
 mod feature;
 mod group;
 mod merged;
 mod program;
+mod route;
 mod sampler;
+mod table;
 mod tally;
 mod walker;
 
@@ -27,9 +30,10 @@ use qnn_circuit::Bound;
 use qnn_circuit::internal::{Column, Step, quarters};
 use rayon::prelude::*;
 
+use evaluator::evaluate;
 pub(crate) use exact::Budget;
 pub(crate) use expansion::Expansion;
-use feature::{Readout, evaluate};
+use feature::Readout;
 pub(crate) use merged::Merged;
 use program::Program;
 pub(crate) use sampler::Sampler;

@@ -22,6 +22,7 @@ pub enum Letter {
 
 impl Letter {
     /// The letter with these X and Z bits. Y has both.
+    #[inline]
     pub fn from_bits(x: bool, z: bool) -> Self {
         match (x, z) {
             (false, false) => Self::I,
@@ -32,21 +33,25 @@ impl Letter {
     }
 
     /// Whether it is X or Y.
+    #[inline]
     pub fn has_x(self) -> bool {
         matches!(self, Self::X | Self::Y)
     }
 
     /// Whether it is Z or Y.
+    #[inline]
     pub fn has_z(self) -> bool {
         matches!(self, Self::Z | Self::Y)
     }
 
     /// Whether the two matrices commute.
+    #[inline]
     pub fn commutes_with(self, other: Self) -> bool {
         self == other || self == Self::I || other == Self::I
     }
 
     /// The product `self`·`other`, such as XY = iZ.
+    #[inline]
     pub fn times(self, other: Self) -> (Phase, Self) {
         let phase = match (self, other) {
             (Self::X, Self::Y) | (Self::Y, Self::Z) | (Self::Z, Self::X) => Phase::I,

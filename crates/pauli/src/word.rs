@@ -59,6 +59,7 @@ impl PauliWord {
     }
 
     /// The qubits and their letters, lowest qubit first, without identities.
+    #[inline]
     pub fn iter(
         &self,
     ) -> impl DoubleEndedIterator<Item = (usize, Letter)> + ExactSizeIterator + Clone {
@@ -71,11 +72,13 @@ impl PauliWord {
     }
 
     /// The number of qubits on which it acts.
+    #[inline]
     pub fn weight(&self) -> usize {
         self.factors.len()
     }
 
     /// The letter on a qubit.
+    #[inline]
     pub fn letter(&self, qubit: usize) -> Letter {
         self.find(qubit).map_or(Letter::I, |index| self.factors[index].1)
     }
@@ -119,6 +122,7 @@ impl PauliWord {
         }
     }
 
+    #[inline]
     fn find(&self, qubit: usize) -> Result<usize, usize> {
         self.factors.binary_search_by_key(&qubit, |factor| factor.0)
     }

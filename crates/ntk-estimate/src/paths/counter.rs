@@ -2,13 +2,15 @@
 
 use clifford_sim::sliced::Lanes;
 
-/// Adds up weighted bits, in each lane on its own.
+/// Adds up weighted bits, in each lane of `W` planes on its own.
 ///
-/// Planes wait at the level of their weight until the digits are asked for, as most paths are
-/// never read.
-#[derive(Default)]
-pub(super) struct Counter {
-    levels: Vec<Vec<Lanes>>,
+/// A bit waits at the level of its weight until another comes, and only then are both added to
+/// that level's digit. So a bit costs one full adder on average, however long the sum grows.
+pub(super) struct Counter<const W: usize> {
+    digits: Vec<[Lanes; W]>,
+    waiting: Vec<[Lanes; W]>,
+    /// The levels at which a bit waits, which is also the most that has been added.
+    occupied: u64,
 }
 
 /// The sum and the carry of three bits.
@@ -18,34 +20,65 @@ pub(super) fn full_add(a: Lanes, b: Lanes, c: Lanes) -> (Lanes, Lanes) {
     (partial ^ c, (a & b) | (partial & c))
 }
 
-impl Counter {
-    /// Starts again from zero, for sums of up to `largest`.
-    #[inline(always)]
-    pub(super) fn reset(&mut self, largest: u64) {
-        self.levels.resize_with(largest.max(2).ilog2() as usize + 2, Vec::new);
-        self.levels.iter_mut().for_each(Vec::clear);
+impl<const W: usize> Counter<W> {
+    pub(super) fn new() -> Self {
+        let levels = vec![[Lanes::NONE; W]; u64::BITS as usize];
+        Self { digits: levels.clone(), waiting: levels, occupied: 0 }
     }
 
-    /// Adds 2^`level` in the lanes of `plane`.
     #[inline(always)]
-    pub(super) fn add(&mut self, level: usize, plane: Lanes) {
-        self.levels[level].push(plane);
+    pub(super) fn clear(&mut self) {
+        let levels = self.levels();
+        self.digits[..levels].fill([Lanes::NONE; W]);
+        self.occupied = 0;
     }
 
-    /// Appends the binary digits of the sums, lowest first.
+    /// The digits that a sum can have, with one more bit that came through [`ones`](Self::ones).
     #[inline(always)]
-    pub(super) fn digits(&mut self, digits: &mut Vec<Lanes>) {
-        for level in 1..self.levels.len() {
-            let (lower, higher) = self.levels.split_at_mut(level);
-            let (pairs, rest) = lower[level - 1].as_chunks::<2>();
-            let mut digit = rest.first().copied().unwrap_or_default();
-            for &[a, b] in pairs {
-                let carry;
-                (digit, carry) = full_add(a, b, digit);
-                higher[0].push(carry);
+    fn levels(&self) -> usize {
+        (self.occupied + 1).ilog2() as usize + 1
+    }
+
+    /// The lowest digit. A caller that adds two bits to it must [`add`](Self::add) their carry.
+    #[inline(always)]
+    pub(super) fn ones(&mut self) -> &mut [Lanes; W] {
+        &mut self.digits[0]
+    }
+
+    /// Adds `weight` in the lanes of `bits`.
+    #[inline(always)]
+    pub(super) fn add(&mut self, mut weight: u64, bits: &[Lanes; W]) {
+        while weight != 0 {
+            let level = weight.trailing_zeros() as usize;
+            let free = level + (self.occupied >> level).trailing_ones() as usize;
+            let (full, rest) = self.waiting.split_at_mut(free);
+            let carries = &mut rest[0];
+            *carries = *bits;
+            for (digits, waiting) in self.digits[level..].iter_mut().zip(&full[level..]) {
+                for plane in 0..W {
+                    (digits[plane], carries[plane]) =
+                        full_add(waiting[plane], carries[plane], digits[plane]);
+                }
             }
-            digits.push(digit);
+            self.occupied += 1 << level;
+            weight &= weight - 1;
         }
+    }
+
+    /// The binary digits of the sums, lowest first. It must be cleared before it adds again.
+    #[inline(always)]
+    pub(super) fn digits(&mut self) -> &[[Lanes; W]] {
+        let (levels, mut carries) = (self.levels(), [Lanes::NONE; W]);
+        for (level, (digits, waiting)) in
+            self.digits[..levels].iter_mut().zip(&self.waiting).enumerate()
+        {
+            let waits = Lanes::splat(self.occupied >> level & 1 == 1);
+            for plane in 0..W {
+                (digits[plane], carries[plane]) =
+                    full_add(waiting[plane] & waits, carries[plane], digits[plane]);
+            }
+        }
+        &self.digits[..levels]
     }
 }
 

@@ -7,8 +7,9 @@ use pauli::{Letter, PauliWord};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::evaluator::Evaluator;
 use super::expansion::{Expansion, Moments};
-use super::feature::{Key, evaluate};
+use super::feature::Key;
 use super::program::{Operation, Program, sole};
 use super::{Paths, axis};
 use crate::progress::Monitor;
@@ -33,7 +34,7 @@ type Solved = Vec<(Key, Vec<f64>)>;
 impl Paths {
     pub(crate) fn exact(&self, budget: Budget, monitor: &Monitor) -> Result<Expansion, Error> {
         let moments = |(key, weights): &(Key, Vec<f64>)| {
-            (key.clone(), Moments { share: weights[0], degree: weights[1], square: 0.0 })
+            (key.clone(), Moments { share: weights[0], degree: weights[1], ..Moments::default() })
         };
         let solved = self.solve(budget, false, monitor)?;
         let tables = solved.iter().map(|table| table.iter().map(moments).collect()).collect();
@@ -50,11 +51,10 @@ impl Paths {
         let (solved, rows) = (self.solve(budget, true, monitor)?, self.readout.rows);
         let part = |group: usize| {
             let mut sums = vec![0.0; self.parameters[group].len()];
+            let mut evaluator = Evaluator::new(&self.readout.sites, 0..rows);
             for entries in solved[group].chunks(((1 << 20) / rows).max(1)) {
-                let decoder = &self.readout.groups[group];
-                let features: Vec<_> =
-                    entries.iter().map(|(key, _)| decoder.feature(key)).collect();
-                let values = evaluate(&self.readout.sites, &features, 0..rows);
+                let keys = entries.iter().map(|(key, _)| &key[..]);
+                let values = evaluator.keys(&self.readout.groups[group], keys);
                 for (column, (_, weights)) in values.col_iter().zip(entries) {
                     let square =
                         column.iter().map(|value| value * value).sum::<f64>() / rows as f64;

@@ -7,24 +7,29 @@ use qntk_kernel::Mat;
 use qntk_kernel::faer::{unzip, zip};
 
 use super::blocks::{self, Tile, add_squares, by_strips};
-use super::feature::{Feature, Key, Readout, evaluate};
+use super::evaluator::Evaluator;
+use super::feature::{Key, Readout};
 use crate::{Error, Matrices};
 
 /// Features are evaluated this many at a time.
 pub(super) const CHUNK: usize = 256;
 
-/// E[hit], E[degree·hit] and E[degree²·hit], where a hit is a path that ends in a given key.
-#[derive(Clone, Copy, Debug)]
+/// Averages over a group's paths, of which only those that end in a given key count.
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Moments {
+    /// The key's probability, and so its weight in K₀.
     pub(super) share: f64,
+    /// Its weight in K.
     pub(super) degree: f64,
-    pub(super) square: f64,
+    /// The mean squares of what one sampled path adds to those.
+    pub(super) share_square: f64,
+    pub(super) degree_square: f64,
 }
 
 /// The keys of each group with their moments, exact or sampled.
 #[derive(Clone, Debug)]
 pub(crate) struct Expansion {
-    readout: Readout,
+    pub(super) readout: Readout,
     pub(super) tables: Vec<Vec<(Key, Moments)>>,
     /// The paths that each group took, unless the moments are exact.
     pub(super) paths: Option<f64>,
@@ -68,10 +73,15 @@ impl Expansion {
     fn add_group(&self, group: usize, tile: &Tile, sums: &mut [Mat<f64>; 4]) {
         let [ntk, covariance, ntk_variance, covariance_variance] = sums;
         let mut means = self.paths.map(|_| [tile.zeros(), tile.zeros()]);
-        let mut flat = [0.0; 2];
+        let (decoder, sites) = (&self.readout.groups[group], &self.readout.sites);
+        let mut down = Evaluator::new(sites, tile.rows.clone());
+        let mut across = (!tile.on_diagonal()).then(|| Evaluator::new(sites, tile.columns.clone()));
+        // A feature that is a sign has the same square for every input, and needs no product.
+        let (is_flat, mut flat) = (decoder.is_sign(sites), [0.0; 2]);
         for entries in self.tables[group].chunks(CHUNK) {
-            let features = self.features(group, entries);
-            let (left, right) = tile_values(&self.readout.sites, &features, tile);
+            let keys = entries.iter().map(|(key, _)| &key[..]);
+            let left = down.keys(decoder, keys.clone());
+            let right = across.as_mut().map(|across| across.keys(decoder, keys));
             let right = right.as_ref().unwrap_or(&left);
             let weights =
                 |pick: fn(&Moments) -> f64| entries.iter().map(move |entry| pick(&entry.1));
@@ -79,30 +89,20 @@ impl Expansion {
                 means.as_mut().map_or([&mut *ntk, &mut *covariance], |means| means.each_mut());
             tile.add(ntk, &left, weights(|moments| moments.degree), right);
             tile.add(covariance, &left, weights(|moments| moments.share), right);
-            if self.paths.is_none() {
-                continue;
-            }
-            // A feature that is a sign has the same square for every input, and needs no product.
-            let level = |column| left[(0, column)].abs();
-            let is_flat = |values: &Mat<f64>| {
-                (0..entries.len()).all(|column| {
-                    let level = level(column);
-                    values
-                        .col_as_slice(column)
-                        .iter()
-                        .fold(true, |flat, value| flat & (value.abs() == level))
-                })
-            };
-            if is_flat(&left) && (tile.on_diagonal() || is_flat(right)) {
-                for (column, (_, moments)) in entries.iter().enumerate() {
-                    flat[0] += moments.square * level(column).powi(4);
-                    flat[1] += moments.share * level(column).powi(4);
-                }
-            } else {
+            let squares =
+                [weights(|moments| moments.degree_square), weights(|moments| moments.share_square)];
+            if is_flat {
+                flat.iter_mut().zip(squares).for_each(|(sum, squares)| {
+                    *sum += decoder.range().powi(2) * squares.sum::<f64>()
+                });
+            } else if self.paths.is_some() {
                 let [left, right] =
                     [&left, right].map(|values| zip!(values).map(|unzip!(value)| value * value));
-                tile.add(ntk_variance, &left, weights(|moments| moments.square), &right);
-                tile.add(covariance_variance, &left, weights(|moments| moments.share), &right);
+                for (variance, squares) in
+                    [&mut *ntk_variance, &mut *covariance_variance].into_iter().zip(squares)
+                {
+                    tile.add(variance, &left, squares, &right);
+                }
             }
         }
         let totals = [(ntk, ntk_variance), (covariance, covariance_variance)];
@@ -116,17 +116,13 @@ impl Expansion {
         }
     }
 
-    pub(super) fn features(&self, group: usize, entries: &[(Key, Moments)]) -> Vec<Feature> {
-        entries.iter().map(|(key, _)| self.readout.groups[group].feature(key)).collect()
-    }
-
     /// The largest K(x, x).
     pub(crate) fn largest_diagonal(&self) -> f64 {
         let diagonal = by_strips(0..self.readout.rows, |rows, diagonal| {
-            for (group, table) in self.tables.iter().enumerate() {
+            let mut evaluator = Evaluator::new(&self.readout.sites, rows);
+            for (decoder, table) in self.readout.groups.iter().zip(&self.tables) {
                 for entries in table.chunks(CHUNK) {
-                    let values =
-                        evaluate(&self.readout.sites, &self.features(group, entries), rows.clone());
+                    let values = evaluator.keys(decoder, entries.iter().map(|(key, _)| &key[..]));
                     add_squares(diagonal, &values, entries.iter().map(|entry| entry.1.degree));
                 }
             }
@@ -143,14 +139,4 @@ impl Expansion {
     pub(crate) fn into_sites(self) -> Vec<[Column; 3]> {
         self.readout.sites
     }
-}
-
-/// The features on a tile's rows and, unless those are the same, on its columns.
-pub(super) fn tile_values(
-    sites: &[[Column; 3]],
-    features: &[Feature],
-    tile: &Tile,
-) -> (Mat<f64>, Option<Mat<f64>>) {
-    let on = |range: &Range<usize>| evaluate(sites, features, range.clone());
-    (on(&tile.rows), (!tile.on_diagonal()).then(|| on(&tile.columns)))
 }

@@ -1,11 +1,8 @@
 //! From the end of a path to its feature φ(x).
 
-use std::ops::Range;
-
 use pauli::{Letter, PauliWord, Phase};
 use qnn_circuit::Bound;
 use qnn_circuit::internal::{Column, Step, quarters};
-use qntk_kernel::Mat;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -15,7 +12,7 @@ use super::axis;
 /// The end of a path, as the bits that a [`Decoder`] names.
 pub(crate) type Key = SmallVec<[u64; 1]>;
 
-/// A sum of words on [sites](sites). Most features are one word.
+/// A sum of words on [`sites`]. Most features are one word.
 pub(crate) type Feature = SmallVec<[(f64, PauliWord); 1]>;
 
 /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of each site, and the site of each step that has one.
@@ -63,15 +60,36 @@ impl Decoder {
         self.members.iter().map(|member| member.coefficient.abs()).sum::<f64>().powi(2)
     }
 
+    /// The letters of the word in which a path ends.
+    pub(super) fn letters<'a>(
+        &'a self,
+        key: &'a [u64],
+    ) -> impl Iterator<Item = (usize, Letter)> + 'a {
+        let set = self.bits.chunks(64).zip(key).flat_map(|(bits, &word)| {
+            let rest = std::iter::successors(Some(word), |&rest| Some(rest & rest.wrapping_sub(1)));
+            rest.map_while(|rest| bits.get(rest.trailing_zeros() as usize).copied())
+        });
+        let mut set = set.peekable();
+        std::iter::from_fn(move || {
+            let (site, letter) = set.next()?;
+            Some((
+                site,
+                if set.next_if(|next| next.0 == site).is_some() { Letter::Y } else { letter },
+            ))
+        })
+    }
+
+    /// Whether each feature is ± the same number for every input.
+    pub(super) fn is_sign(&self, sites: &[[Column; 3]]) -> bool {
+        let is_sign = |column: &Column| column.values().iter().all(|value| value.abs() == 1.0);
+        self.members.len() == 1
+            && self.bits.windows(2).all(|pair| pair[0].0 != pair[1].0)
+            && self.bits.iter().all(|&(site, letter)| is_sign(&sites[site][axis(letter)]))
+    }
+
     pub(super) fn feature(&self, key: &[u64]) -> Feature {
         let mut path = PauliWord::identity();
-        for (bits, &word) in self.bits.chunks(64).zip(key) {
-            let mut left = word;
-            while let Some(&(site, letter)) = bits.get(left.trailing_zeros() as usize) {
-                path.set(site, path.letter(site).times(letter).1);
-                left &= left - 1;
-            }
-        }
+        self.letters(key).for_each(|(site, letter)| path.set(site, letter));
         match &self.members[..] {
             [only] => SmallVec::from_buf([(only.coefficient, path)]),
             members => members.iter().map(|member| member.along(&path)).collect(),
@@ -96,6 +114,11 @@ pub(crate) struct Readout {
 }
 
 impl Readout {
+    /// Whether every expectation is 0 or ±1, as in the clifford class.
+    pub(super) fn has_only_signs(&self) -> bool {
+        self.sites.iter().flatten().flat_map(Column::values).all(|value| value.fract() == 0.0)
+    }
+
     /// Whether a readout from a file can be evaluated.
     pub(super) fn is_valid(&self) -> bool {
         let sites = self.sites.len();
@@ -110,29 +133,4 @@ impl Readout {
                 group.bits.iter().all(|bit| bit.0 < sites) && group.members.iter().all(member)
             })
     }
-}
-
-/// The matrix with a column for each feature, on a range of rows.
-pub(crate) fn evaluate(
-    sites: &[[Column; 3]],
-    features: &[Feature],
-    rows: Range<usize>,
-) -> Mat<f64> {
-    let mut values = Mat::zeros(rows.len(), features.len());
-    let mut factors: FxHashMap<(usize, Letter), Vec<f64>> = FxHashMap::default();
-    let mut product = vec![0.0; rows.len()];
-    for (place, feature) in features.iter().enumerate() {
-        for (coefficient, word) in feature {
-            product.fill(*coefficient);
-            for (site, letter) in word.iter() {
-                let factor = factors.entry((site, letter)).or_insert_with(|| {
-                    rows.clone().map(|row| sites[site][axis(letter)].get(row)).collect()
-                });
-                product.iter_mut().zip(factor).for_each(|(product, factor)| *product *= *factor);
-            }
-            let sums = values.col_as_slice_mut(place).iter_mut();
-            sums.zip(&product).for_each(|(sum, product)| *sum += product);
-        }
-    }
-    values
 }

@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::blocks::{self, add_squares, by_strips};
-use super::expansion::{CHUNK, Expansion, Moments, tile_values};
-use super::feature::{Feature, evaluate};
+use super::blocks::{self, Tile, add_squares, by_strips};
+use super::evaluator::evaluate;
+use super::expansion::{CHUNK, Expansion, Moments};
+use super::feature::Feature;
 use super::{Visible, axis};
 use crate::Error;
 use crate::random::{Purpose, stream};
@@ -101,9 +102,8 @@ impl Expansion {
         let mut places = FxHashMap::default();
         for (group, table) in self.tables.iter().enumerate() {
             let noise = self.noise(group, seed);
-            for (entry, (mut feature, (_, moments))) in
-                self.features(group, table).into_iter().zip(table).enumerate()
-            {
+            for (entry, (key, moments)) in table.iter().enumerate() {
+                let mut feature = self.readout.groups[group].feature(key);
                 feature.retain(|(_, word)| {
                     word.iter().all(|(site, letter)| visible[site][axis(letter)])
                 });
@@ -142,18 +142,28 @@ impl Expansion {
         // With b = degree/√square, the root of I − bbᵀ is I − κbbᵀ.
         let (mut length, mut overlaps) = (0.0, [0.0; DEVIATIONS]);
         for ((_, moments), &signs) in table.iter().zip(&signs) {
-            let b = moments.degree / moments.square.sqrt();
+            let b = moments.degree / moments.degree_square.sqrt();
             length += b * b;
             (0..DEVIATIONS).for_each(|place| overlaps[place] += b * sign(signs, place));
         }
         let kappa = 1.0 / (1.0 + f64::max(1.0 - length, 0.0).sqrt());
         let scale = 1.0 / ((paths - 1.0) * DEVIATIONS as f64).sqrt();
         Some(move |entry: usize| {
-            let Moments { degree, square, .. } = table[entry].1;
+            let Moments { degree, degree_square: square, .. } = table[entry].1;
             std::array::from_fn(|place| {
                 scale
                     * (square.sqrt() * sign(signs[entry], place) - kappa * degree * overlaps[place])
             })
         })
     }
+}
+
+/// The features on a tile's rows and, unless those are the same, on its columns.
+fn tile_values(
+    sites: &[[Column; 3]],
+    features: &[Feature],
+    tile: &Tile,
+) -> (Mat<f64>, Option<Mat<f64>>) {
+    let on = |range: &Range<usize>| evaluate(sites, features, range.clone());
+    (on(&tile.rows), (!tile.on_diagonal()).then(|| on(&tile.columns)))
 }

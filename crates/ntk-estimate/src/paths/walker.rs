@@ -1,207 +1,233 @@
-//! Takes 512 paths through a program at once, one in each lane.
+//! Takes many paths through a route at once: `W` planes of 512 lanes.
+//!
+//! Each instruction loops over the planes, so that choosing it costs little beside its work.
 
 use clifford_sim::sliced::Lanes;
-use pauli::{Letter, PauliWord};
+use pauli::Letter::{self, X, Y, Z};
+use pauli::PauliWord;
 
-use super::Visible;
 use super::counter::{Counter, full_add, read, transpose};
-use super::program::{Operation, Program, sole};
+use super::route::{Instruction, MAX_PASSES, Route};
 
-/// A program's operations, with its commonest sequences fused so that they stay in registers.
-#[derive(Clone, Debug)]
-enum Instruction {
-    Cx(u32, u32),
-    /// Two turns of weight 1 on one qubit.
-    TwoTurns(u32, Letter, Letter),
-    Finish(u32, Visible, bool),
-    Other(Box<Operation>),
+/// The X bits and the Z bits of one qubit, in each plane.
+type Qubit<const W: usize> = [[Lanes; 2]; W];
+
+/// Scratch memory for routes.
+pub(super) struct Walker<const W: usize> {
+    word: Vec<Qubit<W>>,
+    counter: Counter<W>,
+    key: Vec<[Lanes; W]>,
+    /// One plane's keys, and its degrees behind the passes left, on their way to being read.
+    readout: [Vec<Lanes>; 2],
 }
 
-/// A [`Program`] made ready for a [`Walker`].
-#[derive(Clone, Debug)]
-pub(super) struct Route {
-    qubits: usize,
-    start: PauliWord,
-    instructions: Vec<Instruction>,
-    degree: u64,
-    /// The random planes that it uses.
-    pub(super) turns: usize,
-}
+/// The coins of one turn. Each plane's is the shared one, XOR its own.
+#[derive(Clone, Copy)]
+struct Coins<'a, const W: usize>(&'a Lanes, &'a [Lanes; W]);
 
-impl Route {
-    pub(super) fn new(program: &Program) -> Self {
-        let single = |operation: Option<&Operation>| match operation {
-            Some(Operation::Turn(axis, 1)) if axis.weight() == 1 => axis.iter().next(),
-            _ => None,
-        };
-        let mut instructions = Vec::new();
-        let mut operations = program.operations.iter().peekable();
-        while let Some(operation) = operations.next() {
-            instructions.push(
-                match (operation, single(Some(operation)), single(operations.peek().copied())) {
-                    (_, Some((qubit, first)), Some((next, second))) if qubit == next => {
-                        operations.next();
-                        Instruction::TwoTurns(qubit as u32, first, second)
-                    }
-                    (&Operation::Cx(control, target), ..) => {
-                        Instruction::Cx(control as u32, target as u32)
-                    }
-                    (&Operation::Finish(qubit, visible), ..) => {
-                        Instruction::Finish(qubit as u32, visible, sole(visible).is_some())
-                    }
-                    _ => Instruction::Other(Box::new(operation.clone())),
-                },
-            );
-        }
-        let weights = program.operations.iter().filter_map(|operation| match operation {
-            Operation::Turn(_, weight) => Some(*weight),
-            _ => None,
-        });
-        let (turns, degree) = (weights.clone().count(), weights.sum());
-        Self { qubits: program.qubits, start: program.start.clone(), instructions, degree, turns }
+impl<const W: usize> Coins<'_, W> {
+    #[inline(always)]
+    fn get(self, plane: usize) -> Lanes {
+        *self.0 ^ self.1[plane]
     }
 }
 
-/// Scratch memory for routes.
-#[derive(Default)]
-pub(super) struct Walker {
-    /// The X bits and the Z bits of each qubit.
-    word: Vec<[Lanes; 2]>,
-    counter: Counter,
-    key: Vec<Lanes>,
-    degree: Vec<Lanes>,
-}
+impl<const W: usize> Walker<W> {
+    pub(super) fn new() -> Self {
+        Self {
+            word: Vec::new(),
+            counter: Counter::new(),
+            key: Vec::new(),
+            readout: Default::default(),
+        }
+    }
 
-impl Walker {
-    /// Walks the lanes of `alive`. For each path that can be seen, it appends the degree and the
-    /// key to `hits`. The n-th turn is taken where the n-th planes of the two `coins` differ.
+    /// Walks the `lanes` of every plane. At its n-th turn, plane p takes the coin
+    /// `shared[n] ^ sliding[p + n]`.
+    ///
+    /// For each path that can be seen, it appends to `hits` the degree times four plus the
+    /// passes used, and then the words of the key.
     #[inline(always)]
     pub(super) fn walk(
         &mut self,
         route: &Route,
-        coins: [&[Lanes]; 2],
-        mut alive: Lanes,
+        [shared, sliding]: [&[Lanes]; 2],
+        lanes: Lanes,
         hits: &mut Vec<u64>,
     ) {
-        let Self { word, counter, key, degree } = self;
+        let Self { word, counter, key, .. } = self;
         word.clear();
-        word.resize(route.qubits, [Lanes::NONE; 2]);
-        multiply(word, &route.start, Lanes::ALL);
-        counter.reset(route.degree);
+        word.resize(route.qubits, [[Lanes::NONE; 2]; W]);
+        multiply(word, &route.start, &[Lanes::ALL; W]);
+        counter.clear();
         key.clear();
+        let mut alive = [lanes; W];
+        // The two binary digits of the passes used.
+        let mut used = [[Lanes::NONE; 2]; W];
+        let limit = [1, 2].map(|digit| Lanes::splat(route.passes & digit == 0));
+        let mut coins =
+            shared.iter().zip(sliding.array_windows()).map(|(shared, own)| Coins(shared, own));
+        let mut clash = [Lanes::NONE; W];
 
-        let [left, right] = coins.map(|coins| &coins[..route.turns]);
-        let (mut turn, mut ones) = (0, Lanes::NONE);
         for instruction in &route.instructions {
             match *instruction {
                 Instruction::Cx(control, target) => {
-                    let (x, z) = (word[control as usize][0], word[target as usize][1]);
-                    word[target as usize][0] ^= x;
-                    word[control as usize][1] ^= z;
+                    let Ok([control, target]) = word.get_disjoint_mut([control, target]) else {
+                        continue;
+                    };
+                    for plane in 0..W {
+                        target[plane][0] ^= control[plane][0];
+                        control[plane][1] ^= target[plane][1];
+                    }
                 }
                 Instruction::TwoTurns(qubit, first, second) => {
-                    let mut bits = word[qubit as usize];
-                    let a = turn_one(&mut bits, first, left[turn] ^ right[turn]);
-                    let b = turn_one(&mut bits, second, left[turn + 1] ^ right[turn + 1]);
-                    word[qubit as usize] = bits;
-                    let carry;
-                    (ones, carry) = full_add(a, b, ones);
-                    counter.add(1, carry);
-                    turn += 2;
+                    let (Some(a), Some(b)) = (coins.next(), coins.next()) else { return };
+                    let (qubit, ones) = (&mut word[qubit], counter.ones());
+                    match (first, second) {
+                        (X, Y) => two_turns(qubit, [(X, a), (Y, b)], ones, &mut clash),
+                        (X, _) => two_turns(qubit, [(X, a), (Z, b)], ones, &mut clash),
+                        (Y, X) => two_turns(qubit, [(Y, a), (X, b)], ones, &mut clash),
+                        (Y, _) => two_turns(qubit, [(Y, a), (Z, b)], ones, &mut clash),
+                        (_, X) => two_turns(qubit, [(Z, a), (X, b)], ones, &mut clash),
+                        (_, _) => two_turns(qubit, [(Z, a), (Y, b)], ones, &mut clash),
+                    }
+                    counter.add(2, &clash);
                 }
-                Instruction::Finish(qubit, visible, one_bit) => {
-                    let [x, z] = word[qubit as usize];
-                    alive &= !(x & !z) | Lanes::splat(visible[0]);
-                    alive &= !(x & z) | Lanes::splat(visible[1]);
-                    alive &= !(z & !x) | Lanes::splat(visible[2]);
-                    if !alive.any() {
+                Instruction::Turn(ref axis, weight) => {
+                    let Some(coins) = coins.next() else { return };
+                    anticommutes(word, axis, &mut clash);
+                    counter.add(weight, &clash);
+                    for (plane, clash) in clash.iter_mut().enumerate() {
+                        *clash &= coins.get(plane);
+                    }
+                    multiply(word, axis, &clash);
+                }
+                Instruction::Pass { qubit, axis, good, weight } => {
+                    let Some(coins) = coins.next() else { return };
+                    let ([axis_x, axis_z], [good_x, good_z]) = (masks(axis), masks(good));
+                    for (plane, [x, z]) in word[qubit].iter_mut().enumerate() {
+                        let [low, high] = used[plane];
+                        clash[plane] = (*x & axis_z) ^ (*z & axis_x);
+                        let free = clash[plane] & !((low | limit[0]) & (high | limit[1]));
+                        let is_bad = (*x & good_z) ^ (*z & good_x);
+                        let turn = (free & is_bad) | ((clash[plane] ^ free) & coins.get(plane));
+                        (*x, *z) = (*x ^ (turn & axis_x), *z ^ (turn & axis_z));
+                        used[plane] = [low ^ free, high ^ (low & free)];
+                    }
+                    counter.add(weight, &clash);
+                }
+                Instruction::Fixed(ref axis) => {
+                    anticommutes(word, axis, &mut clash);
+                    multiply(word, axis, &clash);
+                }
+                Instruction::Flip(ref axis) => {
+                    anticommutes(word, axis, &mut clash);
+                    key.push(clash);
+                }
+                Instruction::Finish { qubit, visible, one_bit } => {
+                    let [hides_x, hides_y, hides_z] =
+                        [0, 1, 2].map(|axis| Lanes::splat(!visible[axis]));
+                    let mut any = Lanes::NONE;
+                    for (plane, &[x, z]) in word[qubit].iter().enumerate() {
+                        alive[plane] &=
+                            !((x & !z & hides_x) | (x & z & hides_y) | (z & !x & hides_z));
+                        any |= alive[plane];
+                        clash[plane] = if one_bit { x | z } else { x };
+                    }
+                    if !any.any() {
                         return;
                     }
-                    if one_bit { key.push(x | z) } else { key.extend([x, z]) }
+                    key.push(clash);
+                    if !one_bit {
+                        key.push(word[qubit].map(|[_, z]| z));
+                    }
                 }
-                Instruction::Other(ref operation) => match **operation {
-                    Operation::Fixed(ref axis) => {
-                        let clash = anticommutes(word, axis);
-                        multiply(word, axis, clash);
-                    }
-                    Operation::Turn(ref axis, mut weight) => {
-                        let clash = anticommutes(word, axis);
-                        multiply(word, axis, clash & (left[turn] ^ right[turn]));
-                        while weight != 0 {
-                            counter.add(weight.trailing_zeros() as usize, clash);
-                            weight &= weight - 1;
-                        }
-                        turn += 1;
-                    }
-                    Operation::Flip(ref axis) => key.push(anticommutes(word, axis)),
-                    Operation::Cx(..) | Operation::Finish(..) => {}
-                },
             }
         }
+        self.read_hits(&alive, &used, hits);
+    }
 
-        counter.add(0, ones);
-        degree.clear();
-        counter.digits(degree);
-        transpose(degree);
-        transpose(key);
-        for (place, mut lanes) in alive.0.into_iter().enumerate() {
-            while lanes != 0 {
-                let lane = 64 * place + lanes.trailing_zeros() as usize;
-                lanes &= lanes - 1;
-                hits.push(read(degree, lane));
-                for planes in key.chunks(64) {
-                    hits.push(read(planes, lane));
+    #[inline(always)]
+    fn read_hits(&mut self, alive: &[Lanes; W], used: &[[Lanes; 2]; W], hits: &mut Vec<u64>) {
+        const { assert!(MAX_PASSES < 4) };
+        let (digits, [key, degree]) = (self.counter.digits(), &mut self.readout);
+        for plane in (0..W).filter(|&plane| alive[plane].any()) {
+            key.clear();
+            degree.clear();
+            degree.extend(used[plane]);
+            for digit in digits {
+                degree.push(digit[plane]);
+            }
+            for bit in &self.key {
+                key.push(bit[plane]);
+            }
+            transpose(degree);
+            transpose(key);
+            for (place, mut lanes) in alive[plane].0.into_iter().enumerate() {
+                while lanes != 0 {
+                    let lane = 64 * place + lanes.trailing_zeros() as usize;
+                    lanes &= lanes - 1;
+                    hits.push(read(degree, lane));
+                    for planes in key.chunks(64) {
+                        hits.push(read(planes, lane));
+                    }
                 }
             }
         }
     }
 }
 
-/// Turns one qubit about a letter where it anticommutes and the `coin` is set. Returns the lanes
+#[inline(always)]
+fn masks(letter: Letter) -> [Lanes; 2] {
+    [Lanes::splat(letter.has_x()), Lanes::splat(letter.has_z())]
+}
+
+/// Takes two turns, and adds the two bits that say whether they anticommuted to `ones`.
+#[inline(always)]
+fn two_turns<const W: usize>(
+    qubit: &mut Qubit<W>,
+    [first, second]: [(Letter, Coins<'_, W>); 2],
+    ones: &mut [Lanes; W],
+    carries: &mut [Lanes; W],
+) {
+    for plane in 0..W {
+        let mut bits = qubit[plane];
+        let a = turn(&mut bits, first.0, first.1.get(plane));
+        let b = turn(&mut bits, second.0, second.1.get(plane));
+        qubit[plane] = bits;
+        (ones[plane], carries[plane]) = full_add(a, b, ones[plane]);
+    }
+}
+
+/// Turns a qubit about a letter where it anticommutes and the `coin` is set. Returns the lanes
 /// where it anticommutes.
 #[inline(always)]
-fn turn_one([x, z]: &mut [Lanes; 2], letter: Letter, coin: Lanes) -> Lanes {
-    match letter {
-        Letter::I => Lanes::NONE,
-        Letter::X => {
-            *x ^= *z & coin;
-            *z
-        }
-        Letter::Z => {
-            *z ^= *x & coin;
-            *x
-        }
-        Letter::Y => {
-            let clash = *x ^ *z;
-            *x ^= clash & coin;
-            *z ^= clash & coin;
-            clash
-        }
-    }
-}
-
-#[inline(always)]
-fn anticommutes(word: &[[Lanes; 2]], axis: &PauliWord) -> Lanes {
-    let mut clash = Lanes::NONE;
-    for (qubit, letter) in axis.iter() {
-        if letter.has_z() {
-            clash ^= word[qubit][0];
-        }
-        if letter.has_x() {
-            clash ^= word[qubit][1];
-        }
-    }
+fn turn([x, z]: &mut [Lanes; 2], letter: Letter, coin: Lanes) -> Lanes {
+    let [letter_x, letter_z] = masks(letter);
+    let clash = (*x & letter_z) ^ (*z & letter_x);
+    *x ^= clash & coin & letter_x;
+    *z ^= clash & coin & letter_z;
     clash
 }
 
 #[inline(always)]
-fn multiply(word: &mut [[Lanes; 2]], axis: &PauliWord, lanes: Lanes) {
+fn anticommutes<const W: usize>(word: &[Qubit<W>], axis: &PauliWord, clash: &mut [Lanes; W]) {
+    *clash = [Lanes::NONE; W];
     for (qubit, letter) in axis.iter() {
-        if letter.has_x() {
-            word[qubit][0] ^= lanes;
+        let [letter_x, letter_z] = masks(letter);
+        for (clash, &[x, z]) in clash.iter_mut().zip(&word[qubit]) {
+            *clash ^= (x & letter_z) ^ (z & letter_x);
         }
-        if letter.has_z() {
-            word[qubit][1] ^= lanes;
+    }
+}
+
+#[inline(always)]
+fn multiply<const W: usize>(word: &mut [Qubit<W>], axis: &PauliWord, lanes: &[Lanes; W]) {
+    for (qubit, letter) in axis.iter() {
+        let [letter_x, letter_z] = masks(letter);
+        for ([x, z], &lanes) in word[qubit].iter_mut().zip(lanes) {
+            *x ^= lanes & letter_x;
+            *z ^= lanes & letter_z;
         }
     }
 }

@@ -71,10 +71,17 @@ fn the_variance_is_about_the_mean_gradient() {
 fn layers_follow_the_entanglers_and_wide_networks_fluctuate_less() {
     let [narrow, wide] =
         [4, 64].map(|qubits| diagnose(brickwork(qubits, 2, Encoding::Basis), by(Method::Auto)));
-    assert_eq!(
-        [2, 3, 10, 11, 18, 19].map(|parameter| narrow.layers[parameter]),
-        [0, 0, 1, 1, 2, 2]
-    );
+    assert_eq!(narrow.layers, [[0; 8], [1; 8], [2; 8]].concat());
     let ratio = narrow.fluctuation.unwrap() / wide.fluctuation.unwrap();
     assert!((2.5..6.0).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn layers_are_found_in_a_file_that_finishes_one_pair_before_the_next() {
+    let mut circuit = Circuit::new(4, 0);
+    for qubit in [0, 2] {
+        circuit.trainable(PauliWord::y(qubit)).cx(qubit, qubit + 1).trainable(PauliWord::y(qubit));
+    }
+    let found = diagnose(Model::new(circuit, PauliWord::z(0).into()).unwrap(), by(Method::Auto));
+    assert_eq!(found.layers, [0, 1, 0, 1]);
 }

@@ -10,13 +10,16 @@ use crate::{bits, brickwork, by, matrices};
 
 #[test]
 fn intervals_of_95_percent_hold_the_truth_92_to_97_percent_of_the_time() {
-    for (method, encoding, samples) in [
-        (Method::Sample, Encoding::Basis, 512),
-        (Method::Sample, Encoding::Angle, 512),
-        (Method::ParameterShift, Encoding::Basis, 512),
-        (Method::Statevector, Encoding::Angle, 128),
+    for (method, encoding, depth, samples) in [
+        (Method::Sample, Encoding::Basis, 2, 512),
+        (Method::Sample, Encoding::Angle, 2, 512),
+        (Method::ParameterShift, Encoding::Basis, 2, 512),
+        (Method::Statevector, Encoding::Angle, 2, 128),
+        // Walks this long take one and three passes.
+        (Method::Sample, Encoding::Basis, 12, 512),
+        (Method::Sample, Encoding::Basis, 48, 512),
     ] {
-        let (model, inputs) = (brickwork(4, 2, encoding), bits(2, 4));
+        let (model, inputs) = (brickwork(4, depth, encoding), bits(2, 4));
         let exact = matrices(&model, by(Method::Exact), &inputs);
         let run =
             |seed| matrices(&model, by(method).with_samples(samples).with_seed(seed), &inputs);
@@ -26,7 +29,7 @@ fn intervals_of_95_percent_hold_the_truth_92_to_97_percent_of_the_time() {
                 .iter()
                 .filter(|run| (run.ntk[at] - exact.ntk[at]).abs() <= 1.96 * run.stderr[at])
                 .count();
-            assert!((920..=970).contains(&held), "{method} {encoding:?} {at:?}: {held}");
+            assert!((920..=970).contains(&held), "{method} {encoding:?} {depth} {at:?}: {held}");
         }
         // Neighbouring seeds are independent.
         let error = |run: &ntk_estimate::Matrices| {

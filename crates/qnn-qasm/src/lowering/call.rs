@@ -156,7 +156,9 @@ impl<'a> Machine<'a> {
                 Change::Inverse => self.invert(start)?,
                 Change::Power(exponent) => self.power(start, exponent)?,
                 Change::Control { on, count } => {
-                    for &control in controls.by_ref().take(*count) {
+                    for _ in 0..*count {
+                        self.check_controlled(start, controls.len())?;
+                        let Some(&control) = controls.next() else { break };
                         self.rewrite(start, |step| sequence::controlled(step, control, *on))?;
                     }
                 }

@@ -1,6 +1,7 @@
 //! A lower bound on what a statement expands to, so that a runaway is refused before any work.
 
 use super::machine::{Frame, Machine};
+use super::sequence::Step;
 use crate::error::Result;
 use crate::limits;
 use crate::syntax::tree::{Action, Body, Call, Modifier, Node, Selection, Size, Statement};
@@ -11,6 +12,13 @@ impl Machine<'_> {
         let Size { gates, steps } = self.least(statement);
         limits::GATES.check(gates, statement.line)?;
         limits::STEPS.check(steps, statement.line)
+    }
+
+    /// The same for the steps from `start` on, whose rotations double with each of the `controls`.
+    pub(super) fn check_controlled(&self, start: usize, controls: usize) -> Result<()> {
+        let steps = self.pending[start..].iter();
+        let rotations = steps.filter(|step| matches!(step, Step::Rotation(..))).count();
+        limits::GATES.check(rotations.saturating_mul(1 << controls.min(31)), self.line)
     }
 
     fn least(&mut self, statement: &Statement) -> Size {

@@ -88,7 +88,7 @@ fn expansion_is_bounded() {
         ("pow(1e300) @ rx(1) $0;".into(), "steps"),
         ("pow(10000000) @ h $0;".into(), "gates"),
         ("qubit[1000000] q; h q; h q; h q; h q; h q;".into(), "gates"),
-        (format!("ctrl(40) @ x {};", controls.join(",")), "expansion"),
+        (format!("ctrl(40) @ x {};", controls.join(",")), "gates after expansion"),
         ("qubit[1000000000000] q;".into(), "qubits"),
         ("qubit[600000] q; qubit[600000] r;".into(), "qubits"),
         ("h $99999999999999999999999;".into(), "qubits"),
