@@ -1,7 +1,8 @@
 //! Workloads in the form that the peers read.
 
 use anyhow::{Context, Result, bail};
-use qntk::qnn_circuit::{Expr, Operation, Token};
+use qntk::qnn_circuit::internal::Token;
+use qntk::qnn_circuit::{Expr, Operation};
 use serde_json::{Value, json};
 
 use crate::workload::Workload;

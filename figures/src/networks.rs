@@ -58,7 +58,7 @@ fn scores(architecture: Architecture, trial: &Trial, unit: f64, seed: u64) -> Re
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         rng.set_stream(rows as u64);
         let labels = trial.train_labels(rows);
-        let outputs = if matches!(labels, Labels::Real(_)) { 1 } else { trial.class_count() };
+        let outputs = if matches!(labels, Labels::Values(_)) { 1 } else { trial.class_count() };
         let network = Network::new(architecture, trial.train().ncols(), outputs, &mut rng)?;
         let mean = train.narrow(0, 0, rows)?.mean_keepdim(0)?;
         network.fit(&train.broadcast_sub(&mean)?, &labels, &mut rng)?;
@@ -159,7 +159,7 @@ impl Network {
                 let outputs = self.forward(&inputs.index_select(&rows, 0)?)?;
                 let targets = targets.index_select(&rows, 0)?;
                 let loss = match labels {
-                    Labels::Real(_) => loss::mse(&outputs, &targets)?,
+                    Labels::Values(_) => loss::mse(&outputs, &targets)?,
                     _ => loss::cross_entropy(&outputs, &targets.argmax(1)?)?,
                 };
                 adam.backward_step(&loss)?;
@@ -192,7 +192,7 @@ mod tests {
         let rows = Mat::from_fn(12, 64, |_, _| rng.random_range(-1.0..1.0));
         let inputs = tensor(rows.as_ref(), 1.0).unwrap();
         for (architecture, labels, outputs) in [
-            (Architecture::Dense, Labels::Real([1.0, -1.0].repeat(6)), 1),
+            (Architecture::Dense, Labels::Values([1.0, -1.0].repeat(6)), 1),
             (Architecture::Convolutional([1, 8, 8]), Labels::Classes([0, 1, 2].repeat(4)), 3),
         ] {
             let network = Network::new(architecture, 64, outputs, &mut rng).unwrap();

@@ -98,7 +98,7 @@ impl Trial {
 
     fn labels(&self, classes: &[usize]) -> Labels {
         if self.binary {
-            Labels::Real(classes.iter().map(|&class| 2.0 * class as f64 - 1.0).collect())
+            Labels::Values(classes.iter().map(|&class| 2.0 * class as f64 - 1.0).collect())
         } else {
             Labels::Classes(classes.to_vec())
         }

@@ -65,7 +65,8 @@ fn test() -> Result<()> {
 fn tools() -> Result<()> {
     let mut packages = workspace::packages()?;
     packages.retain(|package| !package.default_member && package.name != PYTHON_PACKAGE);
-    run(cargo("test --locked --no-fail-fast").args(workspace::select(&packages)))
+    run(cargo("test --locked --no-fail-fast --features examples/linfa")
+        .args(workspace::select(&packages)))
 }
 
 /// Lints all Python, then builds and installs the wheel and tests that.
@@ -74,7 +75,7 @@ fn python() -> Result<()> {
     run(&mut venv.install("--requirement xtask/requirements.txt"))?;
     run(&mut venv.module("ruff check"))?;
     run(&mut venv.module("ruff format --check"))?;
-    run(&mut venv.module("mypy --strict --ignore-missing-imports benches/peers"))?;
+    run(&mut venv.module("mypy --strict --ignore-missing-imports benches/peers figures"))?;
 
     let folder = root().join("crates").join(PYTHON_PACKAGE);
     // The dev profile is optimised, and the tests have built most of it already.

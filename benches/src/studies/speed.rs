@@ -21,7 +21,7 @@ const BRICKWORK: [(usize, usize, f64); 3] =
 
 #[derive(Args, Debug, Default)]
 pub struct Speed {
-    /// The least time of a timed command, in seconds [default: 1]
+    /// The least time of a timed command, in seconds [default: 3]
     #[arg(long, value_parser = seconds)]
     seconds: Option<f64>,
     /// Timed runs on each number of threads, of which the median counts [default: 3]
@@ -108,7 +108,7 @@ impl Speed {
 
     /// A number of samples that keeps one thread busy for the least time, with some to spare.
     fn samples(&self, lab: &Lab, workload: &Workload) -> Result<u64> {
-        let (least, mut samples) = (self.seconds.unwrap_or(1.0), 2048);
+        let (least, mut samples) = (lab.choose(self.seconds, 3.0, 1.0), 2048);
         loop {
             let seconds = sample(lab, workload, samples, 0, 1)?.0.seconds;
             if seconds >= 1.2 * least {

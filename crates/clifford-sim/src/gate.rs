@@ -7,7 +7,7 @@ use pauli::Letter::{self, I, X, Y, Z};
 use pauli::Phase;
 use serde::{Deserialize, Serialize};
 
-/// A named Clifford gate. A control comes first.
+/// A named Clifford gate, on one or two qubits. A control comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Gate {

@@ -184,8 +184,7 @@ pub(crate) fn check_problem(rows: usize, labels: MatRef<'_, f64>, ridge: f64) ->
     Error::check_rows("training", 1, rows)?;
     qntk_kernel::Error::check_shape("labels", rows, labels.nrows())?;
     dense::check_finite("the label matrix", labels)?;
-    let valid = ridge >= 0.0 && ridge.is_finite();
-    Ok(qntk_kernel::Error::check_setting("ridge", ridge, valid, "finite and at least 0")?)
+    Ok(qntk_kernel::setting::check_not_negative("ridge", ridge)?)
 }
 
 /// (K + ridge)⁻¹, exactly symmetric.

@@ -11,7 +11,7 @@ const TIE: f64 = 1e-12;
 pub enum Labels {
     /// Numbers, fitted as they are. An output is right if it is on the label's side of the
     /// [`threshold`](Self::threshold).
-    Real(Vec<f64>),
+    Values(Vec<f64>),
     /// Classes counted from 0, fitted one-hot. An output is right if the entry of the row's class
     /// is above all the others.
     Classes(Vec<usize>),
@@ -25,7 +25,7 @@ impl Labels {
     pub fn to_matrix(&self) -> Result<Mat<f64>, Error> {
         dense::check_size(self.len(), self.outputs())?;
         let matrix = Mat::from_fn(self.len(), self.outputs(), |row, output| match self {
-            Self::Real(values) => values[row],
+            Self::Values(values) => values[row],
             Self::Classes(classes) => f64::from(classes[row] == output),
         });
         dense::check_finite("the label matrix", matrix.as_ref())?;
@@ -37,7 +37,7 @@ impl Labels {
     /// It is 0, so that signs are compared, unless the labels vary and never change sign, as 0
     /// and 1 do. Then it is the middle of their range.
     pub fn threshold(&self) -> Option<f64> {
-        let Self::Real(values) = self else { return None };
+        let Self::Values(values) = self else { return None };
         let low = values.iter().copied().fold(f64::INFINITY, f64::min);
         let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         Some(if low < high && (low >= 0.0 || high <= 0.0) { low.midpoint(high) } else { 0.0 })
@@ -58,7 +58,7 @@ impl Labels {
         dense::check_finite("the output matrix", outputs)?;
         let rows = outputs.row_iter();
         Ok(match self {
-            Self::Real(values) => {
+            Self::Values(values) => {
                 qntk_kernel::Error::check_shape("outputs of a row", 1, outputs.ncols())?;
                 dense::check_finite("the label matrix", qntk_kernel::rows(values, 1)?)?;
                 let side = self.sides(values);
@@ -77,7 +77,7 @@ impl Labels {
     /// The accuracy of always giving the commonest answer.
     pub(crate) fn chance(&self) -> f64 {
         let mut answers = match self {
-            Self::Real(values) => values.iter().copied().map(self.sides(values)).collect(),
+            Self::Values(values) => values.iter().copied().map(self.sides(values)).collect(),
             Self::Classes(classes) => classes.clone(),
         };
         answers.sort_unstable();
@@ -95,14 +95,14 @@ impl Labels {
     /// The output that holds a row's label.
     pub(crate) fn own_output(&self, row: usize) -> usize {
         match self {
-            Self::Real(_) => 0,
+            Self::Values(_) => 0,
             Self::Classes(classes) => classes[row],
         }
     }
 
     fn len(&self) -> usize {
         match self {
-            Self::Real(values) => values.len(),
+            Self::Values(values) => values.len(),
             Self::Classes(classes) => classes.len(),
         }
     }

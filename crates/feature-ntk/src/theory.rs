@@ -62,9 +62,7 @@ pub fn heuristic_alignment(
     alpha: f64,
     rows_per_column: f64,
 ) -> Result<f64, Error> {
-    let valid = rows_per_column >= 0.0 && rows_per_column.is_finite();
-    let name = "ratio of rows to columns";
-    qntk_kernel::Error::check_setting(name, rows_per_column, valid, "finite and at least 0")?;
+    qntk_kernel::setting::check_not_negative("ratio of rows to columns", rows_per_column)?;
     let Parts { linear, rest, shared } = Parts::new(family, activation, alpha)?;
     let [a, b, c] = [linear, rest, shared].map(|part| part / (linear + rest));
     let middle = b + a * (rows_per_column - 1.0);

@@ -1,8 +1,8 @@
 use std::f64::consts::SQRT_2;
 
+use qntk_kernel::setting::{check_not_negative, check_positive};
 use qntk_kernel::{Error as KernelError, MatRef};
 
-use crate::training::{check_positive, check_size};
 use crate::{Error, Fit, Result, Training};
 
 /// Theorem 4: the samples with which Algorithm 2 gives the mean within ε, with probability 1 − δ.
@@ -72,7 +72,7 @@ impl MeanBound {
         check_positive("epsilon", epsilon)?;
         let (square, linear) = self.terms(delta)?;
         let samples = (square / self.within_condition(epsilon)? + linear) / epsilon;
-        check_size("sample count of Theorem 4", samples)?;
+        check_not_negative("sample count of Theorem 4", samples)?;
         Ok(samples.ceil())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use qntk_kernel::dense::product;
+use qntk_kernel::dense::{check_size, product};
 use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, Spectrum};
 
 use crate::leave_one_out::Tally;
@@ -101,6 +101,7 @@ impl Space for Dual<'_> {
         if batches.is_empty() {
             return Ok(None);
         }
+        check_size(train.max(test), batches.len() * mean.outputs())?;
         for batch in &batches {
             KernelError::check_shape("rows of a deviation", train + test, batch.product.nrows())?;
             KernelError::check_shape(

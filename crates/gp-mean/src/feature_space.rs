@@ -5,7 +5,8 @@
 
 use std::fmt;
 
-use qntk_kernel::dense::{add_symmetric_product, product};
+use qntk_kernel::dense::{add_symmetric_product, check_size, product};
+use qntk_kernel::setting::{check_not_negative, check_positive};
 use qntk_kernel::{Error as KernelError, Features, Mat, MatRef, Spectrum};
 
 use crate::gram::scaled_gram;
@@ -13,7 +14,6 @@ use crate::leave_one_out::Tally;
 use crate::linearisation::{Linearisation, SamplingError};
 use crate::space::{Space, row_products, scale_columns, scale_rows};
 use crate::stream::Stream;
-use crate::training::{check_positive, check_size};
 use crate::{Result, Training};
 
 pub(crate) struct FeatureSpace<'a> {
@@ -29,7 +29,9 @@ impl<'a> FeatureSpace<'a> {
         let (weights, initial) = (features.weights(), features.covariance_weights());
         KernelError::check_shape("weights of the covariance", weights.len(), initial.len())?;
         weights.iter().try_for_each(|&weight| check_positive("weight of a feature", weight))?;
-        initial.iter().try_for_each(|&weight| check_size("variance of a feature", weight))?;
+        initial
+            .iter()
+            .try_for_each(|&weight| check_not_negative("variance of a feature", weight))?;
 
         let [train, test] = Stream::split(features, shape);
         let scales: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
@@ -121,6 +123,7 @@ impl Space for FeatureSpace<'_> {
         if batches.is_empty() {
             return Ok(None);
         }
+        check_size(weights.len(), batches.len() * mean.outputs())?;
         for batch in &batches {
             KernelError::check_shape("weights of a deviation", weights.len(), batch.len())?;
         }

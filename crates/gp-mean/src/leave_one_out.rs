@@ -1,8 +1,8 @@
-use qntk_kernel::dense::{check_finite, product};
+use qntk_kernel::dense::{check_finite, check_size, product};
+use qntk_kernel::setting::check_positive;
 use qntk_kernel::{Error as KernelError, Mat, MatRef, rows};
 use serde::{Deserialize, Serialize};
 
-use crate::training::check_positive;
 use crate::{Fit, Result};
 
 /// A ridge, and how well it predicts each training row from the others.
@@ -73,6 +73,7 @@ impl Tally {
         weight: impl Fn(usize, f64) -> f64,
     ) -> Result<()> {
         let ((rows, modes), outputs) = (vectors.shape(), along.ncols());
+        check_size(modes, self.ridges.len() * outputs)?;
         let weights = Mat::from_fn(modes, self.ridges.len(), |j, k| weight(j, self.ridges[k]));
         let squared = Mat::from_fn(rows, modes, |i, j| vectors[(i, j)].powi(2));
         let diagonals = product(squared.as_ref(), weights.as_ref())?;

@@ -68,8 +68,8 @@ impl<'a> Process<'a> {
     }
 
     /// 2/(λ_max + ridge), below which gradient descent is stable, or `None` if any rate is.
-    pub fn max_learning_rate(&self, ridge: f64) -> Option<f64> {
-        Some(2.0 / (self.eigenvalues[0] + ridge)).filter(|rate| rate.is_finite())
+    pub fn max_learning_rate(&self, training: &Training) -> Option<f64> {
+        Some(2.0 / (self.eigenvalues[0] + training.ridge())).filter(|rate| rate.is_finite())
     }
 
     /// The variance of the trained network over its initialisation, on each test row: the diagonal

@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use qntk_kernel::Error as KernelError;
+use qntk_kernel::setting::{check_not_negative, check_positive};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -46,7 +47,7 @@ impl Training {
     /// # Errors
     /// If it is negative or not finite.
     pub fn with_ridge(self, ridge: f64) -> Result<Self> {
-        check_size("ridge", ridge)?;
+        check_not_negative("ridge", ridge)?;
         Ok(Self { ridge, ..self })
     }
 
@@ -112,7 +113,7 @@ impl FromStr for Ridge {
 
     fn from_str(text: &str) -> Result<Self> {
         match text.trim().parse() {
-            Ok(ridge) if check_size("ridge", ridge).is_ok() => Ok(Self::Fixed(ridge)),
+            Ok(ridge) if check_not_negative("ridge", ridge).is_ok() => Ok(Self::Fixed(ridge)),
             _ if text.trim().eq_ignore_ascii_case("auto") => Ok(Self::Auto),
             _ => Err(Error::Ridge(text.to_owned())),
         }
@@ -126,14 +127,4 @@ impl fmt::Display for Ridge {
             Self::Auto => f.write_str("auto"),
         }
     }
-}
-
-pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<()> {
-    let valid = value > 0.0 && value.is_finite();
-    Ok(KernelError::check_setting(name, value, valid, "finite and above 0")?)
-}
-
-pub(crate) fn check_size(name: &'static str, value: f64) -> Result<()> {
-    let valid = value >= 0.0 && value.is_finite();
-    Ok(KernelError::check_setting(name, value, valid, "finite and at least 0")?)
 }

@@ -19,6 +19,7 @@
 //! ```
 
 use qntk_kernel::Error;
+use qntk_kernel::setting::{check_not_negative, check_positive};
 use serde::{Deserialize, Serialize};
 
 /// The matrix Bernstein inequality, for independent random matrices of mean zero.
@@ -39,8 +40,8 @@ impl Bernstein {
     pub fn new(rows: usize, columns: usize, range: f64, variance: f64) -> Result<Self, Error> {
         check_positive("number of rows", rows as f64)?;
         check_positive("number of columns", columns as f64)?;
-        check_size("range", range)?;
-        check_size("variance", variance)?;
+        check_not_negative("range", range)?;
+        check_not_negative("variance", variance)?;
         Ok(Self { dimension: rows as f64 + columns as f64, range, variance })
     }
 
@@ -148,11 +149,11 @@ impl Scale {
         let rows = rows as f64;
         check_positive("number of rows", rows)?;
         check_samples(samples)?;
-        check_size("weight of the rotations", self.weight)?;
-        check_size("norm of the observable", self.norm)?;
+        check_not_negative("weight of the rotations", self.weight)?;
+        check_not_negative("norm of the observable", self.norm)?;
         let accuracy =
             rows * self.range() * (8.0 * confidence(2.0 * rows, delta)? / 3.0 / samples).sqrt();
-        check_size("bound on the kernel", accuracy)?;
+        check_not_negative("bound on the kernel", accuracy)?;
         Ok(accuracy)
     }
 }
@@ -172,14 +173,6 @@ fn count(samples: f64, epsilon: f64) -> Result<f64, Error> {
 fn check_samples(samples: f64) -> Result<(), Error> {
     let valid = samples >= 1.0 && samples.is_finite();
     Error::check_setting("number of samples", samples, valid, "finite and at least 1")
-}
-
-fn check_positive(name: &'static str, value: f64) -> Result<(), Error> {
-    Error::check_setting(name, value, value > 0.0 && value.is_finite(), "finite and above 0")
-}
-
-fn check_size(name: &'static str, value: f64) -> Result<(), Error> {
-    Error::check_setting(name, value, value >= 0.0 && value.is_finite(), "finite and at least 0")
 }
 
 #[cfg(test)]

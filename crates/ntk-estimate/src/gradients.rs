@@ -34,6 +34,19 @@ pub(crate) struct Lanewise {
 }
 
 impl Engine {
+    /// Runs `work` on no more threads than have room for their two state vectors in `memory`.
+    pub(crate) fn within<T: Send>(&self, memory: u64, work: impl FnOnce() -> T + Send) -> T {
+        let Self::Statevector { network, .. } = self else { return work() };
+        let widths = network.bound().cones().iter().map(|cone| cone.qubits().len());
+        let threads = (memory / (32 << widths.max().unwrap_or(0))).max(1);
+        let fewer = (threads < rayon::current_num_threads() as u64)
+            .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build());
+        match fewer {
+            Some(Ok(pool)) => pool.install(work),
+            _ => work(),
+        }
+    }
+
     /// Adds the samples of these stripes to the tally. `inputs` names a row for each of its places.
     pub(crate) fn sample(
         &self,

@@ -46,6 +46,9 @@ pub(crate) fn mean(bound: &Bound, row: usize) -> f64 {
 pub(crate) fn exact(bound: &Bound, budget: Budget, monitor: &Monitor) -> Result<Matrices, Error> {
     let rows = bound.rows();
     let entries = (rows * (rows + 1) / 2) as u64;
+    if 64 * entries > budget.bytes {
+        return Err(Error::ExactBudget { bytes: budget.bytes });
+    }
     let budget = Budget { work: budget.work / entries as f64, bytes: budget.bytes / 16, ..budget };
     let overlapping = overlapping(bound, budget)?;
     let mut matrices = Matrices::zeros(rows, rows)?;

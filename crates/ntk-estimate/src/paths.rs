@@ -17,6 +17,7 @@ mod exact;
 mod expansion;
 mod feature;
 mod group;
+mod hits;
 mod merged;
 mod program;
 mod route;

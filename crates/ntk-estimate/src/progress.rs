@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{Error, Method};
 
 /// How far the work has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The method at work. [`Method::Auto`] may try [`Method::Exact`] and then turn to another.

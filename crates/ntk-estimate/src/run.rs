@@ -25,8 +25,8 @@ pub(crate) enum Source {
 /// Sampling that can be split, saved, resumed and extended, with the same bits at the end.
 ///
 /// ```
-/// use ntk_estimate::{Checkpoint, Estimator, Settings, Shard};
-/// use qnn_circuit::{Model, ansatz, pauli::PauliSum};
+/// use ntk_estimate::qnn_circuit::{Model, ansatz, pauli::PauliSum};
+/// use ntk_estimate::{Checkpoint, Estimator, Settings, Shard, qntk_kernel};
 ///
 /// let circuit = ansatz::brickwork(4, 2, ansatz::Encoding::Basis)?;
 /// let estimator = Estimator::new(Model::new(circuit, PauliSum::sum_z(4))?, Settings::default());
@@ -172,7 +172,8 @@ impl Run {
         match (&self.source, &mut self.contents.tally) {
             (Source::Paths(sampler), Tally::Paths(tally, _)) => sampler.sample(stripes, tally),
             (Source::Gradients(engine, inputs, simd), Tally::Gradients(tally)) => {
-                engine.sample(stripes, inputs, (self.settings.seed, *simd), tally)?;
+                let Settings { seed, memory, .. } = self.settings;
+                engine.within(memory, || engine.sample(stripes, inputs, (seed, *simd), tally))?;
             }
             _ => {}
         }

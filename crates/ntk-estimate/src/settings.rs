@@ -51,7 +51,7 @@ impl FromStr for Method {
 
 /// How to estimate a kernel. They are checked when the work starts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
     /// The method, by default [`Method::Auto`].

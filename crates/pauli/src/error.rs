@@ -23,8 +23,14 @@ pub enum Error {
         qubits: usize,
     },
     /// The two halves of a binary vector differ in length.
-    #[error("the Z part has {0} bits and the X part {1}; give one of each for every qubit")]
-    Lengths(usize, usize),
+    #[error("the Z part has {z} bits and the X part {x}; give one of each for every qubit")]
+    #[non_exhaustive]
+    Lengths {
+        /// The bits of the Z part.
+        z: usize,
+        /// The bits of the X part.
+        x: usize,
+    },
     /// A coefficient is NaN or infinite.
     #[error("the coefficient of `{0}` is not a finite number")]
     Coefficient(String),

@@ -7,6 +7,7 @@ mod string;
 mod sum;
 mod word;
 
+pub use bitvec;
 pub use error::Error;
 pub use letter::Letter;
 pub use phase::Phase;

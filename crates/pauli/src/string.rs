@@ -35,7 +35,7 @@ impl PauliString {
     /// [`Error::Lengths`] if the two parts differ in length.
     pub fn from_parts(delta: bool, epsilon: bool, z: &Bits, x: &Bits) -> Result<Self, Error> {
         if z.len() != x.len() {
-            return Err(Error::Lengths(z.len(), x.len()));
+            return Err(Error::Lengths { z: z.len(), x: x.len() });
         }
         let mut string = Self::identity(z.len());
         string.phase = Phase::power(usize::from(delta) + 2 * usize::from(epsilon));

@@ -137,6 +137,6 @@ impl Bound {
     }
 
     pub(crate) fn check_row(&self, row: usize) -> Result<(), Error> {
-        if row < self.rows { Ok(()) } else { Err(Error::NoSuchRow(row, self.rows)) }
+        if row < self.rows { Ok(()) } else { Err(Error::NoSuchRow { row, rows: self.rows }) }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use clifford_sim::{Clifford, Gate};
 use pauli::PauliWord;
 
-use crate::{Angle, Encoding, Error, Expr, Instruction, Operation, Origin};
+use crate::{Angle, Encoder, Error, Expr, Instruction, Operation, Origin};
 
 /// The circuit U(θ, x) of (2.3): Clifford gates, and rotations about Pauli words whose angles
 /// hold trainable parameters and input features.
@@ -132,7 +132,7 @@ impl Circuit {
     }
 
     /// Appends the gates that `encoding` chooses for each input.
-    pub fn encode(&mut self, encoding: impl Encoding + 'static) -> &mut Self {
+    pub fn encode(&mut self, encoding: impl Encoder + 'static) -> &mut Self {
         self.push(Operation::Encoding(Arc::new(encoding)), Origin::new("encoding", None))
     }
 

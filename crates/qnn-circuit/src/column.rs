@@ -8,7 +8,7 @@ const TOLERANCE: f64 = 1e-9;
 /// A column with at most this many different values takes one byte a row.
 const MAX_CODES: usize = 32;
 
-/// One number for each input row.
+/// One number for each input row. Its fields are part of the checkpoint format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     /// One value for all rows, the values that `codes` picks from, or one value a row.

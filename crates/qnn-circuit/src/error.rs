@@ -61,8 +61,14 @@ pub enum Error {
         found: usize,
     },
     /// A row that was not bound was asked for.
-    #[error("row {0} does not exist: {1} inputs were bound, counted from 0")]
-    NoSuchRow(usize, usize),
+    #[error("row {row} does not exist: {rows} inputs were bound, counted from 0")]
+    #[non_exhaustive]
+    NoSuchRow {
+        /// The row named.
+        row: usize,
+        /// The number of rows.
+        rows: usize,
+    },
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

@@ -152,6 +152,7 @@ impl Expr {
     }
 
     /// Its parts, in postfix order.
+    #[doc(hidden)]
     pub fn tokens(&self) -> &[Token] {
         &self.0
     }

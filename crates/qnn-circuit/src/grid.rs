@@ -36,7 +36,7 @@ impl<'a> Grid<'a> {
     ///
     /// # Errors
     /// [`Error::Length`] unless the point has an entry for each parameter.
-    pub fn parameters(&self, point: &[u8]) -> Result<Vec<f64>, Error> {
+    pub fn theta(&self, point: &[u8]) -> Result<Vec<f64>, Error> {
         self.check(point, 0)?;
         let mut theta = vec![0.0; point.len()];
         for step in self.bound.steps() {

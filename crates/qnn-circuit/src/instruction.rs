@@ -15,7 +15,7 @@ pub enum Operation {
     /// The rotation exp(−i·angle·P/2) about a Pauli word P.
     Rotation(PauliWord, Angle),
     /// Gates that the caller's code chooses for each input.
-    Encoding(Arc<dyn Encoding>),
+    Encoding(Arc<dyn Encoder>),
 }
 
 /// An operation, and where it came from.
@@ -60,7 +60,7 @@ impl fmt::Display for Origin {
 }
 
 /// Gates that depend on the input in any way. A closure `|input, circuit| { .. }` is one.
-pub trait Encoding: Send + Sync {
+pub trait Encoder: Send + Sync {
     /// Appends the gates for one input to an empty circuit. They may hold no parameter.
     ///
     /// # Errors
@@ -72,7 +72,7 @@ pub trait Encoding: Send + Sync {
     ) -> Result<(), Box<dyn std::error::Error + Send + Sync>>;
 }
 
-impl<F: Fn(&[f64], &mut Circuit) + Send + Sync> Encoding for F {
+impl<F: Fn(&[f64], &mut Circuit) + Send + Sync> Encoder for F {
     fn encode(
         &self,
         input: &[f64],
@@ -83,8 +83,8 @@ impl<F: Fn(&[f64], &mut Circuit) + Send + Sync> Encoding for F {
     }
 }
 
-impl fmt::Debug for dyn Encoding {
+impl fmt::Debug for dyn Encoder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Encoding")
+        f.write_str("Encoder")
     }
 }

@@ -40,10 +40,10 @@ pub use class::{Class, Obstacle};
 pub use clifford_sim::{self, Gate};
 pub use cone::Cone;
 pub use error::Error;
-pub use expr::{Expr, Function, Operator, Token};
+pub use expr::{Expr, Function, Operator};
 pub use grid::Grid;
 pub use init::Init;
-pub use instruction::{Encoding, Instruction, Operation, Origin};
+pub use instruction::{Encoder, Instruction, Operation, Origin};
 pub use model::Model;
 pub use network::Network;
 pub use pauli;
@@ -54,6 +54,7 @@ pub use pauli;
 pub mod internal {
     pub use crate::class::whole;
     pub use crate::column::{Column, quarters};
+    pub use crate::expr::Token;
     pub use crate::step::Step;
     pub use crate::sweep::{Record, Sweep, Turns};
 }

@@ -9,7 +9,7 @@ use pauli::PauliWord;
 use crate::column::{Column, reduce};
 use crate::expr::NotABit;
 use crate::step::{Placed, Step};
-use crate::{Angle, Circuit, Encoding, Error, Expr, Instruction, Operation, Origin};
+use crate::{Angle, Circuit, Encoder, Error, Expr, Instruction, Operation, Origin};
 
 /// The most memory for the angles that depend on the input.
 const MAX_BYTES: usize = 1 << 31;
@@ -112,7 +112,7 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
 
     /// Lays the gates of all rows over one another. A rotation's slot is its axis and its depth
     /// in its own row, and the rows that do not use a slot turn by zero there.
-    fn encoding(&mut self, encoding: &dyn Encoding, origin: &Origin) -> Result<(), Error> {
+    fn encoding(&mut self, encoding: &dyn Encoder, origin: &Origin) -> Result<(), Error> {
         let mut slots = BTreeMap::new();
         for row in 0..self.rows {
             let mut depths = HashMap::new();
@@ -134,7 +134,7 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
     /// The rotations that an encoding makes of one row.
     fn encoded(
         &self,
-        encoding: &dyn Encoding,
+        encoding: &dyn Encoder,
         row: usize,
         origin: &Origin,
     ) -> Result<Vec<(PauliWord, f64)>, Error> {

@@ -19,3 +19,4 @@ pub use lowering::read_circuit;
 pub use observable::read_observable;
 pub use options::Options;
 pub use writer::write_circuit;
+pub use {pauli, qnn_circuit};

@@ -43,6 +43,14 @@ impl Limit {
         if amount <= self.most { Ok(()) } else { Err(self.passed(line)) }
     }
 
+    /// The same check for a text that is to be written.
+    pub(crate) fn check_written(self, amount: usize) -> Result<()> {
+        let Self { most, unit, .. } = self;
+        let cause =
+            || format!("it has over {most} {unit}, the most that is read; use a smaller one");
+        if amount <= most { Ok(()) } else { Err(Error::Unwritable { cause: cause() }) }
+    }
+
     pub(crate) fn passed(self, line: usize) -> Error {
         Error::Limit { line, limit: self.most, unit: self.unit, advice: self.advice }
     }

@@ -1,5 +1,5 @@
 /// How [`read_circuit`](crate::read_circuit) tells data from trainable parameters.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
     /// The family of `input` symbols that holds data. All others are trainable.

@@ -1,4 +1,5 @@
 use crate::dense::{check_finite, product, stack};
+use crate::setting::{check_not_negative, check_positive};
 use crate::{Error, Factored, Kernel, Mat, MatRef, Prior};
 
 /// The linear kernel K(x, y) = x·y + offset.
@@ -13,8 +14,7 @@ impl Linear {
     /// # Errors
     /// [`Error::Setting`] if the offset is negative or not finite.
     pub fn new(offset: f64) -> Result<Self, Error> {
-        let valid = offset >= 0.0 && offset.is_finite();
-        Error::check_setting("offset", offset, valid, "finite and at least 0")?;
+        check_not_negative("offset", offset)?;
         Ok(Self { offset })
     }
 }
@@ -47,12 +47,7 @@ impl Rbf {
     /// # Errors
     /// [`Error::Setting`] unless γ is positive and finite.
     pub fn new(gamma: f64) -> Result<Self, Error> {
-        Error::check_setting(
-            "gamma",
-            gamma,
-            gamma > 0.0 && gamma.is_finite(),
-            "finite and above 0",
-        )?;
+        check_positive("gamma", gamma)?;
         Ok(Self { gamma })
     }
 }

@@ -19,6 +19,7 @@ const TILE: usize = 512;
 ///
 /// # Errors
 /// [`Error::TooLarge`], with the size.
+#[doc(hidden)]
 pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
     if rows.saturating_mul(columns) > MAX_ENTRIES {
         return Err(Error::TooLarge { rows, columns });
@@ -30,6 +31,7 @@ pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
 ///
 /// # Errors
 /// [`Error::NotFinite`], with `what` and the place.
+#[doc(hidden)]
 pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), Error> {
     if matrix.is_all_finite() {
         return Ok(());
@@ -69,6 +71,7 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, Error
 ///
 /// # Errors
 /// [`Error::Shape`].
+#[doc(hidden)]
 pub fn add_product(
     sum: &mut Mat<f64>,
     a: MatRef<'_, f64>,
@@ -87,6 +90,7 @@ pub fn add_product(
 ///
 /// # Errors
 /// [`Error::Shape`].
+#[doc(hidden)]
 pub fn add_symmetric_product(
     sum: &mut Mat<f64>,
     a: MatRef<'_, f64>,

@@ -84,6 +84,7 @@ impl Error {
     ///
     /// # Errors
     /// [`Error::Shape`] if it is not.
+    #[doc(hidden)]
     pub fn check_shape(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
         if expected == found { Ok(()) } else { Err(Self::Shape { what, expected, found }) }
     }
@@ -92,6 +93,7 @@ impl Error {
     ///
     /// # Errors
     /// [`Error::Setting`] if it is not.
+    #[doc(hidden)]
     pub fn check_setting(
         name: &'static str,
         value: f64,

@@ -35,6 +35,30 @@ pub trait Kernel {
     }
 }
 
+macro_rules! forward {
+    ($($Pointer:ty),*) => {$(
+        impl<K: Kernel + ?Sized> Kernel for $Pointer {
+            fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+                (**self).matrix(x, y)
+            }
+
+            fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+                (**self).gram(x)
+            }
+
+            fn prior(
+                &self,
+                train: MatRef<'_, f64>,
+                test: MatRef<'_, f64>,
+            ) -> Result<Box<dyn Prior>, Error> {
+                (**self).prior(train, test)
+            }
+        }
+    )*};
+}
+
+forward!(&K, Box<K>, std::sync::Arc<K>);
+
 /// Views a slice as rows of `columns` values each, with no copy.
 ///
 /// # Errors

@@ -16,6 +16,8 @@ mod error;
 mod factored;
 mod kernel;
 mod prior;
+#[doc(hidden)]
+pub mod setting;
 mod spectrum;
 
 pub use classical::{Linear, Rbf};

@@ -2,6 +2,7 @@ use faer::Scale;
 
 use crate::dense::{check_finite, check_size, product};
 use crate::eigen::decompose;
+use crate::setting::check_not_negative;
 use crate::{Error, Mat, MatRef};
 
 /// Asymmetry and negative eigenvalues up to this share of the scale pass as rounding.
@@ -79,12 +80,7 @@ impl Spectrum {
     /// # Errors
     /// If `right` has the wrong number of rows, the ridge is negative, or a value is not finite.
     pub fn solve(&self, right: MatRef<'_, f64>, ridge: f64) -> Result<Mat<f64>, Error> {
-        Error::check_setting(
-            "ridge",
-            ridge,
-            ridge >= 0.0 && ridge.is_finite(),
-            "finite and at least 0",
-        )?;
+        check_not_negative("ridge", ridge)?;
         let modes = if ridge > 0.0 { self.values.len() } else { self.rank };
         let vectors = self.vectors.subcols(0, modes);
         let along = product(vectors.transpose(), right)?;

@@ -1,7 +1,9 @@
 //! Products, spectra and the classical kernels against their definitions.
 
 use approx::assert_abs_diff_eq;
-use qntk_kernel::{Blocks, Error, Kernel, Linear, Mat, Rbf, Spectrum, dense, rows};
+use qntk_kernel::{
+    Blocks, Covariance, Error, Kernel, Linear, Mat, Prior, Rbf, Spectrum, dense, rows,
+};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -107,4 +109,24 @@ fn the_linear_prior_factors_the_linear_kernel() {
     let features = prior.features().unwrap();
     assert_eq!(features.values(4..7).unwrap()[(1, 2)], test[(0, 2)]);
     assert!(features.values(4..8).is_err());
+}
+
+#[test]
+fn a_boxed_kernel_keeps_its_own_prior() {
+    fn has_features(kernel: impl Kernel) -> bool {
+        let inputs = random(2, 3, 7);
+        kernel.prior(inputs.as_ref(), inputs.as_ref()).unwrap().features().is_some()
+    }
+    let boxed: Box<dyn Kernel> = Box::new(Linear::new(1.0).unwrap());
+    assert!(has_features(&*boxed) && has_features(boxed));
+}
+
+#[test]
+fn blocks_keep_a_covariance_of_their_own_shape() {
+    let blocks = || Blocks::new(Mat::identity(2, 2), Mat::zeros(1, 2)).unwrap();
+    let covariance =
+        |test| Covariance::new(Mat::identity(2, 2), Mat::zeros(test, 2), vec![3.0; test]).unwrap();
+    let kept = blocks().with_covariance(covariance(1)).unwrap().covariance().unwrap();
+    assert_eq!(kept.unwrap().test, [3.0]);
+    assert!(matches!(blocks().with_covariance(covariance(2)), Err(Error::Shape { .. })));
 }

@@ -64,6 +64,8 @@ def test_data_frames_match_by_name():
     frame = pd.DataFrame(X, columns=[f"X{i}" for i in range(12)])
     shuffled = frame[sorted(frame)].assign(note="text")
     assert_array_equal(qntk.kernel(circuit, "Z2 + 3 Z10", shuffled).ntk, expected)
+    with pytest.warns(qntk.QntkWarning, match="match the data symbols in order"):
+        qntk.kernel(circuit, "Z0", shuffled, X)
     with pytest.raises(qntk.Error, match="no column is named for"):
         qntk.kernel(circuit, "Z0", frame.rename(columns={"X0": "X12"}))
 
@@ -122,6 +124,8 @@ def test_audit_against_retraining(small):
     outputs = qntk.predict(model, None, X, y, queries, ridge=0.1).mean[:, 0]
     assert result.stability[0] == pytest.approx(y[0] - without)
     assert result.attack_accuracy == np.mean(np.sign(outputs) == y)
+    with pytest.raises(qntk.Error, match="a hidden column is False"):
+        qntk.audit(model, None, X, y, hide=[False, True], ridge=0.1)
     assert_array_equal(qntk.audit(model, None, X, y, hide="0,3", ridge=0.1).exposed, result.exposed)
 
 

@@ -121,7 +121,7 @@ fn prepare(
     let numbered = match labels {
         Labels::Classes(names) => feature_ntk::Labels::Classes(number_classes(names).1),
         Labels::Values(values) if values.ncols() == 1 => {
-            feature_ntk::Labels::Real(values.col_as_slice(0).to_vec())
+            feature_ntk::Labels::Values(values.col_as_slice(0).to_vec())
         }
         Labels::Values(values) => {
             return Err(Error::Data(format!(

@@ -26,9 +26,9 @@ pub struct Baseline {
     /// For `rbf`, the γ of exp(−γ‖x − y‖²), chosen in the same way.
     pub gamma: Option<f64>,
     /// The mean square leave-one-out error on the training rows.
-    pub leave_one_out: f64,
+    pub leave_one_out_error: f64,
     /// The kernel's [alignment](Fit::alignment) with the training labels.
-    pub alignment: Option<f64>,
+    pub label_alignment: Option<f64>,
     /// The accuracy on the test rows, if they have classes as labels.
     pub accuracy: Option<f64>,
     /// The root mean square error on the test rows, if they have numbers as labels.
@@ -51,8 +51,8 @@ pub(crate) fn compare(
             kernel,
             ridge: best.ridge,
             gamma: None,
-            leave_one_out: best.error,
-            alignment: fit.alignment()?,
+            leave_one_out_error: best.error,
+            label_alignment: fit.alignment()?,
             accuracy: score.accuracy,
             rmse: score.rmse,
         })

@@ -1,4 +1,4 @@
-use gp_mean::Process;
+use gp_mean::{Process, Training};
 use ntk_estimate::{ConeSize, Status};
 use serde::Serialize;
 
@@ -50,7 +50,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         eigenvalues: process.eigenvalues().to_vec(),
         rank,
         condition_number: process.condition_number(),
-        max_learning_rate: process.max_learning_rate(0.0),
+        max_learning_rate: process.max_learning_rate(&Training::default()),
         fluctuation: diagnosis.fluctuation,
         sample_counts,
         warnings,

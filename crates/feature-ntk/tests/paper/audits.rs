@@ -44,7 +44,7 @@ fn accuracies_and_exposed_rows_equal_retraining() {
 fn a_model_that_only_memorises_exposes_every_row() {
     // Orthogonal rows: no row says anything about another, and rounding must not seem to.
     let inputs = random(8, 8, 0).svd().unwrap().U().to_owned();
-    let labels = Labels::Real(vec![1.0, 1.0, 1.0, -1.0, 1.0, -1.0, 1.0, 1.0]);
+    let labels = Labels::Values(vec![1.0, 1.0, 1.0, -1.0, 1.0, -1.0, 1.0, 1.0]);
     let queries = &inputs * 0.5;
     let report =
         audit(&Linear::default(), inputs.as_ref(), &labels, queries.as_ref(), 0.0).unwrap();
@@ -63,7 +63,7 @@ fn real_labels_split_at_zero_unless_they_keep_one_sign() {
     for (labels, threshold, hits) in
         [([-1.0, 3.0, 1.0], 0.0, 1.0), ([0.0, 1.0, 0.0], 0.5, 3.0), ([1.0, 1.0, 1.0], 0.0, 2.0)]
     {
-        let labels = Labels::Real(labels.into());
+        let labels = Labels::Values(labels.into());
         assert_eq!(labels.threshold(), Some(threshold));
         assert_eq!(labels.accuracy(outputs).unwrap(), hits / 3.0);
     }
@@ -159,7 +159,7 @@ fn the_kernel_is_called_once_and_only_for_a_sound_problem() {
     let run = |labels, queries, ridge| {
         audit(&kernel, inputs.as_ref(), &labels, inputs.subrows(0, queries), ridge)
     };
-    let real = |labels: &[f64]| Labels::Real(labels.into());
+    let real = |labels: &[f64]| Labels::Values(labels.into());
     assert_refused(run(real(&[1.0]), 2, 0.0), "labels: expected 2, found 1");
     assert_refused(run(real(&[1.0, f64::NAN]), 2, 0.0), "label matrix");
     assert_refused(run(real(&[1.0, 1.0]), 1, 0.0), "one for each training row");

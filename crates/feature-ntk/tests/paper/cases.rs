@@ -39,7 +39,7 @@ impl Case {
         let prior = model.prior(train, queries).unwrap();
         let fit = Interpolator::new(&*prior, labels, 0.0).unwrap();
         let stability = Mat::from_fn(6, 6, |query, row| fit.stability(row).unwrap()[(query, 0)]);
-        let real = Labels::Real(labels.col(0).iter().copied().collect());
+        let real = Labels::Values(labels.col(0).iter().copied().collect());
         let report = audit(&model, train, &real, queries, 0.0).unwrap();
 
         let trained = &expected[start];

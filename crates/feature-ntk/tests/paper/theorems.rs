@@ -19,7 +19,7 @@ fn experiment(
     let queries = data.mask().queries_from(inputs.as_ref(), fresh.as_ref()).unwrap();
     let weights = Weights::gaussian(width, columns, seed).unwrap();
     let kernel = family.kernel(weights, activation.clone(), Start::Zero).unwrap();
-    audit(&*kernel, inputs.as_ref(), &Labels::Real(labels), queries.as_ref(), 0.0).unwrap()
+    audit(&*kernel, inputs.as_ref(), &Labels::Values(labels), queries.as_ref(), 0.0).unwrap()
 }
 
 /// Checks the heuristic, and passes each mean alignment on with its activation and α.

@@ -80,7 +80,7 @@ fn infinite_time_is_the_end_of_the_flow() {
 #[test]
 fn gradient_descent_is_stable_just_below_the_largest_rate() {
     let network = Network::new(5, 0, 12, false);
-    let limit = Process::new(&network).unwrap().max_learning_rate(0.0).unwrap();
+    let limit = Process::new(&network).unwrap().max_learning_rate(&Training::default()).unwrap();
     let kernel = network.matrix(&network.weights);
     let left =
         |rate: f64| (0..2000).fold(random(5, 1, 5), |r, _| &r - rate * (&kernel * &r)).norm_l2();

@@ -77,7 +77,10 @@ fn a_constant_or_zero_kernel_is_named() {
             (0.0, vec!["constant-kernel", "unfittable-labels"])
         );
         let process = Process::new(&*prior).unwrap();
-        assert_eq!((process.max_learning_rate(0.0), process.condition_number()), (None, None));
+        assert_eq!(
+            (process.max_learning_rate(&Training::default()), process.condition_number()),
+            (None, None)
+        );
         let fit = process.fit(column(&[1.0, 2.0])).unwrap();
         assert_close(
             column(&fit.loss(&Training::default(), &[3.0]).unwrap()),

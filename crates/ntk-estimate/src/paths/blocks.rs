@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use qntk_kernel::faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use qntk_kernel::faer::{Accum, Par};
-use qntk_kernel::{Mat, dense};
+use qntk_kernel::{Mat, MatRef, dense};
 use rayon::prelude::*;
 
 use crate::Error;
@@ -39,12 +39,12 @@ impl Tile {
         right: &Mat<f64>,
     ) {
         use BlockStructure::{Rectangular, TriangularLower};
-        let mut weighted = right.clone();
+        let mut weighted = Vec::with_capacity(right.nrows() * right.ncols());
         for (column, weight) in weights.enumerate() {
-            weighted.col_as_slice_mut(column).iter_mut().for_each(|value| *value *= weight);
+            weighted.extend(right.col_as_slice(column).iter().map(|value| value * weight));
         }
         let part = if self.on_diagonal() { TriangularLower } else { Rectangular };
-        let right = weighted.transpose();
+        let right = MatRef::from_row_major_slice(&weighted, right.ncols(), right.nrows());
         matmul(sum, part, Accum::Add, left, Rectangular, right, Rectangular, 1.0, Par::Seq);
     }
 }

@@ -12,18 +12,13 @@ pub(super) const MAX_PASSES: u32 = 3;
 pub(super) enum Instruction {
     Cx(usize, usize),
     /// Two turns of weight 1 about different letters of one qubit, fused to stay in registers.
-    TwoTurns(usize, Letter, Letter),
+    TwoTurns(usize, [Letter; 2]),
     Turn(PauliWord, u64),
-    /// A turn of one qubit, after which only the letter `good` can still be seen.
+    /// A turn of weight 1 about the first letter, after which only the second can still be seen.
     ///
-    /// A path that has a *pass* left takes the good way and halves its weight, in place of
+    /// A path that has a *pass* left takes that way and halves its weight, in place of
     /// tossing a coin. That is the same on average, and more paths are seen.
-    Pass {
-        qubit: usize,
-        axis: Letter,
-        good: Letter,
-        weight: u64,
-    },
+    Pass(usize, [Letter; 2]),
     Fixed(PauliWord),
     Flip(PauliWord),
     Finish {
@@ -41,6 +36,7 @@ pub(super) struct Route {
     /// The random planes that it uses.
     pub(super) turns: usize,
     pub(super) passes: u32,
+    pub(super) key_bits: usize,
 }
 
 impl Route {
@@ -49,7 +45,7 @@ impl Route {
     pub(super) fn new(program: &Program, scarce: bool) -> Self {
         let turns =
             program.operations.iter().filter(|step| matches!(step, Operation::Turn(..))).count();
-        let passes = if scarce { (turns / 40).max(1).ilog2().min(MAX_PASSES) } else { 0 };
+        let passes = if scarce { (turns / 16).max(1).ilog2().min(MAX_PASSES) } else { 0 };
         let goods = good_letters(program);
 
         let mut instructions = Vec::new();
@@ -62,8 +58,8 @@ impl Route {
                     Instruction::Finish { qubit, visible, one_bit: sole(visible).is_some() }
                 }
                 Operation::Turn(axis, weight) => match (single(&axis), good, instructions.last()) {
-                    (Some((qubit, axis)), Some(good), _) if passes > 0 => {
-                        Instruction::Pass { qubit, axis, good, weight }
+                    (Some((qubit, axis)), Some(good), _) if passes > 0 && weight == 1 => {
+                        Instruction::Pass(qubit, [axis, good])
                     }
                     (Some((qubit, second)), _, Some(Instruction::Turn(before, 1)))
                         if weight == 1 =>
@@ -71,7 +67,7 @@ impl Route {
                         match single(before) {
                             Some((same, first)) if same == qubit && first != second => {
                                 instructions.pop();
-                                Instruction::TwoTurns(qubit, first, second)
+                                Instruction::TwoTurns(qubit, [first, second])
                             }
                             _ => Instruction::Turn(axis, weight),
                         }
@@ -81,7 +77,8 @@ impl Route {
             };
             instructions.push(instruction);
         }
-        Self { qubits: program.qubits, start: program.start.clone(), instructions, turns, passes }
+        let Program { qubits, key_bits, .. } = *program;
+        Self { qubits, start: program.start.clone(), instructions, turns, passes, key_bits }
     }
 }
 

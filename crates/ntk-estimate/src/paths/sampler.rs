@@ -15,6 +15,12 @@ use crate::shard::Stripe;
 /// This many groups share the random planes of a block. A seed's results depend on it.
 const TEAM: usize = 16;
 
+/// The hits of up to this many stripes are counted together, while their table is in the cache.
+const BATCH: usize = 16;
+
+/// A group's hits are counted sooner if they take this many words.
+const BACKLOG: usize = 1 << 13;
+
 /// Samples the paths of all groups.
 ///
 /// The coin of path p at its n-th turn is `A[n] ^ B[p + n]`, for random planes A and B. Any two
@@ -30,7 +36,7 @@ pub(crate) struct Sampler {
 impl Sampler {
     /// The sampler and its empty tally.
     pub(crate) fn new(paths: Paths, seed: u64, simd: Simd) -> (Self, PathTally) {
-        // One sample of Algorithm 1 is worth about 16 plain paths. With real-valued inputs far
+        // One sample of Algorithm 1 is worth about 16 paths with no pass. With real-valued inputs far
         // more paths are seen, and each costs a feature.
         let bits = paths.readout.has_only_signs();
         let routes = paths.programs.par_iter().map(|program| Route::new(program, bits)).collect();
@@ -48,32 +54,55 @@ impl Sampler {
         let repeats = tally.repeats as usize;
         let tables: Vec<_> = tally.tables.iter_mut().map(Mutex::new).collect();
         let teams = self.routes.len().div_ceil(TEAM);
-        // Neighbouring tasks share their tables, which keeps those in one core's cache.
-        (0..teams * stripes.len()).into_par_iter().for_each_init(
-            || (Walker::<W>::new(), Vec::new()),
+        let batch = (teams * stripes.len() / (8 * rayon::current_num_threads())).clamp(1, BATCH);
+        let batches: Vec<_> = stripes.chunks(batch).collect();
+        (0..teams * batches.len()).into_par_iter().for_each_init(
+            || (Walker::<W>::new(), [const { Vec::new() }; TEAM]),
             |(walker, hits), task| {
-                let (team, stripe) = (task / stripes.len(), &stripes[task % stripes.len()]);
-                let groups = team * TEAM..self.routes.len().min((team + 1) * TEAM);
-                let routes = &self.routes[groups.clone()];
-                let turns = routes.iter().map(|route| route.turns).max().unwrap_or(0);
-                let mut random = stream(self.seed, Purpose::Paths, team, stripe.index);
-                let shared = planes(&mut random, turns);
-                let sliding = planes(&mut random, turns + routes.len() * repeats);
-                let lanes = stripe.mask();
-
-                for (member, (route, table)) in routes.iter().zip(&tables[groups]).enumerate() {
-                    hits.clear();
-                    self.simd.run(
-                        #[inline(always)]
-                        || {
-                            for path in (member * repeats..(member + 1) * repeats).step_by(W) {
-                                walker.walk(route, [&shared, &sliding[path..]], lanes, hits);
-                            }
-                        },
-                    );
-                    table.lock().unwrap_or_else(PoisonError::into_inner).record(hits);
+                let team = task / batches.len();
+                let count = |hits: &mut [Vec<u64>], least: usize| {
+                    let members = self.routes.iter().zip(&tables).skip(team * TEAM);
+                    for (hits, (route, table)) in hits.iter_mut().zip(members) {
+                        if hits.len() >= least {
+                            let mut table = table.lock().unwrap_or_else(PoisonError::into_inner);
+                            table.record(hits, route.passes);
+                            hits.clear();
+                        }
+                    }
+                };
+                for stripe in batches[task % batches.len()] {
+                    self.walk(walker, team, stripe, repeats, hits);
+                    count(hits, BACKLOG);
                 }
+                count(hits, 1);
             },
         );
+    }
+
+    /// Appends the hits of each member of a team in one stripe.
+    fn walk<const W: usize>(
+        &self,
+        walker: &mut Walker<W>,
+        team: usize,
+        stripe: &Stripe,
+        repeats: usize,
+        hits: &mut [Vec<u64>],
+    ) {
+        let routes = &self.routes[team * TEAM..self.routes.len().min((team + 1) * TEAM)];
+        let turns = routes.iter().map(|route| route.turns).max().unwrap_or(0);
+        let mut random = stream(self.seed, Purpose::Paths, team, stripe.index);
+        let shared = planes(&mut random, turns);
+        let sliding = planes(&mut random, turns + routes.len() * repeats);
+        let lanes = stripe.mask();
+        for (member, (route, hits)) in routes.iter().zip(hits).enumerate() {
+            self.simd.run(
+                #[inline(always)]
+                || {
+                    for path in (member * repeats..(member + 1) * repeats).step_by(W) {
+                        walker.walk(route, [&shared, &sliding[path..]], lanes, hits);
+                    }
+                },
+            );
+        }
     }
 }

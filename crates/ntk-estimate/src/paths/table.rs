@@ -95,12 +95,22 @@ impl Table {
         }
     }
 
-    /// Counts the hits of a [walk](super::walker::Walker::walk).
-    pub(super) fn record(&mut self, hits: &[u64]) {
-        for hit in hits.chunks_exact(1 + self.key_words) {
-            let weight = PARTS >> (hit[0] % 4);
-            let degree = u128::from(weight * (hit[0] / 4));
-            self.entry(&hit[1..]).add(Sums(weight, weight * weight, degree, degree * degree));
+    /// Counts the hits of a [walk](super::walker::Walker::walk) that began with these `passes`.
+    pub(super) fn record(&mut self, hits: &[u64], passes: u32) {
+        let sums = |tag: u64| {
+            let weight = PARTS >> passes << (tag % 4);
+            let degree = u128::from(weight * (tag / 4));
+            Sums(weight, weight * weight, degree, degree * degree)
+        };
+        if self.key_words != 1 {
+            let hits = hits.chunks_exact(1 + self.key_words);
+            return hits.for_each(|hit| self.entry(&hit[1..]).add(sums(hit[0])));
+        }
+        for &[tag, key] in hits.as_chunks().0 {
+            match self.narrow.get_mut(&key) {
+                Some(known) => known.add(sums(tag)),
+                None => _ = self.narrow.insert(key, sums(tag)),
+            }
         }
     }
 

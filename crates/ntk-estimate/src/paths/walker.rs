@@ -6,7 +6,8 @@ use clifford_sim::sliced::Lanes;
 use pauli::Letter::{self, X, Y, Z};
 use pauli::PauliWord;
 
-use super::counter::{Counter, full_add, read, transpose};
+use super::counter::{Counter, full_add};
+use super::hits::Reader;
 use super::route::{Instruction, MAX_PASSES, Route};
 
 /// The X bits and the Z bits of one qubit, in each plane.
@@ -17,36 +18,44 @@ pub(super) struct Walker<const W: usize> {
     word: Vec<Qubit<W>>,
     counter: Counter<W>,
     key: Vec<[Lanes; W]>,
-    /// One plane's keys, and its degrees behind the passes left, on their way to being read.
-    readout: [Vec<Lanes>; 2],
+    reader: Reader,
 }
 
 /// The coins of one turn. Each plane's is the shared one, XOR its own.
 #[derive(Clone, Copy)]
-struct Coins<'a, const W: usize>(&'a Lanes, &'a [Lanes; W]);
+struct Coins<'a, const W: usize>(Lanes, &'a [Lanes; W]);
 
 impl<const W: usize> Coins<'_, W> {
     #[inline(always)]
     fn get(self, plane: usize) -> Lanes {
-        *self.0 ^ self.1[plane]
+        self.0 ^ self.1[plane]
     }
+}
+
+/// Calls a function with two different letters as constants, so that their masks fold away.
+macro_rules! with_letters {
+    ($letters:expr, $function:ident $arguments:tt) => {
+        match $letters {
+            [X, Y] => $function([X, Y], $arguments),
+            [X, _] => $function([X, Z], $arguments),
+            [Y, X] => $function([Y, X], $arguments),
+            [Y, _] => $function([Y, Z], $arguments),
+            [_, X] => $function([Z, X], $arguments),
+            [_, _] => $function([Z, Y], $arguments),
+        }
+    };
 }
 
 impl<const W: usize> Walker<W> {
     pub(super) fn new() -> Self {
-        Self {
-            word: Vec::new(),
-            counter: Counter::new(),
-            key: Vec::new(),
-            readout: Default::default(),
-        }
+        Self { word: vec![], counter: Counter::new(), key: vec![], reader: Reader::default() }
     }
 
     /// Walks the `lanes` of every plane. At its n-th turn, plane p takes the coin
     /// `shared[n] ^ sliding[p + n]`.
     ///
     /// For each path that can be seen, it appends to `hits` the degree times four plus the
-    /// passes used, and then the words of the key.
+    /// passes left, and then the words of the key.
     #[inline(always)]
     pub(super) fn walk(
         &mut self,
@@ -55,18 +64,17 @@ impl<const W: usize> Walker<W> {
         lanes: Lanes,
         hits: &mut Vec<u64>,
     ) {
-        let Self { word, counter, key, .. } = self;
+        const { assert!(MAX_PASSES < 4) };
+        let Self { word, counter, key, reader } = self;
         word.clear();
         word.resize(route.qubits, [[Lanes::NONE; 2]; W]);
         multiply(word, &route.start, &[Lanes::ALL; W]);
         counter.clear();
-        key.clear();
-        let mut alive = [lanes; W];
-        // The two binary digits of the passes used.
-        let mut used = [[Lanes::NONE; 2]; W];
-        let limit = [1, 2].map(|digit| Lanes::splat(route.passes & digit == 0));
+        key.resize(route.key_bits, [Lanes::NONE; W]);
+        let (mut alive, mut written) = ([lanes; W], 0);
+        let mut left = [1, 2].map(|digit| [Lanes::splat(route.passes & digit != 0); W]);
         let mut coins =
-            shared.iter().zip(sliding.array_windows()).map(|(shared, own)| Coins(shared, own));
+            shared.iter().zip(sliding.array_windows()).map(|(&shared, own)| Coins(shared, own));
         let mut clash = [Lanes::NONE; W];
 
         for instruction in &route.instructions {
@@ -80,18 +88,23 @@ impl<const W: usize> Walker<W> {
                         control[plane][1] ^= target[plane][1];
                     }
                 }
-                Instruction::TwoTurns(qubit, first, second) => {
+                Instruction::TwoTurns(qubit, axes) => {
                     let (Some(a), Some(b)) = (coins.next(), coins.next()) else { return };
-                    let (qubit, ones) = (&mut word[qubit], counter.ones());
-                    match (first, second) {
-                        (X, Y) => two_turns(qubit, [(X, a), (Y, b)], ones, &mut clash),
-                        (X, _) => two_turns(qubit, [(X, a), (Z, b)], ones, &mut clash),
-                        (Y, X) => two_turns(qubit, [(Y, a), (X, b)], ones, &mut clash),
-                        (Y, _) => two_turns(qubit, [(Y, a), (Z, b)], ones, &mut clash),
-                        (_, X) => two_turns(qubit, [(Z, a), (X, b)], ones, &mut clash),
-                        (_, _) => two_turns(qubit, [(Z, a), (Y, b)], ones, &mut clash),
-                    }
-                    counter.add(2, &clash);
+                    let qubit = &mut word[qubit];
+                    counter.add_with(
+                        1,
+                        #[inline(always)]
+                        |ones, carry| with_letters!(axes, two_turns(qubit, [a, b], ones, carry)),
+                    );
+                }
+                Instruction::Pass(qubit, letters) => {
+                    let Some(coins) = coins.next() else { return };
+                    let qubit = &mut word[qubit];
+                    counter.add_with(
+                        0,
+                        #[inline(always)]
+                        |_, clash| with_letters!(letters, pass(qubit, coins, &mut left, clash)),
+                    );
                 }
                 Instruction::Turn(ref axis, weight) => {
                     let Some(coins) = coins.next() else { return };
@@ -102,78 +115,37 @@ impl<const W: usize> Walker<W> {
                     }
                     multiply(word, axis, &clash);
                 }
-                Instruction::Pass { qubit, axis, good, weight } => {
-                    let Some(coins) = coins.next() else { return };
-                    let ([axis_x, axis_z], [good_x, good_z]) = (masks(axis), masks(good));
-                    for (plane, [x, z]) in word[qubit].iter_mut().enumerate() {
-                        let [low, high] = used[plane];
-                        clash[plane] = (*x & axis_z) ^ (*z & axis_x);
-                        let free = clash[plane] & !((low | limit[0]) & (high | limit[1]));
-                        let is_bad = (*x & good_z) ^ (*z & good_x);
-                        let turn = (free & is_bad) | ((clash[plane] ^ free) & coins.get(plane));
-                        (*x, *z) = (*x ^ (turn & axis_x), *z ^ (turn & axis_z));
-                        used[plane] = [low ^ free, high ^ (low & free)];
-                    }
-                    counter.add(weight, &clash);
-                }
                 Instruction::Fixed(ref axis) => {
                     anticommutes(word, axis, &mut clash);
                     multiply(word, axis, &clash);
                 }
                 Instruction::Flip(ref axis) => {
-                    anticommutes(word, axis, &mut clash);
-                    key.push(clash);
+                    anticommutes(word, axis, &mut key[written]);
+                    written += 1;
                 }
                 Instruction::Finish { qubit, visible, one_bit } => {
                     let [hides_x, hides_y, hides_z] =
                         [0, 1, 2].map(|axis| Lanes::splat(!visible[axis]));
-                    let mut any = Lanes::NONE;
-                    for (plane, &[x, z]) in word[qubit].iter().enumerate() {
+                    let (mut any, shown_z) = (Lanes::NONE, Lanes::splat(one_bit));
+                    for (plane, bit) in key[written].iter_mut().enumerate() {
+                        let [x, z] = word[qubit][plane];
                         alive[plane] &=
                             !((x & !z & hides_x) | (x & z & hides_y) | (z & !x & hides_z));
                         any |= alive[plane];
-                        clash[plane] = if one_bit { x | z } else { x };
+                        *bit = x | (z & shown_z);
                     }
                     if !any.any() {
                         return;
                     }
-                    key.push(clash);
+                    written += 1;
                     if !one_bit {
-                        key.push(word[qubit].map(|[_, z]| z));
+                        key[written] = word[qubit].map(|[_, z]| z);
+                        written += 1;
                     }
                 }
             }
         }
-        self.read_hits(&alive, &used, hits);
-    }
-
-    #[inline(always)]
-    fn read_hits(&mut self, alive: &[Lanes; W], used: &[[Lanes; 2]; W], hits: &mut Vec<u64>) {
-        const { assert!(MAX_PASSES < 4) };
-        let (digits, [key, degree]) = (self.counter.digits(), &mut self.readout);
-        for plane in (0..W).filter(|&plane| alive[plane].any()) {
-            key.clear();
-            degree.clear();
-            degree.extend(used[plane]);
-            for digit in digits {
-                degree.push(digit[plane]);
-            }
-            for bit in &self.key {
-                key.push(bit[plane]);
-            }
-            transpose(degree);
-            transpose(key);
-            for (place, mut lanes) in alive[plane].0.into_iter().enumerate() {
-                while lanes != 0 {
-                    let lane = 64 * place + lanes.trailing_zeros() as usize;
-                    lanes &= lanes - 1;
-                    hits.push(read(degree, lane));
-                    for planes in key.chunks(64) {
-                        hits.push(read(planes, lane));
-                    }
-                }
-            }
-        }
+        reader.read(&alive, [&left, counter.digits()], key, hits);
     }
 }
 
@@ -185,17 +157,42 @@ fn masks(letter: Letter) -> [Lanes; 2] {
 /// Takes two turns, and adds the two bits that say whether they anticommuted to `ones`.
 #[inline(always)]
 fn two_turns<const W: usize>(
-    qubit: &mut Qubit<W>,
-    [first, second]: [(Letter, Coins<'_, W>); 2],
-    ones: &mut [Lanes; W],
-    carries: &mut [Lanes; W],
+    axes: [Letter; 2],
+    (qubit, coins, ones, carries): (
+        &mut Qubit<W>,
+        [Coins<'_, W>; 2],
+        &mut [Lanes; W],
+        &mut [Lanes; W],
+    ),
 ) {
     for plane in 0..W {
         let mut bits = qubit[plane];
-        let a = turn(&mut bits, first.0, first.1.get(plane));
-        let b = turn(&mut bits, second.0, second.1.get(plane));
+        let a = turn(&mut bits, axes[0], coins[0].get(plane));
+        let b = turn(&mut bits, axes[1], coins[1].get(plane));
         qubit[plane] = bits;
         (ones[plane], carries[plane]) = full_add(a, b, ones[plane]);
+    }
+}
+
+/// Turns towards the `good` letter while passes are `left`, and by the coin after that.
+#[inline(always)]
+fn pass<const W: usize>(
+    [axis, good]: [Letter; 2],
+    (qubit, coins, [low, high], clash): (
+        &mut Qubit<W>,
+        Coins<'_, W>,
+        &mut [[Lanes; W]; 2],
+        &mut [Lanes; W],
+    ),
+) {
+    let [good_x, good_z] = masks(good);
+    for plane in 0..W {
+        let (mut bits, coin, [a, b]) = (qubit[plane], coins.get(plane), [low[plane], high[plane]]);
+        let is_bad = (bits[0] & good_z) ^ (bits[1] & good_x);
+        let turned = turn(&mut bits, axis, coin ^ ((coin ^ is_bad) & (a | b)));
+        let used = turned & (a | b);
+        (qubit[plane], clash[plane]) = (bits, turned);
+        (low[plane], high[plane]) = (a ^ used, b ^ (used & !a));
     }
 }
 

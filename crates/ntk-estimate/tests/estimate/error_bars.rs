@@ -16,8 +16,8 @@ fn intervals_of_95_percent_hold_the_truth_92_to_97_percent_of_the_time() {
         (Method::ParameterShift, Encoding::Basis, 2, 512),
         (Method::Statevector, Encoding::Angle, 2, 128),
         // Walks this long take one and three passes.
-        (Method::Sample, Encoding::Basis, 12, 512),
-        (Method::Sample, Encoding::Basis, 48, 512),
+        (Method::Sample, Encoding::Basis, 6, 512),
+        (Method::Sample, Encoding::Basis, 24, 512),
     ] {
         let (model, inputs) = (brickwork(4, depth, encoding), bits(2, 4));
         let exact = matrices(&model, by(Method::Exact), &inputs);

@@ -10,6 +10,7 @@ mod error_bars;
 mod features;
 mod methods;
 mod runs;
+mod stored;
 
 use ntk_estimate::{Estimator, Matrices, Method, Settings};
 use qnn_circuit::pauli::PauliSum;

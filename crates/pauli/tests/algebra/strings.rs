@@ -135,7 +135,8 @@ fn bad_strings_name_the_cause() {
         assert_eq!(text.parse::<PauliString>(), Err(Error::Letter(culprit)));
     }
     let (two, three) = (Bits::repeat(true, 2), Bits::repeat(true, 3));
-    assert_eq!(PauliString::from_parts(false, false, &two, &three), Err(Error::Lengths(2, 3)));
+    let uneven = PauliString::from_parts(false, false, &two, &three);
+    assert!(matches!(uneven, Err(Error::Lengths { z: 2, x: 3, .. })));
     assert!(serde_json::from_str::<PauliString>(r#""+XQ""#).is_err());
     assert_eq!(parse("iX_Z").to_string(), "+iXIZ");
 }

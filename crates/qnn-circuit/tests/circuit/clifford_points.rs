@@ -22,7 +22,7 @@ fn values_and_both_gradients_equal_dense_simulation() {
         let bound = model.bind(&inputs).unwrap();
         let grid = Grid::new(&bound).unwrap();
         let point = point(&mut ChaCha8Rng::seed_from_u64(seed), 7);
-        let theta = grid.parameters(&point).unwrap();
+        let theta = grid.theta(&point).unwrap();
         for (row, input) in inputs.iter().enumerate() {
             let (value, gradient) =
                 (dense::value(&model, &theta, input), dense::gradient(&model, &theta, input));

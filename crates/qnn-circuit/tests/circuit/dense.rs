@@ -4,8 +4,9 @@
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use num_complex::Complex64 as C;
+use qnn_circuit::internal::Token;
 use qnn_circuit::pauli::{Letter, PauliWord};
-use qnn_circuit::{Circuit, Expr, Gate, Model, Operation, Operator, Token};
+use qnn_circuit::{Circuit, Expr, Gate, Model, Operation, Operator};
 
 type Matrix = [[C; 2]; 2];
 

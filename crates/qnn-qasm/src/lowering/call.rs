@@ -1,7 +1,6 @@
 //! Gate calls: broadcasting, expansion and modifiers.
 
-use std::f64::consts::FRAC_PI_2;
-
+use qnn_circuit::internal::quarters;
 use qnn_circuit::{Expr, Operation, Origin};
 use smallvec::SmallVec;
 
@@ -12,9 +11,6 @@ use super::value::{Kind, Value, check_finite, constant, scaled_size, size};
 use crate::error::{Error, Result, count};
 use crate::limits;
 use crate::syntax::tree::{Body, Call, Definition, Modifier};
-
-/// An angle this close to a multiple of π/2 counts as one. Cirq prints ten digits.
-const QUARTER_TURN_TOLERANCE: f64 = 1e-9;
 
 /// What expanding a definition costs, in steps of about the same time as any other.
 const EXPANSION_STEPS: usize = 3;
@@ -128,7 +124,7 @@ impl<'a> Machine<'a> {
         if self.train_rotations
             && !within_standard
             && let ("rx" | "ry" | "rz", [value]) = (gate.name, angles.as_mut_slice())
-            && constant(&value.angle).is_some_and(|angle| !is_quarter_turns(angle))
+            && constant(&value.angle).is_some_and(|angle| quarters(angle).is_none())
         {
             value.angle = self.scope.fresh_parameter(gate.name, self.line)?;
         }
@@ -221,8 +217,4 @@ impl<'a> Machine<'a> {
         }
         Ok(())
     }
-}
-
-fn is_quarter_turns(angle: f64) -> bool {
-    (angle - (angle / FRAC_PI_2).round() * FRAC_PI_2).abs() <= QUARTER_TURN_TOLERANCE
 }

@@ -1,6 +1,7 @@
 //! The values of expressions, and arithmetic that keeps them affine in the parameters.
 
-use qnn_circuit::{Angle, Expr, Operator, Token};
+use qnn_circuit::internal::Token;
+use qnn_circuit::{Angle, Expr, Operator};
 
 use crate::error::{Error, Result};
 use crate::limits;

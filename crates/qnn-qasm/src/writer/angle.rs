@@ -2,7 +2,8 @@
 
 use std::f64::consts::PI;
 
-use qnn_circuit::{Angle, Expr, Function, Operator, Token};
+use qnn_circuit::internal::Token;
+use qnn_circuit::{Angle, Expr, Function, Operator};
 
 use super::Written;
 use super::names::Names;

@@ -8,6 +8,7 @@ use pauli::PauliWord;
 use qnn_circuit::{Angle, Circuit, Instruction, Operation};
 
 use crate::error::{Error, Result};
+use crate::limits;
 use definitions::Definitions;
 use names::Names;
 
@@ -19,12 +20,17 @@ use names::Names;
 /// stdgates.inc lacks gets a definition, and so comes back as the gates of that.
 ///
 /// # Errors
-/// [`Error::Unwritable`] if the circuit holds an [`Encoding`](qnn_circuit::Encoding), a number
-/// that is not finite, or a qubit, parameter or feature that it does not have.
+/// [`Error::Unwritable`] if the circuit holds an [`Encoder`](qnn_circuit::Encoder), a number
+/// that is not finite, or a qubit, parameter or feature that it does not have, or if it is too
+/// large to be read back.
 pub fn write_circuit(circuit: &Circuit) -> Result<String> {
     if circuit.qubits() == 0 {
         return Err(Error::Unwritable { cause: "it has no qubits".into() });
     }
+    let symbols = circuit.parameter_names().len() + circuit.feature_names().len();
+    limits::QUBITS.check_written(circuit.qubits())?;
+    limits::SYMBOLS.check_written(symbols + 1)?;
+    limits::STATEMENTS.check_written(symbols + circuit.instructions().len())?;
     let mut writer = Writer {
         qubits: circuit.qubits(),
         names: Names::new(circuit),
@@ -37,10 +43,11 @@ pub fn write_circuit(circuit: &Circuit) -> Result<String> {
             &statement.map_err(|cause| Error::Unwritable { cause: format!("{origin} {cause}") })?;
     }
     let (inputs, definitions) = (writer.names.declarations(), writer.definitions.into_text());
-    Ok(format!(
+    let text = format!(
         "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n{inputs}{definitions}qubit[{}] q;\n{body}",
         circuit.qubits()
-    ))
+    );
+    limits::BYTES.check_written(text.len()).map(|()| text)
 }
 
 /// A text, or what is wrong with the instruction that it was to come from.

@@ -104,3 +104,10 @@ fn expansion_is_bounded() {
     assert_limit(read_observable(&doubling, 60).unwrap_err(), "in an observable");
     assert_limit(read_observable("sum-z", usize::MAX).unwrap_err(), "terms");
 }
+
+#[test]
+fn what_could_not_be_read_back_is_not_written() {
+    let write = |qubits| qnn_qasm::write_circuit(&qnn_circuit::Circuit::new(qubits, 0));
+    assert_eq!(read(&write(1_000_000).unwrap()).qubits(), 1_000_000);
+    assert!(write(1_000_001).unwrap_err().to_string().contains("over 1000000 qubits"));
+}

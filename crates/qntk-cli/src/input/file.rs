@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// The most bytes of a table, a checkpoint or a predictor.
+/// The most bytes of a table, or of a checkpoint or predictor from a pipe.
 pub(crate) const DATA_LIMIT: u64 = 1536 << 20;
 /// The most bytes of a circuit or an observable.
 pub(crate) const SOURCE_LIMIT: u64 = 128 << 20;
@@ -20,6 +20,14 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 /// The path as messages show it.
 pub(crate) fn name(path: &Path) -> String {
     if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// Whether the path names a regular file with these first bytes.
+pub(super) fn starts_with(path: &Path, magic: &[u8; 4]) -> bool {
+    let mut first = [0; 4];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut first)).is_ok()
+        && first == *magic
 }
 
 /// The whole of a file or a pipe.
@@ -35,7 +43,7 @@ pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     };
     let mut bytes = Vec::new();
     if size <= limit {
-        bytes.reserve(size as usize);
+        bytes.try_reserve(size as usize).with_context(cannot_read)?;
         reader.take(limit + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
     }
     ensure!(

@@ -32,5 +32,7 @@ pub(crate) fn saved<T, E: Into<anyhow::Error>>(
     path: &Path,
     from_bytes: fn(&[u8]) -> Result<T, E>,
 ) -> Result<T> {
-    read(path, file::DATA_LIMIT, |bytes, _| from_bytes(&bytes).map_err(Into::into))
+    // Whatever qntk wrote, it must read.
+    let limit = if file::starts_with(path, b"QNTK") { u64::MAX >> 1 } else { file::DATA_LIMIT };
+    read(path, limit, |bytes, _| from_bytes(&bytes).map_err(Into::into))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -15,6 +16,8 @@ use crate::output::file::Destination;
 const INTERVAL: Duration = Duration::from_secs(3);
 /// A large checkpoint is saved less often, so that sampling takes this many times as long as saving.
 const WORK_PER_SAVE: u32 = 10;
+/// How long a signal is given to end the run, before a second one may end the process.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// The run was told to stop, and has been saved.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +52,17 @@ impl Signals {
             signal_hook::flag::register_conditional_default(signal, signals.released.clone())?;
             signal_hook::flag::register_usize(signal, signals.received.clone(), signal as usize)?;
         }
+        // One step of a wide state vector can take minutes, so a later signal ends the process.
+        // The wait keeps a signal that comes twice, as from `timeout`, from losing the save.
+        let (received, released) = (signals.received.clone(), signals.released.clone());
+        thread::Builder::new().spawn(move || {
+            while received.load(Ordering::Relaxed) == 0 {
+                thread::sleep(GRACE / 20);
+            }
+            thread::sleep(GRACE);
+            released.store(true, Ordering::Relaxed);
+            console::note("saving after this step; press Ctrl-C again to keep the last save");
+        })?;
         Ok(signals)
     }
 

@@ -136,7 +136,7 @@ impl Prediction {
         let rows = count(report.train_rows, "row");
         summary.fact("training", format!("{rows}, rank {}, {time}", report.rank));
         let choice = report
-            .leave_one_out
+            .leave_one_out_error
             .map(|error| format!(", for the least leave-one-out error, {}", value(error)));
         summary.fact("ridge", format!("{}{}", value(report.ridge), choice.unwrap_or_default()));
         summary.fact("training loss", value(report.training_loss));
@@ -151,12 +151,12 @@ impl Prediction {
         let or_dash =
             |number: Option<f64>| number.map_or("-".into(), |number| value(number).to_string());
         let rows = baselines.iter().map(|baseline| {
-            let (ridge, error) = (rough(baseline.ridge), value(baseline.leave_one_out));
+            let (ridge, error) = (rough(baseline.ridge), value(baseline.leave_one_out_error));
             cells![
                 baseline.kernel,
                 ridge,
                 error,
-                or_dash(baseline.alignment),
+                or_dash(baseline.label_alignment),
                 or_dash(baseline.accuracy.or(baseline.rmse))
             ]
         });

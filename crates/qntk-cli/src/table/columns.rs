@@ -31,7 +31,10 @@ pub(crate) enum Role<'a> {
 }
 
 /// The part that each column plays. Positions do not count an index column.
+///
+/// Saved predictors hold this as JSON, so its fields keep their names.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
 pub(crate) struct Columns {
     /// In the order of the data symbols.
     pub(crate) data: Vec<usize>,

@@ -114,3 +114,14 @@ fn the_digits_reach_the_accuracy_of_an_independent_exact_kernel() {
         assert_close(&report["accuracy"], &[accuracy], 5e-5);
     }
 }
+
+/// It was fitted on a table with the columns y, x1 and x0. Never write it again.
+#[test]
+fn a_predictor_of_version_1_keeps_its_columns() {
+    let sandbox = Sandbox::new();
+    sandbox.write("fitted", include_bytes!("version-1.predictor"));
+    sandbox.write("rows.csv", "x0,y,x1\n0.9,-1,1.5\n0.1,1,0.5\n");
+    let report = sandbox.json("apply fitted --test rows.csv");
+    assert_close(&report["mean"], &[-1.0, 1.0], 1e-9);
+    assert_close(&report["rmse"], &[0.0], 1e-9);
+}

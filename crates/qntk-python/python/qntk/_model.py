@@ -154,6 +154,9 @@ class Model:
         columns = self._columns(header)
         if header and columns:
             return _tables.rows(name, table[[header[column] for column in columns]])
+        if header is None and self._columns(first) not in (None, list(range(features))):
+            message = f"{name} has no column names, so its columns match the data symbols in order"
+            warn("column-order", message)
         if header and first and header != first:
             if sorted(header) != sorted(first):
                 raise Error(f"{name} lacks the first table's column names; give both the same")

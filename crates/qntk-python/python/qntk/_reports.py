@@ -101,7 +101,7 @@ class PredictReport(Report):
     rmse: float | None
     training_loss: float
     loss: dict[str, list[float]]
-    leave_one_out: float | None
+    leave_one_out_error: float | None
     baselines: list[dict[str, Any]] | None
     guarantee: dict[str, Any] | None
     bound: dict[str, Any] | None

@@ -58,7 +58,7 @@ class Features(NamedTuple):
 
 def whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
     """An integer, which may be written as 1e6."""
-    is_number = isinstance(value, numbers.Real)
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if is_number and least <= value <= most and value == int(value):
         return int(value)
     raise Error(f"{name} is {value!r}, but it must be a whole number from {least} to {most}")

@@ -3,7 +3,7 @@ use ntk_estimate::bounds::Scale;
 use crate::{DEFAULT_EPSILON, Result, Ridge, Training};
 
 /// How the network is trained, and what else is reported.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PredictOptions {
     /// The time of gradient flow. The default is infinity.

@@ -60,7 +60,7 @@ pub struct PredictReport {
     pub loss: LossCurve,
     /// The mean square leave-one-out error of the ridge, if it was chosen by that.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub leave_one_out: Option<f64>,
+    pub leave_one_out_error: Option<f64>,
     /// The quantum kernel and classical ones, tuned alike, if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baselines: Option<Vec<Baseline>>,
