@@ -150,8 +150,10 @@ fn rows_labels_and_options_that_do_not_fit_are_refused() {
     assert!(Split::new(one, &labels, column(&[f64::INFINITY])).is_err());
     let split = Split::new(one, &labels, one).unwrap();
     assert!(matches!(split.with_test_labels(&Labels::classes(["a"])), Err(Error::Data(_))));
-    let options = PredictOptions::default();
-    for options in [options.with_time(-1.0), options.with_ridge(-1.0), options.with_delta(1.0)] {
+    let options = PredictOptions::default;
+    for options in
+        [options().with_time(-1.0), options().with_ridge(-1.0), options().with_delta(1.0)]
+    {
         assert!(predict(&wave(), split, &options).is_err());
     }
 }

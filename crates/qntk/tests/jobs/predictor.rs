@@ -31,7 +31,8 @@ fn a_loaded_predictor_gives_what_a_fit_with_those_rows_gives() {
         assert_eq!(loaded.classes(), first.classes.as_deref());
 
         let split = Split::new(train.as_ref(), labels, test.as_ref()).unwrap();
-        let direct = qntk::predict(&estimator, split, &options.with_ridge(first.ridge)).unwrap();
+        let direct =
+            qntk::predict(&estimator, split, &options.clone().with_ridge(first.ridge)).unwrap();
         assert_eq!(json(&loaded.predict(test.as_ref(), None).unwrap()), json(&direct), "{chosen}");
         assert_close(loaded.mean(test.as_ref()).unwrap().as_ref(), direct.mean.as_ref());
         assert!(loaded.mean(test.subcols(0, 3)).is_err());
