@@ -9,6 +9,8 @@ use crate::{Error, Process, Result, Training, Warning};
 const UNFITTABLE: f64 = 1e-8;
 /// The relative noise from which standard errors are no longer to be trusted.
 const NOISY: f64 = 0.2;
+/// The condition number from which the same holds, as the rank then varies between seeds.
+const ILL_CONDITIONED: f64 = 1e8;
 
 /// A [`Process`] with labels. It predicts at any time and ridge.
 #[derive(Debug)]
@@ -76,9 +78,13 @@ impl<'a> Fit<'a> {
         let mut stderr = Mat::zeros(mean.nrows(), mean.ncols());
         if let Some(error) = space.sampling_error(&linearisation)? {
             stderr = error.stderr;
-            warnings.extend(
-                (error.noise > NOISY).then_some(Warning::NoisySpectrum { noise: error.noise }),
-            );
+            let gain = linearisation.gains().iter().copied().fold(0.0, f64::max);
+            let condition = self.process.eigenvalues()[0] * gain;
+            if error.noise > NOISY {
+                warnings.push(Warning::NoisySpectrum { noise: error.noise });
+            } else if condition > ILL_CONDITIONED {
+                warnings.push(Warning::IllConditioned { condition });
+            }
         }
         check_finite("the standard error", stderr.as_ref())?;
         Ok(Prediction { mean, stderr, variance, warnings })

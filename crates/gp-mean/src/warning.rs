@@ -31,6 +31,12 @@ pub enum Warning {
         /// The noise, relative to those eigenvalues with the ridge added.
         noise: f64,
     },
+    /// The fit rests on eigenvalues of a sampled kernel that are close to rounding.
+    #[non_exhaustive]
+    IllConditioned {
+        /// The largest eigenvalue times the largest gain g(λ).
+        condition: f64,
+    },
 }
 
 impl Warning {
@@ -52,6 +58,7 @@ impl Warning {
             Self::ConflictingRows { .. } => "conflicting-rows",
             Self::ConstantKernel => "constant-kernel",
             Self::NoisySpectrum { .. } => "noisy-spectrum",
+            Self::IllConditioned { .. } => "ill-conditioned",
         }
     }
 }
@@ -85,6 +92,12 @@ impl fmt::Display for Warning {
                  size, so the prediction may be off by more than its standard error; take more \
                  samples, a larger ridge or an exact kernel",
                 100.0 * noise
+            ),
+            Self::IllConditioned { condition } => write!(
+                f,
+                "the sampled kernel is fitted at the condition number {condition:.0e}, so the \
+                 prediction may be off by more than its standard error; take a ridge, a finite \
+                 time or an exact kernel"
             ),
         }
     }

@@ -93,6 +93,17 @@ impl Checkpoint {
         self.0.ledger.missing(self.0.goal)
     }
 
+    /// Whether it is of the same run as `other` and holds all its samples, so that it can replace it.
+    pub fn contains(&self, other: &Self) -> bool {
+        let (mine, theirs) = (&self.0.ledger, &other.0.ledger);
+        let same_split = mine.reached.len() == theirs.reached.len();
+        self.0.check_same_run(&other.0).is_ok()
+            && theirs.present().all(|(shard, end)| match same_split {
+                true => mine.holds(shard, end),
+                false => mine.missing(end).is_empty(),
+            })
+    }
+
     /// Joins other shards of the same run. The order does not matter.
     ///
     /// # Errors
@@ -103,7 +114,7 @@ impl Checkpoint {
         let shards = [&*mine, &theirs].map(|contents| contents.ledger.reached.len());
         if shards[0] != shards[1] {
             return Err(Error::Mismatch(format!(
-                "one run was split into {} shards and the other into {}; merge the shards of one split",
+                "the shards are of a split into {} and of one into {}; merge the shards of one split",
                 shards[0], shards[1]
             )));
         }

@@ -125,10 +125,12 @@ impl Ledger {
 
     /// The shards that are absent, or that lack some of their samples below `goal`.
     pub(crate) fn missing(&self, goal: u64) -> Vec<usize> {
-        let short = |shard: usize| {
-            self.reached[shard].is_none_or(|end| self.share(shard, end) < self.share(shard, goal))
-        };
-        (0..self.reached.len()).filter(|&shard| short(shard)).collect()
+        (0..self.reached.len()).filter(|&shard| !self.holds(shard, goal)).collect()
+    }
+
+    /// Whether a shard is present with all its samples below `goal`.
+    pub(crate) fn holds(&self, shard: usize, goal: u64) -> bool {
+        self.reached[shard].is_some_and(|end| self.share(shard, end) >= self.share(shard, goal))
     }
 
     /// Enters about `stripes` more stripes for each present shard, below `goal`, and returns them.

@@ -12,7 +12,7 @@ use crate::{Bound, Class, Error};
 /// A network at its Clifford points, where it takes polynomial time to evaluate.
 ///
 /// A *point* gives each parameter's rotation a number of quarter turns. That is the angle of the
-/// gate, s·θ + b, rather than θ; [`parameters`](Self::parameters) converts. Gradients are by θ.
+/// gate, s·θ + b, rather than θ; [`theta`](Self::theta) converts. Gradients are by θ.
 #[derive(Debug)]
 pub struct Grid<'a> {
     bound: &'a Bound,

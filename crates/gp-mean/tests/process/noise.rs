@@ -67,3 +67,19 @@ fn noise_above_the_eigenvalues_is_flagged_until_a_ridge_covers_it() {
         assert_eq!([noisy(0.3, 0.0), noisy(0.3, 30.0), noisy(0.01, 0.0)], [true, false, false]);
     }
 }
+
+#[test]
+fn a_sampled_kernel_with_eigenvalues_near_rounding_is_flagged() {
+    let mut network = Network::new(8, 2, 4, true);
+    network.weights[0] = 1e-10;
+    let labels = random(network.train, 1, 5);
+    let flagged = |network: &Network, ridge| {
+        let process = Process::new(network).unwrap();
+        let flow = training(f64::INFINITY, ridge);
+        let warnings = process.fit(labels.as_ref()).unwrap().predict(&flow).unwrap().warnings;
+        warnings.iter().any(|warning| warning.kind() == "ill-conditioned")
+    };
+    let sampled = with_noise(network.clone(), 1e-13);
+    let found = [flagged(&sampled, 0.0), flagged(&sampled, 1e-3), flagged(&network, 0.0)];
+    assert_eq!(found, [true, false, false]);
+}

@@ -19,6 +19,9 @@ use crate::{Error, Method};
 /// circuits fit the budget on every machine.
 const SIDE_BY_SIDE: usize = 4;
 
+/// A turn looks each entry up in an index, which costs as much as this many plain operations.
+const LOOKUP_WORK: f64 = 8.0;
+
 /// What the exact method may spend.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
@@ -96,7 +99,8 @@ impl Paths {
         for wave in distinct.chunks(SIDE_BY_SIDE) {
             let report =
                 || monitor.report(Method::Exact, solved.len() as u64, distinct.len() as u64, None);
-            let share = Budget { bytes: budget.bytes / SIDE_BY_SIDE as u64, ..left };
+            let (work, room) = (left.work / wave.len() as f64, budget.bytes / SIDE_BY_SIDE as u64);
+            let share = Budget { work, bytes: room, ..left };
             let tables =
                 wave.par_iter().map(|program| Table::solve(program, by_turn, share, &report));
             for (program, result) in wave.iter().zip(tables.collect::<Vec<_>>()) {
@@ -146,6 +150,9 @@ impl Table {
         for operation in &program.operations {
             let size = table.bits.len() + table.weights.len();
             work += size as f64 / 4.0;
+            if let Operation::Turn(..) = operation {
+                work += LOOKUP_WORK * (table.bits.len() / words) as f64;
+            }
             // A turn can double the table, and holds the old one and an index beside it.
             if work > budget.work || size as u64 * 8 * 4 > budget.bytes {
                 return Err(Error::ExactBudget { bytes: budget.bytes * SIDE_BY_SIDE as u64 });

@@ -226,3 +226,18 @@ fn only_a_proven_zero_has_no_error_bar() {
         assert_eq!(stderr(1, PauliSum::default(), method), 0.0);
     }
 }
+
+#[test]
+fn auto_gives_up_early_on_a_deep_circuit() {
+    let reports = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
+    let counted = reports.clone();
+    let estimator = Estimator::new(brickwork(30, 14, Encoding::Basis), by(Method::Auto));
+    let estimator = estimator.with_progress(move |progress| {
+        let exact = usize::from(progress.method == Method::Exact);
+        counted.fetch_add(exact, std::sync::atomic::Ordering::Relaxed);
+        std::ops::ControlFlow::Continue(())
+    });
+    assert_eq!(estimator.estimate(bits(1, 30).as_ref()).unwrap().method(), Method::Sample);
+    // The exact method reports once in ten million operations.
+    assert!(reports.load(std::sync::atomic::Ordering::Relaxed) <= 4);
+}

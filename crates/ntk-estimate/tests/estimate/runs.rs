@@ -116,7 +116,7 @@ fn repeated_and_foreign_checkpoints_are_refused() {
     );
     for (other, cause) in [
         (shard(&paths, 0, 2), "comes twice"),
-        (shard(&paths, 1, 3), "split into 2"),
+        (shard(&paths, 1, 3), "a split into 2 and of one into 3"),
         (shard(&shifted, 1, 2), "method `parameter-shift`"),
         (shard(&reseeded, 1, 2), "seed 1"),
         (shard(&swept, 1, 2), "another circuit"),

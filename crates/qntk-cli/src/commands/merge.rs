@@ -1,6 +1,6 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use qntk::KernelReport;
 use qntk::ntk_estimate::Checkpoint;
@@ -35,6 +35,7 @@ impl Merge {
             merged = merged.merge(shard).with_context(|| input::file::name(path))?;
         }
         if let Some(destination) = destination {
+            check_replaces(&merged, destination.path())?;
             let bytes = merged.to_bytes()?;
             destination.write(|out| out.write_all(&bytes))?;
             if outputs.is_summary() {
@@ -43,4 +44,17 @@ impl Merge {
         }
         outputs.deliver(&KernelReport::new(&job::estimate(merged)?)?)
     }
+}
+
+/// Refuses to write over anything but an earlier state of the merged run.
+fn check_replaces(merged: &Checkpoint, path: &Path) -> Result<()> {
+    let holds_data = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    let is_earlier =
+        || input::saved(path, Checkpoint::from_bytes).is_ok_and(|saved| merged.contains(&saved));
+    ensure!(
+        !holds_data || is_earlier(),
+        "{} holds what the merged run does not; give --checkpoint a new file, or delete that one",
+        path.display()
+    );
+    Ok(())
 }

@@ -147,7 +147,7 @@ impl Predict {
             && rate >= limit
         {
             console::warn(format!(
-                "the result is that of gradient flow; steps at --learning-rate {rate} would diverge, \
+                "the result is that of gradient flow; steps at --learning-rate {rate:?} would diverge, \
                  as they are stable only below {}",
                 console::Digits(limit, 4)
             ));

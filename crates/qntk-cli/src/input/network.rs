@@ -51,8 +51,10 @@ impl Network {
         ensure!(
             self.model.features() > 0,
             "{}: no input symbol is of the family {}, so the circuit takes no data; \
-             name the family that holds the data with --data",
+             name its family with --data, or, if the file holds only numbers, declare the data \
+             as in `input float {}0;` and use it in an angle",
             self.source,
+            self.family,
             self.family
         );
         Ok(())

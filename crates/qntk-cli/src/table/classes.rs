@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{number, quote};
 
-/// Composes accents, and gives labels that a program wrote as floats (`1.0`, `1.000e+00`) their
+/// Composes accents, and gives labels that a program wrote as floats (`1.0`, `+1`, `1.000e+00`) their
 /// shortest spelling. Other names stay as they are: `007` is not `7`, and `1.10` is not `1.1`.
 pub(super) fn tidy(names: &mut [String], comma: bool) {
     let all_numbers = names.iter().all(|name| number::parse(name, comma).is_some());
@@ -22,7 +22,8 @@ pub(super) fn tidy(names: &mut [String], comma: bool) {
 fn written_as_float(name: &str, comma: bool) -> Option<f64> {
     let value = number::parse(name, comma).filter(|value| value.abs() < 1e15)?;
     let exponent = ["e+", "e-", "E+", "E-"].iter().any(|mark| name.contains(mark));
-    (exponent || (name.contains(['.', ',']) && value.fract() == 0.0)).then_some(value)
+    let whole = name.contains(['.', ',', '+']) && value.fract() == 0.0;
+    (exponent || whole).then_some(value)
 }
 
 /// The name of the class that a number stands for.

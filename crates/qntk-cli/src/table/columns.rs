@@ -225,11 +225,7 @@ impl Columns {
             (Role::Training(_), []) => bail!("every column is data; add a last column of labels"),
             (Role::Training(_), [_]) => Ok(spare),
             (Role::Training(_), [others @ .., last]) if last + 1 == self.width => {
-                warnings.push(format!(
-                    "the label is the last column, {}, and not {}; choose with --label",
-                    self.list(&[*last]),
-                    self.list(others)
-                ));
+                warnings.push(self.last_is_label(others));
                 Ok(vec![*last])
             }
             (Role::Training(_), _) => {
@@ -265,7 +261,14 @@ impl Columns {
         let symbols = wanted.symbols.map(<[_]>::len);
         match wanted.role {
             Role::Training(_) if self.labels.is_empty() => {
-                self.labels.extend(self.width.checked_sub(1))
+                self.labels.extend(self.width.checked_sub(1));
+                let is_like_label = |&column: &usize| {
+                    let name = self.name(column).unwrap_or_default().to_lowercase();
+                    ["label", "class", "target"].contains(&&*name) || (column == 0 && name == "y")
+                };
+                if let Some(column) = self.spare().into_iter().find(is_like_label) {
+                    warnings.push(self.last_is_label(&[column]));
+                }
             }
             Role::Like(earlier) if self.labels.is_empty() => {
                 let (data, labels) = (earlier.data.len(), earlier.labels.len());
@@ -304,6 +307,11 @@ impl Columns {
             None if self.data.is_empty() => bail!("the table has no column{beside}; add the data"),
             _ => Ok(()),
         }
+    }
+
+    fn last_is_label(&self, others: &[usize]) -> String {
+        let (last, others) = (self.list(&[self.width - 1]), self.list(others));
+        format!("the label is the last column, {last}, and not {others}; choose with --label")
     }
 
     /// The columns that are neither data nor labels.

@@ -23,6 +23,7 @@ pub(super) fn read(
     let mut marks = Marks::default();
     // Lines that might have been meant as rows. Empty ones count only if data follows them.
     let (mut skipped, mut gap) = (Vec::new(), Vec::new());
+    let mut swallowed = None;
 
     while let Some((at, kind)) = records.next(&mut row)? {
         let line = at.line;
@@ -41,6 +42,11 @@ pub(super) fn read(
             Kind::Cells => {
                 skipped.append(&mut gap);
                 check_width(&row, layout, line)?;
+                let spans_lines = records.position().line > line + 1;
+                let mut inner = row.iter().flat_map(|cell| cell.lines().skip(1));
+                if spans_lines && inner.any(|text| resembles_row(text, layout)) {
+                    swallowed.get_or_insert(line);
+                }
                 super::check_size(cells.rows + 1, selection.numbers.len())?;
                 let place = |column| place(column, layout, line, cells.rows);
                 for (index, &column) in selection.numbers.iter().enumerate() {
@@ -75,12 +81,15 @@ pub(super) fn read(
             count(skipped.len(), "row")
         ));
     }
+    warnings.extend(swallowed.map(|line| {
+        format!("line {line}: a quoted cell holds what looks like rows; check for stray quotes")
+    }));
     super::classes::tidy(&mut cells.classes, comma);
     Ok(cells)
 }
 
-fn resembles_row(comment: &str, layout: &Layout) -> bool {
-    let cells = records::split(comment, layout.separator);
+fn resembles_row(text: &str, layout: &Layout) -> bool {
+    let cells = records::split(text, layout.separator);
     cells.len() == layout.width && cells.iter().any(|cell| number::parse(cell, true).is_some())
 }
 

@@ -182,8 +182,20 @@ impl Layout {
 
         let mut names = match header {
             Some(header) => Some(rows[header].filled().to_vec()),
-            None => first.comment.and_then(|comment| commented_header(comment, numeric.len())),
+            None => first.comment.and_then(|comment| {
+                commented_header(comment, numeric.len(), separator, &names_data)
+            }),
         };
+        let starts_as_number = |name: &Cow<'_, str>| {
+            name.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+        };
+        if let Some(row) = header.map(|header| &rows[header])
+            && !row.has_values()
+            && row.filled().iter().all(starts_as_number)
+        {
+            let line = row.at.line;
+            warnings.push(format!("line {line} is read as a header; if it is data, mend it"));
+        }
         if let (None, Some(above)) = (&names, titles.last()) {
             let cells = above.filled();
             if names_data(cells) || (cells.len() > 1 && separator != SPACES) {
@@ -281,7 +293,9 @@ fn is_counting_header(
              give the file a header of names, such as x0,x1,x2"
         );
     }
-    if run >= 3 || (run == 2 && only_integers_here) {
+    let mut below = rest.iter().flat_map(|row| row.cells.iter().take(run));
+    let above_fractions = names.is_empty() && below.any(|c| c.contains('.') && is_number(c));
+    if run >= 3 || (run == 2 && only_integers_here) || above_fractions {
         warnings.push(format!(
             "line {line} is read as data; if it is a header, name the columns x0, x1, …"
         ));
@@ -290,9 +304,17 @@ fn is_counting_header(
 }
 
 /// The header that `numpy.savetxt` writes as a comment, with whatever separator its caller typed.
-fn commented_header(comment: &str, width: usize) -> Option<Vec<Cow<'_, str>>> {
-    SEPARATORS
-        .into_iter()
-        .map(|separator| records::split(comment, separator))
-        .find(|names| names.len() == width && !names.iter().any(|name| is_number(name)))
+/// Words between spaces are prose, unless the table has spaces too or they name data.
+fn commented_header<'a>(
+    comment: &'a str,
+    width: usize,
+    own_separator: u8,
+    names_data: &dyn Fn(&[Cow<'_, str>]) -> bool,
+) -> Option<Vec<Cow<'a, str>>> {
+    SEPARATORS.into_iter().find_map(|separator| {
+        let names = records::split(comment, separator);
+        let is_prose = separator == SPACES && own_separator != SPACES && !names_data(&names);
+        let fits = names.len() == width && !names.iter().any(|name| is_number(name));
+        (fits && !is_prose).then_some(names)
+    })
 }

@@ -176,3 +176,22 @@ fn a_target_that_is_days_away_is_refused_unless_it_is_saved() {
     let command = format!("kernel {} --method parameter-shift --epsilon 2e-5", case(CLIFFORD));
     Sandbox::new().run(&command).exits(1).says("--epsilon needs about").says("add --checkpoint");
 }
+
+#[test]
+fn merging_replaces_only_what_it_contains() {
+    let sandbox = Sandbox::new().with_regression();
+    let command = "kernel net.qasm --observable sum-z --inputs rows.csv --samples 2048";
+    sandbox.write("rows.csv", "0.1,0.2,0.3,0.4\n");
+    for (flags, file) in [("--shard 0/2", "0"), ("--shard 1/2", "1"), ("--seed 1", "other")] {
+        sandbox.ok(&format!("{command} {flags} --checkpoint {file}"));
+    }
+    sandbox.ok(&format!("{command} --checkpoint plain"));
+    for merge in ["0 --checkpoint whole", "0 1 --checkpoint whole", "0 1 --checkpoint plain"] {
+        sandbox.ok(&format!("merge {merge}"));
+    }
+    for (shards, file) in [("1", "0"), ("0", "whole"), ("0 1", "other"), ("0 1", "rows.csv")] {
+        let before = sandbox.read(file);
+        sandbox.run(&format!("merge {shards} --checkpoint {file}")).exits(1).says("a new file");
+        assert_eq!(sandbox.read(file), before);
+    }
+}

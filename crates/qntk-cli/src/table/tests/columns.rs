@@ -76,3 +76,10 @@ fn a_second_table_follows_the_names_of_the_first() {
     test_after("x1,x0,y\n0,0,0\n", &[], "1,2\n").warns("by position");
     test_after("a,b,y\n0,0,0\n", &[], "a,y\n1,3\n").fails("the header lacks \"b\"");
 }
+
+#[test]
+fn a_column_that_is_named_like_a_label_is_not_data_in_silence() {
+    training("y,a,b\n3,1,2\n", &[]).warns("the last column, \"b\", and not \"y\"");
+    training("a,Label,b\n3,1,2\n", &[]).warns("and not \"Label\"");
+    training("x,y,z\n3,1,2\n", &[]).silent();
+}

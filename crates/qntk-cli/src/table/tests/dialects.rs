@@ -236,3 +236,19 @@ fn lines_are_counted_through_quoted_line_breaks_and_past_the_sample() {
     inputs("1,0\n".repeat(999) + "1,O\n", 2).fails("line 1000 (data row 1000), column 2");
     inputs("1,0\n".repeat(999) + "1,\"0\n1,0\n", 2).fails("line 1000: a quote is never closed");
 }
+
+#[test]
+fn no_row_comes_or_goes_in_silence() {
+    inputs("0,1\n0.1,0.2\n1,0.6\n", 2).warns("line 1 is read as data");
+    inputs("0\n0.1\n0.6\n", 1).warns("line 1 is read as data");
+    inputs("0.1x\n0.3\n0.5\n", 1).warns("line 1 is read as a header");
+    let stray = "x0,x1,note\n0.1,0.2,\"a\n0.3,0.4,b\n0.5,0.6,c\"\n0.7,0.8,d\n";
+    inputs(stray, 2).warns("line 2: a quoted cell");
+}
+
+#[test]
+fn a_comment_of_prose_is_no_header_and_a_plus_makes_no_class() {
+    let table = inputs("# two features\n0.1,0.2\n", 2).silent().0.unwrap();
+    assert_eq!(table.columns.describe(), "data in #0, #1 by position");
+    assert_eq!(classified("3,3,+1\n3,3,1\n3,3,-1\n").cells().classes, ["1", "1", "-1"]);
+}
