@@ -24,7 +24,7 @@ pub struct Speed {
     /// The least time of a timed command, in seconds [default: 3]
     #[arg(long, value_parser = seconds)]
     seconds: Option<f64>,
-    /// Timed runs on each number of threads, of which the median counts [default: 3]
+    /// Timed runs on each number of threads, of which the median counts [default: 5]
     #[arg(long, value_parser = at_least(1))]
     repeats: Option<usize>,
     /// Plain samples from which v₁ is measured [default: 65536]
@@ -48,7 +48,7 @@ impl Speed {
         for (workload, reference) in workloads {
             let samples = self.samples(lab, &workload)?;
             let (mut ones, mut twos, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
-            for seed in 0..lab.choose(self.repeats, 3, 1) {
+            for seed in 0..lab.choose(self.repeats, 5, 1) {
                 let (one, output) = sample(lab, &workload, samples, seed, 1)?;
                 let (two, _) = sample(lab, &workload, samples, seed, 2)?;
                 ensure!(

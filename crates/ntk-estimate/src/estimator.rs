@@ -44,8 +44,8 @@ impl Estimator {
         Self { settings, ..self }
     }
 
-    /// Calls `callback` several times a second, perhaps from several threads. If it breaks, the
-    /// work ends with [`Error::Cancelled`].
+    /// Calls `callback` about once a second or more, perhaps from several threads. If it breaks,
+    /// the work ends with [`Error::Cancelled`].
     #[must_use]
     pub fn with_progress(
         self,

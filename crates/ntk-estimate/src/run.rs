@@ -14,6 +14,10 @@ use crate::{Checkpoint, Error, Estimate, Settings, Shard};
 /// on how the work is cut.
 const BRISK: Duration = Duration::from_millis(150);
 
+/// Each call brings the whole model through the cache once. To spread that over this many stripes,
+/// a call on a large model may last four times as long.
+const FEW: u64 = 8;
+
 /// Where the samples come from.
 #[derive(Debug)]
 pub(crate) enum Source {
@@ -157,7 +161,8 @@ impl Run {
         let (done, elapsed) = (ledger.samples(), began.elapsed());
         self.contents.ledger = ledger;
         self.pace = (self.pace.0 + done - before, self.pace.1 + elapsed);
-        if elapsed < BRISK && stripes.len() as u64 >= self.stripes {
+        let patience = if self.stripes < FEW { 4 * BRISK } else { BRISK };
+        if elapsed < patience && stripes.len() as u64 >= self.stripes {
             self.stripes = (2 * self.stripes).min(1 << 16);
         }
 

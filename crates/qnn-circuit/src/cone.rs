@@ -100,6 +100,8 @@ impl Possible {
         };
         let b = b.unwrap_or(a);
         let (mut sets, mut changes) = ([0, 0], false);
+        // Deep inside a cone any letter may stand on both qubits, and that stays so.
+        let full = [a, b].iter().all(|&qubit| self.letters(qubit).count() == LETTERS.len());
         for first in self.letters(a) {
             for second in self.letters(b).filter(|&second| a != b || first == second) {
                 let mut word = PauliWord::single(a, first);
@@ -107,6 +109,9 @@ impl Possible {
                 let sign = clifford.preimage(&mut word);
                 let letters = [word.letter(a), word.letter(b)];
                 changes |= sign != Phase::ONE || letters != [first, second];
+                if changes && full {
+                    return true;
+                }
                 sets = [sets[0] | bit(letters[0]), sets[1] | bit(letters[1])];
             }
         }

@@ -78,7 +78,7 @@ pub(super) fn sum<const N: usize>(
                 .for_each(|part| add(part, &tile, &mut sums));
             sums
         };
-        for sums in (0..RUNS).into_par_iter().map(run).collect::<Vec<_>>() {
+        for sums in (0..RUNS).into_par_iter().with_max_len(1).map(run).collect::<Vec<_>>() {
             for (whole, sum) in whole.iter_mut().zip(sums) {
                 let mut place = whole.submatrix_mut(corner.0, corner.1, sum.nrows(), sum.ncols());
                 place += sum;

@@ -54,7 +54,8 @@ pub(super) fn compile(
         word.iter().for_each(|(qubit, letter)| inside.set(local(qubit), letter));
         inside
     };
-    let (mut operations, mut parameters) = (Vec::new(), Vec::new());
+    let mut operations = Vec::with_capacity(cone.steps().len() + cone.qubits().len());
+    let mut parameters = Vec::with_capacity(cone.parameters().len());
     let mut decoder = Decoder { bits: Vec::new(), members: group.members, degree: 0 };
 
     for event in schedule(bound, cone) {

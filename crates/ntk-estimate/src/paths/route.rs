@@ -48,7 +48,7 @@ impl Route {
         let passes = if scarce { (turns / 16).max(1).ilog2().min(MAX_PASSES) } else { 0 };
         let goods = good_letters(program);
 
-        let mut instructions = Vec::new();
+        let mut instructions = Vec::with_capacity(program.operations.len());
         for (operation, good) in program.operations.iter().zip(goods) {
             let instruction = match operation.clone() {
                 Operation::Cx(control, target) => Instruction::Cx(control, target),

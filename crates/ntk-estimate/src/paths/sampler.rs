@@ -56,7 +56,10 @@ impl Sampler {
         let teams = self.routes.len().div_ceil(TEAM);
         let batch = (teams * stripes.len() / (8 * rayon::current_num_threads())).clamp(1, BATCH);
         let batches: Vec<_> = stripes.chunks(batch).collect();
-        (0..teams * batches.len()).into_par_iter().for_each_init(
+        // Left alone, rayon makes a few long pieces, and the other threads wait for the last.
+        let tasks = teams * batches.len();
+        let piece = tasks.div_ceil(32 * rayon::current_num_threads());
+        (0..tasks).into_par_iter().with_max_len(piece).for_each_init(
             || (Walker::<W>::new(), [const { Vec::new() }; TEAM]),
             |(walker, hits), task| {
                 let team = task / batches.len();
