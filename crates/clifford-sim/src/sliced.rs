@@ -4,8 +4,10 @@
 //! This module serves the other crates of qntk and changes with their tuning. It is not part of
 //! the public API.
 
+mod bytes;
 mod lanes;
 mod tableau;
 
-pub use lanes::{LANES, Lanes, Simd};
+pub use bytes::Bytes;
+pub use lanes::{LANES, Lanes, Simd, plane_by_plane};
 pub use tableau::{InverseTableau, SlicedPauli};

@@ -1,4 +1,4 @@
-use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Shl, Shr};
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
 
 use fearless_simd::{Level, dispatch};
 
@@ -90,35 +90,16 @@ impl Not for Lanes {
     }
 }
 
-/// Shifts each 64-bit word on its own.
-impl Shl<usize> for Lanes {
-    type Output = Self;
-
-    #[inline(always)]
-    fn shl(mut self, distance: usize) -> Self {
-        for word in &mut self.0 {
-            *word <<= distance;
-        }
-        self
-    }
-}
-
-/// Shifts each 64-bit word on its own.
-impl Shr<usize> for Lanes {
-    type Output = Self;
-
-    #[inline(always)]
-    fn shr(mut self, distance: usize) -> Self {
-        for word in &mut self.0 {
-            *word >>= distance;
-        }
-        self
-    }
+/// Call this in a loop over planes that lie apart. Each plane is a vector already, but the compiler
+/// would vectorise across the planes too, with AVX-512's gathers, which are several times slower.
+#[inline(always)]
+pub fn plane_by_plane() {
+    std::hint::black_box(());
 }
 
 /// An instruction set that this processor has: AVX-512, AVX2, SSE, NEON or none.
 #[derive(Clone, Copy, Debug)]
-pub struct Simd(Level);
+pub struct Simd(pub(super) Level);
 
 impl Simd {
     /// The widest.

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use pauli::{Letter, PauliWord};
 
-use super::Lanes;
+use super::{Lanes, plane_by_plane};
 
 /// A Pauli string i^δ (−1)^ε Z^z X^x in each lane, stored only on a window of qubits.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +59,7 @@ impl SlicedPauli {
         let mut sign = left.epsilon;
         let shared = self.bits.iter_mut().skip(left.start.saturating_sub(self.start));
         for ([x, z], &[left_x, left_z]) in shared.zip(&left.bits) {
+            plane_by_plane();
             sign ^= left_x & *z;
             *x ^= left_x & mask;
             *z ^= left_z & mask;

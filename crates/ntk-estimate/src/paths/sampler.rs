@@ -1,6 +1,6 @@
 //! Draws paths, block by block, on all threads.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clifford_sim::sliced::Simd;
 use rayon::prelude::*;
@@ -56,30 +56,29 @@ impl Sampler {
         let teams = self.routes.len().div_ceil(TEAM);
         let batch = (teams * stripes.len() / (8 * rayon::current_num_threads())).clamp(1, BATCH);
         let batches: Vec<_> = stripes.chunks(batch).collect();
-        // Left alone, rayon makes a few long pieces, and the other threads wait for the last.
-        let tasks = teams * batches.len();
-        let piece = tasks.div_ceil(32 * rayon::current_num_threads());
-        (0..tasks).into_par_iter().with_max_len(piece).for_each_init(
-            || (Walker::<W>::new(), [const { Vec::new() }; TEAM]),
-            |(walker, hits), task| {
-                let team = task / batches.len();
-                let count = |hits: &mut [Vec<u64>], least: usize| {
-                    let members = self.routes.iter().zip(&tables).skip(team * TEAM);
-                    for (hits, (route, table)) in hits.iter_mut().zip(members) {
-                        if hits.len() >= least {
-                            let mut table = table.lock().unwrap_or_else(PoisonError::into_inner);
-                            table.record(hits, route.passes);
-                            hits.clear();
-                        }
+        // Single tasks keep every thread busy to the end. They pass their scratch memory on.
+        let spare = Mutex::new(Vec::new());
+        (0..teams * batches.len()).into_par_iter().with_max_len(1).for_each(|task| {
+            let scratch = lock(&spare).pop();
+            let (mut walker, mut hits) = scratch
+                .unwrap_or_else(|| (Walker::<W>::new(self.simd), [const { Vec::new() }; TEAM]));
+            let team = task / batches.len();
+            let count = |hits: &mut [Vec<u64>], least: usize| {
+                let members = self.routes.iter().zip(&tables).skip(team * TEAM);
+                for (hits, (route, table)) in hits.iter_mut().zip(members) {
+                    if hits.len() >= least {
+                        lock(table).record(hits, route.passes);
+                        hits.clear();
                     }
-                };
-                for stripe in batches[task % batches.len()] {
-                    self.walk(walker, team, stripe, repeats, hits);
-                    count(hits, BACKLOG);
                 }
-                count(hits, 1);
-            },
-        );
+            };
+            for stripe in batches[task % batches.len()] {
+                self.walk(&mut walker, team, stripe, repeats, &mut hits);
+                count(&mut hits, BACKLOG);
+            }
+            count(&mut hits, 1);
+            lock(&spare).push((walker, hits));
+        });
     }
 
     /// Appends the hits of each member of a team in one stripe.
@@ -108,4 +107,8 @@ impl Sampler {
             );
         }
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

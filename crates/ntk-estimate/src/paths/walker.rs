@@ -2,7 +2,7 @@
 //!
 //! Each instruction loops over the planes, so that choosing it costs little beside its work.
 
-use clifford_sim::sliced::Lanes;
+use clifford_sim::sliced::{Lanes, Simd, plane_by_plane};
 use pauli::Letter::{self, X, Y, Z};
 use pauli::PauliWord;
 
@@ -47,8 +47,8 @@ macro_rules! with_letters {
 }
 
 impl<const W: usize> Walker<W> {
-    pub(super) fn new() -> Self {
-        Self { word: vec![], counter: Counter::new(), key: vec![], reader: Reader::default() }
+    pub(super) fn new(simd: Simd) -> Self {
+        Self { word: vec![], counter: Counter::new(), key: vec![], reader: Reader::new(simd) }
     }
 
     /// Walks the `lanes` of every plane. At its n-th turn, plane p takes the coin
@@ -223,6 +223,7 @@ fn multiply<const W: usize>(word: &mut [Qubit<W>], axis: &PauliWord, lanes: &[La
     for (qubit, letter) in axis.iter() {
         let [letter_x, letter_z] = masks(letter);
         for ([x, z], &lanes) in word[qubit].iter_mut().zip(lanes) {
+            plane_by_plane();
             *x ^= lanes & letter_x;
             *z ^= lanes & letter_z;
         }
