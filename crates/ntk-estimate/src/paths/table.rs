@@ -73,7 +73,7 @@ impl TryFrom<Stored> for Table {
             return Err("the keys are not distinct, in order and of one length");
         }
         let mut table = Self::new(key_words);
-        entries.iter().for_each(|(key, sums)| *table.entry(key) = *sums);
+        entries.iter().for_each(|(key, sums)| table.count(key, *sums));
         Ok(table)
     }
 }
@@ -88,10 +88,15 @@ impl Table {
     }
 
     #[inline(always)]
-    fn entry(&mut self, key: &[u64]) -> &mut Sums {
-        match key {
-            &[word] => self.narrow.entry(word).or_default(),
-            _ => self.wide.entry(key.into()).or_default(),
+    fn count(&mut self, key: &[u64], sums: Sums) {
+        let known = match key {
+            [word] => self.narrow.get_mut(word),
+            _ => self.wide.get_mut(key),
+        };
+        match (known, key) {
+            (Some(known), _) => known.add(sums),
+            (None, &[word]) => _ = self.narrow.insert(word, sums),
+            (None, _) => _ = self.wide.insert(key.into(), sums),
         }
     }
 
@@ -104,7 +109,7 @@ impl Table {
         };
         if self.key_words != 1 {
             let hits = hits.chunks_exact(1 + self.key_words);
-            return hits.for_each(|hit| self.entry(&hit[1..]).add(sums(hit[0])));
+            return hits.for_each(|hit| self.count(&hit[1..], sums(hit[0])));
         }
         for &[tag, key] in hits.as_chunks().0 {
             match self.narrow.get_mut(&key) {
@@ -115,7 +120,7 @@ impl Table {
     }
 
     pub(super) fn add(&mut self, other: &Self) {
-        other.iter().for_each(|(key, sums)| self.entry(key).add(sums));
+        other.iter().for_each(|(key, sums)| self.count(key, sums));
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&[u64], Sums)> {
