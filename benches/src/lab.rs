@@ -98,14 +98,18 @@ impl Lab {
 
     /// Measures the whole `qntk kernel` command on the workload.
     pub fn kernel(&self, workload: &Workload, flags: &str) -> Result<(Reading, KernelOutput)> {
+        let reading = meter::measure(&self.kernel_command(workload, flags)?, self.scratch())?;
+        let output = serde_json::from_str(&reading.output)?;
+        Ok((reading, output))
+    }
+
+    pub fn kernel_command(&self, workload: &Workload, flags: &str) -> Result<Command> {
         let mut command = self.command("kernel", workload, flags)?;
         if workload.inputs.ncols() > 0 {
             command.arg("--inputs").arg(self.file("inputs.csv", workload.inputs_csv())?);
         }
         eprintln!("{}: qntk kernel {flags}", workload.name);
-        let reading = meter::measure(&command, self.scratch())?;
-        let output = serde_json::from_str(&reading.output)?;
-        Ok((reading, output))
+        Ok(command)
     }
 
     /// Prints a table as Markdown, and saves it as `NAME.csv`.

@@ -40,6 +40,17 @@ pub fn measure(command: &Command, folder: &Path) -> Result<Reading> {
     Ok(Reading { output: fs::read_to_string(output)?, ..reading })
 }
 
+/// The seconds that two copies of a command take side by side.
+pub fn side_by_side(mut command: Command) -> Result<f64> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let start = Instant::now();
+    for mut copy in [command.spawn()?, command.spawn()?] {
+        let status = copy.wait()?;
+        ensure!(status.success(), "the timed command failed with {status}");
+    }
+    Ok(start.elapsed().as_secs_f64())
+}
+
 /// Takes an output file, a program and its arguments, and prints the [`Reading`].
 pub fn launch(mut arguments: impl Iterator<Item = OsString>) -> Result<()> {
     let (output, program) = arguments.next().zip(arguments.next()).context("nothing to launch")?;

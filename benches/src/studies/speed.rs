@@ -9,11 +9,10 @@ use serde_json::json;
 
 use super::{at_least, seconds};
 use crate::lab::{KernelOutput, Lab};
-use crate::meter::Reading;
 use crate::statistics::{differences, mean_square, rms};
 use crate::table::{Table, row};
 use crate::workload::{OwnModel, Workload};
-use crate::{plain, protocol};
+use crate::{meter, plain, protocol};
 
 /// Qubits, depth and v₁ of the brickwork workloads. These v₁ are part of the ratio's definition.
 const BRICKWORK: [(usize, usize, f64); 3] =
@@ -48,19 +47,22 @@ impl Speed {
         for (workload, reference) in workloads {
             let samples = self.samples(lab, &workload)?;
             let (mut ones, mut twos, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+            let mut pairs = Vec::new();
             for seed in 0..lab.choose(self.repeats, 5, 1) {
-                let (one, output) = sample(lab, &workload, samples, seed, 1)?;
-                let (two, _) = sample(lab, &workload, samples, seed, 2)?;
+                let (one, output) = lab.kernel(&workload, &flags(samples, seed, 1))?;
+                let (two, _) = lab.kernel(&workload, &flags(samples, seed, 2))?;
                 ensure!(
                     one.output == two.output,
                     "two threads changed the kernel of {}",
                     workload.name
                 );
+                let command = lab.kernel_command(&workload, &flags(samples, seed, 1))?;
+                pairs.push(meter::side_by_side(command)?);
                 ones.push(one);
                 twos.push(two);
                 outputs.push(output);
             }
-            let (one, two) = (median(ones), median(twos));
+            let [one, two] = [ones, twos].map(|runs| median(runs, |run| run.seconds));
             let model = protocol::model(&workload.clone().first_rows(1))?;
             let run_once = stim.as_mut().map(|stim| stim.ask("run_once", json!({"model": model})));
             let run_once: Option<f64> = run_once.transpose()?.flatten();
@@ -95,6 +97,7 @@ impl Speed {
                 "1 thread (s)" => one.seconds,
                 "2 threads (s)" => two.seconds,
                 "speed-up" => one.seconds / two.seconds,
+                "2 processes" => 2.0 * one.seconds / median(pairs, |&seconds| seconds),
                 "1 thread (MB)" => one.megabytes,
                 "2 threads (MB)" => two.megabytes,
             ]);
@@ -110,7 +113,7 @@ impl Speed {
     fn samples(&self, lab: &Lab, workload: &Workload) -> Result<u64> {
         let (least, mut samples) = (lab.choose(self.seconds, 3.0, 1.0), 2048);
         loop {
-            let seconds = sample(lab, workload, samples, 0, 1)?.0.seconds;
+            let seconds = lab.kernel(workload, &flags(samples, 0, 1))?.0.seconds;
             if seconds >= 1.2 * least {
                 return Ok(samples);
             }
@@ -132,20 +135,13 @@ fn built_in() -> Result<Vec<(Workload, Option<f64>)>> {
     Ok(workloads)
 }
 
-fn sample(
-    lab: &Lab,
-    workload: &Workload,
-    samples: u64,
-    seed: usize,
-    threads: usize,
-) -> Result<(Reading, KernelOutput)> {
-    let flags = format!("--method sample --samples {samples} --seed {seed} --threads {threads}");
-    lab.kernel(workload, &flags)
+fn flags(samples: u64, seed: usize, threads: usize) -> String {
+    format!("--method sample --samples {samples} --seed {seed} --threads {threads}")
 }
 
-fn median(mut readings: Vec<Reading>) -> Reading {
-    readings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    readings.swap_remove(readings.len() / 2)
+fn median<T>(mut runs: Vec<T>, seconds: fn(&T) -> f64) -> T {
+    runs.sort_by(|a, b| seconds(a).total_cmp(&seconds(b)));
+    runs.swap_remove(runs.len() / 2)
 }
 
 /// The spread of an entry between seeds, which honest standard errors match.
