@@ -14,5 +14,8 @@ pub fn check(revision: &str) -> Result<()> {
         "this needs cargo-semver-checks; get it with `cargo install --locked cargo-semver-checks`",
     )?;
     // Whatever the version numbers say, the API may only grow.
-    run(cargo("semver-checks --workspace --release-type minor --baseline-rev").arg(commit.trim()))
+    let mut command = cargo("semver-checks --workspace --release-type minor --baseline-rev");
+    // Each crate and revision would otherwise build its own copy of the dependencies.
+    command.env("CARGO_BUILD_BUILD_DIR", root().join("target/semver-build"));
+    run(command.arg(commit.trim()))
 }
