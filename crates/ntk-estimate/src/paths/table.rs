@@ -89,14 +89,21 @@ impl Table {
 
     #[inline(always)]
     fn count(&mut self, key: &[u64], sums: Sums) {
-        let known = match key {
-            [word] => self.narrow.get_mut(word),
-            _ => self.wide.get_mut(key),
-        };
-        match (known, key) {
-            (Some(known), _) => known.add(sums),
-            (None, &[word]) => _ = self.narrow.insert(word, sums),
-            (None, _) => _ = self.wide.insert(key.into(), sums),
+        if let &[word] = key {
+            return self.count_narrow(word, sums);
+        }
+        // `entry` would allocate a key for every hit.
+        match self.wide.get_mut(key) {
+            Some(known) => known.add(sums),
+            None => _ = self.wide.insert(key.into(), sums),
+        }
+    }
+
+    #[inline(always)]
+    fn count_narrow(&mut self, key: u64, sums: Sums) {
+        match self.narrow.get_mut(&key) {
+            Some(known) => known.add(sums),
+            None => _ = self.narrow.insert(key, sums),
         }
     }
 
@@ -112,10 +119,7 @@ impl Table {
             return hits.for_each(|hit| self.count(&hit[1..], sums(hit[0])));
         }
         for &[tag, key] in hits.as_chunks().0 {
-            match self.narrow.get_mut(&key) {
-                Some(known) => known.add(sums(tag)),
-                None => _ = self.narrow.insert(key, sums(tag)),
-            }
+            self.count_narrow(key, sums(tag));
         }
     }
 
