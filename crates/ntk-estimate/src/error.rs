@@ -1,7 +1,7 @@
 use qnn_circuit::{Obstacle, Origin};
 
-use crate::Method;
 use crate::method::choice_of;
+use crate::{Method, setting_for};
 
 /// Why a kernel could not be estimated, saved or read.
 #[derive(Debug, thiserror::Error)]
@@ -96,20 +96,21 @@ pub enum Error {
         /// The logarithm of its size.
         log10: f64,
     },
-    /// What has been sampled would not fit.
+    /// A step of the work would not fit in the memory budget.
     #[error(
-        "{what} need {}, and the memory budget is {}; use fewer, or raise the budget \
-         with the setting `memory`",
-        size(*needed), size(*budget)
+        "{what} need {}, more than the memory budget of {}; {}, or pass the setting `memory = {}`",
+        size(*needed), size(*budget), less_work(*samples), setting_for(*needed)
     )]
     #[non_exhaustive]
     Memory {
         /// What takes the memory.
         what: &'static str,
-        /// The bytes needed.
+        /// The bytes needed, with all that is held beside it.
         needed: u64,
         /// The budget.
         budget: u64,
+        /// A number of samples that fits, where those are what takes the memory.
+        samples: Option<u64>,
     },
     /// The accuracy asked for takes more samples than a run can hold.
     #[error(
@@ -165,6 +166,10 @@ impl From<Error> for qntk_kernel::Error {
 
 fn size(bytes: u64) -> bytesize::Display {
     bytesize::ByteSize(bytes).display().si()
+}
+
+fn less_work(samples: Option<u64>) -> String {
+    samples.map_or("use fewer".into(), |samples| format!("pass the setting `samples = {samples}`"))
 }
 
 fn listed(gates: &[Origin]) -> String {

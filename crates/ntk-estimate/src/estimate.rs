@@ -118,6 +118,12 @@ impl Estimate {
         self.header.breadth
     }
 
+    /// About the memory that it holds.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> u64 {
+        self.solution.bytes()
+    }
+
     /// The matrices on all inputs. They are exactly symmetric, and K is positive semidefinite to
     /// rounding, however few the samples.
     ///

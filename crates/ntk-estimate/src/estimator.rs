@@ -7,7 +7,9 @@ use qntk_kernel::{Kernel, Mat, MatRef, Prior};
 
 use crate::problem::{Problem, Setup};
 use crate::progress::Monitor;
-use crate::{Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, diagnosis, job};
+use crate::{
+    Budget, Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, Stage, diagnosis, job,
+};
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
 ///
@@ -71,6 +73,18 @@ impl Estimator {
     #[doc(hidden)]
     pub fn report_steps(&self, done: u64, total: u64) -> Result<(), Error> {
         self.setup.monitor.report_steps(done, total)
+    }
+
+    /// Tells the callback how many seconds' worth of a stage are `done`, by a count of its work.
+    #[doc(hidden)]
+    pub fn report_work(&self, stage: Stage, done: f64, total: f64) -> Result<(), Error> {
+        self.setup.monitor.report_work(stage, done, total)
+    }
+
+    /// The memory that the settings allow.
+    #[doc(hidden)]
+    pub fn budget(&self) -> Budget {
+        Budget::new(self.settings().memory)
     }
 
     /// The kernel at these inputs. A model without data takes one row of no columns.

@@ -11,6 +11,7 @@
 //! | [`FeatureMap`] | Explicit features with ΦΦᵀ = K. |
 //! | [`bounds`] | The paper's sample counts. |
 
+mod budget;
 mod diagnosis;
 mod engine;
 mod error;
@@ -28,6 +29,8 @@ mod run;
 mod settings;
 mod stats;
 
+#[doc(hidden)]
+pub use budget::{Budget, setting_for};
 pub use diagnosis::{ConeSize, Diagnosis, Status};
 pub use error::Error;
 pub use estimate::Estimate;
@@ -37,7 +40,7 @@ pub use feature_map::FeatureMap;
 #[doc(hidden)]
 pub use format::envelope;
 pub use method::Method;
-pub use progress::Progress;
+pub use progress::{Progress, Stage};
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;
 pub use run::shard::Shard;

@@ -9,8 +9,9 @@ use crate::{Error, Method};
 #[non_exhaustive]
 pub struct Progress {
     /// The method at work. [`Method::Auto`] may try [`Method::Exact`] and then turn to another.
+    /// It is `Auto` itself in a stage that no method has a part in.
     pub method: Method,
-    /// The samples taken, or the exact method's finished parts.
+    /// The samples taken, or the finished parts of other work.
     pub done: u64,
     /// How many there are to do, as far as is known.
     pub total: u64,
@@ -18,6 +19,44 @@ pub struct Progress {
     pub expected_total: Option<u64>,
     /// Whether the counts are steps of real training, over all its networks, and not samples.
     pub is_training: bool,
+    /// What the work is for. The counts start anew in each stage.
+    pub stage: Stage,
+    /// The seconds that the rest should take, by a count of its operations. It stands in for a
+    /// measured rate while one long step is under way, and may be off severalfold.
+    pub expected_seconds: Option<f64>,
+}
+
+/// A part of a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// A method estimates the kernel.
+    Kernel,
+    /// A method estimates the gradient variances.
+    Variances,
+    /// The matrices are formed from an estimate.
+    Matrices,
+    /// The trained network is solved for.
+    Solve,
+    /// A trained model is audited.
+    Audit,
+    /// Real networks are trained.
+    Training,
+}
+
+impl Progress {
+    /// So many parts are `done` of the kernel's `total`.
+    pub(crate) fn new(method: Method, done: u64, total: u64) -> Self {
+        Self {
+            method,
+            done,
+            total,
+            expected_total: None,
+            is_training: false,
+            stage: Stage::Kernel,
+            expected_seconds: None,
+        }
+    }
 }
 
 type Callback = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
@@ -34,15 +73,26 @@ impl Monitor {
         total: u64,
         expected_total: Option<u64>,
     ) -> Result<(), Error> {
-        self.send(Progress { method, done, total, expected_total, is_training: false })
+        self.send(Progress { expected_total, ..Progress::new(method, done, total) })
     }
 
     pub(crate) fn report_steps(&self, done: u64, total: u64) -> Result<(), Error> {
-        let method = Method::Statevector;
-        self.send(Progress { method, done, total, expected_total: None, is_training: true })
+        let steps = Progress::new(Method::Statevector, done, total);
+        self.send(Progress { is_training: true, stage: Stage::Training, ..steps })
     }
 
-    fn send(&self, progress: Progress) -> Result<(), Error> {
+    /// Reports work that is counted in seconds. Its parts are the milliseconds.
+    pub(crate) fn report_work(&self, stage: Stage, done: f64, total: f64) -> Result<(), Error> {
+        let [parts_done, parts] = [done, total.max(done)].map(|seconds| (1e3 * seconds) as u64);
+        let expected_seconds = Some((total - done).max(0.0));
+        self.send(Progress {
+            stage,
+            expected_seconds,
+            ..Progress::new(Method::Auto, parts_done, parts)
+        })
+    }
+
+    pub(crate) fn send(&self, progress: Progress) -> Result<(), Error> {
         match &self.0 {
             Some(callback) if callback(&progress).is_break() => Err(Error::Cancelled),
             _ => Ok(()),

@@ -15,16 +15,36 @@ pub const MAX_ENTRIES: usize = 1 << 28;
 
 const TILE: usize = 512;
 
-/// Checks a matrix against [`MAX_ENTRIES`] before it is allocated.
+/// The system is asked in advance only for at least this many bytes.
+const WORTH_ASKING: u64 = 1 << 25;
+
+/// Checks a matrix against [`MAX_ENTRIES`] and the system's memory before it is allocated.
 ///
 /// # Errors
-/// [`Error::TooLarge`], with the size.
+/// [`Error::TooLarge`] or [`Error::OutOfMemory`], with the size.
 #[doc(hidden)]
 pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
     if rows.saturating_mul(columns) > MAX_ENTRIES {
         return Err(Error::TooLarge { rows, columns });
     }
-    Ok(())
+    check_granted((rows * columns * size_of::<f64>()) as u64)
+}
+
+/// Checks that the system would grant so many more bytes, by reserving them untouched for a
+/// moment. An allocation that failed later would end the process.
+///
+/// # Errors
+/// [`Error::OutOfMemory`].
+#[doc(hidden)]
+pub fn check_granted(bytes: u64) -> Result<(), Error> {
+    if bytes < WORTH_ASKING {
+        return Ok(());
+    }
+    let mut trial = Vec::<u8>::new();
+    let outcome = trial.try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
+    // The optimiser may drop an allocation that nothing uses, and call it a success.
+    std::hint::black_box(&trial);
+    outcome.map_err(|_| Error::OutOfMemory { bytes })
 }
 
 /// Checks that a matrix holds no NaN and no infinity.

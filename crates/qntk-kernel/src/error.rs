@@ -75,6 +75,17 @@ pub enum Error {
     /// The kernel's own error. Downcast it to get at the details.
     #[error(transparent)]
     Kernel(Box<dyn std::error::Error + Send + Sync>),
+    /// The system has too little memory, or grants the process too little.
+    #[error(
+        "the system does not grant another {:.0} MB of memory; use fewer rows, or lower the \
+         setting `memory` to what the process may have",
+        *bytes as f64 / 1e6
+    )]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The bytes asked for.
+        bytes: u64,
+    },
 }
 
 impl Error {

@@ -145,7 +145,12 @@ fn each_population<T: Send>(
     let needed = (size as u64).saturating_mul(WALKER_BYTES + course.wires.len() as u64);
     let budget = settings.memory.min(u64::from(u32::MAX) * WALKER_BYTES);
     if needed > budget {
-        return Err(Error::Memory { what: "the walkers of one population", needed, budget });
+        return Err(Error::Memory {
+            what: "the walkers of one population",
+            needed,
+            budget,
+            samples: None,
+        });
     }
     let at_once = rayon::current_num_threads().min((budget / needed) as usize);
     let mut results = Vec::new();

@@ -26,6 +26,11 @@ pub(crate) trait Solution: Any + Debug + Send + Sync + RefUnwindSafe {
         None
     }
 
+    /// About the memory that it holds, where that can be much.
+    fn bytes(&self) -> u64 {
+        0
+    }
+
     /// The samples of a result that came at once.
     fn samples(&self) -> u64 {
         0

@@ -100,7 +100,7 @@ impl Sums {
         if needed <= budget {
             return Ok(());
         }
-        Err(Error::Memory { what: "the sums for this many rows", needed, budget })
+        Err(Error::Memory { what: "the sums for this many rows", needed, budget, samples: None })
     }
 
     /// Sums of no samples, with a centre for each distinct input.

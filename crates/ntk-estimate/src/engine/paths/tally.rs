@@ -86,7 +86,12 @@ impl Tally for PathTally {
         if needed <= budget {
             return Ok(());
         }
-        Err(Error::Memory { what: "the different paths of this many samples", needed, budget })
+        Err(Error::Memory {
+            what: "the different paths of this many samples",
+            needed,
+            budget,
+            samples: None,
+        })
     }
 
     /// A path adds y(x, x′) with y(x, x′)² = y(x, x)·y(x′, x′) ≤ b·y(x, x), if b is its group's
