@@ -5,6 +5,7 @@
 //! by which an engine tells whether it suits the circuit.
 
 pub(crate) mod amplitudes;
+mod angles;
 pub(crate) mod bound;
 pub(crate) mod breadth;
 pub(crate) mod clifford;

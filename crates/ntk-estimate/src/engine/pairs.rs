@@ -10,10 +10,11 @@ use std::sync::Arc;
 
 use pauli::PauliWord;
 use qnn_circuit::Bound;
+use qnn_circuit::internal::Angles;
 use rayon::prelude::*;
 use table::{Averages, Table};
 
-use super::sums::engine::{SumsOfWords, on_words};
+use super::sums::engine::SumsOfWords;
 use super::{Cost, Engine, Outcome, Refusal, Role, Variances, on_clifford_points, sweep};
 use crate::estimate::solution::{Matrices, Mean};
 use crate::estimate::whole::Whole;
@@ -51,7 +52,10 @@ impl Engine for Pairs {
     }
 
     fn suits(&self, problem: &Problem) -> Result<(), Refusal> {
-        on_words(problem)
+        match &problem.bound.facts().angles {
+            Angles::Formula(obstacle) => Err(Refusal::Gate(obstacle.clone())),
+            Angles::Affine => SumsOfWords.suits(problem),
+        }
     }
 
     fn cost(&self, problem: &Problem) -> Result<Cost, Error> {

@@ -9,6 +9,7 @@
 //!   the sum mostly shrinks. The derivatives of the branches are the *marked* ones.
 //! - A parameter that stands in several rotations, or whose scale depends on the input, is *drawn*.
 //!   Its rotations are then fixed ones, and a marked walk carries the derivative beside the sum.
+//! - The parameters of angles that are not affine are drawn once for a whole sample: see [formulas].
 //! - A qubit with no gate left is replaced by its expectation.
 //!
 //! A walk that ends in the feature φ(x) adds φ(x)·φ(x′) to K if it is marked, and else to K₀. Where θ
@@ -21,6 +22,7 @@
 mod branches;
 mod compiled;
 pub(super) mod engine;
+mod formulas;
 mod gates;
 mod pilot;
 mod plan;

@@ -79,7 +79,7 @@ impl<'a> Batch<'a> {
             slopes: vec![Real::ZERO; if with_slopes { steps } else { 0 }],
         };
         for &step in &needs.shared_steps {
-            batch.halves[step] = Half::splat(batch.angle(step, 0)?);
+            batch.halves[step] = Half::splat(bound.angle(step, theta, 0)?);
         }
         Ok(batch)
     }
@@ -90,7 +90,7 @@ impl<'a> Batch<'a> {
         for &step in &self.needs.row_steps {
             let mut angles = Real::ZERO;
             for (angle, &row) in angles.0.iter_mut().zip(rows) {
-                *angle = self.angle(step, row)?;
+                *angle = self.bound.angle(step, self.theta, row)?;
             }
             self.halves[step] = Half::of(angles);
         }
@@ -120,18 +120,6 @@ impl<'a> Batch<'a> {
         !self.slopes.is_empty()
     }
 
-    fn angle(&self, step: usize, row: usize) -> Result<f64, Error> {
-        let angle = match &self.bound.steps()[step] {
-            Step::Clifford(_) => 0.0,
-            Step::Rotation { angle, .. } => angle.get(row),
-            Step::Trainable { parameter, scale, offset, .. } => {
-                scale.get(row) * self.theta[*parameter] + offset
-            }
-            Step::Formula { angle, .. } => angle.value(self.theta, row),
-        };
-        self.check_finite(angle, "its angle", step, row).map(|()| angle)
-    }
-
     /// The chain rule: adds each lane's ∇f, times its weight, to that lane of `gradient`.
     pub(super) fn add_gradients(&self, weights: Real, gradient: &mut [Real]) -> Result<(), Error> {
         let in_lanes = |column: &Column| Real(self.rows.map(|row| column.get(row)));
@@ -141,10 +129,10 @@ impl<'a> Batch<'a> {
                 Step::Trainable { parameter, scale, .. } => {
                     gradient[*parameter] += in_lanes(scale) * slopes;
                 }
-                Step::Formula { angle, .. } => {
+                Step::Formula { .. } => {
                     for (lane, &row) in self.rows().iter().enumerate() {
-                        for (parameter, slope) in angle.derivatives(self.theta, row) {
-                            self.check_finite(slope, "a derivative of its angle", step, row)?;
+                        for slope in self.bound.slopes(step, self.theta, row) {
+                            let (parameter, slope) = slope?;
                             gradient[parameter].0[lane] += slope * slopes.0[lane];
                         }
                     }
@@ -153,16 +141,5 @@ impl<'a> Batch<'a> {
             }
         }
         Ok(())
-    }
-
-    fn check_finite(&self, value: f64, what: &str, step: usize, row: usize) -> Result<(), Error> {
-        if value.is_finite() {
-            return Ok(());
-        }
-        let cause = format!(
-            "{what} comes to {value} at these parameters; keep them where the angle is defined, \
-             with another initialisation or a smaller learning rate"
-        );
-        Err(Error::Input { origin: self.bound.origin(step).clone(), row, cause })
     }
 }

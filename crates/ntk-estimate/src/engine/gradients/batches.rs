@@ -85,14 +85,14 @@ impl Batches {
     /// The standard error of a quantity within `range`, to which one walk adds about `step`.
     ///
     /// The batches say nothing of what no sample has met. For networks that matters only where they
-    /// agree to rounding.
+    /// agree to rounding. Nor do they show that each sample of walks is cut down to whole units.
     fn stderr(&self, deviations: impl Iterator<Item = f64>, range: f64, step: Option<f64>) -> f64 {
         let stderr = deviations.fold(0.0, |sum, deviation| sum + deviation * deviation).sqrt();
         match step {
             Some(0.0) => 0.0,
             // A single batch has no scatter to show.
             Some(step) if self.tally.batches.len() > 1 => {
-                stderr.max(unseen_stderr(step, self.samples))
+                stderr.max(unseen_stderr(step, self.samples)).max(self.unit(range))
             }
             None if stderr > ROUNDING * range => stderr,
             Some(_) | None => unseen_stderr(range, self.samples),

@@ -16,9 +16,17 @@ const PILOT_DRAWS: u64 = 16;
 /// their 61 bits, and a sample that passes it is an error.
 const HEADROOM: f64 = 64.0;
 
-/// For each parameter, the most that |∂f| can be: Σ |s|·|c| over its rotations and the terms in
-/// whose light cone they lie, where s is the derivative of the angle.
-pub(crate) fn slope_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
+/// The refusal of a sample that passes its range, as only an angle that is not affine can.
+pub(crate) fn too_steep() -> Error {
+    Error::Setting(
+        "an angle is so steep at some draws of its parameters that the kernel may have no mean; \
+         keep them from its poles, with the setting `init` and the setting `centre`"
+            .into(),
+    )
+}
+
+/// For each step, its parameters in order, each with the largest derivative of the angle by it.
+pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, Error> {
     let bound = &problem.bound;
     let pilots = match bound.facts().angles {
         Angles::Affine => 0,
@@ -31,7 +39,13 @@ pub(crate) fn slope_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
         Step::Formula { angle, .. } => formula_scales(angle, &pilots, bound.rows()),
         Step::Clifford(_) | Step::Rotation { .. } => Vec::new(),
     });
-    let scales: Vec<_> = scales.collect();
+    Ok(scales.collect())
+}
+
+/// For each parameter, the most that |∂f| can be: Σ |s|·|c| over its rotations and the terms in
+/// whose light cone they lie, where s is the derivative of the angle.
+pub(crate) fn slope_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
+    let (bound, scales) = (&problem.bound, angle_slopes(problem)?);
     let mut ranges = vec![0.0; bound.parameters()];
     for (term, cone) in bound.cones().iter().enumerate() {
         for &(parameter, scale) in cone.steps().flat_map(|index| &scales[index]) {
@@ -60,6 +74,15 @@ fn formula_scales(angle: &Formula, pilots: &[Vec<f64>], rows: usize) -> Vec<(usi
 /// The bound B on the entries of one network's kernel.
 pub(crate) fn ntk_range(problem: &Problem) -> Result<f64, Error> {
     Ok(slope_ranges(problem)?.iter().map(|range| range * range).sum())
+}
+
+/// About the variance of one network's kernel, over the square of K. It scatters by its own size
+/// for each term, and terms average out.
+pub(crate) fn network_variance(bound: &Bound) -> f64 {
+    let terms = bound.observable().terms().iter().filter(|(_, word)| word.weight() > 0);
+    let squares = terms.map(|(coefficient, _)| coefficient * coefficient);
+    let (sum, largest) = (squares.clone().sum::<f64>(), squares.fold(0.0, f64::max));
+    if sum > 0.0 { largest / sum } else { 1.0 }
 }
 
 /// The most by which two values of f can differ.

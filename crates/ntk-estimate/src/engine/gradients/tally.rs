@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clifford_sim::sliced::Simd;
 
 use super::batches::{Batches, Source};
+use super::ranges::too_steep;
 use super::sums::{Batch, MAX_NTK, Sums, distribute, unit};
 use crate::Error;
 use crate::estimate::solution::Solution;
@@ -51,15 +52,6 @@ impl Sample {
         }
         diagonal.into_iter().fold(0.0, f64::max)
     }
-}
-
-/// Only an angle that is not affine can pass the range of the sums.
-fn too_steep() -> Error {
-    Error::Setting(
-        "an angle is so steep at some draws of its parameters that the kernel may have no mean; \
-         keep them from its poles, with the setting `init` and the setting `centre`"
-            .into(),
-    )
 }
 
 /// What is taken off each distinct input's values before they are multiplied.

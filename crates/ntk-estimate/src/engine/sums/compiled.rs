@@ -98,11 +98,15 @@ impl Compiled {
         Ok(Self { plan, inputs, mean, is_centred, max_degree, words })
     }
 
-    pub(super) fn rows(&self) -> &Rows {
+    fn circuit(&self) -> &Circuit {
         match &self.plan {
-            AnyPlan::Short(plan) => &plan.circuit.rows,
-            AnyPlan::Long(plan) => &plan.circuit.rows,
+            AnyPlan::Short(plan) => &plan.circuit,
+            AnyPlan::Long(plan) => &plan.circuit,
         }
+    }
+
+    pub(super) fn rows(&self) -> &Rows {
+        &self.circuit().rows
     }
 
     /// The squared norm of all that leaves the trunk.
@@ -115,7 +119,10 @@ impl Compiled {
 
     /// The size of a sample whose hits are each added to so many `pairs` of inputs.
     pub(super) fn pilot(&self, pairs: usize) -> Result<Pilot, Error> {
-        Pilot::new(pairs, self.words, |density, sink| self.sample(density, 0, Use::Pilot, 0, sink))
+        let formulas = self.circuit().formulas.operations();
+        Pilot::new(pairs, self.words, formulas, |density, sink| {
+            self.sample(density, 0, Use::Pilot, 0, sink)
+        })
     }
 
     /// Takes the sample with this `number`, and calls `sink` with each hit.

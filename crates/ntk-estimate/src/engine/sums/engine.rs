@@ -10,6 +10,7 @@ use super::products::Products;
 use super::tally::WalkTally;
 use super::variances::Derivatives;
 use crate::engine::gradients::inputs::DistinctInputs;
+use crate::engine::gradients::ranges::network_variance;
 use crate::engine::gradients::sums::Sums;
 use crate::engine::gradients::variances::{self, Plan};
 use crate::engine::statevector::Statevector;
@@ -22,7 +23,7 @@ use crate::{Error, Method};
 /// A sample is a thousand walks or so, and a few hundred give errors below 1% on wide networks.
 const LAYOUT: Layout = Layout { stripe: 1, default_samples: 256 };
 
-/// The sampler for every affine circuit on a product state, at any width.
+/// The sampler for every circuit on a product state, at any width.
 #[derive(Debug)]
 pub(crate) struct SumsOfWords;
 
@@ -36,7 +37,10 @@ impl Engine for SumsOfWords {
     }
 
     fn suits(&self, problem: &Problem) -> Result<(), Refusal> {
-        on_words(problem)
+        match &problem.bound.facts().state {
+            StateInFront::Amplitudes(obstacle) => Err(Refusal::Gate(obstacle.clone())),
+            StateInFront::Stabilizer | StateInFront::Product(_) => Ok(()),
+        }
     }
 
     fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
@@ -47,7 +51,11 @@ impl Engine for SumsOfWords {
 
     fn effort(&self, problem: &Problem) -> Result<f64, Error> {
         let Pilot { operations, variance, .. } = bounded(problem)?.pilot;
-        Ok(operations * variance)
+        // A sample draws the parameters of formulas once, and so scatters as one network does.
+        Ok(match problem.bound.facts().angles {
+            Angles::Affine => operations * variance,
+            Angles::Formula(_) => operations * (variance + network_variance(&problem.bound)),
+        })
     }
 
     fn default_samples(&self) -> u64 {
@@ -106,17 +114,6 @@ fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
     })
 }
 
-/// Whether words can be taken back through the circuit, and then be read off a product state.
-pub(crate) fn on_words(problem: &Problem) -> Result<(), Refusal> {
-    let facts = problem.bound.facts();
-    match (&facts.angles, &facts.state) {
-        (Angles::Formula(obstacle), _) | (_, StateInFront::Amplitudes(obstacle)) => {
-            Err(Refusal::Gate(obstacle.clone()))
-        }
-        (Angles::Affine, StateInFront::Stabilizer | StateInFront::Product(_)) => Ok(()),
-    }
-}
-
 /// The piloted problem, unless an epsilon asks for a bound that its samples do not have.
 fn bounded(problem: &Problem) -> Result<Piloted, Error> {
     let piloted = piloted(problem)?;
@@ -125,9 +122,11 @@ fn bounded(problem: &Problem) -> Result<Piloted, Error> {
             Some(obstacle) => obstacle.to_string(),
             None => "the circuit needs sums of words".into(),
         };
+        let other =
+            if Statevector.suits(problem).is_ok() { ", or the method `statevector`" } else { "" };
         return Err(Error::Setting(format!(
             "the setting `epsilon` needs a bound on one sample, and the method `sample` knows none \
-             here: {cause}; use the setting `precision`, or the method `statevector`"
+             here: {cause}; use the setting `precision`{other}"
         )));
     }
     Ok(piloted)

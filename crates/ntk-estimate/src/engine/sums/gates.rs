@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::branches::Branches;
+use super::formulas::{Formulas, Place};
 use super::rows::{Angles, blocks};
 use super::sum::{CliffordTable, Value};
 use super::word::{LETTERS, bits};
-use crate::Error;
 use crate::engine::paths::visible::axis;
 use crate::problem::Problem;
 
@@ -28,10 +28,23 @@ pub(super) enum Action {
     Data(Arc<Angles>),
     /// The only rotation of a parameter, with one scale for all inputs.
     Branching(Arc<Branches>),
+    /// A rotation with a parameter that stands in a formula.
+    Formula(Place),
     /// Any other trainable rotation.
     Drawn(Arc<Drawn>),
     /// No gate, but the end of a qubit, with the expectation of each letter by its bits.
     Finish(Arc<[Value; 4]>),
+}
+
+impl Action {
+    /// If its θ is drawn: its parameter, or the one that names its family.
+    pub(super) fn drawn(&self) -> Option<usize> {
+        match self {
+            Self::Drawn(drawn) => Some(drawn.parameter),
+            Self::Formula(place) => Some(place.family),
+            _ => None,
+        }
+    }
 }
 
 /// A rotation by scale·θ + offset, for a θ that each walk draws.
@@ -66,7 +79,7 @@ pub(super) struct Gate {
 }
 
 /// The gates of a problem on these `rows`, latest first.
-pub(super) fn of_problem(problem: &Problem, rows: &[usize]) -> Result<Vec<Gate>, Error> {
+pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize]) -> Vec<Gate> {
     let bound = &problem.bound;
     let steps = bound.steps().iter().enumerate().filter(|&(index, _)| bound.seen()[index]);
     let mut rotations = vec![0; bound.parameters()];
@@ -75,6 +88,12 @@ pub(super) fn of_problem(problem: &Problem, rows: &[usize]) -> Result<Vec<Gate>,
     }
     let mut tables = FxHashMap::default();
     let gate = |(index, step): (usize, &Step)| {
+        if let (Step::Trainable { axis, .. } | Step::Formula { axis, .. }, Some((place, weight))) =
+            (step, formulas.find(index))
+        {
+            let action = Action::Formula(place);
+            return Gate { step: index, legs: legs(axis), action, can_grow: true, weight };
+        }
         let (legs, (action, can_grow)) = match step {
             Step::Clifford(clifford) => {
                 let turns = clifford.turns();
@@ -106,13 +125,10 @@ pub(super) fn of_problem(problem: &Problem, rows: &[usize]) -> Result<Vec<Gate>,
                 };
                 (legs(axis), action)
             }
-            Step::Formula { .. } => {
-                let cause = format!("{} has an angle that is not affine", bound.origin(index));
-                return Err(Error::Setting(cause));
-            }
+            Step::Formula { .. } => unreachable!("every formula in a light cone has a place"),
         };
         let weight = step.parameter().map_or(0.0, |(_, scale)| scale.largest().powi(2));
-        Ok(Gate { step: index, legs, action, can_grow, weight })
+        Gate { step: index, legs, action, can_grow, weight }
     };
     steps.rev().map(gate).collect()
 }

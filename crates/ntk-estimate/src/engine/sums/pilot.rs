@@ -50,10 +50,12 @@ pub(super) struct Pilot {
 
 impl Pilot {
     /// Doubles the walks of the samples that `sample` takes until they are large enough. Each hit
-    /// is to be added to so many `pairs` of inputs, and the starts hold so many `words`.
+    /// is to be added to so many `pairs` of inputs, the starts hold so many `words`, and a sample's
+    /// `formulas` take so many operations.
     pub(super) fn new(
         pairs: usize,
         words: usize,
+        formulas: usize,
         sample: impl Fn(Density, &mut dyn FnMut(Hit<'_>)) -> Result<Effort, Error>,
     ) -> Result<Self, Error> {
         let (pairs, a_hit) = (pairs as f64, pairs as f64 / PAIRS_IN_AN_OPERATION);
@@ -61,7 +63,8 @@ impl Pilot {
         let mut density = Density { walks: 1.0, least_hit };
         let enough = OPERATIONS_A_SAMPLE
             .max(WORK_FOR_EACH_TALLYING * pairs)
-            .max(WORK_FOR_EACH_WORD * words as f64);
+            .max(WORK_FOR_EACH_WORD * words as f64)
+            .max(formulas as f64);
         loop {
             let mut largest: f64 = 0.0;
             let (mut hits, mut trace, mut squares) = (0.0, 0.0, 0.0);
@@ -79,8 +82,10 @@ impl Pilot {
                     true if trace > 0.0 => ENTRIES_OVER_TRACE * squares / trace / trace,
                     true => f64::INFINITY,
                 };
-                let (operations, is_exact) =
-                    (COST_OF_AN_OPERATION * operations + pairs, !effort.is_random);
+                let (operations, is_exact) = (
+                    COST_OF_AN_OPERATION * (operations + formulas as f64) + pairs,
+                    !effort.is_random,
+                );
                 let largest_step = if largest > 0.0 { largest } else { f64::INFINITY };
                 return Ok(Self { density, operations, variance, largest_step, is_exact });
             }

@@ -165,7 +165,7 @@ impl<W: Word> Start<W> {
 
         let operations = &program.operations;
         let is_trainable =
-            |action: &Action| matches!(action, Action::Branching(_) | Action::Drawn(_));
+            |action: &Action| matches!(action, Action::Branching(_)) || action.drawn().is_some();
         let last = operations.iter().rposition(|operation| is_trainable(&operation.action));
         let fixed = last.map_or(0, |last| last + 1);
         let entangles = operations[fixed..].iter().any(|operation| {

@@ -6,6 +6,7 @@ use pauli::PauliWord;
 use qnn_circuit::Bound;
 use rustc_hash::FxHashMap;
 
+use super::formulas::Formulas;
 use super::gates::{self, Action, Gate};
 use super::rows::Rows;
 use super::schedule;
@@ -33,6 +34,7 @@ pub(super) struct Circuit {
     pub(super) bound: Arc<Bound>,
     pub(super) rows: Rows,
     pub(super) gates: Vec<Gate>,
+    pub(super) formulas: Formulas,
     /// The most words in a sum.
     pub(super) max_words: usize,
     /// The rank of each step that lies in a cone.
@@ -62,7 +64,7 @@ pub(super) struct Operation {
     pub(super) slots: [u32; 2],
     /// The rank of the gate, or of the first gate that follows the end of the qubit.
     pub(super) rank: usize,
-    /// For a drawn rotation, the position of the last one with its parameter.
+    /// For a drawn rotation, the position of the last one with its parameter, or of its family.
     pub(super) until: usize,
 }
 
@@ -79,7 +81,8 @@ impl Circuit {
     /// The circuit of a problem on these distinct inputs.
     pub(super) fn new(problem: &Problem, inputs: &[usize]) -> Result<Self, Error> {
         let bound = Arc::clone(&problem.bound);
-        let gates = schedule::order(gates::of_problem(problem, inputs)?, bound.qubits());
+        let formulas = Formulas::new(problem, inputs)?;
+        let gates = schedule::order(gates::of_problem(problem, &formulas, inputs), bound.qubits());
         let (mut ranks, mut ends) = (vec![0; bound.steps().len()], vec![0; bound.qubits()]);
         for (rank, gate) in gates.iter().enumerate() {
             ranks[gate.step] = rank;
@@ -91,7 +94,7 @@ impl Circuit {
         let fitting =
             problem.settings().memory / SUMS_IN_MEMORY / size_of_val(&rows.ones[..]) as u64;
         let max_words = fitting.clamp(1, MAX_WORDS as u64) as usize;
-        Ok(Self { bound, rows, gates, max_words, ranks, ends, expectations })
+        Ok(Self { bound, rows, gates, formulas, max_words, ranks, ends, expectations })
     }
 
     /// The ranks in the cones of some terms, from the rank `first` on and in order.
@@ -209,8 +212,8 @@ impl Program {
     fn find_last_rotations(&mut self) {
         let mut last = FxHashMap::default();
         for (position, operation) in self.operations.iter_mut().enumerate().rev() {
-            if let Action::Drawn(drawn) = &operation.action {
-                operation.until = *last.entry(drawn.parameter).or_insert(position);
+            if let Some(parameter) = operation.action.drawn() {
+                operation.until = *last.entry(parameter).or_insert(position);
             }
         }
     }
@@ -230,7 +233,7 @@ impl Operation {
                 let mean = branches.mean();
                 sum.mix(&self.axis, mean.commuting, mean.cos, mean.sin, rows);
             }
-            Action::Drawn(_) => debug_assert!(!sum.anticommutes(&self.axis)),
+            Action::Drawn(_) | Action::Formula(_) => debug_assert!(!sum.anticommutes(&self.axis)),
         }
     }
 }

@@ -117,7 +117,7 @@ impl Stem {
                 break;
             }
             let changes = || sum.anticommutes(&operation.axis);
-            if matches!(operation.action, Action::Drawn(_)) && changes() {
+            if operation.action.drawn().is_some() && changes() {
                 stem.stopped = Some(operation.rank);
                 break;
             }

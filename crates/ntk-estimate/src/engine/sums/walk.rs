@@ -7,10 +7,11 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use rand::Rng;
 use rand::rngs::ChaCha8Rng;
+use rand::{Rng, RngExt};
 
 use super::branches::{Branch, Branches, MARKED_SHARE};
+use super::formulas::{Evaluation, Place};
 use super::gates::{Action, Drawn};
 use super::plan::{Departure, Plan, Start};
 use super::program::Operation;
@@ -63,13 +64,15 @@ pub(super) struct Effort {
 pub(super) fn sample<W: Word>(
     plan: &Plan<W>,
     density: Density,
-    random: ChaCha8Rng,
+    mut random: ChaCha8Rng,
     wants_trail: bool,
     sink: &mut dyn FnMut(Hit<'_>),
 ) -> Result<Effort, Error> {
     let a_letter = if plan.scrambles { GUIDE_A_LETTER } else { 1.0 };
+    let formulas = plan.circuit.formulas.evaluate(|| random.random())?;
     let mut tree = Tree {
         plan,
+        formulas: &formulas,
         scale: density.walks / plan.norm,
         least_hit: density.least_hit,
         guide: std::array::from_fn(|letters| (0..letters).fold(1.0, |guide, _| guide * a_letter)),
@@ -101,6 +104,7 @@ pub(super) fn sample<W: Word>(
 #[expect(clippy::vec_box, reason = "walkers move between the lists all the time")]
 struct Tree<'a, W> {
     plan: &'a Plan<W>,
+    formulas: &'a Evaluation,
     /// The importance of a squared norm of 1.
     scale: f64,
     least_hit: f64,
@@ -190,6 +194,7 @@ impl<W: Word> Tree<'_, W> {
                 }
                 Action::Branching(branches) => self.branch(start, walker, operation, branches),
                 Action::Drawn(drawn) => self.draw(start, walker, operation, drawn),
+                &Action::Formula(place) => self.formula(start, walker, operation, place),
                 Action::Clifford(_)
                 | Action::Fixed { .. }
                 | Action::Data(_)
@@ -218,6 +223,12 @@ impl<W: Word> Tree<'_, W> {
     #[inline]
     fn guide(&self, start: &Start<W>, word: &W) -> f64 {
         self.guide[(word.weight().saturating_sub(start.letters) as usize).min(GUIDED_LETTERS)]
+    }
+
+    fn importance(&self, start: &Start<W>, walker: &Walker<W>) -> f64 {
+        let terms = walker.sum.terms().iter();
+        let norm: f64 = terms.map(|term| term.norm() * self.guide(start, &term.word)).sum();
+        self.level(&walker.course) * norm
     }
 
     /// What [`branch`](Self::branch) does to one word at a uniform rotation, which is most of the
@@ -389,9 +400,7 @@ impl<W: Word> Tree<'_, W> {
     ) -> Fate {
         self.effort.is_random = true;
         let course = walker.course;
-        let terms = walker.sum.terms().iter();
-        let norm: f64 = terms.map(|term| term.norm() * self.guide(start, &term.word)).sum();
-        let importance = self.level(&course) * norm;
+        let importance = self.importance(start, walker);
         let again = |copies: u32, expected: f64| Course {
             position: course.position - 1,
             weight: course.weight / expected,
@@ -414,6 +423,56 @@ impl<W: Word> Tree<'_, W> {
         }
         walker.course.weight /= expected;
         if copies == 0 { Fate::Ends } else { Fate::Lives }
+    }
+
+    /// Takes a walk through a rotation of a formula. At the first of a family, marked walks part
+    /// from it, each for one of the family's parameters.
+    #[inline(never)]
+    fn formula(
+        &mut self,
+        start: &Start<W>,
+        walker: &mut Walker<W>,
+        &Operation { ref axis, until, .. }: &Operation,
+        Place { rotation, family }: Place,
+    ) -> Fate {
+        if !walker.sum.anticommutes(axis) {
+            return Fate::Lives;
+        }
+        let (rows, formulas) = (&self.plan.circuit.rows, self.formulas);
+        let rotation = &formulas.rotations[rotation];
+        let differentiate = |walker: &mut Walker<W>| {
+            if let Mark::Carried { parameter, .. } = walker.course.mark
+                && let Some(slope) = rotation.slope(parameter)
+            {
+                walker.sum.differentiate(axis, slope, rows);
+            }
+        };
+        (self.effort.is_random, walker.course.has_drawn) = (true, true);
+        walker.sum.rotate(axis, &rotation.angles, rows);
+        differentiate(walker);
+        if walker.course.mark != Mark::None
+            || walker.draws.iter().any(|met| met.parameter == family)
+        {
+            return Fate::Lives;
+        }
+        let position = walker.course.position;
+        walker.draws.retain(|draw| draw.until >= position);
+        walker.draws.push(Draw { parameter: family, theta: 0.0, until });
+
+        // One number decides for all parameters, so that about as many are taken as are due.
+        let (importance, mut left) = (MARKED_SHARE * self.importance(start, walker), self.chance());
+        for (&parameter, steepness) in &formulas.steepness[&family] {
+            let probability = (importance * steepness).min(1.0);
+            left -= probability;
+            if left < 0.0 {
+                left += 1.0;
+                let copy = self.fork(walker);
+                copy.course.mark = Mark::Carried { parameter, until };
+                copy.course.weight /= probability;
+                differentiate(copy);
+            }
+        }
+        Fate::Lives
     }
 
     /// Ends a walk whose sum has come to the position `end`.

@@ -57,7 +57,8 @@ impl Course {
     }
 }
 
-/// A θ that has been drawn, and is needed up to the operation at the position `until`.
+/// A θ that has been drawn, and is needed up to the operation at the position `until`. For a
+/// family of formulas, whose θ the sample holds, it only says that the walk has met it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Draw {
     pub(super) parameter: usize,
