@@ -166,14 +166,14 @@ impl Estimator {
             first.ncols(),
             second.ncols(),
         )?;
-        self.settings().check(self.model.parameters())?;
+        self.settings().check(self.model.circuit().parameter_names())?;
         let entry = |row: usize, column| match row.checked_sub(first.nrows()) {
             None => first[(row, column)],
             Some(row) => second[(row, column)],
         };
         let bound: Bound =
             self.model.bind_with(first.nrows() + second.nrows(), first.ncols(), entry)?;
-        Ok(Problem::new(bound, self.setup.clone()))
+        Problem::new(bound, self.setup.clone())
     }
 }
 

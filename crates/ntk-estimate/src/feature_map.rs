@@ -34,7 +34,7 @@ impl FeatureMap {
         model: Arc<Model>,
         examples: MatRef<'_, f64>,
     ) -> Result<Self, Error> {
-        setup.settings.check(model.parameters())?;
+        setup.settings.check(model.circuit().parameter_names())?;
         let bound = bind(&model, examples)?;
         let refuse = || {
             let cause = "the kernel has features only if one-qubit gates encode the input first, all \
@@ -60,7 +60,7 @@ impl FeatureMap {
             )));
         }
         bound.check_cones()?;
-        let problem = Problem::new(bound, setup);
+        let problem = Problem::new(bound, setup)?;
         let has_data = |step: &Step| matches!(step, Step::Rotation { .. });
         if serve(&problem).is_err()
             || steps.iter().any(has_data)

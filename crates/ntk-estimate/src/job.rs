@@ -33,7 +33,7 @@ pub(crate) fn finish(problem: &Problem) -> Result<Finished, Error> {
             let mut setup = problem.setup.clone();
             (setup.settings.method, setup.settings.precision) =
                 (Method::Statevector, problem.settings().aim());
-            finish_once(&Problem::new(Arc::clone(&problem.bound), setup))
+            finish_once(&Problem::new(Arc::clone(&problem.bound), setup)?)
         }
         finished => finished,
     }
@@ -69,7 +69,7 @@ pub(crate) fn refining<T, E: From<Error>>(
         target = reached / factor;
         let mut setup = problem.setup.clone();
         setup.settings.precision = Some(target);
-        let finer = Pursuit::new(&Problem::new(Arc::clone(&problem.bound), setup), target, spent)
+        let finer = Pursuit::new(&Problem::new(Arc::clone(&problem.bound), setup)?, target, spent)
             .finish()?;
         if finer.estimate.precision()? >= reached {
             return Ok(result);

@@ -44,7 +44,7 @@ pub use progress::{Progress, Stage};
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;
 pub use run::shard::Shard;
-pub use settings::Settings;
+pub use settings::{FamilyInit, Settings};
 pub use stats::bounds;
 pub use stats::guarantee::Guarantee;
 pub use {qnn_circuit, qntk_kernel};

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use clifford_sim::sliced::Simd;
-use qnn_circuit::internal::{CliffordView, Distribution};
-use qnn_circuit::{Bound, Init};
+use qnn_circuit::Bound;
+use qnn_circuit::internal::{CliffordView, Distribution, draw_each};
 
 use crate::progress::Monitor;
 use crate::{Error, Settings};
@@ -32,20 +32,25 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Self {
+    pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Result<Self, Error> {
         let bound: Arc<Bound> = bound.into();
-        let laws = setup.settings.laws(bound.parameters());
-        Self { bound, setup, laws, compiled: Mutex::default() }
+        let laws = setup.settings.laws(bound.parameter_names())?;
+        Ok(Self { bound, setup, laws, compiled: Mutex::default() })
     }
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.setup.settings
     }
 
-    /// Whether every parameter starts uniform on [0, 2π). This fact comes from the settings, and
+    /// Whether every parameter starts uniform over whole turns. This fact comes from the settings, and
     /// the others from [`Bound::facts`].
     pub(crate) fn starts_uniform(&self) -> bool {
-        self.settings().init == Init::Uniform
+        self.laws.iter().all(Distribution::is_full_turn)
+    }
+
+    /// The parameters of the start with this `index`.
+    pub(crate) fn draw(&self, index: u64) -> Vec<f64> {
+        draw_each(&self.laws, self.settings().seed, index)
     }
 
     /// The circuit as an engine for Clifford circuits reads it.

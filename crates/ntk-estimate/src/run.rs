@@ -96,7 +96,7 @@ impl Run {
         };
         let mut hasher = Sha256::new();
         problem.bound.digest(|bytes| hasher.update(bytes));
-        hasher.update(format!(";{method};{};{}", settings.seed, settings.init));
+        hasher.update(format!(";{method};{};{}", settings.seed, settings.inits()));
         settings
             .centre
             .iter()
@@ -138,7 +138,7 @@ impl Run {
         // A file of version 1 holds the light cones of the circuit as it was written.
         let written = std::iter::once_with(|| bound.as_written().map(Arc::new)).flatten();
         for bound in [Arc::clone(&bound)].into_iter().chain(written) {
-            let problem = Problem::new(bound, setup.clone());
+            let problem = Problem::new(bound, setup.clone())?;
             for engine in choice::of_method(method, &problem) {
                 // An engine that cannot even begin did not write the file.
                 let Ok(run) = Self::by(engine, &problem) else { continue };

@@ -1,6 +1,8 @@
+mod start;
+
 use qnn_circuit::Init;
-use qnn_circuit::internal::Distribution;
 use serde::{Deserialize, Serialize};
+pub use start::FamilyInit;
 
 use crate::{Error, Method};
 
@@ -25,6 +27,9 @@ pub struct Settings {
     pub seed: u64,
     /// The distribution of θ, by default uniform.
     pub init: Init,
+    /// Other distributions for some families of parameters. A narrower family overrules a wider one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub families: Vec<FamilyInit>,
     /// One number for each parameter, in declared order, which is added to its draw.
     ///
     /// It changes nothing where the draw is uniform and the network has the period 2π in each
@@ -44,6 +49,7 @@ impl Default for Settings {
             delta: 0.05,
             seed: 0,
             init: Init::Uniform,
+            families: Vec::new(),
             centre: None,
             memory: 4_000_000_000,
         }
@@ -76,46 +82,6 @@ impl Settings {
         with_memory memory: u64
     );
 
-    /// The parameters of the start with this `index`, by the seed, the distribution and the centre.
-    ///
-    /// # Errors
-    /// If the distribution is not valid, or the centre does not suit so many `parameters`.
-    pub fn draw(&self, parameters: usize, index: u64) -> Result<Vec<f64>, Error> {
-        self.check_centre(parameters)?;
-        let mut theta = self.init.draw(parameters, self.seed, index)?;
-        theta
-            .iter_mut()
-            .zip(self.centre.iter().flatten())
-            .for_each(|(drawn, centre)| *drawn += centre);
-        Ok(theta)
-    }
-
-    /// The distribution of each parameter, for settings that have been checked.
-    pub(crate) fn laws(&self, parameters: usize) -> Vec<Distribution> {
-        let law = self.init.distribution();
-        let centre =
-            |parameter: usize| self.centre.as_ref().map_or(0.0, |centre| centre[parameter]);
-        (0..parameters)
-            .map(|parameter| Distribution { centre: law.centre + centre(parameter), ..law })
-            .collect()
-    }
-
-    fn check_centre(&self, parameters: usize) -> Result<(), Error> {
-        let Some(centre) = &self.centre else { return Ok(()) };
-        let cause = match centre.iter().position(|value| !value.is_finite()) {
-            Some(place) => {
-                format!("its number {place} (from 0) is {}; give finite ones", centre[place])
-            }
-            None if centre.len() == parameters => return Ok(()),
-            None => format!(
-                "its length is {}, and the circuit has {parameters} parameters; give one number \
-                 for each, in the order declared",
-                centre.len()
-            ),
-        };
-        Err(Error::Setting(format!("the setting `centre`: {cause}")))
-    }
-
     fn check_precision(&self) -> Result<(), Error> {
         let Some(precision) = self.precision else { return Ok(()) };
         Err(Error::Setting(if !(precision > 0.0 && precision < 1.0) {
@@ -129,11 +95,10 @@ impl Settings {
         }))
     }
 
-    /// Checks the settings for a model with so many `parameters`.
-    pub(crate) fn check(&self, parameters: usize) -> Result<(), Error> {
-        let Self { samples, epsilon, delta, init, .. } = *self;
-        init.checked()?;
-        self.check_centre(parameters)?;
+    /// Checks the settings for a model with these parameter `names`.
+    pub(crate) fn check(&self, names: &[String]) -> Result<(), Error> {
+        let Self { samples, epsilon, delta, .. } = *self;
+        self.laws(names)?;
         self.check_precision()?;
         Err(Error::Setting(match (samples, epsilon) {
             (Some(_), Some(_)) => "give either a number of samples or an epsilon, not both".into(),

@@ -42,7 +42,7 @@ pub mod internal {
     pub use crate::bind::facts::{Angles, Facts, FixedGates, Sharing, StateInFront};
     pub use crate::bind::formula::Formula;
     pub use crate::bind::step::Step;
-    pub use crate::model::distribution::{Distribution, Moments, Spread};
+    pub use crate::model::distribution::{Distribution, Moments, Spread, draw_each};
     pub use crate::model::expr::Token;
     pub use crate::sim::sweep::{Record, Sweep, Turns};
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use qntk::ntk_estimate::Shard;
-use qntk::{Init, Method, Settings};
+use qntk::{Method, Settings};
 
 use crate::console;
 use crate::table::Dialect;
@@ -66,9 +66,9 @@ pub(crate) struct EstimateFlags {
     /// The seed of all random draws [default: 0]
     #[arg(long, value_name = "S")]
     pub(crate) seed: Option<u64>,
-    /// The distribution of the parameters: uniform or normal:SIGMA [default: uniform]
-    #[arg(long)]
-    pub(crate) init: Option<Init>,
+    /// The distribution of the parameters, or of one family: uniform, uniform:LOW:HIGH, normal:SIGMA or normal:MEAN:SIGMA; may be repeated [default: uniform]
+    #[arg(long, value_name = "[FAMILY=]DISTRIBUTION", value_parser = distribution)]
+    pub(crate) init: Vec<String>,
     /// One number for each parameter, in the order declared, that is added to its draw
     #[arg(long, value_name = "CSV")]
     pub(crate) centre: Option<PathBuf>,
@@ -79,17 +79,17 @@ pub(crate) struct EstimateFlags {
 
 impl EstimateFlags {
     /// The settings, but for the centre, which is in a file.
-    pub(crate) fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        let settings = Settings::default().with_inits(&self.init);
+        let mut settings = settings.map_err(|error| Usage(error.to_string()))?;
         settings.method = self.method.unwrap_or(settings.method);
         settings.precision = self.precision;
         settings.samples = self.samples;
         settings.epsilon = self.epsilon;
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.init = self.init.unwrap_or(settings.init);
         settings.memory = self.memory.unwrap_or(settings.memory);
-        settings
+        Ok(settings)
     }
 
     /// The paths that may be read.
@@ -275,6 +275,10 @@ pub(crate) fn scale(text: &str) -> Result<f64, String> {
         |text: &str| text.split('/').map(factor).reduce(|a, b| a / b).unwrap_or(f64::NAN);
     let scale: f64 = text.split('*').map(quotient).product();
     if scale.is_normal() { Ok(scale) } else { Err("expected a factor such as 0.1 or pi/32".into()) }
+}
+
+fn distribution(text: &str) -> Result<String, qntk::ntk_estimate::Error> {
+    Settings::default().with_inits(&[text]).map(|_| text.into())
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ pub(crate) struct Settings {
     epsilon: Option<f64>,
     delta: Option<f64>,
     seed: Option<u64>,
-    init: Option<String>,
+    init: Option<Vec<String>>,
     centre: Option<Vec<f64>>,
     memory: Option<u64>,
     pub(crate) threads: Option<usize>,
@@ -25,9 +25,9 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn estimator(&self, model: Arc<Model>, stop: Stop) -> Result<Estimator> {
-        let mut settings = qntk::Settings::default();
+        let inits = self.init.as_deref().unwrap_or_default();
+        let mut settings = qntk::Settings::default().with_inits(inits)?;
         settings.method = self.method.as_deref().map_or(Ok(settings.method), str::parse)?;
-        settings.init = self.init.as_deref().map_or(Ok(settings.init), str::parse)?;
         settings.centre.clone_from(&self.centre);
         settings.precision = self.precision;
         (settings.samples, settings.epsilon) = (self.samples, self.epsilon);

@@ -20,15 +20,14 @@ const ROUNDING: f64 = 1e-24;
 /// The rms spread over the rms mean, or `None` if the cones are too wide or the kernel is zero.
 pub(super) fn measure(problem: &Problem) -> Result<Option<f64>, Error> {
     let Ok(network) = statevector::network(problem) else { return Ok(None) };
-    let (settings, all) = (problem.settings(), problem.bound.rows());
+    let all = problem.bound.rows();
     let rows: Vec<usize> =
         (0..all.min(INPUTS)).map(|place| place * all / all.min(INPUTS)).collect();
     if network.cost() * (rows.len() as u64 * DRAWS) as f64 > MAX_AMPLITUDES {
         return Ok(None);
     }
     let kernel = |draw: u64| {
-        let theta = settings.draw(problem.bound.parameters(), draw)?;
-        let found = network.values_and_gradients(&theta, &rows)?;
+        let found = network.values_and_gradients(&problem.draw(draw), &rows)?;
         let gradients: Vec<Vec<f64>> = found.into_iter().map(|(_, gradient)| gradient).collect();
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         Ok(gradients.iter().flat_map(|a| gradients.iter().map(|b| dot(a, b))).collect::<Vec<_>>())

@@ -126,7 +126,7 @@ pub(crate) fn serving(method: Method, problem: &Problem) -> Result<&'static dyn 
         Refusal::Gate(obstacle) => Error::Unsuited { method, obstacle, alternatives },
         Refusal::Init => Error::Setting(format!(
             "the method `{method}` needs uniform parameters; for {} use {}",
-            problem.settings().init,
+            problem.settings().inits(),
             choice_of(&alternatives)
         )),
         Refusal::Described(what) => Error::Setting(format!(

@@ -85,13 +85,11 @@ impl Engine for Statevector {
     /// Half the squared difference of two independent derivatives estimates their variance,
     /// whatever their mean.
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {
-        let (network, settings) = (network(problem)?, problem.settings());
+        let network = network(problem)?;
         let (method, default_samples) = (self.method(), LAYOUT.default_samples);
         let plan = Plan { method, default_samples, per_task: 1, step: f64::INFINITY };
         variances::sample(problem, plan, |task, row, estimates| {
-            let gradient = |draw: u64| {
-                Ok::<_, Error>(network.gradient(&settings.draw(estimates.len(), draw)?, row)?)
-            };
+            let gradient = |draw: u64| network.gradient(&problem.draw(draw), row);
             let pairs = gradient(2 * task)?.into_iter().zip(gradient(2 * task + 1)?);
             for (estimates, (first, second)) in estimates.iter_mut().zip(pairs) {
                 estimates.add((first - second).powi(2) / 2.0);
@@ -137,7 +135,7 @@ impl Draws {
     fn draw(&self, number: u64) -> Result<Sample, Error> {
         #[cfg(test)]
         tests::POOL_SIZES.lock().unwrap().push(rayon::current_num_threads());
-        let theta = self.settings.draw(self.network.bound().parameters(), number)?;
+        let theta = self.settings.draw(self.network.bound().parameter_names(), number)?;
         let sparse = |(value, gradient): (f64, Vec<f64>)| {
             let derivatives = gradient.into_iter().enumerate().filter(|(_, slope)| *slope != 0.0);
             (value, derivatives.collect::<Vec<_>>())

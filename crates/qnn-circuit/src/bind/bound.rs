@@ -24,7 +24,7 @@ pub(crate) enum Front {
 #[derive(Clone, Debug)]
 pub struct Bound {
     rows: usize,
-    parameters: usize,
+    parameter_names: Vec<String>,
     /// The observable as it was given, and with its short projectors written out.
     measured: Observable,
     observable: Observable,
@@ -49,7 +49,6 @@ pub struct Bound {
 struct Written {
     placed: Vec<Placed>,
     prepared: Vec<Vec<Placed>>,
-    parameter_names: Vec<String>,
 }
 
 /// What follows from the steps and the state in front.
@@ -107,7 +106,7 @@ impl Bound {
         let names = model.circuit().parameter_names();
         let written = simplified(&placed, qubits, rows).map(|simpler| {
             let (placed, prepared) = (std::mem::replace(&mut placed, simpler), prepared.clone());
-            Box::new(Written { placed, prepared, parameter_names: names.to_vec() })
+            Box::new(Written { placed, prepared })
         });
         let (steps, origins) = unzip(placed);
         let observable = (model.measured().written_out(FEW_PROJECTORS))
@@ -117,7 +116,7 @@ impl Bound {
             Lit::new(&observable, scene, &origins, &prepared, &bloch, names)?;
         Ok(Self {
             rows,
-            parameters: model.parameters(),
+            parameter_names: names.to_vec(),
             measured: model.measured().clone(),
             observable,
             amplitudes,
@@ -136,13 +135,13 @@ impl Bound {
     /// their light cones are within the limit.
     #[doc(hidden)]
     pub fn as_written(&self) -> Option<Self> {
-        let Written { placed, prepared, parameter_names } = self.written.as_deref()?;
+        let (Written { placed, prepared }, names) =
+            (self.written.as_deref()?, &self.parameter_names);
         let (steps, origins) = unzip(placed.clone());
         let register = self.amplitudes.as_ref().map_or(&[][..], Amplitudes::qubits);
         let scene = Scene { steps: &steps, qubits: self.qubits(), register };
         let Lit { cones, seen, facts } =
-            Lit::new(&self.observable, scene, &origins, prepared, &self.bloch, parameter_names)
-                .ok()?;
+            Lit::new(&self.observable, scene, &origins, prepared, &self.bloch, names).ok()?;
         Some(Self { steps, origins, cones, seen, facts, written: None, ..self.clone() })
     }
 
@@ -158,7 +157,12 @@ impl Bound {
 
     /// The number of trainable parameters.
     pub fn parameters(&self) -> usize {
-        self.parameters
+        self.parameter_names.len()
+    }
+
+    /// Their names, in declared order.
+    pub fn parameter_names(&self) -> &[String] {
+        &self.parameter_names
     }
 
     /// The words of the observable. They include those of terms with up to eight projectors, and
@@ -283,7 +287,7 @@ impl Bound {
     /// Writes bytes that tell this circuit, observable and inputs from any other.
     #[doc(hidden)]
     pub fn digest(&self, mut write: impl FnMut(&[u8])) {
-        let Self { rows, parameters, observable, .. } = self;
+        let (Self { rows, observable, .. }, parameters) = (self, self.parameters());
         write(format!("{rows};{};{parameters};{observable};", self.qubits()).as_bytes());
         self.amplitudes.iter().for_each(|amplitudes| amplitudes.digest(&mut write));
         self.preparation.iter().for_each(|step| step.digest(&mut write));

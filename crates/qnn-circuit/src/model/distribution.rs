@@ -3,6 +3,8 @@
 use std::f64::consts::{PI, TAU};
 
 use num_complex::Complex64;
+use rand::rngs::ChaCha8Rng;
+use rand::{Rng, SeedableRng};
 
 /// An angle this close to a multiple of π differs from one only by the rounding of a product.
 const ROUNDING: f64 = 1e-12;
@@ -55,10 +57,23 @@ impl Distribution {
         }
     }
 
+    /// Whether it is uniform over whole turns.
+    pub fn is_full_turn(&self) -> bool {
+        matches!(self.spread, Spread::Uniform(half_width) if sinc(half_width) == 0.0)
+    }
+
     /// The characteristic function E exp(i·frequency·θ).
     pub fn characteristic(&self, frequency: f64) -> Complex64 {
         Complex64::from_polar(self.spread.mean_cos(frequency), frequency * self.centre)
     }
+}
+
+/// One value of each distribution. Each pair of `seed` and `index` gives an independent draw.
+pub fn draw_each(laws: &[Distribution], seed: u64, index: u64) -> Vec<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream(index);
+    let mut unit = || (random.next_u64() >> 11) as f64 / (1u64 << 53) as f64;
+    laws.iter().map(|law| law.draw(&mut unit)).collect()
 }
 
 impl Spread {

@@ -1,12 +1,14 @@
+use std::f64::consts::PI;
 use std::fmt;
 use std::str::FromStr;
 
-use rand::rngs::ChaCha8Rng;
-use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::distribution::{Distribution, Spread};
+use super::distribution::{self, Distribution, Spread};
 use crate::Error;
+
+/// No number of a distribution is larger than this, so that its angles keep ten digits.
+const LARGEST: f64 = 1e6;
 
 /// The distribution from which each parameter is drawn before training.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,58 +20,102 @@ pub enum Init {
     Uniform,
     /// Normal, with mean 0 and this standard deviation.
     Normal(f64),
+    /// Uniform between two numbers.
+    Range {
+        /// The lower end.
+        low: f64,
+        /// The upper end.
+        high: f64,
+    },
+    /// Normal, with any mean.
+    NormalAbout {
+        /// The mean.
+        mean: f64,
+        /// The standard deviation.
+        sigma: f64,
+    },
 }
 
 impl Init {
     /// Draws `parameters` values. Each pair of `seed` and `index` gives an independent draw.
     ///
     /// # Errors
-    /// [`Error::Setting`] unless the standard deviation is between 0 and 10⁶.
+    /// [`Error::Setting`] for an empty range, a negative standard deviation, or a number past 10⁶.
     pub fn draw(self, parameters: usize, seed: u64, index: u64) -> Result<Vec<f64>, Error> {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        random.set_stream(index);
-        let mut unit = || (random.next_u64() >> 11) as f64 / (1u64 << 53) as f64;
-        let law = self.checked()?.distribution();
-        Ok((0..parameters).map(|_| law.draw(&mut unit)).collect())
+        Ok(distribution::draw_each(&vec![self.distribution()?; parameters], seed, index))
     }
 
     /// Its form for the engines.
-    #[doc(hidden)]
-    pub fn distribution(self) -> Distribution {
-        match self {
-            Self::Uniform => Distribution::FULL_TURN,
-            Self::Normal(sigma) => Distribution { centre: 0.0, spread: Spread::Normal(sigma) },
-        }
-    }
-
-    /// The distribution itself, if its numbers are in range.
     ///
     /// # Errors
     /// As [`draw`](Self::draw).
     #[doc(hidden)]
-    pub fn checked(self) -> Result<Self, Error> {
-        match self {
-            Self::Normal(sigma) if !(0.0..=1e6).contains(&sigma) => Err(Error::Setting(format!(
-                "the standard deviation is {sigma}, but it must be between 0 and 1e6"
-            ))),
-            _ => Ok(self),
-        }
+    pub fn distribution(self) -> Result<Distribution, Error> {
+        let cause = match self {
+            Self::Uniform => return Ok(Distribution::FULL_TURN),
+            Self::Normal(sigma) => return Self::NormalAbout { mean: 0.0, sigma }.distribution(),
+            Self::NormalAbout { sigma, .. } if !(0.0..=LARGEST).contains(&sigma) => {
+                format!("the standard deviation is {sigma}, but it must be between 0 and 1e6")
+            }
+            Self::NormalAbout { mean, sigma } if mean.abs() <= LARGEST => {
+                return Ok(Distribution { centre: mean, spread: Spread::Normal(sigma) });
+            }
+            Self::NormalAbout { mean, .. } => {
+                format!("the mean is {mean}, but it must be between -1e6 and 1e6")
+            }
+            Self::Range { low, high } if low >= high => format!(
+                "the range from {low} to {high} is empty; give the lower end first, or write \
+                 normal:{low}:0 for one point"
+            ),
+            Self::Range { low, high } if -LARGEST <= low && high <= LARGEST => {
+                let spread = Spread::Uniform((high - low) / 2.0);
+                return Ok(Distribution { centre: (low + high) / 2.0, spread });
+            }
+            Self::Range { low, high } => {
+                format!("the range is from {low} to {high}, but it must lie between -1e6 and 1e6")
+            }
+        };
+        Err(Error::Setting(cause))
     }
 }
 
 impl FromStr for Init {
     type Err = Error;
 
-    /// Reads `uniform` or `normal:SIGMA`.
+    /// Reads `uniform`, `uniform:LOW:HIGH`, `normal:SIGMA` or `normal:MEAN:SIGMA`. A number may be a
+    /// multiple of π, such as `-pi`, `2pi` or `pi/4`.
     fn from_str(text: &str) -> Result<Self, Error> {
-        match text.strip_prefix("normal:").map(str::parse) {
-            None if text == "uniform" => Ok(Self::Uniform),
-            Some(Ok(sigma)) => Self::Normal(sigma).checked(),
-            _ => Err(Error::Setting(format!(
-                "`{text}` is no distribution; write uniform, or normal:SIGMA as in normal:0.3"
-            ))),
-        }
+        let mut parts = text.split(':').map(str::trim);
+        let (name, numbers) = (parts.next(), parts.map(angle).collect::<Option<Vec<_>>>());
+        let init = match (name, numbers.as_deref()) {
+            (Some("uniform"), Some([])) => Self::Uniform,
+            (Some("uniform"), Some(&[low, high])) => Self::Range { low, high },
+            (Some("normal"), Some(&[sigma])) => Self::Normal(sigma),
+            (Some("normal"), Some(&[mean, sigma])) => Self::NormalAbout { mean, sigma },
+            _ => {
+                return Err(Error::Setting(format!(
+                    "`{text}` is no distribution; write uniform, uniform:LOW:HIGH, normal:MEAN:SIGMA, \
+                     or normal:SIGMA as in normal:0.3"
+                )));
+            }
+        };
+        init.distribution().map(|_| init)
     }
+}
+
+/// A number, or a multiple of π.
+fn angle(text: &str) -> Option<f64> {
+    let Some((factor, divisor)) = text.split_once("pi") else { return text.parse().ok() };
+    let factor: f64 = match factor {
+        "" => 1.0,
+        "-" => -1.0,
+        _ => factor.strip_suffix('*').unwrap_or(factor).parse().ok()?,
+    };
+    let divisor: f64 = match divisor {
+        "" => 1.0,
+        _ => divisor.strip_prefix('/')?.parse().ok()?,
+    };
+    Some(factor * PI / divisor)
 }
 
 impl fmt::Display for Init {
@@ -77,6 +123,8 @@ impl fmt::Display for Init {
         match self {
             Self::Uniform => f.write_str("uniform"),
             Self::Normal(sigma) => write!(f, "normal:{sigma}"),
+            Self::Range { low, high } => write!(f, "uniform:{low}:{high}"),
+            Self::NormalAbout { mean, sigma } => write!(f, "normal:{mean}:{sigma}"),
         }
     }
 }

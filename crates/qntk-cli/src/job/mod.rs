@@ -95,7 +95,7 @@ impl<'a> Job<'a> {
         flags: &EstimateFlags,
         patience: Patience,
     ) -> Result<Self> {
-        let (watch, mut settings) = (Watch::new(patience), flags.settings());
+        let (watch, mut settings) = (Watch::new(patience), flags.settings()?);
         settings.centre = flags.centre.as_deref().map(Dataset::vector).transpose()?;
         let estimator =
             Estimator::new(network.model.clone(), settings).with_progress(watch.callback());

@@ -43,7 +43,7 @@ class _NtkEstimator(BaseEstimator):
         epsilon: float | None = None,
         delta: float = 0.05,
         seed: int = 0,
-        init: str = "uniform",
+        init: Any = "uniform",
         centre: Any = None,
         memory: int | str | None = None,
         threads: int | None = None,

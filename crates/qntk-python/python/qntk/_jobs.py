@@ -45,7 +45,9 @@ def kernel(
         samples: The number of samples. A named method takes 16,384, or 256 state vectors.
         epsilon, delta: Sample until every entry is within epsilon with probability 1 - delta.
         seed: Fixes the result, whatever the threads and shards. The default is 0.
-        init: The distribution of the parameters, "uniform" or "normal:SIGMA".
+        init: The distribution of the parameters: "uniform", "uniform:LOW:HIGH", "normal:SIGMA" or
+            "normal:MEAN:SIGMA". A list may give families their own, as in ["w=normal:0.1"], and
+            so may a dict.
         centre: One number for each parameter, which is added to its draw.
         memory: The bytes that a method may use, or text such as "8G". The default is 4e9.
         threads: By default all cores, or one for each shard.

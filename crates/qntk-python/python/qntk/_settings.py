@@ -1,7 +1,7 @@
 """Keywords, checked for their types. The native part checks what they mean."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from . import _native, _tables
@@ -18,7 +18,7 @@ class Options(TypedDict, total=False):
     epsilon: float | None
     delta: float
     seed: int
-    init: str
+    init: str | Iterable[str] | Mapping[str, str]
     centre: Any
     memory: int | str | None
     threads: int | None
@@ -39,7 +39,7 @@ class Settings(NamedTuple):
     epsilon: float | None
     delta: float | None
     seed: int | None
-    init: str | None
+    init: list[str] | None
     memory: int | None
     threads: int | None
     centre: list[float] | None = None
@@ -126,6 +126,18 @@ def _size(name: str, value: Any) -> int:
     return size
 
 
+def texts(name: str, value: Any) -> list[str]:
+    """One text or several, as for a flag that may be repeated."""
+    is_one = isinstance(value, str) or not isinstance(value, Iterable)
+    return [text(name, each) for each in ([value] if is_one else value)]
+
+
+def _distributions(name: str, value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{family}={text(name, each)}" for family, each in value.items()]
+    return texts(name, value)
+
+
 def _vector(name: str, value: Any) -> list[float]:
     return [float(number) for number in _tables.numbers(name, value).ravel()]
 
@@ -145,7 +157,7 @@ def settings(options: Options) -> Settings:
         epsilon=read("epsilon", real),
         delta=read("delta", real),
         seed=read("seed", whole),
-        init=read("init", text),
+        init=read("init", _distributions),
         centre=read("centre", _vector),
         memory=read("memory", _size),
         threads=read("threads", thread_count),

@@ -2,15 +2,18 @@
 //!
 //! The record holds only numbers and text, so that no other type's layout is part of the format.
 
+use ntk_estimate::FamilyInit;
 use ntk_estimate::envelope::{self, Fault};
 use qntk_kernel::dense::check_finite;
 use serde::{Deserialize, Serialize};
 
 use super::Predictor;
-use crate::{Error, Estimator, Labels, Mat, PredictOptions, Result, Settings, Split, read_model};
+use crate::{
+    Error, Estimator, Init, Labels, Mat, PredictOptions, Result, Settings, Split, read_model,
+};
 
 const MAGIC: &[u8; 8] = b"QNTKPRED";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// Version 1. Any change to these fields or their order needs a new version.
 #[derive(Serialize, Deserialize)]
@@ -31,10 +34,13 @@ struct Record {
     metadata: String,
 }
 
-/// What follows the [`Record`] in version 2. A predictor that needs none of it is saved as version 1.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Additions {
-    centre: Option<Vec<f64>>,
+/// In version 3 a list of these follows the [`Record`]. New ones go last. Version 2 has only an
+/// optional centre there, and a predictor gets the oldest version that holds it.
+#[derive(Serialize, Deserialize)]
+enum Addition {
+    Centre(Vec<f64>),
+    /// A distribution as text, with any family in front. It overrules that of the record.
+    Init(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,10 +83,17 @@ impl Predictor {
             coefficients: Table::new(&self.coefficients),
             metadata: self.metadata.clone(),
         };
-        let additions = Additions { centre: settings.centre.clone() };
-        let bytes = match additions == Additions::default() {
-            true => envelope::seal(MAGIC, 1, &record),
-            false => envelope::seal(MAGIC, VERSION, &(record, additions)),
+        let mut additions = Vec::from_iter(settings.centre.clone().map(Addition::Centre));
+        if !matches!(settings.init, Init::Uniform | Init::Normal(_)) {
+            additions.push(Addition::Init(settings.init.to_string()));
+        }
+        for FamilyInit { family, init, .. } in &settings.families {
+            additions.push(Addition::Init(format!("{family}={init}")));
+        }
+        let bytes = match &additions[..] {
+            [] => envelope::seal(MAGIC, 1, &record),
+            [Addition::Centre(centre)] => envelope::seal(MAGIC, 2, &(record, Some(centre))),
+            _ => envelope::seal(MAGIC, VERSION, &(record, additions)),
         };
         bytes.map_err(|cause| Error::Predictor(format!("the predictor cannot be saved: {cause}")))
     }
@@ -91,7 +104,10 @@ impl Predictor {
     /// [`Error::Predictor`] if the bytes are something else, cut short, altered or too new.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let read = |opened: envelope::Opened<'_>| match opened.version {
-            1 => Ok((opened.record::<Record>()?, Additions::default())),
+            1 => Ok((opened.record::<Record>()?, Vec::new())),
+            2 => opened.record().map(|(record, centre): (_, Option<_>)| {
+                (record, Vec::from_iter(centre.map(Addition::Centre)))
+            }),
             _ => opened.record(),
         };
         match envelope::open(MAGIC, VERSION, bytes).and_then(read) {
@@ -114,14 +130,19 @@ impl Predictor {
 impl Record {
     fn validate(
         self,
-        additions: Additions,
+        additions: Vec<Addition>,
     ) -> std::result::Result<Predictor, Box<dyn std::error::Error>> {
         let model = read_model(&self.circuit, &self.observable)?;
         let mut settings = Settings::default();
         (settings.method, settings.init) = (self.method.parse()?, self.init.parse()?);
         (settings.samples, settings.seed, settings.memory) = (self.samples, self.seed, self.memory);
-        settings.centre = additions.centre;
-        settings.draw(model.parameters(), 0)?;
+        for addition in additions {
+            match addition {
+                Addition::Centre(centre) => settings.centre = Some(centre),
+                Addition::Init(text) => settings = settings.with_inits(&[text])?,
+            }
+        }
+        settings.draw(model.circuit().parameter_names(), 0)?;
         let options = PredictOptions::default()
             .with_time(self.time)
             .with_learning_rate(self.learning_rate)

@@ -172,7 +172,7 @@ impl<'a> Trainer<'a> {
 
     fn draw(&self, start: usize, network: usize) -> Result<Vec<f64>> {
         let index = (start * self.labels.ncols() + network) as u64;
-        Ok(self.estimator.settings().draw(self.network.bound().parameters(), index)?)
+        Ok(self.estimator.settings().draw(self.network.bound().parameter_names(), index)?)
     }
 
     fn objective(&self, group: &Group) -> Result<Objective<'_>> {

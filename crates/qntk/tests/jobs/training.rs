@@ -94,7 +94,7 @@ fn steps_of_gradient_descent_equal_those_of_dense_simulation() {
     let report = train(options.with_ridge(ridge).with_starts(2));
     let (mut ends, mut losses) = (Vec::new(), vec![0.0; steps + 1]);
     for start in 0..2 {
-        let first = settings().draw(3, start).unwrap();
+        let first = settings().draw(&vec![String::new(); 3], start).unwrap();
         let mut now = first.clone();
         for loss in &mut losses[..steps] {
             *loss += square_loss(&now) / 2.0;
@@ -123,7 +123,8 @@ fn steps_of_adam_on_the_cross_entropy_equal_those_of_dense_simulation() {
         TrainOptions::default().with_optimizer(Optimizer::Adam).with_loss(Loss::CrossEntropy);
     let report =
         try_train(&estimator(), &Labels::classes(CLASSES), &options.with_steps(12)).unwrap();
-    let mut now = [0, 1].map(|network| settings().draw(3, network).unwrap()).concat();
+    let mut now =
+        [0, 1].map(|network| settings().draw(&vec![String::new(); 3], network).unwrap()).concat();
     let (mut means, mut squares) = ([0.0; 6], [0.0; 6]);
     for step in 1..=12 {
         for (at, slope) in gradient(cross_entropy, &now).into_iter().enumerate() {

@@ -32,8 +32,7 @@ pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, 
         Angles::Affine => 0,
         Angles::Formula(_) => PILOT_DRAWS,
     };
-    let pilots = (0..pilots).map(|draw| problem.settings().draw(bound.parameters(), draw));
-    let pilots = pilots.collect::<Result<Vec<_>, _>>()?;
+    let pilots = Vec::from_iter((0..pilots).map(|draw| problem.draw(draw)));
     let scales = bound.steps().iter().map(|step| match step {
         Step::Trainable { parameter, scale, .. } => vec![(*parameter, scale.largest())],
         Step::Formula { angle, .. } => formula_scales(angle, &pilots, bound.rows()),
