@@ -119,6 +119,12 @@ impl Cost {
         Self { operations: f64::INFINITY, features: f64::INFINITY, bytes }
     }
 
+    /// About how long its operations take on the current pool.
+    pub(crate) fn seconds(&self) -> f64 {
+        const SECONDS_AN_OPERATION: f64 = 1e-8;
+        SECONDS_AN_OPERATION * self.operations / rayon::current_num_threads() as f64
+    }
+
     pub(crate) fn fits(&self, budget: &Self) -> bool {
         self.operations <= budget.operations
             && self.features <= budget.features

@@ -3,6 +3,7 @@
 pub(crate) mod header;
 mod prior;
 pub(crate) mod solution;
+pub(crate) mod tiling;
 pub(crate) mod whole;
 
 use std::ops::Range;

@@ -87,6 +87,12 @@ impl Estimator {
         Budget::new(self.settings().memory)
     }
 
+    /// How matrices are formed within that memory, and with the callback.
+    #[doc(hidden)]
+    pub fn tiling(&self) -> crate::Tiling {
+        crate::Tiling { budget: self.budget(), monitor: self.setup.monitor.clone() }
+    }
+
     /// The kernel at these inputs. A model without data takes one row of no columns.
     ///
     /// # Errors

@@ -35,6 +35,8 @@ pub use diagnosis::{ConeSize, Diagnosis, Status};
 pub use error::Error;
 pub use estimate::Estimate;
 pub use estimate::solution::Matrices;
+#[doc(hidden)]
+pub use estimate::tiling::{Tile, Tiling};
 pub use estimator::Estimator;
 pub use feature_map::FeatureMap;
 #[doc(hidden)]

@@ -21,7 +21,7 @@ const GROWTH: std::ops::RangeInclusive<f64> = 1.2..=16.0;
 
 /// What a feature costs: operations for itself and for each pair of rows, and bytes.
 const FEATURE: f64 = 300.0;
-const FEATURE_PRODUCT: f64 = 0.005;
+pub(crate) const FEATURE_PRODUCT: f64 = 0.005;
 const FEATURE_BYTES: f64 = 1500.0;
 
 impl Settings {

@@ -42,9 +42,17 @@ pub enum Stage {
     Audit,
     /// Real networks are trained.
     Training,
+    /// A front end writes a large result.
+    Output,
 }
 
 impl Progress {
+    /// So many parts are `done` of a stage that no method has a part in.
+    #[doc(hidden)]
+    pub fn of_stage(stage: Stage, done: u64, total: u64, expected_seconds: Option<f64>) -> Self {
+        Self { stage, expected_seconds, ..Self::new(Method::Auto, done, total) }
+    }
+
     /// So many parts are `done` of the kernel's `total`.
     pub(crate) fn new(method: Method, done: u64, total: u64) -> Self {
         Self {
@@ -84,12 +92,7 @@ impl Monitor {
     /// Reports work that is counted in seconds. Its parts are the milliseconds.
     pub(crate) fn report_work(&self, stage: Stage, done: f64, total: f64) -> Result<(), Error> {
         let [parts_done, parts] = [done, total.max(done)].map(|seconds| (1e3 * seconds) as u64);
-        let expected_seconds = Some((total - done).max(0.0));
-        self.send(Progress {
-            stage,
-            expected_seconds,
-            ..Progress::new(Method::Auto, parts_done, parts)
-        })
+        self.send(Progress::of_stage(stage, parts_done, parts, Some((total - done).max(0.0))))
     }
 
     pub(crate) fn send(&self, progress: Progress) -> Result<(), Error> {

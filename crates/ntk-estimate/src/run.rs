@@ -19,7 +19,7 @@ use crate::engine::{Cost, Engine, Outcome, choice};
 use crate::estimate::header::Header;
 use crate::problem::{Problem, Setup};
 use crate::stats::guarantee::Look;
-use crate::{Error, Estimate, Method, Settings};
+use crate::{Error, Estimate, Method, Progress, Settings};
 
 /// A call of [`Run::advance`] takes more stripes until it lasts this long. Results do not depend
 /// on how the work is cut.
@@ -69,6 +69,8 @@ pub struct Run {
     /// The stripes that the next call takes.
     stripes: u64,
     pace: Pace,
+    /// What one sample should cost, until the pace is known.
+    cost: Cost,
     expected: Option<u64>,
     /// Whether the sums may lack samples that the ledger has, after an error.
     broken: bool,
@@ -122,6 +124,7 @@ impl Run {
             shard: None,
             stripes: rayon::current_num_threads() as u64,
             pace: Pace::default(),
+            cost: engine.cost(problem)?,
             expected: None,
             broken: false,
         })
@@ -218,6 +221,9 @@ impl Run {
         }
         self.contents.tally.check_memory(self.setup.settings.memory)?;
         let (before, began) = (self.contents.ledger.samples(), Instant::now());
+        if self.pace.samples == 0 {
+            self.announce()?;
+        }
         let mut ledger = self.contents.ledger.clone();
         let stripes = ledger.take(self.stripes, self.contents.goal);
         self.sampler
@@ -242,6 +248,20 @@ impl Run {
             self.expected,
         )?;
         Ok(more)
+    }
+
+    /// Tells the callback how long the run should take, if even its first step may be slow.
+    fn announce(&self) -> Result<(), Error> {
+        let Contents { ledger, goal, header, .. } = &self.contents;
+        let (done, total) = (ledger.samples(), ledger.samples_at(*goal));
+        let seconds = |samples: u64| samples as f64 * self.cost.seconds();
+        if seconds(self.stripes * ledger.width) < BRISK.as_secs_f64() {
+            return Ok(());
+        }
+        let expected_seconds = Some(seconds(total.saturating_sub(done)));
+        self.setup
+            .monitor
+            .send(Progress { expected_seconds, ..Progress::new(header.method, done, total) })
     }
 
     /// At a look: moves the goal to the next one, unless the guarantee has been reached.

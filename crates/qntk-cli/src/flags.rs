@@ -12,6 +12,7 @@ use qntk::ntk_estimate::Shard;
 use qntk::{Method, Settings};
 
 use crate::console;
+use crate::job::memory;
 use crate::table::Dialect;
 use crate::usage::Usage;
 
@@ -72,9 +73,6 @@ pub(crate) struct EstimateFlags {
     /// One number for each parameter, in the order declared, that is added to its draw
     #[arg(long, value_name = "CSV")]
     pub(crate) centre: Option<PathBuf>,
-    /// The memory that a method may use, such as 500M or 8G [default: 4G]
-    #[arg(long, value_name = "SIZE", value_parser = byte_count)]
-    pub(crate) memory: Option<u64>,
 }
 
 impl EstimateFlags {
@@ -88,7 +86,7 @@ impl EstimateFlags {
         settings.epsilon = self.epsilon;
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.memory = self.memory.unwrap_or(settings.memory);
+        settings.memory = memory::named().unwrap_or(settings.memory);
         Ok(settings)
     }
 
@@ -105,7 +103,6 @@ impl EstimateFlags {
             ("--samples", self.samples.is_some()),
             ("--epsilon", self.epsilon.is_some()),
             ("--delta", self.delta.is_some()),
-            ("--memory", self.memory.is_some()),
         ];
         flags.into_iter().filter_map(|(flag, given)| given.then_some(flag))
     }
@@ -166,6 +163,9 @@ pub(crate) struct OutputFlags {
     /// Show only warnings and errors on standard error
     #[arg(long, short)]
     pub(crate) quiet: bool,
+    /// The memory that the whole process may use, such as 500M or 8G [default: 4G]
+    #[arg(long, value_name = "SIZE", value_parser = byte_count, help_heading = "Estimate")]
+    pub(crate) memory: Option<u64>,
     /// The number of threads, which never changes the result [default: all cores]
     #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
     #[arg(help_heading = "Estimate")]

@@ -15,7 +15,7 @@ use crate::arrays::{Labels, Matrix};
 use crate::model::Model;
 use crate::options::{Attack, Descent, Features, Settings, Training};
 use crate::report::Report;
-use crate::worker::{run, run_watched};
+use crate::worker::{Audience, run, run_watched};
 
 /// The least time between two saves of a run.
 const SAVE_INTERVAL: Duration = Duration::from_secs(3);
@@ -29,7 +29,9 @@ fn estimate<T: Send + 'static>(
     work: impl FnOnce(&Estimator, &Settings) -> qntk::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let (py, model) = (model.py(), Arc::clone(&model.get().0));
-    run(py, settings.threads, move |stop| work(&settings.estimator(model, stop)?, &settings))
+    run_watched(py, settings.threads, Audience::new(settings.quiet, None), move |stop| {
+        work(&settings.estimator(model, stop)?, &settings)
+    })
 }
 
 fn read(checkpoint: &[u8]) -> qntk::Result<Estimate> {
@@ -47,8 +49,10 @@ pub(crate) fn kernel(
     estimate(model, settings, move |estimator, _| {
         Report::of_kernel(match (checkpoint, &y) {
             (None, _) => qntk::kernel(estimator, x.0.as_ref(), y.as_ref().map(|y| y.0.as_ref()))?,
-            (Some(bytes), None) => KernelReport::new(&read(&bytes)?)?,
-            (Some(bytes), Some(_)) => KernelReport::rectangular(&read(&bytes)?, x.0.nrows())?,
+            (Some(bytes), y) => {
+                let first_rows = y.as_ref().map(|_| x.0.nrows());
+                KernelReport::within(&read(&bytes)?, first_rows, &estimator.tiling())?
+            }
         })
     })
 }
@@ -129,12 +133,17 @@ pub(crate) fn train(
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(Report, Vec<String>)> {
     let (py, model) = (model.py(), Arc::clone(&model.get().0));
-    run_watched(py, settings.threads, progress.as_ref(), move |stop| {
-        let (estimator, options) = (settings.estimator(model, stop)?, descent.options()?);
-        let report = tables.with_split(|split| qntk::train(&estimator, split, &options))?;
-        let circuits = report.circuits(estimator.model())?;
-        Ok((Report::of_training(report)?, circuits))
-    })
+    run_watched(
+        py,
+        settings.threads,
+        Audience::new(settings.quiet, progress.as_ref()),
+        move |stop| {
+            let (estimator, options) = (settings.estimator(model, stop)?, descent.options()?);
+            let report = tables.with_split(|split| qntk::train(&estimator, split, &options))?;
+            let circuits = report.circuits(estimator.model())?;
+            Ok((Report::of_training(report)?, circuits))
+        },
+    )
 }
 
 /// A saved predictor, and the report of its fit.
@@ -199,7 +208,7 @@ pub(crate) fn audit_features(
     train: Matrix,
     labels: Labels,
 ) -> PyResult<Report> {
-    run(py, settings.threads, move |_| {
+    run_watched(py, settings.threads, Audience::new(settings.quiet, None), move |_| {
         let options = attack.options(train.0.ncols(), &settings)?;
         let kernel = features.kernel(train.0.ncols(), options.seed)?;
         Report::new(&qntk::audit(&*kernel, train.0.as_ref(), &labels.into(), &options)?)

@@ -21,6 +21,7 @@ pub(crate) struct Settings {
     centre: Option<Vec<f64>>,
     memory: Option<u64>,
     pub(crate) threads: Option<usize>,
+    pub(crate) quiet: bool,
 }
 
 impl Settings {

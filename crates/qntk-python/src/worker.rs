@@ -3,36 +3,56 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use qntk::ntk_estimate::Progress;
+use qntk::pace::Pace;
 
 pyo3::import_exception!(qntk._errors, Error);
 
 /// How often Python gets to handle its signals.
 const POLL: Duration = Duration::from_millis(50);
 
+/// How often the progress bar is drawn. In a log, each time takes a line's worth of bytes.
+const REDRAW: Duration = Duration::from_secs(1);
+
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
 /// The line between the work and the thread that waits for it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Stop {
     /// Set once nobody waits for the result.
     is_abandoned: Arc<AtomicBool>,
-    /// The latest news of training that has not been passed on.
-    news: Arc<Mutex<Option<Progress>>>,
+    news: Arc<Mutex<News>>,
+}
+
+struct News {
+    pace: Pace,
+    /// The latest report of training that has not been passed on.
+    steps: Option<Progress>,
 }
 
 impl Stop {
+    fn new() -> Self {
+        let news = News { pace: Pace::new(Instant::now()), steps: None };
+        Self { is_abandoned: Arc::default(), news: Arc::new(Mutex::new(news)) }
+    }
+
+    fn news(&self) -> MutexGuard<'_, News> {
+        self.news.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The progress callback that ends the work.
     pub(crate) fn callback(self) -> impl Fn(&Progress) -> ControlFlow<()> + Send + Sync {
         move |progress| {
+            let mut news = self.news();
+            news.pace.note(*progress, Instant::now());
             if progress.is_training && progress.total > 0 {
-                *self.news.lock().unwrap_or_else(PoisonError::into_inner) = Some(*progress);
+                news.steps = Some(*progress);
             }
             match self.is_abandoned.load(Ordering::Relaxed) {
                 true => ControlFlow::Break(()),
@@ -40,17 +60,42 @@ impl Stop {
             }
         }
     }
+}
 
-    /// Lets Python handle its signals, and tells the `watcher` any news. An exception ends the work.
-    fn poll(&self, watcher: Option<&Py<PyAny>>) -> PyResult<()> {
-        let news = self.news.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let attend = |py: Python<'_>| {
-            if let (Some(watcher), Some(news)) = (watcher, news) {
-                watcher.call1(py, (news.done, news.total))?;
-            }
-            py.check_signals()
-        };
-        Python::attach(attend).inspect_err(|_| self.is_abandoned.store(true, Ordering::Relaxed))
+/// Who hears how the work gets on. They are called on the thread that waits.
+#[derive(Default)]
+pub(crate) struct Audience<'a> {
+    /// Whether a long job must show no progress bar.
+    is_quiet: bool,
+    /// It gets the steps of training that are done, and their total.
+    of_steps: Option<&'a Py<PyAny>>,
+    /// A `qntk._progress.Bar` once the job proves long, and when it is next drawn.
+    bar: Option<(Py<PyAny>, Instant)>,
+}
+
+impl<'a> Audience<'a> {
+    /// A caller who follows the steps needs no bar.
+    pub(crate) fn new(is_quiet: bool, of_steps: Option<&'a Py<PyAny>>) -> Self {
+        Self { is_quiet: is_quiet || of_steps.is_some(), of_steps, bar: None }
+    }
+
+    /// Passes on any news, and lets Python handle its signals.
+    fn attend(&mut self, py: Python<'_>, stop: &Stop) -> PyResult<()> {
+        let steps = stop.news().steps.take();
+        if let (Some(watcher), Some(steps)) = (self.of_steps, steps) {
+            watcher.call1(py, (steps.done, steps.total))?;
+        }
+        let now = Instant::now();
+        let outlook = stop.news().pace.outlook(now);
+        if self.bar.is_none() && outlook.is_long() && !self.is_quiet {
+            self.bar = Some((py.import("qntk._progress")?.call_method0("Bar")?.unbind(), now));
+        }
+        if let Some((bar, due)) = self.bar.as_mut().filter(|(_, due)| *due <= now) {
+            let state = (outlook.name(), outlook.share(), outlook.left, outlook.may_end_sooner());
+            bar.call_method1(py, "show", state)?;
+            *due = now + REDRAW;
+        }
+        py.check_signals()
     }
 }
 
@@ -64,15 +109,14 @@ pub(crate) fn run<T: Send + 'static>(
     threads: Option<usize>,
     work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    run_watched(py, threads, None, work)
+    run_watched(py, threads, Audience::default(), work)
 }
 
-/// As [`run`]. The `watcher` is called on this thread, with the steps of training that are done
-/// and their total.
+/// As [`run`], before an `audience`. An exception of theirs ends the work.
 pub(crate) fn run_watched<T: Send + 'static>(
     py: Python<'_>,
     threads: Option<usize>,
-    watcher: Option<&Py<PyAny>>,
+    mut audience: Audience<'_>,
     work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let pool = rayon::ThreadPoolBuilder::new()
@@ -83,21 +127,27 @@ pub(crate) fn run_watched<T: Send + 'static>(
         .build()
         .map_err(|cause| PyRuntimeError::new_err(format!("cannot start threads: {cause}")))?;
     let (sender, receiver) = mpsc::channel();
-    let stop = Stop::default();
+    let stop = Stop::new();
     let signal = stop.clone();
     pool.spawn(move || drop(sender.send(work(signal))));
 
-    py.detach(move || {
+    let mut attend = || Python::attach(|py| audience.attend(py, &stop));
+    let outcome = py.detach(move || {
         loop {
             match receiver.recv_timeout(POLL) {
-                Ok(result) => return stop.poll(watcher).and(result.map_err(exception)),
-                Err(RecvTimeoutError::Timeout) => stop.poll(watcher)?,
+                Ok(result) => return attend().and(result.map_err(exception)),
+                Err(RecvTimeoutError::Timeout) => attend()?,
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(PyRuntimeError::new_err("qntk panicked; please report this"));
                 }
             }
         }
-    })
+    });
+    stop.is_abandoned.store(true, Ordering::Relaxed);
+    if let Some((bar, _)) = audience.bar {
+        bar.call_method0(py, "close")?;
+    }
+    outcome
 }
 
 /// `qntk.Error`, with the same line, and with the message's settings as keywords.

@@ -1,6 +1,9 @@
+mod outline;
+
 use std::ops::Range;
 
-use ntk_estimate::Matrices;
+use ntk_estimate::{Budget, Tile, Tiling};
+pub use outline::KernelOutline;
 use serde::Serialize;
 
 use crate::matrix::by_rows;
@@ -18,27 +21,27 @@ const ROUNDING: f64 = 1e-12;
 /// The kernel K(x, x), or K(x, y) if `y` is given.
 ///
 /// # Errors
-/// If the method does not suit the circuit or the inputs, or the matrices are too large.
+/// If the method does not suit the circuit or the inputs, or the four matrices do not fit in
+/// [`Settings::memory`]. [`Estimate::block`] gives them in parts.
 pub fn kernel(
     estimator: &Estimator,
     x: MatRef<'_, f64>,
     y: Option<MatRef<'_, f64>>,
 ) -> Result<KernelReport> {
-    qntk_kernel::dense::check_size(x.nrows(), y.unwrap_or(x).nrows())?;
+    let tiling = estimator.tiling();
+    tiling.beside_whole(x.nrows(), y.unwrap_or(x).nrows())?;
     let estimate = match y {
         None => estimator.estimate(x)?,
         Some(y) => estimator.estimate(stack(x, y)?.as_ref())?,
     };
-    let mut report = match y {
-        None => KernelReport::new(&estimate)?,
-        Some(_) => KernelReport::rectangular(&estimate, x.nrows())?,
-    };
+    let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), &tiling)?;
     report.warnings.extend(doubts(&estimate, estimator.settings())?);
     Ok(report)
 }
 
 /// Warnings that an estimate has missed the aim of its `settings`, or that it underflows.
-pub(crate) fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> {
+#[doc(hidden)]
+pub fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> {
     let mut warnings = Vec::new();
     if let Some(aim) = settings.aim() {
         let (reached, samples) = (estimate.precision()?, estimate.samples() as f64);
@@ -115,13 +118,7 @@ impl KernelReport {
     /// # Errors
     /// If the matrices are too large.
     pub fn new(estimate: &Estimate) -> Result<Self> {
-        let matrices = estimate.matrices()?;
-        let (first, ntk) = (matrices.ntk[(0, 0)], &matrices.ntk);
-        let close = |value: &f64| (value - first).abs() <= ROUNDING * first;
-        let constant = ntk.nrows() > 1
-            && estimate.underflow().is_none()
-            && ntk.col_iter().all(|column| column.iter().all(close));
-        Ok(Self::from_block(estimate, matrices, 0..estimate.rows(), constant))
+        Self::within(estimate, None, &Tiling::new(Budget::new(u64::MAX)))
     }
 
     /// The report on K(x, y), from an estimate on [`stack`]`(x, y)`. `rows` counts the rows of x.
@@ -129,38 +126,95 @@ impl KernelReport {
     /// # Errors
     /// If x or y has no row, or the matrices are too large.
     pub fn rectangular(estimate: &Estimate, rows: usize) -> Result<Self> {
-        if rows == 0 || rows >= estimate.rows() {
-            return Err(Error::Data(
-                "a rectangular kernel needs at least one row on each side".into(),
-            ));
-        }
-        let matrices = estimate.block(0..rows, rows..estimate.rows())?;
-        Ok(Self::from_block(estimate, matrices, 0..rows, false))
+        Self::within(estimate, Some(rows), &Tiling::new(Budget::new(u64::MAX)))
     }
 
-    fn from_block(
-        estimate: &Estimate,
-        block: Matrices,
-        rows: Range<usize>,
-        constant: bool,
-    ) -> Self {
+    /// Either of those, within a budget: the rectangular one if x has so many `first_rows`.
+    ///
+    /// # Errors
+    /// As those, and if the matrices do not fit in the budget.
+    #[doc(hidden)]
+    pub fn within(estimate: &Estimate, first_rows: Option<usize>, tiling: &Tiling) -> Result<Self> {
+        let mut survey = Survey::new(estimate, first_rows)?;
+        let (rows, columns) = survey.shape();
+        tiling.beside(estimate.bytes()).beside_whole(rows, columns)?;
+        let tiling = tiling.beside_whole(rows, columns)?;
+        let mut whole = [(); 4].map(|()| Mat::zeros(rows, columns));
+        tiling.visit(estimate, survey.ranges(), |tile| {
+            survey.take(tile);
+            let parts = [tile.ntk, tile.stderr, tile.covariance, tile.covariance_stderr];
+            for (whole, part) in whole.iter_mut().zip(parts) {
+                whole
+                    .submatrix_mut(tile.row, tile.column, part.nrows(), part.ncols())
+                    .copy_from(part);
+            }
+            Ok::<_, Error>(())
+        })?;
+        let [ntk, stderr, covariance, covariance_stderr] = whole;
+        Ok(Self { ntk, stderr, covariance, covariance_stderr, ..survey.report(estimate) })
+    }
+}
+
+/// The part of an estimate that is reported, and what its tiles have shown so far.
+struct Survey {
+    rows: Range<usize>,
+    columns: Range<usize>,
+    /// The least and the greatest entry of K.
+    least: f64,
+    greatest: f64,
+    largest_stderr: f64,
+}
+
+impl Survey {
+    fn new(estimate: &Estimate, first_rows: Option<usize>) -> Result<Self> {
+        let all = estimate.rows();
+        let (rows, columns) = first_rows.map_or((0..all, 0..all), |rows| (0..rows, rows..all));
+        if rows.is_empty() || columns.is_empty() {
+            let cause = "a rectangular kernel needs at least one row on each side";
+            return Err(Error::Data(cause.into()));
+        }
+        Ok(Self { rows, columns, least: f64::MAX, greatest: f64::MIN, largest_stderr: 0.0 })
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.columns.len())
+    }
+
+    fn ranges(&self) -> [Range<usize>; 2] {
+        [self.rows.clone(), self.columns.clone()]
+    }
+
+    fn take(&mut self, tile: Tile<'_>) {
+        for &entry in tile.ntk.col_iter().flat_map(|column| column.iter()) {
+            (self.least, self.greatest) = (self.least.min(entry), self.greatest.max(entry));
+        }
+        self.largest_stderr = self.largest_stderr.max(tile.stderr.norm_max());
+    }
+
+    /// The report once all tiles are taken, with empty matrices.
+    fn report(&self, estimate: &Estimate) -> KernelReport {
+        let Self { ref rows, least, greatest, largest_stderr, .. } = *self;
         // A block off the diagonal can be zero in a kernel that is not, and a zero can be certain.
-        let unresolved = block.ntk.norm_max() == 0.0 && block.stderr.norm_max() > 0.0;
-        let is_zero = rows.len() == estimate.rows() && unresolved;
-        let found = constant.then_some(gp_mean::Warning::ConstantKernel);
-        Self {
+        let is_square = *rows == self.columns;
+        let is_zero = is_square && [least, greatest] == [0.0; 2] && largest_stderr > 0.0;
+        let is_constant = is_square
+            && rows.len() > 1
+            && estimate.underflow().is_none()
+            && greatest - least <= ROUNDING * greatest;
+        let found = is_constant.then_some(gp_mean::Warning::ConstantKernel);
+        KernelReport {
             method: estimate.method(),
             class: estimate.class(),
             samples: estimate.samples(),
             seed: estimate.seed(),
             qubits: estimate.qubits(),
             parameters: estimate.parameters(),
-            ntk: block.ntk,
-            stderr: block.stderr,
+            ntk: Mat::new(),
+            stderr: Mat::new(),
             mean: estimate.mean()[rows.clone()].to_vec(),
-            mean_stderr: estimate.mean_stderr()[rows].to_vec(),
-            covariance: block.covariance,
-            covariance_stderr: block.covariance_stderr,
+            mean_stderr: estimate.mean_stderr()[rows.clone()].to_vec(),
+            covariance: Mat::new(),
+            covariance_stderr: Mat::new(),
             guarantee: GuaranteeReport::of(estimate),
             warnings: Warning::about_kernel(estimate.samples(), is_zero, found),
         }

@@ -29,6 +29,8 @@ mod inspect;
 mod kernel;
 mod labels;
 mod matrix;
+#[doc(hidden)]
+pub mod pace;
 #[cfg(feature = "plot")]
 mod plot;
 mod predict;
@@ -49,6 +51,8 @@ pub use feature_ntk::{self, Fill};
 pub use gp_mean::{self, Ridge, Training};
 pub use inspect::{InspectReport, SampleCounts, inspect};
 pub use kernel::{GuaranteeReport, KernelReport, kernel};
+#[doc(hidden)]
+pub use kernel::{KernelOutline, doubts};
 pub use labels::Labels;
 pub use matrix::stack;
 pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};

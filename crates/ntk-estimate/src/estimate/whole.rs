@@ -27,6 +27,10 @@ impl Solution for Whole {
         })
     }
 
+    fn bytes(&self) -> u64 {
+        (4 * size_of::<f64>() * self.mean.values.len().pow(2)) as u64
+    }
+
     fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
         Ok(Vec::new())
     }

@@ -27,7 +27,7 @@ impl Apply {
     pub(super) fn run(self) -> Result<()> {
         job::set_up(&self.output)?;
         let outputs = Outputs::new(&self.output, [self.predictor.as_path(), &self.test])?;
-        let watch = Watch::new(Patience::Unsavable);
+        let watch = Watch::new(Patience::Unsavable)?;
         let predictor =
             input::saved(&self.predictor, Predictor::from_bytes)?.with_progress(watch.callback());
 
@@ -42,8 +42,7 @@ impl Apply {
         )?;
         let truth = test.labels();
 
-        let report = predictor.predict(test.inputs(), truth.as_ref());
-        watch.finish()?;
+        let report = watch.during(|| predictor.predict(test.inputs(), truth.as_ref()))?;
         let report = report.map_err(|error| {
             input::blame(
                 error,

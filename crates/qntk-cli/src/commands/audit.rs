@@ -21,7 +21,7 @@ qntk audit <CIRCUIT> --observable <OBS> --train <CSV> --hide <COLUMNS> [OPTIONS]
        qntk audit --features <rf|ntk> --activation <NAME> <--width <K>|--weights <CSV>>
                   --train <CSV> --hide <COLUMNS> [OPTIONS]";
 
-const QUANTUM_FLAGS: [&str; 13] = [
+const QUANTUM_FLAGS: &[&str] = &[
     "circuit",
     "observable",
     "data",
@@ -34,7 +34,6 @@ const QUANTUM_FLAGS: [&str; 13] = [
     "delta",
     "init",
     "centre",
-    "memory",
 ];
 
 #[derive(Args)]

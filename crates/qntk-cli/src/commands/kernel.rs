@@ -2,14 +2,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use qntk::KernelReport;
 use qntk::columns::Role;
-use qntk::qntk_kernel::dense;
 
 use crate::flags::{CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, TableFlags};
 use crate::input::{Dataset, Network};
 use crate::job::{self, Job, Patience, Saving};
-use crate::output::Outputs;
+use crate::output::{Outputs, SpooledKernel};
 
 #[derive(Args)]
 pub(crate) struct Kernel {
@@ -57,7 +55,7 @@ impl Kernel {
         let (x, y) = (rows.inputs(), columns.as_ref().map(Dataset::inputs));
 
         // A run that could not be reported must not be sampled first.
-        dense::check_size(x.nrows(), y.unwrap_or(x).nrows())?;
+        SpooledKernel::check(x.nrows(), y.unwrap_or(x).nrows())?;
 
         let job = Job::new(
             &network,
@@ -65,26 +63,27 @@ impl Kernel {
             flags,
             Patience::new(saving.is_some()),
         )?;
-        let report = match saving {
-            None => job.run(|estimator| qntk::kernel(estimator, x, y))?,
+        let both = y.map(|y| qntk::stack(x, y)).transpose()?;
+        let inputs = both.as_ref().map_or(x, |both| both.as_ref());
+        let (estimate, doubts) = match saving {
+            None => job.run(|estimator| {
+                let estimate = estimator.estimate(inputs)?;
+                qntk::doubts(&estimate, estimator.settings()).map(|doubts| (estimate, doubts))
+            })?,
             Some(saving) => {
-                let both = y.map(|y| qntk::stack(x, y)).transpose()?;
-                let checkpoint =
-                    job.sample(both.as_ref().map_or(x, |both| both.as_ref()), &saving)?;
+                let checkpoint = job.sample(inputs, &saving)?;
                 if saving.is_the_result(&checkpoint, &outputs) {
                     return saving.print_status(&checkpoint, &outputs);
                 }
-                let estimate = job::estimate(checkpoint)?;
-                match y {
-                    None => KernelReport::new(&estimate)?,
-                    Some(_) => KernelReport::rectangular(&estimate, x.nrows())?,
-                }
+                (job::estimate(checkpoint)?, Vec::new())
             }
         };
+        let mut kernel = SpooledKernel::new(&estimate, y.map(|_| x.nrows()), &outputs, &job.watch)?;
+        kernel.outline.report.warnings.extend(doubts);
         flags.warn_if_exact(
-            report.method,
+            estimate.method(),
             &[("--epsilon", flags.epsilon.is_some()), ("--seed", flags.seed.is_some())],
         );
-        outputs.deliver(&report)
+        outputs.deliver(&kernel)
     }
 }

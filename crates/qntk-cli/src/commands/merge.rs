@@ -2,11 +2,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use qntk::KernelReport;
 use qntk::ntk_estimate::Checkpoint;
 
 use crate::flags::OutputFlags;
-use crate::output::Outputs;
+use crate::job::{Patience, Watch};
+use crate::output::{Outputs, SpooledKernel};
 use crate::{input, job};
 
 #[derive(Args)]
@@ -42,7 +42,8 @@ impl Merge {
                 return job::print_saved(&merged, &destination, &outputs);
             }
         }
-        outputs.deliver(&KernelReport::new(&job::estimate(merged)?)?)
+        let watch = Watch::new(Patience::Unsavable)?;
+        outputs.deliver(&SpooledKernel::new(&job::estimate(merged)?, None, &outputs, &watch)?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! An estimate under way: its threads, its progress and its checkpoint.
 
 mod checkpoint;
+pub(crate) mod memory;
 mod progress;
 
 use anyhow::{Context, Result, bail};
@@ -23,6 +24,7 @@ pub(crate) fn set_up(flags: &OutputFlags) -> Result<()> {
     if flags.quiet {
         console::silence();
     }
+    flags.memory.map(memory::limit).transpose().context("cannot watch the memory")?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(flags.threads.map_or(0, usize::from));
     pool.build_global().context("cannot start the threads; ask for fewer with --threads")
 }
@@ -83,7 +85,7 @@ pub(crate) fn print_saved(
 /// An estimator that shows its progress, and whose errors name their files.
 pub(crate) struct Job<'a> {
     estimator: Estimator,
-    watch: Watch,
+    pub(crate) watch: Watch,
     network: &'a Network,
     datasets: Vec<&'a Dataset>,
 }
@@ -95,7 +97,7 @@ impl<'a> Job<'a> {
         flags: &EstimateFlags,
         patience: Patience,
     ) -> Result<Self> {
-        let (watch, mut settings) = (Watch::new(patience), flags.settings()?);
+        let (watch, mut settings) = (Watch::new(patience)?, flags.settings()?);
         settings.centre = flags.centre.as_deref().map(Dataset::vector).transpose()?;
         let estimator =
             Estimator::new(network.model.clone(), settings).with_progress(watch.callback());
@@ -107,9 +109,7 @@ impl<'a> Job<'a> {
         &self,
         step: impl FnOnce(&Estimator) -> Result<T, E>,
     ) -> Result<T> {
-        let result = step(&self.estimator);
-        self.watch.finish()?;
-        result.map_err(|error| {
+        self.watch.during(|| step(&self.estimator))?.map_err(|error| {
             input::blame(error.into(), &self.network.model, &self.network.source, &self.datasets)
         })
     }
@@ -123,9 +123,7 @@ impl<'a> Job<'a> {
                 None => Ok(run),
             }
         })?;
-        let checkpoint = checkpoint::complete(run, &saving.file);
-        self.watch.finish()?;
-        checkpoint
+        self.watch.during(|| checkpoint::complete(run, &saving.file))?
     }
 }
 

@@ -40,6 +40,11 @@ impl Destination {
         &self.path
     }
 
+    /// The folder of the file, unless it is a pipe or a device.
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.target.parent().filter(|_| !self.is_stream())
+    }
+
     fn check(&self) -> Result<()> {
         if let Ok(metadata) = fs::metadata(&self.target) {
             ensure!(!metadata.is_dir(), "it is a folder; name a file in it");

@@ -1,20 +1,24 @@
 //! Results to files and to standard output.
 
 pub(crate) mod file;
+mod kernel;
 mod npy;
+mod spool;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use qntk::Plot;
+use qntk::qntk_plot::Figure;
 use qntk::report::{Report, Summary};
+use qntk::{Plot, Warning};
 use serde::Serialize;
 
 use crate::console;
 use crate::flags::OutputFlags;
 use crate::usage::Usage;
 use file::Destination;
+pub(crate) use kernel::SpooledKernel;
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -23,6 +27,42 @@ enum Format {
     Json,
     Svg,
     Png,
+}
+
+/// The forms that a result can take.
+pub(crate) trait Forms {
+    fn warnings(&self) -> &[Warning];
+    fn summary(&self) -> Summary;
+    fn figure(&self) -> Figure;
+    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()>;
+    fn write_npy(&self, out: &mut dyn Write) -> io::Result<()>;
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()>;
+}
+
+impl<T: Report + Plot> Forms for T {
+    fn warnings(&self) -> &[Warning] {
+        Report::warnings(self)
+    }
+
+    fn summary(&self) -> Summary {
+        Report::summary(self)
+    }
+
+    fn figure(&self) -> Figure {
+        Plot::figure(self)
+    }
+
+    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.sheet().write_csv(out)
+    }
+
+    fn write_npy(&self, out: &mut dyn Write) -> io::Result<()> {
+        npy::write(out, self.array().as_ref())
+    }
+
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_json(out, self)
+    }
 }
 
 /// Where a result will go, checked before the work begins.
@@ -65,20 +105,35 @@ impl Outputs {
         !self.json && self.files.is_empty()
     }
 
+    fn wants_json(&self) -> bool {
+        self.json || self.files.iter().any(|(format, _)| matches!(format, Format::Json))
+    }
+
+    fn wants_table(&self) -> bool {
+        self.files.iter().any(|(format, _)| matches!(format, Format::Csv | Format::Npy))
+    }
+
+    /// Where to keep what is too large for the memory: beside the first file that is written, as
+    /// the system's own folder for such things may itself lie in memory.
+    fn scratch_folder(&self) -> PathBuf {
+        let beside = self.files.iter().find_map(|(_, destination)| destination.folder());
+        beside.map_or_else(std::env::temp_dir, Path::to_owned)
+    }
+
     /// Prints whichever form was asked for.
     pub(crate) fn print(&self, json: &impl Serialize, summary: &Summary) -> Result<()> {
         file::print(|out| if self.json { write_json(out, json) } else { write!(out, "{summary}") })
     }
 
     /// Writes everything. One output that fails does not cost the others.
-    pub(crate) fn deliver(&self, report: &(impl Report + Plot)) -> Result<()> {
+    pub(crate) fn deliver(&self, report: &impl Forms) -> Result<()> {
         report.warnings().iter().for_each(console::warn);
         let mut outcomes = Vec::new();
         for (format, destination) in &self.files {
             let outcome = destination.write(|out| match format {
-                Format::Csv => report.sheet().write_csv(out),
-                Format::Npy => npy::write(out, report.array().as_ref()),
-                Format::Json => write_json(out, report),
+                Format::Csv => report.write_csv(out),
+                Format::Npy => report.write_npy(out),
+                Format::Json => report.write_json(out),
                 Format::Png => out.write_all(&qntk::qntk_plot::png(&report.figure().to_svg())?),
                 Format::Svg => out.write_all(report.figure().to_svg().as_bytes()),
             });
@@ -86,7 +141,10 @@ impl Outputs {
                 outcome.map(|()| console::note(format!("wrote {}", destination.path().display()))),
             );
         }
-        outcomes.push(self.print(report, &report.summary().with_hint("--output writes all")));
+        outcomes.push(file::print(|out| match self.json {
+            true => report.write_json(out),
+            false => write!(out, "{}", report.summary().with_hint("--output writes all")),
+        }));
 
         let mut failures: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
         let last = failures.pop();

@@ -49,7 +49,8 @@ def kernel(
             "normal:MEAN:SIGMA". A list may give families their own, as in ["w=normal:0.1"], and
             so may a dict.
         centre: One number for each parameter, which is added to its draw.
-        memory: The bytes that a method may use, or text such as "8G". The default is 4e9.
+        memory: The bytes that the job may use, or text such as "8G". The default is 4e9.
+        quiet: Show no progress bar, which a job of more than about ten seconds otherwise gets.
         threads: By default all cores, or one for each shard.
         columns, data, train_rotations, keep_t_angles, amplitudes, weight_shape: As for `Model`.
 

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     centre: Any
     memory: int | str | None
     threads: int | None
+    quiet: bool
     columns: str | Iterable[str | int] | None
     keep_t_angles: bool
     data: str
@@ -43,6 +44,7 @@ class Settings(NamedTuple):
     memory: int | None
     threads: int | None
     centre: list[float] | None = None
+    quiet: bool = False
 
 
 class Training(NamedTuple):
@@ -161,6 +163,7 @@ def settings(options: Options) -> Settings:
         centre=read("centre", _vector),
         memory=read("memory", _size),
         threads=read("threads", thread_count),
+        quiet=bool(options.get("quiet")),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _files, _native
+from . import _files, _native, _progress
 from ._errors import Error
 from ._model import Model
 from ._reports import Floats
@@ -39,12 +39,12 @@ def sample(
         raise TypeError("executor must be a concurrent.futures.Executor or a Dask Client")
 
     inputs = _stack(tables)
-    settings = settings._replace(threads=settings.threads or 1)
+    for_shards = settings._replace(threads=settings.threads or 1, quiet=True)
     pending, merged = set(), None
     try:
         for index in range(count):
-            pending.add(executor.submit(_shard, model, settings, inputs, index, count))
-        for future in as_completed(pending):
+            pending.add(executor.submit(_shard, model, for_shards, inputs, index, count))
+        for future in _progress.counted(as_completed(pending), count, settings.quiet):
             pending.remove(future)
             merged = _native.merge(merged, future.result()) if merged else future.result()
     finally:

@@ -3,7 +3,7 @@ use std::ops::Range;
 use super::summary::SHOWN;
 use super::{Report, Sheet, Summary, facts};
 use crate::wording::{rough, value};
-use crate::{KernelReport, Mat, Method, Warning};
+use crate::{KernelOutline, KernelReport, Mat, MatRef, Method, Warning};
 
 /// With its largest entry in this range, a matrix reads well to four decimal places.
 const PLAIN_SCALES: Range<f64> = 0.01..1e4;
@@ -14,22 +14,48 @@ impl Report for KernelReport {
     }
 
     fn summary(&self) -> Summary {
-        let (rows, columns) = self.ntk.shape();
+        self.summary_with(self.ntk.shape(), self.ntk.as_ref(), self.stderr.norm_max())
+    }
+
+    fn sheet(&self) -> Sheet<'_> {
+        Sheet::of_matrix(&self.ntk)
+    }
+
+    fn array(&self) -> Mat<f64> {
+        self.ntk.clone()
+    }
+}
+
+impl KernelOutline {
+    /// As [`Report::summary`].
+    pub fn summary(&self) -> Summary {
+        self.report.summary_with(self.shape, self.corner.as_ref(), self.largest_stderr)
+    }
+}
+
+impl KernelReport {
+    /// The summary for matrices of so many rows and columns, of which K begins with `top_left`.
+    fn summary_with(
+        &self,
+        (rows, columns): (usize, usize),
+        top_left: MatRef<'_, f64>,
+        largest_stderr: f64,
+    ) -> Summary {
         let mut summary = Summary::default();
         summary.fact("method", facts::method(self.method, self.samples, self.seed));
         summary.fact("model", facts::model(self.class, self.qubits, self.parameters));
         let error = match self.samples {
             0 if self.method == Method::Chain => format!(
                 ", rounding errors up to {} (the last change, not standard errors)",
-                rough(self.stderr.norm_max())
+                rough(largest_stderr)
             ),
             0 => String::new(),
-            _ => format!(", standard errors up to {}", rough(self.stderr.norm_max())),
+            _ => format!(", standard errors up to {}", rough(largest_stderr)),
         };
         summary.fact("kernel", format!("{rows} × {columns}{error}"));
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
 
-        let corner = self.ntk.submatrix(0, 0, rows.min(SHOWN), columns.min(SHOWN));
+        let corner = top_left.submatrix(0, 0, rows.min(SHOWN), columns.min(SHOWN));
         // One format for all entries keeps the decimal points in line.
         let scale = corner.norm_max();
         let entry = |&entry: &f64| match scale {
@@ -43,13 +69,5 @@ impl Report for KernelReport {
         let part = (corner.shape() != (rows, columns)).then(|| "top left".into());
         summary.excerpt("K", part, corner.row_iter().map(|row| row.iter().map(entry).collect()));
         summary
-    }
-
-    fn sheet(&self) -> Sheet<'_> {
-        Sheet::of_matrix(&self.ntk)
-    }
-
-    fn array(&self) -> Mat<f64> {
-        self.ntk.clone()
     }
 }

@@ -28,6 +28,7 @@ mod training;
 
 use serde::Serialize;
 pub use sheet::{Column, Sheet};
+pub(crate) use summary::SHOWN;
 pub use summary::Summary;
 
 use crate::{Mat, Warning};

@@ -125,6 +125,11 @@ impl Solution for Batches {
         &self.mean
     }
 
+    fn bytes(&self) -> u64 {
+        let triangles = |batch: &Batch| 2 * size_of_val(&batch.ntk[..]) as u64;
+        self.tally.batches.iter().map(triangles).sum()
+    }
+
     fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
         let mut block = Matrices::zeros(rows.len(), columns.len())?;
         let (ntk_range, product_range) = (self.tally.ntk_range, self.tally.value_range.powi(2));

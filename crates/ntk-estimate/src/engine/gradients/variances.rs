@@ -7,7 +7,7 @@ use super::ranges::live_ranges;
 use crate::engine::Variances;
 use crate::problem::Problem;
 use crate::stats::unseen_stderr;
-use crate::{Error, Method};
+use crate::{Error, Method, Progress, Stage};
 
 /// The samples asked for are taken this many times over, or once for each input if that is less.
 const REPEATS: usize = 4;
@@ -63,7 +63,8 @@ pub(crate) fn sample(
     let mut totals = vec![Estimates::default(); parameters];
     for first in (0..tasks).step_by(TASKS_AT_ONCE) {
         let [done, total] = [first, tasks].map(|tasks| (tasks * per_task) as u64);
-        problem.setup.monitor.report(method, done, total, None)?;
+        let progress = Progress { stage: Stage::Variances, ..Progress::new(method, done, total) };
+        problem.setup.monitor.send(progress)?;
         let numbers = first..tasks.min(first + TASKS_AT_ONCE);
         for part in numbers.into_par_iter().map(run).collect::<Result<Vec<_>, Error>>()? {
             for (total, part) in totals.iter_mut().zip(part) {

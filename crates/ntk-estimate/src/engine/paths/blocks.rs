@@ -78,7 +78,13 @@ pub(super) fn sum<const N: usize>(
                 .for_each(|part| add(part, &tile, &mut sums));
             sums
         };
-        for sums in (0..RUNS).into_par_iter().with_max_len(1).map(run).collect::<Vec<_>>() {
+        // Only as many runs are held as there are threads to work on them.
+        let at_once = rayon::current_num_threads();
+        let wave = |first: usize| {
+            let runs = (first..RUNS.min(first + at_once)).into_par_iter();
+            runs.with_max_len(1).map(run).collect::<Vec<_>>()
+        };
+        for sums in (0..RUNS).step_by(at_once).flat_map(wave) {
             for (whole, sum) in whole.iter_mut().zip(sums) {
                 let mut place = whole.submatrix_mut(corner.0, corner.1, sum.nrows(), sum.ncols());
                 place += sum;

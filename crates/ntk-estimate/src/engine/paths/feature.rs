@@ -58,6 +58,16 @@ impl Decoder {
         self.bits.len().div_ceil(64)
     }
 
+    /// What one of its keys takes on the heap.
+    pub(super) fn spilled_bytes(&self) -> usize {
+        /// About what the allocator adds to a small block.
+        const OVERHEAD: usize = 16;
+        match self.key_limbs() {
+            0 | 1 => 0,
+            limbs => OVERHEAD + limbs * size_of::<u64>(),
+        }
+    }
+
     /// The largest value that φ² can take.
     pub(super) fn range(&self) -> f64 {
         self.members.iter().map(|member| member.coefficient.abs()).sum::<f64>().powi(2)

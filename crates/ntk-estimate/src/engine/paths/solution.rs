@@ -4,6 +4,7 @@ use std::sync::Arc;
 use qntk_kernel::{Deviation, MatRef, Prior};
 
 use super::expansion::Expansion;
+use super::feature::Decoder;
 use super::prior::FeaturePrior;
 use super::visible;
 use crate::Error;
@@ -42,6 +43,15 @@ impl Solution for PathSolution {
 
     fn feature_prior(&self, train_rows: usize) -> Option<Box<dyn Prior>> {
         Some(Box::new(self.prior(train_rows)))
+    }
+
+    fn bytes(&self) -> u64 {
+        let Expansion { readout, tables, .. } = &self.expansion;
+        let table = |(table, group): (&Vec<_>, &Decoder)| {
+            size_of_val(&table[..]) + table.len() * group.spilled_bytes()
+        };
+        let sites = readout.sites.iter().flatten().map(|column| size_of_val(column.values()));
+        tables.iter().zip(&readout.groups).map(table).chain(sites).sum::<usize>() as u64
     }
 
     fn features(&self) -> usize {

@@ -1,0 +1,162 @@
+//! The matrices of an estimate, one tile at a time, so that they need never be held whole.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use qntk_kernel::MatRef;
+
+use crate::engine::Cost;
+use crate::precision::FEATURE_PRODUCT;
+use crate::progress::Monitor;
+use crate::{Budget, Error, Estimate, Matrices, Progress, Stage};
+
+/// The side of a tile. It depends on neither threads nor memory, and so no bit of a result does.
+const SIDE: usize = 512;
+
+/// The bytes of one entry in all four [`Matrices`].
+const BYTES_AN_ENTRY: u64 = 4 * size_of::<f64>() as u64;
+
+/// What each thread holds while it works on a tile: bytes for each entry, and for each row or column.
+const SCRATCH_AN_ENTRY: u64 = 48;
+const SCRATCH_A_LINE: u64 = 6_000;
+
+/// A part of the four [`Matrices`], whose first entry stands in this `row` and `column` of them.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the fields are those of the matrices")]
+pub struct Tile<'a> {
+    pub row: usize,
+    pub column: usize,
+    pub ntk: MatRef<'a, f64>,
+    pub stderr: MatRef<'a, f64>,
+    pub covariance: MatRef<'a, f64>,
+    pub covariance_stderr: MatRef<'a, f64>,
+}
+
+impl<'a> Tile<'a> {
+    fn new(row: usize, column: usize, block: &'a Matrices) -> Self {
+        Self {
+            row,
+            column,
+            ntk: block.ntk.as_ref(),
+            stderr: block.stderr.as_ref(),
+            covariance: block.covariance.as_ref(),
+            covariance_stderr: block.covariance_stderr.as_ref(),
+        }
+    }
+
+    /// Its image across the diagonal.
+    fn mirrored(self) -> Self {
+        Self {
+            row: self.column,
+            column: self.row,
+            ntk: self.ntk.transpose(),
+            stderr: self.stderr.transpose(),
+            covariance: self.covariance.transpose(),
+            covariance_stderr: self.covariance_stderr.transpose(),
+        }
+    }
+}
+
+/// The memory in which matrices are formed, and who hears of the progress.
+#[derive(Clone, Debug)]
+pub struct Tiling {
+    pub(crate) budget: Budget,
+    pub(crate) monitor: Monitor,
+}
+
+impl Tiling {
+    /// Work within this budget, of which nobody hears.
+    pub fn new(budget: Budget) -> Self {
+        Self { budget, monitor: Monitor::default() }
+    }
+
+    /// As [`Estimator::with_progress`](crate::Estimator::with_progress).
+    #[must_use]
+    pub fn with_progress(
+        self,
+        callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { monitor: Monitor(Some(Arc::new(callback))), ..self }
+    }
+
+    /// The same, while the caller holds so many more bytes.
+    #[must_use]
+    pub fn beside(&self, bytes: u64) -> Self {
+        Self { budget: self.budget.beside(bytes), monitor: self.monitor.clone() }
+    }
+
+    /// The bytes that are to spare while one thread works on matrices of this size.
+    ///
+    /// # Errors
+    /// [`Error::Memory`] if not even that fits.
+    pub fn spare(&self, rows: usize, columns: usize) -> Result<u64, Error> {
+        let needed = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
+        self.budget.check("the matrices of this many rows", needed)?;
+        Ok(self.budget.left() - needed)
+    }
+
+    /// The same beside the four whole matrices of this size.
+    ///
+    /// # Errors
+    /// [`Error::Memory`] if there is no room for those.
+    pub fn beside_whole(&self, rows: usize, columns: usize) -> Result<Self, Error> {
+        qntk_kernel::dense::check_size(rows, columns)?;
+        let whole = BYTES_AN_ENTRY * (rows * columns) as u64;
+        let work = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
+        self.budget.check("the four whole matrices of this many rows", whole + work)?;
+        Ok(self.beside(whole))
+    }
+
+    /// Gives `visit` tiles that cover the matrices between two ranges of an estimate's rows. If the
+    /// ranges are the same, the whole is exactly symmetric.
+    ///
+    /// # Errors
+    /// Those of `visit`, [`spare`](Self::spare) and [`Estimate::block`].
+    pub fn visit<E: From<Error>>(
+        &self,
+        estimate: &Estimate,
+        [rows, columns]: [Range<usize>; 2],
+        mut visit: impl FnMut(Tile<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (height, width, is_symmetric) = (rows.len(), columns.len(), rows == columns);
+        self.beside(estimate.bytes()).spare(height, width)?;
+        let budget = self.budget.beside(estimate.bytes() + tile_bytes(height, width));
+        let (mut done, total) = (0, (height * width) as u64);
+        let report = |done: u64| {
+            let pairs = (total - done) as f64 / if is_symmetric { 2.0 } else { 1.0 };
+            let operations = FEATURE_PRODUCT * pairs * estimate.solution.features() as f64;
+            let seconds = Cost { operations, ..Cost::default() }.seconds();
+            let expected = (seconds > 0.0).then_some(seconds);
+            self.monitor.send(Progress::of_stage(Stage::Matrices, done, total, expected))
+        };
+        for down in strips(&rows) {
+            for across in strips(&columns).filter(|at| !is_symmetric || at.start <= down.start) {
+                report(done)?;
+                let form = || estimate.block(down.clone(), across.clone());
+                let block = budget.install(scratch_bytes(height, width), form)??;
+                let tile = Tile::new(down.start - rows.start, across.start - columns.start, &block);
+                let image = (is_symmetric && down != across).then(|| tile.mirrored());
+                for tile in [tile].into_iter().chain(image) {
+                    visit(tile)?;
+                    done += (down.len() * across.len()) as u64;
+                }
+            }
+        }
+        Ok(report(done)?)
+    }
+}
+
+fn strips(range: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(SIDE).map(|start| start..range.end.min(start + SIDE))
+}
+
+/// The memory of one tile of matrices of this size.
+fn tile_bytes(rows: usize, columns: usize) -> u64 {
+    BYTES_AN_ENTRY * (rows.min(SIDE) * columns.min(SIDE)) as u64
+}
+
+/// What each thread holds beside that.
+fn scratch_bytes(rows: usize, columns: usize) -> u64 {
+    let [rows, columns] = [rows, columns].map(|count| count.min(SIDE) as u64);
+    SCRATCH_AN_ENTRY * rows * columns + SCRATCH_A_LINE * (rows + columns)
+}
