@@ -7,6 +7,7 @@ use clifford_sim::sliced::Simd;
 use qnn_circuit::Bound;
 use qnn_circuit::internal::{CliffordView, Distribution, draw_each};
 
+use crate::engine::Refusal;
 use crate::progress::Monitor;
 use crate::{Error, Settings};
 
@@ -46,6 +47,12 @@ impl Problem {
     /// the others from [`Bound::facts`].
     pub(crate) fn starts_uniform(&self) -> bool {
         self.laws.iter().all(Distribution::is_full_turn)
+    }
+
+    /// For the engines that take no noise.
+    pub(crate) fn refuse_noise(&self) -> Result<(), Refusal> {
+        let noise = self.bound.facts().channels.first();
+        noise.map_or(Ok(()), |origin| Err(Refusal::Described(format!("noise, such as {origin}"))))
     }
 
     /// The parameters of the start with this `index`.

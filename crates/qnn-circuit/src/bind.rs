@@ -16,13 +16,16 @@ pub(crate) mod facts;
 pub(crate) mod formula;
 mod lower;
 mod merge;
+pub(crate) mod noise;
 mod preparation;
+mod readout;
 pub(crate) mod step;
 mod unwrap;
 mod wires;
 
 use amplitudes::Amplitudes;
 use bound::{Bound, Front};
+use lower::Readout;
 
 use crate::{Error, Model};
 
@@ -81,7 +84,11 @@ impl Model {
             [] => None,
             qubits => Some(Amplitudes::new(qubits, rows, columns, &entry)?),
         };
-        Bound::new(self, amplitudes, lower::lower(self.circuit(), rows, &entry)?, rows, front)
+        let misread = readout::misread(self.measured(), self.circuit());
+        let readout = if misread.is_some() { Readout::InObservable } else { Readout::AsNoise };
+        let placed = lower::lower(self.circuit(), rows, &entry, readout)?;
+        let measured = misread.unwrap_or_else(|| self.measured().clone());
+        Bound::new(self.circuit(), measured, amplitudes, placed, rows, front)
     }
 
     fn check_row(&self, row: usize, length: usize) -> Result<(), Error> {

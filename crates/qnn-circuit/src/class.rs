@@ -14,7 +14,8 @@ pub enum Class {
     Clifford,
     /// Any one-qubit gates may prepare a product state first.
     Product,
-    /// Any gates without parameters may stand anywhere, and rows may be amplitudes.
+    /// Any gates without parameters may stand anywhere, rows may be amplitudes, and noise may be
+    /// other than Pauli errors.
     General,
     /// Parameters may be shared between rotations, and make any differentiable angle.
     Shared,

@@ -5,6 +5,7 @@
 //! | Item | Its job |
 //! |---|---|
 //! | [`Circuit`], [`ansatz`] | Gates, and rotations by an [`Angle`] of parameters and input [`Expr`]essions. |
+//! | [`Channel`] | Noise between the gates. |
 //! | [`Model`] | A checked circuit with its observable. |
 //! | [`Bound`] | A model at given inputs: its [`Class`] after merging, and each term's [`Cone`]. |
 //! | [`Grid`] | Values and gradients at Clifford points, at any width. |
@@ -22,6 +23,7 @@ pub use class::{Class, Obstacle};
 pub use clifford_sim::{self, Gate};
 pub use error::Error;
 pub use model::angle::Angle;
+pub use model::channel::Channel;
 pub use model::circuit::{Circuit, Encoder, Instruction, Operation};
 pub use model::expr::{Expr, Function, Operator};
 pub use model::init::Init;
@@ -39,9 +41,11 @@ pub mod internal {
     pub use crate::bind::breadth::Breadth;
     pub use crate::bind::clifford::{CliffordStep, CliffordView};
     pub use crate::bind::column::{Column, Quarters, quarters, sin_cos};
-    pub use crate::bind::facts::{Angles, Facts, FixedGates, Sharing, StateInFront};
+    pub use crate::bind::facts::{Angles, Channels, Facts, FixedGates, Sharing, StateInFront};
     pub use crate::bind::formula::Formula;
+    pub use crate::bind::noise::{Noise, PauliNoise};
     pub use crate::bind::step::Step;
+    pub use crate::model::channel::Transfer;
     pub use crate::model::distribution::{Distribution, Moments, Spread, draw_each};
     pub use crate::model::expr::Token;
     pub use crate::sim::sweep::{Record, Sweep, Turns};

@@ -3,6 +3,7 @@
 pub(crate) mod angle;
 pub mod ansatz;
 mod builder;
+pub(crate) mod channel;
 pub(crate) mod circuit;
 pub(crate) mod distribution;
 pub(crate) mod expr;

@@ -20,11 +20,25 @@ pub struct Options {
     ///
     /// A file can say the same by the line `pragma qntk amplitudes 0-5`.
     pub amplitudes: Option<String>,
+    /// Noise after gates, each as `CHANNEL` or `CHANNEL@GATES`, in the order in which they act.
+    ///
+    /// CHANNEL is the text of a [`Channel`](qnn_circuit::Channel). GATES is `2q`, the default, for
+    /// the built-in gates on two or more qubits; `1q` for the others; or names such as `cx,ecr`.
+    /// Errors of readout take no GATES, and act on every qubit at the end.
+    ///
+    /// A file can place a channel itself, by a line such as `pragma qntk noise damping:0.1 0,1`.
+    pub noise: Vec<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { data: "x".into(), train_rotations: false, keep_t_angles: false, amplitudes: None }
+        Self {
+            data: "x".into(),
+            train_rotations: false,
+            keep_t_angles: false,
+            amplitudes: None,
+            noise: Vec::new(),
+        }
     }
 }
 
@@ -45,6 +59,13 @@ impl Options {
     #[must_use]
     pub fn with_keep_t_angles(self, keep_t_angles: bool) -> Self {
         Self { keep_t_angles, ..self }
+    }
+
+    /// Adds to the [`noise`](Self::noise).
+    #[must_use]
+    pub fn with_noise(mut self, noise: impl Into<String>) -> Self {
+        self.noise.push(noise.into());
+        self
     }
 
     /// Sets [`amplitudes`](Self::amplitudes).

@@ -1,6 +1,7 @@
 //! The layer of each parameter. A new one begins after entangling gates.
 
 use qnn_circuit::Bound;
+use qnn_circuit::internal::Step;
 
 /// A file that is written layer by layer keeps its layers, also where a qubit sits out a round of
 /// entangling gates. Any other order is sorted into as few layers as its wires allow.
@@ -14,7 +15,7 @@ fn layers_on(bound: &Bound, track: fn(usize) -> usize) -> Vec<usize> {
     // For each track, the layer of its next rotation, and whether that layer has begun.
     let mut tracks = vec![(0, false); bound.qubits()];
     let mut layers = vec![None; bound.parameters()];
-    for step in bound.steps() {
+    for step in bound.steps().iter().filter(|step| !matches!(step, Step::Noise(_))) {
         let (layer, begun) =
             step.qubits().map(|qubit| tracks[track(qubit)]).max().unwrap_or_default();
         let after = match step.is_trainable() {

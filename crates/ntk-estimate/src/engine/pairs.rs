@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use table::{Averages, Table};
 
 use super::sums::engine::SumsOfWords;
-use super::{Cost, Engine, Outcome, Refusal, Role, Variances, on_clifford_points, sweep};
+use super::{Cost, Engine, Outcome, Refusal, Role, Variances, sweep};
 use crate::estimate::solution::{Matrices, Mean};
 use crate::estimate::whole::Whole;
 use crate::problem::Problem;
@@ -104,10 +104,7 @@ impl Engine for Pairs {
     }
 
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {
-        match on_clifford_points(problem) {
-            Ok(()) => sweep::gradient_variances(problem),
-            Err(_) => SumsOfWords.gradient_variances(problem),
-        }
+        sweep::gradient_variances(problem)
     }
 }
 

@@ -16,6 +16,7 @@
 mod blocks;
 pub(crate) mod compiled;
 mod counter;
+mod decay;
 pub(crate) mod engines;
 mod evaluator;
 mod exact;

@@ -63,6 +63,7 @@ impl Engine for Population {
     }
 
     fn suits(&self, problem: &Problem) -> Result<(), Refusal> {
+        problem.refuse_noise()?;
         Turns::suit(problem)
     }
 

@@ -40,6 +40,7 @@ impl Engine for Statevector {
     }
 
     fn suits(&self, problem: &Problem) -> Result<(), Refusal> {
+        problem.refuse_noise()?;
         if let (Angles::Formula(obstacle), Some(_)) =
             (&problem.bound.facts().angles, problem.settings().epsilon)
         {

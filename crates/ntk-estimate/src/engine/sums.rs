@@ -10,6 +10,7 @@
 //! - A parameter that stands in several rotations, or whose scale depends on the input, is *drawn*.
 //!   Its rotations are then fixed ones, and a marked walk carries the derivative beside the sum.
 //! - The parameters of angles that are not affine are drawn once for a whole sample: see [formulas].
+//! - Pauli noise scales each word. Other noise, such as damping, makes a few words of one.
 //! - A qubit with no gate left is replaced by its expectation.
 //!
 //! A walk that ends in the feature φ(x) adds φ(x)·φ(x′) to K if it is marked, and else to K₀. Where θ

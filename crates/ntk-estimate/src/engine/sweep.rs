@@ -11,6 +11,7 @@ use super::gradients::inputs::DistinctInputs;
 use super::gradients::sums::Sums;
 use super::gradients::tally::{Centres, GradientTally, Sample};
 use super::gradients::variances::{self, Plan};
+use super::sums::engine::SumsOfWords;
 use super::{Cost, Engine, Outcome, Refusal, Role, Variances, on_clifford_points};
 use crate::problem::{Problem, clifford_view};
 use crate::random::{Purpose, planes, stream};
@@ -54,6 +55,7 @@ impl Engine for OneSweep {
     }
 
     fn suits(&self, problem: &Problem) -> Result<(), Refusal> {
+        problem.refuse_noise()?;
         on_clifford_points(problem)
     }
 
@@ -80,7 +82,7 @@ impl Engine for ParameterShift {
     }
 
     fn suits(&self, problem: &Problem) -> Result<(), Refusal> {
-        on_clifford_points(problem)?;
+        OneSweep.suits(problem)?;
         problem.bound.obstacle().map_or(Ok(()), |obstacle| Err(Refusal::Gate(obstacle.clone())))
     }
 
@@ -108,8 +110,12 @@ fn cost(bound: &Bound, passes: usize) -> Cost {
     }
 }
 
-/// Gradient variances from sampled Clifford points, where every mean derivative is zero.
+/// Gradient variances from sampled Clifford points, where every mean derivative is zero. Where those
+/// do not serve, as with noise, they come from sums of words.
 pub(super) fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
+    if OneSweep.suits(problem).is_err() {
+        return SumsOfWords.gradient_variances(problem);
+    }
     let sweep = Sweep::new(&problem.clifford()?, problem.setup.simd);
     let plan = Plan {
         method: Method::Sample,

@@ -4,8 +4,10 @@
 use std::collections::BTreeMap;
 
 use clifford_sim::{Gate, turn_preimage};
-use pauli::{Letter, PauliSum, PauliWord, Phase};
-use qnn_circuit::internal::{CliffordStep, CliffordView, Column, FixedGates};
+use pauli::{Letter, PauliSum, PauliWord};
+use qnn_circuit::internal::{
+    CliffordStep, CliffordView, Column, FixedGates, Noise, Step, Transfer,
+};
 use rand::RngExt;
 
 use super::{Refusal, on_clifford_points};
@@ -27,6 +29,28 @@ pub(crate) enum Angle {
     Uniform { parameter: usize, weight: u64 },
 }
 
+/// Pauli errors on one or two wires.
+#[derive(Clone, Debug)]
+pub(crate) struct Errors {
+    /// The number of turns that a word meets first, on its way back.
+    after: usize,
+    pub(crate) wires: Vec<usize>,
+    scales: Vec<f64>,
+}
+
+impl Errors {
+    /// The factor on a word with these letters on the wires.
+    pub(crate) fn scale(&self, letters: impl DoubleEndedIterator<Item = Letter>) -> f64 {
+        self.scales[Transfer::place(letters)]
+    }
+}
+
+/// What a word meets.
+pub(crate) enum Event<'a> {
+    Turn(&'a Turn),
+    Errors(&'a Errors),
+}
+
 /// The rotations of a circuit whose inputs differ only in the product state and in Pauli gates.
 ///
 /// Wire q ends in qubit q. A swap is no rotation, but crosses two wires. A Pauli gate that only
@@ -35,6 +59,8 @@ pub(crate) enum Angle {
 pub(crate) struct Turns {
     /// Latest first.
     pub(crate) turns: Vec<Turn>,
+    /// The noise among them, latest first. An engine that takes it reads the [events](Self::events).
+    errors: Vec<Errors>,
     /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of the state in which each wire starts.
     pub(crate) states: Vec<[Column; 3]>,
     pub(crate) rows: usize,
@@ -62,7 +88,18 @@ impl Turns {
                 "an epsilon, since its error is no proven bound".into(),
             ));
         }
-        match problem.bound.facts().fixed_gates {
+        let (bound, is_wide) = (&problem.bound, |noise: &Noise| noise.qubits().len() > 2);
+        let has_wide_noise = |&index: &usize| {
+            bound.seen()[index]
+                && matches!(&bound.steps()[index], Step::Noise(noise) if is_wide(noise))
+        };
+        if let Some(index) = (0..bound.steps().len()).find(has_wide_noise) {
+            let origin = bound.origin(index);
+            return Err(Refusal::Described(format!(
+                "errors on three qubits or more, as in {origin}"
+            )));
+        }
+        match bound.facts().fixed_gates {
             FixedGates::Flips => Ok(()),
             FixedGates::Cliffords | FixedGates::Any(_) => Err(Refusal::Described(
                 "inputs that choose gates other than Paulis after the product state".into(),
@@ -73,14 +110,19 @@ impl Turns {
     pub(crate) fn new(view: &CliffordView<'_>) -> Self {
         let bound = view.bound();
         let mut wires: Vec<usize> = (0..bound.qubits()).collect();
-        let (mut turns, mut controls) = (Vec::new(), Vec::new());
-        for (_, step) in view.steps().rev() {
+        let (mut turns, mut errors, mut controls) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, step) in view.steps().rev() {
             let on_wires = |axis: &PauliWord| {
                 let mut word = PauliWord::identity();
                 axis.iter().for_each(|(qubit, letter)| word.set(wires[qubit], letter));
                 word
             };
-            let mut push = |axis, angle| turns.push(Turn { axis, angle });
+            let after = turns.len();
+            let mut push = |axis: PauliWord, angle| {
+                if axis.weight() > 0 && !matches!(angle, Angle::Quarters(0)) {
+                    turns.push(Turn { axis, angle });
+                }
+            };
             match step {
                 CliffordStep::Fixed(clifford) => match clifford.as_gate() {
                     Some((Gate::Swap, &[a, b])) => wires.swap(a, b),
@@ -100,13 +142,35 @@ impl Turns {
                 &CliffordStep::Trainable { axis, parameter, weight, .. } => {
                     push(on_wires(axis), Angle::Uniform { parameter, weight });
                 }
+                CliffordStep::Noise(_) if !bound.seen()[index] => {}
+                CliffordStep::Noise(noise) => {
+                    let wires = noise.qubits.iter().map(|&qubit| wires[qubit]).collect();
+                    errors.push(Errors { after, wires, scales: noise.scales.to_vec() });
+                }
             }
         }
-        turns.retain(|turn| turn.axis.weight() > 0 && !matches!(turn.angle, Angle::Quarters(0)));
         let mut qubits: Vec<usize> = (0..bound.qubits()).collect();
         qubits.sort_unstable_by_key(|&qubit| wires[qubit]);
         let states = qubits.iter().map(|&qubit| bound.bloch(qubit).clone()).chain(controls);
-        Self { turns, states: states.collect(), rows: bound.rows(), parameters: bound.parameters() }
+        Self {
+            turns,
+            errors,
+            states: states.collect(),
+            rows: bound.rows(),
+            parameters: bound.parameters(),
+        }
+    }
+
+    /// The turns and the noise, latest first.
+    pub(crate) fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        let (mut errors, mut passed) = (self.errors.iter().peekable(), 0);
+        std::iter::from_fn(move || {
+            if let Some(errors) = errors.next_if(|errors| errors.after == passed) {
+                return Some(Event::Errors(errors));
+            }
+            passed += 1;
+            self.turns.get(passed - 1).map(Event::Turn)
+        })
     }
 
     /// The expectation of a letter at the start of a wire.
@@ -127,15 +191,21 @@ impl Turns {
             .product()
     }
 
-    /// The path of a word on which no trainable rotation turns: its sign and its end.
-    pub(crate) fn straight(&self, word: &PauliWord) -> (Phase, PauliWord) {
-        let (mut sign, mut word) = (Phase::ONE, word.clone());
-        for turn in &self.turns {
-            if let Angle::Quarters(quarters) = turn.angle {
-                sign *= turn_preimage(&turn.axis, quarters, &mut word);
-            }
+    /// The path of a word on which no trainable rotation turns: its factor and its end.
+    pub(crate) fn straight(&self, word: &PauliWord) -> (f64, PauliWord) {
+        let (mut factor, mut word) = (1.0, word.clone());
+        for event in self.events() {
+            factor *= match event {
+                Event::Turn(&Turn { ref axis, angle: Angle::Quarters(quarters) }) => {
+                    turn_preimage(axis, quarters, &mut word).re()
+                }
+                Event::Turn(_) => 1.0,
+                Event::Errors(errors) => {
+                    errors.scale(errors.wires.iter().map(|&wire| word.letter(wire)))
+                }
+            };
         }
-        (sign, word)
+        (factor, word)
     }
 
     pub(crate) fn sort<'a>(&self, observable: &'a PauliSum) -> Sorted<'a> {
@@ -146,9 +216,9 @@ impl Turns {
                 groups.entry(clashes).or_default().push(term);
                 continue;
             }
-            let (sign, end) = self.straight(&term.1);
+            let (factor, end) = self.straight(&term.1);
             for (row, sum) in steady.iter_mut().enumerate() {
-                *sum += term.0 * sign.re() * self.value(&end, row);
+                *sum += term.0 * factor * self.value(&end, row);
             }
         }
         Sorted { groups: groups.into_values().collect(), steady }

@@ -6,10 +6,12 @@ mod dense;
 mod random;
 
 mod chain;
+mod density;
 mod diagnosis;
 mod error_bars;
 mod features;
 mod methods;
+mod noise;
 mod population;
 mod precision;
 mod projectors;

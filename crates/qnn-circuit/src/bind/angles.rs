@@ -8,7 +8,7 @@ impl Bound {
     #[doc(hidden)]
     pub fn angle(&self, step: usize, theta: &[f64], row: usize) -> Result<f64, Error> {
         let angle = match &self.steps()[step] {
-            Step::Clifford(_) => 0.0,
+            Step::Clifford(_) | Step::Noise(_) => 0.0,
             Step::Rotation { angle, .. } => angle.get(row),
             Step::Trainable { parameter, scale, offset, .. } => {
                 scale.get(row) * theta[*parameter] + offset
@@ -29,7 +29,9 @@ impl Bound {
         let affine = self.steps()[step].parameter().map(|(number, scale)| (number, scale.get(row)));
         let formula = match &self.steps()[step] {
             Step::Formula { angle, .. } => Some(angle.derivatives(theta, row)),
-            Step::Clifford(_) | Step::Rotation { .. } | Step::Trainable { .. } => None,
+            Step::Clifford(_) | Step::Rotation { .. } | Step::Trainable { .. } | Step::Noise(_) => {
+                None
+            }
         };
         affine.into_iter().chain(formula.into_iter().flatten()).map(move |(parameter, slope)| {
             Ok((parameter, self.finite(slope, "a derivative of its angle", step, row)?))

@@ -8,7 +8,7 @@ use super::column::Column;
 use super::facts::Facts;
 use super::step::{Placed, Step};
 use super::{euler, merge, preparation, unwrap};
-use crate::{Class, Cone, Error, Model, Obstacle, Origin};
+use crate::{Circuit, Class, Cone, Error, Obstacle, Origin};
 
 /// A term with at most this many projectors is written out as words, which every engine takes.
 const FEW_PROJECTORS: usize = 8;
@@ -20,12 +20,12 @@ pub(crate) enum Front {
     Kept,
 }
 
-/// A [`Model`] with its inputs put in and its rotations merged. Inputs are named by their row.
+/// A [`Model`](crate::Model) with its inputs put in and its rotations merged. Inputs are named by their row.
 #[derive(Clone, Debug)]
 pub struct Bound {
     rows: usize,
     parameter_names: Vec<String>,
-    /// The observable as it was given, and with its short projectors written out.
+    /// The observable as its readout shows it, and with its short projectors written out.
     measured: Observable,
     observable: Observable,
     amplitudes: Option<Amplitudes>,
@@ -87,13 +87,14 @@ impl Lit {
 
 impl Bound {
     pub(crate) fn new(
-        model: &Model,
+        circuit: &Circuit,
+        measured: Observable,
         amplitudes: Option<Amplitudes>,
         mut placed: Vec<Placed>,
         rows: usize,
         front: Front,
     ) -> Result<Self, Error> {
-        let (qubits, register) = (model.qubits(), model.circuit().amplitude_qubits());
+        let (qubits, register) = (circuit.qubits(), circuit.amplitude_qubits());
         Error::check_limit("gates", placed.len(), MAX_CONE_STEPS)?;
         let kept =
             (front == Front::Kept).then(|| preparation::split_off(&mut placed, qubits, register));
@@ -103,13 +104,13 @@ impl Bound {
         let bloch: Vec<_> =
             (0..qubits).map(|qubit| preparation::bloch(&prepared[qubit], qubit, rows)).collect();
 
-        let names = model.circuit().parameter_names();
+        let names = circuit.parameter_names();
         let written = simplified(&placed, qubits, rows).map(|simpler| {
             let (placed, prepared) = (std::mem::replace(&mut placed, simpler), prepared.clone());
             Box::new(Written { placed, prepared })
         });
         let (steps, origins) = unzip(placed);
-        let observable = (model.measured().written_out(FEW_PROJECTORS))
+        let observable = (measured.written_out(FEW_PROJECTORS))
             .map_err(|cause| Error::Setting(cause.to_string()))?;
         let scene = Scene { steps: &steps, qubits, register };
         let Lit { cones, seen, facts } =
@@ -117,7 +118,7 @@ impl Bound {
         Ok(Self {
             rows,
             parameter_names: names.to_vec(),
-            measured: model.measured().clone(),
+            measured,
             observable,
             amplitudes,
             preparation: prepared.into_iter().flatten().map(|placed| placed.step).collect(),
@@ -297,6 +298,16 @@ impl Bound {
             }
             None => self.steps.iter().for_each(|step| step.digest(&mut write)),
         }
+    }
+
+    /// Refuses noise on behalf of what holds a pure state, which these words name.
+    pub(crate) fn check_noiseless(&self, holder: &str) -> Result<(), Error> {
+        let Some(origin) = self.facts.channels.first() else { return Ok(()) };
+        let cause = format!(
+            "{holder} cannot take noise, except for errors of readout; leave the noise out, or \
+             predict from the kernel, which takes it"
+        );
+        Err(Error::Instruction { origin: origin.clone(), cause })
     }
 
     pub(crate) fn check_row(&self, row: usize) -> Result<(), Error> {

@@ -57,7 +57,7 @@ impl Breadth {
                     angle.parameters().for_each(|parameter| squared_scales[parameter] += 1.0);
                     is_affine = false;
                 }
-                Step::Clifford(_) | Step::Rotation { .. } => {}
+                Step::Clifford(_) | Step::Rotation { .. } | Step::Noise(_) => {}
             }
         }
 

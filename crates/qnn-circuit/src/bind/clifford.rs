@@ -6,10 +6,11 @@ use pauli::{PauliWord, Phase};
 use super::bound::Bound;
 use super::column::Quarters;
 use super::facts::whole;
+use super::noise::PauliNoise;
 use super::step::Step;
 use crate::Obstacle;
 
-/// A bound circuit whose light cones hold only Cliffords, and rotations with a parameter of their
+/// A bound circuit whose light cones hold only Cliffords, Pauli noise, and rotations with a parameter of their
 /// own and a whole scale. Its steps cannot express anything else.
 #[derive(Clone, Debug)]
 pub struct CliffordView<'a> {
@@ -28,6 +29,8 @@ pub enum CliffordStep<'a> {
     Data { axis: &'a PauliWord, quarters: Quarters },
     /// A rotation by scale·θ and a constant, where `weight` is the whole number scale².
     Trainable { axis: &'a PauliWord, parameter: usize, scale: f64, weight: u64 },
+    /// Pauli errors.
+    Noise(PauliNoise<'a>),
 }
 
 impl<'a> CliffordView<'a> {
@@ -48,6 +51,7 @@ impl<'a> CliffordView<'a> {
             Step::Trainable { .. } if !seen => None,
             // The facts have ruled out one that lies in a cone.
             Step::Formula { .. } => None,
+            Step::Noise(noise) => noise.as_pauli().map(CliffordStep::Noise),
             Step::Trainable { axis, parameter, scale, .. } => Some(CliffordStep::Trainable {
                 axis,
                 parameter: *parameter,
@@ -82,13 +86,14 @@ impl<'a> CliffordView<'a> {
         let terms = self.bound.observable().terms().iter().enumerate();
         terms.fold(0.0, |mean, (term, (coefficient, word))| {
             let mut word = word.clone();
-            let sign = self.cone(term).try_fold(Phase::ONE, |sign, (_, step)| match step {
+            let sign = self.cone(term).try_fold(1.0, |sign, (_, step)| match step {
                 CliffordStep::Trainable { axis, .. } => axis.commutes_with(&word).then_some(sign),
                 CliffordStep::Fixed(_) | CliffordStep::Data { .. } => {
-                    Some(sign * step.preimage(&mut word, row, |_| 0))
+                    Some(sign * step.preimage(&mut word, row, |_| 0).re())
                 }
+                CliffordStep::Noise(noise) => Some(sign * noise.scale(&word)),
             });
-            let value = |sign: Phase| coefficient * sign.re() * self.bound.expectation(&word, row);
+            let value = |sign: f64| coefficient * sign * self.bound.expectation(&word, row);
             mean + sign.map_or(0.0, value)
         })
     }
@@ -105,7 +110,7 @@ impl<'a> CliffordView<'a> {
 
 impl CliffordStep<'_> {
     /// Takes a word back through the step, for the input in `row` and with the trainable rotations
-    /// at the `point` of quarter turns. Returns its sign.
+    /// at the `point` of quarter turns. Returns its sign. Noise leaves both as they are.
     pub fn preimage(
         &self,
         word: &mut PauliWord,
@@ -116,6 +121,7 @@ impl CliffordStep<'_> {
             Self::Fixed(clifford) => clifford.preimage(word),
             Self::Data { axis, quarters } => turn_preimage(axis, quarters.get(row), word),
             Self::Trainable { axis, parameter, .. } => turn_preimage(axis, point(*parameter), word),
+            Self::Noise(_) => Phase::ONE,
         }
     }
 }

@@ -3,10 +3,10 @@ use std::collections::BTreeMap;
 use clifford_sim::Clifford;
 use pauli::{Letter, PauliWord, Phase, Product};
 
+use super::noise::Noise;
 use super::step::Step;
 use super::wires::{Direction, Next, Wires};
-
-const LETTERS: [Letter; 4] = [Letter::I, Letter::X, Letter::Y, Letter::Z];
+use crate::model::channel::{LETTERS, words_on};
 
 /// The light cone of one term of the observable: all that its expectation can depend on.
 ///
@@ -51,6 +51,7 @@ impl Cone {
                 Step::Rotation { axis, .. }
                 | Step::Trainable { axis, .. }
                 | Step::Formula { axis, .. } => possible.rotate(axis),
+                Step::Noise(noise) => possible.disturb(noise),
             };
             if !changes {
                 return Next::Pass;
@@ -105,6 +106,25 @@ impl Possible {
             }
         }
         odd
+    }
+
+    /// The same for a channel.
+    fn disturb(&mut self, noise: &Noise) -> bool {
+        let qubits = noise.qubits();
+        let is_possible = |word: &PauliWord| {
+            qubits.iter().all(|&qubit| self.letters(qubit).any(|own| own == word.letter(qubit)))
+        };
+        let (mut images, mut changes) = (Vec::new(), false);
+        for word in words_on(qubits).filter(is_possible) {
+            let found = noise.images(&word);
+            changes |= found[..] != [(1.0, word)];
+            images.extend(found);
+        }
+        for &qubit in qubits.iter().filter(|_| changes) {
+            let set = images.iter().fold(0, |set, (_, image)| set | bit(image.letter(qubit)));
+            *self.0.entry(qubit).or_insert(bit(Letter::I)) |= set;
+        }
+        changes
     }
 
     /// The same for a Clifford.

@@ -81,7 +81,7 @@ fn spins(step: &Step) -> Option<Vec<Spin>> {
             turns.map(|(axis, quarters)| spin(&axis, f64::from(quarters) * FRAC_PI_2)).collect()
         }
         Step::Rotation { axis, angle } => Some(vec![spin(axis, angle.as_constant()?)?]),
-        Step::Trainable { .. } | Step::Formula { .. } => None,
+        Step::Trainable { .. } | Step::Formula { .. } | Step::Noise(_) => None,
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Facts {
     pub sharing: Sharing,
     /// Whether all angles are.
     pub angles: Angles,
+    /// The noise, in the state in front too.
+    pub channels: Channels,
     /// If the observable has [projectors](crate::Bound::projectors) beside its words, the first of
     /// them as a refusal names it.
     pub projectors: Option<String>,
@@ -73,16 +75,53 @@ pub enum Angles {
     Formula(Obstacle),
 }
 
+/// The noise in the light cones.
+#[derive(Clone, Debug)]
+pub enum Channels {
+    /// There is none.
+    None,
+    /// It only scales words, as Pauli errors do, or it acts on the product state in front.
+    Scaling(Origin),
+    /// It makes a sum of some word, as amplitude damping does.
+    Mixing(Obstacle),
+}
+
+impl Channels {
+    /// One of them, for a refusal to name.
+    pub fn first(&self) -> Option<&Origin> {
+        match self {
+            Self::None => None,
+            Self::Scaling(origin) => Some(origin),
+            Self::Mixing(obstacle) => Some(obstacle.origin()),
+        }
+    }
+
+    fn of<'a>(
+        steps: impl Iterator<Item = (&'a Step, &'a Origin)> + Clone,
+        in_front: impl Iterator<Item = &'a Placed>,
+    ) -> Self {
+        let mixes = |step: &Step| matches!(step, Step::Noise(noise) if noise.as_pauli().is_none());
+        if let Some((_, origin)) = steps.clone().find(|(step, _)| mixes(step)) {
+            let cause = "is no Pauli channel".into();
+            return Self::Mixing(Obstacle::new(origin, Class::General, cause));
+        }
+        let mut all = steps.chain(in_front.map(|placed| (&placed.step, &placed.origin)));
+        let first = all.find(|(step, _)| matches!(step, Step::Noise(_)));
+        first.map_or(Self::None, |(_, origin)| Self::Scaling(origin.clone()))
+    }
+}
+
 impl Facts {
     /// The facts of the `steps` that lie in some light cone, and of the preparation and the Bloch
     /// vector of each of the `qubits` that do. `sees_amplitudes` says whether some of those start so.
     pub(super) fn new<'a>(
         steps: impl Iterator<Item = (&'a Step, &'a Origin)> + Clone,
-        mut qubits: impl Iterator<Item = (&'a [Placed], &'a [Column; 3])>,
+        mut qubits: impl Iterator<Item = (&'a [Placed], &'a [Column; 3])> + Clone,
         sees_amplitudes: bool,
         parameter_names: &[String],
         projector: Option<&Product>,
     ) -> Self {
+        let channels = Channels::of(steps.clone(), qubits.clone().flat_map(|qubit| qubit.0));
         let is_tilted = |axis: &Column| axis.values().iter().any(|value| value.fract() != 0.0);
         let tilting = qubits.find_map(|(preparation, bloch)| {
             let gates = preparation.iter().map(|placed| (&placed.step, &placed.origin));
@@ -107,6 +146,7 @@ impl Facts {
         Self {
             state,
             angles,
+            channels,
             projectors: projector.map(|product| {
                 let first = product.factors().iter().take(NAMED_FACTORS);
                 let name: String =
@@ -131,7 +171,7 @@ impl Facts {
 
     /// The gate for which Clifford points would not give the average over θ, if there is one.
     pub fn clifford_obstacle(&self) -> Option<&Obstacle> {
-        let Self { state, fixed_gates, sharing, angles, projectors: _ } = self;
+        let Self { state, fixed_gates, sharing, angles, channels, projectors: _ } = self;
         match (angles, sharing, state, fixed_gates) {
             (Angles::Formula(obstacle), ..)
             | (_, Sharing::Shared(obstacle), ..)
@@ -142,7 +182,10 @@ impl Facts {
                 Sharing::None,
                 StateInFront::Stabilizer | StateInFront::Product(_),
                 FixedGates::Flips | FixedGates::Cliffords,
-            ) => None,
+            ) => match channels {
+                Channels::Mixing(obstacle) => Some(obstacle),
+                Channels::None | Channels::Scaling(_) => None,
+            },
         }
     }
 }
@@ -162,7 +205,7 @@ fn at_most_flips(step: &Step) -> bool {
             let is_odd = |angle: f64| quarters(angle).map(|turns| turns % 2 == 1);
             angle.values().iter().all(|&value| is_odd(value) == is_odd(angle.get(0)))
         }
-        Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } => true,
+        Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } | Step::Noise(_) => true,
     }
 }
 
@@ -199,7 +242,9 @@ fn first_odd_angle<'a>(
     steps.find_map(|(step, origin)| {
         let angle = match step {
             Step::Rotation { angle, .. } => angle,
-            Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } => return None,
+            Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } | Step::Noise(_) => {
+                return None;
+            }
         };
         let value = angle.values().iter().find(|&&value| quarters(value).is_none())?;
         let cause = match angle.as_constant() {

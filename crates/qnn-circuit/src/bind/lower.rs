@@ -8,9 +8,10 @@ use pauli::PauliWord;
 
 use super::column::{Column, reduce};
 use super::formula::Formula;
+use super::noise::Noise;
 use super::step::{Placed, Step};
 use crate::model::expr::OutOfType;
-use crate::{Angle, Circuit, Encoder, Error, Expr, Instruction, Operation, Origin};
+use crate::{Angle, Channel, Circuit, Encoder, Error, Expr, Instruction, Operation, Origin};
 
 /// The most memory for the angles that depend on the input.
 const MAX_BYTES: usize = 1 << 31;
@@ -18,13 +19,22 @@ const MAX_BYTES: usize = 1 << 31;
 /// The largest scale of a parameter. Its fourth power must stay finite in a variance.
 const MAX_SCALE: f64 = 1e12;
 
+/// Where the errors of readout go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Readout {
+    InObservable,
+    AsNoise,
+}
+
 /// The steps of a checked circuit on `rows` inputs.
 pub(crate) fn lower(
     circuit: &Circuit,
     rows: usize,
     entry: &impl Fn(usize, usize) -> f64,
+    readout: Readout,
 ) -> Result<Vec<Placed>, Error> {
-    let mut lowering = Lowering { circuit, rows, entry, steps: Vec::new(), bytes: 0 };
+    let latest = vec![None; circuit.qubits()];
+    let mut lowering = Lowering { circuit, rows, entry, steps: Vec::new(), latest, bytes: 0 };
     for Instruction { operation, origin } in circuit.instructions() {
         match operation {
             Operation::Gate(gate, qubits) => {
@@ -34,6 +44,10 @@ pub(crate) fn lower(
             Operation::Rotation(axis, _) if axis.weight() == 0 => {}
             Operation::Rotation(axis, angle) => lowering.rotation(axis, angle, origin)?,
             Operation::Encoding(encoding) => lowering.encoding(encoding.as_ref(), origin)?,
+            Operation::Noise(Channel::Readout { .. }, _) if readout == Readout::InObservable => {}
+            Operation::Noise(channel, qubits) => {
+                lowering.noise(Noise::new(qubits, channel.transfer()), origin);
+            }
         }
     }
     Ok(lowering.steps)
@@ -44,6 +58,8 @@ struct Lowering<'a, F> {
     rows: usize,
     entry: &'a F,
     steps: Vec<Placed>,
+    /// The last of them on each qubit.
+    latest: Vec<Option<usize>>,
     bytes: usize,
 }
 
@@ -86,7 +102,27 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
         steps.filter(|step| !step.is_identity()).for_each(|step| self.push(step, origin));
     }
 
+    /// Channels that follow one another on a qubit become one step.
+    fn noise(&mut self, noise: Noise, origin: &Origin) {
+        if noise.is_idle() {
+            return;
+        }
+        if let Some(latest) = self.latest[noise.qubits()[0]].map(|index| &mut self.steps[index])
+            && let Step::Noise(earlier) = &mut latest.step
+            && let Some(both) = earlier.followed_by(&noise)
+        {
+            *earlier = both;
+            // A refusal must name the channel that mixes words.
+            if noise.as_pauli().is_none() {
+                latest.origin = origin.clone();
+            }
+            return;
+        }
+        self.push(Step::Noise(noise), origin);
+    }
+
     fn push(&mut self, step: Step, origin: &Origin) {
+        step.qubits().for_each(|qubit| self.latest[qubit] = Some(self.steps.len()));
         self.steps.push(Placed { step, origin: origin.clone() });
     }
 

@@ -44,7 +44,7 @@ fn absorb(step: &mut Step, added: &Column, rows: usize) {
             };
             *step = Step::rotation(axis.clone(), sum);
         }
-        Step::Clifford(_) | Step::Formula { .. } => {}
+        Step::Clifford(_) | Step::Formula { .. } | Step::Noise(_) => {}
     }
 }
 
@@ -86,6 +86,11 @@ fn partner(
             }
             Step::Trainable { axis, .. } => (axis, constant),
             Step::Formula { axis, .. } => (axis, false),
+            Step::Noise(noise) => {
+                let passes =
+                    moved.chunk_by(PartialEq::eq).all(|run| noise.commutes_with(&run[0].1));
+                return if passes { Next::Pass } else { Next::Stop };
+            }
         };
         if joins && moved[0].1 == *axis && moved.iter().all(|seen| *seen == moved[0]) {
             found = Some((other, moved[0].0.re()));
@@ -96,7 +101,9 @@ fn partner(
         }
         let passed = match &steps[other] {
             Step::Rotation { angle, .. } => Quarters::new(angle, rows),
-            Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } => None,
+            Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } | Step::Noise(_) => {
+                None
+            }
         };
         let Some(quarters) = passed else { return Next::Stop };
         moved.resize(rows, moved[0].clone());

@@ -1,4 +1,4 @@
-//! The product state that the one-qubit gates at the start of a circuit prepare.
+//! The product state that the one-qubit gates and channels at the start of a circuit prepare.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -31,6 +31,14 @@ pub(crate) fn split_off(
     prepared
 }
 
+/// What moves a Bloch vector, by the number that goes with it.
+enum Move {
+    /// A rotation by that angle.
+    Turn(Letter),
+    /// A channel, by its [rows](super::noise::Noise::rows). It has no use for the number.
+    Noise([[f64; 4]; 4]),
+}
+
 /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ after these steps on `qubit`, for each row.
 pub(crate) fn bloch(steps: &[Placed], qubit: usize, rows: usize) -> [Column; 3] {
     let mut turns = Vec::new();
@@ -38,17 +46,28 @@ pub(crate) fn bloch(steps: &[Placed], qubit: usize, rows: usize) -> [Column; 3] 
         match step {
             Step::Clifford(clifford) => {
                 turns.extend(clifford.turns().iter().map(|(axis, turns)| {
-                    (axis.letter(qubit), Column::constant(f64::from(*turns) * FRAC_PI_2))
+                    (
+                        Move::Turn(axis.letter(qubit)),
+                        Column::constant(f64::from(*turns) * FRAC_PI_2),
+                    )
                 }))
             }
-            Step::Rotation { axis, angle } => turns.push((axis.letter(qubit), angle.clone())),
+            Step::Rotation { axis, angle } => {
+                turns.push((Move::Turn(axis.letter(qubit)), angle.clone()))
+            }
+            Step::Noise(noise) => {
+                turns.extend(noise.rows().map(|rows| (Move::Noise(rows), Column::constant(0.0))));
+            }
             Step::Trainable { .. } | Step::Formula { .. } => {}
         }
     }
     let vector = |angle_of: &dyn Fn(&Column) -> f64| {
-        turns
-            .iter()
-            .fold([0.0, 0.0, 1.0], |vector, (axis, angle)| rotate(vector, *axis, angle_of(angle)))
+        turns.iter().fold([0.0, 0.0, 1.0], |[x, y, z], (by, angle)| match by {
+            Move::Turn(axis) => rotate([x, y, z], *axis, angle_of(angle)),
+            Move::Noise([_, rows @ ..]) => {
+                rows.map(|row| row[0] + row[1] * x + row[2] * y + row[3] * z)
+            }
+        })
     };
 
     let constants: Vec<_> = turns.iter().map(|(_, angle)| angle.as_constant()).collect();

@@ -3,6 +3,7 @@ use pauli::PauliWord;
 
 use super::column::{Column, quarters};
 use super::formula::Formula;
+use super::noise::Noise;
 use crate::Origin;
 
 /// A gate, once the inputs are known.
@@ -17,6 +18,8 @@ pub enum Step {
     Trainable { axis: PauliWord, parameter: usize, scale: Column, offset: f64 },
     /// A rotation by an angle that is not affine in the parameters.
     Formula { axis: PauliWord, angle: Formula },
+    /// A channel.
+    Noise(Noise),
 }
 
 /// A step and the gate that it came from.
@@ -42,7 +45,9 @@ impl Step {
     pub fn parameter(&self) -> Option<(usize, &Column)> {
         match self {
             Self::Trainable { parameter, scale, .. } => Some((*parameter, scale)),
-            Self::Clifford(_) | Self::Rotation { .. } | Self::Formula { .. } => None,
+            Self::Clifford(_) | Self::Rotation { .. } | Self::Formula { .. } | Self::Noise(_) => {
+                None
+            }
         }
     }
 
@@ -60,14 +65,15 @@ impl Step {
 
     /// The qubits on which it acts.
     pub fn qubits(&self) -> impl Iterator<Item = usize> + Clone {
-        let (clifford, axis) = match self {
-            Self::Clifford(clifford) => (Some(clifford), None),
+        let (clifford, axis, noisy) = match self {
+            Self::Clifford(clifford) => (Some(clifford), None, &[][..]),
+            Self::Noise(noise) => (None, None, noise.qubits()),
             Self::Rotation { axis, .. }
             | Self::Trainable { axis, .. }
-            | Self::Formula { axis, .. } => (None, Some(axis)),
+            | Self::Formula { axis, .. } => (None, Some(axis), &[][..]),
         };
         let support = axis.into_iter().flat_map(PauliWord::support);
-        clifford.into_iter().flat_map(Clifford::qubits).chain(support)
+        clifford.into_iter().flat_map(Clifford::qubits).chain(support).chain(noisy.iter().copied())
     }
 
     /// Whether it is a rotation by no angle at all.
@@ -90,6 +96,7 @@ impl Step {
                 write(format!("t{axis}:{parameter}:{offset};").as_bytes());
                 scale.digest(write);
             }
+            Self::Noise(noise) => noise.digest(write),
             Self::Formula { axis, angle } => {
                 write(format!("f{axis};").as_bytes());
                 angle.digest(write);

@@ -86,6 +86,7 @@ fn axis(step: &Step) -> Option<PauliWord> {
         Step::Rotation { axis, .. } | Step::Trainable { axis, .. } | Step::Formula { axis, .. } => {
             Some(axis.clone())
         }
+        Step::Noise(_) => None,
     }
 }
 
@@ -97,6 +98,7 @@ fn about(rotation: &Step, new: PauliWord) -> Step {
         Step::Rotation { axis, .. } | Step::Trainable { axis, .. } | Step::Formula { axis, .. } => {
             *axis = new;
         }
+        Step::Noise(_) => {}
     }
     step
 }

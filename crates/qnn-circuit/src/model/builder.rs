@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clifford_sim::{Clifford, Gate};
 use pauli::PauliWord;
 
-use crate::{Angle, Circuit, Encoder, Expr, Operation, Origin};
+use crate::{Angle, Channel, Circuit, Encoder, Expr, Operation, Origin};
 
 macro_rules! one_qubit_gates {
     ($($name:ident $gate:ident),*) => {$(
@@ -66,6 +66,21 @@ impl Circuit {
         for (axis, quarters) in clifford.turns() {
             let angle = f64::from(quarters) * FRAC_PI_2 * Expr::bit(column);
             self.push(Operation::Rotation(axis, angle.into()), Origin::new(gate.name(), None));
+        }
+        self
+    }
+
+    /// Appends noise. A channel for one qubit acts on each of the `qubits` by itself.
+    pub fn noise(
+        &mut self,
+        channel: &Channel,
+        qubits: impl IntoIterator<Item = usize>,
+    ) -> &mut Self {
+        let qubits = Vec::from_iter(qubits);
+        let together = if channel.qubits() == 1 { 1 } else { qubits.len().max(1) };
+        for qubits in qubits.chunks(together) {
+            let noise = Operation::Noise(channel.clone(), qubits.to_vec());
+            self.push(noise, Origin::new(channel.name(), None));
         }
         self
     }

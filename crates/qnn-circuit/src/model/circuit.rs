@@ -1,10 +1,11 @@
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use clifford_sim::{Clifford, Gate};
 use pauli::PauliWord;
 
-use crate::{Angle, Error, Expr, Origin};
+use crate::{Angle, Channel, Error, Expr, Origin};
 
 /// The circuit U(θ, x) of (2.3): Clifford gates, and rotations about Pauli words whose angles
 /// hold trainable parameters and input features.
@@ -29,6 +30,8 @@ pub enum Operation {
     Rotation(PauliWord, Angle),
     /// Gates that the caller's code chooses for each input.
     Encoding(Arc<dyn Encoder>),
+    /// Noise on these qubits.
+    Noise(Channel, Vec<usize>),
 }
 
 /// An operation, and where it came from.
@@ -106,6 +109,11 @@ impl Circuit {
         &self.instructions
     }
 
+    /// Whether any instruction is [noise](Self::noise).
+    pub fn is_noisy(&self) -> bool {
+        self.instructions.iter().any(|each| matches!(each.operation, Operation::Noise(..)))
+    }
+
     /// Declares a new trainable parameter, named `theta[0]`, `theta[1]` and so on.
     pub fn parameter(&mut self) -> Angle {
         self.named_parameter(format!("theta[{}]", self.parameters.len()))
@@ -161,7 +169,33 @@ impl Circuit {
         self.instructions.iter().try_for_each(|Instruction { operation, origin }| {
             self.check_operation(operation)
                 .map_err(|cause| Error::Instruction { origin: origin.clone(), cause })
-        })
+        })?;
+        self.check_readout()
+    }
+
+    /// Checks that errors of readout come last on their qubits.
+    fn check_readout(&self) -> Result<(), Error> {
+        let mut read = HashSet::new();
+        for Instruction { operation, origin } in &self.instructions {
+            let late = match operation {
+                Operation::Noise(Channel::Readout { .. }, qubits) => {
+                    read.extend(qubits.iter().copied());
+                    None
+                }
+                _ if read.is_empty() => None,
+                Operation::Noise(_, qubits) => qubits.iter().copied().find(|at| read.contains(at)),
+                Operation::Gate(gate, qubits) => {
+                    qubits[..gate.arity()].iter().copied().find(|at| read.contains(at))
+                }
+                Operation::Rotation(axis, _) => axis.support().find(|at| read.contains(at)),
+                Operation::Encoding(_) => read.iter().copied().min(),
+            };
+            if let Some(qubit) = late {
+                let cause = format!("it follows the readout of qubit {qubit}; put that last");
+                return Err(Error::Instruction { origin: origin.clone(), cause });
+            }
+        }
+        Ok(())
     }
 
     fn check_amplitudes(&self) -> Result<(), Error> {
@@ -213,6 +247,15 @@ impl Circuit {
                 })
             }
             Operation::Encoding(_) => Ok(()),
+            Operation::Noise(channel, qubits) => {
+                channel.check()?;
+                let distinct = HashSet::<&usize>::from_iter(qubits).len();
+                if [qubits.len(), distinct] != [channel.qubits(); 2] {
+                    let wanted = channel.qubits();
+                    return Err(format!("it is given {qubits:?}; give {wanted} distinct qubits"));
+                }
+                qubits.iter().try_for_each(|&qubit| exists("qubit", self.qubits, qubit))
+            }
         }
     }
 }

@@ -29,7 +29,7 @@ impl Needs {
             Step::Rotation { angle: column, .. } | Step::Trainable { scale: column, .. } => {
                 column.as_constant().is_some()
             }
-            Step::Clifford(_) | Step::Formula { .. } => false,
+            Step::Clifford(_) | Step::Formula { .. } | Step::Noise(_) => false,
         });
         let trainable_steps = rotations.filter(|&index| steps[index].is_trainable()).collect();
         let mut qubits: Vec<usize> =
@@ -137,7 +137,7 @@ impl<'a> Batch<'a> {
                         }
                     }
                 }
-                Step::Clifford(_) | Step::Rotation { .. } => {}
+                Step::Clifford(_) | Step::Rotation { .. } | Step::Noise(_) => {}
             }
         }
         Ok(())

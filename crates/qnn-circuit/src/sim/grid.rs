@@ -22,10 +22,12 @@ impl<'a> Grid<'a> {
     /// The Clifford points of a circuit in the clifford or the product class.
     ///
     /// # Errors
-    /// [`Error::Class`] for any other, and [`Error::Setting`] for a term with many projectors.
+    /// [`Error::Class`] for any other, [`Error::Setting`] for a term with many projectors, and
+    /// [`Error::Instruction`] for noise.
     pub fn new(bound: &'a Bound) -> Result<Self, Error> {
         let grid = Self { bound };
         grid.view()?;
+        bound.check_noiseless("Clifford points")?;
         if let Some(what) = &bound.facts().projectors {
             return Err(Error::Setting(format!(
                 "Clifford points cannot take {what}; use a `Network`"

@@ -40,9 +40,11 @@ impl Network {
     /// Prepares the light cones of a bound model.
     ///
     /// # Errors
-    /// [`Error::TooWide`] past [`MAX_WIDTH`](Self::MAX_WIDTH).
+    /// [`Error::TooWide`] past [`MAX_WIDTH`](Self::MAX_WIDTH), and [`Error::Instruction`] for
+    /// noise other than errors of readout.
     pub fn new(bound: impl Into<Arc<Bound>>) -> Result<Self, Error> {
         let bound: Arc<Bound> = bound.into();
+        bound.check_noiseless("the state vectors of a real network")?;
         if let Some((term, cone)) =
             bound.typical_cones().max_by_key(|(_, cone)| cone.qubits().len())
             && cone.qubits().len() > Self::MAX_WIDTH

@@ -63,6 +63,7 @@ fn rotations(patch: &Patch, batch: &Batch<'_>, lane: usize) -> Vec<Rotation> {
             rotations.push(Rotation { axis: mask(patch, axis), sin, cos, step });
         };
         match &batch.bound.steps()[step] {
+            Step::Noise(_) => unreachable!("a network refuses noise"),
             Step::Clifford(clifford) => {
                 for (axis, quarters) in clifford.turns() {
                     push(&axis, (f64::from(quarters) * FRAC_PI_4).sin_cos());

@@ -40,7 +40,7 @@ impl std::fmt::Debug for Sweep<'_> {
 }
 
 impl<'a> Sweep<'a> {
-    /// The sweep of a bound model, on an instruction set.
+    /// The sweep of a bound model without noise, on an instruction set.
     pub fn new(view: &CliffordView<'a>, simd: Simd) -> Self {
         let bound = view.bound();
         let mut seen_by = vec![Vec::new(); bound.steps().len()];
@@ -53,6 +53,7 @@ impl<'a> Sweep<'a> {
                 CliffordStep::Fixed(clifford) => turns.extend(
                     clifford.turns().into_iter().map(|(axis, turns)| (axis, Amount::Fixed(turns))),
                 ),
+                CliffordStep::Noise(_) => unreachable!("the facts rule noise out"),
                 CliffordStep::Data { axis, ref quarters } => {
                     turns.push((axis.clone(), Amount::Data(quarters.clone())));
                 }

@@ -92,17 +92,18 @@ fn evaluate(expr: &Expr, theta: &[f64], input: &[f64]) -> f64 {
     stack[0]
 }
 
+pub(crate) fn angle(angle: &qnn_circuit::Angle, theta: &[f64], input: &[f64]) -> f64 {
+    let terms = angle.terms().iter();
+    let terms = terms.map(|(number, scale)| theta[*number] * evaluate(scale, theta, input));
+    evaluate(angle.offset(), theta, input) + terms.sum::<f64>()
+}
+
 fn run(state: &mut [C], circuit: &Circuit, theta: &[f64], input: &[f64]) {
     for instruction in circuit.instructions() {
         match &instruction.operation {
             Operation::Gate(name, qubits) => gate(state, *name, *qubits),
             Operation::Rotation(axis, angle) => {
-                let terms = angle
-                    .terms()
-                    .iter()
-                    .map(|(number, scale)| theta[*number] * evaluate(scale, theta, input));
-                let (sin, cos) =
-                    ((evaluate(angle.offset(), theta, input) + terms.sum::<f64>()) / 2.0).sin_cos();
+                let (sin, cos) = (self::angle(angle, theta, input) / 2.0).sin_cos();
                 let turned = times(axis, state);
                 state.iter_mut().zip(turned).for_each(|(a, b)| *a = cos * *a - I * sin * b);
             }

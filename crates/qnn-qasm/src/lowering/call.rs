@@ -43,9 +43,16 @@ impl<'a> Machine<'a> {
             let qubits = self.row(name, &operands, place)?;
             let angles =
                 if place + 1 == width { std::mem::take(&mut angles) } else { self.copy(&angles)? };
-            let start = self.pending.len();
+            let (start, channels) = (self.pending.len(), self.channels.len());
             self.expand(&call.gate, angles, &qubits[controls..], frame.standard)?;
+            if !changes.is_empty() && self.channels.len() > channels {
+                let advice = "write out the gates that the modified call stands for";
+                return Err(self.noise_under(&format!("a modifier of `{name}`"), advice));
+            }
             self.modify(start, &changes, &qubits[..controls])?;
+            if !frame.standard {
+                self.follow(&call.gate, &qubits, controls)?;
+            }
             if frame.qubits.is_none() {
                 qubits.iter().try_for_each(|&qubit| self.wires.apply(name, qubit, self.line))?;
                 self.emit(Origin::new(name, Some(self.line)))?;
@@ -216,10 +223,18 @@ impl<'a> Machine<'a> {
     /// Turns the finished expansion of a call into instructions.
     fn emit(&mut self, origin: Origin) -> Result<()> {
         if let Some(condition) = self.condition.take() {
+            if !self.channels.is_empty() {
+                let advice = "put the input into an angle, as in rx(pi*x), which every row applies";
+                return Err(self.noise_under("an `if` on an input", advice));
+            }
             self.scale(0, &condition)?;
             self.condition = Some(condition);
         }
-        for step in self.pending.drain(..) {
+        let mut channels = self.channels.drain(..).peekable();
+        for (place, step) in self.pending.drain(..).enumerate() {
+            while let Some(noise) = channels.next_if(|noise| noise.after <= place) {
+                self.instructions.push((noise.operation, noise.origin));
+            }
             let operation = match step {
                 Step::Gate(gate, qubits) => Operation::Gate(gate, qubits),
                 Step::Rotation(axis, _) if axis.weight() == 0 => continue,
@@ -230,6 +245,7 @@ impl<'a> Machine<'a> {
             };
             self.instructions.push((operation, origin.clone()));
         }
+        self.instructions.extend(channels.map(|noise| (noise.operation, noise.origin)));
         Ok(())
     }
 }

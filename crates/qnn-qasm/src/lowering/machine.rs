@@ -2,6 +2,7 @@
 
 use qnn_circuit::{Circuit, Expr, Operation, Origin};
 
+use super::noise::{Pending, Rules};
 use super::reading::Trained;
 use super::scope::Scope;
 use super::sequence::Step;
@@ -36,14 +37,17 @@ pub(super) struct Machine<'a> {
     pub(super) condition: Option<Expr>,
     /// The expansion so far of the gate call on `line`.
     pub(super) pending: Vec<Step>,
+    /// The noise within it.
+    pub(super) channels: Vec<Pending>,
+    pub(super) rules: Rules<'a>,
     pub(super) instructions: Vec<(Operation, Origin)>,
     /// Scratch space for expressions.
     pub(super) stack: Vec<Value>,
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(options: &'a Options, columns: Vec<usize>) -> Self {
-        Self {
+    pub(super) fn new(options: &'a Options, columns: Vec<usize>) -> Result<Self> {
+        Ok(Self {
             options,
             trained: Trained::default(),
             scope: Scope::new(&options.data, columns),
@@ -52,9 +56,11 @@ impl<'a> Machine<'a> {
             budget: Budget::new(limits::STEPS),
             condition: None,
             pending: Vec::new(),
+            channels: Vec::new(),
+            rules: Rules::new(&options.noise)?,
             instructions: Vec::new(),
             stack: Vec::new(),
-        }
+        })
     }
 
     pub(super) fn into_circuit(self) -> Circuit {
@@ -63,6 +69,7 @@ impl<'a> Machine<'a> {
         for (operation, origin) in self.instructions {
             circuit.push(operation, origin);
         }
+        self.rules.add_readout(&mut circuit);
         circuit
     }
 
@@ -91,6 +98,7 @@ impl<'a> Machine<'a> {
             }
             Action::For { variable, values, body } => self.repeat(variable, values, body, frame),
             Action::Block(body) => self.run_all(body, frame),
+            Action::Noise(text) => self.place_noise(text),
         }
     }
 

@@ -5,6 +5,7 @@ mod declaration;
 mod evaluation;
 mod forecast;
 mod machine;
+mod noise;
 mod operand;
 mod power;
 mod reading;
@@ -33,7 +34,7 @@ pub use reading::{Doubt, Reading};
 /// [`Error::Syntax`] or [`Error::Invalid`] for a faulty program. [`Error::Unsupported`] for one
 /// that is no quantum neural network, as with a gate after a measurement, or an angle that
 /// jumps with a parameter. [`Error::Limit`] for one that is too large, and [`Error::Setting`] for
-/// amplitudes on qubits that it lacks.
+/// amplitudes on qubits that it lacks, or noise that cannot be read.
 pub fn read_circuit(text: &str, options: &Options) -> Result<Circuit> {
     options.reading(text).map(|reading| reading.circuit)
 }
@@ -55,21 +56,22 @@ impl Options {
     }
 
     fn reading(&self, text: &str) -> Result<Reading> {
-        let (mut machine, parser) = run(text, Machine::new(self, Vec::new()))?;
+        let (mut machine, parser) = run(text, Machine::new(self, Vec::new())?)?;
         // A data symbol's column is known only once all are declared.
         let columns = machine.scope.columns();
         if !columns.is_sorted() {
             drop(machine);
-            machine = run(text, Machine::new(self, columns))?.0;
+            machine = run(text, Machine::new(self, columns)?)?.0;
         }
         if machine.wires.len() == 0 {
             let cause = "the circuit has no qubits; declare some, as in `qubit[2] q;`";
             return Err(Error::invalid(1, cause));
         }
-        let doubts = match self.train_rotations {
+        let mut doubts = match self.train_rotations {
             true => machine.trained.doubts(|name| parser.is_standard(name)),
             false => Vec::new(),
         };
+        doubts.extend(machine.rules.doubts(&parser)?);
         let mut circuit = machine.into_circuit();
         circuit.amplitudes(amplitudes(self, parser.amplitudes, circuit.qubits())?);
         Ok(Reading::of(text, circuit, &self.data, doubts))

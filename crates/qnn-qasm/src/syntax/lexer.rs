@@ -6,8 +6,10 @@ use crate::scanner::{Scanner, decimal};
 
 /// Pragmas that leave the circuit as it is: what to measure, and that it is not to be compiled.
 const IDLE_PRAGMAS: [&str; 2] = ["#pragma braket result ", "#pragma braket verbatim"];
-/// What stands before the list of qubits in the one pragma that is read.
+/// What stands before the list of qubits in a pragma on amplitudes.
 pub(crate) const AMPLITUDES: &str = "pragma qntk amplitudes ";
+/// What stands before a channel and its list of qubits.
+pub(crate) const NOISE: &str = "pragma qntk noise ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -22,8 +24,8 @@ pub(super) enum Kind {
     /// A string, with its quotes.
     Quoted,
     Punctuation,
-    /// A line that begins with [`AMPLITUDES`].
-    Amplitudes,
+    /// A line that begins with [`AMPLITUDES`] or [`NOISE`].
+    Pragma,
     End,
 }
 
@@ -81,9 +83,9 @@ pub(super) fn next_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>> {
             scanner.take(1);
             Kind::Punctuation
         }
-        _ if scanner.eat(AMPLITUDES) => {
+        _ if scanner.eat(AMPLITUDES) || scanner.eat(NOISE) => {
             scanner.take_while(|next| !matches!(next, '\n' | '\r' | '/'));
-            Kind::Amplitudes
+            Kind::Pragma
         }
         _ if scanner.rest().starts_with(starts_name) => {
             limits::NAME.check(scanner.take_while(continues_name).len(), line)?;

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::{AMPLITUDES, Kind, Token, next_token};
-use super::tree::{Definition, Statement};
+use super::lexer::{AMPLITUDES, Kind, NOISE, Token, next_token};
+use super::tree::{Action, Definition, Statement};
 use crate::error::{Error, Result, quote};
 use crate::gates;
 use crate::limits;
@@ -113,8 +113,11 @@ impl<'a> Parser<'a> {
                 self.opaque_delay()?;
             } else if self.eat("include")? {
                 self.include()?;
-            } else if self.token.kind == Kind::Amplitudes {
+            } else if self.token.kind == Kind::Pragma {
                 let Token { line, text, .. } = self.advance()?;
+                if let Some(noise) = text.strip_prefix(NOISE) {
+                    return Ok(Some(Statement { line, action: Action::Noise(noise) }));
+                }
                 if self.amplitudes.replace((line, &text[AMPLITUDES.len()..])).is_some() {
                     return Err(Error::invalid(
                         line,
@@ -131,6 +134,11 @@ impl<'a> Parser<'a> {
     /// Whether the gate of this name is a standard one, whose rotations are never made trainable.
     pub(crate) fn is_standard(&self, name: &str) -> bool {
         self.gates.get(name).is_some_and(|known| known.definition.standard)
+    }
+
+    /// Whether there is a gate of this name, built in or the file's own.
+    pub(crate) fn knows(&self, name: &str) -> bool {
+        self.gates.contains_key(name)
     }
 
     fn version(&mut self) -> Result<()> {

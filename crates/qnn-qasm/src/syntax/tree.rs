@@ -183,8 +183,21 @@ pub(crate) enum Action<'a> {
     Call(Call<'a>),
     Barrier(Vec<Operand<'a>>),
     Reset(Operand<'a>),
-    Measure { qubits: Operand<'a>, bits: Option<Operand<'a>> },
-    If { condition: Expression<'a>, then: Vec<Statement<'a>>, otherwise: Vec<Statement<'a>> },
-    For { variable: Scalar<'a>, values: Selection<'a>, body: Vec<Statement<'a>> },
+    Measure {
+        qubits: Operand<'a>,
+        bits: Option<Operand<'a>>,
+    },
+    If {
+        condition: Expression<'a>,
+        then: Vec<Statement<'a>>,
+        otherwise: Vec<Statement<'a>>,
+    },
+    For {
+        variable: Scalar<'a>,
+        values: Selection<'a>,
+        body: Vec<Statement<'a>>,
+    },
     Block(Vec<Statement<'a>>),
+    /// The rest of a pragma: a channel and its qubits.
+    Noise(&'a str),
 }

@@ -8,7 +8,7 @@ use pauli::PauliWord;
 use qnn_circuit::{Angle, Circuit, Instruction, Model, Operation};
 
 use crate::error::{Error, Result};
-use crate::syntax::AMPLITUDES;
+use crate::syntax::{AMPLITUDES, NOISE};
 use crate::{limits, register};
 use angle::Written;
 use definitions::Definitions;
@@ -19,8 +19,9 @@ use names::Names;
 /// [`read_circuit`](crate::read_circuit), with the default options, reads it back to the same
 /// function of the parameters and the data, with both in the same order and every digit kept.
 /// Names that OpenQASM does not allow are changed, as `theta[3]` is to `_theta_3_`. A gate that
-/// stdgates.inc lacks gets a definition, and so comes back as the gates of that. Two things go
-/// beyond the standard: a pragma for [amplitudes](Circuit::amplitudes), and `tanh` of a parameter.
+/// stdgates.inc lacks gets a definition, and so comes back as the gates of that. Beyond the
+/// standard are pragmas for [amplitudes](Circuit::amplitudes) and [noise](Circuit::noise), and `tanh`
+/// of a parameter.
 ///
 /// # Errors
 /// [`Error::Unwritable`] if the circuit holds an [`Encoder`](qnn_circuit::Encoder), a number
@@ -106,6 +107,10 @@ impl Writer {
                 Ok(format!("{gate} {};\n", self.operands(qubits[..gate.arity()].iter().copied())?))
             }
             Operation::Rotation(axis, angle) => self.rotation(axis, angle),
+            Operation::Noise(channel, qubits) => {
+                self.operands(qubits.iter().copied())?;
+                Ok(format!("{NOISE}{channel} {}\n", register::write(qubits)))
+            }
             _ => Err("chooses its gates in code; put the data into angles, or use `gate_if`"),
         }
     }

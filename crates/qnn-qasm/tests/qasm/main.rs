@@ -9,6 +9,7 @@ mod language;
 mod limits;
 mod modifiers;
 mod mutation;
+mod noise;
 mod observables;
 mod refusals;
 mod traps;

@@ -142,7 +142,7 @@ fn rounds(web: &Web) -> Vec<Vec<&Gate>> {
         let round = gate.legs.iter().map(|leg| earliest(wires[leg.wire])).max().unwrap_or(0);
         for leg in &gate.legs {
             let stays_rotated = wires[leg.wire].rotated && wires[leg.wire].round == round;
-            let rotated = stays_rotated || matches!(gate.angle, Angle::Uniform { .. });
+            let rotated = stays_rotated || matches!(gate.angle, Some(Angle::Uniform { .. }));
             wires[leg.wire] = Reached { round, rotated };
         }
         rounds.resize(rounds.len().max(round + 1), Vec::new());
@@ -168,7 +168,7 @@ fn build(gates: &[&Gate], places: &[usize], alphabets: &mut [Alphabet]) -> Layer
                 _ => [[0, 0]; 2],
             };
             let mut weight = 0;
-            if let Angle::Uniform { parameter, weight: square } = gate.angle
+            if let Some(Angle::Uniform { parameter, weight: square }) = gate.angle
                 && leg.moves.iter().any(|step| step.splits)
             {
                 rotations[place].push(parameter);

@@ -181,8 +181,9 @@ impl Recipe {
         for (place, leg) in self.legs.iter().enumerate() {
             let counts = degree == Degree::Counted || degree == Degree::Of(place);
             let extend = |way: &Way, step: &Move| {
-                let factor =
-                    if step.negative { -1.0 } else { 1.0 } * if step.splits { 0.5 } else { 1.0 };
+                let factor = if step.negative { -1.0 } else { 1.0 }
+                    * if step.splits { 0.5 } else { 1.0 }
+                    * step.share.get();
                 let added = if step.splits && counts { leg.weight as f64 } else { 0.0 };
                 let shift = |side: usize, link: usize| {
                     leg.strides[link][side] * u32::from(step.messages[link])

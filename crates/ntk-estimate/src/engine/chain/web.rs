@@ -6,10 +6,10 @@
 //! equal words four messages remain, and fewer where the wires cannot hold every letter.
 
 use pauli::{Letter, Phase};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::pair::{Alphabet, Pair};
-use crate::engine::turns::{Angle, Turn, Turns};
+use crate::engine::turns::{Angle, Errors, Event, Turn, Turns};
 
 /// One way for a pair of letters to go back through a leg.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,20 @@ pub(super) struct Move {
     /// Whether a trainable rotation splits the path here, which halves its weight and adds to its
     /// degree.
     pub(super) splits: bool,
+    /// What noise leaves of its weight.
+    pub(super) share: Share,
+}
+
+/// A factor, as its bits so that equal moves can be found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Share(u64);
+
+impl Share {
+    const ALL: Self = Self(1f64.to_bits());
+
+    pub(super) fn get(self) -> f64 {
+        f64::from_bits(self.0)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -35,7 +49,8 @@ pub(super) struct Leg {
 #[derive(Clone, Debug)]
 pub(super) struct Gate {
     pub(super) legs: SmallVec<[Leg; 2]>,
-    pub(super) angle: Angle,
+    /// That of its rotation, unless it is noise.
+    pub(super) angle: Option<Angle>,
 }
 
 impl Gate {
@@ -60,8 +75,11 @@ impl Web {
     pub(super) fn new(turns: &Turns, alphabets: &[Alphabet]) -> Self {
         let mut possible = alphabets.to_vec();
         let mut gates = Vec::new();
-        for turn in &turns.turns {
-            let mut gate = expand(turn, &possible);
+        for event in turns.events() {
+            let mut gate = match event {
+                Event::Turn(turn) => expand(turn, &possible),
+                Event::Errors(errors) => shrink(errors, &possible),
+            };
             prune(&mut gate);
             if !is_idle(&gate, &possible) {
                 for leg in &gate.legs {
@@ -124,8 +142,14 @@ fn expand(turn: &Turn, possible: &[Alphabet]) -> Gate {
                     negative ^= pass(report, axis, letter);
                 }
                 let received = if place == 0 { 0 } else { message };
-                let step =
-                    Move { from, to, messages: [received, pack(reports)], negative, splits: false };
+                let step = Move {
+                    from,
+                    to,
+                    messages: [received, pack(reports)],
+                    negative,
+                    splits: false,
+                    share: Share::ALL,
+                };
                 let is_last = place + 1 == turn.axis.weight();
                 moves.extend(if is_last { close(step, reports, turn.angle) } else { Some(step) });
             }
@@ -135,7 +159,40 @@ fn expand(turn: &Turn, possible: &[Alphabet]) -> Gate {
         messages.dedup();
         legs.push(Leg { wire, moves, link: 0 });
     }
-    Gate { legs, angle: turn.angle }
+    Gate { legs, angle: Some(turn.angle) }
+}
+
+/// All moves of noise. On two wires, the first tells the second what kind of pair it holds. Pairs
+/// are of one kind if they give the same factors, so depolarizing noise has few.
+fn shrink(errors: &Errors, possible: &[Alphabet]) -> Gate {
+    let factor = |pairs: &[Pair]| {
+        let of_word = |word: usize| errors.scale(pairs.iter().map(|pair| pair.0[word]));
+        of_word(0) * of_word(1)
+    };
+    let stay = |pair, messages, factor: f64| {
+        let share = Share(factor.to_bits());
+        let step = Move { from: pair, to: pair, messages, negative: false, splits: false, share };
+        (factor != 0.0).then_some(step)
+    };
+    let leg = |wire, moves| Leg { wire, moves, link: 0 };
+    let (first, pairs) = (errors.wires[0], possible[errors.wires[0]].iter());
+    let Some(&second) = errors.wires.get(1) else {
+        let moves = pairs.filter_map(|pair| stay(pair, [0, 0], factor(&[pair])));
+        return Gate { legs: smallvec![leg(first, moves.collect())], angle: None };
+    };
+    let (mut kinds, mut sending, mut receiving) = (Vec::new(), Vec::new(), Vec::new());
+    for pair in pairs {
+        let factors = Vec::from_iter(possible[second].iter().map(|other| factor(&[pair, other])));
+        let kind = kinds.iter().position(|known| *known == factors).unwrap_or(kinds.len());
+        sending.extend(stay(pair, [0, kind as u8], 1.0));
+        if kind == kinds.len() {
+            let others = possible[second].iter().zip(&factors);
+            receiving
+                .extend(others.filter_map(|(other, &factor)| stay(other, [kind as u8, 0], factor)));
+            kinds.push(factors);
+        }
+    }
+    Gate { legs: smallvec![leg(first, sending), leg(second, receiving)], angle: None }
 }
 
 /// Takes one letter past the axis, and says whether its sign changes. A factor of i waits in
@@ -201,9 +258,11 @@ fn is_idle(gate: &Gate, possible: &[Alphabet]) -> bool {
     gate.links().next().is_none()
         && gate.legs.iter().all(|leg| {
             leg.moves.len() == possible[leg.wire].len()
-                && leg
-                    .moves
-                    .iter()
-                    .all(|step| step.from == step.to && !step.negative && !step.splits)
+                && leg.moves.iter().all(|step| {
+                    step.from == step.to
+                        && !step.negative
+                        && !step.splits
+                        && step.share == Share::ALL
+                })
         })
 }

@@ -23,7 +23,7 @@ impl DistinctInputs {
                     columns.push(column);
                 }
                 Step::Formula { angle, .. } => columns.extend(angle.columns()),
-                Step::Clifford(_) => {}
+                Step::Clifford(_) | Step::Noise(_) => {}
             }
         }
         columns.extend((0..bound.qubits()).flat_map(|qubit| bound.bloch(qubit)));

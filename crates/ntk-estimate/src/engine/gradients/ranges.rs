@@ -36,7 +36,7 @@ pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, 
     let scales = bound.steps().iter().map(|step| match step {
         Step::Trainable { parameter, scale, .. } => vec![(*parameter, scale.largest())],
         Step::Formula { angle, .. } => formula_scales(angle, &pilots, bound.rows()),
-        Step::Clifford(_) | Step::Rotation { .. } => Vec::new(),
+        Step::Clifford(_) | Step::Rotation { .. } | Step::Noise(_) => Vec::new(),
     });
     Ok(scales.collect())
 }

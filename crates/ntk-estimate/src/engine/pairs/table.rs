@@ -137,6 +137,10 @@ impl<'a> Table<'a> {
                 let sign = clifford.preimage(&mut word);
                 return Ok(smallvec![image(word, sign.re().into(), 0.0)]);
             }
+            Step::Noise(noise) => {
+                let images = noise.images(&word).into_iter();
+                return Ok(images.map(|(share, word)| image(word, share.into(), 0.0)).collect());
+            }
             Step::Rotation { axis, angle } => (axis, angle.get(row), 0.0),
             Step::Trainable { axis, scale, offset, .. } => (axis, *offset, scale.get(row)),
             Step::Formula { .. } => {

@@ -7,7 +7,7 @@ use qnn_circuit::internal::FixedGates;
 use super::compiled::Paths;
 use super::sampler::PathSampler;
 use super::solution::PathSolution;
-use super::visible;
+use super::{feature, group, visible};
 use crate::engine::{Cost, Engine, Outcome, Refusal, Role, Variances, on_clifford_points, sweep};
 use crate::estimate::solution::Mean;
 use crate::problem::Problem;
@@ -110,11 +110,25 @@ impl Engine for SampledPaths {
 pub(crate) fn serve(problem: &Problem) -> Result<(), Refusal> {
     on_clifford_points(problem)?;
     match problem.bound.facts().fixed_gates {
-        FixedGates::Flips if !problem.setup.without_paths => Ok(()),
+        FixedGates::Flips if !problem.setup.without_paths && !terms_share_noise(problem)? => Ok(()),
         FixedGates::Flips | FixedGates::Cliffords | FixedGates::Any(_) => {
             Err(Refusal::LeftToAnother)
         }
     }
+}
+
+/// Whether some terms [share noise](group::share_noise).
+struct SharesNoise(bool);
+
+fn terms_share_noise(problem: &Problem) -> Result<bool, Refusal> {
+    if problem.bound.facts().channels.first().is_none() {
+        return Ok(false);
+    }
+    let found = problem.compiled(|| {
+        let view = problem.clifford()?;
+        Ok(SharesNoise(group::share_noise(&view, &feature::sites(&view).1)))
+    });
+    Ok(found.map_err(Refusal::Other)?.0)
 }
 
 fn compiled(problem: &Problem) -> Result<Arc<Paths>, Error> {

@@ -100,6 +100,14 @@ impl ExactTable {
                 entries.for_each(|(key, word)| record(key, key_bit, anticommutes(word, axis)));
                 self.key_bit += 1;
             }
+            Operation::Noise(ref decay) => {
+                let survival = |word: &[u64]| decay.survival(|qubit| letter(word, qubit));
+                for ((_, word), weights) in entries.zip(self.weights.chunks_mut(self.columns)) {
+                    let survival = survival(word);
+                    weights.iter_mut().for_each(|weight| *weight *= survival);
+                }
+                self.retain(|word| survival(word) > 0.0);
+            }
             Operation::Finish { qubit, visible } => {
                 let one_bit = sole(visible).is_some();
                 for (key, word) in entries {

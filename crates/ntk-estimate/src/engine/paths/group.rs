@@ -21,6 +21,8 @@ pub(super) struct Group {
 /// The path of a term that stays at every rotation.
 struct Straight {
     sign: Phase,
+    /// The factor that noise puts on it.
+    share: f64,
     word: PauliWord,
     /// The trainable steps that it anticommutes with.
     clashes: Vec<usize>,
@@ -36,7 +38,7 @@ pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<Gr
     let mut places = FxHashMap::default();
     for (term, (path, (coefficient, _))) in paths.iter().zip(terms).enumerate() {
         if path.clashes.is_empty() {
-            constant.push((coefficient * path.sign.re(), path.word.clone()));
+            constant.push((coefficient * path.sign.re() * path.share, path.word.clone()));
             continue;
         }
         let place = *places.entry(&path.clashes).or_insert_with(|| {
@@ -52,9 +54,20 @@ pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<Gr
     (groups, constant)
 }
 
+/// Whether a term that meets noise travels with another. Noise scales the two differently along each
+/// path, which a key does not record.
+pub(super) fn share_noise(view: &CliffordView<'_>, flip_sites: &FlipSites) -> bool {
+    let mut is_noisy = FxHashMap::default();
+    (0..view.bound().observable().terms().len()).any(|term| {
+        let clashes = straight(view, flip_sites, term).clashes;
+        let own = view.cone(term).any(|(_, step)| matches!(step, CliffordStep::Noise(_)));
+        !clashes.is_empty() && is_noisy.insert(clashes, own).is_some_and(|other| other || own)
+    })
+}
+
 fn straight(view: &CliffordView<'_>, flip_sites: &FlipSites, term: usize) -> Straight {
     let word = view.bound().observable().terms()[term].1.clone();
-    let mut path = Straight { sign: Phase::ONE, word, clashes: Vec::new() };
+    let mut path = Straight { sign: Phase::ONE, share: 1.0, word, clashes: Vec::new() };
     for (index, step) in view.cone(term) {
         match step {
             CliffordStep::Fixed(clifford) => path.sign *= clifford.preimage(&mut path.word),
@@ -65,6 +78,7 @@ fn straight(view: &CliffordView<'_>, flip_sites: &FlipSites, term: usize) -> Str
                     path.sign *= turn_preimage(axis, quarters.get(0) % 2, &mut path.word);
                 }
             }
+            CliffordStep::Noise(noise) => path.share *= noise.scale(&path.word),
             CliffordStep::Trainable { axis, .. } => {
                 path.clashes.extend((!axis.commutes_with(&path.word)).then_some(index));
             }

@@ -4,6 +4,7 @@ use clifford_sim::Gate;
 use pauli::{Letter, PauliWord};
 use qnn_circuit::internal::{CliffordStep, CliffordView};
 
+use super::decay::Decay;
 use super::feature::{Decoder, FlipSites};
 use super::group::Group;
 use super::schedule::{Event, schedule};
@@ -25,6 +26,8 @@ pub(super) enum Operation {
     },
     /// A Pauli gate of some inputs: the next bit of the key says whether the word anticommutes.
     Flip(PauliWord),
+    /// Pauli noise, which takes some of a path's weight.
+    Noise(Decay),
     /// A qubit is done. A path ends here if its letter is not visible. Otherwise the letter goes
     /// into the key: as one bit if only one letter is visible, or else as its X and Z bits.
     Finish {
@@ -108,6 +111,10 @@ pub(super) fn compile(
                 if quarters.get(0) % 2 == 1 {
                     operations.push(Operation::Turn(localise(axis)));
                 }
+            }
+            CliffordStep::Noise(noise) => {
+                let qubits = noise.qubits.iter().map(|&qubit| local(qubit));
+                operations.push(Operation::Noise(Decay::new(qubits, noise.scales)));
             }
             &CliffordStep::Trainable { axis, parameter, weight, .. } => {
                 decoder.degree += weight;

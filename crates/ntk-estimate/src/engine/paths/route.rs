@@ -2,6 +2,7 @@
 
 use pauli::{Letter, PauliWord};
 
+use super::decay::Decay;
 use super::program::{Operation, Program};
 use super::tag::MAX_PASSES;
 use super::visible::{AXES, Visible, axis, sole};
@@ -36,6 +37,7 @@ pub(super) enum Instruction {
     },
     Turn(PauliWord),
     Flip(PauliWord),
+    Noise(Decay),
     Finish {
         qubit: usize,
         visible: Visible,
@@ -69,6 +71,7 @@ impl Route {
                 Operation::Cx { control, target } => Instruction::Cx { control, target },
                 Operation::Turn(axis) => Instruction::Turn(axis),
                 Operation::Flip(axis) => Instruction::Flip(axis),
+                Operation::Noise(decay) => Instruction::Noise(decay),
                 Operation::Finish { qubit, visible } => {
                     Instruction::Finish { qubit, visible, one_bit: sole(visible).is_some() }
                 }
@@ -118,7 +121,7 @@ fn good_letters(program: &Program) -> Vec<Option<Letter>> {
                 (hopeful[*control], hopeful[*target]) = ([true; 3], [true; 3]);
                 continue;
             }
-            Operation::Flip(_) => continue,
+            Operation::Flip(_) | Operation::Noise(_) => continue,
             Operation::Turn(word) | Operation::Rotation { axis: word, .. } => word,
         };
         let Some((qubit, letter)) = single(word) else {

@@ -128,7 +128,7 @@ impl PathSampler {
                 #[inline(always)]
                 || {
                     for path in (member * repeats..(member + 1) * repeats).step_by(W) {
-                        walker.walk(route, [&shared, &sliding[path..]], lanes, hits);
+                        walker.walk(route, [&shared, &sliding[path..]], lanes, &mut random, hits);
                     }
                 },
             );

@@ -5,6 +5,7 @@
 use clifford_sim::sliced::{Lanes, Simd, plane_by_plane};
 use pauli::Letter::{self, X, Y, Z};
 use pauli::PauliWord;
+use rand::rngs::ChaCha8Rng;
 
 use super::counter::{Counter, full_add};
 use super::hits::Reader;
@@ -63,7 +64,7 @@ impl<const W: usize> Walker<W> {
     }
 
     /// Walks the `lanes` of every plane. At its n-th rotation, plane p takes the coin
-    /// `shared[n] ^ sliding[p + n]`.
+    /// `shared[n] ^ sliding[p + n]`. Noise draws from `random`, alike for any `lanes`.
     ///
     /// For each path that can be seen, it appends to `hits` its [tag](super::tag::Tag), and then
     /// the limbs of its key.
@@ -73,6 +74,7 @@ impl<const W: usize> Walker<W> {
         route: &Route,
         [shared, sliding]: [&[Lanes]; 2],
         lanes: Lanes,
+        random: &mut ChaCha8Rng,
         hits: &mut Vec<u64>,
     ) {
         let Self { word, counter, key, reader } = self;
@@ -81,7 +83,7 @@ impl<const W: usize> Walker<W> {
         multiply(word, &route.start, &[Lanes::ALL; W]);
         counter.clear();
         key.resize(route.key_bits, [Lanes::NONE; W]);
-        let (mut alive, mut written) = ([lanes; W], 0);
+        let (mut alive, mut written) = ([Lanes::ALL; W], 0);
         // The binary digits of the passes that each path has left.
         let mut left: [_; PASS_BITS] =
             std::array::from_fn(|digit| [Lanes::splat(route.passes >> digit & 1 == 1); W]);
@@ -139,6 +141,12 @@ impl<const W: usize> Walker<W> {
                     anticommutes(word, axis, &mut key[written]);
                     written += 1;
                 }
+                Instruction::Noise(ref decay) => decay.thin(
+                    &mut alive,
+                    #[inline(always)]
+                    |qubit, plane| [word[qubit][plane].x, word[qubit][plane].z],
+                    random,
+                ),
                 Instruction::Finish { qubit, visible, one_bit } => {
                     let [hides_x, hides_y, hides_z] =
                         [0, 1, 2].map(|axis| Lanes::splat(!visible[axis]));
@@ -161,7 +169,7 @@ impl<const W: usize> Walker<W> {
                 }
             }
         }
-        reader.read(&alive, [&left, counter.digits()], key, hits);
+        reader.read(&alive.map(|alive| alive & lanes), [&left, counter.digits()], key, hits);
     }
 }
 

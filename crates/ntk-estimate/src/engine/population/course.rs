@@ -165,7 +165,7 @@ fn groups(turns: &Turns, observable: &PauliSum) -> (Vec<Group>, Vec<f64>) {
             let mut product = word.clone();
             let phase = product.multiply_left(&leader);
             let (sign, shift) = turns.straight(&product);
-            (*coefficient, phase * sign, shift)
+            (coefficient * sign, phase, shift)
         };
         let members = terms.iter().map(member).collect();
         Group { members, size: terms.iter().map(|term| term.0 * term.0).sum(), leader }

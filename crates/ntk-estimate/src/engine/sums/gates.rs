@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clifford_sim::Clifford;
 use pauli::{Letter, PauliWord};
-use qnn_circuit::internal::{Column, Distribution, Step, sin_cos};
+use qnn_circuit::internal::{Column, Distribution, Step, Transfer, sin_cos};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -32,6 +32,8 @@ pub(super) enum Action {
     Formula(Place),
     /// Any other trainable rotation.
     Drawn(Arc<Drawn>),
+    /// A channel.
+    Noise(Arc<Transfer>),
     /// No gate, but the end of a qubit, with the expectation of each letter by its bits.
     Finish(Arc<[Value; 4]>),
 }
@@ -124,6 +126,11 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
                     }
                 };
                 (legs(axis), action)
+            }
+            Step::Noise(noise) => {
+                let legs = noise.qubits().iter().map(|&qubit| Leg { qubit, letter: None });
+                let action = Action::Noise(Arc::clone(noise.transfer()));
+                (legs.collect(), (action, noise.as_pauli().is_none()))
             }
             Step::Formula { .. } => unreachable!("every formula in a light cone has a place"),
         };

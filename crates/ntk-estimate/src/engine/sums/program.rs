@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pauli::PauliWord;
 use qnn_circuit::Bound;
+use qnn_circuit::internal::Transfer;
 use rustc_hash::FxHashMap;
 
 use super::formulas::Formulas;
@@ -58,7 +59,7 @@ pub(super) enum Finishing {
 #[derive(Debug)]
 pub(super) struct Operation {
     pub(super) action: Action,
-    /// A rotation's axis.
+    /// A rotation's axis, or the slots of a channel.
     pub(super) axis: Axis,
     /// The first and the last of its slots.
     pub(super) slots: [u32; 2],
@@ -228,6 +229,10 @@ impl Operation {
             Action::Clifford(table) => sum.conjugate(self.slots, table),
             &Action::Fixed { cos, sin } => sum.mix(&self.axis, 1.0, cos, sin, rows),
             Action::Data(angles) => sum.rotate(&self.axis, angles, rows),
+            Action::Noise(transfer) => match &**transfer {
+                Transfer::Scales(scales) => sum.shrink(&self.axis, scales),
+                Transfer::Mixes(shares) => sum.spread(self.slots[0], shares, rows),
+            },
             Action::Finish(expectations) => sum.finish(self.slots[0], expectations, rows),
             Action::Branching(branches) => {
                 let mean = branches.mean();

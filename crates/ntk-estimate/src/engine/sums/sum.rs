@@ -1,9 +1,10 @@
 //! A sum of words, each with one coefficient for each input, and what gates do to it.
 
+use qnn_circuit::internal::Transfer;
 use rustc_hash::FxHashMap;
 
 use super::rows::{Angles, Block, Rows};
-use super::word::{Axis, DERIVATIVE, Factor, Word};
+use super::word::{Axis, DERIVATIVE, Factor, LETTERS, Word};
 
 /// A word has cancelled if its mean square is below this share of that of its parts. Rounding
 /// leaves about 1e-32, and angles that were printed with twelve digits leave 1e-24.
@@ -209,6 +210,36 @@ impl<W: Word> Sum<W> {
             (sum.terms[second].scale, sum.terms[second].square) = (sign, squares[1]);
             sum.cancel([first, second], before);
         });
+    }
+
+    /// Pauli noise on some `slots`, by its [scales](Transfer::Scales).
+    #[inline]
+    pub(super) fn shrink(&mut self, slots: &Axis, scales: &[f64]) {
+        for term in &mut self.terms {
+            term.scale *= scales[Transfer::place(slots.letters(&term.word))];
+        }
+        self.drop_zeros();
+    }
+
+    /// Any other noise on a slot, by the [shares](Transfer::Mixes) of each letter's image.
+    pub(super) fn spread(&mut self, slot: u32, shares: &[[f64; 4]; 4], rows: &Rows) {
+        let count = self.terms.len();
+        for term in 0..count {
+            let (own, scale) = (self.terms[term].word.letter(slot), self.terms[term].scale);
+            let shares = &shares[LETTERS[usize::from(own)] as usize];
+            for (other, letter) in (0..).zip(LETTERS) {
+                let share = shares[letter as usize];
+                if other == own {
+                    self.terms[term].scale = share * scale;
+                } else if share != 0.0 {
+                    let mut word = self.terms[term].word.clone();
+                    word.toggle(Factor { slot, letter: own ^ other });
+                    self.push_copy(term, word, share * scale);
+                }
+            }
+        }
+        // The images of one word are distinct.
+        if count > 1 && self.terms.len() > count { self.merge(rows) } else { self.drop_zeros() }
     }
 
     /// Adds to the derivative what a rotation that has just been applied gives it: `scale`·iGA.

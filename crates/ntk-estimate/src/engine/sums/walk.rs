@@ -198,6 +198,7 @@ impl<W: Word> Tree<'_, W> {
                 Action::Clifford(_)
                 | Action::Fixed { .. }
                 | Action::Data(_)
+                | Action::Noise(_)
                 | Action::Finish(_) => {
                     operation.apply(&mut walker.sum, &circuit.rows);
                     Fate::Lives

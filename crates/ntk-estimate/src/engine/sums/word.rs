@@ -121,6 +121,16 @@ impl Axis {
         if let [only] = factors[..] { Self::One(only) } else { Self::Several(factors.into()) }
     }
 
+    /// The letters of a word on its slots.
+    #[inline]
+    pub(super) fn letters(&self, word: &impl Word) -> impl DoubleEndedIterator<Item = Letter> {
+        let factors = match self {
+            Self::One(factor) => std::slice::from_ref(factor),
+            Self::Several(factors) => factors,
+        };
+        factors.iter().map(|factor| LETTERS[usize::from(word.letter(factor.slot))])
+    }
+
     /// The power of i in the product of the axis and a word.
     #[inline(always)]
     fn power(&self, word: &impl Word) -> u8 {

@@ -88,6 +88,7 @@ impl Fusion {
         patch.register.iter().for_each(|&qubit| fusion.entangled[qubit] = true);
         for &index in &patch.steps {
             match &bound.steps()[index] {
+                Step::Noise(_) => unreachable!("a network refuses noise"),
                 Step::Clifford(clifford) => fusion.clifford(clifford, patch),
                 Step::Rotation { axis, .. }
                 | Step::Trainable { axis, .. }
