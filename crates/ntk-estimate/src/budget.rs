@@ -1,8 +1,10 @@
 //! The memory that a job may take, as its steps share it out.
 
+use qnn_circuit::internal::Step;
 use qntk_kernel::dense;
 
 use crate::Error;
+use crate::problem::Problem;
 
 /// What the program takes before it has read anything: its code, stacks and small buffers.
 const PROGRAM: u64 = 8_000_000;
@@ -10,6 +12,12 @@ const PROGRAM: u64 = 8_000_000;
 /// A small budget sets aside only one part in this many for the program, as the caller of a
 /// library may well count that elsewhere.
 const SMALL_SHARE: u64 = 4;
+
+/// The numbers that depend on the input are held by the caller, the bound circuit and an engine.
+const COPIES_OF_INPUTS: usize = 3;
+
+/// About the memory of a gate, in the model and in the bound circuit.
+const BYTES_A_STEP: usize = 400;
 
 /// The setting `memory`, and how much of it is held by what outlives the step at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,16 +50,17 @@ impl Budget {
     /// [`Error::Memory`] if the budget lacks them, and [`Error::Kernel`] if the system does.
     pub fn check(self, what: &'static str, needed: u64) -> Result<(), Error> {
         if needed > self.left() {
-            return Err(self.refusal(what, needed));
+            return Err(self.refusal(what, needed, None));
         }
         Ok(dense::check_granted(needed)?)
     }
 
-    /// The error for `what`, which has no room for the bytes that it needs.
-    pub(crate) fn refusal(self, what: &'static str, needed: u64) -> Error {
+    /// The error for `what`, which has no room for the bytes that it needs, though fewer
+    /// `samples` may.
+    pub(crate) fn refusal(self, what: &'static str, needed: u64, samples: Option<u64>) -> Error {
         let data = needed.saturating_add(self.held);
         let needed = data.saturating_add(PROGRAM.min(data.div_ceil(SMALL_SHARE - 1)));
-        Error::Memory { what, needed, budget: self.total, samples: None }
+        Error::Memory { what, needed, budget: self.total, samples }
     }
 
     /// How many threads of the pool can `each` take so many bytes. It is at least one.
@@ -75,6 +84,21 @@ impl Budget {
                 ))
             })?;
         Ok(pool.install(work))
+    }
+}
+
+impl Problem {
+    /// The memory that is left beside the circuit and its inputs.
+    pub(crate) fn budget(&self) -> Budget {
+        let bound = &self.bound;
+        let angles = bound.steps().iter().filter_map(|step| match step {
+            Step::Rotation { angle, .. } => Some(angle),
+            _ => step.parameter().map(|(_, scale)| scale),
+        });
+        let columns = angles.chain((0..bound.qubits()).flat_map(|qubit| bound.bloch(qubit)));
+        let numbers: usize = columns.map(|column| size_of_val(column.values())).sum();
+        let held = COPIES_OF_INPUTS * numbers + BYTES_A_STEP * bound.steps().len();
+        Budget::new(self.settings().memory).beside(held as u64)
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod checkpoint;
 mod contents;
+mod growth;
 pub(crate) mod shard;
 pub(crate) mod tally;
 
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use checkpoint::Checkpoint;
 use contents::Contents;
+use growth::Growth;
 use qnn_circuit::Bound;
 use sha2::{Digest, Sha256};
 use shard::{Ledger, Shard};
@@ -19,7 +21,7 @@ use crate::engine::{Cost, Engine, Outcome, choice};
 use crate::estimate::header::Header;
 use crate::problem::{Problem, Setup};
 use crate::stats::guarantee::Look;
-use crate::{Error, Estimate, Method, Progress, Settings};
+use crate::{Error, Estimate, Method, Progress, Settings, precision};
 
 /// A call of [`Run::advance`] takes more stripes until it lasts this long. Results do not depend
 /// on how the work is cut.
@@ -71,6 +73,7 @@ pub struct Run {
     pace: Pace,
     /// What one sample should cost, until the pace is known.
     cost: Cost,
+    growth: Growth,
     expected: Option<u64>,
     /// Whether the sums may lack samples that the ledger has, after an error.
     broken: bool,
@@ -104,7 +107,7 @@ impl Run {
             .iter()
             .flatten()
             .for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
-        let layout = sampler.layout();
+        let (layout, cost) = (sampler.layout(), engine.cost(problem)?);
         let contents = Contents {
             fingerprint: hasher.finalize().into(),
             header: Header::new(&problem.bound, method, settings.seed),
@@ -124,7 +127,8 @@ impl Run {
             shard: None,
             stripes: rayon::current_num_threads() as u64,
             pace: Pace::default(),
-            cost: engine.cost(problem)?,
+            cost,
+            growth: Growth::new(problem.budget(), cost),
             expected: None,
             broken: false,
         })
@@ -206,6 +210,7 @@ impl Run {
                 self.contents.goal
             )));
         }
+        self.growth = self.growth.resumed(ledger.samples(), tally.growing_bytes());
         (self.contents.ledger, self.contents.tally, self.broken) = (ledger, tally, false);
         Ok(self)
     }
@@ -219,13 +224,13 @@ impl Run {
         if self.broken {
             return Err(Error::Mismatch("the run has failed; start it again".into()));
         }
-        self.contents.tally.check_memory(self.setup.settings.memory)?;
         let (before, began) = (self.contents.ledger.samples(), Instant::now());
         if self.pace.samples == 0 {
             self.announce()?;
         }
         let mut ledger = self.contents.ledger.clone();
-        let stripes = ledger.take(self.stripes, self.contents.goal);
+        let fitting = self.growth.room() / ledger.width;
+        let stripes = ledger.take(self.stripes.min(fitting).max(1), self.contents.goal);
         self.sampler
             .sample(&stripes, &mut *self.contents.tally)
             .inspect_err(|_| self.broken = true)?;
@@ -237,6 +242,9 @@ impl Run {
         if elapsed < patience && stripes.len() as u64 >= self.stripes {
             self.stripes = (2 * self.stripes).min(MAX_STRIPES);
         }
+
+        let goal = self.contents.ledger.samples_at(self.contents.goal);
+        self.growth.note(done, self.contents.tally.growing_bytes(), goal)?;
 
         let at_goal = self.contents.ledger.present().all(|(_, end)| end >= self.contents.goal);
         let more = !at_goal || self.extend()?;
@@ -292,6 +300,32 @@ impl Run {
         self.contents.goal = samples;
     }
 
+    /// Lowers the goal of a run that has not begun to what is sure to fit in so many `bytes`.
+    pub(crate) fn begin_within(&mut self, bytes: u64) {
+        let Contents { goal, ledger, .. } = &mut self.contents;
+        *goal = precision::first_look(*goal, ledger.width, self.cost, bytes);
+    }
+
+    /// The estimate from the samples so far.
+    pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
+        let Contents { tally, header, .. } = &self.contents;
+        let (samples, guarantee) = self.contents.standing()?;
+        let solution = tally.solution(samples, header.seed);
+        Ok(Estimate { header: header.clone(), samples, guarantee, solution })
+    }
+
+    /// The bytes of its [`checkpoint`](Self::checkpoint), without a copy of the sums.
+    #[doc(hidden)]
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        self.contents.to_bytes()
+    }
+
+    /// Its [`checkpoint`](Self::checkpoint), without a copy of the sums.
+    #[doc(hidden)]
+    pub fn into_checkpoint(self) -> Checkpoint {
+        Checkpoint(self.contents)
+    }
+
     /// A copy of the sums so far.
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint(self.contents.clone())
@@ -303,6 +337,6 @@ impl Run {
     /// As [`advance`](Self::advance) and [`Checkpoint::estimate`].
     pub fn finish(mut self) -> Result<Estimate, Error> {
         while self.advance()? {}
-        Checkpoint(self.contents).estimate()
+        self.into_checkpoint().estimate()
     }
 }

@@ -227,7 +227,7 @@ pub(crate) fn shard(
     estimate(model, settings, move |estimator, _| {
         let mut run = estimator.start(inputs.0.as_ref())?.with_shard(Shard::new(index, count)?)?;
         while run.advance()? {}
-        Ok(run.checkpoint().to_bytes()?)
+        Ok(run.to_bytes()?)
     })
 }
 
@@ -252,7 +252,7 @@ pub(crate) fn resume(
             if more && began < due {
                 continue;
             }
-            let bytes = run.checkpoint().to_bytes()?;
+            let bytes = run.to_bytes()?;
             let outcome =
                 Python::attach(|py| save.call1(py, (PyBytes::new(py, &bytes),)).map(drop));
             if outcome.is_err() || !more {

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `model` | Circuits and observables, from text. |
 //! | `jobs` | The jobs of the crate `qntk`, and the shards of a run. |
+//! | `lock` | The lock on a checkpoint. |
 //! | `predictor` | Saved predictors. |
 //! | `options` | Python's keywords as that crate's settings. |
 //! | `arrays` | NumPy arrays to matrices, and back. |
@@ -12,6 +13,7 @@
 
 mod arrays;
 mod jobs;
+mod lock;
 mod model;
 mod options;
 mod predictor;
@@ -27,6 +29,8 @@ mod _native {
         audit_circuit, audit_features, check_prediction, fit, inspect, kernel, merge, predict,
         resume, shard, train,
     };
+    #[pymodule_export]
+    use crate::lock::Lock;
     #[pymodule_export]
     use crate::model::{Model, ansatz, chosen_columns, missing_classes};
     #[pymodule_export]

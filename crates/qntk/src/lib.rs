@@ -28,6 +28,8 @@ mod error;
 mod inspect;
 mod kernel;
 mod labels;
+#[doc(hidden)]
+pub mod lock;
 mod matrix;
 #[doc(hidden)]
 pub mod pace;

@@ -17,7 +17,7 @@ const MAX_AMPLITUDES: f64 = 2e9;
 /// A kernel below this share of its bound is made of the squares of rounding errors.
 const ROUNDING: f64 = 1e-24;
 
-/// The rms spread over the rms mean, or `None` if the cones are too wide or the kernel is zero.
+/// The rms spread over the rms mean, or `None` if the cones are too wide for the time or the memory, or the kernel is zero.
 pub(super) fn measure(problem: &Problem) -> Result<Option<f64>, Error> {
     let Ok(network) = statevector::network(problem) else { return Ok(None) };
     let all = problem.bound.rows();
@@ -32,7 +32,8 @@ pub(super) fn measure(problem: &Problem) -> Result<Option<f64>, Error> {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         Ok(gradients.iter().flat_map(|a| gradients.iter().map(|b| dot(a, b))).collect::<Vec<_>>())
     };
-    let kernels = (0..DRAWS).into_par_iter().map(kernel).collect::<Result<Vec<_>, Error>>()?;
+    let kernels = || (0..DRAWS).into_par_iter().map(kernel).collect::<Result<Vec<_>, Error>>();
+    let kernels = problem.budget().install(network.bytes(), kernels)??;
     let (mut signal, mut noise) = (0.0, 0.0);
     for entry in 0..rows.len().pow(2) {
         let mean = kernels.iter().map(|kernel| kernel[entry]).sum::<f64>() / DRAWS as f64;

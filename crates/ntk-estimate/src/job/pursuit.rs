@@ -147,7 +147,7 @@ impl<'a> Pursuit<'a> {
     }
 
     fn budget(&self) -> Cost {
-        Cost { operations: self.left(), ..Cost::within(self.problem.settings().memory) }
+        Cost { operations: self.left(), ..Cost::within(self.problem.budget().left()) }
     }
 
     fn error(&self) -> f64 {
@@ -235,6 +235,7 @@ impl<'a> Pursuit<'a> {
 
     fn begin_sampling(&mut self, engine: &'static dyn Engine) -> Result<Sampling, Error> {
         let mut run = Run::by(engine, self.problem)?;
+        run.begin_within(self.budget().bytes);
         let standing = self.look(engine, &mut run)?;
         self.spent += standing.spent();
         Ok(Sampling { engine, run, standing })
@@ -243,7 +244,9 @@ impl<'a> Pursuit<'a> {
     /// Takes a run to its goal.
     fn look(&mut self, engine: &'static dyn Engine, run: &mut Run) -> Result<Standing, Error> {
         while run.advance()? {}
-        let estimate = run.checkpoint().estimate()?;
+        // There is no room for the last look's estimate beside the one that replaces it.
+        self.best.take_if(|best| best.0.engine.method() == engine.method());
+        let estimate = run.estimate()?;
         let standing =
             Standing::new(&*estimate.solution, estimate.samples, engine.cost(self.problem)?)?;
         self.offer(Finished { engine, estimate, spent: 0.0 }, standing.error);

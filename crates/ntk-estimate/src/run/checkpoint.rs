@@ -16,9 +16,7 @@ impl Checkpoint {
     /// # Errors
     /// [`Error::Format`] if it cannot be encoded.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let record = self.0.record()?;
-        envelope::seal(MAGIC, record.tally.version(), &record)
-            .map_err(|error| Error::Format(format!("the checkpoint cannot be encoded: {error}")))
+        self.0.to_bytes()
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this release or any earlier one.
@@ -100,16 +98,7 @@ impl Checkpoint {
     /// # Errors
     /// [`Error::Mismatch`] if it holds none.
     pub fn estimate(self) -> Result<Estimate, Error> {
-        let samples = self.samples();
-        if samples == 0 {
-            return Err(Error::Mismatch(
-                "no sample has been taken: the run has not begun, or this shard's share is empty; \
-                 merge it with the other shards, or take more samples"
-                    .into(),
-            ));
-        }
-        let guarantee = (self.0.look().zip(self.0.delta))
-            .map(|(look, delta)| self.0.spread().guarantee(look, self.0.header.rows, delta));
+        let (samples, guarantee) = self.0.standing()?;
         let solution = self.0.tally.into_solution(samples, self.0.header.seed);
         Ok(Estimate { header: self.0.header, samples, guarantee, solution })
     }

@@ -6,9 +6,10 @@ use super::shard::Ledger;
 use super::tally::Tally;
 use crate::engine::list;
 use crate::estimate::header::Header;
-use crate::format::checkpoint::Record;
+use crate::format::checkpoint::{MAGIC, Record};
+use crate::format::envelope;
 use crate::stats::guarantee::{Look, Spread};
-use crate::{Error, Method, Settings};
+use crate::{Error, Guarantee, Method, Settings};
 
 /// The numbers that stand for methods and classes in a file. They never change.
 const METHODS: [(u32, Method); 3] =
@@ -30,7 +31,13 @@ pub(crate) struct Contents {
 }
 
 impl Contents {
-    pub(crate) fn record(&self) -> Result<Record<'_>, Error> {
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let record = self.record()?;
+        envelope::seal(MAGIC, record.tally.version(), &record)
+            .map_err(|error| Error::Format(format!("the checkpoint cannot be encoded: {error}")))
+    }
+
+    fn record(&self) -> Result<Record<'_>, Error> {
         let Header { method, class, seed, qubits, parameters, rows, weight, norm, .. } =
             self.header;
         let unnumbered = || Error::Format(format!("no file can hold a run of `{method}`"));
@@ -92,6 +99,21 @@ impl Contents {
         Err(Error::Mismatch(format!(
             "the checkpoint belongs to another run, with {difference}; repeat its command, or name another file"
         )))
+    }
+
+    /// Its samples, of which an estimate needs some, and any guarantee that they give.
+    pub(crate) fn standing(&self) -> Result<(u64, Option<Guarantee>), Error> {
+        let samples = self.ledger.samples();
+        if samples == 0 {
+            return Err(Error::Mismatch(
+                "no sample has been taken: the run has not begun, or this shard's share is empty; \
+                 merge it with the other shards, or take more samples"
+                    .into(),
+            ));
+        }
+        let guarantee = (self.look().zip(self.delta))
+            .map(|(look, delta)| self.spread().guarantee(look, self.header.rows, delta));
+        Ok((samples, guarantee))
     }
 
     /// The look at which the run stands, if it holds just the samples before one.

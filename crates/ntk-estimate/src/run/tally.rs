@@ -49,9 +49,10 @@ pub(crate) trait Tally: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Adds the sums of a tally that [`matches`](Self::matches).
     fn add(&mut self, other: &dyn Tally) -> Result<(), Error>;
 
-    /// Fails if it has outgrown the `budget`. One that does not grow was checked when it was made.
-    fn check_memory(&self, _budget: u64) -> Result<(), Error> {
-        Ok(())
+    /// About its memory with that of its solution, if that grows with the samples. One that does
+    /// not grow was checked when it was made.
+    fn growing_bytes(&self) -> u64 {
+        0
     }
 
     /// What a guarantee needs to know of its `samples` samples.
@@ -59,6 +60,11 @@ pub(crate) trait Tally: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
 
     /// The result of its `samples` samples, of which there is at least one.
     fn into_solution(self: Box<Self>, samples: u64, seed: u64) -> Arc<dyn Solution>;
+
+    /// The same, while the run may go on.
+    fn solution(&self, samples: u64, seed: u64) -> Arc<dyn Solution> {
+        self.duplicate().into_solution(samples, seed)
+    }
 
     /// Its form in a file. [`restore`](crate::engine::list::restore) is the way back.
     fn record(&self) -> TallyRecord<'_>;

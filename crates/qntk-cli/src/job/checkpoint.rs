@@ -85,6 +85,7 @@ impl Drop for Signals {
 /// Resumes from `file` if it exists, and takes the run to its end.
 pub(super) fn complete(mut run: Run, file: &Destination) -> Result<Checkpoint> {
     let name = file.path().display().to_string();
+    let _lock = file.lock()?;
     if file.path().exists() {
         let saved = input::saved(file.path(), Checkpoint::from_bytes)?;
         let samples = count(saved.samples(), "sample");
@@ -99,15 +100,14 @@ pub(super) fn complete(mut run: Run, file: &Destination) -> Result<Checkpoint> {
             continue;
         }
         let began = Instant::now();
-        let checkpoint = run.checkpoint();
-        let bytes = checkpoint.to_bytes()?;
+        let bytes = run.to_bytes()?;
         file.write(|out| out.write_all(&bytes))?;
         due = Instant::now() + INTERVAL.max(WORK_PER_SAVE * began.elapsed());
         if let Some(signal) = signals.received() {
-            bail!(Interrupted { signal, samples: checkpoint.samples(), file: name });
+            bail!(Interrupted { signal, samples: run.into_checkpoint().samples(), file: name });
         }
         if !more {
-            return Ok(checkpoint);
+            return Ok(run.into_checkpoint());
         }
     }
 }

@@ -5,7 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use qntk::lock::{Lock, Unlocked};
 use tempfile::NamedTempFile;
+
+use crate::console;
 
 /// The capacity of a pipe on Linux, and enough that a large matrix takes few system calls.
 const BUFFER_BYTES: usize = 1 << 16;
@@ -43,6 +46,17 @@ impl Destination {
     /// The folder of the file, unless it is a pipe or a device.
     pub(super) fn folder(&self) -> Option<&Path> {
         self.target.parent().filter(|_| !self.is_stream())
+    }
+
+    /// Keeps other runs from the file while the result lives.
+    pub(crate) fn lock(&self) -> Result<Option<Lock>> {
+        match self.folder().map(|_| Lock::new(&self.target)).transpose() {
+            Err(reason @ Unlocked::Unavailable(_)) => {
+                console::warn(format!("{}: {reason}", self.path.display()));
+                Ok(None)
+            }
+            outcome => outcome.with_context(|| self.path.display().to_string()),
+        }
     }
 
     fn check(&self) -> Result<()> {

@@ -1,14 +1,14 @@
 """A sampling run that is saved as it goes, or split over the workers of an executor."""
 
+import threading
 from concurrent.futures import as_completed
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import _files, _native, _progress
-from ._errors import Error
+from ._errors import Error, warn
 from ._model import Model
 from ._reports import Floats
 from ._settings import Settings, whole
@@ -59,8 +59,24 @@ def _stack(tables: tuple[Floats | None, ...]) -> Floats:
 
 def _resume(path: _files.PathLike, model: Model, settings: Settings, inputs: Floats) -> bytes:
     _files.check_writable(path)
-    saved = Path(path).read_bytes() if Path(path).exists() else None
-    return _native.resume(model._native, settings, inputs, saved, partial(_files.replace, path))
+    lock, saving = _native.Lock(str(Path(path).resolve())), threading.Lock()
+    is_held = True
+
+    def save(content: bytes) -> None:
+        # After Ctrl-C the work ends a step later, when another run may have the file.
+        with saving:
+            if is_held:
+                _files.replace(path, content)
+
+    try:
+        if lock.warning:
+            warn("checkpoint-not-locked", lock.warning)
+        saved = Path(path).read_bytes() if Path(path).exists() else None
+        return _native.resume(model._native, settings, inputs, saved, save)
+    finally:
+        with saving:
+            is_held = False
+            lock.release()
 
 
 def _shard(model: Model, settings: Settings, inputs: Floats, index: int, count: int) -> bytes:

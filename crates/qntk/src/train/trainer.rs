@@ -20,6 +20,9 @@ const CURVATURE_PROBES: usize = 4;
 /// A search for a stable rate gives up after halving so often.
 const MAX_HALVINGS: usize = 12;
 
+/// The parameters and outputs of every start are held this many times on their way to a report.
+const COPIES_OF_RESULTS: usize = 3;
+
 /// An optimiser, and how far it goes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
@@ -80,9 +83,17 @@ impl<'a> Trainer<'a> {
                 .step_by(size)
                 .map(move |first| Group { start, networks: first..first + size })
         });
+        let numbers = starts * networks * (bound.parameters() + rows);
+        let network = Network::new(bound)?;
+        estimator.budget().check("state vectors of this many qubits", network.bytes())?;
+        let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
+        estimator
+            .budget()
+            .beside(network.bytes())
+            .check("the results of this many starts", results)?;
         Ok(Self {
             estimator,
-            network: Network::new(bound)?,
+            network,
             train_rows: (0..labels.nrows()).collect(),
             test_rows: (labels.nrows()..rows).collect(),
             labels,

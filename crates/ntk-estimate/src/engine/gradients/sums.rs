@@ -96,11 +96,7 @@ impl Sums {
 
     /// Fails unless the sums on this many distinct inputs fit the problem's memory.
     pub(crate) fn check_memory(problem: &Problem, inputs: usize) -> Result<(), Error> {
-        let (needed, budget) = (Self::bytes(inputs), problem.settings().memory);
-        if needed <= budget {
-            return Ok(());
-        }
-        Err(Error::Memory { what: "the sums for this many rows", needed, budget, samples: None })
+        problem.budget().check("the sums for this many rows", Self::bytes(inputs))
     }
 
     /// Sums of no samples, with a centre for each distinct input.

@@ -102,11 +102,11 @@ impl Paths {
             let report =
                 || monitor.report(Method::Exact, solved.len() as u64, distinct.len() as u64, None);
             let (operations, room) =
-                (left.operations / wave.len() as f64, budget.bytes / SIDE_BY_SIDE as u64);
+                (left.operations / wave.len() as f64, (budget.bytes - bytes) / SIDE_BY_SIDE as u64);
             let share = Cost { operations, bytes: room, ..left };
             let tables = wave.par_iter().map(|program| run(program, degrees, share, &report));
             for (program, result) in wave.iter().zip(tables.collect::<Vec<_>>()) {
-                let (table, work) = result?;
+                let (table, work) = result?.ok_or(Error::ExactBudget { bytes: budget.bytes })?;
                 let features = table.len() * uses[program];
                 (left.operations, left.features) =
                     (left.operations - work, left.features - features as f64);
@@ -121,13 +121,14 @@ impl Paths {
     }
 }
 
-/// Runs one program. Returns the table at its end, and the operations that it took.
+/// Runs one program. Returns the table at its end, and the operations that it took, unless it
+/// passes the `budget`.
 fn run(
     program: &Program,
     degrees: Degrees,
     budget: Cost,
     report: &(impl Fn() -> Result<(), Error> + Sync),
-) -> Result<(Vec<Ending>, f64), Error> {
+) -> Result<Option<(Vec<Ending>, f64)>, Error> {
     let mut table = ExactTable::new(program, degrees);
     let (mut work, mut reported) = (0.0, 0.0);
     for operation in &program.operations {
@@ -136,7 +137,7 @@ fn run(
             work += OPERATIONS_A_LOOKUP * table.len() as f64;
         }
         if work > budget.operations || table.numbers() as u64 * BYTES_A_NUMBER > budget.bytes {
-            return Err(Error::ExactBudget { bytes: budget.bytes * SIDE_BY_SIDE as u64 });
+            return Ok(None);
         }
         if work > reported + OPERATIONS_A_REPORT {
             reported = work;
@@ -144,5 +145,5 @@ fn run(
         }
         table.apply(operation);
     }
-    Ok((table.endings(), work))
+    Ok(Some((table.endings(), work)))
 }

@@ -15,8 +15,8 @@ use crate::format::checkpoint::{PathsRecord, TallyRecord};
 use crate::run::tally::{Tally, of_kind};
 use crate::stats::guarantee::Spread;
 
-/// About the memory of an entry in a table and in its expansion, and of each limb of its key.
-const BYTES_AN_ENTRY: usize = 160;
+/// About the memory of an entry in a table and in its expansion or record, and of each limb of its key.
+const BYTES_AN_ENTRY: usize = 200;
 const BYTES_A_LIMB: usize = 16;
 
 /// A variance needs two paths, and no sampler takes more than this in one sample.
@@ -80,18 +80,9 @@ impl Tally for PathTally {
         Ok(())
     }
 
-    fn check_memory(&self, budget: u64) -> Result<(), Error> {
+    fn growing_bytes(&self) -> u64 {
         let bytes = |table: &Table| table.len() * (BYTES_AN_ENTRY + BYTES_A_LIMB * table.key_limbs);
-        let needed = self.tables.iter().map(bytes).sum::<usize>() as u64;
-        if needed <= budget {
-            return Ok(());
-        }
-        Err(Error::Memory {
-            what: "the different paths of this many samples",
-            needed,
-            budget,
-            samples: None,
-        })
+        self.tables.iter().map(bytes).sum::<usize>() as u64
     }
 
     /// A path adds y(x, x′) with y(x, x′)² = y(x, x)·y(x′, x′) ≤ b·y(x, x), if b is its group's
@@ -106,8 +97,12 @@ impl Tally for PathTally {
     }
 
     fn into_solution(self: Box<Self>, samples: u64, seed: u64) -> Arc<dyn Solution> {
+        self.solution(samples, seed)
+    }
+
+    fn solution(&self, samples: u64, seed: u64) -> Arc<dyn Solution> {
         let expansion = self.expansion(samples);
-        Arc::new(PathSolution { expansion, mean: Mean::exact(self.mean), seed })
+        Arc::new(PathSolution { expansion, mean: Mean::exact(self.mean.clone()), seed })
     }
 
     fn record(&self) -> TallyRecord<'_> {

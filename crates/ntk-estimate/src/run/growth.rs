@@ -1,0 +1,61 @@
+//! Keeps a tally that grows with its samples within the memory.
+
+use crate::engine::Cost;
+use crate::{Budget, Error};
+
+/// About the memory of a new feature in a tally, until that has been seen.
+const BYTES_A_FEATURE: f64 = 200.0;
+
+/// The size of a tally after each step. Later samples meet fewer new features, so the last step's
+/// growth bounds that of the next.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Growth {
+    budget: Budget,
+    /// The samples and the bytes after the last step.
+    samples: u64,
+    bytes: u64,
+    bytes_a_sample: f64,
+}
+
+impl Growth {
+    /// An empty tally of samples that `each` have this cost.
+    pub(super) fn new(budget: Budget, each: Cost) -> Self {
+        let bytes_a_sample = BYTES_A_FEATURE * each.features;
+        Self { budget: budget.beside(each.bytes), samples: 0, bytes: 0, bytes_a_sample }
+    }
+
+    /// The same for a tally that already holds so many `samples` and `bytes`.
+    pub(super) fn resumed(self, samples: u64, bytes: u64) -> Self {
+        Self { samples, bytes, ..self }
+    }
+
+    /// How many more samples should fit.
+    pub(super) fn room(&self) -> u64 {
+        match self.bytes_a_sample > 0.0 {
+            true => {
+                (self.budget.left().saturating_sub(self.bytes) as f64 / self.bytes_a_sample) as u64
+            }
+            false => u64::MAX,
+        }
+    }
+
+    /// Takes the size after a step towards a `goal`, and fails if that is over the budget.
+    pub(super) fn note(&mut self, samples: u64, bytes: u64, goal: u64) -> Result<(), Error> {
+        let fitting =
+            (self.samples > 0 && self.bytes <= self.budget.left()).then_some(self.samples);
+        if samples > self.samples {
+            self.bytes_a_sample = (bytes - self.bytes) as f64 / (samples - self.samples) as f64;
+        }
+        (self.samples, self.bytes) = (samples, bytes);
+        let at_goal = bytes + (self.bytes_a_sample * goal.saturating_sub(samples) as f64) as u64;
+        if bytes > self.budget.left() {
+            return Err(self.budget.refusal(
+                "the different paths of this many samples",
+                at_goal,
+                fitting,
+            ));
+        }
+        // A table doubles when it is full.
+        Ok(qntk_kernel::dense::check_granted(bytes)?)
+    }
+}
