@@ -174,6 +174,14 @@ impl Observable {
         &self.products
     }
 
+    /// Every term, with the words first.
+    #[doc(hidden)]
+    pub fn all_terms(&self) -> impl Iterator<Item = (f64, Product)> {
+        let words =
+            self.words.terms().iter().map(|(coefficient, word)| (*coefficient, word.into()));
+        words.chain(self.products.iter().cloned())
+    }
+
     /// The number of terms.
     pub fn terms(&self) -> usize {
         self.words.terms().len() + self.products.len()

@@ -19,18 +19,33 @@ mod merge;
 pub(crate) mod noise;
 mod preparation;
 mod readout;
+mod selection;
 pub(crate) mod step;
+pub(crate) mod survey;
 mod unwrap;
 mod wires;
 
 use amplitudes::Amplitudes;
 use bound::{Bound, Front};
 use lower::Readout;
+use pauli::Observable;
+use step::Placed;
 
 use crate::{Error, Model};
 
+/// A model at some inputs, before anything is merged.
+struct Lowered {
+    /// With any errors of readout that are no steps.
+    observables: Vec<Observable>,
+    amplitudes: Option<Amplitudes>,
+    placed: Vec<Placed>,
+}
+
 impl Model {
     /// Puts these inputs into the circuit, merges its rotations and finds its class.
+    ///
+    /// With several observables, the result has the row *input × observables + observable* for each
+    /// pair, and one more qubit for each observable. A readout and a bias are no part of it.
     ///
     /// # Errors
     /// If there is no input, or one has the wrong length, makes an angle undefined, or is to be
@@ -76,6 +91,19 @@ impl Model {
         entry: impl Fn(usize, usize) -> f64,
         front: Front,
     ) -> Result<Bound, Error> {
+        if self.observables().len() > 1 {
+            return self.bind_each_output(rows, columns, entry, front);
+        }
+        let Lowered { mut observables, amplitudes, placed } = self.lower(rows, columns, entry)?;
+        Bound::new(self.circuit(), observables.swap_remove(0), amplitudes, placed, rows, front)
+    }
+
+    fn lower(
+        &self,
+        rows: usize,
+        columns: usize,
+        entry: impl Fn(usize, usize) -> f64,
+    ) -> Result<Lowered, Error> {
         if rows == 0 {
             return Err(Error::NoInputs);
         }
@@ -84,11 +112,13 @@ impl Model {
             [] => None,
             qubits => Some(Amplitudes::new(qubits, rows, columns, &entry)?),
         };
-        let misread = readout::misread(self.measured(), self.circuit());
-        let readout = if misread.is_some() { Readout::InObservable } else { Readout::AsNoise };
+        let misread = self.observables().iter().map(|each| readout::misread(each, self.circuit()));
+        let (observables, readout) = match misread.collect() {
+            Some(misread) => (misread, Readout::InObservable),
+            None => (self.observables().to_vec(), Readout::AsNoise),
+        };
         let placed = lower::lower(self.circuit(), rows, &entry, readout)?;
-        let measured = misread.unwrap_or_else(|| self.measured().clone());
-        Bound::new(self.circuit(), measured, amplitudes, placed, rows, front)
+        Ok(Lowered { observables, amplitudes, placed })
     }
 
     fn check_row(&self, row: usize, length: usize) -> Result<(), Error> {

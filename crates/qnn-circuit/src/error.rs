@@ -115,6 +115,11 @@ impl Error {
         }
     }
 
+    /// Terms that were each in order could not be added up.
+    pub(crate) fn of_terms(cause: pauli::Error) -> Self {
+        Self::Setting(cause.to_string())
+    }
+
     pub(crate) fn check_length(
         what: &'static str,
         expected: usize,

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | [`Circuit`], [`ansatz`] | Gates, and rotations by an [`Angle`] of parameters and input [`Expr`]essions. |
 //! | [`Channel`] | Noise between the gates. |
-//! | [`Model`] | A checked circuit with its observable. |
+//! | [`Model`] | A checked circuit with its observables, and any readout and bias. |
 //! | [`Bound`] | A model at given inputs: its [`Class`] after merging, and each term's [`Cone`]. |
 //! | [`Grid`] | Values and gradients at Clifford points, at any width. |
 //! | [`Network`] | Values, gradients and training at any real θ, on narrow light cones. |
@@ -45,6 +45,7 @@ pub mod internal {
     pub use crate::bind::formula::Formula;
     pub use crate::bind::noise::{Noise, PauliNoise};
     pub use crate::bind::step::Step;
+    pub use crate::bind::survey::Survey;
     pub use crate::model::channel::Transfer;
     pub use crate::model::distribution::{Distribution, Moments, Spread, draw_each};
     pub use crate::model::expr::Token;

@@ -9,6 +9,7 @@ pub(crate) mod distribution;
 pub(crate) mod expr;
 pub(crate) mod init;
 pub(crate) mod origin;
+mod outputs;
 
 use pauli::{Observable, PauliSum};
 
@@ -18,10 +19,16 @@ use crate::{Circuit, Error};
 const COEFFICIENTS: std::ops::RangeInclusive<f64> = 1e-50..=1e50;
 
 /// A quantum neural network f(θ, x) = ⟨0|U†OU|0⟩: a circuit U and an observable O.
+///
+/// It may [measure several](Self::measuring_each) observables, and end in a
+/// [readout](Self::with_readout) and a [bias](Self::with_bias).
 #[derive(Clone, Debug)]
 pub struct Model {
     circuit: Circuit,
-    observable: Observable,
+    /// There is at least one.
+    observables: Vec<Observable>,
+    has_readout: bool,
+    has_bias: bool,
 }
 
 impl Model {
@@ -39,23 +46,27 @@ impl Model {
     /// # Errors
     /// As [`new`](Self::new).
     pub fn measuring(circuit: Circuit, observable: Observable) -> Result<Self, Error> {
+        Self::measuring_each(circuit, [observable])
+    }
+
+    /// One network with an output for each observable.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and if there is no observable.
+    pub fn measuring_each(
+        circuit: Circuit,
+        observables: impl IntoIterator<Item = Observable>,
+    ) -> Result<Self, Error> {
+        let observables = Vec::from_iter(observables);
         circuit.check()?;
-        for (_, product) in observable.products() {
-            (product.check_fits(circuit.qubits()))
-                .map_err(|cause| Error::Term { term: product.to_string(), cause })?;
+        if observables.is_empty() {
+            return Err(Error::Setting("there is no observable; give at least one".into()));
         }
-        for (_, word) in observable.words().terms() {
-            word.check_fits(circuit.qubits())
-                .map_err(|cause| Error::Term { term: word.to_string(), cause })?;
-        }
+        observables.iter().try_for_each(|observable| check(observable, circuit.qubits()))?;
         if circuit.parameter_names().is_empty() {
             return Err(Error::NoParameters);
         }
-        let norm = observable.one_norm();
-        if norm != 0.0 && !COEFFICIENTS.contains(&norm) {
-            return Err(Error::Scale(norm));
-        }
-        Ok(Self { circuit, observable })
+        Ok(Self { circuit, observables, has_readout: false, has_bias: false })
     }
 
     /// The circuit.
@@ -66,12 +77,17 @@ impl Model {
     /// The observable's terms without projectors. That is all of it, unless the model was made by
     /// [`measuring`](Self::measuring).
     pub fn observable(&self) -> &PauliSum {
-        self.observable.words()
+        self.measured().words()
     }
 
-    /// The whole observable.
+    /// The whole observable, or the first of several.
     pub fn measured(&self) -> &Observable {
-        &self.observable
+        &self.observables[0]
+    }
+
+    /// Every observable.
+    pub fn observables(&self) -> &[Observable] {
+        &self.observables
     }
 
     /// The number of qubits.
@@ -79,7 +95,7 @@ impl Model {
         self.circuit.qubits()
     }
 
-    /// The number of trainable parameters.
+    /// The number of trainable parameters in the circuit.
     pub fn parameters(&self) -> usize {
         self.circuit.parameter_names().len()
     }
@@ -95,4 +111,19 @@ impl Model {
         Some(self.features())
             .filter(|&count| count > 0 || self.circuit.amplitude_qubits().is_empty())
     }
+}
+
+fn check(observable: &Observable, qubits: usize) -> Result<(), Error> {
+    for (_, product) in observable.products() {
+        (product.check_fits(qubits))
+            .map_err(|cause| Error::Term { term: product.to_string(), cause })?;
+    }
+    for (_, word) in observable.words().terms() {
+        word.check_fits(qubits).map_err(|cause| Error::Term { term: word.to_string(), cause })?;
+    }
+    let norm = observable.one_norm();
+    if norm != 0.0 && !COEFFICIENTS.contains(&norm) {
+        return Err(Error::Scale(norm));
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use super::{euler, merge, preparation, unwrap};
 use crate::{Circuit, Class, Cone, Error, Obstacle, Origin};
 
 /// A term with at most this many projectors is written out as words, which every engine takes.
-const FEW_PROJECTORS: usize = 8;
+pub(super) const FEW_PROJECTORS: usize = 8;
 
 /// Whether the state preparation takes part in merging.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -21,6 +21,10 @@ pub struct Breadth {
     pub reach: f64,
     /// Whether every angle in a light cone is affine in the parameters.
     pub is_affine: bool,
+    /// Whether a bias can move each output's range.
+    pub has_bias: bool,
+    /// How many observables a readout mixes, if there is one.
+    pub readout: Option<f64>,
 }
 
 impl Breadth {
@@ -70,6 +74,8 @@ impl Breadth {
                 centre,
                 reach,
                 is_affine,
+                has_bias: false,
+                readout: None,
             };
         }
         // A parameter with a larger scale has a larger gradient, and so takes more of the work.
@@ -83,6 +89,8 @@ impl Breadth {
             centre,
             reach,
             is_affine,
+            has_bias: false,
+            readout: None,
         }
     }
 }

@@ -156,6 +156,11 @@ impl Circuit {
         Ok(circuit)
     }
 
+    /// Adds idle qubits after the others.
+    pub(crate) fn add_qubits(&mut self, count: usize) {
+        self.qubits += count;
+    }
+
     /// Appends any operation.
     pub fn push(&mut self, operation: Operation, origin: Origin) -> &mut Self {
         self.instructions.push(Instruction { operation, origin });

@@ -1,0 +1,105 @@
+//! Several outputs, a readout and a bias, and the models of one observable that stand for them.
+//!
+//! Give each observable O_a a new qubit of its own, its *tag*, and measure Σ O_a Z_a. The result is
+//! Σ w_a f_a, where the weight w_a is ⟨Z⟩ of the tag. Whatever computes the kernel of one observable
+//! then computes that of several:
+//!
+//! - If the input sets one weight to 1 and the others to 0, each pair of a row and an output is one
+//!   input. [`Model::bind`] does that.
+//! - If the weights are trainable, they are a [readout](Model::readout_in_circuit).
+
+use pauli::{Factor, Letter, Observable, PauliWord, Product};
+
+use crate::{Error, Model, Operation, Origin};
+
+impl Model {
+    /// The name of the parameters that [`readout_in_circuit`](Self::readout_in_circuit) adds.
+    #[doc(hidden)]
+    pub const READOUT_FAMILY: &str = "weight of the readout";
+
+    /// Whether the model ends in a trainable linear layer from its m observables to its outputs,
+    /// whose weights start from N(0, 1/m). There are then as many outputs as the labels need.
+    #[must_use]
+    pub fn with_readout(self, readout: bool) -> Self {
+        Self { has_readout: readout, ..self }
+    }
+
+    /// Whether each output has a trainable constant added to it, which starts from 0.
+    #[must_use]
+    pub fn with_bias(self, bias: bool) -> Self {
+        Self { has_bias: bias, ..self }
+    }
+
+    /// See [`with_readout`](Self::with_readout).
+    pub fn has_readout(&self) -> bool {
+        self.has_readout
+    }
+
+    /// See [`with_bias`](Self::with_bias).
+    pub fn has_bias(&self) -> bool {
+        self.has_bias
+    }
+
+    /// The outputs that its kernel has for each input: one for each observable, or one behind a
+    /// readout, whose outputs all have the same kernel and none between them.
+    pub fn outputs(&self) -> usize {
+        if self.has_readout { 1 } else { self.observables.len() }
+    }
+
+    /// Whether it is just the expectation of one observable.
+    #[doc(hidden)]
+    pub fn is_plain(&self) -> bool {
+        self.observables.len() == 1 && !self.has_readout && !self.has_bias
+    }
+
+    /// The circuit with the observables of these numbers, and nothing behind them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn select(&self, observables: &[usize]) -> Self {
+        self.observing(observables.iter().map(|&at| self.observables[at].clone()).collect())
+    }
+
+    /// A plain model with the kernel, mean and covariance of one output of a readout, provided that
+    /// the parameters that follow the circuit's own are uniform.
+    ///
+    /// Those depend on the weights only through E w = 0, E w² = 1/m and E ‖∇w‖² = 1. The weight
+    /// √(2/m) cos(Σ sᵢφᵢ) has the same three if Σ sᵢ² = m.
+    ///
+    /// # Errors
+    /// If a coefficient overflows.
+    #[doc(hidden)]
+    pub fn readout_in_circuit(&self) -> Result<Self, Error> {
+        let count = self.observables.len();
+        let mut model = self.tagged((2.0 / count as f64).sqrt())?;
+        for tag in self.qubits()..model.qubits() {
+            let mut left = count;
+            while left > 0 {
+                let scale = left.isqrt();
+                let angle = model.circuit.named_parameter(Self::READOUT_FAMILY) * scale as f64;
+                let turn = Operation::Rotation(PauliWord::y(tag), angle);
+                model.circuit.push(turn, Origin::new("readout", None));
+                left -= scale * scale;
+            }
+        }
+        Ok(model)
+    }
+
+    /// The plain model of `factor` times Σ O_a Z_a, whose tags follow the circuit's own qubits.
+    pub(crate) fn tagged(&self, factor: f64) -> Result<Self, Error> {
+        let mut tagged = Vec::new();
+        for (tag, observable) in (self.qubits()..).zip(&self.observables) {
+            for (coefficient, product) in observable.all_terms() {
+                let factors = product.factors().iter().copied();
+                let product = Product::new(factors.chain([(tag, Factor::Pauli(Letter::Z))]));
+                tagged.push((factor * coefficient, product.map_err(Error::of_terms)?));
+            }
+        }
+        let mut model = self.observing(vec![Observable::new(tagged).map_err(Error::of_terms)?]);
+        model.circuit.add_qubits(self.observables.len());
+        Ok(model)
+    }
+
+    pub(crate) fn observing(&self, observables: Vec<Observable>) -> Self {
+        Self { circuit: self.circuit.clone(), observables, has_readout: false, has_bias: false }
+    }
+}
