@@ -185,7 +185,9 @@ fn listed(gates: &[Origin]) -> String {
 fn way_out(is_too_wide: bool) -> String {
     const SMALLER: &str = "fewer such gates in a row, or an encoding on fewer pairs of qubits";
     match is_too_wide {
-        true => format!("{SMALLER}, since state vectors take neither wide light cones nor noise"),
+        true => format!(
+            "{SMALLER}, since the light cones are too wide for state vectors, or hold noise"
+        ),
         false => format!(
             "the method `statevector` if the light cones are narrow and without noise, or {SMALLER}"
         ),

@@ -37,6 +37,9 @@ pub(crate) struct ModelFlags {
     /// Start these qubits, such as 0-5, with each row as their amplitudes; the first is the lowest bit
     #[arg(long, value_name = "QUBITS")]
     pub(crate) amplitudes: Option<String>,
+    /// Noise after gates: depolarizing, dephasing, damping or readout; GATES is 2q (the default), 1q or names such as cx,ecr; may be repeated
+    #[arg(long, value_name = "KIND:P[@GATES]", value_parser = noise)]
+    pub(crate) noise: Vec<String>,
 }
 
 impl ModelFlags {
@@ -275,6 +278,11 @@ pub(crate) fn scale(text: &str) -> Result<f64, String> {
         |text: &str| text.split('/').map(factor).reduce(|a, b| a / b).unwrap_or(f64::NAN);
     let scale: f64 = text.split('*').map(quotient).product();
     if scale.is_normal() { Ok(scale) } else { Err("expected a factor such as 0.1 or pi/32".into()) }
+}
+
+fn noise(text: &str) -> Result<String, qntk::qnn_circuit::Error> {
+    let channel = text.split_once('@').map_or(text, |(channel, _)| channel);
+    channel.parse::<qntk::qnn_circuit::Channel>().map(|_| text.into())
 }
 
 fn distribution(text: &str) -> Result<String, qntk::ntk_estimate::Error> {

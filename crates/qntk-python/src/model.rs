@@ -8,7 +8,7 @@ use qntk::ansatz::{Encoding, brickwork, hardware_efficient, real_amplitudes};
 use qntk::columns::{Columns, Role, Wanted};
 use qntk::qnn_circuit::{self, Network};
 use qntk::qnn_qasm::{self, Doubt, Options};
-use qntk::{Error, Spelling};
+use qntk::{Error, Estimator, Init, MatRef, Method, Settings, Spelling};
 
 use crate::worker::{exception, run};
 
@@ -19,7 +19,8 @@ pub(crate) struct Model(pub(crate) Arc<qntk::Model>, Vec<Doubt>);
 #[pymethods]
 impl Model {
     #[new]
-    #[pyo3(signature = (qasm, observable, data, train_rotations, amplitudes, keep_t_angles = false))]
+    #[pyo3(signature = (qasm, observable, data, train_rotations, amplitudes, keep_t_angles = false, noise = Vec::new()))]
+    #[expect(clippy::too_many_arguments, reason = "they are the keywords of Python's model")]
     fn new(
         py: Python<'_>,
         qasm: String,
@@ -28,11 +29,12 @@ impl Model {
         train_rotations: bool,
         amplitudes: Option<String>,
         keep_t_angles: bool,
+        noise: Vec<String>,
     ) -> PyResult<Self> {
         run(py, Some(1), move |_| {
             let mut options =
                 Options::default().with_data(data).with_train_rotations(train_rotations);
-            options.amplitudes = amplitudes;
+            (options.amplitudes, options.noise) = (amplitudes, noise);
             let mut reading = options.with_keep_t_angles(keep_t_angles).read(&qasm)?;
             let observable = reading
                 .observable(&observable)
@@ -108,10 +110,19 @@ impl Model {
         })
     }
 
-    /// f(θ, x), by state vectors.
+    /// f(θ, x), by state vectors. With noise it is the mean of a start that is just that point.
     fn value(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<f64> {
         let model = Arc::clone(&self.0);
-        run(py, self.threads(), move |_| Ok(Network::new(model.bind(&[x])?)?.value(&theta, 0)?))
+        run(py, self.threads(), move |_| {
+            let bound = model.bind(&[&x])?;
+            if bound.facts().channels.first().is_none() {
+                return Ok(Network::new(bound)?.value(&theta, 0)?);
+            }
+            let point = Settings::default().with_init(Init::Normal(0.0)).with_centre(theta);
+            let estimator =
+                Estimator::new(model, point.with_method(Method::Sample).with_samples(1));
+            Ok(estimator.estimate(MatRef::from_row_major_slice(&x, 1, x.len()))?.mean()[0])
+        })
     }
 
     /// ∇f(θ, x), by state vectors.

@@ -223,7 +223,7 @@ def test_inputs_outside_the_unit_interval():
         (lambda x, w: qml.RX(w[0] + np.random.normal(), 0), "at a random point"),
         (lambda x, w: Misdescribed(w[0], 0), "at a random point"),
         (lambda x, w: qml.AmplitudeEmbedding(x[:2], 0, normalize=True), "QNode"),
-        (lambda x, w: qml.BitFlip(0.1, 0), "BitFlip"),
+        (lambda x, w: qml.BitFlip(w[0], 0), "BitFlip"),
         (lambda x, w: qml.cond(qml.measure(0), qml.X)(1), "measurements before the end"),
         (lambda x, w: qml.evolve(qml.X(0) + qml.Z(0), w[0]), "do not commute"),
     ],

@@ -136,15 +136,9 @@ def test_the_order_of_unknown_arguments_is_not_guessed_in_silence():
         qntk.Model(qnode, X=ROWS, weight_shape=2, data="c")
 
 
-def test_shots_and_the_noise_of_a_device_are_told():
-    mixed = qml.device("default.mixed", wires=1)
-    for qnode, words in [
-        (qml.set_shots(decorated, 100), "without shots"),
-        (qml.QNode(body, qml.device("default.mixed", wires=1, readout_prob=0.1)), "noise"),
-        (qml.QNode(body, qml.noise.insert(mixed, qml.BitFlip, 0.1)), "noise"),
-    ]:
-        with pytest.warns(qntk.QntkWarning, match=words):
-            qntk.Model(qnode, X=ROWS, weight_shape=2)
+def test_shots_are_told():
+    with pytest.warns(qntk.QntkWarning, match="without shots"):
+        qntk.Model(qml.set_shots(decorated, 100), X=ROWS, weight_shape=2)
 
 
 def test_the_root_of_a_swap():

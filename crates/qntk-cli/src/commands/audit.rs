@@ -34,6 +34,7 @@ const QUANTUM_FLAGS: &[&str] = &[
     "delta",
     "init",
     "centre",
+    "noise",
 ];
 
 #[derive(Args)]

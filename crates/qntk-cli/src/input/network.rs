@@ -129,6 +129,7 @@ fn circuit(text: &str, flags: &ModelFlags, warnings: &mut Vec<String>) -> Result
         .with_train_rotations(flags.train_rotations)
         .with_keep_t_angles(flags.keep_t_angles);
     options.amplitudes.clone_from(&flags.amplitudes);
+    options.noise.clone_from(&flags.noise);
     let reading = options.read(text)?;
     if let Some(family) = flags.data.as_ref().filter(|_| reading.circuit.feature_names().is_empty())
     {

@@ -26,6 +26,7 @@ class _NtkEstimator(BaseEstimator):
     precision: float | None = None
     centre: Any = None
     amplitudes: Any = None
+    noise: Any = None
     keep_t_angles: bool = False
     _outputs: Any = slice(None)
 
@@ -51,6 +52,7 @@ class _NtkEstimator(BaseEstimator):
         train_rotations: bool = False,
         keep_t_angles: bool = False,
         amplitudes: Any = None,
+        noise: Any = None,
         weight_shape: Any = None,
     ) -> None:
         self.circuit = circuit
@@ -72,6 +74,7 @@ class _NtkEstimator(BaseEstimator):
         self.train_rotations = train_rotations
         self.keep_t_angles = keep_t_angles
         self.amplitudes = amplitudes
+        self.noise = noise
         self.weight_shape = weight_shape
 
     def _options(self) -> Options:

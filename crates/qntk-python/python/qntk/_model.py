@@ -12,8 +12,9 @@ import numpy as np
 
 from . import _native, _tables
 from ._errors import Error, warn
+from ._noise import without_noise
 from ._reports import Floats
-from ._settings import Options, Tables, numbered, real, text, whole
+from ._settings import Options, Tables, numbered, real, text, texts, whole
 
 
 class Model:
@@ -33,6 +34,8 @@ class Model:
         keep_t_angles: Keep the multiples of π/4 fixed too.
         amplitudes: The qubits that start with each row as their amplitudes, normalised and padded
             with zeros, as numbers or as text such as "0-5". The first is the lowest bit.
+        noise: Text such as "depolarizing:0.01" or "damping:0.02@1q", or a list of such. For a
+            Qiskit circuit it may be an Aer NoiseModel. A QNode brings its own channels too.
         weight_shape: For a QNode, the shape of the weights. For several
             arrays, a dict from the names of their arguments to their shapes.
 
@@ -51,6 +54,7 @@ class Model:
     _amplitudes: str | None = None
     _keep_t_angles = _is_network = False
     _chosen: tuple[str, ...] = ()
+    _noise: tuple[str, ...] = ()
     _origins: Mapping[int, str] = MappingProxyType({})
 
     def __init__(
@@ -64,8 +68,12 @@ class Model:
         train_rotations: bool = False,
         keep_t_angles: bool = False,
         amplitudes: str | Iterable[int] | None = None,
+        noise: Any = None,
         weight_shape: Any = None,
     ) -> None:
+        noise_model = noise if is_a(noise, "qiskit_aer", "NoiseModel") else None
+        if noise is not None and noise_model is None:
+            self._noise = tuple(texts("noise", noise))
         if amplitudes is not None:
             self._amplitudes = numbered("a qubit of the amplitudes", amplitudes)
         self._chosen = _tables.choice(columns)
@@ -90,14 +98,17 @@ class Model:
                 "a QNode or a network says itself what is measured, data and trainable; "
                 "leave out observable, data, train_rotations and amplitudes"
             )
+        is_qiskit = self._is_network or is_a(circuit, "qiskit", "QuantumCircuit")
+        if noise_model is not None and not is_qiskit:
+            raise Error("a NoiseModel needs a Qiskit circuit; give that, or the noise as text")
         if self._is_qnode:
             self._data = "x"
             examples = None if X is None else _tables.chosen("X", X, self._chosen)
             self._read_qnode(circuit, examples, weight_shape, data)
         elif weight_shape is not None:
             raise Error("weight_shape is for a PennyLane QNode; leave it out")
-        elif self._is_network or is_a(circuit, "qiskit", "QuantumCircuit"):
-            self._read_qiskit(circuit, observable)
+        elif is_qiskit:
+            self._read_qiskit(circuit, observable, noise_model)
         else:
             self._read_text(circuit, observable)
         for kind, message in self._native.doubts:
@@ -123,18 +134,19 @@ class Model:
             raise _other_width(observable, self.qubits)
         self.parameter_names = self._native.parameter_names
 
-    def _read_qiskit(self, circuit: Any, observable: Any) -> None:
+    def _read_qiskit(self, circuit: Any, observable: Any, noise_model: Any) -> None:
         from ._qiskit.circuit import Translation, warn_of_layout
         from ._qiskit.verification import verify
 
         if self._is_network:
             from ._qiskit.networks import read_network
 
-            translation, self.observable = read_network(circuit)
+            translation, self.observable = read_network(circuit, noise_model)
         else:
             if _is_qiskit_observable(observable) and observable.num_qubits != circuit.num_qubits:
                 raise _other_width(observable, circuit.num_qubits)
-            translation, self.observable = Translation(circuit), _observable_text(observable)
+            translation = Translation(circuit, noise_model=noise_model)
+            self.observable = _observable_text(observable)
             warn_of_layout(circuit)
         self.qasm, self._origins = translation.qasm, translation.origins
         self._parse()
@@ -153,18 +165,22 @@ class Model:
         self.qasm, self.observable = translation.qasm, translation.observable
         self.parameter_names, self._origins = translation.parameter_names, translation.origins
         self._parse()
-        verify(translation, self._native)
+        verify(translation, self._read(without_noise(self.qasm), ()))
         warn_of_device(qnode)
 
     def _parse(self) -> None:
+        self._native = self._read(self.qasm, self._noise)
+
+    def _read(self, qasm: str, noise: Iterable[str]) -> _native.Model:
         with self._explaining():
-            self._native = _native.Model(
-                self.qasm,
+            return _native.Model(
+                qasm,
                 self.observable,
                 self._data,
                 self._train_rotations,
                 self._amplitudes,
                 self._keep_t_angles,
+                list(noise),
             )
 
     @property
@@ -278,6 +294,7 @@ _READING = {
     "train_rotations": False,
     "keep_t_angles": False,
     "amplitudes": None,
+    "noise": None,
     "weight_shape": None,
 }
 

@@ -26,6 +26,7 @@ class Model:
         train_rotations: bool,
         amplitudes: str | None,
         keep_t_angles: bool = False,
+        noise: list[str] = ...,
     ) -> Model: ...
     @property
     def doubts(self) -> list[tuple[str, str]]: ...

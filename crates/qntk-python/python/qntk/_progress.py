@@ -33,7 +33,9 @@ class Bar:
         if seconds_left is None:
             forecast = "no forecast yet"
         else:
-            forecast = f"{'up to' if at_most else 'about'} {tqdm.format_interval(seconds_left)} left"
+            forecast = (
+                f"{'up to' if at_most else 'about'} {tqdm.format_interval(seconds_left)} left"
+            )
         self._bar.n = share
         self._bar.set_description_str(stage, refresh=False)
         self._bar.set_postfix_str(forecast)

@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     data: str
     train_rotations: bool
     amplitudes: str | Iterable[int] | None
+    noise: Any
     weight_shape: Any
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import pennylane as qml
 
 from .._errors import Error
+from .._noise import MAX_QUBITS, transfer_matrix, write_channel
 from .symbols import Symbol, has_symbols
 
 _GATES = {
@@ -52,6 +53,8 @@ def write_operation(
 
     if type(operation) in _GATES:
         return [statement(_GATES[type(operation)], operation.data, operation.wires)]
+    if isinstance(operation, qml.operation.Channel) and not modifiers:
+        return _write_channel(operation, [qubits[wire] for wire in operation.wires])
     if isinstance(operation, _IDLE):
         return []
     if isinstance(operation, qml.GlobalPhase):
@@ -76,6 +79,16 @@ def write_operation(
     ]
 
 
+def _write_channel(channel: Any, qubits: list[int]) -> list[str]:
+    if any(map(has_symbols, channel.data)):
+        raise Error(f"{channel.name} depends on x or the weights; give it a fixed strength")
+    kraus = channel.kraus_matrices() if len(qubits) <= MAX_QUBITS else []
+    if not kraus or len(kraus[0]) != 2 ** len(qubits):
+        raise Error(f"{channel.name} is no channel on 1 to {MAX_QUBITS} qubits; use such channels")
+    # PennyLane's first wire is the highest bit.
+    return write_channel(channel.name, transfer_matrix(kraus), qubits[::-1])
+
+
 def _bit(value: Symbol) -> str:
     """A condition that is an error unless it is 0 or 1, as the reader makes it for a column."""
     if re.fullmatch(r"x\[\d+\]", value.text):
@@ -89,7 +102,7 @@ def _decompose(operation: Any) -> Any:
     if not getattr(operation, "has_decomposition", False):
         raise Error(
             f"the QNode applies {getattr(operation, 'name', operation)}, which does not decompose "
-            "into gates; leave out noise, and measurements before the end"
+            "into gates; leave out measurements before the end, and noise under adjoint or ctrl"
         )
     try:
         return operation.decomposition()

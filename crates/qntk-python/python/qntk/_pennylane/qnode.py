@@ -14,6 +14,7 @@ from .._reports import Floats
 from .._settings import whole
 from .amplitudes import is_embedding, symbolic_amplitudes, write_embedding
 from .arguments import Arguments
+from .device import noisy_level, write_device_readout
 from .operators import is_number, write_observable, write_operation
 from .symbols import Symbol, has_symbols
 
@@ -72,6 +73,7 @@ class Translation:
                         lines += write_operation(operation, qubits)
                     origin = f"the QNode's operation {place} ({operation.name})"
                     self.origins |= dict.fromkeys(range(first, len(lines) + 1), origin)
+                lines += write_device_readout(qnode.device, sorted(qubits.values()))
                 self.has_amplitudes = any(map(is_embedding, tape.operations))
                 self.observable = write_observable(_observable(tape), qubits)
         self.qasm = "\n".join(lines) + "\n"
@@ -86,7 +88,8 @@ class Translation:
 
     def _trace(self, x: Any, theta: Any) -> Any:
         try:
-            return self.call(qml.workflow.construct_tape(self.qnode, level="top"), x, theta)
+            level = noisy_level(self.qnode) or "top"
+            return self.call(qml.workflow.construct_tape(self.qnode, level=level), x, theta)
         except Error:
             raise
         except Exception as cause:

@@ -1,7 +1,8 @@
 """Holds a translation against the QNode's own value at random points.
 
 The QNode's tapes, after its transforms, run on `default.qubit` without shots, so that no job goes
-to its own device. A wide tape runs term by term, on each term's light cone.
+to its own device. A wide tape runs term by term, on each term's light cone. Both sides leave
+their channels out.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ import pennylane as qml
 from .. import _native
 from .._errors import Error, warn
 from .._reports import Floats
+from .device import noisy_level
 from .operators import product_terms
 from .qnode import Translation
 
@@ -73,7 +75,8 @@ def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Fl
 def _qnode_value(translation: Translation, x: Floats, theta: Floats) -> tuple[float, float]:
     """The value, and a bound on its size."""
     try:
-        batch = qml.workflow.construct_batch(translation.qnode, level="user")
+        level = noisy_level(translation.qnode) or "user"
+        batch = qml.workflow.construct_batch(translation.qnode, level=level)
         tapes, combine = translation.call(batch, x.copy(), theta.copy())
         with qml.QueuingManager.stop_recording():
             (value,) = combine(tuple(_run(tape) for tape in tapes))
@@ -85,11 +88,13 @@ def _qnode_value(translation: Translation, x: Floats, theta: Floats) -> tuple[fl
     except Exception as cause:
         raise Error(
             f"the QNode does not run on default.qubit ({type(cause).__name__}: {cause}); "
-            "leave out noise and any transform that needs another device"
+            "leave out any transform that needs another device"
         ) from cause
 
 
 def _run(tape: Any) -> Any:
+    gates = [step for step in tape.operations if not isinstance(step, qml.operation.Channel)]
+    tape = tape.copy(operations=gates)
     if len(tape.wires) <= _MAX_WIRES:
         return qml.execute([tape.copy(shots=None)], qml.device("default.qubit"))[0]
     gates = [(gate, set(gate.wires)) for step in tape.operations for gate in _small_gates(step)]

@@ -12,7 +12,9 @@ from qiskit.quantum_info import PauliList, SparsePauliOp
 from qiskit.synthesis import ProductFormula
 
 from .._errors import Error, warn
+from .._noise import is_channel
 from .expressions import write_angle, write_condition, write_type
+from .noise import CHANNELS, Errors, write_error
 
 # The reader knows each of Qiskit's standard gates by its name, except these.
 _STANDARD = {
@@ -26,7 +28,8 @@ class Translation:
     """The text, and the way back from it to the user's circuit.
 
     Without `inputs` and `weights`, the parameters keep their names, by which the reader tells the
-    data. With them, the inputs become the family `x`.
+    data. With them, the inputs become the family `x`. The errors of an Aer `noise_model` follow
+    their gates.
 
     Attributes:
         symbols: The parameter or classical input behind each `input` of the text.
@@ -35,13 +38,18 @@ class Translation:
     """
 
     def __init__(
-        self, circuit: Any, inputs: Sequence[Any] | None = None, weights: Sequence[Any] = ()
+        self,
+        circuit: Any,
+        inputs: Sequence[Any] | None = None,
+        weights: Sequence[Any] = (),
+        noise_model: Any = None,
     ) -> None:
         self.circuit = circuit
         self.symbols: dict[str, Any] = {}
         self.origins: dict[int, str] = {}
         self.formulas: dict[str, Any] = {}
         self._has_warned = False
+        self._errors = None if noise_model is None else Errors(noise_model)
         if inputs is None:
             weights = [*circuit.parameters, *circuit.iter_input_vars()]
         else:
@@ -73,9 +81,27 @@ class Translation:
                 raise Error(f"{self._origin}: {message}") from cause
             except Error as error:
                 raise Error(f"{self._origin}: {error}") from None
+        if self._errors is not None:
+            lines += self._errors.finish(circuit.num_qubits)
         self.qasm = "\n".join(lines) + "\n"
 
     def _write(self, operation: Any, qubits: list[int], names: Mapping[Any, str]) -> Iterator[str]:
+        """The statements of an operation, and of the noise that follows it."""
+        if operation.name in CHANNELS:
+            yield from write_error(f"the channel `{operation.name}`", operation, qubits)
+            return
+        statements = list(self._write_gate(operation, qubits, names))
+        if isinstance(operation, IfElseOp) and any(map(is_channel, statements)):
+            raise Error("noise within an `if_test` is not supported; put the input into an angle")
+        yield from statements
+        if self._errors is not None:
+            yield from self._errors.after(operation, qubits)
+            if is_standard(operation):
+                self._errors.note(operation)
+
+    def _write_gate(
+        self, operation: Any, qubits: list[int], names: Mapping[Any, str]
+    ) -> Iterator[str]:
         def block(circuit: Any, names: Mapping[Any, str] = names) -> Iterator[str]:
             for inner, targets in steps(circuit, qubits):
                 yield from self._write(inner, targets, names)

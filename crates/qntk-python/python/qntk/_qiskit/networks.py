@@ -14,8 +14,11 @@ _TESTED_BITS = 16
 _EXACT = ("qiskit.primitives.statevector_", "qiskit_machine_learning.primitives")
 
 
-def read_network(model: Any) -> tuple[Translation, str]:
-    """The circuit, with the network's own split into inputs and weights, and the observable."""
+def read_network(model: Any, noise_model: Any) -> tuple[Translation, str]:
+    """The circuit, with the network's own split into inputs and weights, and the observable.
+
+    Its noise is the `noise_model`, or else that of the Aer simulator on which it runs.
+    """
     network = getattr(model, "neural_network", model)
     if isinstance(network, EstimatorQNN):
         primitive, observable = network.estimator, _one_observable(network)
@@ -23,13 +26,18 @@ def read_network(model: Any) -> tuple[Translation, str]:
         primitive, observable = network.sampler, _readout(network)
     else:
         raise Error(f"{type(network).__name__} is no circuit; give an EstimatorQNN or a SamplerQNN")
-    if not type(primitive).__module__.startswith(_EXACT):
+    is_aer = type(primitive).__module__.startswith("qiskit_aer.")
+    if is_aer and noise_model is None:
+        options = primitive.options
+        noise_model = options.run_options.get("noise_model", primitive._backend.options.noise_model)
+    if noise_model is None and not is_aer and not type(primitive).__module__.startswith(_EXACT):
         warn(
             "device",
             f"the network runs on {type(primitive).__name__}, and the model has none of its noise "
-            "or shots; use Qiskit's state-vector primitives to mean the exact circuit",
+            "or shots; give an Aer NoiseModel as noise=, or use Qiskit's state-vector primitives",
         )
-    return Translation(network.circuit, network.input_params, network.weight_params), observable
+    symbols = network.input_params, network.weight_params
+    return Translation(network.circuit, *symbols, noise_model=noise_model), observable
 
 
 def _one_observable(network: Any) -> str:

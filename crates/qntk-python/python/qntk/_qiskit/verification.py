@@ -2,7 +2,7 @@
 
 Qiskit binds the parameters and applies its own matrices. What is compared is a random sum of
 Paulis, which sees more of the state than most observables. A wide circuit is compared on the light
-cones of a few qubits, and on the value of every angle.
+cones of a few qubits, and on the value of every angle. Both leave the noise out.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,8 +17,10 @@ from qiskit.quantum_info import Pauli, Statevector
 
 from .. import _native
 from .._errors import Error, warn
+from .._noise import without_noise
 from .circuit import Translation, is_standard, steps
 from .expressions import evaluate_condition
+from .noise import CHANNELS
 
 _Gates = list[tuple[Any, list[int]]]
 
@@ -98,7 +100,7 @@ def _comparisons(
             theirs += weight * state.expectation_value(Pauli("".join(letters[::-1])), places).real
             terms.append(" ".join([repr(weight), *map("{}{}".format, letters, qubits)]))
     if terms:
-        yield ours(translation.qasm, "\n".join(terms)), theirs
+        yield ours(without_noise(translation.qasm), "\n".join(terms)), theirs
 
     # Within a loop an angle has no one value.
     formulas = {t: f for t, f in translation.formulas.items() if f.parameters <= point.keys()}
@@ -114,7 +116,7 @@ def _comparisons(
 def _gates(circuit: Any, qubits: list[int], point: Mapping[Any, float]) -> Iterator[Any]:
     """The operations that Qiskit applies as matrices, with their qubits."""
     for operation, targets in steps(circuit, qubits):
-        if operation.name in _IDLE or not targets:
+        if operation.name in _IDLE + CHANNELS or not targets:
             continue
         if isinstance(operation, ForLoopOp):
             values, variable, body = operation.params
