@@ -1,11 +1,11 @@
 //! Whether a network can be trained.
 
 mod fluctuation;
-mod layers;
+pub(crate) mod layers;
 
 use std::f64::consts::LOG10_2;
 
-use qnn_circuit::Class;
+use qnn_circuit::{Bound, Class, Cone};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::chain::Chain;
@@ -26,7 +26,8 @@ pub struct Diagnosis {
     pub method: Method,
     /// The size of each term's light cone.
     pub cones: Vec<ConeSize>,
-    /// The variance of each parameter's derivative at initialisation, averaged over the inputs.
+    /// The variance of each parameter's derivative at initialisation, averaged over the inputs
+    /// and the outputs.
     pub gradient_variance: Vec<f64>,
     /// Its standard error, which is zero where it is exact.
     pub gradient_variance_stderr: Vec<f64>,
@@ -40,7 +41,8 @@ pub struct Diagnosis {
     /// mean squares over the entries. The Gaussian process describes training when it is small.
     ///
     /// It comes from real θ, as Clifford points get it wrong. It is `None` if the light cones are
-    /// too wide for that, or the kernel is zero.
+    /// too wide for that, the kernel is zero, or the model has a readout. Of several groups of
+    /// outputs it is the largest.
     pub fluctuation: Option<f64>,
 }
 
@@ -97,14 +99,10 @@ pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Diagnosis, Er
     let error = |entry: (usize, &f64)| {
         if *entry.1 > 0.0 { plain(entry).max(f64::MIN_POSITIVE) } else { 0.0 }
     };
-    let size = |cone: qnn_circuit::Cone| ConeSize {
-        qubits: cone.qubits().len(),
-        parameters: cone.parameters().len(),
-    };
     Ok(Diagnosis {
         class: bound.class(),
         method: engine.method(),
-        cones: bound.map_cones(size),
+        cones: cone_sizes(bound),
         status: status(&variances),
         gradient_variance: variances.values.iter().enumerate().map(plain).collect(),
         gradient_variance_stderr: variances.stderr.iter().enumerate().map(error).collect(),
@@ -112,6 +110,12 @@ pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Diagnosis, Er
         layers: layers::of_parameters(bound),
         fluctuation: fluctuation::measure(problem)?,
     })
+}
+
+pub(crate) fn cone_sizes(bound: &Bound) -> Vec<ConeSize> {
+    let size =
+        |cone: Cone| ConeSize { qubits: cone.qubits().len(), parameters: cone.parameters().len() };
+    bound.map_cones(size)
 }
 
 /// The engine's own variances, or the chain's where those would say too little.

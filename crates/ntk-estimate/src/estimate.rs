@@ -1,23 +1,24 @@
 //! A finished kernel, from any engine.
 
 pub(crate) mod header;
-mod prior;
+pub(crate) mod prior;
 pub(crate) mod solution;
 pub(crate) mod tiling;
 pub(crate) mod whole;
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
 use header::Header;
-use prior::MatrixPrior;
 use qnn_circuit::Class;
 use qnn_circuit::internal::Breadth;
 use qntk_kernel::Prior;
 use solution::{Matrices, Solution};
 
 use crate::bounds::Scale;
-use crate::{Error, Guarantee, Method, precision};
+use crate::outputs::solution::Joined;
+use crate::{Error, Guarantee, Method, OutputGroup, precision};
 
 /// Below this power of ten, a kernel's small eigenvalues and its errors leave the range of a double.
 const UNDERFLOW: f64 = -280.0;
@@ -26,6 +27,9 @@ const UNDERFLOW: f64 = -280.0;
 ///
 /// It holds no matrix where it can do without: those are formed on request, so that a
 /// [prior](Self::into_prior) on many rows can stay in feature space.
+///
+/// With several [outputs](Self::outputs), means and matrices are indexed by
+/// *input × outputs + output*.
 #[derive(Clone, Debug)]
 pub struct Estimate {
     pub(crate) header: Header,
@@ -35,7 +39,8 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// The method that ran, which is never [`Method::Auto`].
+    /// The method that ran, which is never [`Method::Auto`]. Of several [groups](Self::into_groups)
+    /// of outputs, it is that of the one with the most samples.
     pub fn method(&self) -> Method {
         self.header.method
     }
@@ -65,9 +70,29 @@ impl Estimate {
         self.header.parameters
     }
 
-    /// The number of inputs.
+    /// The rows of its matrices: one for each input and output.
     pub fn rows(&self) -> usize {
         self.header.rows
+    }
+
+    /// The number of inputs.
+    pub fn inputs(&self) -> usize {
+        self.rows() / self.outputs()
+    }
+
+    /// The model's number of [outputs](qnn_circuit::Model::outputs).
+    pub fn outputs(&self) -> usize {
+        self.joined().map_or(1, |joined| joined.grouping.outputs())
+    }
+
+    /// Whether groups of outputs have had different methods.
+    #[doc(hidden)]
+    pub fn mixes_methods(&self) -> bool {
+        self.joined().is_some_and(|joined| joined.mixes_methods)
+    }
+
+    fn joined(&self) -> Option<&Joined> {
+        (&*self.solution as &dyn Any).downcast_ref()
     }
 
     /// The mean output m(x) at initialisation. Only state vectors have to sample it.
@@ -87,11 +112,14 @@ impl Estimate {
 
     /// The rms error of K over its rms entry, judged by the first 32 rows. It is infinite if no
     /// sample saw anything. Above the [aim](crate::Settings::aim), the budget has ended first.
+    /// Of several groups of outputs it is the worst, and a bias does not count.
     ///
     /// # Errors
     /// As [`block`](Self::block).
     pub fn precision(&self) -> Result<f64, Error> {
-        precision::measure(&*self.solution)
+        let own = std::slice::from_ref(&self.solution);
+        let mut parts = self.joined().map_or(own, |joined| &joined.solutions).iter();
+        parts.try_fold(0.0, |worst: f64, part| Ok(worst.max(precision::measure(&**part)?)))
     }
 
     /// log₁₀ of about the largest entry of K, if that is too small for a double. The matrices then
@@ -134,7 +162,7 @@ impl Estimate {
         self.block(0..self.rows(), 0..self.rows())
     }
 
-    /// The matrices between two ranges of the inputs.
+    /// The matrices between two ranges of the rows.
     ///
     /// # Errors
     /// If a range passes the last input, or a matrix would be too large.
@@ -150,12 +178,31 @@ impl Estimate {
     /// # Errors
     /// [`Error::Setting`] if there are fewer inputs than that, and [`Error::Underflow`].
     pub fn into_prior(self, train_rows: usize) -> Result<Box<dyn Prior>, Error> {
-        self.check_range(&(0..train_rows))?;
-        if let Some(log10) = self.underflow() {
-            return Err(Error::Underflow { log10 });
+        if self.joined().is_none_or(|joined| joined.solutions.len() == 1) {
+            return Ok(self.into_groups(train_rows)?.swap_remove(0).prior);
         }
-        let features = self.solution.feature_prior(train_rows);
-        Ok(features.unwrap_or_else(|| Box::new(MatrixPrior::new(self.solution, train_rows))))
+        self.check_can_train(train_rows)?;
+        let rows = train_rows * self.outputs();
+        Ok(prior::of(self.solution, rows))
+    }
+
+    /// The same in groups of outputs that have no kernel between them, and so can be solved apart.
+    ///
+    /// # Errors
+    /// As [`into_prior`](Self::into_prior).
+    pub fn into_groups(self, train_rows: usize) -> Result<Vec<OutputGroup>, Error> {
+        self.check_can_train(train_rows)?;
+        Ok(match self.joined() {
+            Some(joined) => joined.priors(train_rows),
+            None => {
+                vec![OutputGroup { outputs: vec![0], prior: prior::of(self.solution, train_rows) }]
+            }
+        })
+    }
+
+    fn check_can_train(&self, train_rows: usize) -> Result<(), Error> {
+        self.check_range(&(0..train_rows.saturating_mul(self.outputs())))?;
+        self.underflow().map_or(Ok(()), |log10| Err(Error::Underflow { log10 }))
     }
 
     fn check_range(&self, range: &Range<usize>) -> Result<(), Error> {

@@ -2,9 +2,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
-use qnn_circuit::{Bound, Model};
-use qntk_kernel::{Kernel, Mat, MatRef, Prior};
+use qnn_circuit::Model;
+use qntk_kernel::{Kernel, Mat, MatRef, Prior, dense};
 
+use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
 use crate::progress::Monitor;
 use crate::{
@@ -18,6 +19,12 @@ use crate::{
 pub struct Estimator {
     model: Arc<Model>,
     setup: Setup,
+}
+
+/// What the engines are given for a model at some inputs.
+enum Task {
+    Plain(Box<Problem>),
+    Outputs(Box<Outputs>),
 }
 
 impl Estimator {
@@ -99,7 +106,10 @@ impl Estimator {
     /// If the settings or inputs are bad, the method does not suit the circuit, or the work would
     /// pass a limit.
     pub fn estimate(&self, inputs: MatRef<'_, f64>) -> Result<Estimate, Error> {
-        job::estimate(self.problem(inputs, None)?)
+        match self.task(inputs)? {
+            Task::Plain(problem) => job::estimate(*problem),
+            Task::Outputs(outputs) => outputs.estimate(),
+        }
     }
 
     /// Begins a sampling run that can be split and saved. [`Method::Auto`](crate::Method::Auto)
@@ -108,7 +118,10 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method.
     pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run, Error> {
-        Run::start(self.problem(inputs, None)?)
+        match self.task(inputs)? {
+            Task::Plain(problem) => Run::start(*problem),
+            Task::Outputs(outputs) => Run::start_outputs(*outputs),
+        }
     }
 
     /// Whether the network can be trained: its light cones, and each parameter's gradient variance.
@@ -116,7 +129,10 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate).
     pub fn diagnose(&self, inputs: MatRef<'_, f64>) -> Result<Diagnosis, Error> {
-        diagnosis::diagnose(&self.problem(inputs, None)?)
+        match self.task(inputs)? {
+            Task::Plain(problem) => diagnosis::diagnose(&problem),
+            Task::Outputs(outputs) => Ok(outputs.estimate_and_diagnose()?.1),
+        }
     }
 
     /// Both the [`estimate`](Self::estimate) and the [diagnosis](Self::diagnose), which share work.
@@ -128,7 +144,10 @@ impl Estimator {
         &self,
         inputs: MatRef<'_, f64>,
     ) -> Result<(Estimate, Diagnosis), Error> {
-        let problem = self.problem(inputs, None)?;
+        let problem = match self.task(inputs)? {
+            Task::Plain(problem) => problem,
+            Task::Outputs(outputs) => return outputs.estimate_and_diagnose(),
+        };
         let job::Finished { engine, estimate, .. } = job::finish(&problem)?;
         Ok((estimate, diagnosis::by(engine, &problem)?))
     }
@@ -145,7 +164,14 @@ impl Estimator {
         inputs: MatRef<'_, f64>,
         solve: impl FnMut(Estimate) -> Result<(T, Option<f64>), E>,
     ) -> Result<T, E> {
-        job::refining(&self.problem(inputs, None)?, solve)
+        match self.task(inputs)? {
+            Task::Plain(problem) => {
+                job::refining(&[*problem], |only| only[0].estimate.clone(), solve)
+            }
+            Task::Outputs(outputs) => {
+                job::refining(&outputs.problems, |groups| outputs.join(groups), solve)
+            }
+        }
     }
 
     /// Explicit features with ΦΦᵀ = K, for a circuit whose encoding comes first.
@@ -154,36 +180,30 @@ impl Estimator {
     /// takes any input that uses no others.
     ///
     /// # Errors
-    /// [`Error::NoFeatures`] if data or gates that are not Clifford follow the product state, and
-    /// otherwise as [`estimate`](Self::estimate).
+    /// [`Error::NoFeatures`] if data or gates that are not Clifford follow the product state, or the
+    /// model has several observables, a readout or a bias, and otherwise as [`estimate`](Self::estimate).
     pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<FeatureMap, Error> {
+        if !self.model.is_plain() {
+            let cause = "a feature map is of one observable, with no readout or bias; make one for \
+                         each observable, or use the kernel matrix";
+            return Err(Error::NoFeatures(cause.into()));
+        }
         FeatureMap::new(&self.setup, Arc::clone(&self.model), examples)
     }
 
-    /// The problem for the rows of `first`, and then those of `second`.
-    fn problem(
-        &self,
-        first: MatRef<'_, f64>,
-        second: Option<MatRef<'_, f64>>,
-    ) -> Result<Problem, Error> {
-        let second = second.filter(|second| second.nrows() > 0).unwrap_or(first.subrows(0, 0));
-        qntk_kernel::Error::check_shape(
-            "columns of the second inputs",
-            first.ncols(),
-            second.ncols(),
-        )?;
+    fn task(&self, inputs: MatRef<'_, f64>) -> Result<Task, Error> {
         self.settings().check(self.model.circuit().parameter_names())?;
-        let entry = |row: usize, column| match row.checked_sub(first.nrows()) {
-            None => first[(row, column)],
-            Some(row) => second[(row, column)],
-        };
-        let bound: Bound =
-            self.model.bind_with(first.nrows() + second.nrows(), first.ncols(), entry)?;
-        Problem::new(bound, self.setup.clone())
+        if !self.model.is_plain() {
+            return Ok(Task::Outputs(Box::new(Outputs::new(&self.model, &self.setup, inputs)?)));
+        }
+        let entry = |row, column| inputs[(row, column)];
+        let bound = self.model.bind_with(inputs.nrows(), inputs.ncols(), entry)?;
+        Ok(Task::Plain(Box::new(Problem::new(bound, self.setup.clone())?)))
     }
 }
 
-/// Each call is one estimate, so all entries that it returns share their samples.
+/// Each call is one estimate, so all entries that it returns share their samples. A model with
+/// several outputs has the row *input × outputs + output* for each.
 impl Kernel for Estimator {
     fn matrix(
         &self,
@@ -202,6 +222,10 @@ impl Kernel for Estimator {
         train: MatRef<'_, f64>,
         test: MatRef<'_, f64>,
     ) -> Result<Box<dyn Prior>, qntk_kernel::Error> {
-        Ok(job::estimate(self.problem(train, Some(test))?)?.into_prior(train.nrows())?)
+        let estimate = match test.nrows() {
+            0 => self.estimate(train)?,
+            _ => self.estimate(dense::stack(train, test)?.as_ref())?,
+        };
+        Ok(estimate.into_prior(train.nrows())?)
     }
 }

@@ -39,6 +39,10 @@ pub(crate) fn finish(problem: &Problem) -> Result<Finished, Error> {
     }
 }
 
+pub(crate) fn finish_each(problems: &[Problem]) -> Result<Vec<Finished>, Error> {
+    problems.iter().map(finish).collect()
+}
+
 fn finish_once(problem: &Problem) -> Result<Finished, Error> {
     if let Some(target) = problem.settings().aim() {
         return Pursuit::new(problem, target, 0.0).finish();
@@ -50,30 +54,35 @@ fn finish_once(problem: &Problem) -> Result<Finished, Error> {
     Ok(Finished { engine, estimate: Run::by(engine, problem)?.finish()?, spent: 0.0 })
 }
 
-/// See [`Estimator::refining`](crate::Estimator::refining).
+/// See [`Estimator::refining`](crate::Estimator::refining). The `problems` share their settings, and
+/// each has a budget of its own. `join` makes one estimate of their results.
 pub(crate) fn refining<T, E: From<Error>>(
-    problem: &Problem,
+    problems: &[Problem],
+    join: impl Fn(&[Finished]) -> Estimate,
     mut solve: impl FnMut(Estimate) -> Result<(T, Option<f64>), E>,
 ) -> Result<T, E> {
-    let settings = problem.settings();
+    let (settings, mut finished) = (problems[0].settings(), finish_each(problems)?);
     let Some(mut target) = settings.aim().filter(|_| settings.precision.is_none()) else {
-        return Ok(solve(finish(problem)?.estimate)?.0);
+        return Ok(solve(join(&finished))?.0);
     };
-    let Finished { mut estimate, mut spent, .. } = finish(problem)?;
+    let rows = problems.iter().map(|problem| problem.bound.rows()).max().unwrap_or(0);
     loop {
+        let estimate = join(&finished);
         let reached = estimate.precision()?;
         let (result, factor) = solve(estimate)?;
-        spent += SOLVE * (problem.bound.rows() as f64).powi(3);
+        let spent = finished.iter().map(|finished| finished.spent).fold(0.0, f64::max)
+            + SOLVE * (rows as f64).powi(3);
         let has_room = 0.0 < reached && reached <= target && BUDGET - spent > FRESH_START * BUDGET;
         let Some(factor) = factor.filter(|_| has_room) else { return Ok(result) };
         target = reached / factor;
-        let mut setup = problem.setup.clone();
-        setup.settings.precision = Some(target);
-        let finer = Pursuit::new(&Problem::new(Arc::clone(&problem.bound), setup)?, target, spent)
-            .finish()?;
-        if finer.estimate.precision()? >= reached {
+        let finer = |problem: &Problem| {
+            let mut setup = problem.setup.clone();
+            setup.settings.precision = Some(target);
+            Pursuit::new(&Problem::new(Arc::clone(&problem.bound), setup)?, target, spent).finish()
+        };
+        finished = problems.iter().map(finer).collect::<Result<_, _>>()?;
+        if join(&finished).precision()? >= reached {
             return Ok(result);
         }
-        (estimate, spent) = (finer.estimate, finer.spent);
     }
 }

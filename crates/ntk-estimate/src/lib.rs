@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`Estimator`], [`Settings`], [`Method`] | Every method behind one interface. It is a [`Kernel`](qntk_kernel::Kernel). |
 //! | [`Estimate`], [`Matrices`], [`Guarantee`] | K, m and K₀, with error bars. |
+//! | [`OutputGroup`] | Those of several outputs that must be solved together. |
 //! | [`Run`], [`Shard`], [`Checkpoint`] | Sampling that is split, saved, resumed and merged. |
 //! | [`Diagnosis`] | Light cones and gradient variances. |
 //! | [`FeatureMap`] | Explicit features with ΦΦᵀ = K. |
@@ -21,6 +22,7 @@ mod feature_map;
 mod format;
 mod job;
 mod method;
+mod outputs;
 mod precision;
 mod problem;
 mod progress;
@@ -42,6 +44,7 @@ pub use feature_map::FeatureMap;
 #[doc(hidden)]
 pub use format::envelope;
 pub use method::Method;
+pub use outputs::OutputGroup;
 pub use progress::{Progress, Stage};
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;

@@ -3,6 +3,7 @@
 pub(crate) mod checkpoint;
 mod contents;
 mod growth;
+mod outputs;
 pub(crate) mod shard;
 pub(crate) mod tally;
 
@@ -19,6 +20,7 @@ use tally::Sampler;
 
 use crate::engine::{Cost, Engine, Outcome, choice};
 use crate::estimate::header::Header;
+use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
 use crate::stats::guarantee::Look;
 use crate::{Error, Estimate, Method, Progress, Settings, precision};
@@ -66,6 +68,8 @@ pub struct Run {
     contents: Contents,
     /// It is kept so that a checkpoint of another engine can be resumed.
     bound: Arc<Bound>,
+    /// The same for a model that is not plain.
+    outputs: Option<Arc<Outputs>>,
     setup: Setup,
     shard: Option<Shard>,
     /// The stripes that the next call takes.
@@ -81,12 +85,17 @@ pub struct Run {
 
 impl Run {
     pub(crate) fn start(problem: Problem) -> Result<Self, Error> {
-        if problem.settings().precision.is_some() {
+        Self::check_can_be_saved(problem.settings())?;
+        Self::by(choice::sampler(&problem)?, &problem)
+    }
+
+    fn check_can_be_saved(settings: &Settings) -> Result<(), Error> {
+        if settings.precision.is_some() {
             let cause =
                 "a run that is saved or split cannot aim at a precision; give a number of samples";
             return Err(Error::Setting(cause.into()));
         }
-        Self::by(choice::sampler(&problem)?, &problem)
+        Ok(())
     }
 
     pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Self, Error> {
@@ -123,6 +132,7 @@ impl Run {
             sampler,
             contents,
             bound: Arc::clone(&problem.bound),
+            outputs: None,
             setup: problem.setup.clone(),
             shard: None,
             stripes: rayon::current_num_threads() as u64,
@@ -137,10 +147,15 @@ impl Run {
     /// This run as the engine that wrote `stored` would begin it, if the settings allow that one.
     fn like(self, stored: &Contents) -> Result<Self, Error> {
         let Err(mut mismatch) = self.contents.check_same_run(stored) else { return Ok(self) };
-        let Self { bound, setup, shard, .. } = self;
+        let Self { bound, outputs, setup, shard, .. } = self;
         let method = stored.header.method;
         if ![Method::Auto, method].contains(&setup.settings.method) {
             return Err(mismatch);
+        }
+        if let Some(outputs) = &outputs {
+            let is_same = |run: &Self| run.contents.check_same_run(stored).is_ok();
+            let run = Self::all_of_outputs(method, outputs).find(is_same);
+            return run.map(|run| Self { shard, ..run }).ok_or(mismatch);
         }
         // A file of version 1 holds the light cones of the circuit as it was written.
         let written = std::iter::once_with(|| bound.as_written().map(Arc::new)).flatten();

@@ -5,7 +5,7 @@ use qnn_circuit::internal::Step;
 
 /// A file that is written layer by layer keeps its layers, also where a qubit sits out a round of
 /// entangling gates. Any other order is sorted into as few layers as its wires allow.
-pub(super) fn of_parameters(bound: &Bound) -> Vec<usize> {
+pub(crate) fn of_parameters(bound: &Bound) -> Vec<usize> {
     let [as_written, fewest] = [layers_on(bound, |_| 0), layers_on(bound, |qubit| qubit)];
     if as_written.iter().max() == fewest.iter().max() { as_written } else { fewest }
 }

@@ -14,6 +14,7 @@ use super::sums::engine::SumsOfWords;
 use super::sums::tally::WalkTally;
 use super::sweep::{OneSweep, ParameterShift};
 use crate::format::checkpoint::TallyRecord;
+use crate::outputs::tally::Tallies;
 use crate::run::tally::Tally;
 use crate::{Error, Method};
 
@@ -44,6 +45,7 @@ pub(crate) fn restore(
         TallyRecord::Paths(record) => Box::new(PathTally::restore(record, rows, samples)?),
         TallyRecord::Gradients(record) => Box::new(GradientTally::restore(record, rows, samples)?),
         TallyRecord::Walks(record) => Box::new(WalkTally::restore(record, rows, samples)?),
+        TallyRecord::Outputs(record) => Box::new(Tallies::restore(record, rows, samples)?),
     })
 }
 

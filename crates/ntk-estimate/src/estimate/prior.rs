@@ -7,18 +7,19 @@ use qntk_kernel::{Covariance, Deviation, Error, Mat, MatRef, Prior};
 
 use super::solution::{Matrices, Solution};
 
+/// The prior of a solution whose first rows are to `train` on, in feature space if it can be.
+pub(crate) fn of(solution: Arc<dyn Solution>, train: usize) -> Box<dyn Prior> {
+    solution.feature_prior(train).unwrap_or_else(|| Box::new(MatrixPrior { solution, train }))
+}
+
 /// A prior that reads blocks of the matrices. The training rows come first.
 #[derive(Debug)]
-pub(super) struct MatrixPrior {
+struct MatrixPrior {
     solution: Arc<dyn Solution>,
     train: usize,
 }
 
 impl MatrixPrior {
-    pub(super) fn new(solution: Arc<dyn Solution>, train: usize) -> Self {
-        Self { solution, train }
-    }
-
     fn rows(&self) -> usize {
         self.mean().len()
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const MAGIC: &[u8; 8] = b"QNTKEST\n";
 
 /// The newest version. A file gets the oldest that can hold it, so that more releases read it.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record<'a> {
@@ -36,6 +36,7 @@ pub(crate) enum TallyRecord<'a> {
     Paths(PathsRecord<'a>),
     Gradients(GradientsRecord<'a>),
     Walks(WalksRecord<'a>),
+    Outputs(OutputsRecord<'a>),
 }
 
 impl TallyRecord<'_> {
@@ -44,6 +45,7 @@ impl TallyRecord<'_> {
         match self {
             Self::Paths(_) | Self::Gradients(_) => 1,
             Self::Walks(_) => 2,
+            Self::Outputs(_) => 3,
         }
     }
 }
@@ -125,4 +127,20 @@ pub(crate) struct WalksRecord<'a> {
     pub(crate) ntk_step: f64,
     pub(crate) product_step: f64,
     pub(crate) sums: GradientsRecord<'a>,
+}
+
+/// A tally for each group of outputs.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct OutputsRecord<'a> {
+    pub(crate) groups: Vec<Vec<usize>>,
+    pub(crate) has_bias: bool,
+    pub(crate) tallies: Vec<GroupTallyRecord<'a>>,
+}
+
+/// It is no [`TallyRecord`], so that no file can nest records without end.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum GroupTallyRecord<'a> {
+    Paths(PathsRecord<'a>),
+    Gradients(GradientsRecord<'a>),
+    Walks(WalksRecord<'a>),
 }

@@ -56,6 +56,30 @@ pub(crate) enum Spread {
 }
 
 impl Spread {
+    /// A spread that holds for the entries of both.
+    pub(crate) fn covering(self, other: Self) -> Self {
+        use Spread::{Empirical, SelfBounding};
+        match (self, other) {
+            (Empirical { range, mean_square }, Empirical { range: wider, mean_square: more }) => {
+                Empirical { range: range.max(wider), mean_square: mean_square.max(more) }
+            }
+            (
+                SelfBounding { range, factor, diagonal },
+                SelfBounding { range: wider, factor: more, diagonal: larger },
+            ) => SelfBounding {
+                range: range.max(wider),
+                factor: factor.max(more),
+                diagonal: diagonal.max(larger),
+            },
+            // No square exceeds that of the range.
+            (Empirical { range, .. }, SelfBounding { range: other, .. })
+            | (SelfBounding { range, .. }, Empirical { range: other, .. }) => {
+                let range = range.max(other);
+                Empirical { range, mean_square: range * range }
+            }
+        }
+    }
+
     pub(crate) fn guarantee(self, look: Look, rows: usize, delta: f64) -> Guarantee {
         let (n, rows) = (look.samples, rows as f64);
         // Each look's δ is shared among the entries, and their two tails.

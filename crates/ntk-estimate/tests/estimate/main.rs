@@ -12,6 +12,7 @@ mod error_bars;
 mod features;
 mod methods;
 mod noise;
+mod outputs;
 mod population;
 mod precision;
 mod projectors;

@@ -1,0 +1,96 @@
+//! A trainable constant for each output. It starts from 0, so it adds 1 to K and nothing to K₀.
+
+use std::ops::Range;
+
+use qntk_kernel::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
+
+/// A prior whose rows take turns among so many `outputs`, with a bias on each.
+#[derive(Debug)]
+pub(super) struct Biased {
+    prior: Box<dyn Prior>,
+    outputs: usize,
+    /// The weights of the prior's features, if it has any, and then those of the biases.
+    weights: Vec<f64>,
+    covariance_weights: Vec<f64>,
+}
+
+impl Biased {
+    pub(super) fn new(prior: Box<dyn Prior>, outputs: usize) -> Self {
+        let extended = |own: Option<&[f64]>, bias: f64| {
+            [own.unwrap_or_default(), &vec![bias; outputs]].concat()
+        };
+        let weights = extended(prior.features().map(Features::weights), 1.0);
+        let covariance_weights = extended(prior.features().map(Features::covariance_weights), 0.0);
+        Self { prior, outputs, weights, covariance_weights }
+    }
+
+    /// Adds the biases to a block that starts with an input's first output.
+    fn added_to(&self, mut block: Mat<f64>) -> Mat<f64> {
+        for (index, column) in block.col_iter_mut().enumerate() {
+            let same_output = column.iter_mut().skip(index % self.outputs).step_by(self.outputs);
+            same_output.for_each(|entry| *entry += 1.0);
+        }
+        block
+    }
+}
+
+impl Prior for Biased {
+    fn shape(&self) -> (usize, usize) {
+        self.prior.shape()
+    }
+
+    fn train(&self) -> Result<Mat<f64>, Error> {
+        Ok(self.added_to(self.prior.train()?))
+    }
+
+    fn cross(&self) -> Result<Mat<f64>, Error> {
+        Ok(self.added_to(self.prior.cross()?))
+    }
+
+    fn mean(&self) -> &[f64] {
+        self.prior.mean()
+    }
+
+    fn covariance(&self) -> Result<Option<Covariance>, Error> {
+        self.prior.covariance()
+    }
+
+    fn features(&self) -> Option<&dyn Features> {
+        self.prior.features().map(|_| self as _)
+    }
+
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+        self.prior.deviations(vectors)
+    }
+
+    fn rounding(&self) -> f64 {
+        self.prior.rounding()
+    }
+}
+
+impl Features for Biased {
+    fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    fn covariance_weights(&self) -> &[f64] {
+        &self.covariance_weights
+    }
+
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+        dense::check_size(rows.len(), self.weights.len())?;
+        let own = self.prior.features().map(|features| features.values(rows.clone()));
+        let mut values = own.transpose()?.unwrap_or_else(|| Mat::zeros(rows.len(), 0));
+        let first = values.ncols();
+        values.resize_with(rows.len(), first + self.outputs, |row, feature| {
+            f64::from((rows.start + row) % self.outputs == feature - first)
+        });
+        Ok(values)
+    }
+
+    fn weight_deviations(&self) -> Vec<Vec<f64>> {
+        let mut batches = self.prior.features().map_or(Vec::new(), Features::weight_deviations);
+        batches.iter_mut().for_each(|batch| batch.resize(self.weights.len(), 0.0));
+        batches
+    }
+}

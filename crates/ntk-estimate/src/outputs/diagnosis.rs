@@ -1,0 +1,57 @@
+//! The diagnoses of the groups as one. Gradient variances are averaged over the outputs.
+
+use super::Outputs;
+use crate::diagnosis::{self, cone_sizes, layers};
+use crate::job::Finished;
+use crate::{Diagnosis, Error, Method, Status};
+
+pub(super) fn of_groups(
+    outputs: &Outputs,
+    finished: &[Finished],
+    method: Method,
+) -> Result<Diagnosis, Error> {
+    let (bound, grouping) = (&outputs.survey.bound, &outputs.grouping);
+    let count = bound.parameters();
+    let mut whole = Diagnosis {
+        class: bound.class(),
+        method,
+        cones: cone_sizes(bound),
+        gradient_variance: vec![0.0; count],
+        gradient_variance_stderr: vec![0.0; count],
+        log10_gradient_variance: vec![None; count],
+        status: vec![Status::Dead; count],
+        layers: layers::of_parameters(bound),
+        fluctuation: None,
+    };
+    let mut fluctuations = Vec::new();
+    for ((problem, finished), group) in outputs.problems.iter().zip(finished).zip(&grouping.groups)
+    {
+        let part = diagnosis::by(finished.engine, problem)?;
+        add(&mut whole, &part, group.len() as f64 / grouping.outputs() as f64);
+        fluctuations.push(part.fluctuation);
+    }
+    // The weights that stand for a readout have its mean kernel, but not its fluctuation.
+    if !outputs.has_readout {
+        let known: Option<Vec<f64>> = fluctuations.into_iter().collect();
+        whole.fluctuation = known.and_then(|known| known.into_iter().reduce(f64::max));
+    }
+    Ok(whole)
+}
+
+/// Adds a group that has this `share` of the outputs. Errors add up whole, as groups may share draws.
+fn add(whole: &mut Diagnosis, part: &Diagnosis, share: f64) {
+    for at in 0..whole.status.len() {
+        whole.gradient_variance[at] += share * part.gradient_variance[at];
+        whole.gradient_variance_stderr[at] += share * part.gradient_variance_stderr[at];
+        let added = part.log10_gradient_variance[at].map(|log10| log10 + share.log10());
+        let logarithms = whole.log10_gradient_variance[at].into_iter().chain(added);
+        whole.log10_gradient_variance[at] = logarithms.reduce(log10_of_sum);
+        if whole.status[at] == Status::Dead || part.status[at] == Status::Alive {
+            whole.status[at] = part.status[at];
+        }
+    }
+}
+
+fn log10_of_sum(a: f64, b: f64) -> f64 {
+    a.max(b) + (1.0 + 10f64.powf(-(a - b).abs())).log10()
+}

@@ -1,0 +1,64 @@
+//! One run for all groups of outputs.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use super::Run;
+use super::contents::Contents;
+use crate::engine::{Engine, choice};
+use crate::outputs::Outputs;
+use crate::outputs::tally::{Samplers, Tallies};
+use crate::{Error, Method};
+
+impl Run {
+    /// The groups share a ledger, so one engine takes them all: the first that one of them would
+    /// choose and that suits the others.
+    pub(crate) fn start_outputs(outputs: Outputs) -> Result<Self, Error> {
+        Self::check_can_be_saved(&outputs.setup.settings)?;
+        let outputs = Arc::new(outputs);
+        for problem in &outputs.problems {
+            let engine = choice::sampler(problem)?;
+            if suits_all(engine, &outputs) {
+                return Self::of_outputs(engine, &outputs);
+            }
+        }
+        let cause =
+            "no one method samples all these observables, so they cannot share a checkpoint";
+        Err(Error::Setting(format!("{cause}; leave out the setting `checkpoint`")))
+    }
+
+    /// The runs that the engines of a method would begin.
+    pub(super) fn all_of_outputs(
+        method: Method,
+        outputs: &Arc<Outputs>,
+    ) -> impl Iterator<Item = Self> {
+        let engines = choice::of_method(method, &outputs.problems[0]);
+        engines
+            .filter(|&engine| suits_all(engine, outputs))
+            .filter_map(|engine| Self::of_outputs(engine, outputs).ok())
+    }
+
+    fn of_outputs(engine: &dyn Engine, outputs: &Arc<Outputs>) -> Result<Self, Error> {
+        let mut whole = Self::by(engine, &outputs.problems[0])?;
+        let mut hasher = Sha256::new_with_prefix(whole.contents.fingerprint);
+        let (mut samplers, mut tallies) = (vec![whole.sampler], vec![whole.contents.tally]);
+        for problem in &outputs.problems[1..] {
+            let Self { sampler, contents: Contents { fingerprint, tally, .. }, .. } =
+                Self::by(engine, problem)?;
+            hasher.update(fingerprint);
+            samplers.push(sampler);
+            tallies.push(tally);
+        }
+        whole.sampler = Box::new(Samplers { samplers, outputs: Arc::clone(outputs) });
+        whole.contents.tally = Box::new(Tallies { grouping: outputs.grouping.clone(), tallies });
+        whole.contents.fingerprint = hasher.finalize().into();
+        whole.contents.header = outputs.header(engine.method());
+        whole.contents.delta = whole.contents.delta.and(Some(outputs.setup.settings.delta));
+        Ok(Self { setup: outputs.setup.clone(), outputs: Some(Arc::clone(outputs)), ..whole })
+    }
+}
+
+fn suits_all(engine: &dyn Engine, outputs: &Outputs) -> bool {
+    outputs.problems.iter().all(|problem| choice::suits(engine, problem).is_ok())
+}
