@@ -38,7 +38,8 @@ const WALKER_BYTES: u64 = 64;
 const ENDS: std::ops::RangeInclusive<usize> = 256..=8192;
 const PRODUCTS: f64 = 5e10;
 
-/// For gradient variances a population remembers this many bytes of its past at most.
+/// For gradient variances a population remembers this many bytes of its past at most, and
+/// no more than half the memory holds.
 const HISTORY_BYTES: usize = 1 << 27;
 
 /// The engine.
@@ -83,20 +84,26 @@ impl Engine for Population {
         let compiled = compiled(problem)?;
         let Compiled { turns, course } = &*compiled;
         let size = problem.compiled(|| Ok(Resolving(DEFAULT_WALKERS as usize / POPULATIONS)))?.0;
-        let size = size.min(HISTORY_BYTES / (1 + course.length() + course.stages.len())).max(1);
-        let sums = each_population(problem, size, Purpose::PopulationVariances, |walkers| {
-            let mut history = History::default();
-            let ends = walkers.walk(ends(size, turns.rows), Some(&mut history));
-            let value = |end: &End| {
-                let feature: Vec<_> = course.groups[end.group].feature(&end.word).collect();
-                let at = |row| {
-                    feature.iter().map(|(share, word)| share * turns.value(word, row)).sum::<f64>()
+        let remembered = 1 + course.length() + course.stages.len();
+        let history = HISTORY_BYTES.min(problem.budget().left() as usize / 2);
+        let size = size.min(history / remembered).max(1);
+        let sums =
+            each_population(problem, size, remembered, Purpose::PopulationVariances, |walkers| {
+                let mut history = History::default();
+                let ends = walkers.walk(ends(size, turns.rows), Some(&mut history));
+                let value = |end: &End| {
+                    let feature: Vec<_> = course.groups[end.group].feature(&end.word).collect();
+                    let at = |row| {
+                        feature
+                            .iter()
+                            .map(|(share, word)| share * turns.value(word, row))
+                            .sum::<f64>()
+                    };
+                    end.weight * (0..turns.rows).map(|row| at(row).powi(2)).sum::<f64>()
+                        / turns.rows as f64
                 };
-                end.weight * (0..turns.rows).map(|row| at(row).powi(2)).sum::<f64>()
-                    / turns.rows as f64
-            };
-            history.by_parameter(ends.iter().map(value).collect(), turns.parameters)
-        })?;
+                history.by_parameter(ends.iter().map(value).collect(), turns.parameters)
+            })?;
         let of = |parameter: usize| census::spread(sums.iter().map(|sums| sums[parameter]));
         let spreads: Vec<_> = (0..turns.parameters).map(of).collect();
         // A variance that the populations do not agree on may be anything up to the largest.
@@ -120,7 +127,7 @@ impl Population {
         let compiled = compiled(problem)?;
         let Compiled { turns, course } = &*compiled;
         let size = walkers.div_ceil(POPULATIONS as u64) as usize;
-        let lists = each_population(problem, size, Purpose::Populations, |walkers| {
+        let lists = each_population(problem, size, 0, Purpose::Populations, |walkers| {
             census::features(course, walkers.walk(ends(size, turns.rows), None))
         })?;
         let census = Census::new(lists, turns, course, size)?;
@@ -134,26 +141,26 @@ fn ends(size: usize, rows: usize) -> usize {
     (affordable as usize).clamp(*ENDS.start(), *ENDS.end()).min(size)
 }
 
-/// What `work` makes of each population of `size` walkers. There are none if no term is turned.
+/// What `work` makes of each population of `size` walkers, if it has `remembered` so many bytes of
+/// each. There are none if no term is turned.
 fn each_population<T: Send>(
     problem: &Problem,
     size: usize,
+    remembered: usize,
     purpose: Purpose,
     work: impl Fn(Walkers<'_>) -> T + Sync,
 ) -> Result<Vec<T>, Error> {
     let (compiled, settings) = (compiled(problem)?, problem.settings());
     let course = &compiled.course;
-    let needed = (size as u64).saturating_mul(WALKER_BYTES + course.wires.len() as u64);
-    let budget = settings.memory.min(u64::from(u32::MAX) * WALKER_BYTES);
-    if needed > budget {
-        return Err(Error::Memory {
-            what: "the walkers of one population",
-            needed,
-            budget,
-            samples: None,
-        });
+    let walker = WALKER_BYTES + course.wires.len() as u64 + remembered as u64;
+    let needed = (size as u64).saturating_mul(walker);
+    if size > u32::MAX as usize {
+        return Err(Error::Setting(
+            "a population holds at most 2^32 walkers; take fewer samples".into(),
+        ));
     }
-    let at_once = rayon::current_num_threads().min((budget / needed) as usize);
+    problem.budget().check("the walkers of one population", needed)?;
+    let at_once = problem.budget().threads(needed);
     let mut results = Vec::new();
     while results.len() < POPULATIONS && !course.groups.is_empty() {
         let [done, total] = [results.len(), POPULATIONS].map(|count| (count * size) as u64);

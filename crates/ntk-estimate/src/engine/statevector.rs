@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use super::gradients::inputs::DistinctInputs;
 use super::gradients::sums::Sums;
 use super::gradients::tally::{Centres, GradientTally, Sample};
-use super::gradients::variances::{self, Plan};
+use super::gradients::variances::{self, Estimates, Plan};
 use super::{Cost, Engine, Outcome, Refusal, Role, Variances};
 use crate::problem::Problem;
 use crate::run::shard::Stripe;
 use crate::run::tally::{Layout, Sampler, Tally, of_kind_mut};
-use crate::{Error, Method, Settings};
+use crate::{Budget, Error, Method, Settings};
 
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
 const LAYOUT: Layout = Layout { stripe: 1, default_samples: 256 };
@@ -25,6 +25,9 @@ const AMPLITUDES_IN_AN_OPERATION: f64 = 5.0;
 
 /// The rows that one task takes through a narrow network together, which fill the SIMD lanes twice.
 const ROWS_A_TASK: usize = 8;
+
+/// A derivative is held with its parameter's number twice over, and then in a sample.
+const BYTES_A_DERIVATIVE: u64 = 40;
 
 /// The engine for every class and initialisation, on narrow cones.
 #[derive(Debug)]
@@ -75,9 +78,16 @@ impl Engine for Statevector {
     }
 
     fn begin(&self, problem: &Problem, _: Cost) -> Result<Outcome, Error> {
+        let (network, inputs) = (network(problem)?, DistinctInputs::new(&problem.bound));
+        let derivatives = (inputs.rows.len() * problem.bound.parameters()) as u64;
+        let bytes = network.bytes() + BYTES_A_DERIVATIVE * derivatives;
+        let sums = Sums::bytes(inputs.rows.len());
+        problem.budget().check("the sums and gradients of this many rows", sums + bytes)?;
         Ok(Outcome::Sampling(Box::new(Draws {
-            network: network(problem)?,
-            inputs: DistinctInputs::new(&problem.bound),
+            network,
+            inputs,
+            budget: problem.budget().beside(sums),
+            bytes,
             settings: problem.settings().clone(),
             simd: problem.setup.simd,
         })))
@@ -89,14 +99,15 @@ impl Engine for Statevector {
         let network = network(problem)?;
         let (method, default_samples) = (self.method(), LAYOUT.default_samples);
         let plan = Plan { method, default_samples, per_task: 1, step: f64::INFINITY };
-        variances::sample(problem, plan, |task, row, estimates| {
+        let task = |task: u64, row: usize, estimates: &mut [Estimates]| {
             let gradient = |draw: u64| network.gradient(&problem.draw(draw), row);
             let pairs = gradient(2 * task)?.into_iter().zip(gradient(2 * task + 1)?);
             for (estimates, (first, second)) in estimates.iter_mut().zip(pairs) {
                 estimates.add((first - second).powi(2) / 2.0);
             }
             Ok(())
-        })
+        };
+        problem.budget().install(network.bytes(), || variances::sample(problem, plan, task))?
     }
 }
 
@@ -108,19 +119,9 @@ pub(crate) fn network(problem: &Problem) -> Result<Arc<Network>, Error> {
     };
     problem.compiled(|| {
         let network = Network::new(Arc::clone(&problem.bound)).map_err(explain)?;
+        problem.budget().check("state vectors of this many qubits", network.bytes())?;
         Ok(network.with_simd(problem.setup.simd).on_one_thread())
     })
-}
-
-/// Runs `work` on no more threads than have room for their state vectors in `memory`.
-fn within<T: Send>(network: &Network, memory: u64, work: impl FnOnce() -> T + Send) -> T {
-    let threads = (memory / network.bytes()).max(1);
-    let fewer = (threads < rayon::current_num_threads() as u64)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build());
-    match fewer {
-        Some(Ok(pool)) => pool.install(work),
-        _ => work(),
-    }
 }
 
 /// Samples whole gradients at real θ.
@@ -128,6 +129,9 @@ fn within<T: Send>(network: &Network, memory: u64, work: impl FnOnce() -> T + Se
 struct Draws {
     network: Arc<Network>,
     inputs: DistinctInputs,
+    /// The memory beside the tally, and what one draw takes of it.
+    budget: Budget,
+    bytes: u64,
     settings: Settings,
     simd: Simd,
 }
@@ -165,9 +169,9 @@ impl Sampler for Draws {
     fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
         let draws = stripes.iter().map(|stripe| (stripe.index, stripe.index));
-        within(&self.network, self.settings.memory, || {
+        self.budget.install(self.bytes, || {
             tally.add_samples(draws, self.simd, |&number| self.draw(number))
-        })
+        })?
     }
 }
 
@@ -193,7 +197,8 @@ mod tests {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
         let run = |states: u64| {
             let settings = Settings::default().with_method(Method::Statevector).with_samples(4);
-            let settings = settings.with_memory(states * (48 << 14));
+            // Half a state is for the sums, and a third on top for the program.
+            let settings = settings.with_memory((2 * states + 1) * (48 << 13) * 4 / 3);
             let (estimator, inputs) = (Estimator::new(model.clone(), settings), Mat::ones(1, 14));
             let found = pool.install(|| estimator.estimate(inputs.as_ref())?.matrices()).unwrap();
             (found, std::mem::take(&mut *POOL_SIZES.lock().unwrap()))

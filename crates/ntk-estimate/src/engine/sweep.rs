@@ -27,6 +27,9 @@ const PRODUCTS_IN_AN_OPERATION: f64 = 4.0;
 /// About this many sweeps run side by side, which keeps the threads busy when the inputs are few.
 const SWEEPS_AT_ONCE: usize = 256;
 
+/// The memory of a [`Lanewise`] without its derivatives.
+const BYTES_A_SWEEP: usize = size_of::<Lanewise>() + LANES * size_of::<Vec<()>>();
+
 /// The parts of the random streams of points that serve the kernel and the gradient variances.
 const FOR_THE_KERNEL: usize = 0;
 const FOR_VARIANCES: usize = 1;
@@ -64,7 +67,7 @@ impl Engine for OneSweep {
     }
 
     fn begin(&self, problem: &Problem, _: Cost) -> Result<Outcome, Error> {
-        Ok(Points::sampling(problem, Rule::OneSweep))
+        Points::sampling(problem, Rule::OneSweep)
     }
 
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {
@@ -91,7 +94,7 @@ impl Engine for ParameterShift {
     }
 
     fn begin(&self, problem: &Problem, _: Cost) -> Result<Outcome, Error> {
-        Ok(Points::sampling(problem, Rule::ParameterShift))
+        Points::sampling(problem, Rule::ParameterShift)
     }
 
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {
@@ -141,13 +144,30 @@ struct Points {
     rule: Rule,
     seed: u64,
     simd: Simd,
+    /// For how many samples the gradients at all inputs are held at once.
+    lanes_at_once: usize,
 }
 
 impl Points {
-    fn sampling(problem: &Problem, rule: Rule) -> Outcome {
+    fn sampling(problem: &Problem, rule: Rule) -> Result<Outcome, Error> {
         let (bound, inputs) = (Arc::clone(&problem.bound), DistinctInputs::new(&problem.bound));
         let (seed, simd) = (problem.settings().seed, problem.setup.simd);
-        Outcome::Sampling(Box::new(Self { bound, inputs, rule, seed, simd }))
+        // Most derivatives are zero, and one sweep shows how many are not.
+        let (sweep, rows) = (Sweep::new(&problem.clifford()?, simd), inputs.rows.len());
+        let trial = lanewise(
+            &sweep,
+            Rule::OneSweep,
+            &points(&bound, seed, FOR_THE_KERNEL, 0),
+            0,
+            Lanes::ALL,
+        )?;
+        let derivatives: usize = trial.derivatives.iter().map(Vec::capacity).sum();
+        let a_lane = (rows * (1 + derivatives / LANES) * size_of::<(usize, f64)>()) as u64;
+        let fixed = Sums::bytes(rows) + (rows * BYTES_A_SWEEP) as u64;
+        problem.budget().check("the sums and gradients of this many rows", fixed + a_lane)?;
+        let fitting = (problem.budget().beside(fixed).left() / a_lane) as usize;
+        let lanes_at_once = fitting.min(LANES * SWEEPS_AT_ONCE.div_ceil(rows));
+        Ok(Outcome::Sampling(Box::new(Self { bound, inputs, rule, seed, simd, lanes_at_once })))
     }
 }
 
@@ -163,7 +183,8 @@ impl Sampler for Points {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
         let (sweep, rows) =
             (Sweep::new(&clifford_view(&self.bound)?, self.simd), &self.inputs.rows);
-        for stripes in stripes.chunks(SWEEPS_AT_ONCE.div_ceil(rows.len())) {
+        let pieces = stripes.iter().flat_map(|stripe| pieces(stripe, self.lanes_at_once));
+        for stripes in Vec::from_iter(pieces).chunks((self.lanes_at_once / LANES).max(1)) {
             let swept = |stripe: &Stripe| {
                 let points = points(&self.bound, self.seed, FOR_THE_KERNEL, stripe.index);
                 let at = |&row: &usize| lanewise(&sweep, self.rule, &points, row, stripe.mask());
@@ -179,6 +200,13 @@ impl Sampler for Points {
         }
         Ok(())
     }
+}
+
+/// The samples of a stripe, in pieces of at most so many `lanes`.
+fn pieces(stripe: &Stripe, lanes: usize) -> impl Iterator<Item = Stripe> {
+    let piece =
+        move |start| Stripe { lanes: start..stripe.lanes.end.min(start + lanes), ..*stripe };
+    stripe.lanes.clone().step_by(lanes).map(piece)
 }
 
 /// At one input and in each lane: the value, and the derivatives that are not zero.

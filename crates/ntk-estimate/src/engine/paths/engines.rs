@@ -18,6 +18,9 @@ use crate::{Error, Method};
 const STEPS_IN_AN_OPERATION: f64 = 100.0;
 const GROUPS_A_FEATURE: f64 = 4.0;
 
+/// About the memory of a step of a light cone: there, in its program and in its route.
+const BYTES_A_STEP: u64 = 100;
+
 /// What exact gradient variances may take: some seconds. Each rotation needs a column of the
 /// table, so they may not fit where the kernel does.
 const VARIANCE_OPERATIONS: f64 = 1e9;
@@ -92,7 +95,7 @@ impl Engine for SampledPaths {
         Ok(Cost {
             operations: steps as f64 / STEPS_IN_AN_OPERATION,
             features: programs.len() as f64 / GROUPS_A_FEATURE,
-            bytes: 0, // The tally grows as it meets features, and checks itself.
+            bytes: BYTES_A_STEP * steps as u64,
         })
     }
 
@@ -132,5 +135,11 @@ fn terms_share_noise(problem: &Problem) -> Result<bool, Refusal> {
 }
 
 fn compiled(problem: &Problem) -> Result<Arc<Paths>, Error> {
-    problem.compiled(|| Ok(Paths::new(&problem.clifford()?, &visible::of_qubits(&problem.bound))))
+    problem.compiled(|| {
+        let steps: usize = problem.bound.cones().iter().map(|cone| cone.steps().len()).sum();
+        problem
+            .budget()
+            .check("the light cones of this many terms", BYTES_A_STEP * steps as u64)?;
+        Ok(Paths::new(&problem.clifford()?, &visible::of_qubits(&problem.bound)))
+    })
 }
