@@ -29,7 +29,8 @@ pub fn kernel(
     y: Option<MatRef<'_, f64>>,
 ) -> Result<KernelReport> {
     let tiling = estimator.tiling();
-    tiling.beside_whole(x.nrows(), y.unwrap_or(x).nrows())?;
+    let outputs = estimator.model().outputs();
+    tiling.beside_whole(x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
     let estimate = match y {
         None => estimator.estimate(x)?,
         Some(y) => estimator.estimate(stack(x, y)?.as_ref())?,
@@ -89,6 +90,8 @@ pub struct KernelReport {
     pub qubits: usize,
     /// The number of trainable parameters.
     pub parameters: usize,
+    /// The number of outputs. The matrices and the mean are indexed by *row × outputs + output*.
+    pub outputs: usize,
     /// The neural tangent kernel K.
     #[serde(serialize_with = "by_rows")]
     pub ntk: Mat<f64>,
@@ -168,6 +171,7 @@ struct Survey {
 impl Survey {
     fn new(estimate: &Estimate, first_rows: Option<usize>) -> Result<Self> {
         let all = estimate.rows();
+        let first_rows = first_rows.map(|inputs| inputs.saturating_mul(estimate.outputs()));
         let (rows, columns) = first_rows.map_or((0..all, 0..all), |rows| (0..rows, rows..all));
         if rows.is_empty() || columns.is_empty() {
             let cause = "a rectangular kernel needs at least one row on each side";
@@ -209,6 +213,7 @@ impl Survey {
             seed: estimate.seed(),
             qubits: estimate.qubits(),
             parameters: estimate.parameters(),
+            outputs: estimate.outputs(),
             ntk: Mat::new(),
             stderr: Mat::new(),
             mean: estimate.mean()[rows.clone()].to_vec(),

@@ -3,6 +3,7 @@ use std::collections::{BTreeSet, HashMap};
 use qntk_kernel::dense::{check_finite, check_size};
 
 use crate::warning::some_of;
+use crate::wording::{count, list};
 use crate::{Error, Mat, MatRef, Result, Warning};
 
 /// What a network should output on each row.
@@ -70,6 +71,12 @@ pub(crate) fn number_classes(names: &[String]) -> (Vec<String>, Vec<usize>) {
     (classes.into_iter().cloned().collect(), names.iter().map(|name| outputs[name]).collect())
 }
 
+/// The place of the largest value, and the first of them in a tie.
+pub(crate) fn largest(values: impl Iterator<Item = f64>) -> usize {
+    let larger = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
+    values.enumerate().reduce(larger).map_or(0, |(place, _)| place)
+}
+
 /// Training labels as the matrix that is fitted.
 #[derive(Clone, Debug)]
 pub(crate) struct Targets {
@@ -98,6 +105,22 @@ impl Targets {
         })
     }
 
+    /// Checks that they suit a kernel of so many `outputs`. One output serves any number of columns.
+    pub(crate) fn check_outputs(&self, outputs: usize) -> Result<()> {
+        let columns = self.matrix.ncols();
+        if outputs == 1 || outputs == columns {
+            return Ok(());
+        }
+        let (kind, found) = match &self.classes {
+            Some(classes) => ("class", format!("{} ({})", count(columns, "class"), list(classes))),
+            None => ("column", count(columns, "column")),
+        };
+        Err(Error::Data(format!(
+            "the model has {outputs} outputs, but the training labels have {found}; give one \
+             observable for each {kind}, or add the setting `readout`"
+        )))
+    }
+
     /// The size of a typical label.
     pub(crate) fn rms(&self) -> f64 {
         crate::matrix::rms(self.matrix.as_ref())
@@ -106,10 +129,7 @@ impl Targets {
     /// The class of each row's largest output, and the first of them in a tie.
     pub(crate) fn decide(&self, outputs: MatRef<'_, f64>) -> Option<Vec<String>> {
         let classes = self.classes.as_ref()?;
-        let largest = outputs.row_iter().map(|row| {
-            (0..classes.len()).fold(0, |best, j| if row[j] > row[best] { j } else { best })
-        });
-        Some(largest.map(|class| classes[class].clone()).collect())
+        Some(outputs.row_iter().map(|row| classes[largest(row.iter().copied())].clone()).collect())
     }
 
     pub(crate) fn score(&self, outputs: MatRef<'_, f64>, truth: Option<&Labels>) -> Result<Score> {

@@ -1,4 +1,5 @@
 use qnn_circuit::Bound;
+use qnn_circuit::internal::{Breadth, Survey};
 use qntk_kernel::dense::check_finite;
 
 use crate::{Error, Labels, Mat, MatRef, Model, Result, stack};
@@ -62,6 +63,16 @@ impl<'a> Split<'a> {
     /// If they are too many for one matrix.
     pub fn inputs(&self) -> Result<Mat<f64>> {
         stack(self.train, self.test)
+    }
+
+    /// The breadth of a model at those inputs.
+    pub(crate) fn breadth(&self, model: &Model) -> Result<Breadth> {
+        if model.is_plain() {
+            return Ok(Breadth::of(&self.bind(model)?));
+        }
+        let inputs = self.inputs()?;
+        let entry = |row, column| inputs[(row, column)];
+        Ok(Survey::new(model, inputs.nrows(), inputs.ncols(), entry)?.breadth())
     }
 
     /// A model at those inputs.

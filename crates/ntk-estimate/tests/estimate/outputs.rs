@@ -135,7 +135,7 @@ fn a_fixed_start_keeps_its_blocks_and_its_readout_random() {
 #[test]
 fn samples_scatter_about_the_blocks_by_their_error_bars() {
     for (method, kind, samples) in [
-        (Method::Sample, Kind::Product, 2000),
+        (Method::Sample, Kind::Product, 50_000),
         (Method::Sample, Kind::Cliffords, 2000),
         (Method::Statevector, Kind::Amplitudes, 300),
     ] {

@@ -37,20 +37,23 @@ pub fn write_circuit(circuit: &Circuit) -> Result<String> {
 /// Writes a model's circuit with the numbers `theta` in place of its parameters, for other programs
 /// to run. The data stays open.
 ///
-/// Comments give what OpenQASM cannot: the observable, and the amplitudes to prepare in front.
+/// Comments give what OpenQASM cannot: each observable, and the amplitudes to prepare in front.
 ///
 /// # Errors
 /// As [`write_circuit`], and unless `theta` has a number for each parameter.
 pub fn write_trained(model: &Model, theta: &[f64]) -> Result<String> {
     let circuit = model.circuit().with_parameters(theta);
     let circuit = circuit.map_err(|error| Error::Unwritable { cause: error.to_string() })?;
-    let mut comments =
-        String::from("// The output is the expectation of the sum of these terms:\n");
-    for (coefficient, word) in model.observable().terms() {
-        comments += &format!("//   {coefficient:?} {word}\n");
-    }
-    for (coefficient, product) in model.measured().products() {
-        comments += &format!("//   {coefficient:?} {product}\n");
+    let mut comments = String::new();
+    for (number, observable) in model.observables().iter().enumerate() {
+        let output = match model.observables().len() {
+            1 => "The output".into(),
+            _ => format!("Output {number}"),
+        };
+        comments += &format!("// {output} is the expectation of the sum of these terms:\n");
+        for (coefficient, term) in observable.all_terms() {
+            comments += &format!("//   {coefficient:?} {term}\n");
+        }
     }
     if !circuit.amplitude_qubits().is_empty() {
         comments += &format!(

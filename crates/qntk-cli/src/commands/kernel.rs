@@ -55,7 +55,8 @@ impl Kernel {
         let (x, y) = (rows.inputs(), columns.as_ref().map(Dataset::inputs));
 
         // A run that could not be reported must not be sampled first.
-        SpooledKernel::check(x.nrows(), y.unwrap_or(x).nrows())?;
+        let each = network.model.outputs();
+        SpooledKernel::check(x.nrows() * each, y.unwrap_or(x).nrows() * each)?;
 
         let job = Job::new(
             &network,

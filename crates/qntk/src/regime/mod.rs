@@ -4,5 +4,6 @@
 //! cones allow.
 
 pub(crate) mod check;
+pub(crate) mod range;
 pub(crate) mod signals;
 pub(crate) mod verdict;

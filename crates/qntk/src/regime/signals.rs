@@ -4,6 +4,7 @@ use gp_mean::Effort;
 use qnn_circuit::internal::Breadth;
 use serde::Serialize;
 
+use super::range::distances;
 use crate::matrix::rms;
 use crate::{Mat, MatRef};
 
@@ -20,7 +21,8 @@ const NARROWNESS: f64 = 0.6;
 pub struct Signals {
     /// The rms angle, in radians, by which training must turn the rotations that do the work.
     pub angle: f64,
-    /// The fitted degrees of freedom tr(K g(K)), over the parameters that share the work.
+    /// The fitted degrees of freedom tr(K g(K)), over the parameters that share the work. Behind a
+    /// readout those are the weights of one output.
     pub crowding: f64,
     /// About how many light cones share the work without sharing parameters.
     pub cones: f64,
@@ -47,22 +49,27 @@ pub(crate) struct Outcome<'a> {
 impl Signals {
     pub(crate) fn new(breadth: &Breadth, outcome: Outcome<'_>) -> Self {
         let Outcome { effort, labels, before, after } = outcome;
-        let over_outputs = |entry: &dyn Fn(usize, f64) -> f64| {
-            rms(Mat::from_fn(after.nrows(), after.ncols(), |i, j| entry(i, after[(i, j)])).as_ref())
-        };
         let change = match after.nrows() {
             0 => effort.squared_change.sqrt(),
-            _ => over_outputs(&|row, output| output - before[row]),
+            _ => rms(Mat::from_fn(after.nrows(), after.ncols(), |i, j| after[(i, j)] - before[i])
+                .as_ref()),
         };
         // No real output lies beyond the observable's range, so this much of a gap is certain.
-        let excess =
-            over_outputs(&|_, output| ((output - breadth.centre).abs() - breadth.reach).max(0.0));
+        let distances = distances(breadth, after);
+        let beyond = |row, output| (distances[(row, output)] - breadth.reach).max(0.0);
+        let excess = rms(Mat::from_fn(after.nrows(), after.ncols(), beyond).as_ref());
+        // Behind a readout, one circuit does the work of all outputs.
+        let shared = if breadth.readout.is_some() { labels.ncols() as f64 } else { 1.0 };
         // Labels that are all zero give no unit.
         let unit = Some(rms(labels)).filter(|&unit| unit > 0.0).unwrap_or(change);
 
         let mut signals = Self {
-            angle: ratio(effort.squared_move * breadth.squared_scale, breadth.parameters).sqrt(),
-            crowding: ratio(effort.degrees_of_freedom, breadth.parameters),
+            angle: ratio(shared * effort.squared_move * breadth.squared_scale, breadth.parameters)
+                .sqrt(),
+            crowding: ratio(
+                effort.degrees_of_freedom,
+                breadth.readout.unwrap_or(breadth.parameters),
+            ),
             cones: ratio(breadth.parameters, breadth.cone),
             change: ratio(change, unit),
             overreach: overreach(breadth, after),
@@ -87,8 +94,7 @@ impl Signals {
 
 /// The value that lies furthest from the middle of the observable's range, in units of its reach.
 pub(super) fn overreach(breadth: &Breadth, values: MatRef<'_, f64>) -> f64 {
-    let ends = [values.min(), values.max()].into_iter().flatten();
-    ratio(ends.fold(0.0, |most, end| (end - breadth.centre).abs().max(most)), breadth.reach)
+    ratio(distances(breadth, values).norm_max(), breadth.reach)
 }
 
 /// A quotient that is always a number. It is 0 if the numerator is, and else at most 10¹⁰⁰.

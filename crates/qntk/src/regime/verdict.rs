@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::check::Check;
 use super::signals::{Signals, overreach};
-use crate::wording::{percent, rough, value};
+use crate::wording::{percent, rough};
 use crate::{MatRef, Warning};
 
 /// Real networks follow a prediction if their mean lies within this share of the rms label from it.
@@ -76,6 +76,7 @@ enum Remedy {
     SmallerLabels,
     MoreQubits,
     LocalTerms,
+    MoreObservables,
 }
 
 impl Remedy {
@@ -86,6 +87,7 @@ impl Remedy {
             Self::SmallerLabels => "smaller labels",
             Self::MoreQubits => "more qubits",
             Self::LocalTerms => "more local terms",
+            Self::MoreObservables => "more observables",
         }
     }
 }
@@ -150,17 +152,13 @@ impl Evidence<'_> {
         use Remedy::{EarlierStop, LocalTerms, MoreQubits, Ridge, SmallerLabels};
 
         let Signals { angle, crowding, cones, .. } = *self.signals;
-        let Breadth { parameters, centre, reach, is_affine, .. } = *self.breadth;
+        let Breadth { parameters, readout, is_affine, .. } = *self.breadth;
         let mut reasons = Vec::new();
         let mut add = |cause: String, remedies| reasons.push(Reason { cause, remedies });
         if let Some(gap) = self.measured().and(self.check).and_then(|check| check.gap) {
             add(format!("their mean was measured {} of the rms label away", percent(gap)), &[]);
         }
-        let range = format!(
-            "the observable's range, {} to {}",
-            value(centre - reach),
-            value(centre + reach)
-        );
+        let range = super::range::describe(self.breadth);
         if self.signals.overreach > IN_RANGE {
             add(format!("it has outputs beyond {range}"), &[SmallerLabels]);
         } else if overreach(self.breadth, self.labels) > IN_RANGE {
@@ -183,7 +181,12 @@ impl Evidence<'_> {
             );
             add(cause, &[EarlierStop, Ridge, SmallerLabels, MoreQubits]);
         }
-        if crowding > CROWDED {
+        if let Some(observables) = readout.filter(|_| crowding > CROWDED) {
+            let fitted = rough(crowding * observables);
+            let cause =
+                format!("it fits {fitted} degrees of freedom with a readout of only {observables}");
+            add(cause, &[EarlierStop, Ridge, Remedy::MoreObservables]);
+        } else if crowding > CROWDED {
             let fitted = rough(crowding * parameters);
             let cause = format!(
                 "it fits {fitted} degrees of freedom with about {} parameters",

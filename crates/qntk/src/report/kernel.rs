@@ -53,6 +53,10 @@ impl KernelReport {
             _ => format!(", standard errors up to {}", rough(largest_stderr)),
         };
         summary.fact("kernel", format!("{rows} × {columns}{error}"));
+        if self.outputs > 1 {
+            let outputs = self.outputs;
+            summary.fact("outputs", format!("{outputs}, indexed by row × {outputs} + output"));
+        }
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
 
         let corner = top_left.submatrix(0, 0, rows.min(SHOWN), columns.min(SHOWN));

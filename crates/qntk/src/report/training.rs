@@ -19,6 +19,16 @@ impl Report for TrainReport {
             let names = list(self.names());
             summary.fact("networks", format!("{}, one for each {kind}: {names}", self.networks));
         }
+        let shape = self.shape;
+        if shape.outputs > 1 {
+            summary.fact("outputs", format!("{}: {}", shape.outputs, list(self.names())));
+        }
+        if shape.parameters() > shape.circuit {
+            let (circuit, weights, biases) = (shape.circuit, shape.weights, shape.biases);
+            let order =
+                format!("{circuit} in the circuit, {weights} in the readout, {biases} of bias");
+            summary.fact("parameters", order);
+        }
         let rate =
             self.learning_rate.map_or(String::new(), |rate| format!(" at rate {}", value(rate)));
         let (train_rows, steps) = (count(self.train_rows, "row"), count(self.steps, "step"));

@@ -5,6 +5,7 @@
 
 mod descent;
 mod lbfgs;
+mod learner;
 mod objective;
 mod options;
 mod path;
@@ -15,6 +16,7 @@ pub use options::{Loss, Optimizer, TrainOptions};
 pub use report::{Forecast, TrainReport};
 
 use crate::labels::Targets;
+use crate::regime::range;
 use crate::wording::{count, rough, value};
 use crate::{
     Error, Estimator, LossCurve, Mat, PredictOptions, Result, Ridge, Split, Warning, predict,
@@ -27,7 +29,8 @@ const ADAM_RATE: f64 = 0.05;
 /// A rate that is offered in place of an unstable one is first tried for up to this many steps.
 const TRIAL_STEPS: usize = 200;
 
-/// Really trains the network, or one network for each class or column of the labels.
+/// Really trains the network. Unless it has several observables or a readout, there is one for each
+/// class or column of the labels.
 ///
 /// The starts are drawn by the estimator's seed, initialisation and centre, and its callback hears
 /// of each step. The cost grows with the width of the light cones, not of the register.
@@ -61,6 +64,7 @@ pub fn train(
             "{cause}; add the setting `classify`, or take the square loss"
         )));
     }
+    targets.check_outputs(estimator.model().outputs())?;
     let labels = targets.matrix.as_ref();
     let mut trainer = Trainer::new(estimator, split, labels, options.loss, options.starts)?;
     trainer.ridge = match options.ridge {
@@ -74,6 +78,7 @@ pub fn train(
     let mut warnings = Vec::from_iter(divergence(&trainer, plan, &starts)?);
     warnings.extend(stuck(plan, &starts));
     warnings.extend(targets.unseen_classes(split.test_labels));
+    warnings.extend(range::advice(&split.breadth(estimator.model())?, labels));
     let forecast = match options.compare && options.loss == Loss::Square {
         true => forecast(estimator, split, plan, trainer.ridge, &mut warnings)?,
         false => None,
@@ -89,8 +94,9 @@ pub fn train(
         ridge: trainer.ridge,
         seed: estimator.settings().seed,
         qubits: model.qubits(),
-        parameters: model.parameters(),
-        networks: labels.ncols(),
+        parameters: trainer.shape().parameters(),
+        networks: trainer.networks(),
+        shape: trainer.shape(),
         train_rows: labels.nrows(),
         theta: Mat::from_fn(starts.len(), starts[0].theta.len(), |start, at| {
             starts[start].theta[at]

@@ -1,7 +1,6 @@
 //! The function that an optimiser makes small.
 
-use qnn_circuit::Network;
-
+use super::learner::Learner;
 use super::options::Loss;
 use crate::{Mat, MatRef, Result};
 
@@ -9,10 +8,10 @@ use crate::{Mat, MatRef, Result};
 /// network after the other.
 #[derive(Debug)]
 pub(super) struct Objective<'a> {
-    pub(super) network: &'a Network,
+    pub(super) learner: &'a Learner,
     /// The training rows, which are the first of the network.
     pub(super) rows: &'a [usize],
-    /// Training rows × networks.
+    /// Training rows × the outputs of all networks.
     pub(super) labels: MatRef<'a, f64>,
     pub(super) loss: Loss,
     pub(super) ridge: f64,
@@ -64,28 +63,39 @@ impl Objective<'_> {
 
     /// The parameters of each network.
     fn networks<'t>(&self, theta: &'t [f64]) -> impl Iterator<Item = &'t [f64]> + use<'t> {
-        theta.chunks(self.network.bound().parameters())
+        theta.chunks(self.learner.shape.parameters())
     }
 
     fn square(&self, theta: &[f64]) -> Result<(f64, Vec<f64>)> {
-        let (mut loss, mut gradient) = (0.0, Vec::with_capacity(theta.len()));
-        for (theta, labels) in self.networks(theta).zip(self.labels.col_iter()) {
-            let residual = |row: usize, value: f64| value - labels[row];
-            let (values, slopes) =
-                self.network.values_and_weighted_gradient(theta, self.rows, residual)?;
-            loss += self.rows.iter().map(|&row| residual(row, values[row]).powi(2)).sum::<f64>();
-            gradient.extend(slopes);
-        }
-        Ok((loss / 2.0, gradient))
+        let (values, gradient) =
+            self.descend(theta, |row, column, value| value - self.labels[(row, column)])?;
+        Ok(((values - self.labels).squared_norm_l2() / 2.0, gradient))
     }
 
-    /// The weight of a network's gradient depends on the other networks, so all values come first.
+    /// The values of all networks side by side, and the gradient of a loss with this `slope` by each.
+    fn descend(
+        &self,
+        theta: &[f64],
+        slope: impl Fn(usize, usize, f64) -> f64 + Sync,
+    ) -> Result<(Mat<f64>, Vec<f64>)> {
+        let outputs = self.learner.shape.outputs;
+        let (mut values, mut gradient) =
+            (Mat::zeros(self.rows.len(), self.labels.ncols()), Vec::new());
+        for (theta, first) in self.networks(theta).zip((0..).step_by(outputs)) {
+            let slope = |row, output, value| slope(row, first + output, value);
+            let (own, slopes) = self.learner.values_and_gradient(theta, self.rows, slope)?;
+            values.subcols_mut(first, outputs).copy_from(own);
+            gradient.extend(slopes);
+        }
+        Ok((values, gradient))
+    }
+
+    /// The weight of an output's gradient depends on the other outputs, so all values come first.
     fn cross_entropy(&self, theta: &[f64]) -> Result<(f64, Vec<f64>)> {
-        let values = self.networks(theta).map(|theta| self.network.values(theta, self.rows));
-        let values: Vec<Vec<f64>> = values.collect::<std::result::Result<_, _>>()?;
-        let (mut loss, mut weights) = (0.0, Mat::zeros(self.rows.len(), values.len()));
+        let values = self.learner.side_by_side(theta, self.rows)?;
+        let (mut loss, mut weights) = (0.0, Mat::zeros(self.rows.len(), values.ncols()));
         for &row in self.rows {
-            let outputs = values.iter().map(|values| values[row]);
+            let outputs = (0..values.ncols()).map(|class| values[(row, class)]);
             let largest = outputs.clone().fold(f64::NEG_INFINITY, f64::max);
             let log_sum = outputs.clone().map(|output| (output - largest).exp()).sum::<f64>().ln();
             for (class, output) in outputs.enumerate() {
@@ -95,12 +105,7 @@ impl Objective<'_> {
                 weights[(row, class)] = log_probability.exp() - label;
             }
         }
-        let mut gradient = Vec::with_capacity(theta.len());
-        for (theta, weights) in self.networks(theta).zip(weights.col_iter()) {
-            let weight = |row: usize, _| weights[row];
-            gradient.extend(self.network.values_and_weighted_gradient(theta, self.rows, weight)?.1);
-        }
-        Ok((loss, gradient))
+        Ok((loss, self.descend(theta, |row, class, _| weights[(row, class)])?.1))
     }
 
     /// About the largest curvature of the cost at the start. Gradient descent is stable at rates

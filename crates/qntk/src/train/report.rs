@@ -1,10 +1,12 @@
 use serde::Serialize;
 
+use super::learner::Shape;
 use super::options::{Loss, Optimizer};
 use crate::matrix::by_rows;
 use crate::{Error, LossCurve, Mat, Model, PredictReport, Result, Warning};
 
-/// Networks that were really trained. Each start has one for each class or column of the labels.
+/// Networks that were really trained. Each start has one for each class or column of the labels,
+/// or one for all if the model has several observables or a readout.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TrainReport {
@@ -22,7 +24,8 @@ pub struct TrainReport {
     pub seed: u64,
     /// The number of qubits.
     pub qubits: usize,
-    /// The number of trainable parameters of one network.
+    /// The number of trainable parameters of one network: the circuit's, then any weights of a
+    /// readout, output after output, and then any biases.
     pub parameters: usize,
     /// The number of networks in one start.
     pub networks: usize,
@@ -59,6 +62,8 @@ pub struct TrainReport {
     pub forecast: Option<Forecast>,
     /// Reasons to doubt the result.
     pub warnings: Vec<Warning>,
+    #[serde(skip)]
+    pub(crate) shape: Shape,
     /// The name of each output, where the labels are numbers.
     #[serde(skip)]
     pub(crate) output_names: Vec<String>,
@@ -99,21 +104,27 @@ impl TrainReport {
     /// Each network of the best start as OpenQASM 3, with its parameters put in and its data still
     /// open. `model` is the one that was trained.
     ///
-    /// Comments give the observable, and any amplitudes that must be prepared in front.
+    /// Comments give the observable of each output, with the readout and the bias taken in, and any amplitudes that must be prepared in front.
     ///
     /// # Errors
     /// If the model has another number of parameters, or no form in OpenQASM.
     pub fn circuits(&self, model: &Model) -> Result<Vec<String>> {
-        if model.parameters() != self.parameters {
+        if Shape::new(model, self.mean.ncols()) != self.shape {
             let cause = "this is not the model that was trained: its parameters differ in number";
             return Err(Error::Data(cause.into()));
         }
         let best: Vec<f64> = self.theta.row(self.best_start).iter().copied().collect();
-        let write = |theta| Ok(qnn_qasm::write_trained(model, theta)?);
+        let write = |theta| {
+            let parts = self.shape.split(theta);
+            let outputs = (0..self.shape.outputs).map(|output| parts.observable(model, output));
+            let outputs = outputs.collect::<Result<Vec<_>>>()?;
+            let trained = Model::measuring_each(model.circuit().clone(), outputs)?;
+            Ok(qnn_qasm::write_trained(&trained, parts.circuit)?)
+        };
         best.chunks(self.parameters).map(write).collect()
     }
 
-    /// The name of each network's output.
+    /// The name of each output.
     pub(crate) fn names(&self) -> &[String] {
         self.classes.as_ref().unwrap_or(&self.output_names)
     }

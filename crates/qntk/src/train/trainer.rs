@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use qnn_circuit::Network;
 use qntk_kernel::dense::check_size;
 use rayon::prelude::*;
 
 use super::descent::{adam, gradient_descent};
 use super::lbfgs::lbfgs;
+use super::learner::{Learner, Shape};
 use super::objective::Objective;
 use super::options::{Loss, Optimizer};
 use super::path::Path;
@@ -32,7 +32,7 @@ pub(crate) struct Plan {
     pub(crate) rate: f64,
 }
 
-/// What became of one start: of one network for each column of the labels.
+/// What became of one start: of as many networks as give an output for each column of the labels.
 #[derive(Debug, Default)]
 pub(crate) struct Trained {
     /// The parameters, network after network.
@@ -55,10 +55,10 @@ struct Group {
 #[derive(Debug)]
 pub(crate) struct Trainer<'a> {
     estimator: &'a Estimator,
-    network: Network,
+    learner: Learner,
     train_rows: Vec<usize>,
     test_rows: Vec<usize>,
-    /// Training rows × networks.
+    /// Training rows × outputs.
     labels: MatRef<'a, f64>,
     loss: Loss,
     pub(crate) ridge: f64,
@@ -74,26 +74,27 @@ impl<'a> Trainer<'a> {
         loss: Loss,
         starts: usize,
     ) -> Result<Self> {
-        let (bound, networks) = (split.bind(estimator.model())?, labels.ncols());
-        let rows = bound.rows();
-        check_room("starts", starts, networks.saturating_mul(bound.parameters().max(rows)))?;
+        let learner = Learner::new(estimator.model(), split, labels.ncols())?;
+        let (shape, rows) = (learner.shape, split.train.nrows() + split.test.nrows());
+        let networks = labels.ncols() / shape.outputs;
+        let each = shape.parameters().max(rows * shape.outputs);
+        check_room("starts", starts, networks.saturating_mul(each))?;
         let size = if loss == Loss::Square { 1 } else { networks };
         let groups = (0..starts).flat_map(|start| {
             (0..networks)
                 .step_by(size)
                 .map(move |first| Group { start, networks: first..first + size })
         });
-        let numbers = starts * networks * (bound.parameters() + rows);
-        let network = Network::new(bound)?;
-        estimator.budget().check("state vectors of this many qubits", network.bytes())?;
+        let numbers = starts * networks * (shape.parameters() + rows * shape.outputs);
+        estimator.budget().check("state vectors of this many qubits", learner.bytes())?;
         let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
         estimator
             .budget()
-            .beside(network.bytes())
+            .beside(learner.bytes())
             .check("the results of this many starts", results)?;
         Ok(Self {
             estimator,
-            network,
+            learner,
             train_rows: (0..labels.nrows()).collect(),
             test_rows: (labels.nrows()..rows).collect(),
             labels,
@@ -101,6 +102,15 @@ impl<'a> Trainer<'a> {
             ridge: 0.0,
             groups: groups.collect(),
         })
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.learner.shape
+    }
+
+    /// The networks of one start.
+    pub(crate) fn networks(&self) -> usize {
+        self.labels.ncols() / self.shape().outputs
     }
 
     /// Trains every start.
@@ -162,28 +172,20 @@ impl<'a> Trainer<'a> {
         Ok(curvatures.into_iter().fold(0.0, f64::max).recip())
     }
 
-    /// For each start, its outputs as test rows × networks.
+    /// For each start, its outputs as test rows × outputs.
     pub(crate) fn outputs(&self, starts: &[Trained]) -> Result<Vec<Mat<f64>>> {
-        self.each(starts, |start| self.evaluate(&start.theta, &self.test_rows))
+        self.each(starts, |start| self.learner.side_by_side(&start.theta, &self.test_rows))
     }
 
-    /// The outputs of a start before training, as training and test rows × networks.
+    /// The outputs of a start before training, as training and test rows × outputs.
     pub(crate) fn initial_outputs(&self, start: usize) -> Result<Mat<f64>> {
-        let theta = (0..self.labels.ncols()).map(|network| self.draw(start, network));
+        let theta = (0..self.networks()).map(|network| self.draw(start, network));
         let rows = [&self.train_rows[..], &self.test_rows].concat();
-        self.evaluate(&theta.collect::<Result<Vec<_>>>()?.concat(), &rows)
-    }
-
-    fn evaluate(&self, theta: &[f64], rows: &[usize]) -> Result<Mat<f64>> {
-        let networks = theta.chunks(self.network.bound().parameters());
-        let columns = networks.map(|theta| Ok(self.network.values(theta, rows)?));
-        let columns = columns.collect::<Result<Vec<_>>>()?;
-        Ok(Mat::from_fn(rows.len(), columns.len(), |row, network| columns[network][row]))
+        self.learner.side_by_side(&theta.collect::<Result<Vec<_>>>()?.concat(), &rows)
     }
 
     fn draw(&self, start: usize, network: usize) -> Result<Vec<f64>> {
-        let index = (start * self.labels.ncols() + network) as u64;
-        Ok(self.estimator.settings().draw(self.network.bound().parameter_names(), index)?)
+        self.learner.draw(self.estimator, (start * self.networks() + network) as u64)
     }
 
     fn objective(&self, group: &Group) -> Result<Objective<'_>> {
@@ -191,10 +193,11 @@ impl<'a> Trainer<'a> {
         for network in group.networks.clone() {
             start.extend(self.draw(group.start, network)?);
         }
+        let (first, outputs) = (group.networks.start, self.shape().outputs);
         Ok(Objective {
-            network: &self.network,
+            learner: &self.learner,
             rows: &self.train_rows,
-            labels: self.labels.subcols(group.networks.start, group.networks.len()),
+            labels: self.labels.subcols(first * outputs, group.networks.len() * outputs),
             loss: self.loss,
             ridge: self.ridge,
             start,
@@ -207,7 +210,7 @@ impl<'a> Trainer<'a> {
         items: &[T],
         work: impl Fn(&T) -> Result<U> + Send + Sync,
     ) -> Result<Vec<U>> {
-        if self.network.is_wide() {
+        if self.learner.is_wide() {
             items.iter().map(work).collect()
         } else {
             items.par_iter().map(work).collect()
@@ -241,9 +244,9 @@ fn follow(objective: &Objective<'_>, plan: Plan, tick: &dyn Fn() -> Result<()>) 
 /// The outputs of several starts, taken together.
 #[derive(Debug)]
 pub(crate) struct Ensemble {
-    /// Test rows × networks.
+    /// Test rows × outputs.
     pub(crate) mean: Mat<f64>,
-    /// For each test row, the variance between the starts, averaged over the networks. One start
+    /// For each test row, the variance between the starts, averaged over the outputs. One start
     /// leaves it unknown.
     pub(crate) variance: Option<Vec<f64>>,
 }
