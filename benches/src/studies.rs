@@ -12,6 +12,7 @@ mod reading;
 mod regime;
 mod scaling;
 mod speed;
+mod starts;
 mod training;
 
 use std::path::PathBuf;
@@ -39,6 +40,8 @@ pub enum Study {
     Regime(regime::Regime),
     /// K(x, x) against depth and width, for a local and a global observable
     Plateaus(plateaus::Plateaus),
+    /// Gradient variance against depth for uniform and small angles, and against the noise rate
+    Starts(starts::Starts),
     /// Really trained networks against the predicted mean, variance and linearised model
     Training(training::Training),
     /// The exact method against depth, checked against known values
@@ -69,6 +72,7 @@ impl Study {
             Self::Gradients(study) => study.run(lab),
             Self::Regime(study) => study.run(lab),
             Self::Plateaus(study) => study.run(lab),
+            Self::Starts(study) => study.run(lab),
             Self::Training(study) => study.run(lab),
             Self::Exact(study) => study.run(lab),
             Self::Fashion(study) => study.run(lab),
@@ -90,6 +94,7 @@ impl All {
             Study::Gradients(Default::default()),
             Study::Regime(Default::default()),
             Study::Plateaus(Default::default()),
+            Study::Starts(Default::default()),
             Study::Training(Default::default()),
             Study::Exact(Default::default()),
             Study::Reading(Default::default()),

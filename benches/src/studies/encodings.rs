@@ -17,8 +17,17 @@ use crate::statistics::mean_square;
 use crate::table::{Table, row};
 use crate::workload::Workload;
 
-const CASES: [&str; 5] =
-    ["reupload-100x4", "reupload-100x12", "zz-100x4", "controlled-100x6", "scaled-100x4"];
+/// Folders of `cases/wide`, with their flags.
+const CASES: [(&str, &str); 8] = [
+    ("reupload-100x4", ""),
+    ("reupload-100x12", ""),
+    ("zz-100x4", ""),
+    ("controlled-100x6", ""),
+    ("scaled-100x4", ""),
+    ("normal-100x4", "--init normal:0.3"),
+    ("normal-100x12", "--init normal:0.1"),
+    ("noisy-100x6", "--noise depolarizing:0.01 --noise damping:0.01"),
+];
 
 const ENCODINGS: [(&str, Encoding); 2] =
     [("reupload", Encoding::Reuploading(1.0)), ("zz", Encoding::Zz(1.0))];
@@ -72,13 +81,13 @@ impl Encodings {
 
 fn race(lab: &Lab) -> Result<Table> {
     let cases = CASES.iter().take(lab.choose(None, CASES.len(), 1));
-    let wide = cases.map(|name| Workload::case(&format!("wide/{name}")));
-    let narrow = ENCODINGS.iter().map(|&(name, encoding)| brickwork(name, NARROW, encoding));
+    let wide = cases.map(|&(name, flags)| (Workload::case(&format!("wide/{name}")), flags));
+    let narrow = ENCODINGS.iter().map(|&(name, encoding)| (brickwork(name, NARROW, encoding), ""));
     let (mut lightning, mut table) = (lab.peer(Tool::Lightning), Table::default());
-    for workload in wide.chain(narrow) {
+    for (workload, own_flags) in wide.chain(narrow) {
         let workload = workload?;
         let to_precision = |method: &str, samples: u64| -> Result<_> {
-            let flags = format!("--method {method} --samples {samples} --threads 1");
+            let flags = format!("--method {method} --samples {samples} --threads 1 {own_flags}");
             let (reading, kernel) = lab.kernel(&workload, &flags)?;
             let target = target_variance(&kernel);
             Ok((reading.seconds * mean_square(kernel.stderr.concat()) / target, target))
@@ -86,7 +95,9 @@ fn race(lab: &Lab) -> Result<Table> {
         let (ours, target) = to_precision("sample", SUMS_SAMPLES)?;
         let bound = workload.model.bind(&workload.rows())?;
         let is_narrow = bound.cones().iter().all(|cone| cone.qubits().len() <= WIDEST_CONE);
-        let states = is_narrow.then(|| to_precision("statevector", STATE_SAMPLES)).transpose()?;
+        let takes_states = is_narrow && !own_flags.contains("--noise");
+        let states =
+            takes_states.then(|| to_precision("statevector", STATE_SAMPLES)).transpose()?;
         let theirs = match lightning.as_mut().filter(|_| workload.model.qubits() == NARROW) {
             Some(peer) => peers::sample(peer, &workload, lab.choose(None, 5.0, 1.5))?,
             None => None,

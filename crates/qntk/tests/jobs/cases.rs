@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use qntk::qnn_qasm::{Options, read_circuit, read_observable};
-use qntk::{Estimator, Init, KernelReport, Mat, Method, Model, Settings};
+use qntk::{Estimator, KernelReport, Mat, Method, Model, Settings};
 use serde_json::Value;
 
 use crate::models::{assert_within, column, json, kinds, method, repository, table};
@@ -16,12 +16,23 @@ struct Case {
     expected: Value,
 }
 
+/// The values that a case gives a flag.
+fn values_of(flag: &str, expected: &Value) -> Vec<String> {
+    let pairs = expected["flags"].as_array().into_iter().flat_map(|flags| flags.windows(2));
+    pairs.filter(|pair| pair[0] == flag).map(|pair| pair[1].as_str().unwrap().into()).collect()
+}
+
 impl Case {
+    fn settings(&self, chosen: Method) -> Settings {
+        method(chosen).with_inits(&values_of("--init", &self.expected)).unwrap()
+    }
+
     fn read(folder: &Path) -> Self {
         let text = |name| fs::read_to_string(folder.join(name)).unwrap();
         let expected: Value = serde_json::from_str(&text("expected.json")).unwrap();
-        let options =
+        let mut options =
             Options::default().with_train_rotations(expected["flags"][0] == "--train-rotations");
+        options.noise = values_of("--noise", &expected);
         let circuit = read_circuit(&text("circuit.qasm"), &options).unwrap();
         let observable = read_observable(&text("observable.txt"), circuit.qubits()).unwrap();
         let inputs = folder.join("inputs.csv");
@@ -154,14 +165,10 @@ fn a_hundred_qubits_with_cones_as_wide_as_the_register() {
 
 #[test]
 fn networks_beyond_the_class_of_the_paper() {
-    let normal = |sigma| Settings::default().with_init(Init::Normal(sigma));
-    for name in ["controlled", "reupload", "scaled", "zz", "normal", "centre"] {
+    for name in ["controlled", "reupload", "scaled", "zz", "normal", "centre", "range", "noisy"] {
         let folder = repository().join("cases/networks").join(name);
         let case = Case::read(&folder);
-        let mut settings = match case.expected["flags"][1].as_str() {
-            Some(init) => normal(init.strip_prefix("normal:").unwrap().parse().unwrap()),
-            None => Settings::default(),
-        };
+        let mut settings = case.settings(Method::Auto);
         if let Ok(text) = fs::read_to_string(folder.join("centre.csv")) {
             let numbers = text.split([',', '\n']).filter_map(|number| number.trim().parse().ok());
             settings = settings.with_centre(numbers.collect());
@@ -175,7 +182,8 @@ fn networks_beyond_the_class_of_the_paper() {
 /// The first rows of a wide case, against a reference with standard errors of its own.
 fn check_wide(case: &Case, widest: f64) {
     let rows = case.expected["ntk"].as_array().unwrap().len();
-    let estimator = Estimator::new(case.model.clone(), method(Method::Sample).with_samples(512));
+    let estimator =
+        Estimator::new(case.model.clone(), case.settings(Method::Sample).with_samples(512));
     let report = qntk::kernel(&estimator, case.inputs.subrows(0, rows), None).unwrap();
     let theirs = |key: &str, i: usize, j: usize| case.expected[key][i][j].as_f64().unwrap();
     let both = Mat::from_fn(rows, rows, |i, j| theirs("stderr", i, j).hypot(report.stderr[(i, j)]));
@@ -191,6 +199,13 @@ fn a_hundred_qubits_with_any_encoding() {
     {
         let case = Case::read(&repository().join("cases/wide").join(name));
         check_wide(&case, 0.04);
+    }
+}
+
+#[test]
+fn a_hundred_qubits_with_small_angles_or_noise() {
+    for name in ["normal-100x4", "normal-100x12", "noisy-100x6"] {
+        check_wide(&Case::read(&repository().join("cases/wide").join(name)), 0.04);
     }
 }
 

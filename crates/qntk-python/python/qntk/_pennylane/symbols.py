@@ -69,6 +69,8 @@ class Symbol:
     __abs__ = fabs = _function("abs")
     __floor__ = floor = _function("floor")
     __ceil__ = ceil = _function("ceiling")
+    # PennyLane rounds angles to hash a gate. In an angle the reader refuses it.
+    rint = _function("rint")
 
     def __neg__(self) -> "Symbol":
         return Symbol(f"-{self.within(_ATOM)}", _SUM)
