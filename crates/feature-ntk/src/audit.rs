@@ -1,9 +1,11 @@
 use qntk_kernel::Prior;
+use qntk_kernel::solve::Meter;
 use serde::{Deserialize, Serialize};
 
 use crate::interpolator::check_problem;
 use crate::labels::share;
-use crate::{Error, Interpolator, Kernel, Labels, Mat, MatRef};
+use crate::paired::Paired;
+use crate::{Error, Kernel, Labels, Mat, MatRef};
 
 /// Trains on the inputs, and asks the model for each row's label with that row's query.
 ///
@@ -33,12 +35,13 @@ pub fn audit(
 pub struct Audit {
     /// F(queryᵢ, zᵢ) of (4.1): the share of a row's stability that its query picks up.
     pub alignment: Vec<f64>,
-    /// The standard error that a sampled kernel leaves in each alignment, to first order.
+    /// The standard error that a sampled kernel leaves in each alignment, to first order. It is
+    /// infinite where it is unknown, as features that no sample has hit could move it far more.
     pub alignment_stderr: Vec<f64>,
-    /// [Sᵢ(zᵢ)](Interpolator::self_stability), which is far from 0 for a memorised row. For
+    /// [Sᵢ(zᵢ)](crate::Interpolator::self_stability), which is far from 0 for a memorised row. For
     /// classes it is that of the output for the row's own class.
     pub stability: Vec<f64>,
-    /// The standard error that a sampled kernel leaves in each stability, to first order.
+    /// The same for each stability.
     pub stability_stderr: Vec<f64>,
     /// The share of rows whose query gets the label right.
     pub attack_accuracy: f64,
@@ -73,16 +76,27 @@ impl Audit {
     /// The audit of a prior whose test row i is the query of training row i.
     ///
     /// # Errors
-    /// As [`Interpolator::new`], and unless each training row has one query.
+    /// As [`Interpolator::new`](crate::Interpolator::new), and unless each training row has one query.
     pub fn new(prior: &dyn Prior, labels: &Labels, ridge: f64) -> Result<Self, Error> {
+        Self::metered(prior, labels, ridge, &Meter::default())
+    }
+
+    /// As [`new`](Self::new), with a meter that grants the memory and follows the progress.
+    #[doc(hidden)]
+    pub fn metered(
+        prior: &dyn Prior,
+        labels: &Labels,
+        ridge: f64,
+        meter: &Meter,
+    ) -> Result<Self, Error> {
         let (rows, queries) = prior.shape();
         check_queries(rows, queries)?;
         let targets = labels.to_matrix()?;
-        let model = Interpolator::new(prior, targets.as_ref(), ridge)?;
-        let noise = model.paired_noise(prior)?;
+        check_problem(rows, targets.as_ref(), ridge)?;
+        let model = Paired::new(prior, targets.as_ref(), ridge, meter)?;
 
-        let alignment: Vec<_> = (0..rows).map(|row| model.alignment()[(row, row)]).collect();
-        let (outputs, stability) = (model.predictions(), model.self_stability());
+        let (alignment, outputs, stability) =
+            (model.alignment, model.predictions.as_ref(), model.stability.as_ref());
         // f(z, θ*₋ᵢ) = f(z, θ*) − F(z, zᵢ) Sᵢ(zᵢ), which is (4.3).
         let baseline = Mat::from_fn(rows, targets.ncols(), |row, output| {
             outputs[(row, output)] - alignment[row] * stability[(row, output)]
@@ -93,13 +107,13 @@ impl Audit {
         };
         let with_labels = |outputs| covariance(outputs, targets.as_ref());
         let mean_alignment = alignment.iter().sum::<f64>() / rows as f64;
-        let error = model.leave_one_out_error();
+        let error = stability.squared_norm_l2() / rows as f64;
         let spread = with_labels(targets.as_ref()).sqrt();
 
         let audit = Self {
-            alignment_stderr: noise.alignment,
+            alignment_stderr: model.alignment_stderr,
             stability: own(stability),
-            stability_stderr: own(noise.self_stability.as_ref()),
+            stability_stderr: own(model.stability_stderr.as_ref()),
             attack_accuracy: share(&hits),
             baseline_accuracy: share(&baseline_hits),
             chance_accuracy: labels.chance(),
@@ -111,20 +125,14 @@ impl Audit {
             covariance: with_labels(outputs),
             baseline_covariance: with_labels(baseline.as_ref()),
             covariance_bound: mean_alignment.abs() * error.sqrt() * spread,
-            smallest_eigenvalue: model.smallest_eigenvalue(),
+            smallest_eigenvalue: model.smallest_eigenvalue,
             alignment,
             ridge,
         };
-        audit.check_finite()?;
+        // Squares can overflow although the model is finite.
+        let totals = [audit.covariance, audit.baseline_covariance, audit.covariance_bound];
+        qntk_kernel::dense::check_finite("the audit", qntk_kernel::rows(&totals, 1)?)?;
         Ok(audit)
-    }
-
-    /// Squares can overflow although the model is finite.
-    fn check_finite(&self) -> Result<(), qntk_kernel::Error> {
-        let totals = [self.covariance, self.baseline_covariance, self.covariance_bound];
-        [&totals[..], &self.alignment_stderr, &self.stability_stderr].iter().try_for_each(|part| {
-            qntk_kernel::dense::check_finite("the audit", qntk_kernel::rows(part, 1)?)
-        })
     }
 }
 

@@ -2,8 +2,6 @@ use qntk_kernel::{Prior, Spectrum, dense};
 
 use crate::{Error, FeatureMap, Mat, MatRef};
 
-/// The entries of one deviation that are held at a time: 4 MiB.
-const ENTRIES_AT_ONCE: usize = 1 << 19;
 /// The multiple of n ε λ_max below which [`Spectrum`] takes an eigenvalue for zero.
 const ROUNDING_MARGIN: f64 = 4.0;
 /// As a share of λ_max: far above rounding, and still close to an exact fit.
@@ -29,12 +27,6 @@ pub struct Interpolator {
     self_stability: Mat<f64>,
     predictions: Mat<f64>,
     smallest_eigenvalue: f64,
-}
-
-/// Standard errors of F(zᵢ′, zᵢ) and Sᵢ(zᵢ), where zᵢ′ is test row i.
-pub(crate) struct Noise {
-    pub(crate) alignment: Vec<f64>,
-    pub(crate) self_stability: Mat<f64>,
 }
 
 impl Interpolator {
@@ -149,41 +141,6 @@ impl Interpolator {
     pub fn leave_one_out_error(&self) -> f64 {
         self.self_stability.squared_norm_l2() / self.inverse.nrows() as f64
     }
-
-    /// Carries the prior's sampling noise, to first order, to each row and its own test row.
-    ///
-    /// With P = δK A⁻¹, row i needs column i of P alone, so a few columns are held at a time.
-    pub(crate) fn paired_noise(&self, prior: &dyn Prior) -> Result<Noise, Error> {
-        let (rows, outputs) = self.coefficients.shape();
-        let (mut alignment, mut stability) =
-            (vec![0.0_f64; rows], Mat::<f64>::zeros(rows, outputs));
-        let at_once = (ENTRIES_AT_ONCE / rows).max(1);
-        for first in (0..rows).step_by(at_once) {
-            let columns = self.inverse.subcols(first, at_once.min(rows - first));
-            for deviation in prior.deviations(columns)? {
-                for (what, expected, found) in [
-                    ("rows of a deviation", 2 * rows, deviation.product.nrows()),
-                    ("columns of a deviation", columns.ncols(), deviation.product.ncols()),
-                    ("means of a deviation", 2 * rows, deviation.mean.len()),
-                ] {
-                    qntk_kernel::Error::check_shape(what, expected, found)?;
-                }
-                for i in first..first + columns.ncols() {
-                    let (train, test) = deviation.product.col_as_slice(i - first).split_at(rows);
-                    let shift = test[i] - dot(self.alignment.row(i).iter(), train);
-                    alignment[i] = alignment[i].hypot(shift);
-                    let diagonal = -dot(self.inverse.col(i).iter(), train);
-                    let mean = dot(self.inverse.col(i).iter(), &deviation.mean);
-                    for j in 0..outputs {
-                        let coefficient = -dot(self.coefficients.col(j).iter(), train) - mean;
-                        let shift = coefficient - self.self_stability[(i, j)] * diagonal;
-                        stability[(i, j)] = stability[(i, j)].hypot(shift / self.inverse[(i, i)]);
-                    }
-                }
-            }
-        }
-        Ok(Noise { alignment, self_stability: stability })
-    }
 }
 
 /// The checks that need no kernel, so that they can run before it does.
@@ -194,19 +151,26 @@ pub(crate) fn check_problem(rows: usize, labels: MatRef<'_, f64>, ridge: f64) ->
     Ok(qntk_kernel::setting::check_not_negative("ridge", ridge)?)
 }
 
-/// (K + ridge)⁻¹, exactly symmetric.
-fn invert(spectrum: &Spectrum, ridge: f64) -> Result<Mat<f64>, Error> {
-    let (values, vectors, rank) = (spectrum.values(), spectrum.vectors(), spectrum.rank());
-    let rows = values.len();
+/// Checks that a kernel of this `rank` on so many `rows` has an inverse, once the ridge is added.
+pub(crate) fn check_invertible(
+    rank: usize,
+    rows: usize,
+    largest: f64,
+    ridge: f64,
+) -> Result<(), Error> {
     // A ridge that is lost in the rounding of K is no ridge.
-    if rank < rows && ridge <= ROUNDING_MARGIN * rows as f64 * f64::EPSILON * values[0] {
-        let suggestion = if rank == 0 { 1.0 } else { SUGGESTED_RIDGE * values[0] };
+    if rank < rows && ridge <= ROUNDING_MARGIN * rows as f64 * f64::EPSILON * largest {
+        let suggestion = if rank == 0 { 1.0 } else { SUGGESTED_RIDGE * largest };
         return Err(Error::Singular { rank, rows, suggestion });
     }
-    let scales: Vec<_> = values.iter().map(|value| (value + ridge).sqrt().recip()).collect();
-    Ok(dense::gram(Mat::from_fn(rows, rows, |i, j| vectors[(i, j)] * scales[j]).as_ref())?)
+    Ok(())
 }
 
-fn dot<'a>(left: impl Iterator<Item = &'a f64>, right: &[f64]) -> f64 {
-    left.zip(right).map(|(a, b)| a * b).sum()
+/// (K + ridge)⁻¹, exactly symmetric.
+fn invert(spectrum: &Spectrum, ridge: f64) -> Result<Mat<f64>, Error> {
+    let (values, vectors) = (spectrum.values(), spectrum.vectors());
+    let rows = values.len();
+    check_invertible(spectrum.rank(), rows, values[0], ridge)?;
+    let scales: Vec<_> = values.iter().map(|value| (value + ridge).sqrt().recip()).collect();
+    Ok(dense::gram(Mat::from_fn(rows, rows, |i, j| vectors[(i, j)] * scales[j]).as_ref())?)
 }

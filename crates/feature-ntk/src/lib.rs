@@ -28,6 +28,7 @@ mod labels;
 mod layer;
 mod mask;
 mod ntk_features;
+mod paired;
 mod random_features;
 mod stream;
 pub mod theory;

@@ -6,7 +6,8 @@ use rand::rngs::ChaCha8Rng;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Purpose {
     Weights = 1,
-    Donors = 2,
+    /// A quantum kernel is sampled with the same seed, from keys of this form with small numbers.
+    Donors = 0x82,
     Teacher = 3,
     Inputs = 4,
     Frames = 5,

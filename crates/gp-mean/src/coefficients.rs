@@ -1,9 +1,9 @@
-use qntk_kernel::dense::{check_finite, product};
+use qntk_kernel::dense::check_finite;
+use qntk_kernel::solve::entrywise::shift_rows;
+use qntk_kernel::solve::{Meter, Side, System};
 use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
 use crate::Result;
-use crate::entrywise::{scale_rows, shift_rows};
-use crate::stream::Stream;
 
 /// The mean m(x) + K(x, X) α on the test rows, from the [coefficients](crate::Fit::coefficients)
 /// of an earlier fit to the same training rows.
@@ -14,18 +14,9 @@ use crate::stream::Stream;
 /// # Errors
 /// Unless there is a row of coefficients for each training row, or if the mean overflows.
 pub fn apply_coefficients(prior: &dyn Prior, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
-    let (train, test) = prior.shape();
+    let train = prior.shape().0;
     KernelError::check_shape("rows of the coefficients", train, coefficients.nrows())?;
-    KernelError::check_shape("means of the prior", train + test, prior.mean().len())?;
-    let learnt = match prior.features() {
-        Some(features) => {
-            let [train, test] = Stream::split(features, prior.shape());
-            let moments = train.transpose_times(coefficients)?;
-            test.times(scale_rows(features.weights(), moments.as_ref()).as_ref())?
-        }
-        None => product(prior.cross()?.as_ref(), coefficients)?,
-    };
-    KernelError::check_shape("rows of the test block", test, learnt.nrows())?;
+    let learnt = System::new(prior, &Meter::default())?.on(Side::Rows).reach(coefficients)?;
     let mean = shift_rows(learnt.as_ref(), 1.0, &prior.mean()[train..]);
     check_finite("the prediction", mean.as_ref())?;
     Ok(mean)

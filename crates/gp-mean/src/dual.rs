@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use qntk_kernel::dense::{check_size, product};
+use qntk_kernel::solve::checked_deviations;
+use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
 use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, Spectrum};
 
-use crate::entrywise::{row_products, scale_columns, scale_rows};
 use crate::leave_one_out::Tally;
-use crate::linearisation::{Linearisation, SamplingError};
+use crate::linearisation::{Batches, Linearisation, SamplingError};
 use crate::space::Space;
 use crate::{Result, Training};
 
@@ -30,10 +31,8 @@ struct Initial {
 }
 
 impl<'a> Dual<'a> {
-    pub(crate) fn new(prior: &'a dyn Prior) -> Result<Self> {
-        let (train, test) = prior.shape();
-        let spectrum = Spectrum::of_rounded(prior.train()?.as_ref(), prior.rounding())?;
-        KernelError::check_shape("rows of the training block", train, spectrum.values().len())?;
+    pub(crate) fn new(prior: &'a dyn Prior, spectrum: Spectrum) -> Result<Self> {
+        let test = prior.shape().1;
         let modes = spectrum.vectors().subcols(0, spectrum.rank());
         let cross = product(prior.cross()?.as_ref(), modes)?;
         KernelError::check_shape("rows of the test block", test, cross.nrows())?;
@@ -98,35 +97,23 @@ impl Space for Dual<'_> {
     fn sampling_error(&self, mean: &Linearisation) -> Result<Option<SamplingError>> {
         let (train, test) = self.prior.shape();
         let probes = self.lift(mean.probes())?;
-        let batches = self.prior.deviations(probes.as_ref())?;
-        if batches.is_empty() {
-            return Ok(None);
-        }
-        check_size(train.max(test), batches.len() * mean.outputs())?;
-        for batch in &batches {
-            KernelError::check_shape("rows of a deviation", train + test, batch.product.nrows())?;
-            KernelError::check_shape(
-                "columns of a deviation",
-                probes.ncols(),
-                batch.product.ncols(),
-            )?;
-            KernelError::check_shape("means of a deviation", train + test, batch.mean.len())?;
-        }
+        let deviations = checked_deviations(self.prior, probes.as_ref())?;
+        let Some(batches) = Batches::new(deviations.len(), mean.outputs()) else { return Ok(None) };
+        check_size(train.max(test), batches.columns())?;
 
-        let pull = mean.pull(batches.len(), |term| {
-            let rows = mean.by_batch(train, batches.len(), |i, batch, output| {
-                batches[batch].product[(i, term + output)]
-            });
+        let pull = mean.pull(batches, |term| {
+            let rows = batches
+                .matrix(train, |i, batch, output| deviations[batch].product[(i, term + output)]);
             self.project(rows.as_ref())
         })?;
-        let offsets = Mat::from_fn(train, batches.len(), |i, batch| batches[batch].mean[i]);
+        let offsets = Mat::from_fn(train, deviations.len(), |i, batch| deviations[batch].mean[i]);
         let offsets = self.project(offsets.as_ref())?;
-        let offsets = mean.by_batch(pull.nrows(), batches.len(), |j, batch, _| offsets[(j, batch)]);
-        let direct = mean.by_batch(test, batches.len(), |i, batch, output| {
-            batches[batch].product[(train + i, output)] + batches[batch].mean[train + i]
+        let offsets = batches.matrix(pull.nrows(), |j, batch, _| offsets[(j, batch)]);
+        let direct = batches.matrix(test, |i, batch, output| {
+            deviations[batch].product[(train + i, output)] + deviations[batch].mean[train + i]
         });
         let refit = self.reach(scale_rows(mean.gains(), (&pull + offsets).as_ref()).as_ref())?;
-        let stderr = mean.over_batches((direct - refit).as_ref());
+        let stderr = batches.spread((direct - refit).as_ref());
         Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))
     }
 

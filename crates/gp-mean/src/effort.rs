@@ -1,6 +1,5 @@
 //! How much training asks of a network.
 
-use crate::entrywise::row_products;
 use crate::{Fit, Result, Training};
 
 /// What it takes one linearised network to be trained. Where there are several outputs, each has a
@@ -22,18 +21,6 @@ impl Fit<'_> {
     /// # Errors
     /// If the prior's covariance would not fit in memory.
     pub fn effort(&self, training: &Training) -> Result<Effort> {
-        let space = self.process().space();
-        let (variances, _) = space.initial_variance()?;
-        let (rows, outputs) = self.residuals().shape();
-        let squares = row_products(self.modes(), self.modes());
-        let mut effort = Effort { squared_move: 0.0, degrees_of_freedom: 0.0, squared_change: 0.0 };
-        let modes = space.values().iter().zip(training.gains(space.values()));
-        for ((value, gain), (square, variance)) in modes.zip(squares.iter().zip(variances)) {
-            let (fitted, square) = (value * gain, square / outputs as f64);
-            effort.squared_move += fitted * gain * (square + variance.max(0.0));
-            effort.degrees_of_freedom += fitted;
-            effort.squared_change += fitted * fitted * square / rows as f64;
-        }
-        Ok(effort)
+        Ok(self.measure()?.effort(training))
     }
 }

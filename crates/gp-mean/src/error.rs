@@ -38,4 +38,30 @@ pub enum Error {
         /// The right side of (3.5).
         limit: f64,
     },
+    /// Text that is no [`Solver`](crate::Solver).
+    #[error("the solver is `{0}`, but it must be auto, eigen, cholesky or cg")]
+    Solver(String),
+    /// A solver was named that cannot do the task.
+    #[error(
+        "the solver {solver} needs {needs}; leave the setting `solver` out, to have one chosen"
+    )]
+    #[non_exhaustive]
+    Unsuited {
+        /// The solver.
+        solver: crate::Solver,
+        /// What the task lacks.
+        needs: &'static str,
+    },
+    /// Conjugate gradients gave up.
+    #[error(
+        "conjugate gradients did not converge: after {steps} steps, {residual:.0e} of the residual \
+         is left; raise the setting `ridge` or the setting `memory`"
+    )]
+    #[non_exhaustive]
+    NoConvergence {
+        /// The steps taken.
+        steps: usize,
+        /// The residual, as a share of the first.
+        residual: f64,
+    },
 }

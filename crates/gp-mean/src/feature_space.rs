@@ -3,49 +3,30 @@
 //! With K = Φ W Φᵀ and W^½ ΦᵀΦ W^½ = V Λ Vᵀ, the modes are U = Φ B Λ^(−½) for B = W^½ V. Only B
 //! is held, so memory grows with the square of the features and not of the rows.
 
-use std::fmt;
-
 use qntk_kernel::dense::{add_symmetric_product, check_size, product};
-use qntk_kernel::setting::{check_not_negative, check_positive};
-use qntk_kernel::{Error as KernelError, Features, Mat, MatRef, Spectrum};
+use qntk_kernel::solve::Weighted;
+use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
+use qntk_kernel::{Mat, MatRef, Spectrum};
 
-use crate::entrywise::{row_products, scale_columns, scale_rows};
-use crate::gram::scaled_gram;
 use crate::leave_one_out::Tally;
-use crate::linearisation::{Linearisation, SamplingError};
+use crate::linearisation::{Batches, Linearisation, SamplingError};
 use crate::space::Space;
-use crate::stream::Stream;
 use crate::{Result, Training};
 
-/// The rounding of a sum of n terms grows as √n ε. An eigenvalue must exceed that by this factor.
-const ROUNDING_MARGIN: f64 = 8.0;
-
+#[derive(Debug)]
 pub(crate) struct FeatureSpace<'a> {
-    features: &'a dyn Features,
-    train: Stream<'a>,
-    test: Stream<'a>,
+    features: Weighted<'a>,
     values: Vec<f64>,
     basis: Mat<f64>,
 }
 
 impl<'a> FeatureSpace<'a> {
-    pub(crate) fn new(features: &'a dyn Features, shape: (usize, usize)) -> Result<Self> {
-        let (weights, initial) = (features.weights(), features.covariance_weights());
-        KernelError::check_shape("weights of the covariance", weights.len(), initial.len())?;
-        weights.iter().try_for_each(|&weight| check_positive("weight of a feature", weight))?;
-        initial
-            .iter()
-            .try_for_each(|&weight| check_not_negative("variance of a feature", weight))?;
-
-        let [train, test] = Stream::split(features, shape);
-        let scales: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        let spectrum = Spectrum::new(scaled_gram(&train, &scales)?.as_ref())?;
-        // Each entry is a sum over the rows, whose rounding the size of the matrix does not show.
-        let rounding = ROUNDING_MARGIN * (train.rows() as f64).sqrt() * f64::EPSILON;
-        let zero = rounding * spectrum.values().first().unwrap_or(&0.0);
+    /// From the `spectrum` of W^½ ΦᵀΦ W^½, in which this share of the largest eigenvalue is `zero`.
+    pub(crate) fn new(features: &Weighted<'a>, spectrum: &Spectrum, zero: f64) -> Self {
+        let zero = zero * spectrum.values().first().unwrap_or(&0.0);
         let values: Vec<f64> = spectrum.values().iter().copied().filter(|&v| v > zero).collect();
-        let basis = scale_rows(&scales, spectrum.vectors().subcols(0, values.len()));
-        Ok(Self { features, train, test, values, basis })
+        let basis = features.scaled(spectrum.vectors().subcols(0, values.len()));
+        Self { features: features.clone(), values, basis }
     }
 
     /// Λ^(power) Z.
@@ -64,7 +45,7 @@ impl<'a> FeatureSpace<'a> {
 
     /// √w₀/w for each feature.
     fn spreads(&self) -> Vec<f64> {
-        let weights = self.features.weights().iter().zip(self.features.covariance_weights());
+        let weights = self.features.weights.iter().zip(self.features.covariance_weights);
         weights.map(|(weight, initial)| initial.sqrt() / weight).collect()
     }
 }
@@ -75,23 +56,26 @@ impl Space for FeatureSpace<'_> {
     }
 
     fn project(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let moments = self.train.transpose_times(vectors)?;
+        let moments = self.features.train.transpose_times(vectors)?;
         Ok(self.scaled(-0.5, product(self.basis.transpose(), moments.as_ref())?.as_ref()))
     }
 
     fn lift(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.train.times(product(self.basis.as_ref(), self.scaled(-0.5, modes).as_ref())?.as_ref())
+        Ok(self
+            .features
+            .train
+            .times(product(self.basis.as_ref(), self.scaled(-0.5, modes).as_ref())?.as_ref())?)
     }
 
     fn reach(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.test.times(self.coefficients(modes)?.as_ref())
+        Ok(self.features.test.times(self.coefficients(modes)?.as_ref())?)
     }
 
     /// The initial output is Φ W₀^½ z for standard z. Training leaves Φ (W − B Λg(Λ) Bᵀ) W⁻¹ W₀^½ z.
     fn variance(&self, training: &Training) -> Result<Vec<f64>> {
-        let (weights, spreads) = (self.features.weights(), self.spreads());
-        if self.test.rows() == 0 || spreads.iter().all(|&spread| spread == 0.0) {
-            return Ok(vec![0.0; self.test.rows()]);
+        let (weights, spreads) = (self.features.weights, self.spreads());
+        if self.features.test.rows() == 0 || spreads.iter().all(|&spread| spread == 0.0) {
+            return Ok(vec![0.0; self.features.test.rows()]);
         }
         let gains = training.gains(&self.values);
         let learnt: Vec<f64> =
@@ -105,10 +89,10 @@ impl Space for FeatureSpace<'_> {
             basis.transpose(),
         )?;
         let left = scale_columns(left.as_ref(), &spreads);
-        let variance = self.test.map(1, |block| {
-            let rest = product(block, left.as_ref())?;
+        let variance = self.features.test.map(1, |block| {
+            let rest = self.features.test.block_times(block, left.as_ref())?;
             let squares = row_products(rest.as_ref(), rest.as_ref());
-            Ok(Mat::from_fn(squares.len(), 1, |i, _| squares[i]))
+            Result::Ok(Mat::from_fn(squares.len(), 1, |i, _| squares[i]))
         })?;
         Ok(variance.col_as_slice(0).to_vec())
     }
@@ -123,29 +107,26 @@ impl Space for FeatureSpace<'_> {
 
     /// A batch changes K by Φ δW Φᵀ, which scales each feature's coefficient by δw/w.
     fn sampling_error(&self, mean: &Linearisation) -> Result<Option<SamplingError>> {
-        let (weights, batches) = (self.features.weights(), self.features.weight_deviations());
-        if batches.is_empty() {
+        let (weights, deviations) = (self.features.weights, self.features.relative_deviations()?);
+        let Some(batches) = Batches::new(deviations.ncols(), mean.outputs()) else {
             return Ok(None);
-        }
-        check_size(weights.len(), batches.len() * mean.outputs())?;
-        for batch in &batches {
-            KernelError::check_shape("weights of a deviation", weights.len(), batch.len())?;
-        }
+        };
+        check_size(weights.len(), batches.columns())?;
         let coefficients = self.coefficients(mean.probes())?;
         let direct = |term: usize| {
-            mean.by_batch(weights.len(), batches.len(), |i, batch, output| {
-                batches[batch][i] / weights[i] * coefficients[(i, term + output)]
+            batches.matrix(weights.len(), |i, batch, output| {
+                deviations[(i, batch)] * coefficients[(i, term + output)]
             })
         };
         let inverse: Vec<f64> = weights.iter().map(|weight| weight.recip()).collect();
-        let pull = mean.pull(batches.len(), |term| {
+        let pull = mean.pull(batches, |term| {
             let moments = scale_rows(&inverse, direct(term).as_ref());
             Ok(self.scaled(0.5, product(self.basis.transpose(), moments.as_ref())?.as_ref()))
         })?;
         let change =
             direct(0) - self.coefficients(scale_rows(mean.gains(), pull.as_ref()).as_ref())?;
-        let stderr = self.test.map(mean.outputs(), |block| {
-            Ok(mean.over_batches(product(block, change.as_ref())?.as_ref()))
+        let stderr = self.features.test.map(mean.outputs(), |block| {
+            Result::Ok(batches.spread(product(block, change.as_ref())?.as_ref()))
         })?;
         Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))
     }
@@ -158,17 +139,13 @@ impl Space for FeatureSpace<'_> {
         tally: &mut Tally,
     ) -> Result<()> {
         let basis = scale_columns(self.basis.as_ref(), &self.powers(-0.5));
-        self.train.for_each(|first, block| {
+        for block in self.features.train.blocks() {
+            let (rows, block) = block?;
             let vectors = product(block.as_ref(), basis.as_ref())?;
-            let own = residuals.subrows(first, block.nrows());
             let learnt = |j: usize, ridge: f64| -self.values[j] / (self.values[j] + ridge);
-            tally.add(vectors.as_ref(), modes, Some(own), learnt)
-        })
-    }
-}
-
-impl fmt::Debug for FeatureSpace<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FeatureSpace").field("values", &self.values).finish_non_exhaustive()
+            tally.add(vectors.as_ref(), modes, Some(residuals.get(rows, ..)), learnt)?;
+            self.features.train.meter.add_product(block.nrows(), block.ncols(), basis.ncols())?;
+        }
+        Ok(())
     }
 }

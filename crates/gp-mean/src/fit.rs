@@ -1,20 +1,17 @@
 use qntk_kernel::dense::check_finite;
-use qntk_kernel::{Error as KernelError, Mat, MatRef, rows};
+use qntk_kernel::solve::entrywise::{row_products, shift_rows};
+use qntk_kernel::solve::{Meter, System};
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
-use crate::entrywise::{row_products, shift_rows};
 use crate::linearisation::Linearisation;
-use crate::{Error, Process, Result, Training, Warning};
+use crate::measure::Measure;
+use crate::prediction::Findings;
+use crate::{Error, Prediction, Process, Result, Training};
 
-/// The share of the labels' squared norm that may lie in the null space as rounding.
-const UNFITTABLE: f64 = 1e-8;
-/// A ridge asks for no exact fit, so then only the loss of most of the labels is news.
-const UNFITTABLE_WITH_RIDGE: f64 = 0.5;
 /// What centring leaves of labels or a kernel, scaled to 1, that are constant.
 const ROUNDING: f64 = 1e-12;
-/// The relative noise from which standard errors are no longer to be trusted.
-const NOISY: f64 = 0.2;
-/// The condition number from which the same holds, as the rank then varies between seeds.
-const ILL_CONDITIONED: f64 = 1e8;
+/// The share of the labels' squared norm that may lie in the null space as rounding.
+const UNFITTABLE: f64 = 1e-8;
 
 /// A [`Process`] with labels. It predicts at any time and ridge.
 #[derive(Debug)]
@@ -26,18 +23,14 @@ pub struct Fit<'a> {
     modes: Mat<f64>,
 }
 
-/// The trained network on the test rows.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Prediction {
-    /// The mean (2.22), test rows × outputs.
-    pub mean: Mat<f64>,
-    /// The standard error of the mean from the sampling of the kernel. More samples shrink it.
-    pub stderr: Mat<f64>,
-    /// The variance of one trained network about the mean, for each test row. Samples do not shrink it.
-    pub variance: Vec<f64>,
-    /// Reasons to doubt the prediction.
-    pub warnings: Vec<Warning>,
+/// Y − m(X), for labels that suit the prior.
+pub(crate) fn residuals(prior: &dyn Prior, labels: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    KernelError::check_shape("rows of the labels", prior.shape().0, labels.nrows())?;
+    check_finite("the labels", labels)?;
+    if labels.ncols() == 0 {
+        return Err(Error::NoOutputs);
+    }
+    Ok(shift_rows(labels, -1.0, prior.mean()))
 }
 
 impl Process<'_> {
@@ -53,13 +46,7 @@ impl Process<'_> {
 
 impl<'a> Fit<'a> {
     fn new(process: &'a Process<'a>, labels: MatRef<'_, f64>) -> Result<Self> {
-        let mean = process.means().0;
-        KernelError::check_shape("rows of the labels", mean.len(), labels.nrows())?;
-        check_finite("the labels", labels)?;
-        if labels.ncols() == 0 {
-            return Err(Error::NoOutputs);
-        }
-        let residuals = shift_rows(labels, -1.0, mean);
+        let residuals = residuals(process.prior(), labels)?;
         let modes = process.space().project(residuals.as_ref())?;
         Ok(Self { process, residuals, modes })
     }
@@ -81,27 +68,23 @@ impl<'a> Fit<'a> {
     /// # Errors
     /// If a result overflows or would not fit in memory.
     pub fn predict(&self, training: &Training) -> Result<Prediction> {
-        let (mean, variance) = (self.mean(training)?, self.process.variance(training)?);
-        let mut warnings = Vec::from_iter(self.process.warning()?);
-        let share = self.unfittable_share();
-        let tolerated = if training.ridge() > 0.0 { UNFITTABLE_WITH_RIDGE } else { 0.0 };
-        warnings.extend((share > tolerated).then_some(Warning::UnfittableLabels { share }));
-
-        let space = self.process.space();
+        let (process, space) = (self.process, self.process.space());
+        let mean = self.mean(training)?;
         let linearisation = Linearisation::new(space.values(), self.modes(), training);
-        let mut stderr = Mat::zeros(mean.nrows(), mean.ncols());
-        if let Some(error) = space.sampling_error(&linearisation)? {
-            stderr = error.stderr;
-            let gain = linearisation.gains().iter().copied().fold(0.0, f64::max);
-            let condition = self.process.eigenvalues()[0] * gain;
-            if error.noise > NOISY {
-                warnings.push(Warning::NoisySpectrum { noise: error.noise });
-            } else if condition > ILL_CONDITIONED {
-                warnings.push(Warning::IllConditioned { condition });
-            }
-        }
-        check_finite("the standard error", stderr.as_ref())?;
-        Ok(Prediction { mean, stderr, variance, warnings })
+        let gain = |vectors: MatRef<'_, f64>| {
+            space.lift(process.gained(space.project(vectors)?.as_ref(), training).as_ref())
+        };
+        let findings = Findings {
+            variance: process.variance(training)?,
+            constant_kernel: process.warning()?,
+            unfittable: self.unfittable_share(),
+            sampling: space.sampling_error(&linearisation)?,
+            misses_features: System::new(process.prior(), &Meter::default())?
+                .misses_features(gain)?,
+            condition: process.eigenvalues()[0]
+                * linearisation.gains().iter().copied().fold(0.0, f64::max),
+        };
+        Prediction::new(mean, training, findings)
     }
 
     /// One linearised network (2.20) on the test rows, from its `initial` outputs on all rows,
@@ -127,21 +110,7 @@ impl<'a> Fit<'a> {
     /// # Errors
     /// If a time is negative or the loss overflows.
     pub fn loss(&self, training: &Training, times: &[f64]) -> Result<Vec<f64>> {
-        let space = self.process.space();
-        let ((variances, null), outputs) = (space.initial_variance()?, self.modes.ncols() as f64);
-        let squares = row_products(self.modes(), self.modes());
-        let floor = self.unfittable_share() * self.residuals.squared_norm_l2() + outputs * null;
-        let loss = times.iter().map(|&time| {
-            let training = training.with_time(time)?;
-            let modes = space.values().iter().zip(squares.iter().zip(&variances));
-            let left = modes.map(|(&value, (square, variance))| {
-                training.remainder(value).powi(2) * (square + outputs * variance)
-            });
-            Ok((floor + left.sum::<f64>()) / 2.0)
-        });
-        let loss = loss.collect::<Result<Vec<f64>>>()?;
-        check_finite("the loss", rows(&loss, 1)?)?;
-        Ok(loss)
+        self.measure()?.loss(training, times)
     }
 
     /// The coefficients α = g(K)(Y − m(X)), training rows × outputs, without the null space.
@@ -185,6 +154,23 @@ impl<'a> Fit<'a> {
             + sum(&|j, value| value * constant(j)).powi(2);
         let target = qntk_kernel::dense::gram(centred.transpose())?.norm_l2();
         Ok((kernel > ROUNDING).then(|| (overlap / (kernel.sqrt() * target)).min(1.0)))
+    }
+
+    pub(crate) fn measure(&self) -> Result<Measure> {
+        let space = self.process.space();
+        let ((variances, null), (rows, outputs)) =
+            (space.initial_variance()?, self.residuals.shape());
+        Ok(Measure {
+            values: space.values().to_vec(),
+            counts: vec![1.0; variances.len()],
+            squares: row_products(self.modes(), self.modes()),
+            variances: Mat::from_fn(variances.len() + 1, 1, |j, _| {
+                *variances.get(j).unwrap_or(&null)
+            }),
+            null_square: self.unfittable_share() * self.residuals.squared_norm_l2(),
+            rows,
+            outputs,
+        })
     }
 
     /// The share of ‖Y − m‖² that lies in the null space, where training cannot reach it.

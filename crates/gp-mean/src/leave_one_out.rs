@@ -7,6 +7,7 @@ use crate::{Fit, Result};
 
 /// The ridges tried, from 10⁻⁶ to 10³ times the mean eigenvalue: from an exact fit to almost none.
 const RIDGE_STEPS: std::ops::RangeInclusive<i32> = -24..=12;
+pub(crate) const RIDGES: i32 = *RIDGE_STEPS.end() - *RIDGE_STEPS.start() + 1;
 /// The error changes little between ridges this close.
 const STEPS_PER_DECADE: f64 = 4.0;
 
@@ -22,6 +23,22 @@ pub struct LeaveOneOut {
 
 /// The smallest ridge, as a share of λ_max, at which the closed form keeps a few digits.
 const SMALLEST_RIDGE: f64 = 1e-12;
+
+impl LeaveOneOut {
+    /// A ridge with its error.
+    #[doc(hidden)]
+    pub fn new(ridge: f64, error: f64) -> Self {
+        Self { ridge, error }
+    }
+
+    /// The ridges that are tried on a kernel with this mean and this largest eigenvalue.
+    #[doc(hidden)]
+    pub fn ridges(mean: f64, largest: f64) -> Vec<f64> {
+        let unit = if mean > 0.0 { mean } else { 1.0 };
+        let grid = RIDGE_STEPS.map(|step| unit * 10_f64.powf(f64::from(step) / STEPS_PER_DECADE));
+        grid.filter(|&ridge| ridge > SMALLEST_RIDGE * largest).collect()
+    }
+}
 
 impl Fit<'_> {
     /// The leave-one-out error at infinite time for each ridge, in closed form: with
@@ -52,11 +69,8 @@ impl Fit<'_> {
     pub fn best_ridge(&self) -> Result<LeaveOneOut> {
         let values = self.process().eigenvalues();
         let mean = values.iter().sum::<f64>() / values.len() as f64;
-        let unit = if mean > 0.0 { mean } else { 1.0 };
-        let grid = RIDGE_STEPS.map(|step| unit * 10_f64.powf(f64::from(step) / STEPS_PER_DECADE));
-        let grid: Vec<f64> = grid.filter(|&ridge| ridge > SMALLEST_RIDGE * values[0]).collect();
-        let worst = LeaveOneOut { ridge: unit, error: f64::INFINITY };
-        let scores = self.leave_one_out(&grid)?.into_iter();
+        let worst = LeaveOneOut { ridge: mean, error: f64::INFINITY };
+        let scores = self.leave_one_out(&LeaveOneOut::ridges(mean, values[0]))?.into_iter();
         Ok(scores.fold(worst, |best, score| if score.error < best.error { score } else { best }))
     }
 }

@@ -4,6 +4,7 @@
 //!
 //! | Item | Its job |
 //! |---|---|
+//! | [`Task`], [`Solver`] | One training by the cheapest solver, as a [`Solution`] with its [`Details`]. |
 //! | [`Process`] | The decomposed kernel: spectrum, rank, and the covariance (2.21). |
 //! | [`Fit`] | A process with labels: the mean (2.22), a trajectory (2.20), the loss, the ridge. |
 //! | [`Training`], [`Ridge`] | The time, learning rate and ridge. |
@@ -19,16 +20,17 @@ mod bound;
 mod coefficients;
 mod dual;
 mod effort;
-mod entrywise;
 mod error;
 mod feature_space;
 mod fit;
-mod gram;
 mod leave_one_out;
 mod linearisation;
+mod measure;
+mod prediction;
 mod process;
+mod solver;
 mod space;
-mod stream;
+mod task;
 mod training;
 mod warning;
 
@@ -38,12 +40,15 @@ pub use bound::MeanBound;
 pub use coefficients::apply_coefficients;
 pub use effort::Effort;
 pub use error::Error;
-pub use fit::{Fit, Prediction};
+pub use fit::Fit;
 pub use leave_one_out::LeaveOneOut;
 #[cfg(feature = "quantum")]
 pub use ntk_estimate;
+pub use prediction::Prediction;
 pub use process::Process;
 pub use qntk_kernel;
+pub use solver::Solver;
+pub use task::{Details, Solution, Task};
 pub use training::{Ridge, Training};
 pub use warning::Warning;
 

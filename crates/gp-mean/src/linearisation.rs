@@ -8,9 +8,9 @@
 //! ρ = 1. Otherwise it is smooth and lies between ½ and 1, so a few terms ρ ≈ Σ u vᵀ stand in for
 //! it, and δK is needed only in products with a few vectors v ∘ α, the *probes*.
 
+use qntk_kernel::solve::entrywise::scale_rows;
 use qntk_kernel::{Mat, MatRef};
 
-use crate::entrywise::scale_rows;
 use crate::{Result, Training};
 
 /// The largest error left in ρ at the nodes.
@@ -32,6 +32,40 @@ pub(crate) struct SamplingError {
 }
 
 /// Matrices "by batch" hold the outputs of the first batch, then those of the second, and so on.
+#[derive(Clone, Copy)]
+pub(crate) struct Batches {
+    count: usize,
+    outputs: usize,
+}
+
+impl Batches {
+    /// That layout, unless there is no batch.
+    pub(crate) fn new(count: usize, outputs: usize) -> Option<Self> {
+        (count > 0).then_some(Self { count, outputs })
+    }
+
+    pub(crate) fn columns(self) -> usize {
+        self.count * self.outputs
+    }
+
+    /// A matrix by batch, from its entry at a row, a batch and an output.
+    pub(crate) fn matrix(
+        self,
+        rows: usize,
+        entry: impl Fn(usize, usize, usize) -> f64,
+    ) -> Mat<f64> {
+        Mat::from_fn(rows, self.columns(), |i, j| entry(i, j / self.outputs, j % self.outputs))
+    }
+
+    /// The root of the sum of squares over the batches.
+    pub(crate) fn spread(self, changes: MatRef<'_, f64>) -> Mat<f64> {
+        Mat::from_fn(changes.nrows(), self.outputs, |i, output| {
+            let batches = (output..changes.ncols()).step_by(self.outputs);
+            batches.map(|j| changes[(i, j)].powi(2)).sum::<f64>().sqrt()
+        })
+    }
+}
+
 pub(crate) struct Linearisation {
     gains: Vec<f64>,
     outputs: usize,
@@ -68,37 +102,18 @@ impl Linearisation {
         self.probes.as_ref()
     }
 
-    /// A matrix by batch, from its entry at a row, a batch and an output.
-    pub(crate) fn by_batch(
-        &self,
-        rows: usize,
-        batches: usize,
-        entry: impl Fn(usize, usize, usize) -> f64,
-    ) -> Mat<f64> {
-        let outputs = self.outputs;
-        Mat::from_fn(rows, batches * outputs, |i, j| entry(i, j / outputs, j % outputs))
-    }
-
     /// Σⱼ ρᵢⱼ δKᵢⱼ αⱼ by batch. `deviate` gives δK times one term's probes, in modes and by batch,
     /// from the column at which those probes start.
     pub(crate) fn pull(
         &self,
-        batches: usize,
+        batches: Batches,
         deviate: impl Fn(usize) -> Result<Mat<f64>>,
     ) -> Result<Mat<f64>> {
-        let mut sum = Mat::zeros(self.gains.len(), batches * self.outputs);
+        let mut sum = Mat::zeros(self.gains.len(), batches.columns());
         for (term, left) in self.left.iter().enumerate() {
             sum += scale_rows(left, deviate(term * self.outputs)?.as_ref());
         }
         Ok(sum)
-    }
-
-    /// The root of the sum of squares over the batches.
-    pub(crate) fn over_batches(&self, changes: MatRef<'_, f64>) -> Mat<f64> {
-        Mat::from_fn(changes.nrows(), self.outputs, |i, output| {
-            let batches = (output..changes.ncols()).step_by(self.outputs);
-            batches.map(|j| changes[(i, j)].powi(2)).sum::<f64>().sqrt()
-        })
     }
 
     /// ‖δα‖/‖α‖ in the norm of g(K)⁻¹: the noise of the eigenvalues relative to λ + r, weighted by

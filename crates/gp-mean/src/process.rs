@@ -1,14 +1,19 @@
 use qntk_kernel::dense::{check_finite, check_size};
-use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, rows};
+use qntk_kernel::solve::entrywise::scale_rows;
+use qntk_kernel::solve::{Meter, System};
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, Spectrum, rows};
 
 use crate::dual::Dual;
-use crate::entrywise::scale_rows;
 use crate::feature_space::FeatureSpace;
 use crate::space::Space;
 use crate::{Error, Result, Training, Warning};
 
 /// A mode that lacks only this share of the constant vector is that vector.
 const ROUNDING: f64 = 1e-12;
+
+/// A decomposition takes as long as this many operations of a matrix product for each cubed row,
+/// as much of it waits for memory on one thread.
+pub(crate) const DECOMPOSITION: f64 = 16.0;
 
 /// The Gaussian process of a wide network, with its training kernel decomposed.
 ///
@@ -28,19 +33,22 @@ impl<'a> Process<'a> {
     /// If there is no training row, the kernel is not positive semidefinite, or it would not fit
     /// in memory.
     pub fn new(prior: &'a dyn Prior) -> Result<Self> {
+        Self::metered(prior, &Meter::default())
+    }
+
+    pub(crate) fn metered(prior: &'a dyn Prior, meter: &Meter) -> Result<Self> {
         let (train, test) = prior.shape();
         if train == 0 {
             return Err(Error::NoRows);
         }
-        KernelError::check_shape("means of the prior", train + test, prior.mean().len())?;
-        let space: Box<dyn Space> = match prior.features() {
-            Some(features) if features.weights().len() < train => {
-                Box::new(FeatureSpace::new(features, (train, test))?)
-            }
-            _ => {
-                check_size(train.max(test), train)?;
-                Box::new(Dual::new(prior)?)
-            }
+        let system = System::new(prior, meter)?;
+        let size = system.size();
+        check_size(system.feature_side().map_or(train.max(test), |_| size), size)?;
+        let spectrum = Spectrum::of_rounded(system.matrix()?.as_ref(), prior.rounding())?;
+        meter.add(DECOMPOSITION * (size as f64).powi(3))?;
+        let space: Box<dyn Space> = match system.feature_side() {
+            Some(features) => Box::new(FeatureSpace::new(features, &spectrum, system.zero_share())),
+            None => Box::new(Dual::new(prior, spectrum)?),
         };
         let mut eigenvalues = space.values().to_vec();
         eigenvalues.resize(train, 0.0);
@@ -124,6 +132,10 @@ impl<'a> Process<'a> {
     /// m on the training rows and on the test rows.
     pub(crate) fn means(&self) -> (&[f64], &[f64]) {
         self.prior.mean().split_at(self.eigenvalues.len())
+    }
+
+    pub(crate) fn prior(&self) -> &'a dyn Prior {
+        self.prior
     }
 
     pub(crate) fn space(&self) -> &dyn Space {

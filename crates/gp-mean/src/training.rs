@@ -71,12 +71,17 @@ impl Training {
         self.learning_rate * self.time * (value + self.ridge)
     }
 
-    /// g(λ) = (1 − e^(−ηt(λ + r)))/(λ + r), for each eigenvalue.
+    /// g(λ) = (1 − e^(−ηt(λ + r)))/(λ + r).
+    pub(crate) fn gain(&self, value: f64) -> f64 {
+        match value + self.ridge {
+            0.0 => self.learning_rate * self.time,
+            shifted => -(-self.exponent(value)).exp_m1() / shifted,
+        }
+    }
+
+    /// g(λ) for each eigenvalue.
     pub(crate) fn gains(&self, values: &[f64]) -> Vec<f64> {
-        values
-            .iter()
-            .map(|&value| -(-self.exponent(value)).exp_m1() / (value + self.ridge))
-            .collect()
+        values.iter().map(|&value| self.gain(value)).collect()
     }
 
     /// 1 − λg(λ): the share of a mode's residual that training leaves.

@@ -37,6 +37,9 @@ pub enum Warning {
         /// The largest eigenvalue times the largest gain g(λ).
         condition: f64,
     },
+    /// Features that no sample has hit could move the mean by far more than its noise shows, so its
+    /// standard error is unknown.
+    UnseenFeatures,
 }
 
 impl Warning {
@@ -59,6 +62,7 @@ impl Warning {
             Self::ConstantKernel => "constant-kernel",
             Self::NoisySpectrum { .. } => "noisy-spectrum",
             Self::IllConditioned { .. } => "ill-conditioned",
+            Self::UnseenFeatures => "unseen-features",
         }
     }
 }
@@ -98,6 +102,11 @@ impl fmt::Display for Warning {
                 "the sampled kernel is fitted at the condition number {condition:.0e}, so the \
                  prediction may be off by more than its standard error; take a ridge, a finite \
                  time or an exact kernel"
+            ),
+            Self::UnseenFeatures => f.write_str(
+                "the standard errors are unknown: the fit leans on features that few samples hit, \
+                 and those that none hit could change it as much; take a larger ridge, more \
+                 samples or an exact kernel",
             ),
         }
     }

@@ -98,11 +98,21 @@ pub fn add_product(
     b: MatRef<'_, f64>,
 ) -> Result<(), Error> {
     check_product(sum, a, b)?;
-    for_each_tile(sum.as_mut(), |row, column, tile| {
-        let (a, b) = (a.subrows(row, tile.nrows()), b.subcols(column, tile.ncols()));
-        matmul(tile, Accum::Add, a, b, 1.0, Par::Seq);
-    });
+    add_scaled_product(sum.as_mut(), 1.0, a, b);
     Ok(())
+}
+
+/// Adds a multiple of AB to `sum`. The shapes must agree.
+pub(crate) fn add_scaled_product(
+    sum: MatMut<'_, f64>,
+    factor: f64,
+    a: MatRef<'_, f64>,
+    b: MatRef<'_, f64>,
+) {
+    for_each_tile(sum, |row, column, tile| {
+        let (a, b) = (a.subrows(row, tile.nrows()), b.subcols(column, tile.ncols()));
+        matmul(tile, Accum::Add, a, b, factor, Par::Seq);
+    });
 }
 
 /// Adds a product AB that is known to be symmetric, such as Φ·(wΦᵀ), to a symmetric `sum`.
@@ -116,10 +126,17 @@ pub fn add_symmetric_product(
     a: MatRef<'_, f64>,
     b: MatRef<'_, f64>,
 ) -> Result<(), Error> {
-    use BlockStructure::{Rectangular, TriangularLower};
     check_product(sum, a, b)?;
     Error::check_shape("columns of a symmetric product", sum.nrows(), sum.ncols())?;
-    for_each_tile(sum.as_mut(), |row, column, tile| {
+    add_lower_product(sum.as_mut(), a, b);
+    mirror(sum);
+    Ok(())
+}
+
+/// Adds the lower triangle of AB to that of `sum`. The shapes must agree.
+pub(crate) fn add_lower_product(sum: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    use BlockStructure::{Rectangular, TriangularLower};
+    for_each_tile(sum, |row, column, tile| {
         let (a, b) = (a.subrows(row, tile.nrows()), b.subcols(column, tile.ncols()));
         if row >= column {
             let part = if row == column { TriangularLower } else { Rectangular };
@@ -136,8 +153,6 @@ pub fn add_symmetric_product(
             );
         }
     });
-    mirror(sum);
-    Ok(())
 }
 
 /// The Gram matrix AAᵀ of the rows of A, exactly symmetric.
@@ -162,16 +177,18 @@ fn for_each_tile(matrix: MatMut<'_, f64>, work: impl Fn(usize, usize, MatMut<'_,
     if matrix.nrows() <= TILE && matrix.ncols() <= TILE {
         return work(0, 0, matrix);
     }
-    matrix.par_col_chunks_mut(TILE).enumerate().for_each(|(j, strip)| {
+    // Tiles differ in their work, so each is a task of its own.
+    matrix.par_col_chunks_mut(TILE).with_max_len(1).enumerate().for_each(|(j, strip)| {
         strip
             .par_row_chunks_mut(TILE)
+            .with_max_len(1)
             .enumerate()
             .for_each(|(i, tile)| work(i * TILE, j * TILE, tile));
     });
 }
 
 /// Copies the lower triangle to the upper one, in strips that stay in cache.
-fn mirror(matrix: &mut Mat<f64>) {
+pub(crate) fn mirror(matrix: &mut Mat<f64>) {
     const STRIP: usize = 32;
     let size = matrix.nrows();
     for first in (0..size).step_by(STRIP) {

@@ -60,7 +60,17 @@ impl Features for Factored {
     }
 
     fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+        self.part(rows, 0..self.features.ncols())
+    }
+
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
         Error::check_shape("rows of the features", rows.end, self.features.nrows().min(rows.end))?;
-        Ok(self.features.subrows(rows.start.min(rows.end), rows.len()).to_owned())
+        Error::check_shape(
+            "features, at least",
+            columns.end,
+            self.features.ncols().min(columns.end),
+        )?;
+        let [rows, columns] = [rows, columns].map(|range| range.start.min(range.end)..range.end);
+        Ok(self.features.get(rows, columns).to_owned())
     }
 }

@@ -18,6 +18,8 @@ mod kernel;
 mod prior;
 #[doc(hidden)]
 pub mod setting;
+#[doc(hidden)]
+pub mod solve;
 mod spectrum;
 mod view;
 

@@ -71,6 +71,20 @@ pub trait Features: Sync {
     /// [`Error::Shape`] for rows past the last, and [`Error::TooLarge`].
     fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error>;
 
+    /// Some columns of those [`values`](Self::values). Override it if they are cheaper than all.
+    ///
+    /// # Errors
+    /// As [`values`](Self::values), and [`Error::Shape`] for columns past the last.
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+        let values = self.values(rows)?;
+        Error::check_shape("features", self.weights().len(), values.ncols())?;
+        Error::check_shape("features, at least", columns.end, values.ncols().min(columns.end))?;
+        Ok(match columns.len() == values.ncols() {
+            true => values,
+            false => values.subcols(columns.start.min(columns.end), columns.len()).to_owned(),
+        })
+    }
+
     /// The sampling noise of w, one vector for each batch, scaled as a [`Deviation`] is.
     fn weight_deviations(&self) -> Vec<Vec<f64>> {
         Vec::new()

@@ -40,11 +40,8 @@ impl Spectrum {
     #[doc(hidden)]
     pub fn of_rounded(gram: MatRef<'_, f64>, rounding: f64) -> Result<Self, Error> {
         let size = gram.nrows();
-        Error::check_shape("columns of the Gram matrix", size, gram.ncols())?;
         check_size(size, size)?;
-        check_finite("the Gram matrix", gram)?;
-        let scale = gram.norm_max();
-        check_symmetric(gram, ROUNDING * scale)?;
+        let scale = check_gram(gram)?;
         if scale < f64::MIN_POSITIVE {
             return Ok(Self {
                 values: vec![0.0; size],
@@ -54,16 +51,7 @@ impl Spectrum {
         }
 
         let (mut values, vectors) = decompose(gram * Scale(1.0 / scale))?;
-        values.iter_mut().for_each(|value| *value *= scale);
-        check_finite("the spectrum", crate::rows(&values, 1)?)?;
-        let (largest, smallest) = (values[0], values[size - 1]);
-        if smallest < -ROUNDING * largest - rounding * size as f64 * scale {
-            return Err(Error::NotPositive(smallest));
-        }
-        // A negative eigenvalue shows how large the rounding in the entries really is.
-        let zero = (ROUNDING_MARGIN * size as f64 * f64::EPSILON * largest).max(-2.0 * smallest);
-        let rank = values.partition_point(|&value| value > zero);
-        values[rank..].fill(0.0);
+        let rank = settle(&mut values, scale, rounding)?;
         Ok(Self { values, vectors, rank })
     }
 
@@ -104,9 +92,34 @@ impl Spectrum {
     }
 }
 
-fn check_symmetric(gram: MatRef<'_, f64>, tolerance: f64) -> Result<(), Error> {
+/// The share of λ_max below which an eigenvalue of a matrix of this `size` counts as zero.
+pub(crate) fn zero_share(size: usize) -> f64 {
+    ROUNDING_MARGIN * size as f64 * f64::EPSILON
+}
+
+/// Multiplies eigenvalues by the `scale` of their matrix, sets those to zero that cannot be told
+/// from it, and counts the others.
+pub(crate) fn settle(values: &mut [f64], scale: f64, rounding: f64) -> Result<usize, Error> {
+    values.iter_mut().for_each(|value| *value *= scale);
+    check_finite("the spectrum", crate::rows(values, 1)?)?;
+    let (size, largest, smallest) = (values.len(), values[0], values[values.len() - 1]);
+    if smallest < -ROUNDING * largest - rounding * size as f64 * scale {
+        return Err(Error::NotPositive(smallest));
+    }
+    // A negative eigenvalue shows how large the rounding in the entries really is.
+    let zero = (zero_share(size) * largest).max(-2.0 * smallest);
+    let rank = values.partition_point(|&value| value > zero);
+    values[rank..].fill(0.0);
+    Ok(rank)
+}
+
+/// Checks that a matrix is square, finite and symmetric, and gives the size of its largest entry.
+pub(crate) fn check_gram(gram: MatRef<'_, f64>) -> Result<f64, Error> {
+    Error::check_shape("columns of the Gram matrix", gram.nrows(), gram.ncols())?;
+    check_finite("the Gram matrix", gram)?;
+    let scale = gram.norm_max();
     (0..gram.nrows())
         .flat_map(|row| (0..row).map(move |column| (row, column)))
-        .find(|&(row, column)| (gram[(row, column)] - gram[(column, row)]).abs() > tolerance)
-        .map_or(Ok(()), |(row, column)| Err(Error::NotSymmetric { row, column }))
+        .find(|&(row, column)| (gram[(row, column)] - gram[(column, row)]).abs() > ROUNDING * scale)
+        .map_or(Ok(scale), |(row, column)| Err(Error::NotSymmetric { row, column }))
 }

@@ -1,13 +1,15 @@
 use std::ops::Deref;
 
 use feature_ntk::{Audit, Mask};
+use ntk_estimate::Stage;
 use serde::Serialize;
 
 use crate::kernel::doubts;
 use crate::labels::number_classes;
+use crate::warning::is_unseen;
 use crate::{
     Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training, Warning,
-    stack,
+    stack, supervisor,
 };
 
 /// What the attacker lacks, and how the model is trained.
@@ -107,8 +109,23 @@ pub fn audit_circuit(
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
     let (method, samples) = (estimate.method(), estimate.samples());
     warnings.extend(doubts(&estimate, estimator.settings())?);
-    let audit = Audit::new(&*estimate.into_prior(train.nrows())?, &numbered, options.ridge)?;
-    warnings.extend(Warning::about_kernel(samples, false, None));
+    let meter = supervisor::meter(estimator, &estimate, Stage::Audit);
+    let prior = estimate.into_prior(train.nrows())?;
+    let mut audit = Audit::metered(&*prior, &numbered, options.ridge, &meter)?;
+    if is_unseen(&*prior, samples)? {
+        let cause = Warning::no_hits(samples);
+        return Err(Error::Data(format!("there is no kernel to audit: {cause}")));
+    }
+    let is_unknown = audit.alignment_stderr.contains(&f64::INFINITY);
+    warnings.extend(Warning::about_kernel(
+        samples,
+        false,
+        is_unknown.then_some(gp_mean::Warning::UnseenFeatures),
+    ));
+    if samples == 1 {
+        audit.alignment_stderr.fill(f64::INFINITY);
+        audit.stability_stderr.fill(f64::INFINITY);
+    }
     Ok(AuditReport { method: Some(method), samples: Some(samples), audit, warnings })
 }
 

@@ -1,11 +1,14 @@
-use gp_mean::{Process, Training};
-use ntk_estimate::{ConeSize, Diagnosis, Status};
+use gp_mean::Process;
+use ntk_estimate::{ConeSize, Diagnosis, Stage, Status};
+use qntk_kernel::solve::System;
 use serde::Serialize;
 
 use crate::kernel::doubts;
 use crate::warning::some_of;
 use crate::wording::power_of_ten;
-use crate::{Class, Estimate, Estimator, MatRef, Method, Model, PredictOptions, Result, Warning};
+use crate::{
+    Class, Estimate, Estimator, MatRef, Method, Model, PredictOptions, Result, Warning, supervisor,
+};
 
 /// The most rows whose standard errors are looked at.
 const STDERR_ROWS: usize = 1024;
@@ -33,10 +36,18 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         (doubts(&estimate, estimator.settings())?, estimate.underflow().is_some());
     let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
     let sample_counts = SampleCounts::new(&estimate, epsilon, delta)?;
+    let meter = supervisor::meter(&estimator, &estimate, Stage::Solve);
     let prior = estimate.magnified().into_prior(rows)?;
-    let process = Process::new(&*prior)?;
+    let mut eigenvalues = System::new(&*prior, &meter)?.eigenvalues()?;
+    let (rank, ends) =
+        (eigenvalues.len(), eigenvalues.first().copied().zip(eigenvalues.last().copied()));
+    eigenvalues.resize(rows, 0.0);
 
-    let (rank, constant) = (process.rank(), process.warning()?);
+    let constant = match rank {
+        0 => Some(gp_mean::Warning::ConstantKernel),
+        1 => Process::new(&*prior)?.warning()?,
+        _ => None,
+    };
     let mut warnings = Warning::about_kernel(samples, rank == 0, constant);
     warnings.extend((constant.is_none() && rank < rows).then(|| singular(rank, rows, samples)));
     warnings.extend(doubts);
@@ -58,10 +69,12 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         log10_gradient_variance: diagnosis.log10_gradient_variance,
         status: diagnosis.status,
         layers: diagnosis.layers,
-        eigenvalues: if underflows { vec![0.0; rows] } else { process.eigenvalues().to_vec() },
+        eigenvalues: if underflows { vec![0.0; rows] } else { eigenvalues },
         rank,
-        condition_number: process.condition_number(),
-        max_learning_rate: process.max_learning_rate(&Training::default()).filter(|_| !underflows),
+        condition_number: ends.map(|(largest, smallest)| largest / smallest),
+        max_learning_rate: ends
+            .map(|(largest, _)| 2.0 / largest)
+            .filter(|rate| rate.is_finite() && !underflows),
         fluctuation: diagnosis.fluctuation,
         sample_counts,
         warnings,

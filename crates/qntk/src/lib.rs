@@ -41,6 +41,7 @@ mod regime;
 pub mod report;
 mod spelling;
 mod split;
+mod supervisor;
 mod train;
 mod warning;
 #[doc(hidden)]
@@ -50,7 +51,7 @@ pub use audit::{AuditOptions, AuditReport, audit, audit_circuit};
 pub use baseline::Baseline;
 pub use error::{Error, Result};
 pub use feature_ntk::{self, Fill};
-pub use gp_mean::{self, Ridge, Training};
+pub use gp_mean::{self, Ridge, Solver, Training};
 pub use inspect::{InspectReport, SampleCounts, inspect};
 pub use kernel::{GuaranteeReport, KernelReport, kernel};
 #[doc(hidden)]

@@ -1,6 +1,9 @@
 use std::fmt;
 
+use qntk_kernel::Prior;
 use serde::Serialize;
+
+use crate::Result;
 
 /// With fewer samples than this, a standard error is itself uncertain by more than 13%.
 const FEW_SAMPLES: u64 = 30;
@@ -25,6 +28,14 @@ impl Warning {
         Self { kind, message }
     }
 
+    pub(crate) fn no_hits(samples: u64) -> Self {
+        let message = format!(
+            "no sample saw a gradient, so the kernel is zero or too small for {samples} samples \
+             to resolve; unless inspect finds every parameter dead, take more samples"
+        );
+        Self::new("no-hits", message)
+    }
+
     /// The warnings about a kernel from so many `samples`, with those that were `found` in it.
     pub(crate) fn about_kernel(
         samples: u64,
@@ -33,17 +44,17 @@ impl Warning {
     ) -> Vec<Self> {
         if samples > 0 && is_zero {
             // What was found in such a kernel says nothing about the true one.
-            let message = format!(
-                "no sample saw a gradient, so the kernel is zero or too small for {samples} samples \
-                 to resolve; unless inspect finds every parameter dead, take more samples"
-            );
-            return vec![Self::new("no-hits", message)];
+            return vec![Self::no_hits(samples)];
         }
         let few = (1..FEW_SAMPLES).contains(&samples).then(|| {
-            let message = format!(
-                "standard errors from fewer than {FEW_SAMPLES} samples are rough, and this run \
+            let message = match samples {
+                1 => "the standard errors are unknown, as one sample shows no noise; take more"
+                    .into(),
+                _ => format!(
+                    "standard errors from fewer than {FEW_SAMPLES} samples are rough, and this run \
                  has {samples}; take more"
-            );
+                ),
+            };
             Self::new("few-samples", message)
         });
         few.into_iter().chain(found.into_iter().map(Self::from)).collect()
@@ -60,6 +71,11 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
+}
+
+/// Whether the kernel on the training rows was sampled, and none of its `samples` saw anything.
+pub(crate) fn is_unseen(prior: &dyn Prior, samples: u64) -> Result<bool> {
+    Ok(samples > 0 && prior.features().is_none() && prior.train()?.norm_max() == 0.0)
 }
 
 /// The first few names, and how many more there are.

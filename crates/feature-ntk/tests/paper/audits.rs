@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use approx::assert_abs_diff_eq;
-use feature_ntk::qntk_kernel::{Blocks, Deviation, Error, Linear, Prior, Rbf, rows};
+use feature_ntk::qntk_kernel::{Blocks, Deviation, Error, Features, Linear, Prior, Rbf, rows};
 use feature_ntk::{Audit, Fill, Interpolator, Kernel, Labels, Mask, Mat, MatRef, audit};
 
 use crate::{assert_close, assert_refused, column, random, without_row};
@@ -168,4 +168,112 @@ fn the_kernel_is_called_once_and_only_for_a_sound_problem() {
     assert_eq!(run(real(&[1.0, -1.0]), 2, 0.0).unwrap().stability, [-2.0, -4.0]);
     assert_eq!(kernel.0.get(), 1);
     assert_refused(run(real(&[1e200, -1e200]), 2, 0.0), "scale the numbers down");
+}
+
+/// A sampled kernel with features, which it may keep to itself.
+#[derive(Debug)]
+struct Sampled {
+    features: Mat<f64>,
+    weights: Vec<f64>,
+    batches: Vec<Vec<f64>>,
+    mean: Vec<f64>,
+    shows_features: bool,
+}
+
+impl Sampled {
+    fn new(rows: usize, columns: usize, shows_features: bool) -> Self {
+        let vector = |length, seed, centre: f64, spread: f64| {
+            Vec::from_iter(random(length, 1, seed).col(0).iter().map(|v| centre + spread * v))
+        };
+        Self {
+            features: random(2 * rows, columns, 0),
+            weights: vector(columns, 1, 1.0, 0.5),
+            batches: [2, 3].map(|seed| vector(columns, seed, 0.0, 0.05)).into(),
+            mean: vector(2 * rows, 4, 0.0, 1.0),
+            shows_features,
+        }
+    }
+
+    /// Φ diag(weights) Φᵀ between all rows and the training rows.
+    fn matrix(&self, weights: &[f64]) -> Mat<f64> {
+        &self.features
+            * column(weights).col(0).as_diagonal()
+            * self.features.subrows(0, self.shape().0).transpose()
+    }
+}
+
+impl Prior for Sampled {
+    fn shape(&self) -> (usize, usize) {
+        (self.mean.len() / 2, self.mean.len() / 2)
+    }
+
+    fn train(&self) -> Result<Mat<f64>, Error> {
+        Ok(self.matrix(&self.weights).get(..self.shape().0, ..).to_owned())
+    }
+
+    fn cross(&self) -> Result<Mat<f64>, Error> {
+        Ok(self.matrix(&self.weights).get(self.shape().0.., ..).to_owned())
+    }
+
+    fn mean(&self) -> &[f64] {
+        &self.mean
+    }
+
+    fn features(&self) -> Option<&dyn Features> {
+        self.shows_features.then_some(self)
+    }
+
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+        let deviation = |batch: &Vec<f64>| {
+            Deviation::new(self.matrix(batch) * vectors, vec![0.0; self.mean.len()])
+        };
+        Ok(self.batches.iter().map(deviation).collect())
+    }
+}
+
+impl Features for Sampled {
+    fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    fn covariance_weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    fn values(&self, rows: std::ops::Range<usize>) -> Result<Mat<f64>, Error> {
+        Ok(self.features.get(rows, ..).to_owned())
+    }
+
+    fn weight_deviations(&self) -> Vec<Vec<f64>> {
+        self.batches.clone()
+    }
+}
+
+#[test]
+fn features_give_the_audit_of_the_matrices_and_of_the_interpolator() {
+    // Among the rows with and without a ridge, among the features, and with a ridge too small for that.
+    for (rows, columns, ridge, tolerance) in
+        [(540, 600, 0.5, 1e-9), (30, 50, 0.0, 1e-9), (540, 40, 0.5, 1e-9), (30, 20, 1e-8, 1e-4)]
+    {
+        let labels = Labels::Classes((0..rows).map(|row| row % 3).collect());
+        let [plain, fast] = [false, true]
+            .map(|shown| Audit::new(&Sampled::new(rows, columns, shown), &labels, ridge).unwrap());
+        let model = Interpolator::new(
+            &Sampled::new(rows, columns, false),
+            labels.to_matrix().unwrap().as_ref(),
+            ridge,
+        )
+        .unwrap();
+        assert_close(
+            column(&fast.alignment),
+            model.alignment().diagonal().column_vector().as_mat(),
+            tolerance,
+        );
+        let stability = Mat::from_fn(rows, 1, |row, _| model.self_stability()[(row, row % 3)]);
+        assert_close(column(&fast.stability), stability.as_ref(), tolerance);
+        assert_abs_diff_eq!(fast.smallest_eigenvalue, model.smallest_eigenvalue(), epsilon = 1e-9);
+        assert_close(column(&fast.alignment_stderr), column(&plain.alignment_stderr), tolerance);
+        assert_close(column(&fast.stability_stderr), column(&plain.stability_stderr), tolerance);
+        assert!(fast.alignment_stderr[0] > 0.0 && fast.exposed == plain.exposed);
+    }
 }

@@ -7,5 +7,6 @@ mod noise;
 #[cfg(feature = "quantum")]
 mod quantum;
 mod ridge;
+mod solvers;
 mod spaces;
 mod traps;

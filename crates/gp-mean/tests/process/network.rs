@@ -81,7 +81,7 @@ impl Prior for Network {
     }
 
     fn train(&self) -> Result<Mat<f64>, Error> {
-        assert!(!self.explicit, "feature space must not form the kernel");
+        assert!(!self.explicit, "features must give the kernel");
         Ok(self.matrix(&self.weights).get(..self.train, ..self.train).to_owned())
     }
 

@@ -35,7 +35,7 @@ fn moved(
 #[test]
 fn standard_errors_are_the_derivative_along_each_batch() {
     for network in Network::examples().into_iter().chain([Network::new(40, 4, 30, true)]) {
-        let network = with_noise(network, 1.0);
+        let network = with_noise(network, 0.01);
         let labels = random(network.train, 3, 5);
         let process = Process::new(&network).unwrap();
         let fit = process.fit(labels.as_ref()).unwrap();
@@ -44,11 +44,11 @@ fn standard_errors_are_the_derivative_along_each_batch() {
                 let mut squares = Mat::<f64>::zeros(network.mean.len() - network.train, 3);
                 for batch in 0..network.batches.len() {
                     let at = |step| moved(&network, batch, step, &labels, &flow);
-                    let slope = (at(1e-5) - at(-1e-5)) / 2e-5;
+                    let slope = (at(1e-3) - at(-1e-3)) / 2e-3;
                     squares += Mat::from_fn(slope.nrows(), 3, |i, j| slope[(i, j)].powi(2));
                 }
                 let expected = Mat::from_fn(squares.nrows(), 3, |i, j| squares[(i, j)].sqrt());
-                assert_close(fit.predict(&flow).unwrap().stderr.as_ref(), expected.as_ref(), 1e-5);
+                assert_close(fit.predict(&flow).unwrap().stderr.as_ref(), expected.as_ref(), 1e-7);
             }
         }
     }

@@ -1,7 +1,8 @@
 mod options;
 mod report;
 
-use gp_mean::{Fit, Process};
+use gp_mean::Task;
+use ntk_estimate::Stage;
 pub use options::PredictOptions;
 pub use report::{LossCurve, PredictReport, PredictionBound};
 
@@ -13,12 +14,15 @@ use crate::regime::check::Checker;
 use crate::regime::signals::Outcome;
 use crate::regime::verdict::{self, Evidence};
 use crate::{
-    Error, Estimate, Estimator, GuaranteeReport, Method, Regime, Result, Ridge, Signals, Split,
-    Training, Warning, baseline,
+    Error, Estimate, Estimator, GuaranteeReport, Mat, Method, Regime, Result, Ridge, Signals,
+    Solver, Split, Warning, baseline, supervisor,
 };
 
 /// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
 const QUIET: f64 = 0.1;
+
+/// The keys that are estimates wherever the loss is one.
+const ESTIMATED: [&str; 3] = ["training_loss", "loss", "signals"];
 
 /// What the network would output on the test rows after training: the paper's Algorithm 2, at
 /// any time and with a ridge.
@@ -32,18 +36,18 @@ pub fn predict(
     options: &PredictOptions,
 ) -> Result<PredictReport> {
     options.check_for(estimator, split)?;
-    Ok(estimate_and_solve(estimator, split, options, |_, _| Ok(()))?.0)
+    Ok(estimate_and_solve(estimator, split, options, false)?.0)
 }
 
 /// As [`solve`], from an estimate that `auto` refines while its spectrum is noisy.
-pub(crate) fn estimate_and_solve<T>(
+pub(crate) fn estimate_and_solve(
     estimator: &Estimator,
     split: Split<'_>,
     options: &PredictOptions,
-    keep: impl Fn(&Fit<'_>, &Training) -> Result<T>,
-) -> Result<(PredictReport, T)> {
+    wants_coefficients: bool,
+) -> Result<(PredictReport, Option<Mat<f64>>)> {
     let solved = |estimate: &Estimate, options: &PredictOptions| {
-        solve(Some(estimator), estimate.clone(), split, options, &keep)
+        solve(Some(estimator), estimate.clone(), split, options, wants_coefficients)
     };
     // Baselines and real networks take long, and do not bear on the noise.
     let (bare, inputs) = (options.clone().with_baselines(false).with_check(0), split.inputs()?);
@@ -70,7 +74,7 @@ pub fn predict_from(
     split: Split<'_>,
     options: &PredictOptions,
 ) -> Result<PredictReport> {
-    Ok(solve(None, estimate, split, options, |_, _| Ok(()))?.0)
+    Ok(solve(None, estimate, split, options, false)?.0)
 }
 
 /// As [`predict_from`], with the `estimator` that made the estimate. It has the model, for the
@@ -84,17 +88,17 @@ pub fn predict_with(
     split: Split<'_>,
     options: &PredictOptions,
 ) -> Result<PredictReport> {
-    Ok(solve(Some(estimator), estimate, split, options, |_, _| Ok(()))?.0)
+    Ok(solve(Some(estimator), estimate, split, options, false)?.0)
 }
 
-/// The report, and whatever else the caller wants to `keep` of the fit.
-pub(crate) fn solve<T>(
+/// The report, and the coefficients if they are wanted.
+pub(crate) fn solve(
     estimator: Option<&Estimator>,
     estimate: Estimate,
     split: Split<'_>,
     options: &PredictOptions,
-    keep: impl FnOnce(&Fit<'_>, &Training) -> Result<T>,
-) -> Result<(PredictReport, T)> {
+    wants_coefficients: bool,
+) -> Result<(PredictReport, Option<Mat<f64>>)> {
     options.check()?;
     check_rows(&estimate, split)?;
     estimator.map_or(Ok(()), |estimator| check_model(estimator, &estimate, split))?;
@@ -105,31 +109,41 @@ pub(crate) fn solve<T>(
 
     let targets = Targets::new(split.labels)?;
     let checker = Checker::new(estimator, split, &targets, options.check)?;
-    let prior = estimate.into_prior(split.train.nrows())?;
-    let process = Process::new(&*prior)?;
-    let fit = process.fit(targets.matrix.as_ref())?;
-    let chosen = (options.ridge == Ridge::Auto).then(|| fit.best_ridge()).transpose()?;
-    let training = options.training()?;
-    let training = training.with_ridge(chosen.map_or(training.ridge(), |best| best.ridge))?;
-    let prediction = fit.predict(&training)?;
-    let score = targets.score(prediction.mean.as_ref(), split.test_labels)?;
+    let meter = estimator.map(|estimator| supervisor::meter(estimator, &estimate, Stage::Solve));
+    let (prior, labels) = (estimate.into_prior(split.train.nrows())?, targets.matrix.as_ref());
+    let task = Task::new(&*prior, labels, options.training()?)
+        .with_best_ridge(options.ridge == Ridge::Auto)
+        .with_solver(if options.needs_eigen() { Solver::Eigen } else { options.solver })
+        .with_coefficients(wants_coefficients)
+        .with_meter(meter.unwrap_or_default());
+    let solution = task.solve()?;
+    let (training, chosen, after) =
+        (solution.training, solution.best_ridge, solution.mean.as_ref());
+    let mut details = solution.details.expect("the task asks for details");
+    let fit = solution.process.as_ref().map(|process| process.fit(labels)).transpose()?;
 
-    let noise = prediction.warnings.iter().find_map(|warning| match warning {
+    // Nothing is known of a kernel that no sample saw, and one sample shows no noise.
+    let is_unseen = samples > 0 && details.rank == 0;
+    if is_unseen || samples == 1 {
+        details.stderr.as_mut().fill(f64::INFINITY);
+    }
+    let score = targets.score(after, split.test_labels.filter(|_| !is_unseen))?;
+
+    let noise = details.warnings.iter().find_map(|warning| match warning {
         gp_mean::Warning::NoisySpectrum { noise, .. } => Some(*noise),
         _ => None,
     });
-    let mut warnings = Warning::about_kernel(samples, process.rank() == 0, prediction.warnings);
-    let conflict = gp_mean::Warning::conflicting_rows(split.train, targets.matrix.as_ref());
-    warnings.extend(conflict.map(Warning::from));
+    let mut warnings = Warning::about_kernel(samples, is_unseen, details.warnings.clone());
+    warnings.extend(gp_mean::Warning::conflicting_rows(split.train, labels).map(Warning::from));
     warnings.extend(targets.unseen_classes(split.test_labels));
-    let compare = || baseline::compare(&fit, chosen, split, &targets, &mut warnings);
-    let baselines = options.baselines.then(compare).transpose()?;
+    let compare = |fit| baseline::compare(fit, chosen, split, &targets, &mut warnings);
+    let baselines = fit.as_ref().filter(|_| options.baselines).map(compare).transpose()?;
 
-    let slowest = process.eigenvalues()[process.rank().saturating_sub(1)];
-    let (labels, after) = (targets.matrix.as_ref(), prediction.mean.as_ref());
-    let check = checker.map(|checker| checker.run(&fit, &training, slowest, after)).transpose()?;
+    let run =
+        |(checker, fit): (Checker<'_>, _)| checker.run(fit, &training, details.smallest, after);
+    let check = checker.zip(fit.as_ref()).map(run).transpose()?;
     let before = &prior.mean()[labels.nrows()..];
-    let outcome = Outcome { effort: fit.effort(&training)?, labels, before, after };
+    let outcome = Outcome { effort: details.effort(), labels, before, after };
     let signals = breadth.map(|breadth| Signals::new(&breadth, outcome));
     let (regime, doubt) = match (&breadth, &signals) {
         (Some(breadth), Some(signals)) => {
@@ -147,20 +161,24 @@ pub(crate) fn solve<T>(
         qubits,
         parameters,
         train_rows: split.train.nrows(),
-        rank: process.rank(),
+        rank: details.rank,
+        solver: solution.solver,
+        estimated: if details.loss_stderr().is_some() { &ESTIMATED } else { &[] },
         ridge: training.ridge(),
         time: Some(training.time()).filter(|time| time.is_finite()),
         learning_rate: training.learning_rate(),
-        max_learning_rate: process.max_learning_rate(&training),
-        predicted: targets.decide(prediction.mean.as_ref()),
-        mean: prediction.mean,
-        stderr: prediction.stderr,
-        variance: prediction.variance,
+        max_learning_rate: Some(2.0 / (details.largest + training.ridge()))
+            .filter(|rate| rate.is_finite()),
+        predicted: targets.decide(after),
+        training_loss: details.loss(&[training.time()])?[0],
+        training_loss_stderr: details.loss_stderr(),
+        loss: LossCurve::new(&details, &training)?,
+        mean: solution.mean,
+        stderr: details.stderr,
+        variance: details.variance,
         classes: targets.classes,
         accuracy: score.accuracy,
         rmse: score.rmse,
-        training_loss: fit.loss(&training, &[training.time()])?[0],
-        loss: LossCurve::new(&process, &fit, &training)?,
         leave_one_out_error: chosen.map(|best| best.error),
         baselines,
         guarantee,
@@ -173,8 +191,8 @@ pub(crate) fn solve<T>(
         test_labels: split.test_labels.cloned(),
         output_names: (0..targets.matrix.ncols()).map(|output| output.to_string()).collect(),
     };
-    report.bound = PredictionBound::new(&fit, range, &report, options);
-    Ok((report, keep(&fit, &training)?))
+    report.bound = fit.and_then(|fit| PredictionBound::new(&fit, range, &report, options));
+    Ok((report, solution.coefficients))
 }
 
 /// The estimate's own breadth, or else that of the estimator's model.

@@ -2,7 +2,7 @@ use ntk_estimate::bounds::Scale;
 
 use crate::labels::Targets;
 use crate::regime::check::Checker;
-use crate::{Estimator, Result, Ridge, Split, Training};
+use crate::{Error, Estimator, Result, Ridge, Solver, Split, Training};
 
 /// The accuracy for which sample counts are reported, unless another is asked for.
 const DEFAULT_EPSILON: f64 = 0.01;
@@ -26,6 +26,8 @@ pub struct PredictOptions {
     pub epsilon: f64,
     /// The probability of failure in that count. The default is 0.05.
     pub delta: f64,
+    /// The solver. By default it is chosen by its counted cost.
+    pub solver: Solver,
 }
 
 impl Default for PredictOptions {
@@ -39,6 +41,7 @@ impl Default for PredictOptions {
             check: 0,
             epsilon: DEFAULT_EPSILON,
             delta: crate::Settings::default().delta,
+            solver: Solver::Auto,
         }
     }
 }
@@ -86,12 +89,30 @@ impl PredictOptions {
         Self { ridge: ridge.into(), ..self }
     }
 
+    /// Sets [`solver`](Self::solver).
+    #[must_use]
+    pub fn with_solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// Whether they ask for something that takes the whole spectrum.
+    pub(crate) fn needs_eigen(&self) -> bool {
+        self.baselines || self.check > 0
+    }
+
     /// Checks every option, so that a long run does not end in a refusal.
     ///
     /// # Errors
     /// If one is outside its range.
     pub fn check(&self) -> Result<()> {
         Scale::new(0.0, 0.0).entry_samples(self.epsilon, self.delta)?;
+        if self.needs_eigen() && !matches!(self.solver, Solver::Auto | Solver::Eigen) {
+            return Err(Error::Training(format!(
+                "the setting `baselines` and the setting `check` need the solver eigen, not {}; \
+                 leave the setting `solver` out",
+                self.solver
+            )));
+        }
         self.training().map(drop)
     }
 

@@ -1,10 +1,10 @@
-use gp_mean::{Fit, Process};
+use gp_mean::{Details, Fit};
 use serde::Serialize;
 
 use crate::matrix::by_rows;
 use crate::{
     Baseline, Check, Class, GuaranteeReport, Labels, Mat, Method, PredictOptions, Regime, Result,
-    Signals, Training, Warning,
+    Signals, Solver, Training, Warning,
 };
 
 /// The trained network on the test rows.
@@ -27,6 +27,11 @@ pub struct PredictReport {
     pub train_rows: usize,
     /// The rank of the kernel on the training rows, before the ridge is added.
     pub rank: usize,
+    /// The solver that found the mean, which is never [`Solver::Auto`].
+    pub solver: Solver,
+    /// The names of the fields that this solver only estimates.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub estimated: &'static [&'static str],
     /// The ridge, as given or as chosen.
     pub ridge: f64,
     /// The training time, or `None` if it is infinite.
@@ -38,7 +43,8 @@ pub struct PredictReport {
     /// The mean of the trained network, test rows × outputs.
     #[serde(serialize_with = "by_rows")]
     pub mean: Mat<f64>,
-    /// The standard error of the mean from the sampling of the kernel.
+    /// The standard error of the mean from the sampling of the kernel. Where that is unknown it is
+    /// infinite, which JSON gives as `null`, and a warning says why.
     #[serde(serialize_with = "by_rows")]
     pub stderr: Mat<f64>,
     /// The variance of one trained network about the mean, for each test row.
@@ -57,7 +63,10 @@ pub struct PredictReport {
     pub rmse: Option<f64>,
     /// The expected loss ½ Σ (f − y)² on the training rows, when training ends.
     pub training_loss: f64,
-    /// The same on the way there.
+    /// Its standard error, if it is an estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub training_loss_stderr: Option<f64>,
+    /// The loss on the way there.
     pub loss: LossCurve,
     /// The mean square leave-one-out error of the ridge, if it was chosen by that.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,24 +122,23 @@ pub struct LossCurve {
 }
 
 impl LossCurve {
-    pub(super) fn new(process: &Process<'_>, fit: &Fit<'_>, training: &Training) -> Result<Self> {
+    pub(super) fn new(details: &Details, training: &Training) -> Result<Self> {
         /// Enough for a smooth curve.
         const STEPS: u32 = 63;
         /// After so many lifetimes, the slowest mode has e⁻²⁰ of its loss left.
         const SETTLED: f64 = 10.0;
         /// The curve starts this many times sooner than the fastest mode's lifetime, where it is flat.
         const HEAD_START: f64 = 100.0;
-        let values = &process.eigenvalues()[..process.rank()];
-        let (Some(largest), Some(smallest)) = (values.first(), values.last()) else {
+        if details.rank == 0 {
             return Ok(Self::default());
-        };
+        }
         let lifetime = |value: f64| (training.learning_rate() * (value + training.ridge())).recip();
-        let end = training.time().min(SETTLED * lifetime(*smallest));
-        let start = end.min(lifetime(*largest)) / HEAD_START;
+        let end = training.time().min(SETTLED * lifetime(details.smallest));
+        let start = end.min(lifetime(details.largest)) / HEAD_START;
         let time =
             (0..=STEPS).rev().map(|i| end * (start / end).powf(f64::from(i) / f64::from(STEPS)));
         let time: Vec<f64> = time.filter(|time| time.is_normal()).collect();
-        Ok(Self { loss: fit.loss(training, &time)?, time })
+        Ok(Self { loss: details.loss(&time)?, time })
     }
 }
 

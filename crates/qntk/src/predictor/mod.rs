@@ -29,10 +29,6 @@ pub struct Predictor {
     metadata: String,
 }
 
-fn coefficients(fit: &gp_mean::Fit<'_>, training: &crate::Training) -> Result<Mat<f64>> {
-    Ok(fit.coefficients(training)?)
-}
-
 impl Predictor {
     /// Fits the training rows, and reports on the test rows, of which there may be none.
     ///
@@ -44,7 +40,7 @@ impl Predictor {
         options: &PredictOptions,
     ) -> Result<(Self, PredictReport)> {
         options.check_for(estimator, split)?;
-        let solved = estimate_and_solve(estimator, split, options, coefficients)?;
+        let solved = estimate_and_solve(estimator, split, options, true)?;
         Ok(Self::of_fit(estimator, solved, split, options))
     }
 
@@ -58,16 +54,17 @@ impl Predictor {
         split: Split<'_>,
         options: &PredictOptions,
     ) -> Result<(Self, PredictReport)> {
-        let solved = solve(Some(estimator), estimate, split, options, coefficients)?;
+        let solved = solve(Some(estimator), estimate, split, options, true)?;
         Ok(Self::of_fit(estimator, solved, split, options))
     }
 
     fn of_fit(
         estimator: &Estimator,
-        (report, coefficients): (PredictReport, Mat<f64>),
+        (report, coefficients): (PredictReport, Option<Mat<f64>>),
         split: Split<'_>,
         options: &PredictOptions,
     ) -> (Self, PredictReport) {
+        let coefficients = coefficients.expect("a fit asks for its coefficients");
         let mut settings = estimator.settings().clone();
         (settings.method, settings.seed, settings.epsilon) = (report.method, report.seed, None);
         settings.precision = None;

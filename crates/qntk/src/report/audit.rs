@@ -1,6 +1,6 @@
 use super::summary::{SHOWN, cells};
 use super::{Column, Report, Sheet, Summary, facts};
-use crate::wording::{count, rough, value};
+use crate::wording::{count, value};
 use crate::{AuditReport, Mat, Warning};
 
 impl Report for AuditReport {
@@ -29,8 +29,7 @@ impl Report for AuditReport {
         summary.fact("mean alignment", value(self.mean_alignment));
         let noise = self.alignment_stderr.iter().copied().fold(0.0, f64::max);
         if noise > 0.0 {
-            summary
-                .fact("sampling", format!("standard errors of alignments up to {}", rough(noise)));
+            summary.fact("sampling", facts::errors("standard errors of alignments", noise));
         }
         summary.fact(
             "exposed",

@@ -33,6 +33,14 @@ pub(crate) fn add_guarantee(summary: &mut Summary, guarantee: Option<&GuaranteeR
     }
 }
 
+/// "standard errors up to 0.01" for these `errors`, whose `largest` is infinite if they are unknown.
+pub(crate) fn errors(errors: &str, largest: f64) -> String {
+    match largest.is_finite() {
+        true => format!("{errors} up to {}", rough(largest)),
+        false => format!("{errors} unknown"),
+    }
+}
+
 /// The positions of the values, from the largest value down.
 pub(crate) fn descending(values: &[f64]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..values.len());

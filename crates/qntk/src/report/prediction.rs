@@ -15,10 +15,7 @@ impl Report for PredictReport {
         summary.fact("model", facts::model(self.class, self.qubits, self.parameters));
         self.add_training(&mut summary);
         if self.samples > 0 && rows > 0 {
-            summary.fact(
-                "sampling",
-                format!("standard errors up to {}", rough(self.stderr.norm_max())),
-            );
+            summary.fact("sampling", facts::errors("standard errors", self.stderr.norm_max()));
         }
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
         if let Some(bound) = &self.bound {
@@ -90,7 +87,12 @@ impl PredictReport {
             .leave_one_out_error
             .map(|error| format!(", for the least leave-one-out error, {}", value(error)));
         summary.fact("ridge", format!("{}{}", value(self.ridge), choice.unwrap_or_default()));
-        summary.fact("training loss", value(self.training_loss));
+        let error =
+            self.training_loss_stderr.map(|error| format!(" ± {}, an estimate", rough(error)));
+        summary.fact(
+            "training loss",
+            format!("{}{}", value(self.training_loss), error.unwrap_or_default()),
+        );
         if let Some(classes) = &self.classes {
             summary.fact("classes", format!("{}: {}", classes.len(), list(classes)));
         }
@@ -162,7 +164,8 @@ impl PredictReport {
             .unwrap_or(0);
         cells.extend(self.predicted.as_ref().map(|predicted| predicted[row].clone()));
         let (mean, stderr) = (self.mean[(row, output)], self.stderr[(row, output)]);
-        cells.extend(cells![value(mean), rough(stderr), rough(self.variance[row].sqrt())]);
+        let stderr = if stderr.is_finite() { rough(stderr).to_string() } else { "unknown".into() };
+        cells.extend(cells![value(mean), stderr, rough(self.variance[row].sqrt())]);
         match &self.test_labels {
             Some(Labels::Classes(classes)) => cells.push(classes[row].clone()),
             Some(Labels::Values(values)) => cells.push(value(values[(row, 0)]).to_string()),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pauli::Letter;
 use qnn_circuit::internal::Column;
 use qntk_kernel::Mat;
+use qntk_kernel::faer::{ColRef, MatMut};
 use rustc_hash::FxHashMap;
 
 use super::feature::{Decoder, Feature};
@@ -41,16 +42,20 @@ impl<'a> Evaluator<'a> {
 
     fn features(&mut self, features: &[Feature]) -> Mat<f64> {
         let mut values = Mat::zeros(self.rows.len(), features.len());
+        self.fill(features, values.as_mut());
+        values
+    }
+
+    /// Adds the features to the columns of `values`.
+    pub(super) fn fill(&mut self, features: &[Feature], values: MatMut<'_, f64>) {
         let mut product = vec![0.0; self.rows.len()];
-        for (place, feature) in features.iter().enumerate() {
+        for (mut sums, feature) in values.col_iter_mut().zip(features) {
             for (coefficient, word) in feature {
                 product.fill(*coefficient);
                 self.multiply(&mut product, word.iter());
-                let sums = values.col_as_slice_mut(place).iter_mut();
-                sums.zip(&product).for_each(|(sum, product)| *sum += product);
+                sums += ColRef::from_slice(&product);
             }
         }
-        values
     }
 
     fn multiply(&mut self, product: &mut [f64], letters: impl Iterator<Item = (usize, Letter)>) {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::blocks::{self, Tile, add_squares, by_strips};
-use super::evaluator::evaluate;
+use super::evaluator::{Evaluator, evaluate};
 use super::expansion::{CHUNK, Expansion, Moments};
 use super::feature::Feature;
 use super::visible::{Visible, axis};
@@ -20,6 +20,9 @@ use crate::random::{Purpose, stream};
 
 /// The number of deviations that stand for the sampling noise.
 pub(crate) const DEVIATIONS: usize = 64;
+
+/// Features are evaluated on this many rows at a time, so that their factors stay in cache.
+const STRIP: usize = 512;
 
 /// Features that are all different, with K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ.
 #[derive(Clone, Debug, Default)]
@@ -88,8 +91,11 @@ impl Merged {
             .as_mut()
             .par_col_chunks_mut(CHUNK)
             .zip(self.features[features].par_chunks(CHUNK));
-        chunks.for_each(|(mut values, features)| {
-            values.copy_from(evaluate(sites, features, rows.clone()))
+        chunks.for_each(|(values, features)| {
+            values.par_row_chunks_mut(STRIP).enumerate().for_each(|(strip, values)| {
+                let first = rows.start + strip * STRIP;
+                Evaluator::new(sites, first..first + values.nrows()).fill(features, values);
+            });
         });
         Ok(values)
     }

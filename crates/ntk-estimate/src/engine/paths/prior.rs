@@ -95,8 +95,14 @@ impl Features for FeaturePrior {
     }
 
     fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+        self.part(rows, 0..self.merged.weights.len())
+    }
+
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+        let features = self.merged.weights.len();
         Error::check_shape("end of the rows, at most", rows.end.min(self.mean.len()), rows.end)?;
-        self.merged.values(&self.sites, 0..self.merged.weights.len(), rows)
+        Error::check_shape("end of the features, at most", columns.end.min(features), columns.end)?;
+        self.merged.values(&self.sites, columns.start.min(columns.end)..columns.end, rows)
     }
 
     fn weight_deviations(&self) -> Vec<Vec<f64>> {

@@ -1,0 +1,68 @@
+//! The mean with its spreads, and the reasons to doubt them, from any solver.
+
+use qntk_kernel::Mat;
+use qntk_kernel::dense::check_finite;
+
+use crate::linearisation::SamplingError;
+use crate::{Result, Training, Warning};
+
+/// A ridge asks for no exact fit, so then only the loss of most of the labels is news.
+const UNFITTABLE_WITH_RIDGE: f64 = 0.5;
+/// The relative noise from which standard errors are no longer to be trusted.
+const NOISY: f64 = 0.2;
+/// The condition number from which the same holds, as the rank then varies between seeds.
+const ILL_CONDITIONED: f64 = 1e8;
+
+/// The trained network on the test rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The mean (2.22), test rows × outputs.
+    pub mean: Mat<f64>,
+    /// The standard error of the mean from the sampling of the kernel. More samples shrink it.
+    /// It is infinite where it is unknown, and [`Warning::UnseenFeatures`] then says why.
+    pub stderr: Mat<f64>,
+    /// The variance of one trained network about the mean, for each test row. Samples do not shrink it.
+    pub variance: Vec<f64>,
+    /// Reasons to doubt the prediction.
+    pub warnings: Vec<Warning>,
+}
+
+/// What a solver has found beside the mean.
+pub(crate) struct Findings {
+    pub(crate) variance: Vec<f64>,
+    pub(crate) constant_kernel: Option<Warning>,
+    /// The share of ‖Y − m‖² that lies in the null space.
+    pub(crate) unfittable: f64,
+    /// The effect of the kernel's noise, unless the kernel is exact.
+    pub(crate) sampling: Option<SamplingError>,
+    /// See [`System::misses_features`](qntk_kernel::solve::System::misses_features).
+    pub(crate) misses_features: bool,
+    /// λ_max times the largest gain.
+    pub(crate) condition: f64,
+}
+
+impl Prediction {
+    pub(crate) fn new(mean: Mat<f64>, training: &Training, findings: Findings) -> Result<Self> {
+        let Findings { variance, unfittable: share, condition, .. } = findings;
+        let mut warnings = Vec::from_iter(findings.constant_kernel);
+        let tolerated = if training.ridge() > 0.0 { UNFITTABLE_WITH_RIDGE } else { 0.0 };
+        warnings.extend((share > tolerated).then_some(Warning::UnfittableLabels { share }));
+
+        let mut stderr = Mat::zeros(mean.nrows(), mean.ncols());
+        if let Some(error) = findings.sampling {
+            stderr = error.stderr;
+            if error.noise > NOISY {
+                warnings.push(Warning::NoisySpectrum { noise: error.noise });
+            } else if condition > ILL_CONDITIONED {
+                warnings.push(Warning::IllConditioned { condition });
+            }
+        }
+        check_finite("the standard error", stderr.as_ref())?;
+        if findings.misses_features {
+            stderr.as_mut().fill(f64::INFINITY);
+            warnings.push(Warning::UnseenFeatures);
+        }
+        Ok(Self { mean, stderr, variance, warnings })
+    }
+}

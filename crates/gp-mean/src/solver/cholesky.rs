@@ -1,0 +1,78 @@
+//! A task by one Cholesky factor of M + s.
+
+use qntk_kernel::solve::{Cholesky, Cost};
+use qntk_kernel::{Mat, MatRef};
+
+use super::flow::{self, Flow};
+use super::{Job, Solve, quadrature, spread};
+use crate::prediction::Findings;
+use crate::{Details, Prediction, Result, Solution, Solver};
+
+const NAME: Solver = Solver::Cholesky;
+
+pub(super) struct Factorisation;
+
+impl Solve for Factorisation {
+    fn cost(&self, job: Job<'_, '_>) -> Result<Cost> {
+        let Job { task, system, residuals } = job;
+        flow::shift(task, NAME)?;
+        let (size, (rows, outputs)) = (system.size() as f64, residuals.shape());
+        let solves = flow::solves(&task.training) as f64;
+        let mut cost = system.cost() + Cholesky::cost(system.size());
+        cost.operations += system.pass(outputs) + 2.0 * solves * size * size * outputs as f64;
+        cost.numbers += flow::VECTORS * (rows + task.prior.shape().1) as f64 * outputs as f64;
+        if task.wants_details {
+            let needs = "infinite time for the standard errors of a sampled kernel";
+            NAME.needs(needs, task.training.time().is_infinite() || !system.is_sampled()?)?;
+            cost.operations += Cholesky::cost(system.size()).operations;
+            cost = cost + quadrature::cost(job).then(spread::cost(job)?);
+        }
+        Ok(cost)
+    }
+
+    fn solve<'a>(&self, job: Job<'_, 'a>, _: f64) -> Result<Solution<'a>> {
+        let Job { task, system, residuals } = job;
+        let shift = flow::shift(task, NAME)?;
+        let mut factor = Cholesky::new(system.matrix()?, &task.meter);
+        flow::factorise(&mut factor, shift, NAME)?;
+
+        let solve = |vectors: MatRef<'_, f64>| Ok(factor.solve(vectors)?);
+        let flow = Flow { job, shift, solve: &solve };
+        let labels = system.enter(residuals)?;
+        let learnt = flow.gain(labels.as_ref())?;
+        let solution = flow.solution(NAME, learnt.as_ref())?;
+        if !task.wants_details {
+            return Ok(solution);
+        }
+
+        let (training, covariance) = (task.training, spread::covariance(system)?);
+        let (mut measure, largest) =
+            quadrature::measure(&flow, &factor, labels.as_ref(), covariance.as_ref())?;
+        let variance = spread::variance(&flow, covariance.as_ref())?;
+        let sampling =
+            spread::sampling_error(&flow, learnt.as_ref(), measure.whitened_norm(&training))?;
+        let gain = |vectors: MatRef<'_, f64>| flow.gain_on_rows(vectors);
+        let misses_features = system.misses_features(gain)?;
+
+        // This comes last, as it takes the place of the factor.
+        let rank = factor.count_above(system.zero_share() * largest)?.unwrap_or(0);
+        NAME.needs("a kernel of rank 2 or more", rank > 1)?;
+        let smallest = measure.values.iter().copied().fold(largest, f64::min);
+        if rank == residuals.nrows() {
+            measure.null_square = 0.0;
+        }
+        let findings = Findings {
+            variance,
+            constant_kernel: None,
+            unfittable: measure.unfittable_share(),
+            sampling,
+            misses_features,
+            condition: largest * training.gain(smallest),
+        };
+        let Prediction { stderr, variance, warnings, .. } =
+            Prediction::new(Mat::clone(&solution.mean), &training, findings)?;
+        let details =
+            Details { stderr, variance, warnings, rank, largest, smallest, measure, training };
+        Ok(Solution { details: Some(details), ..solution })
+    }
+}

@@ -1,0 +1,74 @@
+//! A task by way of a [`Process`].
+
+use qntk_kernel::solve::Cost;
+
+use super::{Job, Solve, flow, spread};
+use crate::leave_one_out::RIDGES;
+use crate::process::DECOMPOSITION;
+use crate::{Details, Prediction, Process, Result, Solution, Solver};
+
+/// A decomposition holds this many matrices of its size, beside the one that it is given.
+const MATRICES: f64 = 4.0;
+
+pub(super) struct Eigen;
+
+impl Solve for Eigen {
+    fn cost(&self, job: Job<'_, '_>) -> Result<Cost> {
+        let Job { task, system, residuals } = job;
+        let (size, (train, test)) = (system.size() as f64, system.prior.shape());
+        let (formed, outputs) = (system.cost(), residuals.ncols() as f64);
+        let mut operations = formed.operations + DECOMPOSITION * size.powi(3);
+        let mut numbers = formed.numbers + MATRICES * size * size;
+        let tests = system.features().map_or(0.0, |features| features.test.pass(system.size()));
+        if system.feature_side().is_none() {
+            // K(x, X) and K₀, each turned into modes.
+            let (blocks, test) = (if task.wants_details { 3.0 } else { 1.0 }, test as f64);
+            operations += blocks * (tests + 2.0 * test * size * size);
+            numbers += 2.0 * blocks * test * size;
+        }
+        if task.wants_details {
+            operations +=
+                4.0 * size.powi(3) + system.feature_side().map_or(formed.operations, |_| tests);
+            numbers += spread::noise_numbers(job)?;
+        }
+        if task.wants_best_ridge {
+            operations += system.feature_side().map_or(0.0, |_| 2.0 * formed.operations);
+            numbers += 2.0 * size * outputs * RIDGES as f64;
+        }
+        numbers += flow::VECTORS * (train + test) as f64 * outputs;
+        Ok(Cost { operations, numbers })
+    }
+
+    fn solve<'a>(&self, Job { task, .. }: Job<'_, 'a>, _: f64) -> Result<Solution<'a>> {
+        let process = Process::metered(task.prior, &task.meter)?;
+        let fit = process.fit(task.labels)?;
+        let best_ridge = task.wants_best_ridge.then(|| fit.best_ridge()).transpose()?;
+        let training = task
+            .training
+            .with_ridge(best_ridge.map_or(task.training.ridge(), |best| best.ridge))?;
+        let coefficients =
+            task.wants_coefficients.then(|| fit.coefficients(&training)).transpose()?;
+        let (mean, details) = if task.wants_details {
+            let Prediction { mean, stderr, variance, warnings } = fit.predict(&training)?;
+            let (values, rank, measure) = (process.eigenvalues(), process.rank(), fit.measure()?);
+            let (largest, smallest) = (values[0], values[rank.saturating_sub(1)]);
+            (
+                mean,
+                Some(Details {
+                    stderr,
+                    variance,
+                    warnings,
+                    rank,
+                    largest,
+                    smallest,
+                    measure,
+                    training,
+                }),
+            )
+        } else {
+            (fit.mean(&training)?, None)
+        };
+        let (solver, process) = (Solver::Eigen, Some(process));
+        Ok(Solution { solver, training, best_ridge, mean, coefficients, details, process })
+    }
+}

@@ -1,0 +1,170 @@
+//! A [`Measure`] by Lanczos quadrature, where only a factor of M + s is at hand.
+//!
+//! The leading modes are found one by one, and their weights are exact. For the others, a few
+//! random draws of the initial output stand for its variance, and random signs count the modes.
+//! Those vectors and the labels grow into a subspace, by M for the large eigenvalues and by
+//! (M + s)⁻¹ for the small ones. The modes within it are the nodes.
+
+use qntk_kernel::dense::product;
+use qntk_kernel::faer::concat;
+use qntk_kernel::solve::entrywise::{products, row_products, scale_rows};
+use qntk_kernel::solve::{Cholesky, Cost, Krylov, Modes, Signs, System};
+use qntk_kernel::{Covariance, Mat, MatRef};
+
+use super::Job;
+use super::flow::Flow;
+use crate::measure::Measure;
+use crate::{Result, Solver, Training};
+
+/// The draws of the initial output, and the vectors of signs.
+const DRAWS: usize = 16;
+const COUNTERS: usize = 4;
+
+/// The loss is looked at after so many steps of each kind.
+const LOOKS: [usize; 6] = [3, 5, 8, 12, 18, 27];
+const USUAL_STEPS: usize = LOOKS[2];
+
+/// It has settled if, since the last look, it has moved by less than this share at every time.
+const SETTLED: f64 = 1e-3;
+
+/// K₀ gets this share of its trace on its diagonal, so that it has a factor.
+const JITTER: f64 = 1e-13;
+
+fn vectors(job: Job<'_, '_>, steps: usize) -> usize {
+    let all = Modes::USUAL + (job.residuals.ncols() + DRAWS + COUNTERS) * (2 * steps + 1);
+    all.min(job.system.size())
+}
+
+pub(super) fn cost(job: Job<'_, '_>) -> Cost {
+    let (system, size) = (job.system, job.system.size() as f64);
+    let (usual, most) =
+        (vectors(job, USUAL_STEPS) as f64, vectors(job, LOOKS[LOOKS.len() - 1]) as f64);
+    let draws = match system.features() {
+        Some(_) => Cost { operations: 2.0 * system.pass(DRAWS), numbers: 0.0 },
+        None => Cholesky::cost(system.size()) + Cost { operations: 0.0, numbers: size * size },
+    };
+    let operations = (3.0 * size + 10.0 * usual) * size * usual + 30.0 * usual.powi(3);
+    draws + Cost { operations, numbers: (size + 5.0 * most) * most }
+}
+
+/// The measure and the largest eigenvalue, for `labels` in the coordinates of M.
+pub(super) fn measure(
+    flow: &Flow<'_, '_>,
+    factor: &Cholesky,
+    labels: MatRef<'_, f64>,
+    covariance: Option<&Covariance>,
+) -> Result<(Measure, f64)> {
+    let (job, size, mut signs) = (flow.job, factor.size(), Signs::default());
+    let times = |vectors: MatRef<'_, f64>| factor.times(vectors);
+    let leading = Modes::leading(size, &mut signs, times)?;
+    Solver::Cholesky.needs("a kernel that is not zero", !leading.values.is_empty())?;
+    let (draws, variances) = initial_output(job.system, covariance, &leading, &mut signs)?;
+    let others = |vectors: Mat<f64>| {
+        let along = product(leading.vectors.transpose(), vectors.as_ref())?;
+        Result::Ok(vectors - product(leading.vectors.as_ref(), along.as_ref())?)
+    };
+    let start = concat![[labels, others(draws)?, others(signs.draw(size, COUNTERS))?]];
+
+    let mut krylov = Krylov::new(size, vectors(job, LOOKS[LOOKS.len() - 1]), times);
+    krylov.extend(leading.vectors.as_ref())?;
+    let (mut small, mut large) = krylov.extend(start.as_ref())?;
+    let (largest, mut before) = (leading.values[0], Vec::new());
+    let (training, times) =
+        (job.task.training, probing_times(&job.task.training, largest, flow.shift));
+    for step in 1..=LOOKS[LOOKS.len() - 1] {
+        small = krylov.extend(factor.solve(small.as_ref())?.as_ref())?.0;
+        large = krylov.extend(large.as_ref())?.1;
+        if LOOKS.contains(&step) {
+            let modes = krylov.modes()?;
+            let along = product(krylov.basis().transpose(), start.as_ref())?;
+            let along = product(modes.vectors.transpose(), along.as_ref())?;
+            let measure = weigh(job, &modes.values, along.as_ref(), &leading.values, &variances);
+            let loss = measure.loss(&training, &times)?;
+            let has_settled = |(now, before): (&f64, &f64)| (now - before).abs() <= SETTLED * now;
+            if !before.is_empty() && loss.iter().zip(&before).all(has_settled) {
+                return Ok((measure, largest));
+            }
+            before = loss;
+        }
+    }
+    Err(Solver::Cholesky.unsuited("a larger ridge for its loss curve to settle"))
+}
+
+/// Times in doublings, from the lifetime of the fastest mode to the end of training.
+fn probing_times(training: &Training, largest: f64, shift: f64) -> Vec<f64> {
+    /// After so many lifetimes nothing changes.
+    const LIFETIMES: f64 = 32.0;
+    let lifetime = |value: f64| (training.learning_rate() * value).recip();
+    let end = training.time().min(LIFETIMES * lifetime(shift));
+    let times = std::iter::successors(Some(lifetime(largest + shift)), |time| Some(2.0 * time));
+    times.take_while(|&time| 0.0 < time && time < end).chain([training.time()]).collect()
+}
+
+/// Draws of the initial output in the coordinates of M, and its variance along the `leading` modes.
+///
+/// Among the features the draws are the coefficients that give the output, so their squares lack a
+/// factor λ.
+fn initial_output(
+    system: &System<'_>,
+    covariance: Option<&Covariance>,
+    leading: &Modes,
+    signs: &mut Signs,
+) -> Result<(Mat<f64>, Vec<f64>)> {
+    let (size, modes) = (system.size(), leading.vectors.as_ref());
+    if let Some(features) = system.features() {
+        let spreads = features.spreads();
+        let draws = scale_rows(&spreads, signs.draw(spreads.len(), DRAWS).as_ref());
+        let (draws, modes) = match system.feature_side() {
+            Some(_) => (draws, modes.to_owned()),
+            None => (features.outputs(draws.as_ref())?, features.moments(modes)?),
+        };
+        let spread = scale_rows(&spreads, modes.as_ref());
+        return Ok((draws, row_products(spread.transpose(), spread.transpose())));
+    }
+    let Some(initial) = covariance.map(|all| &all.train).filter(|train| train.norm_max() > 0.0)
+    else {
+        return Ok((Mat::zeros(size, DRAWS), vec![0.0; modes.ncols()]));
+    };
+    let mut factor = Cholesky::new(initial.clone(), &system.meter);
+    let has_factor = factor.factorise(JITTER * factor.trace())?;
+    Solver::Cholesky.needs("a positive semidefinite covariance", has_factor)?;
+    let variances = row_products(modes.transpose(), factor.times(modes)?.transpose());
+    Ok((factor.colour(signs.draw(size, DRAWS).as_ref()), variances))
+}
+
+/// The measure on the `nodes` and the `leading` eigenvalues. `along` holds the labels, the draws
+/// and the counters along each node, and `variances` belong to the leading modes.
+fn weigh(
+    job: Job<'_, '_>,
+    nodes: &[f64],
+    along: MatRef<'_, f64>,
+    leading: &[f64],
+    variances: &[f64],
+) -> Measure {
+    let (rows, outputs) = job.residuals.shape();
+    let squares = products(along, along);
+    let (labels, rest) = squares.split_at_col(outputs);
+    let (draws, counters) = rest.split_at_col(DRAWS);
+    let zero = job.system.zero_share() * leading[0];
+    let seen = nodes.partition_point(|&value| value > zero);
+    let values = [&nodes[..seen], leading].concat();
+    // Among the features, a unit vector stands for outputs whose square is its eigenvalue.
+    let is_on_rows = job.system.feature_side().is_none();
+    let unit = |j: usize| if is_on_rows { 1.0 } else { values[j] };
+
+    let mut squares: Vec<f64> = (0..seen).map(|j| labels.row(j).sum() / unit(j)).collect();
+    squares.resize(values.len(), 0.0);
+    let mut counts: Vec<f64> = (0..seen).map(|j| counters.row(j).sum() / COUNTERS as f64).collect();
+    counts.resize(values.len(), 1.0);
+    let variances = Mat::from_fn(values.len() + 1, DRAWS, |j, draw| match j {
+        _ if j < seen => unit(j) * draws[(j, draw)],
+        _ if j < values.len() => unit(j) * variances[j - seen],
+        _ if is_on_rows => draws.get(seen.., draw).sum(),
+        _ => 0.0,
+    });
+    let null_square = match is_on_rows {
+        true => labels.get(seen.., ..).sum(),
+        false => (job.residuals.squared_norm_l2() - squares.iter().sum::<f64>()).max(0.0),
+    };
+    Measure { values, counts, squares, variances, null_square, rows, outputs }
+}

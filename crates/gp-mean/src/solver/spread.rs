@@ -1,0 +1,156 @@
+//! The variance and the standard error of a prediction, from solves alone.
+
+use qntk_kernel::dense::{add_product, check_finite, check_size, product};
+use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
+use qntk_kernel::solve::{Cost, System, Weighted, checked_deviations, ranges};
+use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef, rows};
+
+use super::Job;
+use super::flow::{self, Flow};
+use crate::Result;
+use crate::linearisation::{Batches, SamplingError};
+
+/// The test rows whose variance is found at a time.
+const STRIP: usize = 512;
+
+/// A sampled kernel has about this many batches.
+const BATCHES: usize = 64;
+
+/// The numbers that the noise of the outputs takes on all rows, unless the kernel is exact.
+pub(super) fn noise_numbers(Job { system, residuals, .. }: Job<'_, '_>) -> Result<f64> {
+    /// The deviations, their sum with the mean's, and two stages of the solve.
+    const COPIES: f64 = 4.0;
+    let rows = system.feature_side().map_or(system.prior.mean().len(), |_| system.size());
+    let is_exact = system.features().is_some() && !system.is_sampled()?;
+    Ok(if is_exact { 0.0 } else { COPIES * (rows * BATCHES * residuals.ncols()) as f64 })
+}
+
+/// What [`variance`] and [`sampling_error`] take.
+pub(super) fn cost(job: Job<'_, '_>) -> Result<Cost> {
+    /// A strip, and what a series makes of it.
+    const STRIPS: f64 = 4.0;
+    let Job { task, system, residuals } = job;
+    let (size, test) = (system.size() as f64, task.prior.shape().1);
+    let noise = noise_numbers(job)?;
+    let changes = if noise > 0.0 { BATCHES * residuals.ncols() } else { 0 };
+    let mut operations = 2.0 * size * size * (flow::solves(&task.training) * test + changes) as f64;
+    if system.feature_side().is_none() {
+        let strips = test.div_ceil(STRIP) as f64;
+        operations += 2.0 * (strips * system.pass(test.min(STRIP)) + system.pass(changes));
+    }
+    Ok(Cost { operations, numbers: noise.max(STRIPS * size * test.min(STRIP) as f64) })
+}
+
+/// K₀ as matrices, unless features give it or the initial output is not random.
+pub(super) fn covariance(system: &System<'_>) -> Result<Option<Covariance>> {
+    if system.features().is_some() {
+        return Ok(None);
+    }
+    let ((train, test), covariance) = (system.prior.shape(), system.prior.covariance()?);
+    if let Some(covariance) = &covariance {
+        KernelError::check_shape(
+            "training rows of the covariance",
+            train,
+            covariance.train.nrows(),
+        )?;
+        KernelError::check_shape("test variances", test, covariance.test.len())?;
+    }
+    Ok(covariance)
+}
+
+/// The diagonal of (2.21) on the test rows.
+pub(super) fn variance(flow: &Flow<'_, '_>, covariance: Option<&Covariance>) -> Result<Vec<f64>> {
+    let system = flow.job.system;
+    let mut variance = vec![0.0; system.prior.shape().1];
+    if let Some(features) = system.feature_side() {
+        // Training leaves (1 − G g(G)) ψ(x) of a row's features.
+        let spreads = features.spreads();
+        for block in features.test.blocks() {
+            let (rows, block) = block?;
+            let rest = flow.remainder(features.scaled(block.transpose()).as_ref())?;
+            add_squares(&mut variance[rows], scale_rows(&spreads, rest.as_ref()).transpose());
+        }
+    } else {
+        for rows in ranges(variance.len(), STRIP) {
+            let influence = flow.gain(system.against(rows.clone())?.as_ref())?;
+            let (influence, variance) = (influence.transpose(), &mut variance[rows.clone()]);
+            if let Some(features) = system.features() {
+                add_feature_variance(features, rows, influence, variance)?;
+            } else if let Some(initial) = covariance {
+                let change = product(influence, initial.train.as_ref())?
+                    - 2.0 * initial.cross.get(rows.clone(), ..);
+                let changes = row_products(influence, change.as_ref());
+                for (variance, (start, change)) in
+                    variance.iter_mut().zip(initial.test[rows].iter().zip(changes))
+                {
+                    *variance = start + change;
+                }
+            }
+        }
+    }
+    check_finite("the variance", rows(&variance, 1)?)?;
+    Ok(variance.into_iter().map(|variance| variance.max(0.0)).collect())
+}
+
+/// Training leaves φ(x) − H Φ of the features of some test `rows`, for their `influence` H.
+fn add_feature_variance(
+    features: &Weighted<'_>,
+    rows: std::ops::Range<usize>,
+    influence: MatRef<'_, f64>,
+    variance: &mut [f64],
+) -> Result<()> {
+    let roots: Vec<f64> = features.covariance_weights.iter().map(|weight| weight.sqrt()).collect();
+    for part in features.train.parts() {
+        let (columns, part) = part?;
+        let mut rest = -features.test.piece(rows.clone(), columns.clone())?;
+        add_product(&mut rest, influence, part.as_ref())?;
+        add_squares(variance, scale_columns(rest.as_ref(), &roots[columns]).as_ref());
+        features.train.meter.add_product(rows.len(), part.nrows(), part.ncols())?;
+    }
+    Ok(())
+}
+
+fn add_squares(sums: &mut [f64], rows: MatRef<'_, f64>) {
+    sums.iter_mut().zip(row_products(rows, rows)).for_each(|(sum, square)| *sum += square);
+}
+
+/// What the noise of the kernel does to the mean at infinite time, or `None` if it is exact.
+/// `learnt` are the coefficients, and `norm` is that of g(K)^½ (Y − m).
+pub(super) fn sampling_error(
+    flow: &Flow<'_, '_>,
+    learnt: MatRef<'_, f64>,
+    norm: f64,
+) -> Result<Option<SamplingError>> {
+    let (system, outputs) = (flow.job.system, learnt.ncols());
+    let overlap =
+        |a: &Mat<f64>, b: &Mat<f64>| row_products(a.as_ref(), b.as_ref()).iter().sum::<f64>();
+    let (stderr, squared_noise) = if let Some(features) = system.feature_side() {
+        // A batch scales each feature's coefficient by δw/w, and training undoes most of that.
+        let deviations = features.relative_deviations()?;
+        let Some(batches) = Batches::new(deviations.ncols(), outputs) else { return Ok(None) };
+        check_size(system.size(), batches.columns())?;
+        let direct = batches
+            .matrix(system.size(), |i, batch, output| deviations[(i, batch)] * learnt[(i, output)]);
+        let rest = flow.remainder(direct.as_ref())?;
+        let change = features.scaled(rest.as_ref());
+        let stderr = features.test.map(outputs, |block| {
+            Result::Ok(batches.spread(features.test.block_times(block, change.as_ref())?.as_ref()))
+        })?;
+        (stderr, overlap(&direct, &direct) - overlap(&direct, &rest))
+    } else {
+        let (train, test) = system.prior.shape();
+        let deviations = checked_deviations(system.prior, learnt)?;
+        let Some(batches) = Batches::new(deviations.len(), outputs) else { return Ok(None) };
+        let pull = batches.matrix(train, |i, batch, output| deviations[batch].product[(i, output)]);
+        let offsets = Mat::from_fn(train, deviations.len(), |i, batch| deviations[batch].mean[i]);
+        let (gained, offsets) = (flow.gain(pull.as_ref())?, flow.gain(offsets.as_ref())?);
+        let (refit, offsets) = (system.reach(gained.as_ref())?, system.reach(offsets.as_ref())?);
+        let direct = batches.matrix(test, |i, batch, output| {
+            let deviation = &deviations[batch];
+            deviation.product[(train + i, output)] + deviation.mean[train + i] - offsets[(i, batch)]
+        });
+        (batches.spread((direct - refit).as_ref()), overlap(&pull, &gained))
+    };
+    let noise = if norm > 0.0 { squared_noise.max(0.0).sqrt() / norm } else { 0.0 };
+    Ok(Some(SamplingError { stderr, noise }))
+}

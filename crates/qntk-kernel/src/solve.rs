@@ -1,0 +1,24 @@
+//! What the solves of the other crates are made of. None of it is API.
+//!
+//! A [`System`] is the matrix of a prior, on its rows or on its features. [`Cholesky`] factorises
+//! it, [`Krylov`] finds some of its modes, and a [`Meter`] counts the work.
+
+#![allow(clippy::missing_errors_doc, reason = "each passes on the errors of its prior and meter")]
+
+mod band;
+mod cholesky;
+pub mod entrywise;
+mod gram;
+mod krylov;
+mod meter;
+mod stream;
+mod system;
+mod unseen;
+
+pub use cholesky::Cholesky;
+pub use krylov::{Krylov, Modes, Signs, orthonormal};
+pub use meter::{Cost, Meter, Supervisor};
+pub use stream::{Stream, ranges};
+pub use system::{Side, System, Weighted, checked_deviations};
+
+type Result<T> = std::result::Result<T, crate::Error>;
