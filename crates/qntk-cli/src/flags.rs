@@ -22,9 +22,15 @@ pub(crate) const DEFAULT_FAMILY: &str = "x";
 pub(crate) struct ModelFlags {
     /// The circuit, in OpenQASM 2 or 3
     pub(crate) circuit: PathBuf,
-    /// The observable, or a file that holds it: "0.5 Z0 X2 + Z1", "zero0 one1", sum-z for Σ Z / √n, parity or all-zero
-    #[arg(long, value_name = "OBS", allow_hyphen_values = true)]
-    pub(crate) observable: String,
+    /// The observable, or a file that holds it: "0.5 Z0 X2 + Z1", "zero0 one1", sum-z for Σ Z / √n, parity or all-zero. Repeat it for several outputs; each-z is one Z on each qubit
+    #[arg(long, value_name = "OBS", allow_hyphen_values = true, required = true)]
+    pub(crate) observable: Vec<String>,
+    /// Add a trainable constant, from 0, to each output
+    #[arg(long)]
+    pub(crate) bias: bool,
+    /// End in a trainable linear layer from the observables to the outputs
+    #[arg(long)]
+    pub(crate) readout: bool,
     /// The family of input symbols that holds data; all others are trainable [default: x]
     #[arg(long, value_name = "NAME")]
     pub(crate) data: Option<String>,
@@ -45,7 +51,7 @@ pub(crate) struct ModelFlags {
 impl ModelFlags {
     /// The paths that may be read.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        [self.circuit.as_path(), Path::new(&self.observable)].into_iter()
+        [self.circuit.as_path()].into_iter().chain(self.observable.iter().map(Path::new))
     }
 }
 

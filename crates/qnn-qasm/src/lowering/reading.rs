@@ -119,6 +119,18 @@ impl Reading {
         Ok(observable)
     }
 
+    /// As [`observable`](Self::observable), or for `each-z` one Z on each qubit.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn observables(&mut self, text: &str) -> Result<Vec<Observable>> {
+        if text.trim() != "each-z" {
+            return Ok(vec![self.observable(text)?]);
+        }
+        let z = |qubit| pauli::PauliSum::from(pauli::PauliWord::z(qubit)).into();
+        Ok((0..self.circuit.qubits()).map(z).collect())
+    }
+
     fn other_numbers(&self) -> Option<Doubt> {
         // Only a qubit of a line has a number that could be meant.
         let number =

@@ -24,6 +24,8 @@ qntk audit <CIRCUIT> --observable <OBS> --train <CSV> --hide <COLUMNS> [OPTIONS]
 const QUANTUM_FLAGS: &[&str] = &[
     "circuit",
     "observable",
+    "bias",
+    "readout",
     "data",
     "train_rotations",
     "amplitudes",

@@ -66,8 +66,9 @@ impl Train {
 
         let network = Network::read(&self.model)?;
         let tables = Tables::read(&network, &self.train, &self.table, self.test.as_deref())?;
-        let mut circuits = Vec::new();
-        for path in self.save_circuit.iter().flat_map(|path| numbered(path, tables.networks())) {
+        let is_shared = network.model.has_readout() || network.model.outputs() > 1;
+        let (networks, mut circuits) = (if is_shared { 1 } else { tables.outputs() }, Vec::new());
+        for path in self.save_circuit.iter().flat_map(|path| numbered(path, networks)) {
             circuits.extend(outputs.reserve(Some(&path))?);
         }
         self.warn_of_flags(&options);
@@ -125,8 +126,8 @@ fn save_circuits(report: &TrainReport, model: &Model, files: &[Destination]) -> 
     }
     for (network, (text, file)) in report.circuits(model)?.iter().zip(files).enumerate() {
         file.write(|out| out.write_all(text.as_bytes()))?;
-        let class =
-            report.classes.as_ref().map(|classes| format!(", for the class {}", classes[network]));
+        let classes = report.classes.as_ref().filter(|classes| classes.len() == files.len());
+        let class = classes.map(|classes| format!(", for the class {}", classes[network]));
         console::note(format!("wrote {}{}", file.path().display(), class.unwrap_or_default()));
     }
     if let qubits @ 1.. = model.circuit().amplitude_qubits().len() {

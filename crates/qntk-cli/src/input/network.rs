@@ -27,18 +27,27 @@ impl Network {
         let mut reading = super::read(&flags.circuit, file::SOURCE_LIMIT, |bytes, warnings| {
             circuit(&file::decode(bytes, warnings)?, flags, warnings)
         })?;
-        let observable = observable(&flags.observable, &mut reading)?;
+        let mut measured = Vec::new();
+        for argument in &flags.observable {
+            measured.extend(observables(argument, &mut reading)?);
+        }
+        reading.doubts.dedup_by(|a, b| a.message == b.message);
         for doubt in &reading.doubts {
             console::warn(format!("{source}: {}", doubt.message));
         }
         let model =
-            Model::measuring(reading.circuit, observable).with_context(|| source.clone())?;
+            Model::measuring_each(reading.circuit, measured).with_context(|| source.clone())?;
+        let model = model.with_readout(flags.readout).with_bias(flags.bias);
 
         let (data, trainable) =
             (model.circuit().feature_names(), model.circuit().parameter_names());
-        let terms = count(model.measured().terms(), "term");
+        let terms = count(model.observables().iter().map(Observable::terms).sum::<usize>(), "term");
+        let observables = match model.observables().len() {
+            1 => "observable".into(),
+            several => count(several, "observable"),
+        };
         console::note(format!(
-            "{source}: {}, observable of {terms}",
+            "{source}: {}, {observables} of {terms}",
             count(model.qubits(), "qubit")
         ));
         let register =
@@ -111,6 +120,7 @@ pub(crate) fn blame(
     if error.line().is_none() && !is_of_a_row {
         return error.into();
     }
+    let model = model.select(&[0]);
     // The library counts rows through all tables at once, so try each table alone.
     for dataset in datasets.iter().filter(|_| model.columns() != Some(0)) {
         let inputs = dataset.inputs();
@@ -139,17 +149,17 @@ fn circuit(text: &str, flags: &ModelFlags, warnings: &mut Vec<String>) -> Result
 }
 
 /// `argument` is the name of a file if there is one, and otherwise the observable itself.
-fn observable(argument: &str, reading: &mut Reading) -> Result<Observable> {
+fn observables(argument: &str, reading: &mut Reading) -> Result<Vec<Observable>> {
     let path = Path::new(argument);
     if file::is_stdin(path) || path.exists() {
         return super::read(path, file::SOURCE_LIMIT, |bytes, warnings| {
-            Ok(reading.observable(&file::decode(bytes, warnings)?)?)
+            Ok(reading.observables(&file::decode(bytes, warnings)?)?)
         });
     }
     let is_word = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphabetic());
     let names_a_file =
         path.extension().and_then(|extension| extension.to_str()).is_some_and(is_word);
-    match reading.observable(argument) {
+    match reading.observables(argument) {
         Err(_) if names_a_file => bail!("cannot read {argument}: there is no such file"),
         result => result.context("--observable"),
     }

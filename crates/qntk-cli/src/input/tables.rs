@@ -54,7 +54,7 @@ impl Tables {
     }
 
     /// One for each class, or for each column of labels.
-    pub(crate) fn networks(&self) -> usize {
+    pub(crate) fn outputs(&self) -> usize {
         match &self.labels {
             Labels::Classes(names) => names.iter().collect::<HashSet<_>>().len(),
             _ => self.columns().labels().len(),

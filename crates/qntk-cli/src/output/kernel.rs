@@ -45,7 +45,9 @@ impl<'a> SpooledKernel<'a> {
         watch: &'a Watch,
     ) -> Result<Self> {
         let all = estimate.rows();
-        let (rows, columns) = first_rows.map_or((all, all), |rows| (rows, all - rows));
+        let (rows, columns) = first_rows
+            .map(|inputs| inputs * estimate.outputs())
+            .map_or((all, all), |rows| (rows, all - rows));
         let count =
             if outputs.wants_json() { KEYS.len() } else { usize::from(outputs.wants_table()) };
         let tiling = Tiling::new(memory::budget()).with_progress(watch.callback());

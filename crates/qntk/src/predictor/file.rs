@@ -41,6 +41,10 @@ enum Addition {
     Centre(Vec<f64>),
     /// A distribution as text, with any family in front. It overrules that of the record.
     Init(String),
+    /// One more observable, after that of the record.
+    Observable(String),
+    Readout,
+    Bias,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,6 +94,10 @@ impl Predictor {
         for FamilyInit { family, init, .. } in &settings.families {
             additions.push(Addition::Init(format!("{family}={init}")));
         }
+        let others = model.observables()[1..].iter();
+        additions.extend(others.map(|other| Addition::Observable(other.to_string())));
+        additions.extend(model.has_readout().then_some(Addition::Readout));
+        additions.extend(model.has_bias().then_some(Addition::Bias));
         let bytes = match &additions[..] {
             [] => envelope::seal(MAGIC, 1, &record),
             [Addition::Centre(centre)] => envelope::seal(MAGIC, 2, &(record, Some(centre))),
@@ -136,12 +144,20 @@ impl Record {
         let mut settings = Settings::default();
         (settings.method, settings.init) = (self.method.parse()?, self.init.parse()?);
         (settings.samples, settings.seed, settings.memory) = (self.samples, self.seed, self.memory);
+        let (mut observables, mut has_readout, mut has_bias) =
+            (model.observables().to_vec(), false, false);
         for addition in additions {
             match addition {
+                Addition::Observable(text) => observables
+                    .push(qnn_qasm::read_observable_with_projectors(&text, model.qubits())?),
+                Addition::Readout => has_readout = true,
+                Addition::Bias => has_bias = true,
                 Addition::Centre(centre) => settings.centre = Some(centre),
                 Addition::Init(text) => settings = settings.with_inits(&[text])?,
             }
         }
+        let model = crate::Model::measuring_each(model.circuit().clone(), observables)?;
+        let model = model.with_readout(has_readout).with_bias(has_bias);
         settings.draw(model.circuit().parameter_names(), 0)?;
         let options = PredictOptions::default()
             .with_time(self.time)
@@ -155,6 +171,9 @@ impl Record {
             return Err("it has no coefficients".into());
         }
         let outputs = self.coefficients.columns;
+        if ![1, outputs].contains(&model.outputs()) {
+            return Err("its observables and its outputs differ in number".into());
+        }
         let coefficients = self.coefficients.into_matrix(rows, outputs)?;
         let columns = model.columns().unwrap_or(self.train.columns);
         let train = self.train.into_matrix(rows, columns)?;
