@@ -1,8 +1,11 @@
+mod shots;
+
 use gp_mean::Process;
 use ntk_estimate::{ConeSize, Diagnosis, Stage, Status};
 use qntk_kernel::solve::System;
 use serde::Serialize;
 
+use self::shots::Shots;
 use crate::kernel::doubts;
 use crate::warning::some_of;
 use crate::wording::power_of_ten;
@@ -36,6 +39,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         (doubts(&estimate, estimator.settings())?, estimate.underflow().is_some());
     let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
     let sample_counts = SampleCounts::new(&estimate, epsilon, delta)?;
+    let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
     let meter = supervisor::meter(&estimator, &estimate, Stage::Solve);
     let prior = estimate.magnified().into_prior(rows)?;
     let mut eigenvalues = System::new(&*prior, &meter)?.eigenvalues()?;
@@ -69,6 +73,8 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         log10_gradient_variance: diagnosis.log10_gradient_variance,
         status: diagnosis.status,
         layers: diagnosis.layers,
+        shots: shots.each,
+        shots_per_step: shots.a_step,
         eigenvalues: if underflows { vec![0.0; rows] } else { eigenvalues },
         rank,
         condition_number: ends.map(|(largest, smallest)| largest / smallest),
@@ -103,7 +109,7 @@ pub struct InspectReport {
     pub rows: usize,
     /// The light cone of each term.
     pub cones: Vec<ConeSize>,
-    /// The parameters, in the order declared. The next five lists follow it.
+    /// The parameters, in the order declared. The next six lists follow it.
     pub parameter_names: Vec<String>,
     /// The variance of each derivative over the initialisation, averaged over the inputs.
     pub gradient_variance: Vec<f64>,
@@ -115,6 +121,11 @@ pub struct InspectReport {
     pub status: Vec<Status>,
     /// The layer of each parameter.
     pub layers: Vec<usize>,
+    /// The shots of each shifted circuit at which the noise of a parameter-shift estimate equals
+    /// the derivative's own spread. It is `None` unless the parameter is alive and its angles affine.
+    pub shots: Vec<Option<f64>>,
+    /// The shots of one gradient on all rows, or `None` if a parameter that is not dead has no count.
+    pub shots_per_step: Option<f64>,
     /// The eigenvalues of the kernel, one for each input and largest first.
     pub eigenvalues: Vec<f64>,
     /// The number of them that can be told from zero.

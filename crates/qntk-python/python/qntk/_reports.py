@@ -220,6 +220,9 @@ class InspectReport(Report):
     Attributes:
         gradient_variance, status, layers: One entry for each of `parameter_names`.
         log10_gradient_variance: The logarithms, also of variances that underflow. None is zero.
+        shots: For each parameter, the shots at which a parameter-shift estimate's noise equals the
+            derivative's own spread. None is unknown, or a dead parameter.
+        shots_per_step: The shots of one gradient on all rows.
         eigenvalues: Those of the kernel, largest first.
         max_learning_rate: The rate below which gradient descent is stable.
         cones: The light cone of each term of the observable.
@@ -240,6 +243,8 @@ class InspectReport(Report):
     log10_gradient_variance: list[float | None]
     status: list[str]
     layers: Integers
+    shots: list[float | None]
+    shots_per_step: float | None
     eigenvalues: Floats
     rank: int
     condition_number: float | None

@@ -39,6 +39,7 @@ impl Report for InspectReport {
         if self.warnings.iter().any(|warning| warning.kind() == "barren-plateau") {
             summary.fact("gradients", "all tiny: the network is on a barren plateau");
         }
+        add_shots(&mut summary, self);
         add_spectrum(&mut summary, self);
         add_sample_counts(&mut summary, self);
 
@@ -105,6 +106,22 @@ impl InspectReport {
         };
         layers.into_iter().map(layer).collect()
     }
+}
+
+fn add_shots(summary: &mut Summary, report: &InspectReport) {
+    let mut known =
+        Vec::from_iter(report.shots.iter().flatten().map(|shots| shots.ceil().max(1.0)));
+    known.sort_by(f64::total_cmp);
+    let Some(&most) = known.last() else { return };
+    let (median, most) = (rough(known[known.len() / 2]), rough(most));
+    summary.fact("shots, one derivative", format!("{median} at the median, and up to {most}"));
+    let a_step = match report.shots_per_step {
+        Some(shots) => {
+            format!("{} for all parameters on {}", rough(shots), count(report.rows, "row"))
+        }
+        None => "unknown, as some derivatives have no count".into(),
+    };
+    summary.fact("shots, one step", a_step);
 }
 
 fn add_spectrum(summary: &mut Summary, report: &InspectReport) {

@@ -10,6 +10,7 @@ mod predict;
 mod predictor;
 mod regime;
 mod reports;
+mod shots;
 mod starts;
 mod stored;
 mod training;
