@@ -1,11 +1,13 @@
 //! Is the quantum kernel any better than a classical one?
 
-use gp_mean::{Fit, LeaveOneOut, Process};
+use gp_mean::{LeaveOneOut, Process};
 use qntk_kernel::dense::MAX_ENTRIES;
 use qntk_kernel::{Linear, Rbf};
 use serde::Serialize;
 
 use crate::labels::{Score, Targets};
+use crate::predict::fits::Fits;
+use crate::predict::groups::Group;
 use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning};
 
 /// The most training rows for the RBF kernel, whose solve grows with their cube.
@@ -27,7 +29,7 @@ pub struct Baseline {
     pub gamma: Option<f64>,
     /// The mean square leave-one-out error on the training rows.
     pub leave_one_out_error: f64,
-    /// The kernel's [alignment](Fit::alignment) with the training labels.
+    /// The kernel's [alignment](gp_mean::Fit::alignment) with the training labels, if it has one output.
     pub label_alignment: Option<f64>,
     /// The accuracy on the test rows, if they have classes as labels.
     pub accuracy: Option<f64>,
@@ -39,13 +41,13 @@ pub struct Baseline {
 
 /// The quantum kernel and the classical ones. `chosen` is the quantum ridge, if it is known.
 pub(crate) fn compare(
-    quantum: &Fit<'_>,
+    quantum: &Fits<'_>,
     chosen: Option<LeaveOneOut>,
     split: Split<'_>,
     targets: &Targets,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Baseline>> {
-    let judge = |kernel, fit: &Fit<'_>, chosen: Option<LeaveOneOut>| -> Result<Baseline> {
+    let judge = |kernel, fit: &Fits<'_>, chosen: Option<LeaveOneOut>| -> Result<Baseline> {
         let best = chosen.map_or_else(|| fit.best_ridge(), Ok)?;
         let mean = fit.mean(&Training::default().with_ridge(best.ridge)?)?;
         let score = targets.score(mean.as_ref(), split.test_labels)?;
@@ -54,7 +56,7 @@ pub(crate) fn compare(
             ridge: best.ridge,
             gamma: None,
             leave_one_out_error: best.error,
-            label_alignment: fit.alignment()?,
+            label_alignment: fit.single().map_or(Ok(None), |fit| fit.alignment())?,
             accuracy: score.accuracy,
             rmse: score.rmse,
             score_stderr: score_stderr(&score, mean.as_ref(), split.test_labels),
@@ -63,8 +65,12 @@ pub(crate) fn compare(
     let (inputs, unit) = standardise(split)?;
     let (train, test) = inputs.split_at_row(split.train.nrows());
     let classical = |name, kernel: &dyn Kernel| {
-        let prior = kernel.prior(train, test)?;
-        judge(name, &Process::new(&*prior)?.fit(targets.matrix.as_ref())?, None)
+        let groups = [Group::serving(targets.matrix.ncols(), kernel.prior(train, test)?)];
+        judge(
+            name,
+            &Fits::new(&groups, [&Process::new(&*groups[0].prior)?], targets.matrix.as_ref())?,
+            None,
+        )
     };
 
     let mut baselines =

@@ -18,6 +18,27 @@ pub(crate) fn by_rows<S: Serializer>(
     serializer.collect_seq(matrix.row_iter().map(|row| Vec::from_iter(row.iter())))
 }
 
+/// The same for a matrix that may be missing.
+pub(crate) fn by_rows_if_any<S: Serializer>(
+    matrix: &Option<Mat<f64>>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    match matrix {
+        Some(matrix) => by_rows(matrix, serializer),
+        None => serializer.serialize_none(),
+    }
+}
+
+/// Numbers as a matrix of one column.
+pub(crate) fn column(values: &[f64]) -> MatRef<'_, f64> {
+    MatRef::from_column_major_slice(values, values.len(), 1)
+}
+
+/// The mean of each row.
+pub(crate) fn row_means(matrix: MatRef<'_, f64>) -> Vec<f64> {
+    matrix.row_iter().map(|row| row.sum() / matrix.ncols() as f64).collect()
+}
+
 /// The root mean square of the entries, or 0 if there are none.
 pub(crate) fn rms(matrix: MatRef<'_, f64>) -> f64 {
     matrix.norm_l2() / ((matrix.nrows() * matrix.ncols()).max(1) as f64).sqrt()

@@ -15,7 +15,7 @@ struct ByEstimator {
 /// The meter of a `stage` that works on this `estimate`.
 pub(crate) fn meter(estimator: &Estimator, estimate: &Estimate, stage: Stage) -> Meter {
     // The inputs are held as they were read, and once more side by side.
-    let inputs = 2 * size_of::<f64>() * estimate.rows() * estimator.model().features();
+    let inputs = 2 * size_of::<f64>() * estimate.inputs() * estimator.model().features();
     let budget = estimator.budget().beside(estimate.bytes()).beside(inputs as u64);
     Meter::new(ByEstimator { estimator: estimator.clone(), budget, stage })
 }

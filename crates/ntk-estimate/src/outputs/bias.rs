@@ -78,12 +78,18 @@ impl Features for Biased {
     }
 
     fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
-        dense::check_size(rows.len(), self.weights.len())?;
-        let own = self.prior.features().map(|features| features.values(rows.clone()));
+        self.part(rows, 0..self.weights.len())
+    }
+
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+        Error::check_shape("features, at least", columns.end, self.weights.len().min(columns.end))?;
+        dense::check_size(rows.len(), columns.len())?;
+        let first_bias = self.weights.len() - self.outputs;
+        let others = columns.start.min(first_bias)..columns.end.min(first_bias);
+        let own = self.prior.features().map(|features| features.part(rows.clone(), others));
         let mut values = own.transpose()?.unwrap_or_else(|| Mat::zeros(rows.len(), 0));
-        let first = values.ncols();
-        values.resize_with(rows.len(), first + self.outputs, |row, feature| {
-            f64::from((rows.start + row) % self.outputs == feature - first)
+        values.resize_with(rows.len(), columns.len(), |row, column| {
+            f64::from((rows.start + row) % self.outputs == columns.start + column - first_bias)
         });
         Ok(values)
     }

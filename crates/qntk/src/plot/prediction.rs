@@ -65,7 +65,7 @@ impl PredictReport {
 
     /// Predictions against the labels, or against the row if there are none.
     fn values_chart(&self) -> Chart {
-        let (mean, variance) = (&self.mean, &self.variance);
+        let mean = &self.mean;
         let mut chart = Chart::new("Predictions").x_label("test row").y_label("prediction");
         for (output, name) in self.output_names.iter().enumerate().take(OUTPUTS_DRAWN) {
             let means = mean.col(output).iter().copied();
@@ -75,7 +75,8 @@ impl PredictReport {
                 }
                 _ => Series::points(name, numbered(means)),
             };
-            chart = chart.series(series.errors(variance.iter().map(|variance| variance.sqrt())));
+            chart = chart
+                .series(series.errors((0..mean.nrows()).map(|row| self.deviation(row, output))));
         }
         if let Some(Labels::Values(truth)) = &self.test_labels {
             let ends = [truth.as_ref().min(), truth.as_ref().max()]

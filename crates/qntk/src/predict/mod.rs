@@ -1,21 +1,28 @@
+pub(crate) mod fits;
+pub(crate) mod groups;
 mod options;
+mod probabilities;
 mod report;
+mod solved;
 
-use gp_mean::Task;
+use groups::Group;
 use ntk_estimate::Stage;
 pub use options::PredictOptions;
 pub use report::{LossCurve, PredictReport, PredictionBound};
 
 use qnn_circuit::internal::Breadth;
+use solved::Request;
 
 use crate::kernel::doubts;
 use crate::labels::Targets;
+use crate::matrix::row_means;
 use crate::regime::check::Checker;
+use crate::regime::range;
 use crate::regime::signals::Outcome;
 use crate::regime::verdict::{self, Evidence};
 use crate::{
-    Error, Estimate, Estimator, GuaranteeReport, Mat, Method, Regime, Result, Ridge, Signals,
-    Solver, Split, Warning, baseline, supervisor,
+    Error, Estimate, Estimator, GuaranteeReport, Mat, Method, Regime, Result, Signals, Split,
+    Warning, baseline, supervisor,
 };
 
 /// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
@@ -108,31 +115,34 @@ pub(crate) fn solve(
     let (guarantee, range) = (GuaranteeReport::of(&estimate), estimate.scale().range());
 
     let targets = Targets::new(split.labels)?;
+    targets.check_outputs(estimate.outputs())?;
     let checker = Checker::new(estimator, split, &targets, options.check)?;
     let meter = estimator.map(|estimator| supervisor::meter(estimator, &estimate, Stage::Solve));
-    let (prior, labels) = (estimate.into_prior(split.train.nrows())?, targets.matrix.as_ref());
-    let task = Task::new(&*prior, labels, options.training()?)
-        .with_best_ridge(options.ridge == Ridge::Auto)
-        .with_solver(if options.needs_eigen() { Solver::Eigen } else { options.solver })
-        .with_coefficients(wants_coefficients)
-        .with_meter(meter.unwrap_or_default());
-    let solution = task.solve()?;
+    let (meter, labels) = (meter.unwrap_or_default(), targets.matrix.as_ref());
+    let groups = Group::all(estimate.clone(), labels.nrows(), labels.ncols())?;
+    let has_bias = breadth.is_some_and(|breadth| breadth.has_bias);
+    let request = Request {
+        groups: &groups,
+        own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
+        labels,
+        options,
+        wants_coefficients: wants_coefficients || has_bias,
+        meter: &meter,
+    };
+    let solution = request.solve()?;
     let (training, chosen, after) =
         (solution.training, solution.best_ridge, solution.mean.as_ref());
-    let mut details = solution.details.expect("the task asks for details");
-    let fit = solution.process.as_ref().map(|process| process.fit(labels)).transpose()?;
+    let mut details = solution.details().expect("the task asks for details");
+    let fit = solution.fits()?;
 
     // Nothing is known of a kernel that no sample saw, and one sample shows no noise.
-    let is_unseen = samples > 0 && details.rank == 0;
+    let is_unseen = samples > 0
+        && (details.rank == 0 || details.has_bare_group() && estimate.precision()?.is_infinite());
     if is_unseen || samples == 1 {
         details.stderr.as_mut().fill(f64::INFINITY);
     }
     let score = targets.score(after, split.test_labels.filter(|_| !is_unseen))?;
 
-    let noise = details.warnings.iter().find_map(|warning| match warning {
-        gp_mean::Warning::NoisySpectrum { noise, .. } => Some(*noise),
-        _ => None,
-    });
     let mut warnings = Warning::about_kernel(samples, is_unseen, details.warnings.clone());
     warnings.extend(gp_mean::Warning::conflicting_rows(split.train, labels).map(Warning::from));
     warnings.extend(targets.unseen_classes(split.test_labels));
@@ -142,8 +152,9 @@ pub(crate) fn solve(
     let run =
         |(checker, fit): (Checker<'_>, _)| checker.run(fit, &training, details.smallest, after);
     let check = checker.zip(fit.as_ref()).map(run).transpose()?;
-    let before = &prior.mean()[labels.nrows()..];
-    let outcome = Outcome { effort: details.effort(), labels, before, after };
+    let (before, coefficients) = (solution.initial_mean(), solution.coefficients());
+    let effort = details.effort(coefficients.as_ref().filter(|_| has_bias));
+    let outcome = Outcome { effort, labels, before: before.as_ref(), after };
     let signals = breadth.map(|breadth| Signals::new(&breadth, outcome));
     let (regime, doubt) = match (&breadth, &signals) {
         (Some(breadth), Some(signals)) => {
@@ -151,7 +162,16 @@ pub(crate) fn solve(
         }
         _ => (Regime::Doubtful, Some(verdict::unknown())),
     };
+    warnings.extend(breadth.and_then(|breadth| range::advice(&breadth, labels)));
     warnings.extend(doubt);
+
+    let (variance, mut probabilities) = (details.variance.as_ref(), None);
+    if targets.classes.is_some() && !is_unseen {
+        let (groups, estimate) = (&groups[..], &estimate);
+        let outputs = probabilities::Outputs { groups, estimate, training, mean: after, variance };
+        probabilities = outputs.probabilities(&meter, &mut warnings)?;
+    }
+    let is_single = Group::is_single(&groups);
 
     let mut report = PredictReport {
         method,
@@ -173,10 +193,12 @@ pub(crate) fn solve(
         training_loss: details.loss(&[training.time()])?[0],
         training_loss_stderr: details.loss_stderr(),
         loss: LossCurve::new(&details, &training)?,
-        mean: solution.mean,
+        mean: solution.mean.clone(),
         stderr: details.stderr,
-        variance: details.variance,
-        classes: targets.classes,
+        variance: row_means(if is_single { variance.subcols(0, 1) } else { variance }),
+        output_variance: (!is_single).then_some(details.variance),
+        probabilities,
+        classes: targets.classes.clone(),
         accuracy: score.accuracy,
         rmse: score.rmse,
         leave_one_out_error: chosen.map(|best| best.error),
@@ -187,12 +209,14 @@ pub(crate) fn solve(
         signals,
         check,
         warnings,
-        noise,
+        noise: details.noise,
+        mixes_methods: estimate.mixes_methods(),
         test_labels: split.test_labels.cloned(),
         output_names: (0..targets.matrix.ncols()).map(|output| output.to_string()).collect(),
     };
-    report.bound = fit.and_then(|fit| PredictionBound::new(&fit, range, &report, options));
-    Ok((report, solution.coefficients))
+    let single = fit.as_ref().and_then(fits::Fits::single);
+    report.bound = single.and_then(|fit| PredictionBound::new(fit, range, &report, options));
+    Ok((report, coefficients))
 }
 
 /// The estimate's own breadth, or else that of the estimator's model.
@@ -202,15 +226,16 @@ fn breadth(
     split: Split<'_>,
 ) -> Result<Option<Breadth>> {
     match (estimate.breadth(), estimator) {
-        (None, Some(estimator)) => Ok(Some(Breadth::of(&split.bind(estimator.model())?))),
+        (None, Some(estimator)) => split.breadth(estimator.model()).map(Some),
         (known, _) => Ok(known),
     }
 }
 
 fn check_model(estimator: &Estimator, estimate: &Estimate, split: Split<'_>) -> Result<()> {
     let (model, columns) = (estimator.model(), split.train.ncols());
-    let found = (estimate.qubits(), estimate.parameters(), columns);
-    if found != (model.qubits(), model.parameters(), model.columns().unwrap_or(columns)) {
+    let found = (estimate.qubits(), estimate.parameters(), estimate.outputs(), columns);
+    let expected_columns = model.columns().unwrap_or(columns);
+    if found != (model.qubits(), model.parameters(), model.outputs(), expected_columns) {
         let cause = "the estimate is not of this model; pass the estimator that made it";
         return Err(Error::Data(cause.into()));
     }
@@ -219,11 +244,11 @@ fn check_model(estimator: &Estimator, estimate: &Estimate, split: Split<'_>) -> 
 
 fn check_rows(estimate: &Estimate, split: Split<'_>) -> Result<()> {
     let (train, test) = (split.train.nrows(), split.test.nrows());
-    if estimate.rows() != train + test {
+    if estimate.inputs() != train + test {
         return Err(Error::Data(format!(
             "the estimate has {} rows, but there are {train} training and {test} test rows; \
              estimate the kernel on the training rows followed by the test rows",
-            estimate.rows()
+            estimate.inputs()
         )));
     }
     Ok(())

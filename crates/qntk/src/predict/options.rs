@@ -116,14 +116,16 @@ impl PredictOptions {
         self.training().map(drop)
     }
 
-    /// As [`check`](Self::check()), and also whether the real networks that the options ask for can
-    /// be trained on these rows.
+    /// As [`check`](Self::check()), and also whether the labels suit the model's outputs, and the real
+    /// networks that the options ask for can be trained on these rows.
     ///
     /// # Errors
     /// If an option is outside its range, or they cannot.
     pub fn check_for(&self, estimator: &Estimator, split: Split<'_>) -> Result<()> {
         self.check()?;
-        Checker::new(Some(estimator), split, &Targets::new(split.labels)?, self.check).map(drop)
+        let targets = Targets::new(split.labels)?;
+        targets.check_outputs(estimator.model().outputs())?;
+        Checker::new(Some(estimator), split, &targets, self.check).map(drop)
     }
 
     /// The training, with ridge 0 if that is still to be chosen.

@@ -1,7 +1,8 @@
-use gp_mean::{Details, Fit};
+use gp_mean::Fit;
 use serde::Serialize;
 
-use crate::matrix::by_rows;
+use super::solved::Details;
+use crate::matrix::{by_rows, by_rows_if_any};
 use crate::{
     Baseline, Check, Class, GuaranteeReport, Labels, Mat, Method, PredictOptions, Regime, Result,
     Signals, Solver, Training, Warning,
@@ -25,7 +26,8 @@ pub struct PredictReport {
     pub parameters: usize,
     /// The number of training rows.
     pub train_rows: usize,
-    /// The rank of the kernel on the training rows, before the ridge is added.
+    /// The rank of the kernel on the training rows, before the ridge is added. With several
+    /// observables it is that of all their blocks together.
     pub rank: usize,
     /// The solver that found the mean, which is never [`Solver::Auto`].
     pub solver: Solver,
@@ -47,8 +49,16 @@ pub struct PredictReport {
     /// infinite, which JSON gives as `null`, and a warning says why.
     #[serde(serialize_with = "by_rows")]
     pub stderr: Mat<f64>,
-    /// The variance of one trained network about the mean, for each test row.
+    /// The variance of one trained network about the mean, for each test row. It is the average
+    /// over the outputs, where they differ.
     pub variance: Vec<f64>,
+    /// The same as test rows × outputs, if each output has an observable of its own.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "by_rows_if_any")]
+    pub output_variance: Option<Mat<f64>>,
+    /// The share of trained networks that would give each class, as test rows × classes. It shows
+    /// the chance of the initialisation, and is no calibrated chance of being right.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "by_rows_if_any")]
+    pub probabilities: Option<Mat<f64>>,
     /// The class of each output, if the labels are classes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub classes: Option<Vec<String>>,
@@ -93,6 +103,9 @@ pub struct PredictReport {
     /// The noise of a `noisy-spectrum` warning.
     #[serde(skip)]
     pub(crate) noise: Option<f64>,
+    /// Whether `auto` chose different methods for groups of outputs.
+    #[serde(skip)]
+    pub(crate) mixes_methods: bool,
     /// The true labels of the test rows, which the summary and the plot show.
     #[serde(skip)]
     pub(crate) test_labels: Option<Labels>,
@@ -122,7 +135,7 @@ pub struct LossCurve {
 }
 
 impl LossCurve {
-    pub(super) fn new(details: &Details, training: &Training) -> Result<Self> {
+    pub(super) fn new(details: &Details<'_>, training: &Training) -> Result<Self> {
         /// Enough for a smooth curve.
         const STEPS: u32 = 63;
         /// After so many lifetimes, the slowest mode has e⁻²⁰ of its loss left.
@@ -144,7 +157,7 @@ impl LossCurve {
 
 /// The samples for which Theorem 4 puts the mean within ε of the truth, with probability 1 − δ.
 ///
-/// It applies at infinite time with no ridge, to a kernel of full rank, under its condition (3.5).
+/// It applies at infinite time with no ridge, to a kernel of one output and full rank, under its condition (3.5).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PredictionBound {

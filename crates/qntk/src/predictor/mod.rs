@@ -8,6 +8,7 @@ pub use provenance::Provenance;
 
 use crate::columns::Columns;
 use crate::labels::number_classes;
+use crate::predict::groups::Group;
 use crate::predict::{estimate_and_solve, solve};
 use crate::{
     Estimate, Estimator, Labels, Mat, MatRef, Method, PredictOptions, PredictReport, Result, Split,
@@ -69,6 +70,9 @@ impl Predictor {
         (settings.method, settings.seed, settings.epsilon) = (report.method, report.seed, None);
         settings.precision = None;
         settings.samples = Some(report.samples).filter(|&samples| samples > 0);
+        if report.mixes_methods {
+            (settings.method, settings.samples) = (Method::Auto, estimator.settings().samples);
+        }
         let estimator = Estimator::new(estimator.model().clone(), settings);
         let training = PredictOptions::default().with_time(options.time).with_ridge(report.ridge);
         let options = training.with_learning_rate(options.learning_rate);
@@ -114,8 +118,14 @@ impl Predictor {
             return Ok(self.predict(rows, None)?.mean);
         }
         let inputs = Split::new(self.train.as_ref(), &self.labels, rows)?.inputs()?;
-        let prior = self.estimator.estimate(inputs.as_ref())?.into_prior(self.train.nrows())?;
-        Ok(gp_mean::apply_coefficients(&*prior, self.coefficients.as_ref())?)
+        let estimate = self.estimator.estimate(inputs.as_ref())?;
+        let groups = Group::all(estimate, self.train.nrows(), self.outputs())?;
+        let apply = |group: &Group| {
+            let coefficients = group.gather(self.coefficients.as_ref());
+            Ok(gp_mean::apply_coefficients(&*group.prior, coefficients.as_ref())?)
+        };
+        let means = groups.iter().map(apply).collect::<Result<Vec<_>>>()?;
+        Ok(Group::scatter(&groups, means.iter().map(Mat::as_ref)))
     }
 
     /// The class of each output, if the labels were classes.

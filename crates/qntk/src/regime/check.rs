@@ -1,9 +1,9 @@
 //! The distance from a prediction to networks that are really trained.
 
-use gp_mean::Fit;
 use serde::Serialize;
 
 use crate::labels::Targets;
+use crate::predict::fits::Fits;
 use crate::train::trainer::{Ensemble, Plan, Trained, Trainer};
 use crate::{Error, Estimator, Loss, Mat, MatRef, Optimizer, Result, Split, Training};
 
@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
     /// `slowest` is the least eigenvalue of the kernel that is not zero.
     pub(crate) fn run(
         mut self,
-        fit: &Fit<'_>,
+        fit: &Fits<'_>,
         training: &Training,
         slowest: f64,
         predicted: MatRef<'_, f64>,

@@ -42,7 +42,7 @@ pub(crate) struct Outcome<'a> {
     pub(crate) effort: Effort,
     pub(crate) labels: MatRef<'a, f64>,
     /// The mean on the test rows, before and after training.
-    pub(crate) before: &'a [f64],
+    pub(crate) before: MatRef<'a, f64>,
     pub(crate) after: MatRef<'a, f64>,
 }
 
@@ -51,8 +51,7 @@ impl Signals {
         let Outcome { effort, labels, before, after } = outcome;
         let change = match after.nrows() {
             0 => effort.squared_change.sqrt(),
-            _ => rms(Mat::from_fn(after.nrows(), after.ncols(), |i, j| after[(i, j)] - before[i])
-                .as_ref()),
+            _ => rms((after - before).as_ref()),
         };
         // No real output lies beyond the observable's range, so this much of a gap is certain.
         let distances = distances(breadth, after);

@@ -63,6 +63,14 @@ impl Report for PredictReport {
             }
         }
         sheet.numbers("variance", &self.variance);
+        for (quantity, matrix) in
+            [("variance", &self.output_variance), ("probability", &self.probabilities)]
+        {
+            let Some(matrix) = matrix else { continue };
+            for (output, name) in self.names().iter().enumerate() {
+                sheet.numbers(format!("{quantity}_{name}"), matrix.col_as_slice(output));
+            }
+        }
         sheet
     }
 
@@ -150,6 +158,7 @@ impl PredictReport {
             None => header.push(format!("mean of {}", self.output_names[0])),
         }
         header.extend(cells!["stderr", "network sd"]);
+        header.extend(self.probabilities.is_some().then(|| "share of networks".into()));
         header.extend(self.test_labels.is_some().then(|| "label".into()));
         header
     }
@@ -165,13 +174,21 @@ impl PredictReport {
         cells.extend(self.predicted.as_ref().map(|predicted| predicted[row].clone()));
         let (mean, stderr) = (self.mean[(row, output)], self.stderr[(row, output)]);
         let stderr = if stderr.is_finite() { rough(stderr).to_string() } else { "unknown".into() };
-        cells.extend(cells![value(mean), stderr, rough(self.variance[row].sqrt())]);
+        cells.extend(cells![value(mean), stderr, rough(self.deviation(row, output))]);
+        cells.extend(
+            self.probabilities.iter().map(|shares| format!("{:.2}", shares[(row, output)])),
+        );
         match &self.test_labels {
             Some(Labels::Classes(classes)) => cells.push(classes[row].clone()),
             Some(Labels::Values(values)) => cells.push(value(values[(row, 0)]).to_string()),
             _ => {}
         }
         cells
+    }
+
+    /// The standard deviation of one trained network.
+    pub(crate) fn deviation(&self, row: usize, output: usize) -> f64 {
+        self.output_variance.as_ref().map_or(self.variance[row], |each| each[(row, output)]).sqrt()
     }
 
     /// The column of the mean that belongs to a class.
