@@ -1,10 +1,12 @@
+mod figures;
+
+use figures::Figures;
 use qntk_kernel::Prior;
 use qntk_kernel::solve::Meter;
 use serde::{Deserialize, Serialize};
 
 use crate::interpolator::check_problem;
 use crate::labels::share;
-use crate::paired::Paired;
 use crate::{Error, Kernel, Labels, Mat, MatRef};
 
 /// Trains on the inputs, and asks the model for each row's label with that row's query.
@@ -33,7 +35,8 @@ pub fn audit(
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Audit {
-    /// F(queryᵢ, zᵢ) of (4.1): the share of a row's stability that its query picks up.
+    /// F(queryᵢ, zᵢ) of (4.1): the share of a row's stability that its query picks up. Where
+    /// outputs have different kernels, it is that of the output for the row's own class.
     pub alignment: Vec<f64>,
     /// The standard error that a sampled kernel leaves in each alignment, to first order. It is
     /// infinite where it is unknown, as features that no sample has hit could move it far more.
@@ -93,25 +96,46 @@ impl Audit {
         check_queries(rows, queries)?;
         let targets = labels.to_matrix()?;
         check_problem(rows, targets.as_ref(), ridge)?;
-        let model = Paired::new(prior, targets.as_ref(), ridge, meter)?;
+        Self::of_figures(&Figures::new(prior, targets.as_ref(), ridge, meter)?, labels, ridge)
+    }
 
-        let (alignment, outputs, stability) =
-            (model.alignment, model.predictions.as_ref(), model.stability.as_ref());
+    /// The same for groups of outputs, each with its numbers and with a prior that has the row
+    /// *input × outputs + output*. Each output of the labels is in one group.
+    #[doc(hidden)]
+    pub fn of_groups(
+        groups: &[(&[usize], &dyn Prior)],
+        labels: &Labels,
+        ridge: f64,
+        meter: &Meter,
+    ) -> Result<Self, Error> {
+        let targets = labels.to_matrix()?;
+        check_problem(targets.nrows(), targets.as_ref(), ridge)?;
+        let mut whole = Figures::zeros(targets.nrows(), targets.ncols());
+        for &(outputs, prior) in groups {
+            check_queries(prior.shape().0, prior.shape().1)?;
+            let own = Mat::from_fn(targets.nrows(), outputs.len(), |i, j| targets[(i, outputs[j])]);
+            whole.put(outputs, &Figures::of_coupled(prior, own.as_ref(), ridge, meter)?);
+        }
+        Self::of_figures(&whole, labels, ridge)
+    }
+
+    fn of_figures(model: &Figures, labels: &Labels, ridge: f64) -> Result<Self, Error> {
+        let (rows, targets) = (model.stability.nrows(), labels.to_matrix()?);
+        let (outputs, stability) = (model.predictions.as_ref(), model.stability.as_ref());
         // f(z, θ*₋ᵢ) = f(z, θ*) − F(z, zᵢ) Sᵢ(zᵢ), which is (4.3).
-        let baseline = Mat::from_fn(rows, targets.ncols(), |row, output| {
-            outputs[(row, output)] - alignment[row] * stability[(row, output)]
-        });
+        let baseline = outputs - &model.leak;
         let (hits, baseline_hits) = (labels.hits(outputs)?, labels.hits(baseline.as_ref())?);
         let own = |matrix: MatRef<'_, f64>| {
             (0..rows).map(|row| matrix[(row, labels.own_output(row))]).collect()
         };
         let with_labels = |outputs| covariance(outputs, targets.as_ref());
+        let alignment: Vec<f64> = own(model.alignment.as_ref());
         let mean_alignment = alignment.iter().sum::<f64>() / rows as f64;
         let error = stability.squared_norm_l2() / rows as f64;
         let spread = with_labels(targets.as_ref()).sqrt();
 
         let audit = Self {
-            alignment_stderr: model.alignment_stderr,
+            alignment_stderr: own(model.alignment_stderr.as_ref()),
             stability: own(stability),
             stability_stderr: own(model.stability_stderr.as_ref()),
             attack_accuracy: share(&hits),

@@ -70,6 +70,11 @@ impl Interpolator {
         })
     }
 
+    /// A⁻¹ and c.
+    pub(crate) fn solved(&self) -> (MatRef<'_, f64>, MatRef<'_, f64>) {
+        (self.inverse.as_ref(), self.coefficients.as_ref())
+    }
+
     /// The smallest eigenvalue of K, before the ridge is added.
     pub fn smallest_eigenvalue(&self) -> f64 {
         self.smallest_eigenvalue

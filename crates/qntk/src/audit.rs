@@ -5,7 +5,7 @@ use ntk_estimate::Stage;
 use serde::Serialize;
 
 use crate::kernel::doubts;
-use crate::labels::number_classes;
+use crate::labels::{Targets, number_classes};
 use crate::warning::is_unseen;
 use crate::{
     Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training, Warning,
@@ -106,13 +106,21 @@ pub fn audit_circuit(
     options: &AuditOptions,
 ) -> Result<AuditReport> {
     let Attack { numbered, queries, mut warnings } = prepare(train, labels, options)?;
+    Targets::new(labels)?.check_outputs(estimator.model().outputs())?;
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
     let (method, samples) = (estimate.method(), estimate.samples());
     warnings.extend(doubts(&estimate, estimator.settings())?);
     let meter = supervisor::meter(estimator, &estimate, Stage::Audit);
-    let prior = estimate.into_prior(train.nrows())?;
-    let mut audit = Audit::metered(&*prior, &numbered, options.ridge, &meter)?;
-    if is_unseen(&*prior, samples)? {
+    let groups = estimate.clone().into_groups(train.nrows())?;
+    let mut audit = if estimate.outputs() == 1 {
+        Audit::metered(&*groups[0].prior, &numbered, options.ridge, &meter)?
+    } else {
+        let groups = Vec::from_iter(groups.iter().map(|group| (&group.outputs[..], &*group.prior)));
+        Audit::of_groups(&groups, &numbered, options.ridge, &meter)?
+    };
+    // A bias, or another output, would hide that a kernel is zero.
+    let is_hidden = !estimator.model().is_plain() && estimate.precision()?.is_infinite();
+    if is_hidden || estimate.outputs() == 1 && is_unseen(&*groups[0].prior, samples)? {
         let cause = Warning::no_hits(samples);
         return Err(Error::Data(format!("there is no kernel to audit: {cause}")));
     }

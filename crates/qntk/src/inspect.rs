@@ -41,19 +41,23 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     let sample_counts = SampleCounts::new(&estimate, epsilon, delta)?;
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
     let meter = supervisor::meter(&estimator, &estimate, Stage::Solve);
-    let prior = estimate.magnified().into_prior(rows)?;
-    let mut eigenvalues = System::new(&*prior, &meter)?.eigenvalues()?;
+    let (mut eigenvalues, mut constant, size) = (Vec::new(), None, estimate.rows());
+    for group in estimate.magnified().into_groups(rows)? {
+        let own = System::new(&*group.prior, &meter)?.eigenvalues()?;
+        constant = constant.or(match own.len() {
+            0 => Some(gp_mean::Warning::ConstantKernel),
+            1 => Process::new(&*group.prior)?.warning()?,
+            _ => None,
+        });
+        eigenvalues.extend(own);
+    }
+    eigenvalues.sort_by(|a, b| b.total_cmp(a));
     let (rank, ends) =
         (eigenvalues.len(), eigenvalues.first().copied().zip(eigenvalues.last().copied()));
-    eigenvalues.resize(rows, 0.0);
+    eigenvalues.resize(size, 0.0);
 
-    let constant = match rank {
-        0 => Some(gp_mean::Warning::ConstantKernel),
-        1 => Process::new(&*prior)?.warning()?,
-        _ => None,
-    };
     let mut warnings = Warning::about_kernel(samples, rank == 0, constant);
-    warnings.extend((constant.is_none() && rank < rows).then(|| singular(rank, rows, samples)));
+    warnings.extend((constant.is_none() && rank < size).then(|| singular(rank, size, samples)));
     warnings.extend(doubts);
     warnings.extend(plateau(model, &diagnosis));
     warnings.extend(dead(model.circuit().parameter_names(), &diagnosis.status));
@@ -64,7 +68,8 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         seed,
         qubits: model.qubits(),
         parameters: model.parameters(),
-        terms: model.measured().terms(),
+        outputs: model.outputs(),
+        terms: diagnosis.cones.len(),
         rows,
         cones: diagnosis.cones,
         parameter_names: model.circuit().parameter_names().to_vec(),
@@ -75,7 +80,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         layers: diagnosis.layers,
         shots: shots.each,
         shots_per_step: shots.a_step,
-        eigenvalues: if underflows { vec![0.0; rows] } else { eigenvalues },
+        eigenvalues: if underflows { vec![0.0; size] } else { eigenvalues },
         rank,
         condition_number: ends.map(|(largest, smallest)| largest / smallest),
         max_learning_rate: ends
@@ -103,7 +108,9 @@ pub struct InspectReport {
     pub qubits: usize,
     /// The number of trainable parameters.
     pub parameters: usize,
-    /// The number of terms in the observable.
+    /// The number of outputs of the kernel.
+    pub outputs: usize,
+    /// The number of different terms in the observables.
     pub terms: usize,
     /// The number of inputs.
     pub rows: usize,
@@ -111,7 +118,8 @@ pub struct InspectReport {
     pub cones: Vec<ConeSize>,
     /// The parameters, in the order declared. The next six lists follow it.
     pub parameter_names: Vec<String>,
-    /// The variance of each derivative over the initialisation, averaged over the inputs.
+    /// The variance of each derivative over the initialisation, averaged over the inputs and
+    /// the outputs.
     pub gradient_variance: Vec<f64>,
     /// Its standard error.
     pub gradient_variance_stderr: Vec<f64>,
@@ -126,7 +134,7 @@ pub struct InspectReport {
     pub shots: Vec<Option<f64>>,
     /// The shots of one gradient on all rows, or `None` if a parameter that is not dead has no count.
     pub shots_per_step: Option<f64>,
-    /// The eigenvalues of the kernel, one for each input and largest first.
+    /// The eigenvalues of the kernel, one for each input and output, and largest first.
     pub eigenvalues: Vec<f64>,
     /// The number of them that can be told from zero.
     pub rank: usize,
@@ -190,9 +198,8 @@ fn singular(rank: usize, rows: usize, samples: u64) -> Warning {
 }
 
 fn plateau(model: &Model, diagnosis: &Diagnosis) -> Option<Warning> {
-    let words =
-        model.observable().terms().iter().filter(|term| term.1.weight() > 0).map(|term| term.0);
-    let coefficients = words.chain(model.measured().products().iter().map(|term| term.0));
+    let terms = model.observables().iter().flat_map(pauli::Observable::all_terms);
+    let coefficients = terms.filter(|term| !term.1.factors().is_empty()).map(|term| term.0);
     let unit = 2.0 * coefficients.map(f64::abs).fold(0.0, f64::max).log10();
     let limit = 10f64.powf(PLATEAU + unit);
     let largest = diagnosis.log10_gradient_variance.iter().flatten().copied().reduce(f64::max)?;
