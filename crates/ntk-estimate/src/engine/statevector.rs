@@ -8,6 +8,7 @@ use qnn_circuit::internal::Angles;
 use rayon::prelude::*;
 
 use super::gradients::inputs::DistinctInputs;
+use super::gradients::ranges::network_variance;
 use super::gradients::sums::Sums;
 use super::gradients::tally::{Centres, GradientTally, Sample};
 use super::gradients::variances::{self, Estimates, Plan};
@@ -65,12 +66,8 @@ impl Engine for Statevector {
         })
     }
 
-    /// One network's kernel scatters by about its own size for each term, and terms average out.
     fn effort(&self, problem: &Problem) -> Result<f64, Error> {
-        let terms = problem.bound.observable().terms().iter().filter(|(_, word)| word.weight() > 0);
-        let squares = terms.map(|(coefficient, _)| coefficient * coefficient);
-        let (sum, largest) = (squares.clone().sum::<f64>(), squares.fold(0.0, f64::max));
-        Ok(self.cost(problem)?.operations * if sum > 0.0 { largest / sum } else { 1.0 })
+        Ok(self.cost(problem)?.operations * network_variance(&problem.bound))
     }
 
     fn default_samples(&self) -> u64 {

@@ -183,7 +183,8 @@ fn walks_scatter_about_the_exact_kernel_by_their_error_bars() {
         let (exact, sampled) =
             (estimate(by(Method::Exact)), estimate(by(Method::Sample).with_seed(seed)));
         let (truth, found) = (exact.matrices().unwrap(), sampled.matrices().unwrap());
-        assert!(found.stderr.norm_max() < 0.05 * truth.ntk.norm_max() + 1e-3, "{seed}");
+        let (error, size) = (found.stderr.norm_max(), truth.ntk.norm_max());
+        assert!(error < 0.05 * size + 1e-3, "{seed}: {error} of {size}");
         assert!(Spectrum::new(found.ntk.as_ref()).is_ok());
         all.extend(scores(&found.ntk, &found.stderr, &truth.ntk));
         all.extend(scores(&found.covariance, &found.covariance_stderr, &truth.covariance));
@@ -191,6 +192,21 @@ fn walks_scatter_about_the_exact_kernel_by_their_error_bars() {
     }
     let rms = (all.iter().map(|score| score * score).sum::<f64>() / all.len() as f64).sqrt();
     assert!((0.5..1.25).contains(&rms) && all.iter().all(|&score| score < 4.5), "{rms}");
+}
+
+/// A state of bits sees no derivative at θ = 0, so all of K comes from branches of the size σ.
+#[test]
+fn small_angles_on_bits_are_resolved() {
+    let circuit = ansatz::real_amplitudes(10, 2, Encoding::Basis).unwrap();
+    let (model, inputs) =
+        (Model::new(circuit, PauliWord::z(9).into()).unwrap(), crate::bits(3, 10));
+    let run = |method, samples| {
+        matrices(&model, by(method).with_init(Init::Normal(1e-4)).with_samples(samples), &inputs)
+    };
+    let (walks, states) = (run(Method::Sample, 32), run(Method::Statevector, 1024));
+    assert!(walks.stderr.norm_max() < 0.02 * states.ntk.norm_max());
+    let errors = &walks.stderr + &states.stderr;
+    assert!((walks.ntk - states.ntk).norm_max() < 4.0 * errors.norm_max());
 }
 
 /// Z on one qubit of a network whose tree of walks is too large to be taken whole.

@@ -9,6 +9,12 @@ use qnn_circuit::internal::{Distribution, Moments, sin_cos};
 /// degree d has d marked ones, and degrees are about ten.
 pub(super) const MARKED_SHARE: f64 = 0.125;
 
+/// Branches off the mean are favoured until a walk takes so many of them on average.
+const SIDE_BRANCHES: f64 = 0.25;
+
+/// No branch is favoured by more than this factor, so that products of them stay finite.
+const MOST_FAVOUR: f64 = 1e12;
+
 /// The map C + A → `commuting`·C + `cos`·A + `sin`·iGA.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Branch {
@@ -20,6 +26,8 @@ pub(super) struct Branch {
     pub(super) is_marked: bool,
     /// How much of the squared norm of A counts towards choosing it.
     pub(super) share: f64,
+    /// How many times more that is than its due.
+    pub(super) favour: f64,
 }
 
 /// All branches of one rotation: the mean one first, and the marked ones last.
@@ -33,23 +41,34 @@ pub(super) struct Branches {
 }
 
 impl Branches {
-    /// The branches of a rotation by `scale`·θ + `offset`.
-    pub(super) fn new(parameter: usize, law: Distribution, scale: f64, offset: f64) -> Self {
+    /// The branches of a rotation by `scale`·θ + `offset`, of which a walk meets up to so `many`.
+    ///
+    /// With small angles nearly all walks would keep to the mean branches, where a state of bits may
+    /// see none of them. So the others are favoured.
+    pub(super) fn new(
+        parameter: usize,
+        law: Distribution,
+        [scale, offset]: [f64; 2],
+        many: usize,
+    ) -> Self {
         let moments = law.spread.moments(scale);
         let is_uniform = moments == Moments::FULL_TURN;
         let (sin, cos) = sin_cos(if is_uniform { 0.0 } else { scale * law.centre + offset });
-        let branch = |commuting: f64, length: f64, [cos, sin]: [f64; 2]| Branch {
+        let due = if is_uniform { 1.0 } else { moments.variance_sin * many as f64 };
+        let favour = (SIDE_BRANCHES / due).clamp(1.0, MOST_FAVOUR);
+        let branch = |commuting: f64, length: f64, [cos, sin]: [f64; 2], favour: f64| Branch {
             commuting,
             cos: length * cos,
             sin: length * sin,
             is_mean: commuting != 0.0,
             is_marked: false,
-            share: length * length,
+            share: favour * length * length,
+            favour,
         };
         let mut all = vec![
-            branch(1.0, moments.mean_cos, [cos, sin]),
-            branch(0.0, moments.variance_cos.sqrt(), [cos, sin]),
-            branch(0.0, moments.variance_sin.sqrt(), [-sin, cos]),
+            branch(1.0, moments.mean_cos, [cos, sin], 1.0),
+            branch(0.0, moments.variance_cos.sqrt(), [cos, sin], favour * favour),
+            branch(0.0, moments.variance_sin.sqrt(), [-sin, cos], favour),
         ];
         let derivative = |branch: &Branch| Branch {
             commuting: 0.0,
@@ -58,6 +77,7 @@ impl Branches {
             is_mean: branch.is_mean,
             is_marked: true,
             share: MARKED_SHARE * scale * scale * branch.share,
+            favour: branch.favour,
         };
         if !is_uniform {
             all.extend(Vec::from_iter(all.iter().map(derivative)));

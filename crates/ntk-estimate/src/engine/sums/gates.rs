@@ -88,6 +88,7 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
     for (parameter, _) in steps.clone().filter_map(|(_, step)| step.parameter()) {
         rotations[parameter] += 1;
     }
+    let most_met = bound.cones().iter().map(|cone| cone.parameters().len()).max().unwrap_or(0);
     let mut tables = FxHashMap::default();
     let gate = |(index, step): (usize, &Step)| {
         if let (Step::Trainable { axis, .. } | Step::Formula { axis, .. }, Some((place, weight))) =
@@ -117,7 +118,7 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
                 let law = problem.laws[parameter];
                 let action = match value(scale, rows) {
                     Value::Constant(scale) if rotations[parameter] == 1 => {
-                        let branches = Branches::new(parameter, law, scale, offset);
+                        let branches = Branches::new(parameter, law, [scale, offset], most_met);
                         let can_grow = branches.can_grow();
                         (Action::Branching(Arc::new(branches)), can_grow)
                     }

@@ -27,6 +27,11 @@ pub(crate) struct WalkTally {
 }
 
 impl WalkTally {
+    /// Whether a sample takes every walk.
+    fn is_exact(&self) -> bool {
+        self.product_step == 0.0
+    }
+
     /// Adds the samples with these numbers, which `take` computes.
     pub(super) fn add_samples<'a>(
         &mut self,
@@ -83,9 +88,11 @@ impl Tally for WalkTally {
         Box::new(self.clone())
     }
 
+    /// Another release may take more or fewer walks in a sample, which has the same mean.
     fn matches(&self, other: &dyn Tally) -> bool {
-        of_kind(other)
-            .is_ok_and(|other: &Self| self.walks == other.walks && self.sums.matches(&other.sums))
+        of_kind(other).is_ok_and(|other: &Self| {
+            self.is_exact() == other.is_exact() && self.sums.matches(&other.sums)
+        })
     }
 
     fn add(&mut self, other: &dyn Tally) -> Result<(), Error> {
@@ -94,7 +101,7 @@ impl Tally for WalkTally {
 
     /// A sample that takes every walk does not scatter. No bound is known on any other.
     fn spread(&self, _: u64) -> Spread {
-        let range = if self.product_step == 0.0 { 0.0 } else { f64::INFINITY };
+        let range = if self.is_exact() { 0.0 } else { f64::INFINITY };
         Spread::Empirical { range, mean_square: 0.0 }
     }
 

@@ -218,7 +218,8 @@ impl<W: Word> Tree<'_, W> {
     /// The importance of a squared norm of 1 on this course.
     #[inline]
     fn level(&self, course: &Course) -> f64 {
-        course.weight * self.scale * if course.mark == Mark::None { 1.0 } else { MARKED_SHARE }
+        let share = if course.mark == Mark::None { 1.0 } else { MARKED_SHARE };
+        course.weight * self.scale * share * course.favour
     }
 
     #[inline]
@@ -333,6 +334,7 @@ impl<W: Word> Tree<'_, W> {
     ) -> Course {
         let Branches { parameter, degree, .. } = *all;
         course.weight /= probability;
+        course.favour *= branch.favour;
         course.is_on_mean &= branch.is_mean;
         if branch.is_marked {
             course.mark = Mark::Taken { parameter };

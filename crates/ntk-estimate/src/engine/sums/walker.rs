@@ -27,6 +27,8 @@ pub(super) struct Course {
     pub(super) position: usize,
     /// One over the expected number of walks that come this way.
     pub(super) weight: f64,
+    /// The [favours](super::branches::Branch::favour) of its branches, multiplied.
+    pub(super) favour: f64,
     pub(super) degree: f64,
     pub(super) mark: Mark,
     /// Whether it has taken only mean branches, or the derivative of one.
@@ -43,6 +45,7 @@ impl Course {
     pub(super) const START: Self = Self {
         position: 0,
         weight: 1.0,
+        favour: 1.0,
         degree: 0.0,
         mark: Mark::None,
         is_on_mean: true,
