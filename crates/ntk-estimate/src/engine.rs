@@ -35,8 +35,8 @@ pub(crate) trait Engine: Debug + Sync {
     /// Whether it would give the right answer, and why not. This must be quick.
     fn suits(&self, problem: &Problem) -> Result<(), Refusal>;
 
-    /// What one sample costs. An exact engine gives the least that its result can cost, and counts
-    /// the rest against its budget as it works.
+    /// What one sample costs, or an exact result. An exact engine that cannot foresee its operations
+    /// gives none, and counts them against its budget as it works.
     fn cost(&self, problem: &Problem) -> Result<Cost, Error>;
 
     /// The operations of one sample times its variance, relative to the square of the kernel. That
@@ -123,6 +123,11 @@ impl Cost {
     pub(crate) fn seconds(&self) -> f64 {
         const SECONDS_AN_OPERATION: f64 = 1e-8;
         SECONDS_AN_OPERATION * self.operations / rayon::current_num_threads() as f64
+    }
+
+    /// Whether an exact engine has given its operations in advance.
+    pub(crate) fn is_foreseen(&self) -> bool {
+        self.operations > 0.0
     }
 
     pub(crate) fn fits(&self, budget: &Self) -> bool {

@@ -49,5 +49,7 @@ pub mod internal {
     pub use crate::model::channel::Transfer;
     pub use crate::model::distribution::{Distribution, Moments, Spread, draw_each};
     pub use crate::model::expr::Token;
+    pub use crate::sim::encoded::{Encoded, Rotations};
+    pub use crate::sim::state::{Mask, State};
     pub use crate::sim::sweep::{Record, Sweep, Turns};
 }

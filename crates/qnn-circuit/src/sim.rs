@@ -5,12 +5,13 @@
 //! [tuned] state vector runs them. The [plain] one is its oracle.
 
 mod batch;
+pub(crate) mod encoded;
 mod gram;
 pub(crate) mod grid;
 mod lanes;
 pub(crate) mod network;
 mod patch;
 mod plain;
-mod state;
+pub(crate) mod state;
 pub(crate) mod sweep;
 mod tuned;

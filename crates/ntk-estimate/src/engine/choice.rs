@@ -45,9 +45,20 @@ pub(crate) fn solve(problem: &Problem) -> Result<Option<Solved>, Error> {
         return solve_by(engine, problem, Cost::within(settings.memory));
     }
     for engine in suited(Role::Exact, problem) {
-        match solve_by(engine, problem, budget_of_sampling(problem)?) {
+        match solve_by(engine, problem, budget_of_sampling(engine, problem)?) {
             Err(Error::ExactBudget { .. }) => {}
             solved => return solved,
+        }
+    }
+    Ok(None)
+}
+
+/// The exact result, if an engine foresees that it takes no more than the `budget`.
+pub(crate) fn solve_within(problem: &Problem, budget: Cost) -> Result<Option<Solved>, Error> {
+    for engine in suited(Role::Exact, problem) {
+        let cost = engine.cost(problem)?;
+        if cost.is_foreseen() && cost.fits(&budget) {
+            return solve_by(engine, problem, budget);
         }
     }
     Ok(None)
@@ -165,8 +176,8 @@ fn solve_by(
     })
 }
 
-/// What sampling would cost, which is what `auto` lets an exact engine try with.
-fn budget_of_sampling(problem: &Problem) -> Result<Cost, Error> {
+/// What sampling would cost, which is what `auto` lets an `exact` engine try with.
+fn budget_of_sampling(exact: &dyn Engine, problem: &Problem) -> Result<Cost, Error> {
     let settings = problem.settings();
     let for_epsilon = settings.epsilon.map(|epsilon| epsilon.powi(-2).min(SAMPLES_FOR_EPSILON));
     let sampler = sampler(problem)?;
@@ -174,8 +185,9 @@ fn budget_of_sampling(problem: &Problem) -> Result<Cost, Error> {
         for_epsilon.unwrap_or(settings.samples.unwrap_or(sampler.default_samples()) as f64);
     let each = sampler.cost(problem)?;
     let free_features = (FREE_PRODUCTS / (problem.bound.rows() as f64).powi(2)).min(FREE_FEATURES);
-    // On other circuits than Clifford ones the exact method is far the slower, unless they are tiny.
-    let most = if sampler.role() == Role::Sliced { f64::INFINITY } else { FREE_OPERATIONS };
+    // On other circuits than Clifford ones a try is mostly in vain, unless they are tiny.
+    let is_hopeful = sampler.role() == Role::Sliced || exact.cost(problem)?.is_foreseen();
+    let most = if is_hopeful { f64::INFINITY } else { FREE_OPERATIONS };
     Ok(Cost {
         operations: FREE_OPERATIONS.max(samples * each.operations).min(most),
         features: free_features.max(samples * each.features),

@@ -7,6 +7,7 @@ use super::chain::Chain;
 use super::gradients::tally::GradientTally;
 use super::pairs::Pairs;
 use super::paths::engines::{ExactPaths, SampledPaths};
+use super::paths::register::Register;
 use super::paths::tally::PathTally;
 use super::population::Population;
 use super::statevector::Statevector;
@@ -20,10 +21,12 @@ use crate::{Error, Method};
 
 /// Within one method, the engines go from the fastest to the one that takes the most circuits.
 pub(crate) const ENGINES: &[&dyn Engine] = &[
-    &SampledPaths,
+    &SampledPaths::BeyondWindows,
+    &SampledPaths::All,
     &OneSweep,
     &SumsOfWords,
     &ExactPaths,
+    &Register,
     &Pairs,
     &Statevector,
     &ParameterShift,
@@ -42,7 +45,10 @@ pub(crate) fn restore(
     samples: u64,
 ) -> Option<Box<dyn Tally>> {
     Some(match record {
-        TallyRecord::Paths(record) => Box::new(PathTally::restore(record, rows, samples)?),
+        TallyRecord::Paths(record) => Box::new(PathTally::restore(record, None, rows, samples)?),
+        TallyRecord::FencedPaths(record, narrow) => {
+            Box::new(PathTally::restore(record, Some(narrow), rows, samples)?)
+        }
         TallyRecord::Gradients(record) => Box::new(GradientTally::restore(record, rows, samples)?),
         TallyRecord::Walks(record) => Box::new(WalkTally::restore(record, rows, samples)?),
         TallyRecord::Outputs(record) => Box::new(Tallies::restore(record, rows, samples)?),

@@ -37,6 +37,8 @@ pub(crate) enum TallyRecord<'a> {
     Gradients(GradientsRecord<'a>),
     Walks(WalksRecord<'a>),
     Outputs(OutputsRecord<'a>),
+    /// Sampled paths, and for each group the narrow ones that they leave out.
+    FencedPaths(PathsRecord<'a>, Vec<Vec<NarrowRecord>>),
 }
 
 impl TallyRecord<'_> {
@@ -45,7 +47,7 @@ impl TallyRecord<'_> {
         match self {
             Self::Paths(_) | Self::Gradients(_) => 1,
             Self::Walks(_) => 2,
-            Self::Outputs(_) => 3,
+            Self::Outputs(_) | Self::FencedPaths(..) => 3,
         }
     }
 }
@@ -103,6 +105,13 @@ pub(crate) struct EntryRecord {
 }
 
 #[derive(Serialize, Deserialize)]
+pub(crate) struct NarrowRecord {
+    pub(crate) key: Vec<u64>,
+    pub(crate) share: f64,
+    pub(crate) degree: f64,
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct GradientsRecord<'a> {
     pub(crate) places: Vec<usize>,
     pub(crate) centres: Vec<f64>,
@@ -143,4 +152,5 @@ pub(crate) enum GroupTallyRecord<'a> {
     Paths(PathsRecord<'a>),
     Gradients(GradientsRecord<'a>),
     Walks(WalksRecord<'a>),
+    FencedPaths(PathsRecord<'a>, Vec<Vec<NarrowRecord>>),
 }

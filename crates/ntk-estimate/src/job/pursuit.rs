@@ -127,6 +127,10 @@ impl<'a> Pursuit<'a> {
         let sampling = self.begin_sampling(choice::sampler(problem)?)?;
         let is_blind = sampling.standing.error >= BLIND;
         let needed = if is_blind { f64::INFINITY } else { sampling.standing.needed(self.target) };
+        let rival = Cost { operations: needed.min(self.left()), ..self.budget() };
+        if !self.is_done() && self.take_exact(choice::solve_within(problem, rival)?)? {
+            return Ok(());
+        }
         if has_chain && !self.is_done() && needed > QUICK {
             let reading = if is_blind { f64::INFINITY } else { needed.min(self.left()) };
             if !chain_first {
@@ -171,7 +175,11 @@ impl<'a> Pursuit<'a> {
 
     /// Says whether the exact method has answered.
     fn exact(&mut self) -> Result<bool, Error> {
-        let Some(solved) = choice::solve(self.problem)? else { return Ok(false) };
+        self.take_exact(choice::solve(self.problem)?)
+    }
+
+    fn take_exact(&mut self, solved: Option<Solved>) -> Result<bool, Error> {
+        let Some(solved) = solved else { return Ok(false) };
         let error = precision::measure(&*solved.solution)?;
         self.offer(Finished::at_once(solved, self.problem), error);
         Ok(true)

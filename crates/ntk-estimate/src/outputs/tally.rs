@@ -51,18 +51,28 @@ impl Tallies {
         let OutputsRecord { groups, has_bias, tallies } = record;
         let mut outputs = groups.concat();
         outputs.sort_unstable();
-        let kind = std::mem::discriminant(tallies.first()?);
+        let kind = |tally: &GroupTallyRecord<'_>| match tally {
+            GroupTallyRecord::Paths(_) | GroupTallyRecord::FencedPaths(..) => "paths",
+            GroupTallyRecord::Gradients(_) => "gradients",
+            GroupTallyRecord::Walks(_) => "walks",
+        };
         let is_valid = groups.len() == tallies.len()
             && groups.iter().all(|group| !group.is_empty() && group.is_sorted())
             && outputs.iter().copied().eq(0..outputs.len())
             && rows.is_multiple_of(outputs.len())
-            && tallies.iter().all(|tally| std::mem::discriminant(tally) == kind);
+            && tallies
+                .first()
+                .map(kind)
+                .is_some_and(|first| tallies.iter().all(|tally| kind(tally) == first));
         let inputs = is_valid.then(|| rows / outputs.len())?;
         let restore = |(tally, group): (GroupTallyRecord<'_>, &Vec<usize>)| {
             let record = match tally {
                 GroupTallyRecord::Paths(record) => TallyRecord::Paths(record),
                 GroupTallyRecord::Gradients(record) => TallyRecord::Gradients(record),
                 GroupTallyRecord::Walks(record) => TallyRecord::Walks(record),
+                GroupTallyRecord::FencedPaths(record, narrow) => {
+                    TallyRecord::FencedPaths(record, narrow)
+                }
             };
             list::restore(record, inputs * group.len(), samples)
         };
@@ -107,6 +117,9 @@ impl Tally for Tallies {
             TallyRecord::Paths(record) => vec![GroupTallyRecord::Paths(record)],
             TallyRecord::Gradients(record) => vec![GroupTallyRecord::Gradients(record)],
             TallyRecord::Walks(record) => vec![GroupTallyRecord::Walks(record)],
+            TallyRecord::FencedPaths(record, narrow) => {
+                vec![GroupTallyRecord::FencedPaths(record, narrow)]
+            }
             TallyRecord::Outputs(record) => record.tallies,
         });
         let Grouping { groups, has_bias } = self.grouping.clone();

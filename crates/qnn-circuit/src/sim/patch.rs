@@ -63,11 +63,23 @@ impl Patch {
                 }
             }
         }
-        groups.into_iter().map(|terms| Self::new(bound, terms)).collect()
+        let patch = |terms: Vec<usize>| Self::new(bound, cones[terms[0]].qubits().to_vec(), terms);
+        groups.into_iter().map(patch).collect()
     }
 
-    fn new(bound: &Bound, terms: Vec<usize>) -> Self {
-        let qubits = bound.cones()[terms[0]].qubits().to_vec();
+    /// One patch for all terms, unless it would have more than `most` qubits.
+    pub(super) fn around_all(bound: &Bound, most: usize) -> Option<Self> {
+        let mut qubits = BTreeSet::new();
+        for cone in bound.cones() {
+            qubits.extend(cone.qubits());
+            if qubits.len() > most {
+                return None;
+            }
+        }
+        Some(Self::new(bound, Vec::from_iter(qubits), (0..bound.cones().len()).collect()))
+    }
+
+    fn new(bound: &Bound, qubits: Vec<usize>, terms: Vec<usize>) -> Self {
         let register = bound.amplitudes().into_iter().flat_map(|amplitudes| amplitudes.qubits());
         let register = register.filter_map(|qubit| qubits.binary_search(qubit).ok()).collect();
         let steps: BTreeSet<_> =

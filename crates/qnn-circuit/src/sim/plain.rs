@@ -8,6 +8,7 @@ use pauli::{Letter, PauliWord};
 use super::batch::Batch;
 use super::patch::{Factors, Patch};
 use super::state::{Mask, State, spinor};
+use crate::Bound;
 use crate::bind::step::Step;
 
 /// A rotation, with the sine and cosine of half its angle, and the step that it belongs to.
@@ -25,7 +26,7 @@ pub(super) fn run(patch: &Patch, batch: &mut Batch<'_>) {
         terms.map(|(coefficient, word)| (*coefficient, mask(patch, word))).collect();
     for lane in 0..batch.rows().len() {
         let rotations = rotations(patch, batch, lane);
-        let mut state = start(patch, batch, batch.rows()[lane]);
+        let mut state = start(patch, batch.bound, batch.rows()[lane]);
         rotations.iter().for_each(|turn| state.rotate(turn.axis, (turn.sin, turn.cos)));
         let mut measured = state.measured(&terms);
         for product in &patch.products {
@@ -47,10 +48,10 @@ pub(super) fn run(patch: &Patch, batch: &mut Batch<'_>) {
     }
 }
 
-fn start(patch: &Patch, batch: &Batch<'_>, row: usize) -> State {
-    let bloch = |&qubit: &usize| batch.bound.bloch(qubit).each_ref().map(|axis| axis.get(row));
+pub(super) fn start(patch: &Patch, bound: &Bound, row: usize) -> State {
+    let bloch = |&qubit: &usize| bound.bloch(qubit).each_ref().map(|axis| axis.get(row));
     let mut state = State::product(patch.qubits.iter().map(bloch).map(spinor));
-    if let Some(amplitudes) = batch.bound.amplitudes().filter(|_| !patch.register.is_empty()) {
+    if let Some(amplitudes) = bound.amplitudes().filter(|_| !patch.register.is_empty()) {
         state.encode(&patch.register, |column| amplitudes.get(row, column));
     }
     state
@@ -79,7 +80,7 @@ fn rotations(patch: &Patch, batch: &Batch<'_>, lane: usize) -> Vec<Rotation> {
     rotations
 }
 
-fn mask(patch: &Patch, word: &PauliWord) -> Mask {
+pub(super) fn mask(patch: &Patch, word: &PauliWord) -> Mask {
     local_mask(&patch.localise(word))
 }
 

@@ -4,12 +4,20 @@ use num_complex::Complex64;
 
 /// A Pauli word as bit masks on a state's qubits.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Mask {
-    pub(crate) x: usize,
-    pub(crate) z: usize,
+pub struct Mask {
+    /// The qubits that hold X or Y.
+    pub x: usize,
+    /// Those that hold Z or Y.
+    pub z: usize,
 }
 
 impl Mask {
+    /// Whether two words anticommute.
+    #[inline]
+    pub fn anticommutes(self, other: Self) -> bool {
+        ((self.x & other.z) ^ (self.z & other.x)).count_ones() % 2 == 1
+    }
+
     /// The phase in P = phase·Z^z X^x, as Y = −iZX.
     fn phase(self) -> Complex64 {
         (-Complex64::I).powu((self.x & self.z).count_ones())
@@ -30,7 +38,7 @@ pub(crate) fn spinor([x, y, z]: [f64; 3]) -> [Complex64; 2] {
 
 /// Amplitudes, with the first qubit as the lowest bit of an index.
 #[derive(Clone, Debug)]
-pub(crate) struct State(Vec<Complex64>);
+pub struct State(Vec<Complex64>);
 
 impl State {
     /// The product state of qubits with these amplitudes.
@@ -77,7 +85,8 @@ impl State {
     }
 
     /// O|ψ⟩ for a sum of Pauli words O.
-    pub(crate) fn measured(&self, terms: &[(f64, Mask)]) -> Self {
+    #[must_use]
+    pub fn measured(&self, terms: &[(f64, Mask)]) -> Self {
         let mut sum = vec![Complex64::ZERO; self.0.len()];
         for &(coefficient, term) in terms {
             let factor = coefficient * term.phase();
@@ -94,10 +103,39 @@ impl State {
     }
 
     /// ⟨self|P|ket⟩.
-    pub(crate) fn sandwich(&self, word: Mask, ket: &Self) -> Complex64 {
+    pub fn sandwich(&self, word: Mask, ket: &Self) -> Complex64 {
         let products = self.0.iter().enumerate();
         let products =
             products.map(|(index, bra)| bra.conj() * ket.0[index ^ word.x] * word.sign(index));
         word.phase() * products.sum::<Complex64>()
+    }
+
+    /// ±Re⟨self|P|ket⟩ for each word P with the X part `x`, in the order of their Z parts. The signs
+    /// depend only on the words.
+    ///
+    /// These are a Walsh–Hadamard transform of the products of amplitudes: its real part where P has
+    /// an even number of Y, and else its imaginary part. The first comes only from what the products
+    /// have in common with their partners across `x`, and the second from their difference. So one
+    /// real transform gives both.
+    #[inline(always)]
+    pub fn sandwiches(&self, x: usize, ket: &Self) -> Vec<f64> {
+        let product = |index: usize| self.0[index].conj() * ket.0[index ^ x];
+        let part = |index: usize| {
+            let (own, partner) = (product(index), product(index ^ x));
+            (own.re + partner.re + own.im - partner.im) / 2.0
+        };
+        let mut values: Vec<f64> = (0..self.0.len()).map(part).collect();
+        // Each round takes the lowest bit of an index, and makes it the highest.
+        let mut next = values.clone();
+        for _ in 0..values.len().ilog2() {
+            let (sums, differences) = next.split_at_mut(values.len() / 2);
+            for ((sum, difference), [a, b]) in
+                sums.iter_mut().zip(differences).zip(values.as_chunks().0)
+            {
+                (*sum, *difference) = (a + b, a - b);
+            }
+            std::mem::swap(&mut values, &mut next);
+        }
+        values
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use qnn_circuit::internal::FixedGates;
 
 use super::compiled::Paths;
+use super::narrow::Narrow;
 use super::sampler::PathSampler;
 use super::solution::PathSolution;
 use super::{feature, group, visible};
@@ -32,7 +33,12 @@ pub(crate) struct ExactPaths;
 
 /// Random paths, 512 at a time.
 #[derive(Debug)]
-pub(crate) struct SampledPaths;
+pub(crate) enum SampledPaths {
+    /// Those that stay [narrow](super::narrow) are summed exactly.
+    BeyondWindows,
+    /// All are drawn, as in the checkpoints of version 1, which only this can extend.
+    All,
+}
 
 impl Engine for ExactPaths {
     fn method(&self) -> Method {
@@ -101,7 +107,12 @@ impl Engine for SampledPaths {
 
     fn begin(&self, problem: &Problem, _: Cost) -> Result<Outcome, Error> {
         let (seed, simd) = (problem.settings().seed, problem.setup.simd);
-        Ok(Outcome::Sampling(Box::new(PathSampler::new(&*compiled(problem)?, seed, simd))))
+        let paths = compiled(problem)?;
+        let narrow = match self {
+            Self::BeyondWindows => Narrow::new(&paths.programs),
+            Self::All => Narrow::none(&paths.programs),
+        };
+        Ok(Outcome::Sampling(Box::new(PathSampler::new(&paths, narrow, seed, simd))))
     }
 
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {

@@ -43,7 +43,7 @@ impl Paths {
         };
         let solved = self.solve(budget, Degrees::Total, monitor)?;
         let tables = solved.iter().map(|table| table.iter().map(moments).collect()).collect();
-        Ok(Expansion { readout: Arc::clone(&self.readout), tables, paths: None })
+        Ok(Expansion::exact(&self.readout, tables))
     }
 
     /// E[(∂f)²] for each parameter, averaged over the rows.

@@ -34,15 +34,28 @@ pub(crate) struct Expansion {
     pub(super) tables: Vec<Vec<(Key, Moments)>>,
     /// The paths that each group took, unless the moments are exact.
     pub(super) paths: Option<f64>,
+    /// The exact part that sampled tables leave out.
+    pub(super) narrow: Option<Box<Self>>,
 }
 
 impl Expansion {
+    pub(super) fn exact(readout: &Arc<Readout>, tables: Vec<Vec<(Key, Moments)>>) -> Self {
+        Self { readout: Arc::clone(readout), tables, paths: None, narrow: None }
+    }
+
+    /// Itself and its narrow part, whose tables add up to the kernel.
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.narrow.as_deref())
+    }
+
     pub(crate) fn block(
         &self,
         rows: Range<usize>,
         columns: Range<usize>,
     ) -> Result<Matrices, Error> {
-        let add = |group, tile: &Tile, sums: &mut [Mat<f64>; 4]| self.add_group(group, tile, sums);
+        let add = |group, tile: &Tile, sums: &mut [Mat<f64>; 4]| {
+            self.parts().for_each(|part| part.add_group(group, tile, sums));
+        };
         let [ntk, covariance, mut stderr, mut covariance_stderr] =
             blocks::sum(rows, columns, self.tables.len(), add)?;
         if let Some(paths) = self.paths {
@@ -109,7 +122,7 @@ impl Expansion {
         }
     }
 
-    /// The largest K(x, x).
+    /// The largest K(x, x), without the narrow part.
     pub(crate) fn largest_diagonal(&self) -> f64 {
         let diagonal = by_strips(0..self.readout.rows, |rows, diagonal| {
             let mut evaluator = Evaluator::new(&self.readout.sites, rows);

@@ -106,8 +106,9 @@ impl Expansion {
     pub(crate) fn merge(&self, seed: u64, visible: &[Visible]) -> Merged {
         let mut merged = Merged::default();
         let mut places = FxHashMap::default();
-        for (group, table) in self.tables.iter().enumerate() {
-            let noise = self.noise(group, seed);
+        let groups = |part| (0..self.tables.len()).map(move |group| (part, group));
+        for (part, group) in self.parts().flat_map(groups) {
+            let (table, noise) = (&part.tables[group], part.noise(group, seed));
             for (entry, (key, moments)) in table.iter().enumerate() {
                 let mut feature = self.readout.groups[group].feature(key);
                 feature.retain(|(_, word)| {

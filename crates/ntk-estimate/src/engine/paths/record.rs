@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use pauli::{Letter, PauliWord};
 use qnn_circuit::internal::Column;
 
+use super::dense::Weights;
 use super::feature::{Decoder, Key, Member, Readout};
+use super::narrow::Endings;
 use super::table::{Sums, Table};
 use crate::format::checkpoint::{
-    ColumnRecord, EntryRecord, FactorRecord, GroupRecord, MemberRecord, TableRecord,
+    ColumnRecord, EntryRecord, FactorRecord, GroupRecord, MemberRecord, NarrowRecord, TableRecord,
 };
 
 /// The letters in the order of their numbers in a file.
@@ -48,6 +50,25 @@ pub(super) fn write_table(table: &Table) -> TableRecord {
         key_limbs: table.key_limbs,
         entries: table.sorted().into_iter().map(entry).collect(),
     }
+}
+
+pub(super) fn write_endings(endings: &Endings) -> Vec<NarrowRecord> {
+    let record = |&(ref key, Weights { share, degree }): &(Key, Weights)| NarrowRecord {
+        key: key.to_vec(),
+        share,
+        degree,
+    };
+    endings.iter().map(record).collect()
+}
+
+pub(super) fn read_endings(records: Vec<NarrowRecord>, group: &Decoder) -> Option<Endings> {
+    let ending = |NarrowRecord { key, share, degree }| {
+        let is_valid = key.len() == group.key_limbs()
+            && (0.0..=1.0).contains(&share)
+            && (0.0..=group.degree as f64).contains(&degree);
+        is_valid.then(|| (key.into(), Weights { share, degree }))
+    };
+    records.into_iter().map(ending).collect()
 }
 
 pub(super) fn read_readout(

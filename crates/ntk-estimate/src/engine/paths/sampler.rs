@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::compiled::Paths;
 use super::feature::Readout;
+use super::narrow::{Endings, Narrow};
 use super::route::Route;
 use super::tally::PathTally;
 use super::walker::Walker;
@@ -42,6 +43,7 @@ const TASKS_A_THREAD: usize = 8;
 pub(super) struct PathSampler {
     routes: Vec<Route>,
     readout: Arc<Readout>,
+    narrow: Arc<[Endings]>,
     mean: Vec<f64>,
     repeats: u64,
     seed: u64,
@@ -50,7 +52,8 @@ pub(super) struct PathSampler {
 
 impl Sampler for PathSampler {
     fn tally(&self, _: &Problem) -> Result<Box<dyn Tally>, Error> {
-        Ok(Box::new(PathTally::new(Arc::clone(&self.readout), self.repeats, self.mean.clone())))
+        let (readout, narrow) = (Arc::clone(&self.readout), Arc::clone(&self.narrow));
+        Ok(Box::new(PathTally::new(readout, narrow, self.repeats, self.mean.clone())))
     }
 
     fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
@@ -64,10 +67,14 @@ impl Sampler for PathSampler {
 }
 
 impl PathSampler {
-    pub(super) fn new(paths: &Paths, seed: u64, simd: Simd) -> Self {
+    pub(super) fn new(paths: &Paths, narrow: Narrow, seed: u64, simd: Simd) -> Self {
         let bits = paths.readout.has_only_signs();
+        let groups = paths.programs.par_iter().zip(&narrow.windows);
         Self {
-            routes: paths.programs.par_iter().map(|program| Route::new(program, bits)).collect(),
+            routes: groups
+                .map(|(program, window)| Route::new(program, window.as_ref(), bits))
+                .collect(),
+            narrow: narrow.endings.into(),
             readout: Arc::clone(&paths.readout),
             mean: paths.mean.clone(),
             repeats: if bits { REPEATS_FOR_BITS } else { REPEATS_FOR_REALS },

@@ -46,12 +46,14 @@ impl Solution for PathSolution {
     }
 
     fn bytes(&self) -> u64 {
-        let Expansion { readout, tables, .. } = &self.expansion;
+        let readout = &self.expansion.readout;
         let table = |(table, group): (&Vec<_>, &Decoder)| {
             size_of_val(&table[..]) + table.len() * group.spilled_bytes()
         };
         let sites = readout.sites.iter().flatten().map(|column| size_of_val(column.values()));
-        tables.iter().zip(&readout.groups).map(table).chain(sites).sum::<usize>() as u64
+        let tables =
+            self.expansion.parts().flat_map(|part| part.tables.iter().zip(&readout.groups));
+        tables.map(table).chain(sites).sum::<usize>() as u64
     }
 
     fn features(&self) -> usize {

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::expansion::Expansion;
-use super::feature::{Decoder, Readout};
+use super::dense::Weights;
+use super::expansion::{Expansion, Moments};
+use super::feature::{Decoder, Key, Readout};
+use super::narrow::Endings;
 use super::record;
 use super::solution::PathSolution;
 use super::table::Table;
 use crate::Error;
 use crate::estimate::solution::{Mean, Solution};
-use crate::format::checkpoint::{PathsRecord, TallyRecord};
+use crate::format::checkpoint::{NarrowRecord, PathsRecord, TallyRecord};
 use crate::run::tally::{Tally, of_kind};
 use crate::stats::guarantee::Spread;
 
@@ -26,6 +28,8 @@ const REPEATS: std::ops::RangeInclusive<u64> = 2..=1024;
 #[derive(Clone, Debug)]
 pub(crate) struct PathTally {
     readout: Arc<Readout>,
+    /// For each group, the exact sums of its narrow paths, which the tables leave out.
+    narrow: Arc<[Endings]>,
     /// The paths that each group takes in one sample.
     repeats: u64,
     pub(super) tables: Vec<Table>,
@@ -34,23 +38,36 @@ pub(crate) struct PathTally {
 }
 
 impl PathTally {
-    pub(super) fn new(readout: Arc<Readout>, repeats: u64, mean: Vec<f64>) -> Self {
+    pub(super) fn new(
+        readout: Arc<Readout>,
+        narrow: Arc<[Endings]>,
+        repeats: u64,
+        mean: Vec<f64>,
+    ) -> Self {
         let tables = readout.groups.iter().map(|group| Table::new(group.key_limbs())).collect();
-        Self { readout, repeats, tables, mean }
+        Self { readout, narrow, repeats, tables, mean }
     }
 
     /// The tally in a file, if `samples` samples on `rows` rows can have given it.
-    pub(crate) fn restore(record: PathsRecord<'_>, rows: usize, samples: u64) -> Option<Self> {
+    pub(crate) fn restore(
+        record: PathsRecord<'_>,
+        narrow: Option<Vec<Vec<NarrowRecord>>>,
+        rows: usize,
+        samples: u64,
+    ) -> Option<Self> {
         let PathsRecord { rows: stored_rows, sites, groups, repeats, tables, mean } = record;
+        let narrow = narrow.unwrap_or_else(|| groups.iter().map(|_| Vec::new()).collect());
         let is_valid = stored_rows == rows
             && mean.len() == rows
             && mean.iter().all(|mean| mean.is_finite())
             && REPEATS.contains(&repeats)
-            && tables.len() == groups.len();
+            && [tables.len(), narrow.len()] == [groups.len(); 2];
         let readout = is_valid.then(|| record::read_readout(rows, sites, groups))??;
         let table = |(table, group)| record::read_table(table, group, samples * repeats);
         let tables = tables.into_iter().zip(&readout.groups).map(table).collect::<Option<_>>()?;
-        Some(Self { readout: Arc::new(readout), repeats, tables, mean })
+        let endings = |(endings, group)| record::read_endings(endings, group);
+        let narrow = narrow.into_iter().zip(&readout.groups).map(endings).collect::<Option<_>>()?;
+        Some(Self { readout: Arc::new(readout), narrow, repeats, tables, mean })
     }
 
     fn expansion(&self, samples: u64) -> Expansion {
@@ -59,7 +76,13 @@ impl PathTally {
             table.sorted().into_iter().map(|(key, sums)| (key, sums.moments(paths))).collect()
         };
         let tables = self.tables.par_iter().map(moments).collect();
-        Expansion { readout: Arc::clone(&self.readout), tables, paths: Some(paths) }
+        let exact = |(key, Weights { share, degree }): &(Key, Weights)| {
+            (key.clone(), Moments { share: *share, degree: *degree, ..Moments::default() })
+        };
+        let narrow =
+            self.narrow.iter().map(|endings| endings.iter().map(exact).collect()).collect();
+        let narrow = Some(Box::new(Expansion::exact(&self.readout, narrow)));
+        Expansion { readout: Arc::clone(&self.readout), tables, paths: Some(paths), narrow }
     }
 }
 
@@ -70,7 +93,9 @@ impl Tally for PathTally {
 
     fn matches(&self, other: &dyn Tally) -> bool {
         of_kind(other).is_ok_and(|other: &Self| {
-            self.repeats == other.repeats && self.readout.groups == other.readout.groups
+            self.repeats == other.repeats
+                && self.readout.groups == other.readout.groups
+                && self.narrow == other.narrow
         })
     }
 
@@ -107,13 +132,17 @@ impl Tally for PathTally {
 
     fn record(&self) -> TallyRecord<'_> {
         let Readout { rows, sites, groups } = &*self.readout;
-        TallyRecord::Paths(PathsRecord {
+        let paths = PathsRecord {
             rows: *rows,
             sites: sites.iter().map(|site| site.each_ref().map(record::write_column)).collect(),
             groups: groups.iter().map(record::write_group).collect(),
             repeats: self.repeats,
             tables: self.tables.iter().map(record::write_table).collect(),
             mean: self.mean.clone(),
-        })
+        };
+        if self.narrow.iter().all(Vec::is_empty) {
+            return TallyRecord::Paths(paths);
+        }
+        TallyRecord::FencedPaths(paths, self.narrow.iter().map(record::write_endings).collect())
     }
 }

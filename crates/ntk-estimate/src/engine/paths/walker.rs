@@ -90,6 +90,7 @@ impl<const W: usize> Walker<W> {
         let mut coins =
             shared.iter().zip(sliding.array_windows()).map(|(&shared, own)| Coins { shared, own });
         let mut clash = [Lanes::NONE; W];
+        let mut counted = [Lanes::splat(!route.is_fenced); W];
 
         for instruction in &route.instructions {
             match *instruction {
@@ -141,6 +142,13 @@ impl<const W: usize> Walker<W> {
                     anticommutes(word, axis, &mut key[written]);
                     written += 1;
                 }
+                Instruction::Fence(ref axis) => {
+                    anticommutes(word, axis, &mut clash);
+                    for (counted, &clash) in counted.iter_mut().zip(&clash) {
+                        plane_by_plane();
+                        *counted |= clash;
+                    }
+                }
                 Instruction::Noise(ref decay) => decay.thin(
                     &mut alive,
                     #[inline(always)]
@@ -169,7 +177,10 @@ impl<const W: usize> Walker<W> {
                 }
             }
         }
-        reader.read(&alive.map(|alive| alive & lanes), [&left, counter.digits()], key, hits);
+        for (alive, &counted) in alive.iter_mut().zip(&counted) {
+            *alive &= counted & lanes;
+        }
+        reader.read(&alive, [&left, counter.digits()], key, hits);
     }
 }
 
