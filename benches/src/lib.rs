@@ -1,21 +1,44 @@
 //! The other programs that the studies and the micro-benchmarks time qntk against.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use xtask::{Venv, read};
+use xtask::{Venv, read, root};
 
 /// A Python package with a script in `peers/`.
 #[derive(Clone, Copy, Debug)]
 pub enum Tool {
     Stim,
     Lightning,
+    /// qntk's own module, with the libraries that the published models are written in.
+    Models,
 }
 
-/// A running script of `peers/`, on one thread.
+impl Tool {
+    fn packages(self) -> &'static str {
+        match self {
+            Self::Stim => "numpy stim>=1.14",
+            Self::Lightning => "pennylane>=0.40",
+            Self::Models => {
+                "./crates/qntk-python pennylane>=0.40 qiskit-machine-learning>=0.9 scikit-learn"
+            }
+        }
+    }
+
+    fn script(self) -> &'static str {
+        match self {
+            Self::Stim => "benches/peers/on_stim.py",
+            Self::Lightning => "benches/peers/on_lightning.py",
+            Self::Models => "benches/peers/on_models.py",
+        }
+    }
+}
+
+/// A running script of `peers/`, whose numerical libraries have one thread.
 #[derive(Debug)]
 pub struct Peer {
     child: Child,
@@ -27,16 +50,19 @@ pub struct Peer {
 impl Peer {
     /// Starts the tool's script. The first time, this installs the tool under `target/`.
     pub fn start(tool: Tool) -> Result<Self> {
-        let (packages, script) = match tool {
-            Tool::Stim => ("numpy stim>=1.14", "benches/peers/on_stim.py"),
-            Tool::Lightning => ("pennylane>=0.40", "benches/peers/on_lightning.py"),
-        };
         let venv = Venv::open("peers-venv")?;
-        eprintln!("making sure of {packages}");
-        read(&mut venv.install(packages))?;
-        let mut python = venv.python();
-        python.arg(script).envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
-        let mut child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        eprintln!("making sure of {}", tool.packages());
+        read(&mut venv.install(tool.packages()))?;
+        Self::start_in(tool, venv.python().get_program())
+    }
+
+    /// Starts it in an interpreter that has the tool already.
+    pub fn start_in(tool: Tool, python: impl AsRef<OsStr>) -> Result<Self> {
+        let mut python = Command::new(python);
+        python.arg(root().join(tool.script()));
+        python.envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
+        let child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = child.with_context(|| format!("cannot start {python:?}"))?;
         let answers = BufReader::new(child.stdout.take().context("the peer has no output")?);
         let mut peer = Self { child, answers, version: String::new() };
         peer.version = peer.ask("version", json!({}))?.context("the peer has no version")?;

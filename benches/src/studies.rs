@@ -6,6 +6,7 @@ mod exact;
 mod fashion;
 mod flags;
 mod gradients;
+mod models;
 mod peers;
 mod plateaus;
 mod reading;
@@ -34,6 +35,8 @@ pub enum Study {
     Peers(peers::Peers),
     /// The time to a 1% kernel by sums of words, against state vectors and lightning
     Encodings(encodings::Encodings),
+    /// Published models from Qiskit and PennyLane: time, verdict and accuracy on real data
+    Models(models::Models),
     /// The time of one gradient by state vectors, against PennyLane's lightning
     Gradients(gradients::Gradients),
     /// The verdict on predictions against real training, in many varied cases
@@ -69,6 +72,7 @@ impl Study {
             Self::Error(study) => study.run(lab),
             Self::Peers(study) => study.run(lab),
             Self::Encodings(study) => study.run(lab),
+            Self::Models(study) => study.run(lab),
             Self::Gradients(study) => study.run(lab),
             Self::Regime(study) => study.run(lab),
             Self::Plateaus(study) => study.run(lab),
@@ -91,6 +95,7 @@ impl All {
             Study::Error(Default::default()),
             Study::Peers(Default::default()),
             Study::Encodings(Default::default()),
+            Study::Models(Default::default()),
             Study::Gradients(Default::default()),
             Study::Regime(Default::default()),
             Study::Plateaus(Default::default()),
