@@ -72,7 +72,9 @@ fn one_qubit(angle: &str, settings: Settings) -> Estimator {
 
 #[test]
 fn the_cases_of_amplitudes_and_of_a_centre_hold() {
-    Case::amplitudes().assert_holds(Settings::default());
+    for method in [Method::Exact, Method::Statevector] {
+        Case::amplitudes().assert_holds(Settings::default().with_method(method));
+    }
     Case::read("centre", &Options::default()).assert_holds(around_the_centre());
 }
 
@@ -101,7 +103,10 @@ fn methods_for_clifford_circuits_refuse_both_by_name() {
     let case = Case::amplitudes();
     for method in [Method::Exact, Method::ParameterShift] {
         let settings = Settings::default().with_method(method);
-        let error = case.estimator(settings.clone()).estimate(case.inputs.as_ref()).unwrap_err();
+        // From uniform parameters, `exact` takes amplitudes on a few qubits.
+        let init = if method == Method::Exact { Init::Normal(0.2) } else { Init::Uniform };
+        let estimator = case.estimator(settings.clone().with_init(init));
+        let error = estimator.estimate(case.inputs.as_ref()).unwrap_err();
         assert!(error.to_string().contains("`amplitudes`"), "{error}");
         let error = one_qubit("sin(a)", settings).estimate(Mat::zeros(1, 1).as_ref()).unwrap_err();
         assert!(error.to_string().contains("not affine") && error.line() == Some(1), "{error}");
