@@ -14,6 +14,7 @@ use xtask::{Venv, read, root};
 pub enum Tool {
     Stim,
     Lightning,
+    ScikitLearn,
     /// qntk's own module, with the libraries that the published models are written in.
     Models,
 }
@@ -23,6 +24,7 @@ impl Tool {
         match self {
             Self::Stim => "numpy stim>=1.14",
             Self::Lightning => "pennylane>=0.40",
+            Self::ScikitLearn => "scikit-learn",
             Self::Models => {
                 "./crates/qntk-python pennylane>=0.40 qiskit-machine-learning>=0.9 scikit-learn"
             }
@@ -33,12 +35,14 @@ impl Tool {
         match self {
             Self::Stim => "benches/peers/on_stim.py",
             Self::Lightning => "benches/peers/on_lightning.py",
+            Self::ScikitLearn => "benches/peers/on_sklearn.py",
             Self::Models => "benches/peers/on_models.py",
         }
     }
 }
 
-/// A running script of `peers/`, whose numerical libraries have one thread.
+/// A running script of `peers/`, whose numerical libraries have one thread. scikit-learn has all,
+/// as qntk has beside it.
 #[derive(Debug)]
 pub struct Peer {
     child: Child,
@@ -60,7 +64,9 @@ impl Peer {
     pub fn start_in(tool: Tool, python: impl AsRef<OsStr>) -> Result<Self> {
         let mut python = Command::new(python);
         python.arg(root().join(tool.script()));
-        python.envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
+        if !matches!(tool, Tool::ScikitLearn) {
+            python.envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
+        }
         let child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.with_context(|| format!("cannot start {python:?}"))?;
         let answers = BufReader::new(child.stdout.take().context("the peer has no output")?);

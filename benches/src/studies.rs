@@ -12,6 +12,7 @@ mod plateaus;
 mod reading;
 mod regime;
 mod scaling;
+mod solvers;
 mod speed;
 mod starts;
 mod training;
@@ -51,6 +52,8 @@ pub enum Study {
     Exact(exact::Exact),
     /// Fit and predict Fashion-MNIST on 784 qubits
     Fashion(fashion::Fashion),
+    /// The solvers on thousands of real-valued rows, against scikit-learn's kernel ridge regression
+    Solvers(solvers::Solvers),
     /// The time to read OpenQASM against the number of gates
     Reading(reading::Reading),
     /// Every study, at its default sizes
@@ -59,7 +62,7 @@ pub enum Study {
 
 #[derive(Args, Debug, Default)]
 pub struct All {
-    /// The folder of Fashion-MNIST's four IDX files. Without it, that study is skipped
+    /// The folder of Fashion-MNIST's four IDX files. Without it, the studies on it are skipped
     #[arg(long, value_name = "FOLDER")]
     images: Option<PathBuf>,
 }
@@ -80,6 +83,7 @@ impl Study {
             Self::Training(study) => study.run(lab),
             Self::Exact(study) => study.run(lab),
             Self::Fashion(study) => study.run(lab),
+            Self::Solvers(study) => study.run(lab),
             Self::Reading(study) => study.run(lab),
             Self::All(all) => all.run(lab),
         }
@@ -105,7 +109,10 @@ impl All {
             Study::Reading(Default::default()),
         ];
         match self.images {
-            Some(images) => studies.push(Study::Fashion(fashion::Fashion::new(images))),
+            Some(images) => studies.extend([
+                Study::Fashion(fashion::Fashion::new(images.clone())),
+                Study::Solvers(solvers::Solvers::new(images)),
+            ]),
             None => println!("Fashion-MNIST is skipped: it needs `all --images FOLDER`.\n"),
         }
         let errors = studies.into_iter().filter_map(|study| study.run(lab).err());

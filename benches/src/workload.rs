@@ -94,7 +94,7 @@ impl Workload {
         Self::read(name, &path.join("circuit.qasm"), &observable, Some(&path.join("inputs.csv")))
     }
 
-    fn built_in(name: String, circuit: Circuit) -> Result<Self> {
+    pub fn built_in(name: String, circuit: Circuit) -> Result<Self> {
         let (qasm, qubits) = (qnn_qasm::write_circuit(&circuit)?, circuit.qubits());
         let model = Model::new(circuit, PauliSum::sum_z(qubits))?;
         Ok(Self { name, qasm, model, inputs: similar_bits(ROWS, qubits) })

@@ -18,7 +18,8 @@ use crate::panel::costs;
 use crate::table::{Table, row};
 use crate::workload::Workload;
 
-const PIXELS: usize = 28 * 28;
+pub const SIDE: usize = 28;
+const PIXELS: usize = SIDE * SIDE;
 
 #[derive(Args, Debug)]
 pub struct Fashion {
@@ -82,14 +83,19 @@ impl Fashion {
 
 /// The first images of a set, as bits from grey level 128 up, each with its label last.
 fn csv(folder: &Path, set: &str, rows: usize) -> Result<Vec<u8>> {
-    let images = idx(&folder.join(format!("{set}-images-idx3-ubyte.gz")), &[28, 28], rows)?;
-    let labels = idx(&folder.join(format!("{set}-labels-idx1-ubyte.gz")), &[], rows)?;
+    let (images, labels) = read_set(folder, set, rows)?;
     let mut text = Vec::new();
     for (image, label) in images.chunks(PIXELS).zip(labels) {
         text.extend(image.iter().flat_map(|&grey| if grey >= 128 { b"1," } else { b"0," }));
         text.extend(format!("{label}\n").bytes());
     }
     Ok(text)
+}
+
+/// The grey levels and the labels of the first images of a set.
+pub fn read_set(folder: &Path, set: &str, rows: usize) -> Result<(Vec<u8>, Vec<u8>)> {
+    let images = idx(&folder.join(format!("{set}-images-idx3-ubyte.gz")), &[SIDE as u32; 2], rows)?;
+    Ok((images, idx(&folder.join(format!("{set}-labels-idx1-ubyte.gz")), &[], rows)?))
 }
 
 /// The first items of a gzipped IDX file of bytes, whose items must have this shape.

@@ -168,6 +168,7 @@ impl<'a> Fit<'a> {
                 *variances.get(j).unwrap_or(&null)
             }),
             null_square: self.unfittable_share() * self.residuals.squared_norm_l2(),
+            unsettled: 0.0,
             rows,
             outputs,
         })

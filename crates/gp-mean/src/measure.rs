@@ -20,6 +20,8 @@ pub(crate) struct Measure {
     pub(crate) variances: Mat<f64>,
     /// The square of Y − m(X) in the null space.
     pub(crate) null_square: f64,
+    /// How far the nodes of a quadrature may leave the loss off when training ends.
+    pub(crate) unsettled: f64,
     /// The number of training rows.
     pub(crate) rows: usize,
     pub(crate) outputs: usize,
@@ -34,12 +36,12 @@ impl Measure {
         Ok(loss)
     }
 
-    /// The standard error that the draws leave in the loss, unless it is exact.
+    /// The standard error that the draws and the nodes leave in the loss, unless it is exact.
     pub(crate) fn loss_stderr(&self, training: &Training) -> Option<f64> {
         let losses = self.losses(training);
         let (centre, draws) = (mean(&losses), losses.len() as f64);
         let squares: f64 = losses.iter().map(|loss| (loss - centre).powi(2)).sum();
-        (draws > 1.0).then(|| (squares / draws / (draws - 1.0)).sqrt())
+        (draws > 1.0).then(|| (squares / draws / (draws - 1.0)).sqrt().hypot(self.unsettled))
     }
 
     /// The loss by each draw.

@@ -1,11 +1,11 @@
 use std::ops::Deref;
 
 use feature_ntk::{Audit, Mask};
-use ntk_estimate::Stage;
 use serde::Serialize;
 
 use crate::kernel::doubts;
 use crate::labels::{Targets, number_classes};
+use crate::supervisor::Work;
 use crate::warning::is_unseen;
 use crate::{
     Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training, Warning,
@@ -110,7 +110,7 @@ pub fn audit_circuit(
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
     let (method, samples) = (estimate.method(), estimate.samples());
     warnings.extend(doubts(&estimate, estimator.settings())?);
-    let meter = supervisor::meter(estimator, &estimate, Stage::Audit);
+    let meter = supervisor::meter(estimator, &estimate, Work::Audit);
     let groups = estimate.clone().into_groups(train.nrows())?;
     let mut audit = if estimate.outputs() == 1 {
         Audit::metered(&*groups[0].prior, &numbered, options.ridge, &meter)?

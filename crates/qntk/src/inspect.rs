@@ -1,12 +1,13 @@
 mod shots;
 
 use gp_mean::Process;
-use ntk_estimate::{ConeSize, Diagnosis, Stage, Status};
+use ntk_estimate::{ConeSize, Diagnosis, Status};
 use qntk_kernel::solve::System;
 use serde::Serialize;
 
 use self::shots::Shots;
 use crate::kernel::doubts;
+use crate::supervisor::Work;
 use crate::warning::some_of;
 use crate::wording::power_of_ten;
 use crate::{
@@ -40,7 +41,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
     let sample_counts = SampleCounts::new(&estimate, epsilon, delta)?;
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
-    let meter = supervisor::meter(&estimator, &estimate, Stage::Solve);
+    let meter = supervisor::meter(&estimator, &estimate, Work::Spectrum);
     let (mut eigenvalues, mut constant, size) = (Vec::new(), None, estimate.rows());
     for group in estimate.magnified().into_groups(rows)? {
         let own = System::new(&*group.prior, &meter)?.eigenvalues()?;

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`read_model`], [`Circuit`], [`ansatz`] | A [`Model`], which an [`Estimator`] turns into kernels. |
 //! | [`kernel`] | [`KernelReport`]: the kernel, mean and covariance, with error bars. |
+//! | [`predict_mean`] | [`MeanReport`]: only the mean of the next, for far more rows. |
 //! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`], and its [`Regime`]. |
 //! | [`train`] | [`TrainReport`]: networks that are really trained. |
 //! | [`Predictor`] | The same from a fit that was saved. |
@@ -62,7 +63,8 @@ pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};
 #[cfg(feature = "plot")]
 pub use plot::Plot;
 pub use predict::{
-    LossCurve, PredictOptions, PredictReport, PredictionBound, predict, predict_from, predict_with,
+    LossCurve, MeanReport, PredictOptions, PredictReport, PredictionBound, predict, predict_from,
+    predict_mean, predict_with,
 };
 pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};

@@ -10,14 +10,38 @@ struct ByEstimator {
     estimator: Estimator,
     budget: Budget,
     stage: Stage,
+    /// What takes the memory, for a refusal.
+    what: &'static str,
 }
 
-/// The meter of a `stage` that works on this `estimate`.
-pub(crate) fn meter(estimator: &Estimator, estimate: &Estimate, stage: Stage) -> Meter {
+/// The kinds of work that are metered.
+#[derive(Clone, Copy)]
+pub(crate) enum Work {
+    /// A solve that only the eigendecomposition can do, for want of a ridge.
+    WithoutRidge,
+    WholeReport,
+    Mean,
+    Spectrum,
+    Audit,
+}
+
+/// The meter of some `work` on this `estimate`.
+pub(crate) fn meter(estimator: &Estimator, estimate: &Estimate, work: Work) -> Meter {
+    let (stage, what) = match work {
+        Work::WholeReport => {
+            (Stage::Solve, "without the setting `mean_only`, the matrices of this solve")
+        }
+        Work::WithoutRidge => {
+            (Stage::Solve, "without a number for the setting `ridge`, the matrices of this solve")
+        }
+        Work::Mean => (Stage::Solve, "the matrices of this solve"),
+        Work::Spectrum => (Stage::Solve, "the matrices of this spectrum"),
+        Work::Audit => (Stage::Audit, "the matrices of this audit"),
+    };
     // The inputs are held as they were read, and once more side by side.
     let inputs = 2 * size_of::<f64>() * estimate.inputs() * estimator.model().features();
     let budget = estimator.budget().beside(estimate.bytes()).beside(inputs as u64);
-    Meter::new(ByEstimator { estimator: estimator.clone(), budget, stage })
+    Meter::new(ByEstimator { estimator: estimator.clone(), budget, stage, what })
 }
 
 impl Supervisor for ByEstimator {
@@ -26,11 +50,7 @@ impl Supervisor for ByEstimator {
     }
 
     fn admit(&self, bytes: u64) -> Result<(), Error> {
-        let what = match self.stage {
-            Stage::Audit => "the matrices of this audit",
-            _ => "the matrices of this solve",
-        };
-        Ok(self.budget.check(what, bytes)?)
+        Ok(self.budget.check(self.what, bytes)?)
     }
 
     fn report(&self, done: f64, total: f64) -> Result<(), Error> {

@@ -52,7 +52,7 @@ impl ConjugateGradients {
         let (rows, columns) = (job.residuals.nrows(), features.scales.len());
         let vectors = flow::VECTORS
             * ((job.task.prior.mean().len() + 2 * columns) * job.residuals.ncols()) as f64;
-        let beside = vectors + 2.0 * features.train.numbers().max(features.test.numbers());
+        let beside = vectors + features.numbers();
         let numbers =
             |size: usize| beside + (size * (columns + size)) as f64 + Cholesky::cost(size).numbers;
         let fitting = SKETCH

@@ -9,7 +9,7 @@ use qntk_kernel::dense::product;
 use qntk_kernel::faer::concat;
 use qntk_kernel::solve::entrywise::{products, row_products, scale_rows};
 use qntk_kernel::solve::{Cholesky, Cost, Krylov, Modes, Signs, System};
-use qntk_kernel::{Covariance, Mat, MatRef};
+use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef};
 
 use super::Job;
 use super::flow::Flow;
@@ -56,7 +56,12 @@ pub(super) fn measure(
 ) -> Result<(Measure, f64)> {
     let (job, size, mut signs) = (flow.job, factor.size(), Signs::default());
     let times = |vectors: MatRef<'_, f64>| factor.times(vectors);
-    let leading = Modes::leading(size, &mut signs, times)?;
+    let leading = Modes::leading(size, &mut signs, times).map_err(|error| match error {
+        KernelError::NoConvergence => {
+            Solver::Cholesky.unsuited("a largest eigenvalue that stands apart")
+        }
+        other => other.into(),
+    })?;
     Solver::Cholesky.needs("a kernel that is not zero", !leading.values.is_empty())?;
     let (draws, variances) = initial_output(job.system, covariance, &leading, &mut signs)?;
     let others = |vectors: Mat<f64>| {
@@ -82,7 +87,8 @@ pub(super) fn measure(
             let loss = measure.loss(&training, &times)?;
             let has_settled = |(now, before): (&f64, &f64)| (now - before).abs() <= SETTLED * now;
             if !before.is_empty() && loss.iter().zip(&before).all(has_settled) {
-                return Ok((measure, largest));
+                let unsettled = (loss[loss.len() - 1] - before[loss.len() - 1]).abs();
+                return Ok((Measure { unsettled, ..measure }, largest));
             }
             before = loss;
         }
@@ -166,5 +172,5 @@ fn weigh(
         true => labels.get(seen.., ..).sum(),
         false => (job.residuals.squared_norm_l2() - squares.iter().sum::<f64>()).max(0.0),
     };
-    Measure { values, counts, squares, variances, null_square, rows, outputs }
+    Measure { values, counts, squares, variances, null_square, unsettled: 0.0, rows, outputs }
 }

@@ -17,6 +17,9 @@ pub(crate) struct Apply {
     /// The rows to predict, with or without their labels
     #[arg(long, value_name = "CSV")]
     test: PathBuf,
+    /// Give only the mean and its score, from the stored coefficients and with no new solve
+    #[arg(long)]
+    mean_only: bool,
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
@@ -42,15 +45,16 @@ impl Apply {
         )?;
         let truth = test.labels();
 
-        let report = watch.during(|| predictor.predict(test.inputs(), truth.as_ref()))?;
-        let report = report.map_err(|error| {
-            input::blame(
-                error,
-                predictor.estimator().model(),
-                &input::file::name(&self.predictor),
-                &[&test],
-            )
-        })?;
-        outputs.deliver(&report.with_output_names(columns.label_names()))
+        let (rows, names) = (test.inputs(), columns.label_names());
+        let blame = |error| {
+            let name = input::file::name(&self.predictor);
+            input::blame(error, predictor.estimator().model(), &name, &[&test])
+        };
+        if self.mean_only {
+            let report = watch.during(|| predictor.predict_mean(rows, truth.as_ref()))?;
+            return outputs.deliver(&report.map_err(blame)?.with_output_names(names));
+        }
+        let report = watch.during(|| predictor.predict(rows, truth.as_ref()))?;
+        outputs.deliver(&report.map_err(blame)?.with_output_names(names))
     }
 }

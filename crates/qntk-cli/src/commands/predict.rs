@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::Args;
 use qntk::wording::value;
 use qntk::{
-    Estimate, Estimator, PredictOptions, PredictReport, Predictor, Provenance, Ridge, Split,
+    Estimate, Estimator, MeanReport, PredictOptions, PredictReport, Predictor, Provenance, Ridge,
+    Solver, Split,
 };
 
 use crate::console;
@@ -31,6 +32,12 @@ pub(crate) struct Predict {
     /// What is added to the kernel's diagonal; auto takes the least leave-one-out error [default: 0]
     #[arg(long, value_name = "R|auto", allow_negative_numbers = true)]
     ridge: Option<Ridge>,
+    /// Give only the mean and its score, which takes one linear solve, and so far more rows
+    #[arg(long, conflicts_with_all = ["baselines", "check"])]
+    mean_only: bool,
+    /// How the training is solved [default: auto, the one of least cost]
+    #[arg(long, value_name = "auto|eigen|cholesky|cg")]
+    solver: Option<Solver>,
     /// Compare with linear and RBF kernels on the same rows
     #[arg(long)]
     baselines: bool,
@@ -78,19 +85,27 @@ impl Predict {
             }
             estimate = Some(job::estimate(checkpoint)?);
         }
+        let keep = |predictor: Option<Predictor>| {
+            predictor.zip(save).map_or(Ok(()), |(predictor, file)| {
+                let provenance = Provenance::new(network.schema().family, tables.columns());
+                let bytes = predictor.with_provenance(&provenance).to_bytes()?;
+                file.write(|out| out.write_all(&bytes))?;
+                console::note(format!("wrote {}", file.path().display()));
+                anyhow::Ok(())
+            })
+        };
+        let names = tables.columns().label_names();
+        if self.mean_only {
+            let (predictor, report) =
+                job.run(|estimator| self.fit_mean(estimator, estimate, split, &options))?;
+            self.warn_of_flags(&report, false);
+            return keep(predictor).and(outputs.deliver(&report.with_output_names(names)));
+        }
         let (predictor, report) =
             job.run(|estimator| self.fit(estimator, estimate, split, &options))?;
-        self.warn_of_flags(&report);
-
-        let saved = predictor.zip(save).map_or(Ok(()), |(predictor, file)| {
-            let provenance = Provenance::new(network.schema().family, tables.columns());
-            let bytes = predictor.with_provenance(&provenance).to_bytes()?;
-            file.write(|out| out.write_all(&bytes))?;
-            console::note(format!("wrote {}", file.path().display()));
-            anyhow::Ok(())
-        });
-        let outputs = outputs.deliver(&report.with_output_names(tables.columns().label_names()));
-        saved.and(outputs)
+        self.warn_of_flags(&MeanReport::from(&report), report.bound.is_some());
+        self.warn_of_rate(&report);
+        keep(predictor).and(outputs.deliver(&report.with_output_names(names)))
     }
 
     fn options(&self) -> Result<PredictOptions> {
@@ -98,6 +113,7 @@ impl Predict {
         options.time = self.time.unwrap_or(options.time);
         options.learning_rate = self.learning_rate.unwrap_or(options.learning_rate);
         options.ridge = self.ridge.unwrap_or(options.ridge);
+        options.solver = self.solver.unwrap_or(options.solver);
         options.baselines = self.baselines;
         options.check = self.check.unwrap_or(options.check);
         options.epsilon = self.estimate.epsilon.unwrap_or(options.epsilon);
@@ -124,9 +140,23 @@ impl Predict {
         Ok((Some(predictor), report))
     }
 
-    fn warn_of_flags(&self, report: &PredictReport) {
+    fn fit_mean(
+        &self,
+        estimator: &Estimator,
+        estimate: Option<Estimate>,
+        split: Split<'_>,
+        options: &PredictOptions,
+    ) -> qntk::Result<(Option<Predictor>, MeanReport)> {
+        if self.save.is_none() {
+            return Ok((None, qntk::predict_mean(estimator, estimate, split, options)?));
+        }
+        let (predictor, report) = Predictor::fit_mean(estimator, estimate, split, options)?;
+        Ok((Some(predictor), report))
+    }
+
+    /// `counted` is whether the report has the counts of Theorem 4, which use ε and δ.
+    fn warn_of_flags(&self, report: &MeanReport, counted: bool) {
         let flags = &self.estimate;
-        let counted = report.bound.is_some();
         flags.warn_if_exact(
             report.method,
             &[
@@ -142,6 +172,9 @@ impl Predict {
                 "--learning-rate does not change the predictions at infinite time; add --time",
             );
         }
+    }
+
+    fn warn_of_rate(&self, report: &PredictReport) {
         if let Some((rate, limit)) = self.learning_rate.zip(report.max_learning_rate)
             && rate >= limit
         {

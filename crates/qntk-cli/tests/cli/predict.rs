@@ -126,3 +126,35 @@ fn a_predictor_of_version_1_keeps_its_columns() {
     assert_close(&report["mean"], &[-1.0, 1.0], 1e-9);
     assert_close(&report["rmse"], &[0.0], 1e-9);
 }
+
+#[test]
+fn the_mean_alone_is_that_of_the_whole_report_in_every_form() {
+    let sandbox = Sandbox::new().with_regression();
+    let command = format!("{NET} --test test.csv --ridge 0.1");
+    let whole = sandbox.json(&command);
+    for solver in ["eigen", "cholesky", "cg"] {
+        let flags = format!(
+            "--mean-only --solver {solver} --save net.predictor --output out.csv --plot out.svg"
+        );
+        let fitted = sandbox.json(&format!("{command} {flags}"));
+        let applied = sandbox.json("apply net.predictor --test test.csv --mean-only");
+        assert_eq!((&fitted["solver"], &applied["solver"]), (&json!(solver), &json!(null)));
+        for report in [fitted, applied] {
+            assert_close(&report["mean"], &numbers(&whole["mean"]), 1e-7);
+            assert_close(&report["rmse"], &numbers(&whole["rmse"]), 1e-7);
+            assert!(
+                ["stderr", "variance", "rank", "loss", "regime"]
+                    .iter()
+                    .all(|key| report.get(key).is_none())
+            );
+        }
+        assert!(
+            sandbox.text("out.csv").starts_with("mean\n")
+                && sandbox.text("out.svg").contains("Predictions")
+        );
+    }
+    assert_eq!(sandbox.json("apply net.predictor --test test.csv")["variance"], whole["variance"]);
+    sandbox.run(&format!("{command} --solver cg")).exits(1).says("needs --mean-only");
+    sandbox.run(&format!("{command} --mean-only --baselines")).exits(2);
+    sandbox.run(&format!("{command} --solver lu")).exits(2).says("cholesky or cg");
+}

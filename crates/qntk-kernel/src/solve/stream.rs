@@ -48,7 +48,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The numbers in one block or part.
-    pub fn numbers(&self) -> f64 {
+    pub(super) fn numbers(&self) -> f64 {
         let piece = |length: usize, across: usize| length.min(step(across)) * across;
         piece(self.rows(), self.columns()).max(piece(self.columns(), self.rows())) as f64
     }

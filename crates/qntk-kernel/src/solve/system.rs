@@ -105,9 +105,9 @@ impl<'a> System<'a> {
     pub fn cost(&self) -> Cost {
         let (size, test) = (self.size() as f64, self.prior.shape().1 as f64);
         match &self.features {
-            Some(Weighted { train, test, .. }) => Cost {
-                operations: train.pass(self.size() / 2),
-                numbers: size * size + 2.0 * train.numbers().max(test.numbers()),
+            Some(features) => Cost {
+                operations: features.train.pass(self.size() / 2),
+                numbers: size * size + features.numbers(),
             },
             None => {
                 Cost { operations: 0.0, numbers: size * (size + MATRICES_FOR_ONE * size.max(test)) }
@@ -207,6 +207,11 @@ impl<'a> Weighted<'a> {
             test,
             scales: weights.iter().map(|weight| weight.sqrt()).collect(),
         })
+    }
+
+    /// The numbers that a pass holds: a piece of Φ, and one made from it.
+    pub fn numbers(&self) -> f64 {
+        2.0 * self.train.numbers().max(self.test.numbers())
     }
 
     /// W^½ B.

@@ -3,7 +3,7 @@ use qntk_plot::{Chart, Figure, HeatMap, Series};
 use super::{Plot, numbered};
 use crate::report::facts;
 use crate::wording::value;
-use crate::{Labels, Mat, PredictReport};
+use crate::{Labels, Mat, MeanReport, PredictReport};
 
 /// The most outputs in a plot, which is the number of colours.
 const OUTPUTS_DRAWN: usize = 8;
@@ -19,26 +19,9 @@ impl Plot for PredictReport {
             .log_x()
             .include_y(0.0);
         let figure = Figure::new().chart(loss.series(Series::line("", losses)));
-        let method = facts::method(self.method, self.samples, self.seed);
-        let (figure, note) = match &self.classes {
-            _ if self.mean.nrows() == 0 => (figure, String::new()),
-            None => (
-                figure.chart(self.values_chart()),
-                "Bars are one standard deviation of the trained network. ".into(),
-            ),
-            Some(classes) => {
-                let more = if classes.len() > CLASSES_NAMED { ", …" } else { "" };
-                let names = classes[..classes.len().min(CLASSES_NAMED)].join(", ");
-                (
-                    self.add_class_panels(figure),
-                    if classes.len() > HeatMap::MOST_NAMED {
-                        format!("Classes, from 0: {names}{more}. ")
-                    } else {
-                        String::new()
-                    },
-                )
-            }
-        };
+        let mean = MeanReport::from(self);
+        let (figure, note) =
+            mean.add_panels(figure, Some(&|row, output| self.deviation(row, output)));
         let (figure, note) = match self.baselines_chart() {
             Some(chart) => (
                 figure.chart(chart),
@@ -46,7 +29,14 @@ impl Plot for PredictReport {
             ),
             None => (figure, note),
         };
-        figure.footnote(format!("{note}Ridge {}. Method: {method}.", value(self.ridge)))
+        figure.footnote(note + &mean.footnote())
+    }
+}
+
+impl Plot for MeanReport {
+    fn figure(&self) -> Figure {
+        let (figure, note) = self.add_panels(Figure::new(), None);
+        figure.footnote(note + &self.footnote())
     }
 }
 
@@ -62,9 +52,37 @@ impl PredictReport {
             .y_label(if self.classes.is_some() { "test accuracy" } else { "rms test error" });
         Some(chart.series(Series::points("", numbered(scores?)).errors(errors)))
     }
+}
+
+/// The standard deviation of one trained network, for a row and an output.
+type Deviation<'a> = &'a dyn Fn(usize, usize) -> f64;
+
+impl MeanReport {
+    fn footnote(&self) -> String {
+        let method = facts::method(self.method, self.samples, self.seed);
+        format!("Ridge {}. Method: {method}.", value(self.ridge))
+    }
+
+    /// The figure with the predictions, and what its footnote says of them.
+    fn add_panels(&self, figure: Figure, deviation: Option<Deviation<'_>>) -> (Figure, String) {
+        match &self.classes {
+            _ if self.mean.nrows() == 0 => (figure, String::new()),
+            None => {
+                let note = deviation
+                    .map_or("", |_| "Bars are one standard deviation of the trained network. ");
+                (figure.chart(self.values_chart(deviation)), note.into())
+            }
+            Some(classes) if classes.len() > HeatMap::MOST_NAMED => {
+                let more = if classes.len() > CLASSES_NAMED { ", …" } else { "" };
+                let names = classes[..classes.len().min(CLASSES_NAMED)].join(", ");
+                (self.add_class_panels(figure), format!("Classes, from 0: {names}{more}. "))
+            }
+            Some(_) => (self.add_class_panels(figure), String::new()),
+        }
+    }
 
     /// Predictions against the labels, or against the row if there are none.
-    fn values_chart(&self) -> Chart {
+    fn values_chart(&self, deviation: Option<Deviation<'_>>) -> Chart {
         let mean = &self.mean;
         let mut chart = Chart::new("Predictions").x_label("test row").y_label("prediction");
         for (output, name) in self.output_names.iter().enumerate().take(OUTPUTS_DRAWN) {
@@ -75,8 +93,12 @@ impl PredictReport {
                 }
                 _ => Series::points(name, numbered(means)),
             };
-            chart = chart
-                .series(series.errors((0..mean.nrows()).map(|row| self.deviation(row, output))));
+            chart = chart.series(match deviation {
+                Some(deviation) => {
+                    series.errors((0..mean.nrows()).map(|row| deviation(row, output)))
+                }
+                None => series,
+            });
         }
         if let Some(Labels::Values(truth)) = &self.test_labels {
             let ends = [truth.as_ref().min(), truth.as_ref().max()]

@@ -1,12 +1,13 @@
 pub(crate) mod fits;
 pub(crate) mod groups;
+pub(crate) mod mean;
 mod options;
 mod probabilities;
 mod report;
 mod solved;
 
 use groups::Group;
-use ntk_estimate::Stage;
+pub use mean::{MeanReport, predict_mean};
 pub use options::PredictOptions;
 pub use report::{LossCurve, PredictReport, PredictionBound};
 
@@ -20,6 +21,7 @@ use crate::regime::check::Checker;
 use crate::regime::range;
 use crate::regime::signals::Outcome;
 use crate::regime::verdict::{self, Evidence};
+use crate::supervisor::Work;
 use crate::{
     Error, Estimate, Estimator, GuaranteeReport, Mat, Method, Regime, Result, Signals, Split,
     Warning, baseline, supervisor,
@@ -117,7 +119,8 @@ pub(crate) fn solve(
     let targets = Targets::new(split.labels)?;
     targets.check_outputs(estimate.outputs())?;
     let checker = Checker::new(estimator, split, &targets, options.check)?;
-    let meter = estimator.map(|estimator| supervisor::meter(estimator, &estimate, Stage::Solve));
+    let meter = estimator
+        .map(|estimator| supervisor::meter(estimator, &estimate, options.work(Work::WholeReport)));
     let (meter, labels) = (meter.unwrap_or_default(), targets.matrix.as_ref());
     let groups = Group::all(estimate.clone(), labels.nrows(), labels.ncols())?;
     let has_bias = breadth.is_some_and(|breadth| breadth.has_bias);
@@ -126,6 +129,7 @@ pub(crate) fn solve(
         own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
         labels,
         options,
+        wants_details: true,
         wants_coefficients: wants_coefficients || has_bias,
         meter: &meter,
     };

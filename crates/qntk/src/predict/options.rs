@@ -2,6 +2,7 @@ use ntk_estimate::bounds::Scale;
 
 use crate::labels::Targets;
 use crate::regime::check::Checker;
+use crate::supervisor::Work;
 use crate::{Error, Estimator, Result, Ridge, Solver, Split, Training};
 
 /// The accuracy for which sample counts are reported, unless another is asked for.
@@ -95,6 +96,12 @@ impl PredictOptions {
         Self { solver, ..self }
     }
 
+    /// The `usual` kind of work, unless it lacks a ridge.
+    pub(crate) fn work(&self, usual: Work) -> Work {
+        let is_bare = self.ridge == Ridge::default() && self.time.is_infinite();
+        if is_bare || self.ridge == Ridge::Auto { Work::WithoutRidge } else { usual }
+    }
+
     /// Whether they ask for something that takes the whole spectrum.
     pub(crate) fn needs_eigen(&self) -> bool {
         self.baselines || self.check > 0
@@ -126,6 +133,16 @@ impl PredictOptions {
         let targets = Targets::new(split.labels)?;
         targets.check_outputs(estimator.model().outputs())?;
         Checker::new(Some(estimator), split, &targets, self.check).map(drop)
+    }
+
+    /// Checks that they ask for nothing that [`predict_mean`](crate::predict_mean) leaves out.
+    ///
+    /// # Errors
+    /// If they ask for baselines or a check.
+    pub fn check_mean_only(&self) -> Result<()> {
+        let cause = "the setting `mean_only` leaves out the setting `baselines` and the setting `check`; \
+                     give only one or the other";
+        if self.needs_eigen() { Err(Error::Training(cause.into())) } else { Ok(()) }
     }
 
     /// The training, with ridge 0 if that is still to be chosen.

@@ -16,6 +16,7 @@ pub(super) struct Request<'a> {
     pub(super) own_labels: &'a [Mat<f64>],
     pub(super) labels: MatRef<'a, f64>,
     pub(super) options: &'a PredictOptions,
+    pub(super) wants_details: bool,
     pub(super) wants_coefficients: bool,
     pub(super) meter: &'a Meter,
 }
@@ -59,6 +60,7 @@ impl<'a> Request<'a> {
             let mut solution = task
                 .with_best_ridge(wants_best_ridge && is_single)
                 .with_solver(if options.needs_eigen() { Solver::Eigen } else { options.solver })
+                .with_mean_only(!self.wants_details)
                 .with_coefficients(self.wants_coefficients)
                 .solve()?;
             solution.process.take_if(|_| !is_single && !options.needs_eigen());
@@ -75,7 +77,7 @@ impl<'a> Request<'a> {
         })
     }
 
-    fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
+    pub(super) fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
         self.groups.iter().zip(self.own_labels).map(move |(group, labels)| {
             Task::new(&*group.prior, labels.as_ref(), training).with_meter(self.meter.clone())
         })

@@ -8,11 +8,11 @@ pub use provenance::Provenance;
 
 use crate::columns::Columns;
 use crate::labels::number_classes;
-use crate::predict::groups::Group;
+use crate::predict::mean::{Coefficients, SolvedMean, solve_mean};
 use crate::predict::{estimate_and_solve, solve};
 use crate::{
-    Estimate, Estimator, Labels, Mat, MatRef, Method, PredictOptions, PredictReport, Result, Split,
-    predict,
+    Estimate, Estimator, Labels, Mat, MatRef, MeanReport, Method, PredictOptions, PredictReport,
+    Result, Split, predict,
 };
 
 /// A fitted network that can be saved, loaded and applied to new rows.
@@ -59,25 +59,52 @@ impl Predictor {
         Ok(Self::of_fit(estimator, solved, split, options))
     }
 
+    /// As [`predict_mean`](crate::predict_mean), with the predictor of that fit.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn fit_mean(
+        estimator: &Estimator,
+        estimate: Option<Estimate>,
+        split: Split<'_>,
+        options: &PredictOptions,
+    ) -> Result<(Self, MeanReport)> {
+        let solved = solve_mean(estimator, estimate, split, options, Coefficients::Wanted)?;
+        Ok((Self::of_mean(estimator, &solved, split, options), solved.report))
+    }
+
     fn of_fit(
         estimator: &Estimator,
-        (report, coefficients): (PredictReport, Option<Mat<f64>>),
+        (whole, coefficients): (PredictReport, Option<Mat<f64>>),
         split: Split<'_>,
         options: &PredictOptions,
     ) -> (Self, PredictReport) {
-        let coefficients = coefficients.expect("a fit asks for its coefficients");
-        let mut settings = estimator.settings().clone();
+        let solved = SolvedMean {
+            report: (&whole).into(),
+            coefficients,
+            mixes_methods: whole.mixes_methods,
+        };
+        (Self::of_mean(estimator, &solved, split, options), whole)
+    }
+
+    fn of_mean(
+        estimator: &Estimator,
+        solved: &SolvedMean,
+        split: Split<'_>,
+        options: &PredictOptions,
+    ) -> Self {
+        let (report, mut settings) = (&solved.report, estimator.settings().clone());
         (settings.method, settings.seed, settings.epsilon) = (report.method, report.seed, None);
         settings.precision = None;
         settings.samples = Some(report.samples).filter(|&samples| samples > 0);
-        if report.mixes_methods {
+        if solved.mixes_methods {
             (settings.method, settings.samples) = (Method::Auto, estimator.settings().samples);
         }
         let estimator = Estimator::new(estimator.model().clone(), settings);
         let training = PredictOptions::default().with_time(options.time).with_ridge(report.ridge);
         let options = training.with_learning_rate(options.learning_rate);
-        let (train, labels) = (split.train.to_owned(), split.labels.clone());
-        (Self::new(estimator, options, train, labels, coefficients), report)
+        let coefficients = solved.coefficients.clone().expect("a fit asks for its coefficients");
+        Self::new(estimator, options, split.train.to_owned(), split.labels.clone(), coefficients)
     }
 
     fn new(
@@ -101,31 +128,37 @@ impl Predictor {
     /// # Errors
     /// If the rows or labels do not fit, or put the circuit outside the class of the fit's method.
     pub fn predict(&self, rows: MatRef<'_, f64>, labels: Option<&Labels>) -> Result<PredictReport> {
-        let split = Split::new(self.train.as_ref(), &self.labels, rows)?;
-        let split = labels.map_or(Ok(split), |labels| split.with_test_labels(labels))?;
-        predict(&self.estimator, split, &self.options)
+        predict(&self.estimator, self.split(rows, labels)?, &self.options)
     }
 
-    /// Only the mean, as rows × outputs.
+    /// The report of [`predict_mean`](crate::predict_mean), from the stored coefficients.
     ///
-    /// An exact kernel applies the stored coefficients. A sampled one solves again, since what a
-    /// seed draws can depend on the rows, and old coefficients would amplify the mismatch.
+    /// A sampled kernel is drawn anew, and what a seed draws can depend on the rows. So it solves
+    /// again unless the coefficients are seen to fit it, which only infinite time can show.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict).
+    pub fn predict_mean(
+        &self,
+        rows: MatRef<'_, f64>,
+        labels: Option<&Labels>,
+    ) -> Result<MeanReport> {
+        let (split, stored) =
+            (self.split(rows, labels)?, Coefficients::Stored(self.coefficients.as_ref()));
+        Ok(solve_mean(&self.estimator, None, split, &self.options, stored)?.report)
+    }
+
+    /// Only the mean of [that report](Self::predict_mean), as rows × outputs.
     ///
     /// # Errors
     /// As [`predict`](Self::predict).
     pub fn mean(&self, rows: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        if self.estimator.settings().method != Method::Exact {
-            return Ok(self.predict(rows, None)?.mean);
-        }
-        let inputs = Split::new(self.train.as_ref(), &self.labels, rows)?.inputs()?;
-        let estimate = self.estimator.estimate(inputs.as_ref())?;
-        let groups = Group::all(estimate, self.train.nrows(), self.outputs())?;
-        let apply = |group: &Group| {
-            let coefficients = group.gather(self.coefficients.as_ref());
-            Ok(gp_mean::apply_coefficients(&*group.prior, coefficients.as_ref())?)
-        };
-        let means = groups.iter().map(apply).collect::<Result<Vec<_>>>()?;
-        Ok(Group::scatter(&groups, means.iter().map(Mat::as_ref)))
+        Ok(self.predict_mean(rows, None)?.mean)
+    }
+
+    fn split<'a>(&'a self, rows: MatRef<'a, f64>, labels: Option<&'a Labels>) -> Result<Split<'a>> {
+        let split = Split::new(self.train.as_ref(), &self.labels, rows)?;
+        labels.map_or(Ok(split), |labels| split.with_test_labels(labels))
     }
 
     /// The class of each output, if the labels were classes.

@@ -21,6 +21,7 @@ mod audit;
 pub(crate) mod facts;
 mod inspect;
 mod kernel;
+mod mean;
 mod prediction;
 mod sheet;
 mod summary;

@@ -19,7 +19,8 @@ use crate::labels::Targets;
 use crate::regime::range;
 use crate::wording::{count, rough, value};
 use crate::{
-    Error, Estimator, LossCurve, Mat, PredictOptions, Result, Ridge, Split, Warning, predict,
+    Error, Estimator, LossCurve, Mat, PredictOptions, Result, Ridge, Solver, Split, Warning,
+    predict,
 };
 use trainer::{Ensemble, Plan, Trained, Trainer};
 
@@ -194,7 +195,8 @@ fn forecast(
     ridge: f64,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Forecast>> {
-    let mut options = PredictOptions::default().with_ridge(ridge);
+    // Any other solver would only estimate the loss.
+    let mut options = PredictOptions::default().with_ridge(ridge).with_solver(Solver::Eigen);
     if plan.optimizer == Optimizer::Gd {
         options = options.with_time(plan.steps as f64).with_learning_rate(plan.rate);
     }
