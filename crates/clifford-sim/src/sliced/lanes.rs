@@ -106,9 +106,15 @@ pub fn plane_by_plane() {
 pub struct Simd(pub(super) Level);
 
 impl Simd {
-    /// The widest.
+    /// The widest, or at most AVX2 if the environment variable `QNTK_NO_AVX512` is set.
     pub fn detect() -> Self {
-        Self(Level::new())
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(avx2) = best.as_avx2().filter(|_| std::env::var_os("QNTK_NO_AVX512").is_some())
+        {
+            return Self(Level::Avx2(avx2));
+        }
+        Self(best)
     }
 
     /// All of them, from scalar up.
