@@ -24,19 +24,17 @@ pub(crate) fn estimate(problem: Problem) -> Result<Estimate, Error> {
 }
 
 pub(crate) fn finish(problem: &Problem) -> Result<Finished, Error> {
-    match finish_once(problem) {
-        // A rare walk may outgrow its budget where the trial samples did not.
-        Err(error @ Error::SumBudget { .. }) if problem.settings().method == Method::Auto => {
-            if choice::serving(Method::Statevector, problem).is_err() {
-                return Err(choice::without_state_vectors(error));
-            }
-            let mut setup = problem.setup.clone();
-            (setup.settings.method, setup.settings.precision) =
-                (Method::Statevector, problem.settings().aim());
-            finish_once(&Problem::new(Arc::clone(&problem.bound), setup)?)
-        }
-        finished => finished,
+    let finished = finish_once(problem);
+    if problem.settings().method != Method::Auto {
+        return finished;
     }
+    // A rare walk may outgrow its budget where the trial samples did not.
+    choice::or_by_state_vectors(problem, finished, |engine| {
+        let mut setup = problem.setup.clone();
+        (setup.settings.method, setup.settings.precision) =
+            (engine.method(), problem.settings().aim());
+        finish_once(&Problem::new(Arc::clone(&problem.bound), setup)?)
+    })
 }
 
 pub(crate) fn finish_each(problems: &[Problem]) -> Result<Vec<Finished>, Error> {

@@ -84,19 +84,23 @@ pub(crate) fn sampler(problem: &Problem) -> Result<&'static dyn Engine, Error> {
     }
     match (cheapest, failure) {
         (Some((_, engine)), _) => Ok(engine),
-        (None, Some(error)) => Err(without_state_vectors(error)),
+        (None, Some(error)) => or_by_state_vectors(problem, Err(error), Ok),
         // State vectors take every class, so their refusal is the one that tells why nothing does.
         (None, None) => serving(Method::Statevector, problem),
     }
 }
 
-/// The same failure, where state vectors are known to be no way out.
-pub(crate) fn without_state_vectors(error: Error) -> Error {
-    match error {
-        Error::SumBudget { gates, words, .. } => {
-            Error::SumBudget { gates, words, is_too_wide: true }
-        }
-        other => other,
+/// What was `attempted`, unless a sum of words has outgrown its budget there. State vectors then do
+/// the work `again`, or the failure says that they are no way out.
+pub(crate) fn or_by_state_vectors<T>(
+    problem: &Problem,
+    attempted: Result<T, Error>,
+    again: impl FnOnce(&'static dyn Engine) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let Err(Error::SumBudget { gates, words, .. }) = attempted else { return attempted };
+    match serving(Method::Statevector, problem) {
+        Ok(engine) => again(engine),
+        Err(_) => Err(Error::SumBudget { gates, words, is_too_wide: true }),
     }
 }
 
