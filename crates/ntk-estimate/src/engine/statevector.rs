@@ -21,8 +21,13 @@ use crate::{Budget, Error, Method, Settings};
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
 const LAYOUT: Layout = Layout { stripe: 1, default_samples: 256 };
 
-/// One operation of a [`Cost`] updates about this many amplitudes.
-const AMPLITUDES_IN_AN_OPERATION: f64 = 5.0;
+/// The operations of a [`Cost`] in one sample. Each row takes them for an amplitude's update, for a
+/// step and for a parameter. Each pair of rows takes them for itself and for a parameter.
+const AN_UPDATE: f64 = 0.15;
+const A_STEP: f64 = 1.0;
+const A_SLOPE: f64 = 3.0;
+const A_PAIR: f64 = 0.5;
+const A_PRODUCT: f64 = 0.025;
 
 /// The rows that one task takes through a narrow network together, which fill the SIMD lanes twice.
 const ROWS_A_TASK: usize = 8;
@@ -59,8 +64,13 @@ impl Engine for Statevector {
 
     fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
         let (bound, network) = (&problem.bound, network(problem)?);
+        let ((updates, steps), rows) = (network.work(), bound.rows() as f64);
+        let seen = bound.steps().iter().zip(bound.seen()).filter(|(_, seen)| **seen);
+        let slopes =
+            seen.flat_map(|(step, _)| step.parameters()).count().min(bound.parameters()) as f64;
+        let a_row = AN_UPDATE * updates + A_STEP * steps as f64 + A_SLOPE * slopes;
         Ok(Cost {
-            operations: bound.rows() as f64 * network.cost() / AMPLITUDES_IN_AN_OPERATION,
+            operations: rows * a_row + rows * rows / 2.0 * (A_PAIR + A_PRODUCT * slopes),
             features: 0.0,
             bytes: Sums::bytes(bound.rows()) + network.bytes(),
         })

@@ -101,6 +101,14 @@ impl Network {
         self.patches.iter().map(Patch::cost).sum()
     }
 
+    /// The amplitudes that the tuned state vector updates for one gradient, once gates are fused,
+    /// and the steps that it takes them through.
+    #[doc(hidden)]
+    pub fn work(&self) -> (f64, usize) {
+        let updates = self.programs.iter().flatten().map(Program::updates).sum();
+        (updates, self.patches.iter().map(|patch| patch.steps.len()).sum())
+    }
+
     /// The memory that the state vectors of one gradient take.
     #[doc(hidden)]
     pub fn bytes(&self) -> u64 {

@@ -15,6 +15,9 @@ pub(in crate::sim) const TILE_QUBITS: usize = 11;
 /// The widest patch that keeps rows in its lanes. A lone row leaves the other lanes idle there.
 const NARROW_QUBITS: usize = 10;
 
+/// The way there is this share of the work of an op, as the way back takes two states.
+const FORWARD_SHARE: f64 = 0.3;
+
 /// A gate at the addresses that its qubits have when its time comes.
 #[derive(Clone, Debug)]
 pub(super) enum Op {
@@ -99,6 +102,16 @@ impl Program {
             Self { is_tiled, tile_qubits, order: first_order, leading, stages, terms, products };
         program.settle(bound);
         program
+    }
+
+    /// The amplitudes that one value and gradient take through an op, there and back. An op that is
+    /// not undone counts for its share of that, and so does a term.
+    pub(in crate::sim) fn updates(&self) -> f64 {
+        let undone: usize = self.stages.iter().map(|stage| stage.ops.len() - stage.settled).sum();
+        let settled: usize = self.stages.iter().map(|stage| stage.settled).sum();
+        let factors: usize = self.products.iter().map(|product| product.sums.len()).sum();
+        let forwards = 1 + settled + self.terms.len() + factors;
+        (undone as f64 + FORWARD_SHARE * forwards as f64) * (1u64 << self.order.len()) as f64
     }
 
     /// Drops the probes that find no derivative, and marks the ops ahead of the first that does.
