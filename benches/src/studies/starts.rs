@@ -24,7 +24,7 @@ pub struct Starts {
     /// [default: 100]
     #[arg(long, value_parser = at_least(1))]
     qubits: Option<usize>,
-    /// [default: 1,2,4,8,12,16,24,32]
+    /// [default: 1,2,4,8,12,16,20]
     #[arg(long, value_delimiter = ',', value_parser = at_least(1))]
     depths: Vec<usize>,
 }
@@ -42,7 +42,7 @@ impl Starts {
             format!("Brickwork on {qubits} qubits at zero input, with Z on the middle qubit.");
 
         let mut table = Table::default();
-        for depth in lab.sizes(&self.depths, &[1, 2, 4, 8, 12, 16, 24, 32], &[1, 4, 8]) {
+        for depth in lab.sizes(&self.depths, &[1, 2, 4, 8, 12, 16, 20], &[1, 4, 8]) {
             for init in STARTS {
                 eprintln!("starts: depth {depth}, {init}");
                 let Mean { value, error } = first_layer(qubits, depth, init, Options::default())?;

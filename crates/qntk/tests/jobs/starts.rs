@@ -107,9 +107,6 @@ fn a_predictor_of_version_3_keeps_its_starts_and_its_noise() {
     let options = PredictOptions::default().with_time(1.0);
     let (predictor, report) = Predictor::fit(&noisy_families(), split, &options).unwrap();
     let path = repository().join("crates/qntk/tests/jobs/stored/noisy-families-v3.qntk");
-    if !path.exists() {
-        std::fs::write(&path, predictor.to_bytes().unwrap()).unwrap();
-    } //TEMP
     for bytes in [predictor.to_bytes().unwrap(), std::fs::read(path).unwrap()] {
         assert_eq!(bytes[8], 3);
         let loaded = Predictor::from_bytes(&bytes).unwrap();
