@@ -100,7 +100,7 @@ impl Paired {
             .into_iter()
             .chain(matrices)
             .try_for_each(|part| check_finite("the trained model", part))?;
-        if system.misses_features(|vectors| model.solve(vectors))? {
+        if system.misses_features(ridge, |vectors| model.solve(vectors))? {
             paired.alignment_stderr.fill(f64::INFINITY);
             paired.stability_stderr.as_mut().fill(f64::INFINITY);
         }

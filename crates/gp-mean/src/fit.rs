@@ -80,7 +80,7 @@ impl<'a> Fit<'a> {
             unfittable: self.unfittable_share(),
             sampling: space.sampling_error(&linearisation)?,
             misses_features: System::new(process.prior(), &Meter::default())?
-                .misses_features(gain)?,
+                .misses_features(training.effective_ridge(), gain)?,
             condition: process.eigenvalues()[0]
                 * linearisation.gains().iter().copied().fold(0.0, f64::max),
         };

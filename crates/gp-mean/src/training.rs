@@ -79,6 +79,11 @@ impl Training {
         }
     }
 
+    /// 1/g(0): the ridge that would hold the slowest modes back as far as this training does.
+    pub(crate) fn effective_ridge(&self) -> f64 {
+        self.gain(0.0).recip()
+    }
+
     /// g(λ) for each eigenvalue.
     pub(crate) fn gains(&self, values: &[f64]) -> Vec<f64> {
         values.iter().map(|&value| self.gain(value)).collect()

@@ -52,7 +52,7 @@ impl Solve for Factorisation {
         let sampling =
             spread::sampling_error(&flow, learnt.as_ref(), measure.whitened_norm(&training))?;
         let gain = |vectors: MatRef<'_, f64>| flow.gain_on_rows(vectors);
-        let misses_features = system.misses_features(gain)?;
+        let misses_features = system.misses_features(training.effective_ridge(), gain)?;
 
         // This comes last, as it takes the place of the factor.
         let rank = factor.count_above(system.zero_share() * largest)?.unwrap_or(0);
