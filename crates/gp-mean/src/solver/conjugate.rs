@@ -24,6 +24,9 @@ use crate::{Error, Result, Solution, Solver};
 /// The rows of the sketch: as many as fit, within these limits.
 const SKETCH: std::ops::RangeInclusive<usize> = 128..=4096;
 
+/// Clearing an entry of the sketch, or adding to it, takes as long as so many operations of a product.
+const SKETCHING: f64 = 100.0;
+
 /// The steps that a solve is counted at before its sketch is known, and the most that it may take.
 const USUAL_STEPS: f64 = 60.0;
 const MOST_STEPS: f64 = 2000.0;
@@ -113,16 +116,20 @@ impl Sketch {
         /// The last pivots are one in this many.
         const LAST: usize = 16;
         let (mut rows, mut signs) = (Mat::zeros(size, features.scales.len()), Signs::default());
+        meter.add(SKETCHING * (size * rows.ncols()) as f64)?;
         for block in features.train.blocks() {
             let (range, block) = block?;
             let signs = signs.draw(range.len(), 1);
-            let columns = rows.par_col_iter_mut().zip(block.par_col_iter()).zip(&features.scales);
-            columns.for_each(|((mut sums, values), scale)| {
-                let places = (0..size).cycle().skip(range.start % size);
-                for (place, (value, sign)) in places.zip(values.iter().zip(signs.col_as_slice(0))) {
-                    sums[place] += scale * sign * value;
-                }
-            });
+            let places = Vec::from_iter(range.map(|row| row % size));
+            rows.par_col_iter_mut().zip(&features.scales).enumerate().for_each(
+                |(j, (mut sums, scale))| {
+                    let signed = block.col_as_slice(j).iter().zip(signs.col_as_slice(0));
+                    for (&place, (value, sign)) in places.iter().zip(signed) {
+                        sums[place] += scale * sign * value;
+                    }
+                },
+            );
+            meter.add(SKETCHING * (places.len() * rows.ncols()) as f64)?;
         }
         let mut factor = Cholesky::new(gram(rows.as_ref())?, meter);
         meter.add_product(size, rows.ncols(), size / 2)?;

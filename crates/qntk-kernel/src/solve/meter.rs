@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Result;
 
 /// About the operations of a matrix product that one thread does in a second.
-const OPERATIONS_A_SECOND: f64 = 4e10;
+const OPERATIONS_A_SECOND: f64 = 2.5e10;
 
 /// The bytes that a solve plans for if nobody tells it.
 const DEFAULT_MEMORY: u64 = 4_000_000_000;

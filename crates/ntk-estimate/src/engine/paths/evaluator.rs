@@ -5,7 +5,7 @@ use std::ops::Range;
 use pauli::Letter;
 use qnn_circuit::internal::Column;
 use qntk_kernel::Mat;
-use qntk_kernel::faer::{ColRef, MatMut};
+use qntk_kernel::faer::MatMut;
 use rustc_hash::FxHashMap;
 
 use super::feature::{Decoder, Feature};
@@ -46,14 +46,18 @@ impl<'a> Evaluator<'a> {
         values
     }
 
-    /// Adds the features to the columns of `values`.
+    /// Writes the features into the columns of `values`, which are zero and lie in one piece each.
     pub(super) fn fill(&mut self, features: &[Feature], values: MatMut<'_, f64>) {
         let mut product = vec![0.0; self.rows.len()];
-        for (mut sums, feature) in values.col_iter_mut().zip(features) {
-            for (coefficient, word) in feature {
+        for (column, feature) in values.col_iter_mut().zip(features) {
+            let sums = column.try_as_col_major_mut().expect("a column is one piece").as_slice_mut();
+            let Some(((coefficient, word), others)) = feature.split_first() else { continue };
+            sums.fill(*coefficient);
+            self.multiply(sums, word.iter());
+            for (coefficient, word) in others {
                 product.fill(*coefficient);
                 self.multiply(&mut product, word.iter());
-                sums += ColRef::from_slice(&product);
+                sums.iter_mut().zip(&product).for_each(|(sum, product)| *sum += product);
             }
         }
     }
