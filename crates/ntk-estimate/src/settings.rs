@@ -56,6 +56,9 @@ impl Default for Settings {
     }
 }
 
+/// A method `with_field` for each of some fields. It serves the other crates of qntk too.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! setters {
     ($($setter:ident $field:ident: $type:ty),*) => {$(
         #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]

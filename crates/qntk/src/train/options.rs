@@ -98,18 +98,8 @@ impl Default for TrainOptions {
     }
 }
 
-macro_rules! setters {
-    ($($setter:ident $field:ident: $type:ty),*) => {$(
-        #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
-        #[must_use]
-        pub fn $setter(self, $field: $type) -> Self {
-            Self { $field: $field.into(), ..self }
-        }
-    )*};
-}
-
 impl TrainOptions {
-    setters!(
+    ntk_estimate::setters!(
         with_optimizer optimizer: Optimizer,
         with_loss loss: Loss,
         with_steps steps: usize,
