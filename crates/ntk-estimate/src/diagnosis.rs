@@ -5,11 +5,12 @@ pub(crate) mod layers;
 
 use std::f64::consts::LOG10_2;
 
-use qnn_circuit::{Bound, Class, Cone};
+use qnn_circuit::internal::ConeSizes;
+use qnn_circuit::{Bound, Class};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::chain::Chain;
-use crate::engine::{Engine, Role, Variances, choice};
+use crate::engine::{Engine, Role, Variances, choice, faint};
 use crate::problem::Problem;
 use crate::{Error, Method, job};
 
@@ -26,6 +27,11 @@ pub struct Diagnosis {
     pub method: Method,
     /// The size of each term's light cone.
     pub cones: Vec<ConeSize>,
+    /// The method that gave the gradient variances. They may have to be sampled where the kernel
+    /// is exact.
+    pub variance_method: Method,
+    /// Their samples over all inputs, or 0 for the exact method and the chain.
+    pub variance_samples: u64,
     /// The variance of each parameter's derivative at initialisation, averaged over the inputs
     /// and the outputs.
     pub gradient_variance: Vec<f64>,
@@ -44,6 +50,8 @@ pub struct Diagnosis {
     /// too wide for that, the kernel is zero, or the model has a readout. Of several groups of
     /// outputs it is the largest.
     pub fluctuation: Option<f64>,
+    /// Its standard error.
+    pub fluctuation_stderr: Option<f64>,
 }
 
 /// The size of a light cone.
@@ -99,23 +107,30 @@ pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Diagnosis, Er
     let error = |entry: (usize, &f64)| {
         if *entry.1 > 0.0 { plain(entry).max(f64::MIN_POSITIVE) } else { 0.0 }
     };
+    let fluctuation = fluctuation::measure(problem)?;
     Ok(Diagnosis {
         class: bound.class(),
         method: engine.method(),
         cones: cone_sizes(bound),
+        variance_method: variances.method,
+        variance_samples: variances.samples,
         status: status(&variances),
         gradient_variance: variances.values.iter().enumerate().map(plain).collect(),
         gradient_variance_stderr: variances.stderr.iter().enumerate().map(error).collect(),
         log10_gradient_variance: variances.values.iter().enumerate().map(log10).collect(),
         layers: layers::of_parameters(bound),
-        fluctuation: fluctuation::measure(problem)?,
+        fluctuation: fluctuation.map(|found| found.value),
+        fluctuation_stderr: fluctuation.map(|found| found.stderr),
     })
 }
 
 pub(crate) fn cone_sizes(bound: &Bound) -> Vec<ConeSize> {
-    let size =
-        |cone: Cone| ConeSize { qubits: cone.qubits().len(), parameters: cone.parameters().len() };
-    bound.map_cones(size)
+    let ConeSizes { qubits, parameters } = bound.cone_sizes();
+    qubits
+        .into_iter()
+        .zip(parameters)
+        .map(|(qubits, parameters)| ConeSize { qubits, parameters })
+        .collect()
 }
 
 /// The engine's own variances, or the chain's where those would say too little.
@@ -126,9 +141,10 @@ fn variances(engine: &dyn Engine, problem: &Problem) -> Result<Variances, Error>
     let is_blind = problem.settings().aim().is_some()
         && problem.settings().method == Method::Auto
         && count(Status::BelowResolution) > count(Status::Alive);
-    // Exact tables hold plain doubles, and on a long cone their zeros may be underflows.
-    let may_underflow =
-        engine.role() == Role::Exact && problem.bound.has_long_cones() && count(Status::Dead) > 0;
+    // Exact tables hold plain doubles, and on a large cone their zeros may be underflows.
+    let may_underflow = variances.method == Method::Exact
+        && faint::may_underflow(problem)
+        && count(Status::Dead) > 0;
     if engine.role() != Role::Rounded
         && (is_blind || may_underflow)
         && choice::suits(&Chain, problem).is_ok()

@@ -3,6 +3,7 @@
 
 pub(crate) mod chain;
 pub(crate) mod choice;
+pub(crate) mod faint;
 pub(crate) mod gradients;
 pub(crate) mod list;
 mod pairs;
@@ -151,6 +152,16 @@ pub(crate) struct Variances {
     pub(crate) stderr: Vec<f64>,
     /// Both are in units of 2 to these powers, if there are any.
     pub(crate) exponents: Vec<i64>,
+    /// What gave them, which need not be the method of the kernel, and from how many samples.
+    pub(crate) method: Method,
+    pub(crate) samples: u64,
+}
+
+impl Variances {
+    pub(crate) fn exact(values: Vec<f64>) -> Self {
+        let stderr = vec![0.0; values.len()];
+        Self { values, stderr, exponents: Vec::new(), method: Method::Exact, samples: 0 }
+    }
 }
 
 /// Whether the average over θ may be taken over Clifford points (Proposition 1).

@@ -21,7 +21,7 @@ use crate::outputs::solution::Joined;
 use crate::{Error, Guarantee, Method, OutputGroup, precision};
 
 /// Below this power of ten, a kernel's small eigenvalues and its errors leave the range of a double.
-const UNDERFLOW: f64 = -280.0;
+pub(crate) const UNDERFLOW: f64 = -280.0;
 
 /// The kernel of a model at some inputs, from any method.
 ///

@@ -1,7 +1,7 @@
 //! What a kernel's errors are aimed at, how they are measured, and how much work they may take.
 
 use crate::engine::Cost;
-use crate::estimate::solution::Solution;
+use crate::estimate::solution::{Matrices, Solution};
 use crate::{Error, Method, Settings};
 
 /// What `auto` aims at if nothing else is asked for.
@@ -38,13 +38,18 @@ impl Settings {
     }
 }
 
+/// The matrices on the first few rows.
+pub(crate) fn watched(solution: &dyn Solution) -> Result<Matrices, Error> {
+    let rows = 0..solution.mean().values.len().min(WATCHED);
+    solution.block(rows.clone(), rows)
+}
+
 /// The rms error of K over its rms entry. It is infinite if nothing has been seen, and zero if K is
 /// zero for certain.
 pub(crate) fn measure(solution: &dyn Solution) -> Result<f64, Error> {
     let magnified = solution.magnified();
     let solution = magnified.as_deref().unwrap_or(solution);
-    let watched = 0..solution.mean().values.len().min(WATCHED);
-    let block = solution.block(watched.clone(), watched)?;
+    let block = watched(solution)?;
     let error = block.stderr.norm_l2();
     Ok(if error == 0.0 { 0.0 } else { error / block.ntk.norm_l2() })
 }

@@ -1,7 +1,7 @@
 mod shots;
 
 use gp_mean::Process;
-use ntk_estimate::{ConeSize, Diagnosis, Status};
+use ntk_estimate::{ConeSize, Diagnosis, Status, Tiling};
 use qntk_kernel::solve::System;
 use serde::Serialize;
 
@@ -39,7 +39,8 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     let (doubts, underflows) =
         (doubts(&estimate, estimator.settings())?, estimate.underflow().is_some());
     let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
-    let sample_counts = SampleCounts::new(&estimate, epsilon, delta)?;
+    let kernel_error = Some(estimate.precision()?).filter(|error| error.is_finite());
+    let sample_counts = SampleCounts::new(&estimate, &estimator.tiling(), epsilon, delta)?;
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
     let meter = supervisor::meter(&estimator, &estimate, Work::Spectrum);
     let (mut eigenvalues, mut constant, size) = (Vec::new(), None, estimate.rows());
@@ -72,7 +73,10 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         outputs: model.outputs(),
         terms: diagnosis.cones.len(),
         rows,
+        kernel_error,
         cones: diagnosis.cones,
+        variance_method: diagnosis.variance_method,
+        variance_samples: diagnosis.variance_samples,
         parameter_names: model.circuit().parameter_names().to_vec(),
         gradient_variance: diagnosis.gradient_variance,
         gradient_variance_stderr: diagnosis.gradient_variance_stderr,
@@ -88,6 +92,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
             .map(|(largest, _)| 2.0 / largest)
             .filter(|rate| rate.is_finite() && !underflows),
         fluctuation: diagnosis.fluctuation,
+        fluctuation_stderr: diagnosis.fluctuation_stderr,
         sample_counts,
         warnings,
     })
@@ -115,8 +120,16 @@ pub struct InspectReport {
     pub terms: usize,
     /// The number of inputs.
     pub rows: usize,
+    /// The rms error of the kernel over its rms entry, which the spectrum inherits. It is `None` if
+    /// no sample saw anything.
+    pub kernel_error: Option<f64>,
     /// The light cone of each term.
     pub cones: Vec<ConeSize>,
+    /// The method that gave the gradient variances. They may have to be sampled where the kernel
+    /// is exact.
+    pub variance_method: Method,
+    /// Their samples over all inputs, or 0 for the exact method and the chain.
+    pub variance_samples: u64,
     /// The parameters, in the order declared. The next six lists follow it.
     pub parameter_names: Vec<String>,
     /// The variance of each derivative over the initialisation, averaged over the inputs and
@@ -146,6 +159,8 @@ pub struct InspectReport {
     /// How far the empirical kernel of one network lies from K, relative to K. It is `None` if
     /// the light cones are too wide to simulate.
     pub fluctuation: Option<f64>,
+    /// Its standard error. It comes from the state vectors of 32 networks, whatever the method.
+    pub fluctuation_stderr: Option<f64>,
     /// What it costs to sample the kernel.
     pub sample_counts: SampleCounts,
     /// Reasons why the circuit may not train.
@@ -170,12 +185,16 @@ pub struct SampleCounts {
 }
 
 impl SampleCounts {
-    fn new(estimate: &Estimate, epsilon: f64, delta: f64) -> Result<Self> {
+    fn new(estimate: &Estimate, tiling: &Tiling, epsilon: f64, delta: f64) -> Result<Self> {
         let (scale, rows) = (estimate.scale(), estimate.rows());
         let mut standard_error = None;
         if estimate.samples() > 0 {
             let some = 0..rows.min(STDERR_ROWS);
-            let largest = estimate.block(some.clone(), some)?.stderr.norm_max();
+            let mut largest = 0.0;
+            tiling.visit(estimate, [some.clone(), some], |tile| {
+                largest = tile.stderr.norm_max().max(largest);
+                Ok::<_, crate::Error>(())
+            })?;
             let samples = estimate.samples() as f64 * (largest / epsilon).powi(2);
             standard_error = samples.is_finite().then(|| samples.ceil().max(1.0));
         }

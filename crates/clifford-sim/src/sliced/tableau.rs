@@ -5,7 +5,7 @@ use pauli::{Letter, PauliWord};
 use super::{Lanes, plane_by_plane};
 
 /// A Pauli string i^δ (−1)^ε Z^z X^x in each lane, stored only on a window of qubits.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SlicedPauli {
     start: usize,
     /// The X bits and the Z bits of each qubit from `start` on.

@@ -17,8 +17,16 @@ const MAX_AMPLITUDES: f64 = 2e9;
 /// A kernel below this share of its bound is made of the squares of rounding errors.
 const ROUNDING: f64 = 1e-24;
 
-/// The rms spread over the rms mean, or `None` if the cones are too wide for the time or the memory, or the kernel is zero.
-pub(super) fn measure(problem: &Problem) -> Result<Option<f64>, Error> {
+/// The rms spread over the rms mean.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fluctuation {
+    pub(super) value: f64,
+    /// By the jackknife over the draws.
+    pub(super) stderr: f64,
+}
+
+/// There is none if the cones are too wide for the time or the memory, or the kernel is zero.
+pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>, Error> {
     let Ok(network) = statevector::network(problem) else { return Ok(None) };
     let all = problem.bound.rows();
     let rows: Vec<usize> =
@@ -34,12 +42,31 @@ pub(super) fn measure(problem: &Problem) -> Result<Option<f64>, Error> {
     };
     let kernels = || (0..DRAWS).into_par_iter().map(kernel).collect::<Result<Vec<_>, Error>>();
     let kernels = problem.budget().install(network.bytes(), kernels)??;
-    let (mut signal, mut noise) = (0.0, 0.0);
-    for entry in 0..rows.len().pow(2) {
-        let mean = kernels.iter().map(|kernel| kernel[entry]).sum::<f64>() / DRAWS as f64;
-        signal += mean * mean;
-        noise += kernels.iter().map(|kernel| (kernel[entry] - mean).powi(2)).sum::<f64>()
-            / (DRAWS - 1) as f64;
+    let (signal, noise) = signal_and_noise(kernels.iter());
+    if signal <= ROUNDING * ntk_range(problem)? {
+        return Ok(None);
     }
-    Ok((signal.sqrt() > ROUNDING * ntk_range(problem)?).then(|| (noise / signal).sqrt()))
+    let without = |left_out: usize| {
+        let (signal, noise) =
+            signal_and_noise(kernels[..left_out].iter().chain(&kernels[left_out + 1..]));
+        noise / signal
+    };
+    let (values, count) = (Vec::from_iter((0..kernels.len()).map(without)), DRAWS as f64);
+    let mean = values.iter().sum::<f64>() / count;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    let stderr = (squares * (count - 1.0) / count).sqrt();
+    // If one draw holds all of the kernel, nothing is known of the others.
+    Ok(stderr.is_finite().then_some(Fluctuation { value: noise / signal, stderr }))
+}
+
+/// The norms of the mean of some kernels, and of their standard deviation.
+fn signal_and_noise<'a>(kernels: impl Iterator<Item = &'a Vec<f64>>) -> (f64, f64) {
+    let kernels = Vec::from_iter(kernels);
+    let (count, mut signal, mut noise) = (kernels.len() as f64, 0.0, 0.0);
+    for entry in 0..kernels[0].len() {
+        let mean = kernels.iter().map(|kernel| kernel[entry]).sum::<f64>() / count;
+        signal += mean * mean;
+        noise += kernels.iter().map(|kernel| (kernel[entry] - mean).powi(2)).sum::<f64>();
+    }
+    (f64::sqrt(signal), f64::sqrt(noise / (count - 1.0)))
 }

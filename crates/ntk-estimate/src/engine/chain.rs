@@ -104,6 +104,8 @@ impl Chain {
             values: found.iter().map(|variance| variance.value).collect(),
             stderr: found.iter().map(|variance| variance.error).collect(),
             exponents: found.iter().map(|variance| variance.exponent).collect(),
+            method: Method::Chain,
+            samples: 0,
         })
     }
 }

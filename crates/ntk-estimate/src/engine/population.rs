@@ -116,6 +116,8 @@ impl Engine for Population {
         Ok(Variances {
             values: spreads.iter().map(|spread| spread.mean).collect(),
             exponents: Vec::new(),
+            method: Method::Population,
+            samples: (size * POPULATIONS) as u64,
             stderr: spreads.iter().zip(course.reaches(turns.parameters)).map(error).collect(),
         })
     }

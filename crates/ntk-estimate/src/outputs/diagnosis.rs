@@ -16,30 +16,39 @@ pub(super) fn of_groups(
         class: bound.class(),
         method,
         cones: cone_sizes(bound),
+        variance_method: Method::Exact,
+        variance_samples: 0,
         gradient_variance: vec![0.0; count],
         gradient_variance_stderr: vec![0.0; count],
         log10_gradient_variance: vec![None; count],
         status: vec![Status::Dead; count],
         layers: layers::of_parameters(bound),
         fluctuation: None,
+        fluctuation_stderr: None,
     };
     let mut fluctuations = Vec::new();
     for ((problem, finished), group) in outputs.problems.iter().zip(finished).zip(&grouping.groups)
     {
         let part = diagnosis::by(finished.engine, problem)?;
         add(&mut whole, &part, group.len() as f64 / grouping.outputs() as f64);
-        fluctuations.push(part.fluctuation);
+        fluctuations.push(part.fluctuation.zip(part.fluctuation_stderr));
     }
     // The weights that stand for a readout have its mean kernel, but not its fluctuation.
     if !outputs.has_readout {
-        let known: Option<Vec<f64>> = fluctuations.into_iter().collect();
-        whole.fluctuation = known.and_then(|known| known.into_iter().reduce(f64::max));
+        let known: Option<Vec<(f64, f64)>> = fluctuations.into_iter().collect();
+        let largest = known.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0));
+        (whole.fluctuation, whole.fluctuation_stderr) = largest.unzip();
     }
     Ok(whole)
 }
 
 /// Adds a group that has this `share` of the outputs. Errors add up whole, as groups may share draws.
 fn add(whole: &mut Diagnosis, part: &Diagnosis, share: f64) {
+    // The whole is only as certain as its least certain part.
+    if whole.variance_method == Method::Exact || whole.variance_samples < part.variance_samples {
+        (whole.variance_method, whole.variance_samples) =
+            (part.variance_method, part.variance_samples);
+    }
     for at in 0..whole.status.len() {
         whole.gradient_variance[at] += share * part.gradient_variance[at];
         whole.gradient_variance_stderr[at] += share * part.gradient_variance_stderr[at];

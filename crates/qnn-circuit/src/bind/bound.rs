@@ -5,6 +5,7 @@ use pauli::{Letter, Observable, PauliSum, PauliWord, Product};
 
 use super::amplitudes::Amplitudes;
 use super::column::Column;
+use super::cone::sizes::ConeSizes;
 use super::facts::Facts;
 use super::step::{Placed, Step};
 use super::{euler, merge, preparation, unwrap};
@@ -231,10 +232,12 @@ impl Bound {
         self.cones.check()
     }
 
-    /// What `keep` makes of the cone of each term as it was given. The cones are not held.
+    /// The size of the cone of each term as it was given. The cones themselves are not found.
     #[doc(hidden)]
-    pub fn map_cones<T: Send>(&self, keep: impl Fn(Cone) -> T + Sync) -> Vec<T> {
-        self.scene().map(&self.measured, keep)
+    pub fn cone_sizes(&self) -> ConeSizes {
+        let Scene { steps, qubits, register } = self.scene();
+        let terms = (0..self.measured.terms()).map(|index| cones::term(&self.measured, index));
+        ConeSizes::new(terms, steps, qubits, register)
     }
 
     /// The cones with their indices: all of them, or a few typical ones where they are long.

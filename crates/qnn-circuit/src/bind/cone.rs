@@ -1,3 +1,5 @@
+pub(crate) mod sizes;
+
 use std::collections::BTreeMap;
 
 use clifford_sim::Clifford;
@@ -37,23 +39,11 @@ impl Cone {
 
     /// The cone of one term, or one that holds the cones of several.
     pub(crate) fn new(terms: &[Product], steps: &[Step], wires: &Wires) -> Self {
-        let mut possible = Possible(BTreeMap::new());
-        let elsewhere = if terms.len() > 1 { bit(Letter::I) } else { 0 };
-        for &(qubit, factor) in terms.iter().flat_map(Product::factors) {
-            let set = possible.0.entry(qubit).or_insert(elsewhere);
-            factor.letters().for_each(|(_, letter)| *set |= bit(letter));
-        }
+        let mut possible = Possible::at_end(terms);
         let support: Vec<usize> = possible.0.keys().copied().collect();
         let (mut inside, mut parameters) = (Vec::new(), Vec::new());
         wires.walk(steps, steps.len(), Direction::Earlier, support.into_iter(), |index| {
-            let changes = match &steps[index] {
-                Step::Clifford(clifford) => possible.conjugate(clifford),
-                Step::Rotation { axis, .. }
-                | Step::Trainable { axis, .. }
-                | Step::Formula { axis, .. } => possible.rotate(axis),
-                Step::Noise(noise) => possible.disturb(noise),
-            };
-            if !changes {
+            if !possible.pass(&steps[index]) {
                 return Next::Pass;
             }
             inside.push(index as u32);
@@ -83,12 +73,34 @@ fn bit(letter: Letter) -> u8 {
 struct Possible(BTreeMap<usize, u8>);
 
 impl Possible {
+    /// What any of these terms holds at the end of the circuit.
+    fn at_end(terms: &[Product]) -> Self {
+        let mut sets = BTreeMap::new();
+        let elsewhere = if terms.len() > 1 { bit(Letter::I) } else { 0 };
+        for &(qubit, factor) in terms.iter().flat_map(Product::factors) {
+            let set = sets.entry(qubit).or_insert(elsewhere);
+            factor.letters().for_each(|(_, letter)| *set |= bit(letter));
+        }
+        Self(sets)
+    }
+
+    /// Takes the term back through a step. Says whether that can change it.
+    fn pass(&mut self, step: &Step) -> bool {
+        match step {
+            Step::Clifford(clifford) => self.conjugate(clifford),
+            Step::Rotation { axis, .. }
+            | Step::Trainable { axis, .. }
+            | Step::Formula { axis, .. } => self.rotate(axis),
+            Step::Noise(noise) => self.disturb(noise),
+        }
+    }
+
     fn letters(&self, qubit: usize) -> impl Iterator<Item = Letter> + Clone + use<> {
         let set = self.0.get(&qubit).copied().unwrap_or(bit(Letter::I));
         LETTERS.into_iter().filter(move |&letter| set & bit(letter) != 0)
     }
 
-    /// Takes the term back through a rotation by any angle. Says whether that can change it.
+    /// The same for a rotation by any angle.
     fn rotate(&mut self, axis: &PauliWord) -> bool {
         let (mut even, mut odd) = (true, false);
         for (qubit, letter) in axis.iter() {

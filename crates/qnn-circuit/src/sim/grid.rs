@@ -86,9 +86,12 @@ impl<'a> Grid<'a> {
             let shifted = |turns: u8| {
                 let mut point = point.to_vec();
                 point[*parameter] = point[*parameter].wrapping_add(turns);
-                value(&view, &point, row)
+                Vec::from_iter(terms(&view, &point, row))
             };
-            gradient[*parameter] = scale * (shifted(1) - shifted(3)) / 2.0;
+            // Term by term, or a large one that does not change would swallow the others.
+            let changes =
+                shifted(1).into_iter().zip(shifted(3)).map(|(above, below)| above - below);
+            gradient[*parameter] = scale * changes.fold(0.0, |sum, change| sum + change) / 2.0;
         }
         Ok(gradient)
     }
@@ -124,12 +127,17 @@ impl<'a> Grid<'a> {
 }
 
 fn value(view: &CliffordView<'_>, point: &[u8], row: usize) -> f64 {
+    terms(view, point, row).fold(0.0, |sum, term| sum + term)
+}
+
+/// What each term adds to the value.
+fn terms(view: &CliffordView<'_>, point: &[u8], row: usize) -> impl Iterator<Item = f64> {
     let terms = view.bound().observable().terms().iter().enumerate();
-    terms.fold(0.0, |sum, (term, (coefficient, word))| {
+    terms.map(move |(term, (coefficient, word))| {
         let mut word = word.clone();
         let sign = view.cone(term).fold(Phase::ONE, |sign, (_, step)| {
             sign * step.preimage(&mut word, row, |parameter| point[parameter])
         });
-        sum + coefficient * sign.re() * view.bound().expectation(&word, row)
+        coefficient * sign.re() * view.bound().expectation(&word, row)
     })
 }

@@ -7,7 +7,11 @@ use pauli::{Factor, PauliWord};
 
 use crate::{Bound, Cone};
 
-/// A light cone, with every term whose own cone lies on the same qubits.
+/// Terms share a state vector only if their coefficients lie within this factor of the first one's.
+/// The rounding of a much larger term would drown the gradient of a small one.
+const SIMILAR: f64 = 1e5;
+
+/// A light cone, with every term of a similar size whose own cone lies on the same qubits.
 #[derive(Clone, Debug)]
 pub(super) struct Patch {
     /// Its qubits, lowest first. A qubit's place here is its *local* number.
@@ -52,8 +56,12 @@ impl Patch {
             let qubits = cones[term].qubits();
             let Some(&first) = qubits.first() else { continue };
             let holds = |group: &usize| {
-                let around = cones[groups[*group][0]].qubits();
-                qubits.iter().all(|qubit| around.binary_search(qubit).is_ok())
+                let leader = groups[*group][0];
+                let ratio = (bound.coefficient(term) / bound.coefficient(leader)).abs();
+                ratio.max(ratio.recip()) <= SIMILAR
+                    && qubits
+                        .iter()
+                        .all(|qubit| cones[leader].qubits().binary_search(qubit).is_ok())
             };
             match groups_on[first].iter().copied().find(holds) {
                 Some(group) => groups[group].push(term),

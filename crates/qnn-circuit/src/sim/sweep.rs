@@ -110,21 +110,30 @@ impl<'a> Sweep<'a> {
         record: &mut Record<'_>,
     ) -> Result<[f64; LANES], Error> {
         let state = self.state(row);
-        let values =
-            |points: &[Turns]| Ok(self.values(&self.pulled_terms(points, row)?, &state, mask));
         let mut shifted = points.to_vec();
         for (_, amount) in &self.turns {
             let &Amount::Trainable { parameter, scale, .. } = amount else { continue };
             let [low, high] = points[parameter];
             shifted[parameter] = [!low, high ^ low];
-            let above: [f64; LANES] = values(&shifted)?;
+            let above = self.pulled_terms(&shifted, row)?;
             shifted[parameter] = [!low, high ^ !low];
-            let below = values(&shifted)?;
+            let below = self.pulled_terms(&shifted, row)?;
             shifted[parameter] = [low, high];
-            let derivatives = std::array::from_fn(|lane| scale * (above[lane] - below[lane]) / 2.0);
+            // Term by term, or a large one that does not change would swallow the others.
+            let mut derivatives = [0.0; LANES];
+            let terms = above.iter().zip(&below).zip(self.bound.observable().terms());
+            for ((above, below), (coefficient, _)) in terms.filter(|(pair, _)| pair.0 != pair.1) {
+                let mut change = [0.0; LANES];
+                add_expectation(above, &state, mask, *coefficient, &mut change);
+                add_expectation(below, &state, mask, -coefficient, &mut change);
+                derivatives
+                    .iter_mut()
+                    .zip(change)
+                    .for_each(|(sum, change)| *sum += scale * change / 2.0);
+            }
             record(parameter, &derivatives, Lanes::from_fn(|lane| derivatives[lane] != 0.0));
         }
-        values(points)
+        Ok(self.values(&self.pulled_terms(points, row)?, &state, mask))
     }
 
     fn state(&self, row: usize) -> Vec<[f64; 3]> {

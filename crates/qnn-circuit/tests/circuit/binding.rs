@@ -126,3 +126,20 @@ fn bad_models_and_inputs_are_named() {
     assert!(ansatz::brickwork(0, 1, ansatz::Encoding::Basis).is_err());
     assert!(ansatz::brickwork(10, usize::MAX, ansatz::Encoding::Basis).is_err());
 }
+
+#[test]
+fn one_pass_gives_the_sizes_of_the_light_cones() {
+    use crate::random::{Kind, model};
+
+    let kinds = [Kind::Flips, Kind::Cliffords, Kind::Shared, Kind::Formulas, Kind::Amplitudes];
+    let random =
+        kinds.into_iter().flat_map(|kind| (0..20).map(move |seed| model(kind, seed, 7, 9)));
+    let ladder = ansatz::hardware_efficient(40, 2, ansatz::Encoding::Angle).unwrap();
+    let ladder = (Model::new(ladder, PauliSum::sum_z(40)).unwrap(), vec![vec![0.3; 40]]);
+    for (model, inputs) in random.chain([ladder]) {
+        let bound = model.bind(&inputs).unwrap();
+        let sizes = bound.cones().iter().map(|cone| (cone.qubits().len(), cone.parameters().len()));
+        let found = bound.cone_sizes();
+        assert_eq!((found.qubits, found.parameters), sizes.unzip());
+    }
+}

@@ -62,11 +62,12 @@ impl Plot for InspectReport {
             .series(Series::line("mean of the layer", means));
 
         Figure::new().chart(spectrum).chart(gradients).footnote(format!(
-            "{}.{bars} Not drawn: {} dead and {} below resolution. Method: {}.",
+            "{}.{bars} Not drawn: {} dead and {} below resolution. Kernel: {}. Variances: {}.",
             facts::model(self.class, self.qubits, self.parameters),
             self.names_with(Status::Dead).len(),
             self.names_with(Status::BelowResolution).len(),
-            facts::method(self.method, self.samples, self.seed)
+            facts::method(self.method, self.samples, self.seed),
+            self.variances_by()
         ))
     }
 }

@@ -5,7 +5,7 @@ use ntk_estimate::Status;
 use super::summary::cells;
 use super::{Column, Report, Sheet, Summary, facts};
 use crate::wording::{confidence, count, list, percent, power_of_ten, rough, value};
-use crate::{InspectReport, Mat, Warning};
+use crate::{InspectReport, Mat, Method, Warning};
 
 /// Of a deeper circuit, the summary shows evenly spaced layers.
 const LAYERS_SHOWN: usize = 24;
@@ -26,6 +26,7 @@ impl Report for InspectReport {
             "light cones",
             format!("up to {qubits} and {parameters}, over {}", count(self.terms, "term")),
         );
+        summary.fact("variances", self.variances_by());
         summary.fact("alive", count(self.names_with(Status::Alive).len(), "parameter"));
         for (label, status) in
             [("below resolution", Status::BelowResolution), ("dead", Status::Dead)]
@@ -50,11 +51,14 @@ impl Report for InspectReport {
                 layer.number,
                 layer.parameters,
                 size(layer.log10_mean),
-                size(layer.log10_largest)
+                size(layer.log10_largest),
+                rough(layer.largest_error)
             ]
         });
-        let header = cells!["layer", "parameters", "mean", "largest"];
-        summary.table("Gradient variance by layer", [header].into_iter().chain(rows));
+        let header = cells!["layer", "parameters", "mean", "largest", "errors up to"];
+        let columns = header.len() - usize::from(self.variance_method == Method::Exact);
+        let table = [header].into_iter().chain(rows).map(|row| row[..columns].to_vec());
+        summary.table("Gradient variance by layer", table);
         summary
     }
 
@@ -82,9 +86,15 @@ pub(crate) struct Layer {
     /// The logarithms of their mean and of the largest, unless all are zero.
     pub(crate) log10_mean: Option<f64>,
     log10_largest: Option<f64>,
+    largest_error: f64,
 }
 
 impl InspectReport {
+    /// The method of the gradient variances, in words.
+    pub(crate) fn variances_by(&self) -> String {
+        facts::method(self.variance_method, self.variance_samples, self.seed)
+    }
+
     pub(crate) fn names_with(&self, wanted: Status) -> Vec<&String> {
         let named = self.parameter_names.iter().zip(&self.status);
         named.filter(|(_, status)| **status == wanted).map(|(name, _)| name).collect()
@@ -92,17 +102,21 @@ impl InspectReport {
 
     pub(crate) fn by_layer(&self) -> Vec<Layer> {
         let mut layers = BTreeMap::<_, Vec<_>>::new();
-        for (&layer, &variance) in self.layers.iter().zip(&self.log10_gradient_variance) {
-            layers.entry(layer).or_default().push(variance);
+        for (parameter, &layer) in self.layers.iter().enumerate() {
+            layers.entry(layer).or_default().push(parameter);
         }
-        let layer = |(number, logarithms): (_, Vec<Option<f64>>)| {
+        let layer = |(number, members): (_, Vec<usize>)| {
+            let logarithms =
+                Vec::from_iter(members.iter().map(|&at| self.log10_gradient_variance[at]));
+            let errors = members.iter().map(|&at| self.gradient_variance_stderr[at]);
+            let largest_error = errors.fold(0.0, f64::max);
             let log10_largest = logarithms.iter().flatten().copied().reduce(f64::max);
             let log10_mean = log10_largest.map(|largest| {
                 let sum: f64 =
                     logarithms.iter().flatten().map(|log10| 10f64.powf(log10 - largest)).sum();
                 largest + (sum / logarithms.len() as f64).log10()
             });
-            Layer { number, parameters: logarithms.len(), log10_mean, log10_largest }
+            Layer { number, parameters: logarithms.len(), log10_mean, log10_largest, largest_error }
         };
         layers.into_iter().map(layer).collect()
     }
@@ -125,6 +139,13 @@ fn add_shots(summary: &mut Summary, report: &InspectReport) {
 }
 
 fn add_spectrum(summary: &mut Summary, report: &InspectReport) {
+    match report.kernel_error {
+        Some(0.0) => {}
+        Some(error) => {
+            summary.fact("kernel error", format!("{}% of its rms entry", rough(100.0 * error)))
+        }
+        None => summary.fact("kernel error", "unknown"),
+    }
     summary.fact("rank", format!("{} of {}", report.rank, report.rows));
     if let [largest, .., smallest] = report.eigenvalues[..report.rank]
         && largest > 0.0
@@ -140,10 +161,14 @@ fn add_spectrum(summary: &mut Summary, report: &InspectReport) {
     if let Some(rate) = report.max_learning_rate {
         summary.fact("learning rate", format!("stable below {}", value(rate)));
     }
-    if let Some(fluctuation) = report.fluctuation {
+    if let Some((fluctuation, stderr)) = report.fluctuation.zip(report.fluctuation_stderr) {
         summary.fact(
             "fluctuation",
-            format!("one network's kernel differs from K by {}", percent(fluctuation)),
+            format!(
+                "one network's kernel differs from K by {} ± {}%, by state vectors",
+                percent(fluctuation),
+                rough(100.0 * stderr)
+            ),
         );
     }
 }

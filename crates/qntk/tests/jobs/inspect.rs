@@ -2,6 +2,8 @@
 
 use approx::assert_abs_diff_eq;
 use qntk::ntk_estimate::Status;
+use qntk::pauli::{Letter, PauliWord};
+use qntk::report::Report;
 use qntk::{Estimator, Method, Settings, inspect};
 
 use crate::models::{assert_close, assert_within, column, flip, json, kinds, method, read};
@@ -43,4 +45,60 @@ fn the_counts_are_for_the_accuracy_asked_and_start_no_long_run() {
     // One sample is 0 or 1 with equal chance, so its variance is ¼.
     assert_abs_diff_eq!(counts.standard_error.unwrap() / 1e14, 0.25, epsilon = 0.15);
     assert!(inspect(&flip(Settings::default().with_epsilon(-1.0)), column(&[0.0])).is_err());
+}
+
+#[test]
+fn variances_that_are_sampled_beside_an_exact_kernel_say_so() {
+    let statements = "input bit x; qubit q; ry(t) q; if (x) s q; h q;";
+    let estimator = Estimator::new(read(statements, "Z0").unwrap(), method(Method::Exact));
+    let report = inspect(&estimator, column(&[0.0, 1.0])).unwrap();
+    assert_eq!((report.method, report.kernel_error), (Method::Exact, Some(0.0)));
+    assert_eq!((report.variance_method, report.variance_samples), (Method::Sample, 32_768));
+    let summary = report.summary().to_string();
+    assert!(summary.contains("sample, 32,768 samples") && summary.contains("errors up to"));
+
+    // One network's kernel is sin² t, whose spread is 1/√2 of its mean.
+    let report = inspect(&flip(method(Method::Exact)), column(&[0.0, 1.0])).unwrap();
+    assert_eq!(report.variance_method, Method::Exact);
+    let (found, stderr) = report.fluctuation.zip(report.fluctuation_stderr).unwrap();
+    assert!((0.05..0.2).contains(&stderr) && (found - 0.5f64.sqrt()).abs() < 3.0 * stderr);
+}
+
+#[test]
+fn an_exact_kernel_that_underflows_is_not_zero_for_certain() {
+    let mut circuit = qntk::Circuit::new(1100, 0);
+    (0..1100).for_each(|qubit| _ = circuit.trainable(PauliWord::x(qubit)));
+    let parity = PauliWord::new((0..1100).map(|qubit| (qubit, Letter::Z))).unwrap();
+    let model = qntk::Model::new(circuit, parity.into()).unwrap();
+    let (no_data, log10_variance) = (qntk::Mat::zeros(1, 0), -1100.0 * 2f64.log10());
+    for settings in [method(Method::Exact), Settings::default().with_samples(512)] {
+        let estimator = Estimator::new(model.clone(), settings);
+        let size = estimator.estimate(no_data.as_ref()).unwrap().underflow().unwrap();
+        assert_abs_diff_eq!(size, log10_variance + 1100f64.log10(), epsilon = 1e-6);
+        let kernel = qntk::kernel(&estimator, no_data.as_ref(), None).unwrap();
+        assert!(kernel.stderr[(0, 0)] > 0.0 && kinds(&kernel.warnings) == ["underflow"]);
+
+        let report = inspect(&estimator, no_data.as_ref()).unwrap();
+        assert_eq!((report.rank, report.variance_method), (1, Method::Chain));
+        for found in report.log10_gradient_variance {
+            assert_abs_diff_eq!(found.unwrap(), log10_variance, epsilon = 1e-6);
+        }
+    }
+}
+
+#[test]
+fn a_huge_term_that_does_not_move_hides_no_other() {
+    for gates in ["rx(t) q[0];", "x q[1]; rx(t) q[0]; cx q[1], q[0];"] {
+        for observable in ["Z0 + 1e17 Z1", "Z0 + 1e17"] {
+            let model = read(&format!("qubit[2] q; {gates}"), observable).unwrap();
+            for way in Method::all() {
+                let estimator = Estimator::new(model.clone(), method(way));
+                let found =
+                    qntk::kernel(&estimator, qntk::Mat::zeros(1, 0).as_ref(), None).unwrap();
+                let what = format!("{way} on {gates} with {observable}");
+                assert_within(found.ntk.as_ref(), found.stderr.as_ref(), column(&[0.5]), &what);
+                assert!(found.stderr[(0, 0)] < 0.03, "{what}");
+            }
+        }
+    }
 }

@@ -84,5 +84,5 @@ pub(crate) fn sample(
         }
     };
     let (values, stderr) = totals.into_iter().zip(live_ranges(problem)?).map(summary).unzip();
-    Ok(Variances { values, stderr, exponents: Vec::new() })
+    Ok(Variances { values, stderr, exponents: Vec::new(), method, samples: count as u64 })
 }

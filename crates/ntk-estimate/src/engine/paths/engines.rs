@@ -73,9 +73,7 @@ impl Engine for ExactPaths {
         let (parameters, bytes) = (problem.bound.parameters(), problem.settings().memory);
         let budget = Cost { operations: VARIANCE_OPERATIONS, features: VARIANCE_FEATURES, bytes };
         match compiled(problem)?.gradient_variance(parameters, budget, &problem.setup.monitor) {
-            Ok(values) => {
-                Ok(Variances { values, stderr: vec![0.0; parameters], exponents: Vec::new() })
-            }
+            Ok(values) => Ok(Variances::exact(values)),
             Err(Error::ExactBudget { .. }) => sweep::gradient_variances(problem),
             Err(error) => Err(error),
         }

@@ -17,7 +17,7 @@ use crate::format::checkpoint::{NarrowRecord, PathsRecord, TallyRecord};
 use crate::run::tally::{Tally, of_kind};
 use crate::stats::guarantee::Spread;
 
-/// About the memory of an entry in a table and in its expansion or record, and of each limb of its key.
+/// About the memory of an entry in a table and in its expansion, and of each limb of its key.
 const BYTES_AN_ENTRY: usize = 200;
 const BYTES_A_LIMB: usize = 16;
 

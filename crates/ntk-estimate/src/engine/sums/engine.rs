@@ -91,11 +91,7 @@ fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
         Ok::<_, Error>(derivatives)
     };
     if pilot.is_exact {
-        return Ok(Variances {
-            values: take(0)?.squares,
-            stderr: vec![0.0; bound.parameters()],
-            exponents: Vec::new(),
-        });
+        return Ok(Variances::exact(take(0)?.squares));
     }
     // Every sample serves all rows, and each estimate takes two.
     let plan = Plan {

@@ -32,16 +32,12 @@ pub(super) struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// What `keep` makes of the cone of each term, words first.
-    pub(super) fn map<T: Send>(
-        self,
-        observable: &Observable,
-        keep: impl Fn(Cone) -> T + Sync,
-    ) -> Vec<T> {
+    /// The cone of each term, words first.
+    fn all(self, observable: &Observable) -> Vec<Cone> {
         let wires = Wires::new(self.qubits, self.steps);
         (0..observable.terms())
             .into_par_iter()
-            .map(|index| keep(self.cone(&[term(observable, index)], &wires)))
+            .map(|index| self.cone(&[term(observable, index)], &wires))
             .collect()
     }
 
@@ -120,7 +116,7 @@ impl Cones {
         if let Some(all) = self.all.get() {
             return all;
         }
-        let all = scene.map(observable, |cone| cone);
+        let all = scene.all(observable);
         self.all.get_or_init(|| all)
     }
 
