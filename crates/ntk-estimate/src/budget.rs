@@ -7,7 +7,7 @@ use crate::Error;
 use crate::problem::Problem;
 
 /// What the program takes before it has read anything: its code, stacks and small buffers.
-const PROGRAM: u64 = 8_000_000;
+const PROGRAM: u64 = 12_000_000;
 
 /// A small budget sets aside only one part in this many for the program, as the caller of a
 /// library may well count that elsewhere.
@@ -23,13 +23,15 @@ const BYTES_A_STEP: usize = 400;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
     total: u64,
+    /// The parts of the job that divide the total evenly, of which this is one.
+    shares: u64,
     held: u64,
 }
 
 impl Budget {
     /// A budget of so many bytes, of which nothing is held yet.
     pub fn new(total: u64) -> Self {
-        Self { total, held: 0 }
+        Self { total, shares: 1, held: 0 }
     }
 
     /// The same budget, while so many more bytes are held.
@@ -41,7 +43,7 @@ impl Budget {
     /// The bytes that a step may take.
     pub fn left(self) -> u64 {
         let program = PROGRAM.min(self.total / SMALL_SHARE);
-        (self.total - program).saturating_sub(self.held)
+        ((self.total - program) / self.shares).saturating_sub(self.held)
     }
 
     /// Checks that `what`, a plural, has room for the bytes that it needs.
@@ -58,7 +60,7 @@ impl Budget {
     /// The error for `what`, which has no room for the bytes that it needs, though fewer
     /// `samples` may.
     pub(crate) fn refusal(self, what: &'static str, needed: u64, samples: Option<u64>) -> Error {
-        let data = needed.saturating_add(self.held);
+        let data = needed.saturating_add(self.held).saturating_mul(self.shares);
         let needed = data.saturating_add(PROGRAM.min(data.div_ceil(SMALL_SHARE - 1)));
         Error::Memory { what, needed, budget: self.total, samples }
     }
@@ -73,9 +75,14 @@ impl Budget {
     /// # Errors
     /// [`Error::Setting`] if the threads cannot be started.
     pub fn install<T: Send>(self, each: u64, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        Ok(self.crew(each)?.install(work))
+    }
+
+    /// Those threads, for work that comes in parts.
+    pub(crate) fn crew(self, each: u64) -> Result<Crew, Error> {
         let threads = self.threads(each);
         if threads == rayon::current_num_threads() {
-            return Ok(work());
+            return Ok(Crew(None));
         }
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
@@ -83,7 +90,20 @@ impl Budget {
                     "cannot start threads ({cause}); lower the setting `threads`"
                 ))
             })?;
-        Ok(pool.install(work))
+        Ok(Crew(Some(pool)))
+    }
+}
+
+/// A pool of fewer threads, or else the current one.
+#[derive(Debug)]
+pub(crate) struct Crew(Option<rayon::ThreadPool>);
+
+impl Crew {
+    pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.0 {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
     }
 }
 
@@ -98,7 +118,8 @@ impl Problem {
         let columns = angles.chain((0..bound.qubits()).flat_map(|qubit| bound.bloch(qubit)));
         let numbers: usize = columns.map(|column| size_of_val(column.values())).sum();
         let held = COPIES_OF_INPUTS * numbers + BYTES_A_STEP * bound.steps().len();
-        Budget::new(self.settings().memory).beside(held as u64)
+        let shares = self.setup.shares;
+        Budget { total: shares * self.settings().memory, shares, held: held as u64 }
     }
 }
 

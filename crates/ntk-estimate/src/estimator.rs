@@ -8,6 +8,7 @@ use qntk_kernel::{Kernel, Mat, MatRef, Prior, dense};
 use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
 use crate::progress::Monitor;
+use crate::run::recipe;
 use crate::{
     Budget, Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, Stage, diagnosis, job,
 };
@@ -31,7 +32,10 @@ impl Estimator {
     /// An estimator of this model's kernel.
     pub fn new(model: impl Into<Arc<Model>>, settings: Settings) -> Self {
         let (monitor, simd) = (Monitor::default(), Simd::detect());
-        Self { model: model.into(), setup: Setup { settings, monitor, simd, without_paths: false } }
+        Self {
+            model: model.into(),
+            setup: Setup { settings, monitor, simd, without_paths: false, shares: 1 },
+        }
     }
 
     /// The model.
@@ -118,10 +122,11 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method.
     pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run, Error> {
-        match self.task(inputs)? {
+        let run = match self.task(inputs)? {
             Task::Plain(problem) => Run::start(*problem),
             Task::Outputs(outputs) => Run::start_outputs(*outputs),
-        }
+        };
+        Ok(run?.for_saving(recipe::of(&self.model, self.settings(), inputs)))
     }
 
     /// Whether the network can be trained: its light cones, and each parameter's gradient variance.

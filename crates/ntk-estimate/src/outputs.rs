@@ -77,7 +77,8 @@ impl Outputs {
         } else {
             let laws = setup.settings.laws(model.circuit().parameter_names())?;
             let groups = survey.groups(|at| laws[at].is_full_turn());
-            shared.settings.memory /= groups.len() as u64;
+            shared.shares = groups.len() as u64;
+            shared.settings.memory /= shared.shares;
             shared.settings.delta /= groups.len() as f64;
             let problem = |group: &Vec<usize>| {
                 let bound = model.select(group).bind_with(rows, columns, entry)?;

@@ -19,6 +19,8 @@ pub(crate) struct Setup {
     pub(crate) simd: Simd,
     /// Whether to pass over the engines on paths, so that tests reach the plain ones behind them.
     pub(crate) without_paths: bool,
+    /// How many problems each have as much memory as the settings give this one.
+    pub(crate) shares: u64,
 }
 
 /// A bound model, and how its kernel is to be computed.

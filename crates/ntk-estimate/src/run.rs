@@ -4,6 +4,7 @@ pub(crate) mod checkpoint;
 mod contents;
 mod growth;
 mod outputs;
+pub(crate) mod recipe;
 pub(crate) mod shard;
 pub(crate) mod tally;
 
@@ -119,6 +120,7 @@ impl Run {
         let (layout, cost) = (sampler.layout(), engine.cost(problem)?);
         let contents = Contents {
             fingerprint: hasher.finalize().into(),
+            recipe: None,
             header: Header::new(&problem.bound, method, settings.seed),
             goal: match settings.epsilon {
                 Some(_) => Look::first_from(layout.stripe, 0),
@@ -144,17 +146,25 @@ impl Run {
         })
     }
 
+    /// This run as one that may be saved, with its `recipe` if it needs one.
+    pub(crate) fn for_saving(mut self, recipe: Option<[u8; 32]>) -> Self {
+        self.contents.recipe = recipe;
+        Self { growth: self.growth.for_saving(), ..self }
+    }
+
     /// This run as the engine that wrote `stored` would begin it, if the settings allow that one.
     fn like(self, stored: &Contents) -> Result<Self, Error> {
         let Err(mut mismatch) = self.contents.check_same_run(stored) else { return Ok(self) };
-        let Self { bound, outputs, setup, shard, .. } = self;
+        let Self { bound, outputs, setup, shard, contents: Contents { recipe, .. }, .. } = self;
         let method = stored.header.method;
         if ![Method::Auto, method].contains(&setup.settings.method) {
             return Err(mismatch);
         }
         if let Some(outputs) = &outputs {
             let is_same = |run: &Self| run.contents.check_same_run(stored).is_ok();
-            let run = Self::all_of_outputs(method, outputs).find(is_same);
+            let run = Self::all_of_outputs(method, outputs)
+                .map(|run| run.for_saving(recipe))
+                .find(is_same);
             return run.map(|run| Self { shard, ..run }).ok_or(mismatch);
         }
         // A file of version 1 holds the light cones of the circuit as it was written.
@@ -164,6 +174,7 @@ impl Run {
             for engine in choice::of_method(method, &problem) {
                 // An engine that cannot even begin did not write the file.
                 let Ok(run) = Self::by(engine, &problem) else { continue };
+                let run = run.for_saving(recipe);
                 match run.contents.check_same_run(stored) {
                     Ok(()) => return Ok(Self { shard, ..run }),
                     Err(error) => mismatch = error,

@@ -57,6 +57,20 @@ pub(crate) fn kernel(
     })
 }
 
+/// Refuses matrices of this size, which `kernel` would refuse only once a saved run had ended.
+#[pyfunction]
+pub(crate) fn check_kernel(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    rows: usize,
+    columns: usize,
+) -> PyResult<()> {
+    estimate(model, settings, move |estimator, _| {
+        let outputs = estimator.model().outputs();
+        Ok(estimator.tiling().beside_whole(outputs * rows, outputs * columns).map(drop)?)
+    })
+}
+
 /// Training and test rows with their labels.
 #[derive(FromPyObject)]
 pub(crate) struct Tables {

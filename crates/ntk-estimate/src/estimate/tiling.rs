@@ -11,14 +11,14 @@ use crate::progress::Monitor;
 use crate::{Budget, Error, Estimate, Matrices, Progress, Stage};
 
 /// The side of a tile. It depends on neither threads nor memory, and so no bit of a result does.
-const SIDE: usize = 512;
+const SIDE: usize = 256;
 
 /// The bytes of one entry in all four [`Matrices`].
 const BYTES_AN_ENTRY: u64 = 4 * size_of::<f64>() as u64;
 
 /// What each thread holds while it works on a tile: bytes for each entry, and for each row or column.
 const SCRATCH_AN_ENTRY: u64 = 48;
-const SCRATCH_A_LINE: u64 = 6_000;
+const SCRATCH_A_LINE: u64 = 8_000;
 
 /// A part of the four [`Matrices`], whose first entry stands in this `row` and `column` of them.
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +121,7 @@ impl Tiling {
         let (height, width, is_symmetric) = (rows.len(), columns.len(), rows == columns);
         self.beside(estimate.bytes()).spare(height, width)?;
         let budget = self.budget.beside(estimate.bytes() + tile_bytes(height, width));
+        let crew = budget.crew(scratch_bytes(height, width))?;
         let (mut done, total) = (0, (height * width) as u64);
         let report = |done: u64| {
             let pairs = (total - done) as f64 / if is_symmetric { 2.0 } else { 1.0 };
@@ -133,7 +134,7 @@ impl Tiling {
             for across in strips(&columns).filter(|at| !is_symmetric || at.start <= down.start) {
                 report(done)?;
                 let form = || estimate.block(down.clone(), across.clone());
-                let block = budget.install(scratch_bytes(height, width), form)??;
+                let block = crew.install(form)?;
                 let tile = Tile::new(down.start - rows.start, across.start - columns.start, &block);
                 let image = (is_symmetric && down != across).then(|| tile.mirrored());
                 for tile in [tile].into_iter().chain(image) {

@@ -1,7 +1,8 @@
 //! The record of a checkpoint, which docs/formats.md describes.
 //!
 //! These types are frozen: their fields, the order of those and the order of variants are the
-//! format. A new kind of tally is a new last variant of [`TallyRecord`], in a new version.
+//! format. A new kind of tally is a new last variant of [`TallyRecord`], in a new version, and
+//! anything else that is new is a new last variant of [`Addition`].
 
 use std::borrow::Cow;
 
@@ -11,6 +12,16 @@ pub(crate) const MAGIC: &[u8; 8] = b"QNTKEST\n";
 
 /// The newest version. A file gets the oldest that can hold it, so that more releases read it.
 pub(crate) const VERSION: u32 = 3;
+
+/// From this version on, a list of [`Addition`]s follows the record if there are any.
+pub(crate) const WITH_ADDITIONS: u32 = 3;
+
+/// What only some runs have.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Addition {
+    /// A second fingerprint, which is the same on every processor.
+    Recipe([u8; 32]),
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record<'a> {

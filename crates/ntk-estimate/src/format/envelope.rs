@@ -16,6 +16,8 @@ pub enum Fault {
     Damaged(&'static str),
 }
 
+const UNREADABLE: Fault = Fault::Damaged("its record cannot be read");
+
 /// The inside of a file whose checksum is right.
 #[derive(Clone, Copy, Debug)]
 pub struct Opened<'a> {
@@ -58,6 +60,17 @@ pub fn open<'a>(magic: &[u8; 8], newest: u32, bytes: &'a [u8]) -> Result<Opened<
 }
 
 impl<'a> Opened<'a> {
+    /// The record, and the list that may follow it.
+    pub(crate) fn record_and_list<T: Deserialize<'a>, U: Deserialize<'a>>(
+        &self,
+    ) -> Result<(T, Vec<U>), Fault> {
+        match postcard::take_from_bytes(self.body) {
+            Ok((record, [])) => Ok((record, Vec::new())),
+            Ok((record, body)) => Ok((record, Self { body, ..*self }.record()?)),
+            Err(_) => Err(UNREADABLE),
+        }
+    }
+
     /// The record, which must take up all the bytes.
     ///
     /// # Errors
@@ -66,7 +79,7 @@ impl<'a> Opened<'a> {
         match postcard::take_from_bytes(self.body) {
             Ok((record, [])) => Ok(record),
             Ok(_) => Err(Fault::Damaged("bytes follow its record")),
-            Err(_) => Err(Fault::Damaged("its record cannot be read")),
+            Err(_) => Err(UNREADABLE),
         }
     }
 }

@@ -1,5 +1,5 @@
 use super::contents::Contents;
-use crate::format::checkpoint::{MAGIC, VERSION};
+use crate::format::checkpoint::{MAGIC, VERSION, WITH_ADDITIONS};
 use crate::format::envelope::{self, Fault};
 use crate::{Error, Estimate};
 
@@ -25,7 +25,11 @@ impl Checkpoint {
     /// [`Error::Format`] for anything else, and for bytes that were cut short or altered.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let contents = envelope::open(MAGIC, VERSION, bytes).and_then(|opened| {
-            Contents::restore(opened.record()?)
+            let (record, additions) = match opened.version {
+                ..WITH_ADDITIONS => (opened.record()?, Vec::new()),
+                _ => opened.record_and_list()?,
+            };
+            Contents::restore(record, &additions)
                 .ok_or(Fault::Damaged("its sums do not fit together"))
         });
         contents.map(Self).map_err(|fault| {
@@ -88,6 +92,7 @@ impl Checkpoint {
                 )));
             }
         }
+        mine.recipe = mine.recipe.or(theirs.recipe);
         mine.goal = mine.goal.max(theirs.goal);
         mine.tally.add(&*theirs.tally)?;
         Ok(self)

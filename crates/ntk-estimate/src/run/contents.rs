@@ -6,7 +6,7 @@ use super::shard::Ledger;
 use super::tally::Tally;
 use crate::engine::list;
 use crate::estimate::header::Header;
-use crate::format::checkpoint::{MAGIC, Record};
+use crate::format::checkpoint::{Addition, MAGIC, Record, WITH_ADDITIONS};
 use crate::format::envelope;
 use crate::stats::guarantee::{Look, Spread};
 use crate::{Error, Guarantee, Method, Settings};
@@ -21,6 +21,8 @@ const CLASSES: [(u32, Class); 4] =
 pub(crate) struct Contents {
     /// SHA-256 of the bound model and of the settings that change a sample.
     pub(crate) fingerprint: [u8; 32],
+    /// The run's [recipe](super::recipe), if it needs one.
+    pub(crate) recipe: Option<[u8; 32]>,
     pub(crate) header: Header,
     /// The samples that the whole run is to have.
     pub(crate) goal: u64,
@@ -33,8 +35,16 @@ pub(crate) struct Contents {
 impl Contents {
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let record = self.record()?;
-        envelope::seal(MAGIC, record.tally.version(), &record)
-            .map_err(|error| Error::Format(format!("the checkpoint cannot be encoded: {error}")))
+        let additions = Vec::from_iter(self.recipe.map(Addition::Recipe));
+        let sealed = match additions.is_empty() {
+            true => envelope::seal(MAGIC, record.tally.version(), &record),
+            false => envelope::seal(
+                MAGIC,
+                record.tally.version().max(WITH_ADDITIONS),
+                &(record, additions),
+            ),
+        };
+        sealed.map_err(|error| Error::Format(format!("the checkpoint cannot be encoded: {error}")))
     }
 
     fn record(&self) -> Result<Record<'_>, Error> {
@@ -60,7 +70,7 @@ impl Contents {
     }
 
     /// The contents of a file, unless no run can have written it.
-    pub(crate) fn restore(record: Record<'_>) -> Option<Self> {
+    pub(crate) fn restore(record: Record<'_>, additions: &[Addition]) -> Option<Self> {
         let Record {
             fingerprint, seed, qubits, parameters, rows, weight, norm, goal, delta, ..
         } = record;
@@ -79,16 +89,19 @@ impl Contents {
         let header =
             Header { method, class, seed, qubits, parameters, rows, weight, norm, breadth: None };
         let tally = list::restore(record.tally, rows, ledger.samples())?;
-        Some(Self { fingerprint, header, goal, delta, ledger, tally })
+        let recipe = additions.first().map(|&Addition::Recipe(recipe)| recipe);
+        Some(Self { fingerprint, recipe, header, goal, delta, ledger, tally })
     }
 
     pub(crate) fn check_same_run(&self, other: &Self) -> Result<(), Error> {
         let (mine, theirs) = (&self.header, &other.header);
+        let is_same_model = self.fingerprint == other.fingerprint
+            || self.recipe.is_some() && self.recipe == other.recipe;
         let difference = if mine.method != theirs.method {
             format!("the method `{}`, not `{}`", theirs.method, mine.method)
         } else if mine.seed != theirs.seed {
             format!("the seed {}, not {}", theirs.seed, mine.seed)
-        } else if self.fingerprint != other.fingerprint
+        } else if !is_same_model
             || (mine.rows, self.ledger.width) != (theirs.rows, other.ledger.width)
             || !self.tally.matches(&*other.tally)
         {

@@ -6,6 +6,9 @@ use crate::{Budget, Error};
 /// About the memory of a new feature in a tally, until that has been seen.
 const BYTES_A_FEATURE: f64 = 200.0;
 
+/// A tally takes this factor more while its record and the bytes of that are held beside it.
+const WHILE_SAVING: f64 = 1.5;
+
 /// The size of a tally after each step. Later samples meet fewer new features, so the last step's
 /// growth bounds that of the next.
 #[derive(Clone, Copy, Debug)]
@@ -15,18 +18,31 @@ pub(super) struct Growth {
     samples: u64,
     bytes: u64,
     bytes_a_sample: f64,
+    /// What a tally takes at its peak, for each byte that it counts itself.
+    overhead: f64,
 }
 
 impl Growth {
     /// An empty tally of samples that `each` have this cost.
     pub(super) fn new(budget: Budget, each: Cost) -> Self {
         let bytes_a_sample = BYTES_A_FEATURE * each.features;
-        Self { budget: budget.beside(each.bytes), samples: 0, bytes: 0, bytes_a_sample }
+        Self {
+            budget: budget.beside(each.bytes),
+            samples: 0,
+            bytes: 0,
+            bytes_a_sample,
+            overhead: 1.0,
+        }
+    }
+
+    /// The same for a tally that is saved as it grows.
+    pub(super) fn for_saving(self) -> Self {
+        Self { overhead: WHILE_SAVING, ..self }
     }
 
     /// The same for a tally that already holds so many `samples` and `bytes`.
     pub(super) fn resumed(self, samples: u64, bytes: u64) -> Self {
-        Self { samples, bytes, ..self }
+        Self { samples, bytes: (self.overhead * bytes as f64) as u64, ..self }
     }
 
     /// How many more samples should fit.
@@ -41,6 +57,7 @@ impl Growth {
 
     /// Takes the size after a step towards a `goal`, and fails if that is over the budget.
     pub(super) fn note(&mut self, samples: u64, bytes: u64, goal: u64) -> Result<(), Error> {
+        let bytes = (self.overhead * bytes as f64) as u64;
         let fitting =
             (self.samples > 0 && self.bytes <= self.budget.left()).then_some(self.samples);
         if samples > self.samples {

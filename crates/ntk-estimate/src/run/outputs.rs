@@ -6,7 +6,9 @@ use sha2::{Digest, Sha256};
 
 use super::Run;
 use super::contents::Contents;
-use crate::engine::{Engine, choice};
+use super::growth::Growth;
+use crate::Budget;
+use crate::engine::{Cost, Engine, choice};
 use crate::outputs::Outputs;
 use crate::outputs::tally::{Samplers, Tallies};
 use crate::{Error, Method};
@@ -44,12 +46,18 @@ impl Run {
         let mut hasher = Sha256::new_with_prefix(whole.contents.fingerprint);
         let (mut samplers, mut tallies) = (vec![whole.sampler], vec![whole.contents.tally]);
         for problem in &outputs.problems[1..] {
-            let Self { sampler, contents: Contents { fingerprint, tally, .. }, .. } =
+            let Self { sampler, contents: Contents { fingerprint, tally, .. }, cost, .. } =
                 Self::by(engine, problem)?;
             hasher.update(fingerprint);
             samplers.push(sampler);
+            whole.cost = Cost {
+                operations: whole.cost.operations + cost.operations,
+                features: whole.cost.features + cost.features,
+                bytes: whole.cost.bytes + cost.bytes,
+            };
             tallies.push(tally);
         }
+        whole.growth = Growth::new(Budget::new(outputs.setup.settings.memory), whole.cost);
         whole.sampler = Box::new(Samplers { samplers, outputs: Arc::clone(outputs) });
         whole.contents.tally = Box::new(Tallies { grouping: outputs.grouping.clone(), tallies });
         whole.contents.fingerprint = hasher.finalize().into();

@@ -306,6 +306,12 @@ impl Expr {
         })
     }
 
+    /// The value of an expression without parameters, if the input suits its types.
+    #[doc(hidden)]
+    pub fn value_at(&self, input: impl Fn(usize) -> f64) -> Option<f64> {
+        self.evaluate(input).ok()
+    }
+
     /// The value of an expression without parameters.
     pub(crate) fn evaluate(&self, input: impl Fn(usize) -> f64) -> Result<f64, OutOfType> {
         let mut below = SmallVec::<[f64; 8]>::new();

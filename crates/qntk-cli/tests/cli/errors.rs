@@ -40,8 +40,8 @@ fn bad_input_names_the_file_the_place_and_the_cause() {
             "zz_feature_map_real/circuit.qasm: ",
         ),
         (
-            format!("kernel {FLIP} --inputs many.csv --samples 1e12 --checkpoint run --memory 20M"),
-            "use fewer, or pass --memory 36M",
+            format!("kernel {FLIP} --inputs many.csv --samples 1e12 --checkpoint run --memory 8M"),
+            "use fewer, or pass --memory 13M",
         ),
         ("merge bits.csv".into(), "bits.csv: "),
     ] {

@@ -1,9 +1,10 @@
 //! Checkpoints and shards give the bits of the plain run.
 
+use std::io::{BufRead, BufReader};
 use std::process::Child;
 use std::time::Duration;
 
-use crate::sandbox::{CLIFFORD, GENERAL, Outcome, PRODUCT, Sandbox, case};
+use crate::sandbox::{CLIFFORD, GENERAL, Outcome, PRODUCT, Sandbox, case, repository};
 
 /// A run that no test will see the end of.
 const ENDLESS: &str = "--samples 1e11";
@@ -194,4 +195,85 @@ fn merging_replaces_only_what_it_contains() {
         sandbox.run(&format!("merge {shards} --checkpoint {file}")).exits(1).says("a new file");
         assert_eq!(sandbox.read(file), before);
     }
+}
+
+#[test]
+fn a_second_process_is_kept_from_a_checkpoint() {
+    let (sandbox, [command, ..]) = (Sandbox::new(), samplers());
+    sandbox.ok(&format!("{command} --checkpoint other"));
+    let mut first = start(&sandbox, &command);
+    let others =
+        [format!("{command} {ENDLESS} --checkpoint run"), "merge other --checkpoint ./run".into()]
+            .map(|command| (sandbox.command(&command).spawn().unwrap(), command))
+            .map(|(child, command)| Outcome::new(&command, child.wait_with_output().unwrap()));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    for outcome in others {
+        outcome.exits(1).says("run: another run is using this checkpoint");
+    }
+    assert_resumes(&sandbox, &command);
+    assert!(!sandbox.path(".run.lock").exists());
+}
+
+#[test]
+fn a_log_gets_a_forecast_even_within_the_first_sample() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.qasm", sandbox.ok("ansatz real-amplitudes --qubits 20 --depth 40").stdout);
+    let row =
+        |row: usize| Vec::from_iter((0..20).map(|bit| (row >> bit & 1).to_string())).join(",");
+    sandbox.write("rows.csv", Vec::from_iter((0..100).map(row)).join("\n"));
+    let command =
+        "kernel wide.qasm --observable parity --inputs rows.csv --method statevector --threads 1";
+    let mut child = sandbox.command(command).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let forecast = lines.find(|line| line.contains("the run takes about"));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(forecast.unwrap().ends_with("by a count of its work (0% done)"));
+}
+
+/// The manual's script, with fewer shards and samples.
+#[test]
+#[cfg(unix)]
+fn the_slurm_script_can_be_run_again_at_any_point() {
+    let sandbox = Sandbox::new().with_regression();
+    let page = std::fs::read_to_string(repository().join("docs/long-runs.md")).unwrap();
+    let script = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let script =
+        script.replace("1e9", "4096").replace("/32", "/3").replace("model.qasm", "net.qasm");
+    let qntk = std::path::Path::new(env!("CARGO_BIN_EXE_qntk")).parent().unwrap();
+    let mut predictions = Vec::new();
+    // The last step first runs without shard 1, and then again with it.
+    for task in ["0", "2", "", "1", "", ""] {
+        let mut shell = std::process::Command::new("/bin/sh");
+        shell.args(["-c", &script]).current_dir(sandbox.path("")).env("PATH", qntk);
+        shell.env("SLURM_CPUS_PER_TASK", "1").env("SLURM_ARRAY_TASK_ID", task);
+        Outcome::new(task, shell.output().unwrap()).exits(0);
+        predictions.extend(task.is_empty().then(|| sandbox.text("predictions.csv")));
+    }
+    sandbox.ok(
+        "predict net.qasm --observable sum-z --train train.csv --test test.csv --method sample \
+         --samples 4096 --ridge auto --output plain.csv",
+    );
+    assert_eq!(predictions, vec![sandbox.text("plain.csv"); 3]);
+}
+
+/// glibc's sine has other last bits without FMA. Elsewhere both shards get the same sines.
+#[test]
+fn shards_from_different_processors_merge() {
+    let sandbox = Sandbox::new();
+    let circuit = "OPENQASM 3; input float x; input float t; qubit q; ry(pi*sin(x)) q; ry(t) q;";
+    sandbox.write("sine.qasm", circuit);
+    let rows = String::from_iter((0..20_000).map(|row| format!("{row}e-3\n")));
+    sandbox.write("rows.csv", &rows);
+    sandbox.write("changed.csv", sandbox.text("rows.csv").replacen("7e-3", "8e-3", 1));
+    let kernel = "kernel sine.qasm --observable Z0 --samples 1024";
+    let second = format!("{kernel} --inputs rows.csv --shard 1/2 --checkpoint 1");
+    let mut older = sandbox.command(&second);
+    older.env("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-FMA,-AVX2,-AVX");
+    Outcome::new(&second, older.output().unwrap()).exits(0);
+    sandbox.ok(&format!("{kernel} --inputs rows.csv --shard 0/2 --checkpoint 0"));
+    assert!(sandbox.ok("merge 0 1 --checkpoint whole").stdout.contains("1,024 samples"));
+    sandbox.ok(&second).says("resuming from 512");
+    sandbox.run(&second.replace("rows.csv", "changed.csv")).exits(1).says("another run");
 }

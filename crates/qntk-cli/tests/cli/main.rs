@@ -6,6 +6,8 @@ mod interface;
 mod kernel;
 mod long_runs;
 mod manual;
+#[cfg(target_os = "linux")]
+mod memory;
 mod outputs;
 mod predict;
 mod sandbox;

@@ -62,6 +62,7 @@ def kernel(
     model = as_model(circuit, observable, X, options)
     x, y = model._rows("X", X), None if Y is None else model._rows("Y", Y, like=X)
     with model._explaining():
+        _native.check_kernel(model._native, settings, len(x), len(x if y is None else y))
         run = _shards.sample(executor, shards, checkpoint, model, settings, x, y)
         report = KernelReport(_native.kernel(model._native, settings, x, y, run))
     _warn_if_exact(report.method, settings)
