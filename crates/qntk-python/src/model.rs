@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use qntk::ansatz::{Encoding, brickwork, hardware_efficient, real_amplitudes};
 use qntk::columns::{Columns, Role, Wanted};
@@ -19,12 +18,12 @@ pub(crate) struct Model(pub(crate) Arc<qntk::Model>, Vec<Doubt>);
 #[pymethods]
 impl Model {
     #[new]
-    #[pyo3(signature = (qasm, observable, data, train_rotations, amplitudes, keep_t_angles = false, noise = Vec::new()))]
+    #[pyo3(signature = (qasm, observables, data, train_rotations, amplitudes, keep_t_angles = false, noise = Vec::new()))]
     #[expect(clippy::too_many_arguments, reason = "they are the keywords of Python's model")]
     fn new(
         py: Python<'_>,
         qasm: String,
-        observable: String,
+        observables: Vec<String>,
         data: String,
         train_rotations: bool,
         amplitudes: Option<String>,
@@ -36,11 +35,26 @@ impl Model {
                 Options::default().with_data(data).with_train_rotations(train_rotations);
             (options.amplitudes, options.noise) = (amplitudes, noise);
             let mut reading = options.with_keep_t_angles(keep_t_angles).read(&qasm)?;
-            let observable = reading
-                .observable(&observable)
-                .map_err(|cause| Error::Data(format!("the observable: {cause}")))?;
-            Ok(Self(Arc::new(qntk::Model::measuring(reading.circuit, observable)?), reading.doubts))
+            let mut measured = Vec::new();
+            for (number, text) in observables.iter().enumerate() {
+                let name = match observables.len() {
+                    1 => "the observable".into(),
+                    _ => format!("observable {number}"),
+                };
+                let named = |cause| Error::Data(format!("{name}: {cause}"));
+                measured.extend(reading.observables(text).map_err(named)?);
+            }
+            Ok(Self(
+                Arc::new(qntk::Model::measuring_each(reading.circuit, measured)?),
+                reading.doubts,
+            ))
         })
+    }
+
+    /// The same model, with or without a readout and a bias.
+    fn with_layer(&self, readout: bool, bias: bool) -> Self {
+        let model = qntk::Model::clone(&self.0).with_readout(readout).with_bias(bias);
+        Self(Arc::new(model), self.1.clone())
     }
 
     /// The kind and the message of each doubt about the texts.
@@ -110,35 +124,40 @@ impl Model {
         })
     }
 
-    /// f(θ, x), by state vectors. With noise it is the mean of a start that is just that point.
-    fn value(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<f64> {
-        let model = Arc::clone(&self.0);
-        run(py, self.threads(), move |_| {
+    /// f(θ, x) for each observable, by state vectors. With noise it is the mean of a start that is
+    /// just that point.
+    fn values(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<Vec<f64>> {
+        self.of_each(py, move |model| {
             let bound = model.bind(&[&x])?;
             if bound.facts().channels.first().is_none() {
                 return Ok(Network::new(bound)?.value(&theta, 0)?);
             }
-            let point = Settings::default().with_init(Init::Normal(0.0)).with_centre(theta);
+            let point = Settings::default().with_init(Init::Normal(0.0)).with_centre(theta.clone());
             let estimator =
                 Estimator::new(model, point.with_method(Method::Sample).with_samples(1));
             Ok(estimator.estimate(MatRef::from_row_major_slice(&x, 1, x.len()))?.mean()[0])
         })
     }
 
-    /// ∇f(θ, x), by state vectors.
-    fn gradient<'py>(
-        &self,
-        py: Python<'py>,
-        x: Vec<f64>,
-        theta: Vec<f64>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let model = Arc::clone(&self.0);
-        let work = move |_| Ok(Network::new(model.bind(&[x])?)?.gradient(&theta, 0)?);
-        Ok(run(py, self.threads(), work)?.into_pyarray(py))
+    /// ∇f(θ, x) for each observable, by state vectors.
+    fn gradients(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<Vec<Vec<f64>>> {
+        self.of_each(py, move |model| Ok(Network::new(model.bind(&[&x])?)?.gradient(&theta, 0)?))
     }
 }
 
 impl Model {
+    /// What `read` makes of the model of each observable.
+    fn of_each<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        read: impl Fn(qntk::Model) -> qntk::Result<T> + Send + 'static,
+    ) -> PyResult<Vec<T>> {
+        let model = Arc::clone(&self.0);
+        run(py, self.threads(), move |_| {
+            (0..model.observables().len()).map(|at| read(model.select(&[at]))).collect()
+        })
+    }
+
     /// The threads for one row: all cores only if a state can be large enough to repay starting them.
     fn threads(&self) -> Option<usize> {
         const FEW_QUBITS: usize = 16;

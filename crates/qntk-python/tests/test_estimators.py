@@ -46,6 +46,7 @@ def test_grid_search_over_a_pipeline_with_a_qiskit_circuit():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.filterwarnings("ignore:the labels run from 2 to 4")
 def test_estimators_pickled_by_version_0_1_predict():
     """Never write the fixture again. Each is `ry(x0); ry(t)` with Z and ridge ½, fitted at x0 = 0
     and π/2 on a frame with the columns other and x0. The kernel is cos(x − x′)/2."""

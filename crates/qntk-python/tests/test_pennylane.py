@@ -233,11 +233,11 @@ def test_refusals(body, message):
         qntk.Model(qnode(body), X=X, weight_shape=1)
 
 
-def test_a_qnode_gives_one_fixed_expectation():
+def test_a_qnode_gives_expectations_or_a_few_probabilities():
     for measure, message in [
-        (lambda w: qml.probs(0), "one qml.expval"),
-        (lambda w: [qml.expval(qml.Z(0)), qml.expval(qml.X(0))], "one qml.expval"),
-        (lambda w: qml.expval(qml.s_prod(w[0], qml.Z(0))), "observable depends on"),
+        (lambda w: qml.probs(range(7)), "up to 6 wires"),
+        (lambda w: [qml.expval(qml.Z(0)), qml.state()], "must return qml.expval"),
+        (lambda w: qml.expval(qml.s_prod(w[0] * w[0], qml.Z(0))), "multiply one another"),
     ]:
         with pytest.raises(qntk.Error, match=message):
             qntk.Model(qml.QNode(measure, qml.device("default.qubit")), weight_shape=1)

@@ -70,10 +70,10 @@ def test_classifiers_and_regressors():
     np.testing.assert_array_equal(by_position.ntk, qntk.kernel(regressor, X=rows).ntk)
 
 
-def test_what_is_no_one_exact_output_is_named():
+def test_what_is_no_exact_output_is_named():
+    wide = real_amplitudes(7)
     for network, words in [
-        (EstimatorQNN(**SPLIT, observables=[SparsePauliOp("ZZZ")] * 2), "2 observables"),
-        (SamplerQNN(**SPLIT), r"the shape \(8,\)"),
+        (SamplerQNN(circuit=wide, weight_params=wide.parameters), r"the shape \(128,\) from 7"),
         (sampler(lambda k: int(k == 7)), "no parity"),
     ]:
         with pytest.raises(qntk.Error, match=words):

@@ -28,6 +28,8 @@ class _NtkEstimator(BaseEstimator):
     amplitudes: Any = None
     noise: Any = None
     keep_t_angles: bool = False
+    bias: bool = False
+    readout: bool = False
     _outputs: Any = slice(None)
 
     def __init__(
@@ -53,6 +55,8 @@ class _NtkEstimator(BaseEstimator):
         keep_t_angles: bool = False,
         amplitudes: Any = None,
         noise: Any = None,
+        bias: bool = False,
+        readout: bool = False,
         weight_shape: Any = None,
     ) -> None:
         self.circuit = circuit
@@ -75,11 +79,13 @@ class _NtkEstimator(BaseEstimator):
         self.keep_t_angles = keep_t_angles
         self.amplitudes = amplitudes
         self.noise = noise
+        self.bias = bias
+        self.readout = readout
         self.weight_shape = weight_shape
 
     def _options(self) -> Options:
         # In scikit-learn, a ColumnTransformer chooses the columns.
-        names = Options.__annotations__.keys() - {"columns"}
+        names = Options.__annotations__.keys() - {"columns", "quiet"}
         return cast(Options, {name: getattr(self, name) for name in names})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -170,8 +176,10 @@ class NtkRegressor(MultiOutputMixin, RegressorMixin, _NtkEstimator):
         if not return_std:
             return self._shaped(self._apply(_native.mean, X))
         report = PredictReport(self._apply(_native.apply, X))
-        deviation = np.sqrt(report.variance)[:, None].repeat(report.mean.shape[1], axis=1)
-        return self._shaped(report.mean), self._shaped(deviation)
+        variance = report.output_variance
+        if variance is None:
+            variance = report.variance[:, None].repeat(report.mean.shape[1], axis=1)
+        return self._shaped(report.mean), self._shaped(np.sqrt(variance))
 
     def _shaped(self, outputs: Floats) -> Floats:
         return outputs[:, 0] if self._is_flat else outputs
@@ -207,6 +215,16 @@ class NtkClassifier(ClassifierMixin, _NtkEstimator):
         """The output for each class or, for two classes, the second less the first."""
         outputs: Floats = self._apply(_native.mean, X)[:, self._outputs]
         return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The share of trained networks that would give each class, over their random starts.
+
+        It is no calibrated chance of being right. For that, use `CalibratedClassifierCV`.
+        """
+        report = PredictReport(self._apply(_native.apply, X))
+        if report.probabilities is None:
+            raise Error("these rows are too many for coupled outputs; pass fewer at a time")
+        return report.probabilities[:, self._outputs]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row."""

@@ -52,8 +52,8 @@ def kernel(
         memory: The bytes that the job may use, or text such as "8G". The default is 4e9.
         quiet: Show no progress bar, which a job of more than about ten seconds otherwise gets.
         threads: By default all cores, or one for each shard.
-        columns, data, train_rotations, keep_t_angles, amplitudes, noise, weight_shape: As for
-            `Model`.
+        columns, data, train_rotations, keep_t_angles, amplitudes, noise, bias, readout,
+            weight_shape: As for `Model`.
 
     Raises:
         Error: If an input is bad, or the method does not suit the circuit.

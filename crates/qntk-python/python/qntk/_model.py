@@ -21,10 +21,12 @@ class Model:
     """A circuit and an observable, read once. It stands for both in any job, and it pickles.
 
     Args:
-        circuit: OpenQASM text, a path, a Qiskit QuantumCircuit, a PennyLane QNode, or Qiskit
-            Machine Learning's EstimatorQNN, SamplerQNN, VQC or VQR.
+        circuit: OpenQASM text, a path, a Qiskit QuantumCircuit, a PennyLane QNode or a function
+            that calls one, or Qiskit Machine Learning's
+            EstimatorQNN, SamplerQNN, VQC or VQR.
         observable: Text such as "0.5 Z0 X2" or "sum-z", a path, a Qiskit SparsePauliOp or a
-            PennyLane operator. A QNode or a network brings its own.
+            PennyLane operator. A list of those, or "each-z", gives the circuit several outputs.
+            A QNode or a network brings its own.
         X: For a QNode that takes data, some input rows. They give the length of `x`.
         columns: The columns of a table that hold the data, in order, by name or by position.
         data: The family of symbols that holds data. All others are trainable. For a QNode, the
@@ -36,13 +38,16 @@ class Model:
             with zeros, as numbers or as text such as "0-5". The first is the lowest bit.
         noise: Text such as "depolarizing:0.01" or "damping:0.02@1q", or a list of such. For a
             Qiskit circuit it may be an Aer NoiseModel. A QNode brings its own channels too.
+        bias: Add a trainable constant, from 0, to each output.
+        readout: End in a trainable linear layer from the observables to the outputs.
         weight_shape: For a QNode, the shape of the weights. For several
             arrays, a dict from the names of their arguments to their shapes.
 
     Attributes:
         qasm: The circuit in OpenQASM.
-        observable: The observable as text.
-        parameter_names: The trainable parameters, in order.
+        observable: The observable as text, or a list if there are several.
+        parameter_names: The circuit's trainable parameters, in order.
+        bias, readout: Whether it has those, as given or as read from a QNode.
 
     Raises:
         Error: If either cannot be read, or nothing is trainable.
@@ -52,7 +57,7 @@ class Model:
 
     # For pickles that were made without it.
     _amplitudes: str | None = None
-    _keep_t_angles = _is_network = False
+    _keep_t_angles = _is_network = bias = readout = False
     _chosen: tuple[str, ...] = ()
     _noise: tuple[str, ...] = ()
     _origins: Mapping[int, str] = MappingProxyType({})
@@ -69,8 +74,11 @@ class Model:
         keep_t_angles: bool = False,
         amplitudes: str | Iterable[int] | None = None,
         noise: Any = None,
+        bias: bool = False,
+        readout: bool = False,
         weight_shape: Any = None,
     ) -> None:
+        self.bias, self.readout = bool(bias), bool(readout)
         noise_model = noise if is_a(noise, "qiskit_aer", "NoiseModel") else None
         if noise is not None and noise_model is None:
             self._noise = tuple(texts("noise", noise))
@@ -82,7 +90,9 @@ class Model:
         self._data, self._train_rotations = text("data", data), bool(train_rotations)
         self._keep_t_angles = bool(keep_t_angles)
         self._translated = not isinstance(circuit, str | os.PathLike)
-        self._is_qnode = is_a(circuit, "pennylane", "QNode")
+        self._is_qnode = is_a(circuit, "pennylane", "QNode") or (
+            callable(circuit) and weight_shape is not None
+        )
         self._is_network = any(
             is_a(circuit, "qiskit_machine_learning", kind)
             for kind in ("NeuralNetwork", "TrainableModel")
@@ -127,11 +137,12 @@ class Model:
         else:
             self._path, qasm = os.fspath(circuit), _read_file(circuit)
         self.qasm: str = qasm
-        self.observable: str = _observable_text(observable)
+        self.observable: str | list[str] = _one_or_all(_texts(observable))
         self._parse()
         # An export leaves out a device's idle qubits, so the observable may have more.
-        if _is_qiskit_observable(observable) and observable.num_qubits < self.qubits:
-            raise _other_width(observable, self.qubits)
+        for each in filter(_is_qiskit_observable, _listed(observable)):
+            if each.num_qubits < self.qubits:
+                raise _other_width(each, self.qubits)
         self.parameter_names = self._native.parameter_names
 
     def _read_qiskit(self, circuit: Any, observable: Any, noise_model: Any) -> None:
@@ -141,13 +152,14 @@ class Model:
         if self._is_network:
             from ._qiskit.networks import read_network
 
-            translation, self.observable = read_network(circuit, noise_model)
+            translation, written = read_network(circuit, noise_model)
         else:
-            if _is_qiskit_observable(observable) and observable.num_qubits != circuit.num_qubits:
-                raise _other_width(observable, circuit.num_qubits)
-            translation = Translation(circuit, noise_model=noise_model)
-            self.observable = _observable_text(observable)
+            for each in filter(_is_qiskit_observable, _listed(observable)):
+                if each.num_qubits != circuit.num_qubits:
+                    raise _other_width(each, circuit.num_qubits)
+            translation, written = Translation(circuit, noise_model=noise_model), _texts(observable)
             warn_of_layout(circuit)
+        self.observable = _one_or_all(written)
         self.qasm, self._origins = translation.qasm, translation.origins
         self._parse()
         spellings = {name: symbol.name for name, symbol in translation.symbols.items()}
@@ -162,20 +174,25 @@ class Model:
         from ._pennylane.verification import verify
 
         translation = Translation(qnode, examples, weight_shape, data)
-        self.qasm, self.observable = translation.qasm, translation.observable
+        layer = translation.layer
+        self.qasm, self.observable = translation.qasm, _one_or_all(layer.observables)
+        self.bias, self.readout = (
+            self.bias or bool(layer.biases),
+            self.readout or bool(layer.weights),
+        )
         self.parameter_names, self._origins = translation.parameter_names, translation.origins
         self._parse()
         verify(translation, self._read(without_noise(self.qasm), ()))
-        warn_of_device(qnode)
+        warn_of_device(translation.qnode)
 
     def _parse(self) -> None:
-        self._native = self._read(self.qasm, self._noise)
+        self._native = self._read(self.qasm, self._noise).with_layer(self.readout, self.bias)
 
     def _read(self, qasm: str, noise: Iterable[str]) -> _native.Model:
         with self._explaining():
             return _native.Model(
                 qasm,
-                self.observable,
+                _listed(self.observable),
                 self._data,
                 self._train_rotations,
                 self._amplitudes,
@@ -193,17 +210,22 @@ class Model:
         """The data symbols of `qasm`, in the order of the columns."""
         return self._native.feature_names
 
-    def value(self, x: Any, theta: Any) -> float:
-        """The network's output for one input row, at parameters in the order of their names."""
+    def value(self, x: Any, theta: Any) -> Any:
+        """The observable's expectation for one row, at parameters in the order of their names.
+
+        Several observables give an array. A readout and a bias are no part of it.
+        """
         row, theta = _tables.numbers("x", x).ravel(), _tables.numbers("theta", theta).ravel()
         with self._explaining():
-            return self._native.value(list(row), list(theta))
+            values = self._native.values(list(row), list(theta))
+        return values[0] if len(values) == 1 else np.array(values)
 
     def gradient(self, x: Any, theta: Any) -> Floats:
         """The derivative of `value` by each parameter, in the order of their names."""
         row, theta = _tables.numbers("x", x).ravel(), _tables.numbers("theta", theta).ravel()
         with self._explaining():
-            return self._native.gradient(list(row), list(theta))
+            gradients = self._native.gradients(list(row), list(theta))
+        return np.array(gradients[0] if len(gradients) == 1 else gradients)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_native"}
@@ -295,6 +317,8 @@ _READING = {
     "keep_t_angles": False,
     "amplitudes": None,
     "noise": None,
+    "bias": False,
+    "readout": False,
     "weight_shape": None,
 }
 
@@ -362,6 +386,18 @@ def _read_file(path: str | os.PathLike[str]) -> str:
         )
     except UnicodeDecodeError as cause:
         raise Error(f"{os.fspath(path)} is no text in UTF-8; save it as that") from cause
+
+
+def _listed(observable: Any) -> list[Any]:
+    return list(observable) if isinstance(observable, list | tuple) else [observable]
+
+
+def _texts(observable: Any) -> list[str]:
+    return [_observable_text(each) for each in _listed(observable)]
+
+
+def _one_or_all(written: list[str]) -> str | list[str]:
+    return written[0] if len(written) == 1 else written
 
 
 def _observable_text(observable: Any) -> str:

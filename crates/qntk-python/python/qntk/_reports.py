@@ -110,6 +110,7 @@ class KernelReport(Report):
 
     Attributes:
         ntk, stderr: The kernel K and the standard error of each entry.
+        outputs: With several, the matrices and the mean are indexed by row × outputs + output.
         mean, mean_stderr: The mean output for each row of X.
         covariance, covariance_stderr: The covariance of the output.
         method, samples: What ran. An exact result has 0 samples.
@@ -122,6 +123,7 @@ class KernelReport(Report):
     seed: int
     qubits: int
     parameters: int
+    outputs: int
     ntk: Floats
     stderr: Floats
     mean: Floats
@@ -141,6 +143,8 @@ class PredictReport(Report):
     Attributes:
         mean, stderr: The mean output and its sampling error, as test rows × outputs.
         variance: The variance of one trained network about that mean, for each test row.
+        output_variance: The same as test rows × outputs, if each has an observable of its own.
+        probabilities: With `classify`, the share of trained networks that would give each class.
         classes, predicted: With `classify`, the class of each output and of each test row.
         accuracy, rmse: The score, if the test rows have labels.
         time: The training time, or None if it is infinite.
@@ -163,6 +167,8 @@ class PredictReport(Report):
     mean: Floats
     stderr: Floats
     variance: Floats
+    output_variance: Floats | None
+    probabilities: Floats | None
     classes: NDArray[Any] | None
     predicted: NDArray[Any] | None
     accuracy: float | None
@@ -181,8 +187,11 @@ class PredictReport(Report):
 class TrainReport(Report):
     """Networks that were really trained. Each start has one for each class or column of labels.
 
+    A model with several observables or a readout is one network for all.
+
     Attributes:
         theta: The trained parameters, with a row for each start: one network after the other.
+            Each has the circuit's, then any weights of a readout by output, and then any biases.
         circuits: Each network of `best_start` in OpenQASM, with its parameters put in.
         mean: The mean over the starts, as test rows × outputs.
         variance: The variance between the starts for each test row, or None for one start.
@@ -234,6 +243,7 @@ class InspectReport(Report):
     seed: int
     qubits: int
     parameters: int
+    outputs: int
     terms: int
     rows: int
     cones: list[dict[str, int]]

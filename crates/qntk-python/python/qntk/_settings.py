@@ -29,6 +29,8 @@ class Options(TypedDict, total=False):
     train_rotations: bool
     amplitudes: str | Iterable[int] | None
     noise: Any
+    bias: bool
+    readout: bool
     weight_shape: Any
 
 

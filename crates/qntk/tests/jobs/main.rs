@@ -5,6 +5,7 @@ mod cases;
 mod encodings;
 mod inspect;
 mod models;
+mod outputs;
 mod plateaus;
 mod predict;
 mod predictor;

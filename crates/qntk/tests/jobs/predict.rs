@@ -75,7 +75,10 @@ fn doubtful_predictions_carry_warnings() {
         kinds(&predict(estimator, split, &PredictOptions::default()).unwrap().warnings)
     };
     let repeated = warnings(&flip(Settings::default()), bits(&[0, 1, 0], 1), &[1.0, -1.0, 2.0]);
-    assert_eq!(repeated, ["unfittable-labels", "conflicting-rows", "not-lazy"]);
+    assert_eq!(
+        repeated,
+        ["unfittable-labels", "conflicting-rows", "labels-out-of-range", "not-lazy"]
+    );
     let phase = read("input float x; qubit q; rz(x) q; ry(t) q;", "Z0").unwrap();
     let phase = Estimator::new(phase, Settings::default());
     assert_eq!(warnings(&phase, bits(&[0, 1], 1), &[1.0, 1.0]), ["constant-kernel", "not-lazy"]);

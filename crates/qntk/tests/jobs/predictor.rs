@@ -77,7 +77,7 @@ fn files_that_are_cut_altered_or_too_new_are_refused() {
         refusal(&altered);
     }
     refusal(&[VERSION_1, &[0]].concat());
-    assert!(refusal(&[&VERSION_1[..8], &[3], &VERSION_1[9..]].concat()).contains("version 3"));
+    assert!(refusal(&[&VERSION_1[..8], &[4], &VERSION_1[9..]].concat()).contains("version 4"));
 }
 
 #[test]

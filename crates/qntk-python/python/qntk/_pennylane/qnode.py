@@ -1,8 +1,10 @@
 """A QNode as OpenQASM, from the tape that its function records on symbols."""
 
+import functools
 import math
+import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,7 +17,8 @@ from .._settings import whole
 from .amplitudes import is_embedding, symbolic_amplitudes, write_embedding
 from .arguments import Arguments
 from .device import noisy_level, write_device_readout
-from .operators import is_number, write_observable, write_operation
+from .layer import Expectations, Layer, flat, measured_wires, observables_of
+from .operators import is_number, write_operation
 from .symbols import Symbol, has_symbols
 
 _TRACING = threading.RLock()
@@ -24,14 +27,19 @@ _TRACING = threading.RLock()
 class Translation:
     """A QNode of the data and the weights, or of the weights alone if there are no example rows.
 
+    It may be called by a function of the same, which applies a linear layer to its result.
+
     Attributes:
+        symbols: The name in `qasm` or in the `layer` of each weight.
         origins: The operation behind each line of `qasm`, counted from 1.
     """
 
-    def __init__(self, qnode: Any, examples: Floats | None, weight_shape: Any, data: str) -> None:
+    def __init__(
+        self, function: Any, examples: Floats | None, weight_shape: Any, data: str
+    ) -> None:
         if weight_shape is None:
             raise Error("a QNode needs the shape of its weights; give it as weight_shape=")
-        self.qnode, self.examples = qnode, examples
+        self._function, self.examples = function, examples
         self.columns = 0 if examples is None else examples.shape[1]
         by_name = isinstance(weight_shape, Mapping)
         shapes = weight_shape if by_name else {"weights": weight_shape}
@@ -41,55 +49,94 @@ class Translation:
         }
         columns = None if examples is None else self.columns
         self._arguments = Arguments(
-            qnode.func, data, columns, self._shapes if by_name else self._shapes["weights"]
+            function.func if isinstance(function, qml.QNode) else function,
+            data,
+            columns,
+            self._shapes if by_name else self._shapes["weights"],
         )
         self.origins: dict[int, str] = {}
         weights = [
             (name, index) for name, shape in self._shapes.items() for index in np.ndindex(shape)
         ]
-        self.parameter_names = [name + (str(list(i)) if i else "") for name, i in weights]
         # The family `x` is the data, so no weight may be spelled as one of it.
-        inputs = [
+        self.symbols = [
             "_".join(["_w" if name.strip("_").startswith("x") else "", name, *map(str, index), ""])
             for name, index in weights
         ]
 
         x = np.array([Symbol(f"x[{column}]") for column in range(self.columns)], dtype=object)
-        with _TRACING, _symbolic_basis_states(), symbolic_amplitudes():
-            tape = self._trace(x, np.array(list(map(Symbol, inputs)), dtype=object))
-            wires = tape.wires
+        with _TRACING, _symbolic_basis_states(), _symbolic_dot(), symbolic_amplitudes():
+            expectations = Expectations()
+            tape, outputs = self._trace(x, expectations)
+            measured = (operator.wires for operator in expectations.operators.values())
+            wires = qml.wires.Wires.all_wires([tape.wires, *measured])
             numbered = all(map(is_number, wires))
             qubits = {wire: int(wire) if numbered else i for i, wire in enumerate(wires)}
-            lines = ["OPENQASM 3.0;"]
-            lines += [f"input array[float, {self.columns}] x;"] if self.columns else []
-            lines += [f"input float {name};" for name in inputs]
-            lines.append(f"qubit[{max(qubits.values(), default=0) + 1}] q;")
             with qml.QueuingManager.stop_recording():
-                for place, operation in enumerate(tape.operations):
-                    first = len(lines) + 1
-                    if is_embedding(operation):
-                        lines.append(write_embedding(operation, tape.operations[:place], x, qubits))
-                    else:
-                        lines += write_operation(operation, qubits)
-                    origin = f"the QNode's operation {place} ({operation.name})"
-                    self.origins |= dict.fromkeys(range(first, len(lines) + 1), origin)
-                lines += write_device_readout(qnode.device, sorted(qubits.values()))
-                self.has_amplitudes = any(map(is_embedding, tape.operations))
-                self.observable = write_observable(_observable(tape), qubits)
+                statements = [
+                    [write_embedding(operation, tape.operations[:place], x, qubits)]
+                    if is_embedding(operation)
+                    else write_operation(operation, qubits)
+                    for place, operation in enumerate(tape.operations)
+                ]
+                in_gates = set(re.findall(r"\w+", str(statements)))
+                free = dict.fromkeys(name for name in self.symbols if name not in in_gates)
+                self.layer = Layer(outputs, expectations, free, qubits)
+        self.has_amplitudes = any(map(is_embedding, tape.operations))
+
+        in_layer = self.layer.names()
+        self.in_circuit = [at for at, name in enumerate(self.symbols) if name not in in_layer]
+        spelled = [name + (str(list(i)) if i else "") for name, i in weights]
+        self.parameter_names = [spelled[at] for at in self.in_circuit]
+        lines = ["OPENQASM 3.0;"]
+        lines += [f"input array[float, {self.columns}] x;"] if self.columns else []
+        lines += [f"input float {self.symbols[at]};" for at in self.in_circuit]
+        lines.append(f"qubit[{max(qubits.values(), default=0) + 1}] q;")
+        for place, (operation, own) in enumerate(zip(tape.operations, statements, strict=True)):
+            origin = f"the QNode's operation {place} ({operation.name})"
+            self.origins |= dict.fromkeys(range(len(lines) + 1, len(lines) + len(own) + 1), origin)
+            lines += own
+        lines += write_device_readout(self.qnode.device, sorted(qubits.values()))
         self.qasm = "\n".join(lines) + "\n"
 
-    def call(self, function: Any, x: Any, theta: Any) -> Any:
-        """Calls a function of the QNode's arguments, with the weights cut from the flat `theta`."""
-        weights, start = {}, 0
-        for name, shape in self._shapes.items():
-            end = start + math.prod(shape)
-            weights[name], start = theta[start:end].reshape(shape)[()], end
-        return self._arguments.call(function, x, list(weights.values()))
+    def call(self, stand_in: Callable[..., Any], x: Any, theta: Any) -> list[Any]:
+        """The outputs, with the weights cut from the flat `theta`.
 
-    def _trace(self, x: Any, theta: Any) -> Any:
+        `stand_in` gets the QNode and its arguments, and gives the result in its place.
+        """
+        weights, start = [], 0
+        for shape in self._shapes.values():
+            end = start + math.prod(shape)
+            weights.append(theta[start:end].reshape(shape)[()])
+            start = end
+        if isinstance(self._function, qml.QNode):
+            return flat(
+                self._arguments.call(functools.partial(stand_in, self._function), x, weights)
+            )
+        with _TRACING, _in_place_of_qnodes(stand_in):
+            return flat(self._arguments.call(self._function, x, weights))
+
+    def _trace(self, x: Any, expectations: Expectations) -> tuple[Any, list[Any]]:
+        """The tape and the outputs."""
+        tapes = []
+
+        def record(qnode: Any, /, *args: Any, **kwargs: Any) -> Any:
+            level = noisy_level(qnode) or "top"
+            tape = qml.workflow.construct_tape(qnode, level=level)(*args, **kwargs)
+            self.qnode = qnode
+            tapes.append(tape)
+            results = []
+            for measurement in tape.measurements:
+                observables = observables_of(measurement, measured_wires(measurement, qnode, tape))
+                values = np.array(list(map(expectations.of, observables)), dtype=object)
+                results.append(values[0] if len(values) == 1 else values)
+            return results[0] if len(results) == 1 else results
+
         try:
-            level = noisy_level(self.qnode) or "top"
-            return self.call(qml.workflow.construct_tape(self.qnode, level=level), x, theta)
+            outputs = self.call(record, x, np.array(list(map(Symbol, self.symbols)), dtype=object))
+            if len(tapes) != 1:
+                raise Error(f"the function calls a QNode {len(tapes)} times; call one, once")
+            return tapes[0], outputs
         except Error:
             raise
         except Exception as cause:
@@ -101,11 +148,36 @@ class Translation:
             ) from cause
 
 
-def _observable(tape: Any) -> Any:
-    match tape.measurements:
-        case [qml.measurements.ExpectationMP(obs=observable)] if observable is not None:
-            return observable
-    raise Error("the QNode must return one qml.expval; to weigh several, measure their sum")
+@contextmanager
+def _in_place_of_qnodes(stand_in: Callable[..., Any]) -> Iterator[None]:
+    """Sends this thread's calls of any QNode to `stand_in`."""
+    original, thread = qml.QNode.__call__, threading.get_ident()
+
+    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return (stand_in if threading.get_ident() == thread else original)(self, *args, **kwargs)
+
+    qml.QNode.__call__ = call
+    try:
+        yield
+    finally:
+        qml.QNode.__call__ = original
+
+
+@contextmanager
+def _symbolic_dot() -> Iterator[None]:
+    """Lets `qml.dot` take symbols as coefficients, which it would compare with 1."""
+    original = qml.dot
+
+    def dot(coeffs: Any, ops: Any, *args: Any, **kwargs: Any) -> Any:
+        if has_symbols(coeffs):
+            return qml.Hamiltonian(coeffs, ops)
+        return original(coeffs, ops, *args, **kwargs)
+
+    qml.dot = dot
+    try:
+        yield
+    finally:
+        qml.dot = original
 
 
 @contextmanager

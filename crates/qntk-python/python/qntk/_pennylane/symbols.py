@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import autoray
 import numpy as np
+import pennylane as qml
 
 from .._errors import Error
 
@@ -14,6 +15,8 @@ _SUM, _PRODUCT, _ATOM = range(3)
 
 def _binary(operator: str, reflected: bool = False) -> Any:
     def apply(self: "Symbol", other: Any) -> Any:
+        if operator == "*" and isinstance(other, qml.operation.Operator):
+            return qml.s_prod(self, other)
         if not isinstance(other, Symbol | numbers.Number | np.bool_):
             return NotImplemented
         left, right = (Symbol.of(other), self) if reflected else (self, Symbol.of(other))

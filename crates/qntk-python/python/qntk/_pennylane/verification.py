@@ -6,7 +6,7 @@ their channels out.
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .. import _native
 from .._errors import Error, warn
 from .._reports import Floats
 from .device import noisy_level
+from .layer import Layer, measured_wires, observables_of
 from .operators import product_terms
 from .qnode import Translation
 
@@ -33,14 +34,10 @@ def verify(translation: Translation, model: _native.Model) -> None:
     checked = False
     try:
         for x, theta in islice(_points(translation, model), _POINTS):
-            theirs, norm = _qnode_value(translation, x, theta)
-            ours = model.value(list(x), list(theta))
-            if not abs(ours - theirs) <= _TOLERANCE * norm:
-                raise Error(
-                    f"the QNode gives {theirs:.12g} at a random point, and its translation "
-                    f"{ours:.12g}; make it a pure function of x and the weights, with no transform "
-                    "that changes its value and no gate that differs from its decomposition"
-                )
+            theirs = _qnode_outputs(translation, x, theta)
+            measured = model.values(list(x), list(theta[translation.in_circuit]))
+            values = dict(zip(translation.symbols, theta, strict=True))
+            _compare(translation.layer, translation.layer.outputs(measured, values), theirs)
             checked = True
     except _TooWide:
         cause = f"a light cone has more than {_MAX_WIRES} wires"
@@ -52,6 +49,17 @@ def verify(translation: Translation, model: _native.Model) -> None:
             f"the translation was not checked against the QNode's value, as {cause}; "
             "try the same function on a smaller circuit",
         )
+
+
+def _compare(layer: Layer, ours: Floats, theirs: list[float]) -> None:
+    size = layer.norm + (np.abs(ours).max() if layer.names() else 0.0)
+    for our, their in zip_longest(ours, theirs, fillvalue=np.nan):
+        if not abs(our - their) <= _TOLERANCE * size:
+            raise Error(
+                f"the QNode gives {their:.12g} at a random point, and its translation "
+                f"{our:.12g}; make it a pure function of x and the weights, with no transform "
+                "that changes its value and no gate that differs from its decomposition"
+            )
 
 
 def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Floats, Floats]]:
@@ -66,23 +74,30 @@ def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Fl
             x = x / np.linalg.norm(x)
         # An angle such as arcsin(w) is defined only for small weights.
         for low, high in (0, 2 * np.pi), (0.1, 0.9):
-            theta = random.uniform(low, high, len(translation.parameter_names))
-            if model.takes(list(x), list(theta)):
+            theta = random.uniform(low, high, len(translation.symbols))
+            if model.takes(list(x), list(theta[translation.in_circuit])):
                 yield x, theta
                 break
 
 
-def _qnode_value(translation: Translation, x: Floats, theta: Floats) -> tuple[float, float]:
-    """The value, and a bound on its size."""
-    try:
-        level = noisy_level(translation.qnode) or "user"
-        batch = qml.workflow.construct_batch(translation.qnode, level=level)
-        tapes, combine = translation.call(batch, x.copy(), theta.copy())
+def _qnode_outputs(translation: Translation, x: Floats, theta: Floats) -> list[float]:
+    def with_wires(qnode: Any, tape: Any) -> Any:
+        def named(measurement: Any) -> Any:
+            if measurement.obs is not None:
+                return measurement
+            return qml.probs(measured_wires(measurement, qnode, tape))
+
+        return tape.copy(measurements=list(map(named, tape.measurements)))
+
+    def simulate(qnode: Any, /, *args: Any, **kwargs: Any) -> Any:
+        level = noisy_level(qnode) or "user"
+        tapes, combine = qml.workflow.construct_batch(qnode, level=level)(*args, **kwargs)
         with qml.QueuingManager.stop_recording():
-            (value,) = combine(tuple(_run(tape) for tape in tapes))
-            measured = (m.obs for tape in tapes for m in tape.measurements)
-            norm = sum(abs(weight) for term in measured for weight, _ in product_terms(term))
-        return float(value), norm
+            (result,) = combine(tuple(_run(with_wires(qnode, tape)) for tape in tapes))
+        return list(result) if isinstance(result, tuple) else result
+
+    try:
+        return list(map(float, translation.call(simulate, x.copy(), theta.copy())))
     except (Error, _TooWide):
         raise
     except Exception as cause:
@@ -93,6 +108,7 @@ def _qnode_value(translation: Translation, x: Floats, theta: Floats) -> tuple[fl
 
 
 def _run(tape: Any) -> Any:
+    """What the tape gives. Each of its measurements names its wires."""
     gates = [step for step in tape.operations if not isinstance(step, qml.operation.Channel)]
     tape = tape.copy(operations=gates)
     if len(tape.wires) <= _MAX_WIRES:
@@ -100,9 +116,11 @@ def _run(tape: Any) -> Any:
     gates = [(gate, set(gate.wires)) for step in tape.operations for gate in _small_gates(step)]
     values = []
     for measurement in tape.measurements:
-        terms = product_terms(measurement.obs)
-        cones = [_light_cone(gates, word) for _, word in terms]
-        values.append(sum(t[0] * _run(cone) for t, cone in zip(terms, cones, strict=True)))
+        own = [
+            sum(weight * _run(_light_cone(gates, word)) for weight, word in product_terms(operator))
+            for operator in observables_of(measurement, measurement.wires)
+        ]
+        values.append(own[0] if len(own) == 1 else np.array(own))
     return values[0] if len(values) == 1 else tuple(values)
 
 

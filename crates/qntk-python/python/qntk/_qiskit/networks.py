@@ -3,6 +3,7 @@
 import random
 from typing import Any
 
+import numpy as np
 from qiskit_machine_learning.neural_networks import EstimatorQNN, SamplerQNN
 
 from .._errors import Error, warn
@@ -10,20 +11,25 @@ from .circuit import Translation, steps, warn_of_layout, write_observable
 
 # A readout is compared with a parity on all outcomes of so many bits, or on as many at random.
 _TESTED_BITS = 16
+# Any readout is taken on so many bits, where each output may have a word for every outcome.
+_FEW_BITS = 6
 # The modules of the primitives that simulate without noise.
 _EXACT = ("qiskit.primitives.statevector_", "qiskit_machine_learning.primitives")
 
 
-def read_network(model: Any, noise_model: Any) -> tuple[Translation, str]:
-    """The circuit, with the network's own split into inputs and weights, and the observable.
+def read_network(model: Any, noise_model: Any) -> tuple[Translation, list[str]]:
+    """The circuit, with the network's own split into inputs and weights, and the observables.
 
     Its noise is the `noise_model`, or else that of the Aer simulator on which it runs.
     """
     network = getattr(model, "neural_network", model)
     if isinstance(network, EstimatorQNN):
-        primitive, observable = network.estimator, _one_observable(network)
+        warn_of_layout(network.circuit)
+        primitive, observables = network.estimator, list(map(write_observable, network.observables))
     elif isinstance(network, SamplerQNN):
-        primitive, observable = network.sampler, _readout(network)
+        is_binary = tuple(network.output_shape) == (2,)
+        primitive = network.sampler
+        observables = [_readout(network)] if is_binary else _chances(network)
     else:
         raise Error(f"{type(network).__name__} is no circuit; give an EstimatorQNN or a SamplerQNN")
     is_aer = type(primitive).__module__.startswith("qiskit_aer.")
@@ -37,27 +43,32 @@ def read_network(model: Any, noise_model: Any) -> tuple[Translation, str]:
             "or shots; give an Aer NoiseModel as noise=, or use Qiskit's state-vector primitives",
         )
     symbols = network.input_params, network.weight_params
-    return Translation(network.circuit, *symbols, noise_model=noise_model), observable
+    return Translation(network.circuit, *symbols, noise_model=noise_model), observables
 
 
-def _one_observable(network: Any) -> str:
-    if len(network.observables) != 1:
+def _chances(network: Any) -> list[str]:
+    """The chance of each output, as the sum of the projectors on its outcomes."""
+    qubits, shape = _measured_qubits(network), tuple(network.output_shape)
+    if len(qubits) > _FEW_BITS:
         raise Error(
-            f"the EstimatorQNN has {len(network.observables)} observables, and a model has one "
-            "output; make a network for each, or measure their sum"
+            f"the SamplerQNN makes outputs of the shape {shape} from {len(qubits)} bits; measure "
+            f"at most {_FEW_BITS}, or give it output_shape=2 and a parity as `interpret`"
         )
-    warn_of_layout(network.circuit)
-    return write_observable(network.observables[0])
+    terms: list[list[str]] = [[] for _ in np.ndindex(shape)]
+    for outcome in range(2 ** len(qubits)):
+        bits = [(qubit, outcome >> bit & 1) for bit, qubit in enumerate(qubits)]
+        state = {qubit: bit for qubit, bit in bits if qubit is not None}
+        # A bit that is not measured stays 0, and two bits of one qubit agree.
+        if all(bit == (0 if qubit is None else state[qubit]) for qubit, bit in bits):
+            output = np.ravel_multi_index(tuple(np.atleast_1d(network.interpret(outcome))), shape)
+            factors = (f"{'one' if bit else 'zero'}{qubit}" for qubit, bit in state.items())
+            terms[output].append(" ".join(["1", *factors]))
+    return ["\n".join(lines) or "0" for lines in terms]
 
 
 def _readout(network: Any) -> str:
     """The chance of the outcome 1, as (1 ∓ Z…Z)/2. That of the outcome 0 has the same kernel."""
     way_out = "give it output_shape=2, and an `interpret` that is one bit or a parity of bits"
-    if tuple(network.output_shape) != (2,):
-        shape = network.output_shape
-        raise Error(
-            f"the SamplerQNN has outputs of the shape {shape}, and a model has one; {way_out}"
-        )
 
     def read(outcome: int) -> int:
         value = network.interpret(outcome)

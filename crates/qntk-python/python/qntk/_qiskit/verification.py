@@ -80,10 +80,10 @@ def _comparisons(
     """Pairs of our value and Qiskit's."""
 
     def ours(qasm: str, observable: str) -> float:
-        model = _native.Model(qasm + _SPARE, observable, data, False, None)
+        model = _native.Model(qasm + _SPARE, [observable], data, False, None)
         values = {name: point[symbol] for name, symbol in translation.symbols.items()}
         x = [values[name] for name in model.feature_names]
-        return model.value(x, [values.get(name, 0.0) for name in model.parameter_names])
+        return model.values(x, [values.get(name, 0.0) for name in model.parameter_names])[0]
 
     circuit = translation.circuit
     bound = circuit.assign_parameters({symbol: point[symbol] for symbol in circuit.parameters})
