@@ -85,18 +85,12 @@ def of_qnode(function: Callable[..., Any], data: Data, shape: Any, **keywords: A
 
 
 CASES: dict[str, Callable[[], Case]] = {
-    "default-vqc": lambda: Case(
-        qiskit_models.default_vqc(10), cancer(10).shares(), {"init": "uniform:0:1"}
-    ),
+    "default-vqc": lambda: Case(qiskit_models.default_vqc(10), cancer(10).shares()),
     "qcnn": lambda: Case(qiskit_models.qcnn(64), three_or_five().shares()),
     "z-map": lambda: Case(qiskit_models.z_map(30), cancer().shares()),
     "linear-zz-map": lambda: Case(qiskit_models.linear_zz_map(30), cancer().shares()),
     "variational-classifier": lambda: of_qnode(
-        pennylane_models.variational_classifier,
-        three_or_five().bits(),
-        (2, 64, 3),
-        init="normal:0.01",
-        bias=True,
+        pennylane_models.variational_classifier, three_or_five().bits(), (2, 64, 3), bias=True
     ),
     "strongly-entangling": lambda: of_qnode(
         pennylane_models.strongly_entangling, three_or_five().angles(), (2, 64, 3), bias=True

@@ -24,8 +24,8 @@ const LAYOUT: Layout = Layout { stripe: 1, default_samples: 256 };
 /// The operations of a [`Cost`] in one sample. Each row takes them for an amplitude's update, for a
 /// step and for a parameter. Each pair of rows takes them for itself and for a parameter.
 const AN_UPDATE: f64 = 0.15;
-const A_STEP: f64 = 1.0;
-const A_SLOPE: f64 = 3.0;
+const A_STEP: f64 = 2.5;
+const A_SLOPE: f64 = 6.0;
 const A_PAIR: f64 = 0.5;
 const A_PRODUCT: f64 = 0.025;
 

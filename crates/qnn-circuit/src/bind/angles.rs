@@ -1,5 +1,6 @@
 //! The angle of a step at some θ, and its derivatives.
 
+use super::column::Column;
 use super::step::Step;
 use crate::{Bound, Error};
 
@@ -18,24 +19,40 @@ impl Bound {
         self.finite(angle, "its angle", step, row)
     }
 
-    /// For each of [`Step::parameters`], its part of the angle's derivative by that parameter.
+    /// The angles of a step on at least one row, and for each of [`Step::parameters`] its part of
+    /// their derivatives by that parameter.
     #[doc(hidden)]
-    pub fn slopes(
+    pub fn angles_and_slopes(
         &self,
         step: usize,
         theta: &[f64],
-        row: usize,
-    ) -> impl Iterator<Item = Result<(usize, f64), Error>> {
-        let affine = self.steps()[step].parameter().map(|(number, scale)| (number, scale.get(row)));
-        let formula = match &self.steps()[step] {
-            Step::Formula { angle, .. } => Some(angle.derivatives(theta, row)),
-            Step::Clifford(_) | Step::Rotation { .. } | Step::Trainable { .. } | Step::Noise(_) => {
-                None
-            }
+        rows: &[usize],
+    ) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
+        let Step::Formula { angle, .. } = &self.steps()[step] else {
+            let angles = rows.iter().map(|&row| self.angle(step, theta, row));
+            let scales =
+                |(_, scale): (usize, &Column)| rows.iter().map(|&row| scale.get(row)).collect();
+            let slopes = Vec::from_iter(self.steps()[step].parameter().map(scales));
+            return Ok((angles.collect::<Result<_, _>>()?, slopes));
         };
-        affine.into_iter().chain(formula.into_iter().flatten()).map(move |(parameter, slope)| {
-            Ok((parameter, self.finite(slope, "a derivative of its angle", step, row)?))
-        })
+        let (angles, slopes) = angle.on_rows(theta, rows);
+        for (&angle, &row) in angles.iter().zip(rows) {
+            self.finite(angle, "its angle", step, row)?;
+        }
+        for (&slope, &row) in slopes.iter().flat_map(|slopes| slopes.iter().zip(rows)) {
+            self.finite_slope(slope, step, row)?;
+        }
+        Ok((angles, slopes))
+    }
+
+    /// A derivative of a step's angle, unless it is not finite.
+    #[inline]
+    pub(crate) fn finite_slope(&self, slope: f64, step: usize, row: usize) -> Result<f64, Error> {
+        if slope.is_finite() {
+            Ok(slope)
+        } else {
+            self.finite(slope, "a derivative of its angle", step, row)
+        }
     }
 
     fn finite(&self, value: f64, what: &str, step: usize, row: usize) -> Result<f64, Error> {

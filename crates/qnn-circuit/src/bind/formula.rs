@@ -6,7 +6,7 @@ use super::column::Column;
 use crate::model::expr::Token;
 use crate::{Error, Expr, Function, Operator};
 
-/// The value of each node. Most formulas are short.
+/// A number for each node, and within that for each row. Most formulas are short.
 type Values = SmallVec<[f64; 32]>;
 
 /// A differentiable function of the parameters, for each row.
@@ -85,46 +85,83 @@ impl Formula {
 
     /// The angle at θ for the input in a row. It is not finite where it is undefined.
     pub fn value(&self, theta: &[f64], row: usize) -> f64 {
-        self.values(theta, row)[self.nodes.len() - 1]
+        self.values(theta, &[row])[self.nodes.len() - 1]
     }
 
     /// Parts of the angle's derivatives, which add up for a parameter that comes several times.
     pub fn derivatives(&self, theta: &[f64], row: usize) -> impl Iterator<Item = (usize, f64)> {
-        let values = self.values(theta, row);
-        // The derivative of the angle by each node. Just one other node reads it.
-        let mut slopes = Values::from_elem(1.0, values.len());
-        for (place, node) in self.nodes.iter().enumerate().rev() {
-            // A part that counts for nothing may be infinitely steep, as √(w·x) is at x = 0.
-            let outer = slopes[place];
-            let chain = |inner: f64| if outer == 0.0 || inner == 0.0 { 0.0 } else { outer * inner };
-            match *node {
-                Node::Data(_) | Node::Parameter(_) => {}
-                Node::Function(function, of) => slopes[of] = chain(function.slope(values[of])),
-                Node::Operator(operator, left, right) => {
-                    [slopes[left], slopes[right]] =
-                        operator.slopes(values[left], values[right]).map(chain);
-                }
-            }
-        }
+        let slopes = self.slopes(&self.values(theta, &[row]), 1);
         self.nodes.iter().zip(slopes).filter_map(|(node, slope)| match node {
             Node::Parameter(number) => Some((*number, slope)),
             _ => None,
         })
     }
 
-    fn values(&self, theta: &[f64], row: usize) -> Values {
-        let mut values = Values::with_capacity(self.nodes.len());
-        for node in &self.nodes {
-            values.push(match *node {
-                Node::Data(ref column) => column.get(row),
-                Node::Parameter(number) => theta[number],
-                Node::Function(function, of) => function.apply(values[of]),
-                Node::Operator(operator, left, right) => {
-                    operator.apply(values[left], values[right])
+    /// Both for at least one row, which is faster than one at a time: the angles, and a list for
+    /// each of the [`parameters`](Self::parameters).
+    pub(super) fn on_rows(&self, theta: &[f64], rows: &[usize]) -> (Vec<f64>, Vec<Vec<f64>>) {
+        let values = self.values(theta, rows);
+        let slopes = self.slopes(&values, rows.len());
+        let by_node = self.nodes.iter().zip(slopes.chunks(rows.len()));
+        let parts = by_node.filter(|(node, _)| matches!(node, Node::Parameter(_)));
+        (values[values.len() - rows.len()..].to_vec(), parts.map(|part| part.1.to_vec()).collect())
+    }
+
+    #[inline(always)]
+    fn values(&self, theta: &[f64], rows: &[usize]) -> Values {
+        let count = rows.len();
+        let mut values = Values::from_elem(0.0, self.nodes.len() * count);
+        for (place, node) in self.nodes.iter().enumerate() {
+            let (before, own) = values[..(place + 1) * count].split_at_mut(place * count);
+            let at = |place: usize| &before[place * count..][..count];
+            match *node {
+                Node::Data(ref column) => {
+                    own.iter_mut().zip(rows).for_each(|(own, &row)| *own = column.get(row));
                 }
-            });
+                Node::Parameter(number) => own.fill(theta[number]),
+                Node::Function(function, of) => {
+                    own.iter_mut().zip(at(of)).for_each(|(own, &of)| *own = function.apply(of));
+                }
+                Node::Operator(operator, left, right) => {
+                    for ((own, &left), &right) in own.iter_mut().zip(at(left)).zip(at(right)) {
+                        *own = operator.apply(left, right);
+                    }
+                }
+            }
         }
         values
+    }
+
+    /// The derivative of the angle by each node, from the `values` on so many rows. Just one other
+    /// node reads it.
+    #[inline(always)]
+    fn slopes(&self, values: &[f64], count: usize) -> Values {
+        // A part that counts for nothing may be infinitely steep, as √(w·x) is at x = 0.
+        let chain =
+            |outer: f64, inner: f64| if outer == 0.0 || inner == 0.0 { 0.0 } else { outer * inner };
+        let mut all = Values::from_elem(1.0, values.len());
+        let slopes = &mut all[..];
+        for (place, node) in self.nodes.iter().enumerate().rev() {
+            match *node {
+                Node::Data(_) | Node::Parameter(_) => {}
+                Node::Function(function, of) => {
+                    for row in 0..count {
+                        let [own, of] = [place, of].map(|node| node * count + row);
+                        slopes[of] = chain(slopes[own], function.slope(values[of]));
+                    }
+                }
+                Node::Operator(operator, left, right) => {
+                    for row in 0..count {
+                        let [own, left, right] =
+                            [place, left, right].map(|node| node * count + row);
+                        let inner = operator.slopes(values[left], values[right]);
+                        [slopes[left], slopes[right]] =
+                            inner.map(|inner| chain(slopes[own], inner));
+                    }
+                }
+            }
+        }
+        all
     }
 
     /// The parts that depend on the row.

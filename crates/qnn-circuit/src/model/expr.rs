@@ -138,6 +138,7 @@ impl Function {
 }
 
 impl Operator {
+    #[inline]
     pub(crate) fn apply(self, a: f64, b: f64) -> f64 {
         match self {
             // A comparison must not turn an undefined value into a plain 0.
@@ -158,6 +159,7 @@ impl Operator {
     }
 
     /// Its derivatives by both arguments, unless it [jumps](Self::jumps).
+    #[inline]
     pub(crate) fn slopes(self, a: f64, b: f64) -> [f64; 2] {
         match self {
             Self::Add => [1.0, 1.0],

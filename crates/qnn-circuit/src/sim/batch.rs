@@ -129,10 +129,10 @@ impl<'a> Batch<'a> {
                 Step::Trainable { parameter, scale, .. } => {
                     gradient[*parameter] += in_lanes(scale) * slopes;
                 }
-                Step::Formula { .. } => {
+                Step::Formula { angle, .. } => {
                     for (lane, &row) in self.rows().iter().enumerate() {
-                        for slope in self.bound.slopes(step, self.theta, row) {
-                            let (parameter, slope) = slope?;
+                        for (parameter, slope) in angle.derivatives(self.theta, row) {
+                            let slope = self.bound.finite_slope(slope, step, row)?;
                             gradient[parameter].0[lane] += slope * slopes.0[lane];
                         }
                     }

@@ -14,7 +14,7 @@ use crate::engine::gradients::ranges::network_variance;
 use crate::engine::gradients::sums::Sums;
 use crate::engine::gradients::variances::{self, Plan};
 use crate::engine::statevector::Statevector;
-use crate::engine::{Cost, Engine, Outcome, Refusal, Role, Variances};
+use crate::engine::{Cost, Engine, Outcome, Refusal, Role, Variances, choice};
 use crate::problem::Problem;
 use crate::run::shard::Stripe;
 use crate::run::tally::{Layout, Sampler, Tally, of_kind_mut};
@@ -68,12 +68,8 @@ impl Engine for SumsOfWords {
     }
 
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {
-        match gradient_variances(problem) {
-            Err(Error::SumBudget { .. }) if Statevector.suits(problem).is_ok() => {
-                Statevector.gradient_variances(problem)
-            }
-            variances => variances,
-        }
+        let again = |engine: &dyn Engine| engine.gradient_variances(problem);
+        choice::or_by_state_vectors(problem, gradient_variances(problem), again)
     }
 }
 

@@ -19,7 +19,10 @@ use crate::problem::Problem;
 
 /// One operation of a walk takes about as long as the derivatives by this many parameters do, for
 /// one input.
-const SLOPES_IN_AN_OPERATION: usize = 1;
+const SLOPES_IN_AN_OPERATION: usize = 2;
+
+/// A derivative takes 8 bytes in each of the samples that are under way, which are taken to be eight.
+const BYTES_A_SLOPE: u64 = 64;
 
 /// Where a rotation stands among the [`Formulas`].
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +80,15 @@ impl Formulas {
                 }
             }
         }
-        Ok(Self { bound, rows: rows.to_vec(), laws, rotations })
+        let formulas = Self { bound, rows: rows.to_vec(), laws, rotations };
+        let bytes = BYTES_A_SLOPE * formulas.slopes() as u64;
+        problem.budget().check("the derivatives of the angles that are not affine", bytes)?;
+        Ok(formulas)
+    }
+
+    /// The derivatives of all angles on all inputs.
+    fn slopes(&self) -> usize {
+        self.rows.len() * self.rotations.iter().map(|rotation| rotation.limits.len()).sum::<usize>()
     }
 
     /// The place of a step, and the sum of its squared limits, if it is one of these.
@@ -89,8 +100,7 @@ impl Formulas {
 
     /// What an [evaluation](Self::evaluate) takes, in the operations of a walk.
     pub(super) fn operations(&self) -> usize {
-        let slopes: usize = self.rotations.iter().map(|rotation| rotation.limits.len()).sum();
-        slopes * self.rows.len() / SLOPES_IN_AN_OPERATION
+        self.slopes() / SLOPES_IN_AN_OPERATION
     }
 
     /// Draws the parameters, from the numbers in [0, 1) that `unit` gives.
@@ -120,15 +130,11 @@ impl Formulas {
     /// A rotation's angle for each input, and the same of its derivative by each parameter.
     fn at(&self, rotation: &Rotation, theta: &[f64]) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
         let Rotation { step, ref limits, .. } = *rotation;
-        let place = |parameter| limits.partition_point(|&(other, _)| other < parameter);
-        let places: Vec<usize> = self.bound.steps()[step].parameters().map(place).collect();
-        let mut angles = Vec::with_capacity(self.rows.len());
+        let (angles, parts) = self.bound.angles_and_slopes(step, theta, &self.rows)?;
         let mut slopes = vec![vec![0.0; self.rows.len()]; limits.len()];
-        for (input, &row) in self.rows.iter().enumerate() {
-            angles.push(self.bound.angle(step, theta, row)?);
-            for (&place, slope) in places.iter().zip(self.bound.slopes(step, theta, row)) {
-                slopes[place][input] += slope?.1;
-            }
+        for (parameter, part) in self.bound.steps()[step].parameters().zip(parts) {
+            let sums = &mut slopes[limits.partition_point(|&(other, _)| other < parameter)];
+            sums.iter_mut().zip(part).for_each(|(sum, slope)| *sum += slope);
         }
         Ok((angles, slopes))
     }
