@@ -31,7 +31,7 @@ mod web;
 
 use std::sync::Arc;
 
-use kernel::Kernel;
+pub(crate) use kernel::Kernel;
 use meter::{Meter, WORK_IN_AN_OPERATION};
 use plan::Plan;
 use reading::{Inputs, Rows};

@@ -5,7 +5,9 @@
 //! are rare. It then tries the chain for longer, which is enough on most lines, then populations,
 //! which suit grids, and then the chain with all that is left.
 
-use crate::engine::chain::Chain;
+use std::sync::Arc;
+
+use crate::engine::chain::{Chain, Kernel};
 use crate::engine::choice::{self, Solved};
 use crate::engine::population::{DEFAULT_WALKERS, Population};
 use crate::engine::{Cost, Engine, Role};
@@ -67,11 +69,13 @@ pub(super) struct Pursuit<'a> {
     best: Option<(Finished, f64)>,
     /// Why the last engine that gave up did so.
     failure: Option<Error>,
+    /// A chain that has settled, but whose matrices seemed to take too long at the time.
+    unread: Option<Arc<Kernel>>,
 }
 
 impl<'a> Pursuit<'a> {
     pub(super) fn new(problem: &'a Problem, target: f64, spent: f64) -> Self {
-        Self { problem, target, spent, best: None, failure: None }
+        Self { problem, target, spent, best: None, failure: None, unread: None }
     }
 
     pub(super) fn finish(mut self) -> Result<Finished, Error> {
@@ -188,7 +192,10 @@ impl<'a> Pursuit<'a> {
     /// Lets the chain settle for so many `operations`. Its result counts only if forming the
     /// matrices takes no more than `reading`. Says whether it has settled and counts.
     fn chain(&mut self, operations: f64, reading: f64) -> Result<bool, Error> {
-        let (result, spent) = Chain::run(self.problem, operations.min(self.left()));
+        let (result, spent) = match self.unread.take() {
+            Some(kernel) => (Ok(kernel), 0.0),
+            None => Chain::run(self.problem, operations.min(self.left())),
+        };
         self.spent += spent;
         let mut is_settled = false;
         match result {
@@ -200,7 +207,7 @@ impl<'a> Pursuit<'a> {
                     error,
                 );
             }
-            Ok(_) => {}
+            Ok(kernel) => self.unread = Chain::has_settled(&kernel, self.problem).then_some(kernel),
             Err(error @ Error::ChainBudget { .. }) => self.failure = Some(error),
             Err(error) => return Err(error),
         }

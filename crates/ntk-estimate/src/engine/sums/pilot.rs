@@ -25,8 +25,11 @@ const PAIRS_IN_AN_OPERATION: f64 = 64.0;
 const OPERATIONS_A_WALK: f64 = 400.0;
 const MOST_THINNED: f64 = 0.5;
 
-/// An operation of a walk takes about this many of a [`Cost`](crate::engine::Cost).
-const COST_OF_AN_OPERATION: f64 = 2.5;
+/// The operations of a [`Cost`](crate::engine::Cost) that one of a walk takes: on a word, and on the
+/// values of inputs, which fill SIMD lanes. A sample also takes some for each pair of inputs.
+const COST_ON_WORDS: f64 = 2.5;
+const COST_ON_VALUES: f64 = 0.25;
+const COST_OF_A_PAIR: f64 = 0.5;
 
 /// The most walks in a sample.
 pub(super) const MAX_WALKS: u64 = 1 << 24;
@@ -82,10 +85,11 @@ impl Pilot {
                     true if trace > 0.0 => ENTRIES_OVER_TRACE * squares / trace / trace,
                     true => f64::INFINITY,
                 };
-                let (operations, is_exact) = (
-                    COST_OF_AN_OPERATION * (operations + formulas as f64) + pairs,
-                    !effort.is_random,
-                );
+                let on_values = effort.on_values as f64 + hits * a_hit;
+                let on_words = operations - on_values + formulas as f64;
+                let operations =
+                    COST_ON_WORDS * on_words + COST_ON_VALUES * on_values + COST_OF_A_PAIR * pairs;
+                let is_exact = !effort.is_random;
                 let largest_step = if largest > 0.0 { largest } else { f64::INFINITY };
                 return Ok(Self { density, operations, variance, largest_step, is_exact });
             }

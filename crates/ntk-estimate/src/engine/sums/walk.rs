@@ -56,6 +56,8 @@ pub(super) struct Density {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Effort {
     pub(super) operations: usize,
+    /// Those of them that only pass over the values of the inputs.
+    pub(super) on_values: usize,
     /// Whether chance had any say. If not, the sample is the exact result.
     pub(super) is_random: bool,
 }
@@ -77,7 +79,7 @@ pub(super) fn sample<W: Word>(
         least_hit: density.least_hit,
         guide: std::array::from_fn(|letters| (0..letters).fold(1.0, |guide, _| guide * a_letter)),
         random,
-        effort: Effort { operations: 0, is_random: false },
+        effort: Effort { operations: 0, on_values: 0, is_random: false },
         waiting: Vec::new(),
         spare: Vec::new(),
         trail: Trail::default(),
@@ -205,7 +207,9 @@ impl<W: Word> Tree<'_, W> {
                 }
             };
             let words = walker.sum.terms().len();
-            self.effort.operations += words + walker.sum.blocks() / BLOCKS_IN_AN_OPERATION;
+            let on_values = walker.sum.blocks() / BLOCKS_IN_AN_OPERATION;
+            self.effort.operations += words + on_values;
+            self.effort.on_values += on_values;
             if words == 0 || fate == Fate::Ends {
                 return Ok(());
             }
