@@ -13,7 +13,10 @@ use crate::lab::Lab;
 use crate::panel::chart;
 use crate::table::{Table, row};
 
-const STARTS: [Init; 3] = [Init::Uniform, Init::Normal(0.3), Init::Normal(0.1)];
+const STARTS: [Init; 3] = [Init::Uniform, Init::Normal(0.1), Init::Normal(0.05)];
+
+/// The samples for small angles. Uniform ones take whatever method suits them.
+const SAMPLES: u64 = 256;
 
 const CHANNELS: [&str; 3] = ["depolarizing", "dephasing", "damping"];
 const RATES: [f64; 6] = [0.0, 0.01, 0.02, 0.05, 0.1, 0.2];
@@ -83,8 +86,9 @@ fn first_layer(qubits: usize, depth: usize, init: Init, options: Options) -> Res
     let model = Model::new(options.read(&text)?.circuit, PauliWord::z(qubits / 2).into())?;
     let inputs = Mat::zeros(1, qubits);
     let cone = model.bind(&[vec![0.0; qubits]])?.cones()[0].parameters().to_vec();
-    let found =
-        Estimator::new(model, Settings::default().with_init(init)).diagnose(inputs.as_ref())?;
+    let mut settings = Settings::default().with_init(init);
+    settings.samples = (init != Init::Uniform).then_some(SAMPLES);
+    let found = Estimator::new(model, settings).diagnose(inputs.as_ref())?;
     // A layer has a rotation about Y and then one about Z for each qubit.
     let first = Vec::from_iter(cone.into_iter().filter(|at| *at < 2 * qubits && at % 2 == 0));
     let mean = |all: &[f64]| first.iter().map(|&at| all[at]).sum::<f64>() / first.len() as f64;

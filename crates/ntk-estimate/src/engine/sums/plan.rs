@@ -1,5 +1,6 @@
 //! Where walks start, and the program that each start runs.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -20,6 +21,9 @@ const MEMORY_FOR_TAILS: u64 = 8;
 
 /// About the memory of a remembered feature, besides its values.
 const BYTES_A_TAIL: u64 = 64;
+
+/// A state shows no letter well if each has a mean square below this. Random angles give a half.
+const FAINT: f64 = 0.7;
 
 /// How some words leave the trunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +80,7 @@ pub(super) struct Start<W> {
     pub(super) departure: Departure,
     pub(super) sum: Sum<W>,
     pub(super) program: Program,
-    /// The letters in its longest word.
+    /// The letters that a word may hold before the guide counts any against it.
     pub(super) letters: u32,
     /// The position from which no operation is trainable, if some of those can grow the sum: an
     /// encoding in front, such as a ZZ map. Otherwise the end of the program.
@@ -91,7 +95,8 @@ pub(super) struct Plan<W> {
     pub(super) starts: Vec<Start<W>>,
     /// The squared norms of the starts, added up.
     pub(super) norm: f64,
-    /// Whether there are rotations whose angle is uniform over whole turns.
+    /// Whether long words are seldom seen: behind rotations that are uniform over whole turns, or in
+    /// a state that shows no letter well.
     pub(super) scrambles: bool,
     /// The memory left for remembered features.
     room: AtomicU64,
@@ -99,13 +104,20 @@ pub(super) struct Plan<W> {
 
 impl<W: Word> Plan<W> {
     pub(super) fn new(circuit: Circuit, drafts: Vec<Draft>, memory: u64) -> Self {
-        let starts: Vec<_> =
+        let mut starts: Vec<_> =
             drafts.into_par_iter().map(|draft| Start::new(&circuit, draft)).collect();
         let is_uniform =
             |action: &Action| matches!(action, Action::Branching(all) if all.degree > 0.0);
+        let scrambles = circuit.gates.iter().any(|gate| is_uniform(&gate.action));
+        // With small angles the trunk itself grows long, so the starts must be told apart too.
+        let is_faint = !scrambles && best_visibility(&circuit) < FAINT;
+        if is_faint {
+            let fewest = starts.iter().map(|start| start.letters).min().unwrap_or(0);
+            starts.iter_mut().for_each(|start| start.letters = fewest);
+        }
         Self {
             norm: starts.iter().flat_map(|start| start.sum.terms()).map(|term| term.norm()).sum(),
-            scrambles: circuit.gates.iter().any(|gate| is_uniform(&gate.action)),
+            scrambles: scrambles || is_faint,
             room: AtomicU64::new(memory / MEMORY_FOR_TAILS),
             starts,
             circuit,
@@ -153,6 +165,21 @@ impl<W: Word> Plan<W> {
         }
         Ok(feature)
     }
+}
+
+/// The mean square of the letter that the state in front shows best, over the inputs and the qubits
+/// of all gates.
+fn best_visibility(circuit: &Circuit) -> f64 {
+    let bound = &circuit.bound;
+    let legs = circuit.gates.iter().flat_map(|gate| &gate.legs);
+    let qubits = BTreeSet::from_iter(legs.map(|leg| leg.qubit));
+    let mean_square = |axis: usize| {
+        let columns = qubits.iter().map(|&qubit| &bound.bloch(qubit)[axis]);
+        let squares =
+            columns.flat_map(|column| (0..bound.rows()).map(|row| column.get(row).powi(2)));
+        squares.sum::<f64>() / (qubits.len() * bound.rows()).max(1) as f64
+    };
+    (0..3).map(mean_square).fold(0.0, f64::max)
 }
 
 impl<W: Word> Start<W> {
