@@ -98,10 +98,10 @@ impl Estimator {
         Budget::new(self.settings().memory)
     }
 
-    /// How matrices are formed within that memory, and with the callback.
+    /// That memory and the callback.
     #[doc(hidden)]
-    pub fn tiling(&self) -> crate::Tiling {
-        crate::Tiling { budget: self.budget(), monitor: self.setup.monitor.clone() }
+    pub fn allowance(&self) -> crate::Allowance {
+        crate::Allowance { budget: self.budget(), monitor: self.setup.monitor.clone() }
     }
 
     /// The kernel at these inputs. A model without data takes one row of no columns.

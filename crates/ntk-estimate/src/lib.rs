@@ -12,6 +12,7 @@
 //! | [`FeatureMap`] | Explicit features with ΦΦᵀ = K. |
 //! | [`bounds`] | The paper's sample counts. |
 
+mod allowance;
 mod budget;
 mod diagnosis;
 mod engine;
@@ -32,13 +33,15 @@ mod settings;
 mod stats;
 
 #[doc(hidden)]
+pub use allowance::Allowance;
+#[doc(hidden)]
 pub use budget::{Budget, setting_for};
 pub use diagnosis::{ConeSize, Diagnosis, Status};
 pub use error::Error;
 pub use estimate::Estimate;
 pub use estimate::solution::Matrices;
 #[doc(hidden)]
-pub use estimate::tiling::{Tile, Tiling};
+pub use estimate::tiling::Tile;
 pub use estimator::Estimator;
 pub use feature_map::FeatureMap;
 #[doc(hidden)]

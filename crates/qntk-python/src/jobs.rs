@@ -51,7 +51,7 @@ pub(crate) fn kernel(
             (None, _) => qntk::kernel(estimator, x.0.as_ref(), y.as_ref().map(|y| y.0.as_ref()))?,
             (Some(bytes), y) => {
                 let first_rows = y.as_ref().map(|_| x.0.nrows());
-                KernelReport::within(&read(&bytes)?, first_rows, &estimator.tiling())?
+                KernelReport::within(&read(&bytes)?, first_rows, &estimator.allowance())?
             }
         })
     })
@@ -67,7 +67,7 @@ pub(crate) fn check_kernel(
 ) -> PyResult<()> {
     estimate(model, settings, move |estimator, _| {
         let outputs = estimator.model().outputs();
-        Ok(estimator.tiling().beside_whole(outputs * rows, outputs * columns).map(drop)?)
+        Ok(estimator.allowance().beside_whole(outputs * rows, outputs * columns).map(drop)?)
     })
 }
 
@@ -222,10 +222,16 @@ pub(crate) fn audit_features(
     train: Matrix,
     labels: Labels,
 ) -> PyResult<Report> {
-    run_watched(py, settings.threads, Audience::new(settings.quiet, None), move |_| {
+    run_watched(py, settings.threads, Audience::new(settings.quiet, None), move |stop| {
         let options = attack.options(train.0.ncols(), &settings)?;
         let kernel = features.kernel(train.0.ncols(), options.seed)?;
-        Report::new(&qntk::audit(&*kernel, train.0.as_ref(), &labels.into(), &options)?)
+        Report::new(&qntk::audit_within(
+            &*kernel,
+            train.0.as_ref(),
+            &labels.into(),
+            &options,
+            settings.allowance(stop),
+        )?)
     })
 }
 

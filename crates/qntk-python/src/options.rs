@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use qntk::feature_ntk::{Family, Mask, Start, Weights};
+use qntk::ntk_estimate::{Allowance, Budget};
 use qntk::{AuditOptions, Estimator, Kernel, Model, PredictOptions, Result, TrainOptions};
 
 use crate::arrays::Matrix;
@@ -25,6 +26,12 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// What work without an estimator may take.
+    pub(crate) fn allowance(&self, stop: Stop) -> Allowance {
+        let memory = self.memory.unwrap_or(qntk::Settings::default().memory);
+        Allowance::new(Budget::new(memory)).with_progress(stop.callback())
+    }
+
     pub(crate) fn estimator(&self, model: Arc<Model>, stop: Stop) -> Result<Estimator> {
         let inits = self.init.as_deref().unwrap_or_default();
         let mut settings = qntk::Settings::default().with_inits(inits)?;

@@ -1,6 +1,8 @@
 use std::ops::Deref;
 
 use feature_ntk::{Audit, Mask};
+use ntk_estimate::Allowance;
+use qntk_kernel::solve::Meter;
 use serde::Serialize;
 
 use crate::kernel::doubts;
@@ -90,8 +92,34 @@ pub fn audit(
     labels: &Labels,
     options: &AuditOptions,
 ) -> Result<AuditReport> {
+    metered(kernel, train, labels, options, &Meter::default())
+}
+
+/// The same with a memory budget and a progress callback.
+///
+/// # Errors
+/// As [`audit`].
+#[doc(hidden)]
+pub fn audit_within(
+    kernel: &dyn Kernel,
+    train: MatRef<'_, f64>,
+    labels: &Labels,
+    options: &AuditOptions,
+    allowance: Allowance,
+) -> Result<AuditReport> {
+    metered(kernel, train, labels, options, &supervisor::within(allowance, Work::Audit))
+}
+
+fn metered(
+    kernel: &dyn Kernel,
+    train: MatRef<'_, f64>,
+    labels: &Labels,
+    options: &AuditOptions,
+    meter: &Meter,
+) -> Result<AuditReport> {
     let Attack { numbered, queries, warnings } = prepare(train, labels, options)?;
-    let audit = feature_ntk::audit(kernel, train, &numbered, queries.as_ref(), options.ridge)?;
+    let prior = kernel.prior(train, queries.as_ref()).map_err(feature_ntk::Error::from)?;
+    let audit = Audit::metered(&*prior, &numbered, options.ridge, meter)?;
     Ok(AuditReport { method: None, samples: None, audit, warnings })
 }
 

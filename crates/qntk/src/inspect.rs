@@ -1,7 +1,7 @@
 mod shots;
 
 use gp_mean::Process;
-use ntk_estimate::{ConeSize, Diagnosis, Status, Tiling};
+use ntk_estimate::{Allowance, ConeSize, Diagnosis, Status};
 use qntk_kernel::solve::System;
 use serde::Serialize;
 
@@ -40,7 +40,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         (doubts(&estimate, estimator.settings())?, estimate.underflow().is_some());
     let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
     let kernel_error = Some(estimate.precision()?).filter(|error| error.is_finite());
-    let sample_counts = SampleCounts::new(&estimate, &estimator.tiling(), epsilon, delta)?;
+    let sample_counts = SampleCounts::new(&estimate, &estimator.allowance(), epsilon, delta)?;
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
     let meter = supervisor::meter(&estimator, &estimate, Work::Spectrum);
     let (mut eigenvalues, mut constant, size) = (Vec::new(), None, estimate.rows());
@@ -185,13 +185,13 @@ pub struct SampleCounts {
 }
 
 impl SampleCounts {
-    fn new(estimate: &Estimate, tiling: &Tiling, epsilon: f64, delta: f64) -> Result<Self> {
+    fn new(estimate: &Estimate, allowance: &Allowance, epsilon: f64, delta: f64) -> Result<Self> {
         let (scale, rows) = (estimate.scale(), estimate.rows());
         let mut standard_error = None;
         if estimate.samples() > 0 {
             let some = 0..rows.min(STDERR_ROWS);
             let mut largest = 0.0;
-            tiling.visit(estimate, [some.clone(), some], |tile| {
+            allowance.visit_tiles(estimate, [some.clone(), some], |tile| {
                 largest = tile.stderr.norm_max().max(largest);
                 Ok::<_, crate::Error>(())
             })?;

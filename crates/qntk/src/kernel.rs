@@ -2,7 +2,7 @@ mod outline;
 
 use std::ops::Range;
 
-use ntk_estimate::{Budget, Tile, Tiling};
+use ntk_estimate::{Allowance, Budget, Tile};
 pub use outline::KernelOutline;
 use serde::Serialize;
 
@@ -28,14 +28,14 @@ pub fn kernel(
     x: MatRef<'_, f64>,
     y: Option<MatRef<'_, f64>>,
 ) -> Result<KernelReport> {
-    let tiling = estimator.tiling();
+    let allowance = estimator.allowance();
     let outputs = estimator.model().outputs();
-    tiling.beside_whole(x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
+    allowance.beside_whole(x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
     let estimate = match y {
         None => estimator.estimate(x)?,
         Some(y) => estimator.estimate(stack(x, y)?.as_ref())?,
     };
-    let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), &tiling)?;
+    let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), &allowance)?;
     report.warnings.extend(doubts(&estimate, estimator.settings())?);
     Ok(report)
 }
@@ -121,7 +121,7 @@ impl KernelReport {
     /// # Errors
     /// If the matrices are too large.
     pub fn new(estimate: &Estimate) -> Result<Self> {
-        Self::within(estimate, None, &Tiling::new(Budget::new(u64::MAX)))
+        Self::within(estimate, None, &Allowance::new(Budget::new(u64::MAX)))
     }
 
     /// The report on K(x, y), from an estimate on [`stack`]`(x, y)`. `rows` counts the rows of x.
@@ -129,7 +129,7 @@ impl KernelReport {
     /// # Errors
     /// If x or y has no row, or the matrices are too large.
     pub fn rectangular(estimate: &Estimate, rows: usize) -> Result<Self> {
-        Self::within(estimate, Some(rows), &Tiling::new(Budget::new(u64::MAX)))
+        Self::within(estimate, Some(rows), &Allowance::new(Budget::new(u64::MAX)))
     }
 
     /// Either of those, within a budget: the rectangular one if x has so many `first_rows`.
@@ -137,13 +137,17 @@ impl KernelReport {
     /// # Errors
     /// As those, and if the matrices do not fit in the budget.
     #[doc(hidden)]
-    pub fn within(estimate: &Estimate, first_rows: Option<usize>, tiling: &Tiling) -> Result<Self> {
+    pub fn within(
+        estimate: &Estimate,
+        first_rows: Option<usize>,
+        allowance: &Allowance,
+    ) -> Result<Self> {
         let mut survey = Survey::new(estimate, first_rows)?;
         let (rows, columns) = survey.shape();
-        tiling.beside(estimate.bytes()).beside_whole(rows, columns)?;
-        let tiling = tiling.beside_whole(rows, columns)?;
+        allowance.beside(estimate.bytes()).beside_whole(rows, columns)?;
+        let allowance = allowance.beside_whole(rows, columns)?;
         let mut whole = [(); 4].map(|()| Mat::zeros(rows, columns));
-        tiling.visit(estimate, survey.ranges(), |tile| {
+        allowance.visit_tiles(estimate, survey.ranges(), |tile| {
             survey.take(tile);
             let parts = [tile.ntk, tile.stderr, tile.covariance, tile.covariance_stderr];
             for (whole, part) in whole.iter_mut().zip(parts) {

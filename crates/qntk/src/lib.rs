@@ -48,6 +48,8 @@ mod warning;
 #[doc(hidden)]
 pub mod wording;
 
+#[doc(hidden)]
+pub use audit::audit_within;
 pub use audit::{AuditOptions, AuditReport, audit, audit_circuit};
 pub use baseline::Baseline;
 pub use error::{Error, Result};

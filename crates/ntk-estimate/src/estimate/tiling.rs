@@ -1,14 +1,12 @@
 //! The matrices of an estimate, one tile at a time, so that they need never be held whole.
 
-use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::ops::Range;
 
 use qntk_kernel::MatRef;
 
 use crate::engine::Cost;
 use crate::precision::FEATURE_PRODUCT;
-use crate::progress::Monitor;
-use crate::{Budget, Error, Estimate, Matrices, Progress, Stage};
+use crate::{Allowance, Error, Estimate, Matrices, Progress, Stage};
 
 /// The side of a tile. It depends on neither threads nor memory, and so no bit of a result does.
 const SIDE: usize = 256;
@@ -57,39 +55,12 @@ impl<'a> Tile<'a> {
     }
 }
 
-/// The memory in which matrices are formed, and who hears of the progress.
-#[derive(Clone, Debug)]
-pub struct Tiling {
-    pub(crate) budget: Budget,
-    pub(crate) monitor: Monitor,
-}
-
-impl Tiling {
-    /// Work within this budget, of which nobody hears.
-    pub fn new(budget: Budget) -> Self {
-        Self { budget, monitor: Monitor::default() }
-    }
-
-    /// As [`Estimator::with_progress`](crate::Estimator::with_progress).
-    #[must_use]
-    pub fn with_progress(
-        self,
-        callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { monitor: Monitor(Some(Arc::new(callback))), ..self }
-    }
-
-    /// The same, while the caller holds so many more bytes.
-    #[must_use]
-    pub fn beside(&self, bytes: u64) -> Self {
-        Self { budget: self.budget.beside(bytes), monitor: self.monitor.clone() }
-    }
-
+impl Allowance {
     /// The bytes that are to spare while one thread works on matrices of this size.
     ///
     /// # Errors
     /// [`Error::Memory`] if not even that fits.
-    pub fn spare(&self, rows: usize, columns: usize) -> Result<u64, Error> {
+    pub fn spare_beside_tile(&self, rows: usize, columns: usize) -> Result<u64, Error> {
         let needed = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
         self.budget.check("the matrices of this many rows", needed)?;
         Ok(self.budget.left() - needed)
@@ -111,15 +82,15 @@ impl Tiling {
     /// ranges are the same, the whole is exactly symmetric.
     ///
     /// # Errors
-    /// Those of `visit`, [`spare`](Self::spare) and [`Estimate::block`].
-    pub fn visit<E: From<Error>>(
+    /// Those of `visit`, [`spare_beside_tile`](Self::spare_beside_tile) and [`Estimate::block`].
+    pub fn visit_tiles<E: From<Error>>(
         &self,
         estimate: &Estimate,
         [rows, columns]: [Range<usize>; 2],
         mut visit: impl FnMut(Tile<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let (height, width, is_symmetric) = (rows.len(), columns.len(), rows == columns);
-        self.beside(estimate.bytes()).spare(height, width)?;
+        self.beside(estimate.bytes()).spare_beside_tile(height, width)?;
         let budget = self.budget.beside(estimate.bytes() + tile_bytes(height, width));
         let crew = budget.crew(scratch_bytes(height, width))?;
         let (mut done, total) = (0, (height * width) as u64);

@@ -31,8 +31,11 @@ impl Apply {
         job::set_up(&self.output)?;
         let outputs = Outputs::new(&self.output, [self.predictor.as_path(), &self.test])?;
         let watch = Watch::new(Patience::Unsavable)?;
-        let predictor =
+        let mut predictor =
             input::saved(&self.predictor, Predictor::from_bytes)?.with_progress(watch.callback());
+        if let Some(bytes) = job::memory::named() {
+            predictor = predictor.with_memory(bytes);
+        }
 
         let Provenance { family, columns, .. } = predictor.provenance();
         let schema = Schema::of(predictor.estimator().model(), &family);

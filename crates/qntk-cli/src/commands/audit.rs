@@ -12,7 +12,7 @@ use crate::flags::{
     self, DEFAULT_FAMILY, EstimateFlags, ModelFlags, OutputFlags, TableFlags, TrainFlags, one_of,
 };
 use crate::input::{Dataset, Network, Schema};
-use crate::job::{self, Job, Patience};
+use crate::job::{self, Job, Patience, Watch};
 use crate::output::Outputs;
 use crate::usage::Usage;
 
@@ -141,12 +141,14 @@ impl Audit {
         let report = match &network {
             Some(network) => Job::new(network, [&train], flags, Patience::Unsavable)?
                 .run(|estimator| qntk::audit_circuit(estimator, inputs, &labels, &options))?,
-            None => qntk::audit(
-                &*self.classical.kernel(inputs.ncols(), options.seed)?,
-                inputs,
-                &labels,
-                &options,
-            )?,
+            None => {
+                let kernel = self.classical.kernel(inputs.ncols(), options.seed)?;
+                let watch = Watch::new(Patience::Unsavable)?;
+                let allowance = watch.allowance();
+                watch.during(|| {
+                    qntk::audit_within(&*kernel, inputs, &labels, &options, allowance)
+                })??
+            }
         };
         let idle_seed = flags.seed.is_some() && options.fill == Fill::Zero;
         if let Some(method) = report.method {

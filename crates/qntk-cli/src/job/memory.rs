@@ -22,6 +22,10 @@ const LEAST: u64 = 32_000_000;
 /// The time between two of its looks.
 const POLL: Duration = Duration::from_millis(5);
 
+/// Each thread needs this much: for small steps that count nothing, and as the allocator keeps
+/// some of what a thread has freed.
+const BYTES_A_THREAD: u64 = 16_000_000;
+
 static NAMED: OnceLock<u64> = OnceLock::new();
 
 /// The bytes that the user named.
@@ -31,6 +35,13 @@ pub(crate) fn named() -> Option<u64> {
 
 pub(crate) fn budget() -> Budget {
     Budget::new(named().unwrap_or(Settings::default().memory))
+}
+
+/// The threads to start, of those that were `asked` for. Zero leaves the choice to rayon.
+pub(super) fn threads(asked: Option<usize>) -> usize {
+    let most = (budget().left() / BYTES_A_THREAD).max(1) as usize;
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    asked.or((most < cores).then_some(most)).map_or(0, |threads| threads.min(most))
 }
 
 /// Holds the process to so many bytes from now on.

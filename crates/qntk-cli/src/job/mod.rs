@@ -25,7 +25,8 @@ pub(crate) fn set_up(flags: &OutputFlags) -> Result<()> {
         console::silence();
     }
     flags.memory.map(memory::limit).transpose().context("cannot watch the memory")?;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(flags.threads.map_or(0, usize::from));
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(memory::threads(flags.threads.map(usize::from)));
     pool.build_global().context("cannot start the threads; ask for fewer with --threads")
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use qntk::ntk_estimate::Progress;
+use qntk::ntk_estimate::{Allowance, Progress};
 use qntk::pace::{LONG, Outlook, Pace};
 use qntk::wording::rough;
 
@@ -88,6 +88,11 @@ impl Watch {
     ) -> impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static + use<> {
         let watch = Self(self.0.clone());
         move |progress| watch.state().update(*progress)
+    }
+
+    /// The memory of the process, for work that it shows.
+    pub(crate) fn allowance(&self) -> Allowance {
+        Allowance::new(super::memory::budget()).with_progress(self.callback())
     }
 
     /// Shows `work` while it runs. Fails if it was stopped for taking too long.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use qntk::ntk_estimate::{Progress, Stage, Tile, Tiling};
+use qntk::ntk_estimate::{Allowance, Progress, Stage, Tile};
 use qntk::qntk_plot::Figure;
 use qntk::report::Summary;
 use qntk::{Estimate, KernelOutline, MatRef, Plot, Warning};
@@ -34,7 +34,7 @@ pub(crate) struct SpooledKernel<'a> {
 impl<'a> SpooledKernel<'a> {
     /// Refuses before any sample is taken if matrices of this size could not be formed.
     pub(crate) fn check(rows: usize, columns: usize) -> Result<()> {
-        Ok(Tiling::new(memory::budget()).spare(rows, columns).map(drop)?)
+        Ok(Allowance::new(memory::budget()).spare_beside_tile(rows, columns).map(drop)?)
     }
 
     /// The kernel on all rows, or between so many `first_rows` and the others.
@@ -50,8 +50,9 @@ impl<'a> SpooledKernel<'a> {
             .map_or((all, all), |rows| (rows, all - rows));
         let count =
             if outputs.wants_json() { KEYS.len() } else { usize::from(outputs.wants_table()) };
-        let tiling = Tiling::new(memory::budget()).with_progress(watch.callback());
-        let room = tiling.beside(estimate.bytes()).spare(rows, columns)? / SPOOL_SHARE;
+        let allowance = watch.allowance();
+        let room =
+            allowance.beside(estimate.bytes()).spare_beside_tile(rows, columns)? / SPOOL_SHARE;
         let bytes = count as u64 * Spool::bytes(rows, columns);
         let held = if bytes <= room { bytes } else { 0 };
         qntk::qntk_kernel::dense::check_granted(held)?;
@@ -68,7 +69,7 @@ impl<'a> SpooledKernel<'a> {
                 .with_context(no_room)
         };
         let outline = watch
-            .during(|| KernelOutline::new(estimate, first_rows, &tiling.beside(held), keep))??;
+            .during(|| KernelOutline::new(estimate, first_rows, &allowance.beside(held), keep))??;
         Ok(Self { outline, spools, watch })
     }
 

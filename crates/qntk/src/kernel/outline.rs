@@ -1,6 +1,6 @@
 //! What a summary and a plot need of matrices that pass by in tiles.
 
-use ntk_estimate::{Tile, Tiling};
+use ntk_estimate::{Allowance, Tile};
 
 use super::{KernelReport, Survey};
 use crate::report::SHOWN;
@@ -32,14 +32,14 @@ impl KernelOutline {
     pub fn new<E: From<ntk_estimate::Error> + From<crate::Error>>(
         estimate: &Estimate,
         first_rows: Option<usize>,
-        tiling: &Tiling,
+        allowance: &Allowance,
         mut keep: impl FnMut(Tile<'_>) -> Result<(), E>,
     ) -> Result<Self, E> {
         let mut survey = Survey::new(estimate, first_rows)?;
         let shape @ (rows, columns) = survey.shape();
         let mut corner = Mat::zeros(rows.min(SHOWN), columns.min(SHOWN));
         let [mut ntk, mut covariance, mut stderr] = [(); 3].map(|()| Thumbnail::new(shape));
-        tiling.visit(estimate, survey.ranges(), |tile| {
+        allowance.visit_tiles(estimate, survey.ranges(), |tile| {
             survey.take(tile);
             let place = (tile.row, tile.column);
             if place == (0, 0) {

@@ -208,6 +208,13 @@ impl Predictor {
         })
     }
 
+    /// Sets [`Settings::memory`](crate::Settings::memory), in place of the budget of the fit.
+    #[must_use]
+    pub fn with_memory(self, memory: u64) -> Self {
+        let settings = self.estimator.settings().clone().with_memory(memory);
+        Self { estimator: self.estimator.with_settings(settings), ..self }
+    }
+
     /// As [`Estimator::with_progress`]. The callback is not saved.
     #[must_use]
     pub fn with_progress(
