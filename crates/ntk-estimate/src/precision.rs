@@ -54,10 +54,13 @@ pub(crate) fn measure(solution: &dyn Solution) -> Result<f64, Error> {
     Ok(if error == 0.0 { 0.0 } else { error / block.ntk.norm_l2() })
 }
 
+/// With real-valued inputs, the first samples may meet this many times the features of their [`Cost`].
+const UNDERCOUNT: f64 = 2.0;
+
 /// The samples of a first look: the `usual` ones, or fewer whole `stripe`s if each sample of this
 /// cost may bring so many features that they would not fit in so many `bytes`.
 pub(crate) fn first_look(usual: u64, stripe: u64, each: Cost, bytes: u64) -> u64 {
-    let fitting = (bytes as f64 / (FEATURE_BYTES * each.features)) as u64;
+    let fitting = (bytes as f64 / (UNDERCOUNT * FEATURE_BYTES * each.features)) as u64;
     if each.features > 0.0 { usual.min((fitting / stripe).max(1) * stripe) } else { usual }
 }
 
