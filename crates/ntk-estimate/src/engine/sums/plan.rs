@@ -97,7 +97,7 @@ pub(super) struct Plan<W> {
     pub(super) norm: f64,
     /// Whether long words are seldom seen: behind rotations that are uniform over whole turns, or in
     /// a state that shows no letter well.
-    pub(super) scrambles: bool,
+    pub(super) hides_long_words: bool,
     /// The memory left for remembered features.
     room: AtomicU64,
 }
@@ -117,7 +117,7 @@ impl<W: Word> Plan<W> {
         }
         Self {
             norm: starts.iter().flat_map(|start| start.sum.terms()).map(|term| term.norm()).sum(),
-            scrambles: scrambles || is_faint,
+            hides_long_words: scrambles || is_faint,
             room: AtomicU64::new(memory / MEMORY_FOR_TAILS),
             starts,
             circuit,

@@ -5,24 +5,26 @@
 //! one is followed with that probability, and weighted up. So the top of the tree is exact, walks
 //! share their first steps, and a small tree is taken whole.
 
+mod drawn;
+
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt};
 
 use super::branches::{Branch, Branches, MARKED_SHARE};
-use super::formulas::{Evaluation, Place};
-use super::gates::{Action, Drawn};
+use super::formulas::Evaluation;
+use super::gates::Action;
 use super::plan::{Departure, Plan, Start};
 use super::program::Operation;
-use super::rows::{Angles, Block, sin_cos};
-use super::sum::{Sum, Value};
-use super::walker::{Course, Draw, Hit, Mark, Passage, Trail, Walker};
+use super::rows::{Angles, Block};
+use super::sum::Sum;
+use super::walker::{Course, Hit, Mark, Passage, Trail, Walker};
 use super::word::Word;
 use crate::Error;
 
-/// Uniform rotations make a long word far less likely to be seen than a short one. So each letter
-/// that a word has gained since its start multiplies its importance by this.
+/// Where a long word is far less likely to be seen than a short one, each letter that a word has
+/// gained multiplies its importance by this.
 const GUIDE_A_LETTER: f64 = 0.5;
 
 /// No more letters count than this many. If the guide is wrong for a circuit, that bounds the
@@ -70,7 +72,7 @@ pub(super) fn sample<W: Word>(
     wants_trail: bool,
     sink: &mut dyn FnMut(Hit<'_>),
 ) -> Result<Effort, Error> {
-    let a_letter = if plan.scrambles { GUIDE_A_LETTER } else { 1.0 };
+    let a_letter = if plan.hides_long_words { GUIDE_A_LETTER } else { 1.0 };
     let formulas = plan.circuit.formulas.evaluate(|| random.random())?;
     let mut tree = Tree {
         plan,
@@ -349,137 +351,6 @@ impl<W: Word> Tree<'_, W> {
             }
         }
         course
-    }
-
-    /// Takes a walk through a rotation whose θ is drawn.
-    #[inline(never)]
-    fn draw(
-        &mut self,
-        start: &Start<W>,
-        walker: &mut Walker<W>,
-        operation: &Operation,
-        drawn: &Drawn,
-    ) -> Fate {
-        let (Operation { axis, until, .. }, parameter) = (operation, drawn.parameter);
-        if !walker.sum.anticommutes(axis) {
-            return Fate::Lives;
-        }
-        let theta = match walker.draws.iter().find(|draw| draw.parameter == parameter) {
-            Some(draw) => draw.theta,
-            None => {
-                if walker.course.copies == 0
-                    && self.multiply(start, walker, operation, drawn) == Fate::Ends
-                {
-                    return Fate::Ends;
-                }
-                let theta = drawn.law.draw(|| self.chance());
-                let position = walker.course.position;
-                walker.draws.retain(|draw| draw.until >= position);
-                walker.draws.push(Draw { parameter, theta, until: *until });
-                (walker.course.copies, walker.course.has_drawn) = (0, true);
-                theta
-            }
-        };
-        let rows = &self.plan.circuit.rows;
-        match &drawn.scale {
-            Value::Constant(scale) => {
-                let (sin, cos) = sin_cos(scale * theta + drawn.offset);
-                walker.sum.mix(axis, 1.0, cos, sin, rows);
-            }
-            Value::Varying(scales) => {
-                rows.angles(scales, theta, drawn.offset, &mut self.angles);
-                walker.sum.rotate(axis, &self.angles, rows);
-            }
-        }
-        if walker.course.mark == (Mark::Carried { parameter, until: *until }) {
-            walker.sum.differentiate(axis, &drawn.scale, rows);
-        }
-        Fate::Lives
-    }
-
-    /// Before a θ is drawn: makes as many walks of one as it has importance, and marked ones too.
-    fn multiply(
-        &mut self,
-        start: &Start<W>,
-        walker: &mut Walker<W>,
-        operation: &Operation,
-        drawn: &Drawn,
-    ) -> Fate {
-        self.effort.is_random = true;
-        let course = walker.course;
-        let importance = self.importance(start, walker);
-        let again = |copies: u32, expected: f64| Course {
-            position: course.position - 1,
-            weight: course.weight / expected,
-            copies,
-            ..course
-        };
-        if course.mark == Mark::None {
-            let expected = importance * MARKED_SHARE;
-            let copies = (expected + self.chance()) as u32;
-            if copies > 0 {
-                let mark = Mark::Carried { parameter: drawn.parameter, until: operation.until };
-                self.fork(walker).course = Course { mark, ..again(copies, expected) };
-            }
-        }
-        // K₀ is positive semidefinite only if no part of the mean is weighted up.
-        let expected = if course.holds_mean() { importance.round().max(1.0) } else { importance };
-        let copies = (expected + self.chance()) as u32;
-        if copies > 1 {
-            self.fork(walker).course = again(copies - 1, expected);
-        }
-        walker.course.weight /= expected;
-        if copies == 0 { Fate::Ends } else { Fate::Lives }
-    }
-
-    /// Takes a walk through a rotation of a formula. At the first of a family, marked walks part
-    /// from it, each for one of the family's parameters.
-    #[inline(never)]
-    fn formula(
-        &mut self,
-        start: &Start<W>,
-        walker: &mut Walker<W>,
-        &Operation { ref axis, until, .. }: &Operation,
-        Place { rotation, family }: Place,
-    ) -> Fate {
-        if !walker.sum.anticommutes(axis) {
-            return Fate::Lives;
-        }
-        let (rows, formulas) = (&self.plan.circuit.rows, self.formulas);
-        let rotation = &formulas.rotations[rotation];
-        let differentiate = |walker: &mut Walker<W>| {
-            if let Mark::Carried { parameter, .. } = walker.course.mark
-                && let Some(slope) = rotation.slope(parameter)
-            {
-                walker.sum.differentiate(axis, slope, rows);
-            }
-        };
-        (self.effort.is_random, walker.course.has_drawn) = (true, true);
-        walker.sum.rotate(axis, &rotation.angles, rows);
-        differentiate(walker);
-        if walker.course.mark != Mark::None
-            || walker.draws.iter().any(|met| met.parameter == family)
-        {
-            return Fate::Lives;
-        }
-        let position = walker.course.position;
-        walker.draws.retain(|draw| draw.until >= position);
-        walker.draws.push(Draw { parameter: family, theta: 0.0, until });
-
-        // One number decides for all parameters, so that about as many are taken as are due.
-        let (importance, mut left) = (MARKED_SHARE * self.importance(start, walker), self.chance());
-        for (&parameter, steepness) in &formulas.steepness[&family] {
-            let probability = (importance * steepness).min(1.0);
-            left -= probability;
-            if left < 0.0 {
-                left += 1.0;
-                let copy = self.fork(walker);
-                copy.course.mark = Mark::Carried { parameter, until };
-                copy.course.weight /= probability;
-                differentiate(copy);
-            }
-        }
-        Fate::Lives
     }
 
     /// Ends a walk whose sum has come to the position `end`.
