@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use qnn_circuit::internal::StateInFront;
+
 use super::list::{ENGINES, TAKE_PROJECTORS};
 use super::{Cost, Engine, Outcome, Refusal, Role, faint};
 use crate::estimate::solution::Solution;
@@ -137,6 +139,16 @@ pub(crate) fn serving(method: Method, problem: &Problem) -> Result<&'static dyn 
     }
     let mut alternatives = Method::all();
     alternatives.retain(|&other| of_method(other, problem).next().is_some());
+    let facts = problem.bound.facts();
+    let amplitudes = matches!(facts.state, StateInFront::Amplitudes(_)).then_some("amplitudes");
+    if let (Some(noise), Some(other), []) =
+        (facts.channels.first(), amplitudes.or(facts.projectors.as_deref()), &alternatives[..])
+    {
+        return Err(Error::Setting(format!(
+            "no method takes noise, such as {noise}, in this circuit together with {other}; leave \
+             out one of the two"
+        )));
+    }
     Err(match last {
         Refusal::Gate(obstacle) => Error::Unsuited { method, obstacle, alternatives },
         Refusal::Init => Error::Setting(format!(

@@ -219,6 +219,18 @@ fn what_cannot_take_a_channel_names_it() {
 }
 
 #[test]
+fn noise_behind_amplitudes_is_refused_by_every_method() {
+    let mut circuit = brickwork(3, 2, &Channel::Dephasing(0.1));
+    circuit.amplitudes(0..2);
+    let model = Model::new(circuit, PauliSum::sum_z(3)).unwrap();
+    for method in Method::all() {
+        let error = Estimator::new(model.clone(), by(method)).estimate(angles(1, 3).as_ref());
+        let error = error.unwrap_err().to_string();
+        assert!(error.contains("`dephasing`") && error.contains("with amplitudes"), "{error}");
+    }
+}
+
+#[test]
 fn state_vectors_take_errors_of_readout() {
     let mut circuit = ansatz::brickwork(3, 1, ansatz::Encoding::Angle).unwrap();
     circuit.noise(&Channel::Readout { zero_as_one: 0.1, one_as_zero: 0.3 }, 0..3);
