@@ -7,6 +7,7 @@ mod fashion;
 mod flags;
 mod gradients;
 mod models;
+mod outputs;
 mod peers;
 mod plateaus;
 mod reading;
@@ -48,6 +49,8 @@ pub enum Study {
     Starts(starts::Starts),
     /// Really trained networks against the predicted mean, variance and linearised model
     Training(training::Training),
+    /// Several outputs of one circuit: the digits, and real training against the width
+    Outputs(outputs::Outputs),
     /// The exact method against depth, checked against known values
     Exact(exact::Exact),
     /// Fit and predict Fashion-MNIST on 784 qubits
@@ -81,6 +84,7 @@ impl Study {
             Self::Plateaus(study) => study.run(lab),
             Self::Starts(study) => study.run(lab),
             Self::Training(study) => study.run(lab),
+            Self::Outputs(study) => study.run(lab),
             Self::Exact(study) => study.run(lab),
             Self::Fashion(study) => study.run(lab),
             Self::Solvers(study) => study.run(lab),
@@ -105,6 +109,7 @@ impl All {
             Study::Plateaus(Default::default()),
             Study::Starts(Default::default()),
             Study::Training(Default::default()),
+            Study::Outputs(Default::default()),
             Study::Exact(Default::default()),
             Study::Reading(Default::default()),
         ];

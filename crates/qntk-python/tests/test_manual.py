@@ -9,7 +9,7 @@ PROMISE = re.compile(r"print\(.*\)  # (.*)")
 
 @pytest.mark.filterwarnings("ignore:the labels cannot be fitted exactly")
 @pytest.mark.parametrize(
-    "page", ["docs/python.md", "docs/starts.md", "crates/qntk-python/README.md"]
+    "page", ["docs/python.md", "docs/starts.md", "docs/outputs.md", "crates/qntk-python/README.md"]
 )
 def test_the_code_runs_and_prints_what_its_comments_say(root, page, monkeypatch, capsys):
     monkeypatch.chdir(root)

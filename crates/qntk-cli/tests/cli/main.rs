@@ -8,6 +8,7 @@ mod long_runs;
 mod manual;
 #[cfg(target_os = "linux")]
 mod memory;
+mod observables;
 mod outputs;
 mod predict;
 mod sandbox;

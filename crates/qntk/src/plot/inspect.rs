@@ -13,12 +13,15 @@ const LAYER_WIDTH: f64 = 0.6;
 impl Plot for InspectReport {
     fn figure(&self) -> Figure {
         let eigenvalues = numbered(self.eigenvalues.iter().copied().take(self.rank));
-        let spectrum =
-            Chart::new(format!("Spectrum of the kernel: rank {} of {}", self.rank, self.rows))
-                .x_label("position, from the largest")
-                .y_label("eigenvalue")
-                .log_y()
-                .series(Series::points("", eigenvalues));
+        let spectrum = Chart::new(format!(
+            "Spectrum of the kernel: rank {} of {}",
+            self.rank,
+            self.eigenvalues.len()
+        ))
+        .x_label("position, from the largest")
+        .y_label("eigenvalue")
+        .log_y()
+        .series(Series::points("", eigenvalues));
 
         let alive = (0..self.parameters).filter(|&i| self.status[i] == Status::Alive);
         // What a double cannot hold is drawn as its logarithm.

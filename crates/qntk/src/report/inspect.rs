@@ -146,7 +146,7 @@ fn add_spectrum(summary: &mut Summary, report: &InspectReport) {
         }
         None => summary.fact("kernel error", "unknown"),
     }
-    summary.fact("rank", format!("{} of {}", report.rank, report.rows));
+    summary.fact("rank", format!("{} of {}", report.rank, report.eigenvalues.len()));
     if let [largest, .., smallest] = report.eigenvalues[..report.rank]
         && largest > 0.0
     {
