@@ -16,7 +16,7 @@ use crate::meter;
 use crate::panel::{chart, curve, guide};
 use crate::statistics::power_law;
 use crate::table::{Table, row};
-use crate::workload::{Workload, similar_bits};
+use crate::workload::Workload;
 
 const DIGITS: usize = 10;
 
@@ -26,6 +26,9 @@ const REPEATS: usize = 5;
 /// The widening networks have so many classes, and learn rows that repeat after so many bits.
 const CLASSES: usize = 3;
 const PERIOD: usize = 8;
+
+/// A row holds the lowest bits of this multiple of its number.
+const STRIDE: usize = 37;
 
 /// Half of the rows train, for this time.
 const ROWS: usize = 12;
@@ -135,8 +138,8 @@ fn gap(qubits: usize, is_coupled: bool, starts: usize) -> Result<(Option<f64>, O
     let circuit = ansatz::brickwork(qubits, 2, ansatz::Encoding::Basis)?;
     let model = Model::measuring_each(circuit, observables)?.with_bias(true);
 
-    let pattern = similar_bits(ROWS, PERIOD);
-    let inputs = Mat::from_fn(ROWS, qubits, |row, qubit| pattern[(row, qubit % PERIOD)]);
+    let bit = |row: usize, qubit: usize| ((STRIDE * row) >> (qubit % PERIOD) & 1) as f64;
+    let inputs = Mat::from_fn(ROWS, qubits, bit);
     let (train, test) = inputs.split_at_row(ROWS / 2);
     let labels = Labels::classes((0..train.nrows()).map(|row| row % CLASSES));
     let options = PredictOptions::default().with_time(TIME).with_check(starts);
