@@ -11,17 +11,22 @@ use crate::worker::{exception, run};
 
 /// The report of a saved predictor on new rows, scored against any labels.
 #[pyfunction]
-#[pyo3(signature = (predictor, rows, threads, labels = None))]
+#[pyo3(signature = (predictor, rows, threads, labels = None, mean_only = false))]
 pub(crate) fn apply(
     py: Python<'_>,
     predictor: PyBackedBytes,
     rows: Matrix,
     threads: Option<usize>,
     labels: Option<Labels>,
+    mean_only: bool,
 ) -> PyResult<Report> {
     run(py, threads, move |stop| {
         let predictor = Predictor::from_bytes(&predictor)?.with_progress(stop.callback());
-        Report::of_prediction(predictor.predict(rows.0.as_ref(), labels.map(Into::into).as_ref())?)
+        let (rows, labels) = (rows.0.as_ref(), labels.map(Into::into));
+        match mean_only {
+            true => Report::of_mean(predictor.predict_mean(rows, labels.as_ref())?),
+            false => Report::of_prediction(predictor.predict(rows, labels.as_ref())?),
+        }
     })
 }
 

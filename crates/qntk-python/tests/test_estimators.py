@@ -72,3 +72,30 @@ def test_twelve_classes_and_named_columns():
     named, plain = qntk.NtkClassifier().fit(frame, y), qntk.NtkClassifier().fit(X, y)
     assert_array_equal(named.predict(frame), y)
     assert_array_equal(named.decision_function(frame + 1), plain.decision_function(X + 1))
+
+
+def test_only_the_mean_by_any_solver(tmp_path):
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    y, circuit = np.sin(X[:, 0]) / 2, qntk.ansatz("brickwork", qubits=3, depth=2, encoding="angle")
+    whole = qntk.predict(circuit, "sum-z", X[:30], y[:30], X[30:], ridge=0.1)
+    for solver in "eigen", "cholesky", "cg":
+        options = {"ridge": 0.1, "mean_only": True, "solver": solver}
+        alone = qntk.predict(circuit, "sum-z", X[:30], y[:30], X[30:], **options)
+        fitted = qntk.NtkRegressor(**options).fit(X[:30], y[:30])
+        fitted.save(tmp_path / "fit.predictor")
+        applied = qntk.load(tmp_path / "fit.predictor").predict(X[30:], mean_only=True)
+        assert (alone.solver, fitted.report_.solver, applied.solver) == (solver, solver, None)
+        assert alone.variance is None and list(alone.table()) == ["mean"]
+        for mean in alone.mean[:, 0], fitted.predict(X[30:]), applied.mean[:, 0]:
+            np.testing.assert_allclose(mean, whole.mean[:, 0], atol=1e-7)
+    with pytest.raises(qntk.Error, match="mean_only= leaves out baselines="):
+        qntk.predict(circuit, "sum-z", X, y, X, mean_only=True, baselines=True)
+
+
+def test_an_unknown_error_is_infinite():
+    X, circuit = np.eye(3), qntk.ansatz("brickwork", qubits=3, depth=1, encoding="angle")
+    options = {"ridge": 0.1, "method": "statevector", "samples": 1}
+    with pytest.warns(qntk.QntkWarning, match="unknown"):
+        predicted = qntk.predict(circuit, "sum-z", X, [1, 0, -1], X, **options)
+        audited = qntk.audit(circuit, "sum-z", X, [1, 0, -1], hide="0", **options)
+    assert np.isposinf(predicted.stderr).all() and np.isposinf(audited.alignment_stderr).all()

@@ -28,6 +28,8 @@ class _NtkEstimator(BaseEstimator):
     amplitudes: Any = None
     noise: Any = None
     keep_t_angles: bool = False
+    mean_only: bool = False
+    solver: str = "auto"
     bias: bool = False
     readout: bool = False
     _outputs: Any = slice(None)
@@ -40,6 +42,8 @@ class _NtkEstimator(BaseEstimator):
         ridge: float | str = 0.0,
         time: float = math.inf,
         learning_rate: float = 1.0,
+        mean_only: bool = False,
+        solver: str = "auto",
         method: str = "auto",
         precision: float | None = None,
         samples: int | None = None,
@@ -64,6 +68,8 @@ class _NtkEstimator(BaseEstimator):
         self.ridge = ridge
         self.time = time
         self.learning_rate = learning_rate
+        self.mean_only = mean_only
+        self.solver = solver
         self.method = method
         self.precision = precision
         self.samples = samples
@@ -113,7 +119,14 @@ class _NtkEstimator(BaseEstimator):
 
     def _fit(self, X: Floats, labels: Floats | list[str]) -> None:
         settings = _settings.settings(self._options())
-        training = _settings.training(self.time, self.learning_rate, self.ridge, baselines=False)
+        training = _settings.training(
+            self.time,
+            self.learning_rate,
+            self.ridge,
+            baselines=False,
+            solver=self.solver,
+            mean_only=self.mean_only,
+        )
         circuit, observable = self.circuit, self.observable
         if circuit is None:
             circuit = ansatz("brickwork", qubits=X.shape[1], depth=2, encoding="angle")

@@ -83,6 +83,8 @@ def predict(
     ridge: float | str | Iterable[float | str] = 0.0,
     baselines: bool = False,
     check: int | None = None,
+    mean_only: bool = False,
+    solver: str = "auto",
     executor: Any = None,
     shards: int | None = None,
     checkpoint: _files.PathLike | None = None,
@@ -100,6 +102,9 @@ def predict(
         ridge: What is added to the kernel's diagonal, or "auto" to choose it by leave-one-out.
         baselines: Also fit a linear and an RBF kernel.
         check: Also train so many real networks, and report how far their mean lies from this.
+        mean_only: Give only the mean and its score, which takes one linear solve and so far more
+            rows. The report's other attributes are None.
+        solver: "eigen", "cholesky" or "cg", in place of the one of least cost.
         save: A file for the fitted predictor, which `load` and `qntk apply` read. With it, `test`
             may be None.
 
@@ -111,7 +116,12 @@ def predict(
     """
     settings = _settings.settings(options)
     pairs = list(itertools.product(_each(time), _each(ridge)))
-    trainings = [_settings.training(t, learning_rate, r, baselines, check) for t, r in pairs]
+    trainings = [
+        _settings.training(
+            t, learning_rate, r, baselines, check, solver=solver, mean_only=mean_only
+        )
+        for t, r in pairs
+    ]
     is_sweep = _is_several(time) or _is_several(ridge)
     if not trainings or (is_sweep and save is not None):
         raise Error("give at least one time and one ridge, and with save= just one of each")

@@ -84,7 +84,11 @@ def fit(
     model: Model, settings: Settings, training: Training, tables: Tables, checkpoint: bytes | None
 ) -> tuple[bytes, _Report]: ...
 def apply(
-    predictor: bytes, rows: Floats, threads: int | None, labels: _Labels | None = None
+    predictor: bytes,
+    rows: Floats,
+    threads: int | None,
+    labels: _Labels | None = None,
+    mean_only: bool = False,
 ) -> _Report: ...
 def saved_classes(predictor: bytes) -> list[str] | None: ...
 def saved_columns(

@@ -29,16 +29,26 @@ class Predictor:
         self._content, self.classes = content, _native.saved_classes(content)
 
     def predict(
-        self, test: ArrayLike, test_labels: ArrayLike | None = None, *, threads: int | None = None
+        self,
+        test: ArrayLike,
+        test_labels: ArrayLike | None = None,
+        *,
+        mean_only: bool = False,
+        threads: int | None = None,
     ) -> PredictReport:
-        """What `qntk.predict` gives on these rows, whose columns match the training table's."""
+        """What `qntk.predict` gives on these rows, whose columns match the training table's.
+
+        With `mean_only` it uses the stored coefficients, and needs no new solve.
+        """
         header, width = _tables.header(test), _tables.width("test", test)
         columns, doubts = _native.saved_columns(self._content, header, width)
         for doubt in doubts:
             warn("column-order", f"test: {doubt}")
         threads = None if threads is None else _settings.thread_count("threads", threads)
         rows = _tables.select("test", test, columns)
-        return PredictReport(_native.apply(self._content, rows, threads, self._labels(test_labels)))
+        return PredictReport(
+            _native.apply(self._content, rows, threads, self._labels(test_labels), bool(mean_only))
+        )
 
     def save(self, path: _files.PathLike) -> None:
         """Writes the file that `load` and `qntk apply` read."""

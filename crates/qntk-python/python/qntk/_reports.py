@@ -46,6 +46,9 @@ class Report:
         for key, value in (json.loads(native["json"]) | dict(native["matrices"])).items():
             if value is not None and types.get(key) in (Floats, Floats | None, Integers):
                 value = np.asarray(value, np.int64 if types[key] == Integers else np.float64)
+                if key.endswith("_stderr"):
+                    # JSON gives an unknown error as null.
+                    value[np.isnan(value)] = np.inf
             setattr(self, "class_" if key == "class" else key, value)
         for warning in self.warnings:
             warning["message"] = _native.spell(warning["message"])
@@ -141,7 +144,8 @@ class PredictReport(Report):
     """The trained network on the test rows.
 
     Attributes:
-        mean, stderr: The mean output and its sampling error, as test rows × outputs.
+        mean, stderr: The mean output and its sampling error, as test rows × outputs. An error
+            that is unknown is infinite.
         variance: The variance of one trained network about that mean, for each test row.
         output_variance: The same as test rows × outputs, if each has an observable of its own.
         probabilities: With `classify`, the share of trained networks that would give each class.
@@ -150,6 +154,9 @@ class PredictReport(Report):
         time: The training time, or None if it is infinite.
         regime: Whether real networks should follow: "lazy", "doubtful" or "outside".
         signals, check: What that verdict rests on.
+        solver, estimated: The solver, and the attributes that it only estimates.
+
+    With `mean_only`, all that takes more than a linear solve is None.
     """
 
     method: str
@@ -160,6 +167,8 @@ class PredictReport(Report):
     parameters: int
     train_rows: int
     rank: int
+    solver: str | None
+    estimated: list[str] | None
     ridge: float
     time: float | None
     learning_rate: float
@@ -174,6 +183,7 @@ class PredictReport(Report):
     accuracy: float | None
     rmse: float | None
     training_loss: float
+    training_loss_stderr: float | None
     loss: dict[str, list[float]]
     leave_one_out_error: float | None
     baselines: list[dict[str, Any]] | None

@@ -56,6 +56,8 @@ class Training(NamedTuple):
     ridge: str
     baselines: bool
     check: int
+    solver: str
+    mean_only: bool
 
 
 class Descent(NamedTuple):
@@ -171,7 +173,14 @@ def settings(options: Options) -> Settings:
 
 
 def training(
-    time: float, learning_rate: float, ridge: float | str, baselines: bool, check: int | None = None
+    time: float,
+    learning_rate: float,
+    ridge: float | str,
+    baselines: bool,
+    check: int | None = None,
+    *,
+    solver: str,
+    mean_only: bool,
 ) -> Training:
     return Training(
         time=real("time", time),
@@ -179,4 +188,6 @@ def training(
         ridge=ridge_text(ridge),
         baselines=bool(baselines),
         check=0 if check is None else whole("check", check, 1),
+        solver=str(solver),
+        mean_only=bool(mean_only),
     )

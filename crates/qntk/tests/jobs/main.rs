@@ -13,6 +13,7 @@ mod regime;
 mod reports;
 mod shots;
 mod starts;
+mod solvers;
 mod stored;
 mod training;
 mod traps;
