@@ -136,7 +136,8 @@ fn begin(system: &System<'_>, outputs: usize) -> Result<usize, Error> {
     let fixed = fixed
         + Cost {
             operations: system.pass(outputs),
-            numbers: FORMS * (rows * outputs) as f64 + sampled * columns * BATCHES,
+            numbers: FORMS * (rows * outputs) as f64
+                + 2.0 * columns * (outputs as f64 + sampled * BATCHES),
         };
     // What each row takes.
     let solves = 2.0 * size * size * (1.0 + sampled);

@@ -89,6 +89,19 @@ pub trait Features: Sync {
     fn weight_deviations(&self) -> Vec<Vec<f64>> {
         Vec::new()
     }
+
+    /// The standard error of each weight, or none if they are exact. It is the root of the sum of the
+    /// squares of those deviations. Override it to save their memory.
+    fn weight_errors(&self) -> Vec<f64> {
+        let hypot = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a.hypot(b)).collect();
+        self.weight_deviations()
+            .into_iter()
+            .reduce(hypot)
+            .unwrap_or_default()
+            .iter()
+            .map(|e| e.abs())
+            .collect()
+    }
 }
 
 /// How far one batch of samples lies from the mean of all.

@@ -55,7 +55,7 @@ impl ConjugateGradients {
         let (rows, columns) = (job.residuals.nrows(), features.scales.len());
         let vectors = flow::VECTORS
             * ((job.task.prior.mean().len() + 2 * columns) * job.residuals.ncols()) as f64;
-        let beside = vectors + features.numbers();
+        let beside = vectors + features.numbers().max(2.0 * features.train.block_numbers());
         let numbers =
             |size: usize| beside + (size * (columns + size)) as f64 + Cholesky::cost(size).numbers;
         let fitting = SKETCH

@@ -40,7 +40,10 @@ pub(super) fn cost(job: Job<'_, '_>) -> Cost {
     let (usual, most) =
         (vectors(job, USUAL_STEPS) as f64, vectors(job, LOOKS[LOOKS.len() - 1]) as f64);
     let draws = match system.features() {
-        Some(_) => Cost { operations: 2.0 * system.pass(DRAWS), numbers: 0.0 },
+        Some(features) => Cost {
+            operations: 2.0 * system.pass(DRAWS),
+            numbers: (3 * DRAWS * features.scales.len()) as f64,
+        },
         None => Cholesky::cost(system.size()) + Cost { operations: 0.0, numbers: size * size },
     };
     let operations = (3.0 * size + 10.0 * usual) * size * usual + 30.0 * usual.powi(3);
@@ -120,11 +123,10 @@ fn initial_output(
     if let Some(features) = system.features() {
         let spreads = features.spreads();
         let draws = scale_rows(&spreads, signs.draw(spreads.len(), DRAWS).as_ref());
-        let (draws, modes) = match system.feature_side() {
-            Some(_) => (draws, modes.to_owned()),
-            None => (features.outputs(draws.as_ref())?, features.moments(modes)?),
-        };
-        let spread = scale_rows(&spreads, modes.as_ref());
+        if system.feature_side().is_none() {
+            return Ok((features.outputs(draws.as_ref())?, features.initial_variances(modes)?));
+        }
+        let spread = scale_rows(&spreads, modes);
         return Ok((draws, row_products(spread.transpose(), spread.transpose())));
     }
     let Some(initial) = covariance.map(|all| &all.train).filter(|train| train.norm_max() > 0.0)

@@ -94,6 +94,14 @@ impl Features for Biased {
         Ok(values)
     }
 
+    fn weight_errors(&self) -> Vec<f64> {
+        let mut errors = self.prior.features().map_or(Vec::new(), Features::weight_errors);
+        if !errors.is_empty() {
+            errors.resize(self.weights.len(), 0.0);
+        }
+        errors
+    }
+
     fn weight_deviations(&self) -> Vec<Vec<f64>> {
         let mut batches = self.prior.features().map_or(Vec::new(), Features::weight_deviations);
         batches.iter_mut().for_each(|batch| batch.resize(self.weights.len(), 0.0));

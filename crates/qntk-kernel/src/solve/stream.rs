@@ -47,10 +47,15 @@ impl<'a> Stream<'a> {
         self.features.weights().len()
     }
 
-    /// The numbers in one block or part.
+    /// About the numbers in one part or, unless the features outnumber the rows, in one block.
     pub(super) fn numbers(&self) -> f64 {
-        let piece = |length: usize, across: usize| length.min(step(across)) * across;
-        piece(self.rows(), self.columns()).max(piece(self.columns(), self.rows())) as f64
+        let most = ENTRIES.max(SHORTEST * self.rows()) as f64;
+        most.min(self.rows() as f64 * self.columns() as f64)
+    }
+
+    /// The numbers in one block.
+    pub fn block_numbers(&self) -> f64 {
+        (self.rows().min(step(self.columns())) * self.columns()) as f64
     }
 
     /// The operations of one pass, in which Φ is multiplied by so many `vectors`.
@@ -98,12 +103,29 @@ impl<'a> Stream<'a> {
 
     /// Φ B.
     pub fn times(&self, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.map(right.ncols(), |block| self.block_times(block, right))
+        if self.columns() <= self.rows() {
+            return self.map(right.ncols(), |block| self.block_times(block, right));
+        }
+        let mut sum = Mat::zeros(self.rows(), right.ncols());
+        for part in self.parts() {
+            let (columns, part) = part?;
+            sum += self.block_times(part.as_ref(), right.get(columns, ..))?;
+        }
+        check_finite("a product with the features", sum.as_ref())?;
+        Ok(sum)
     }
 
     /// Φᵀ Z.
     pub fn transpose_times(&self, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.sum(right.ncols(), |rows, _| Ok(right.get(rows, ..).to_owned()))
+        if self.columns() <= self.rows() {
+            return self.sum(right.ncols(), |rows, _| Ok(right.get(rows, ..).to_owned()));
+        }
+        let mut stacked = Mat::zeros(self.columns(), right.ncols());
+        for part in self.parts() {
+            let (columns, part) = part?;
+            stacked.get_mut(columns, ..).copy_from(self.block_times(part.transpose(), right)?);
+        }
+        Ok(stacked)
     }
 
     /// Φᵀ Φ B, in one pass.
@@ -126,7 +148,7 @@ impl<'a> Stream<'a> {
         Ok(sum)
     }
 
-    /// A block times B. It may have too few rows for the tiles of a plain product to share out.
+    /// A piece of Φ times B. It may have too few rows for the tiles of a plain product to share out.
     pub fn block_times(&self, block: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Error::check_shape("rows of the right factor", block.ncols(), right.nrows())?;
         let mut product = Mat::zeros(block.nrows(), right.ncols());
@@ -140,7 +162,7 @@ impl<'a> Stream<'a> {
 }
 
 /// How many rows or features are taken at a time, if each has so many `entries`.
-fn step(entries: usize) -> usize {
+pub(super) fn step(entries: usize) -> usize {
     (ENTRIES / entries.max(1) / SHORTEST * SHORTEST).clamp(SHORTEST, LONGEST)
 }
 

@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 
 use super::entrywise::{scale_columns, scale_rows};
 use super::gram::lower_gram;
-use super::{Cost, Meter, Result, Stream};
+use super::stream::step;
+use super::{Cost, Meter, Result, Stream, ranges};
 use crate::dense::{add_lower_product, add_product, check_finite, check_size, mirror, product};
 use crate::setting::{check_not_negative, check_positive};
 use crate::spectrum::{check_gram, zero_share};
@@ -154,12 +155,20 @@ impl<'a> System<'a> {
     /// The outputs on the test rows that coefficients in those coordinates give.
     pub fn reach(&self, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let Some(features) = &self.features else { return product(self.cross()?, coefficients) };
-        let on_features = match self.side {
-            _ if features.test.rows() == 0 => return Ok(Mat::zeros(0, coefficients.ncols())),
-            Side::Rows => features.moments(coefficients)?,
-            Side::Features => coefficients.to_owned(),
-        };
-        features.test.times(features.scaled(on_features.as_ref()).as_ref())
+        let Weighted { weights, train, test, .. } = features;
+        if self.side == Side::Features {
+            return test.times(features.scaled(coefficients).as_ref());
+        }
+        let mut sum = Mat::zeros(test.rows(), coefficients.ncols());
+        let parts = ranges(weights.len(), step(train.rows().max(test.rows())));
+        for columns in parts.filter(|_| test.rows() > 0) {
+            let part = train.piece(0..train.rows(), columns.clone())?;
+            let along = train.block_times(part.transpose(), coefficients)?;
+            let along = scale_rows(&weights[columns.clone()], along.as_ref());
+            sum +=
+                test.block_times(test.piece(0..test.rows(), columns)?.as_ref(), along.as_ref())?;
+        }
+        Ok(sum)
     }
 
     /// K(X, x) for some of the test rows.
@@ -233,6 +242,29 @@ impl<'a> Weighted<'a> {
     pub fn spreads(&self) -> Vec<f64> {
         let weights = self.covariance_weights.iter().zip(&self.scales);
         weights.map(|(initial, scale)| initial.sqrt() / scale).collect()
+    }
+
+    /// The standard error of each weight over that weight. An exact kernel has none.
+    pub fn relative_errors(&self) -> Result<Vec<f64>> {
+        let errors = self.features.weight_errors();
+        if !errors.is_empty() {
+            Error::check_shape("errors of the weights", self.weights.len(), errors.len())?;
+        }
+        Ok(errors.iter().zip(self.weights).map(|(error, weight)| error / weight).collect())
+    }
+
+    /// vᵀK₀v for each of some vectors on the training rows.
+    pub fn initial_variances(&self, vectors: MatRef<'_, f64>) -> Result<Vec<f64>> {
+        let mut variances = vec![0.0; vectors.ncols()];
+        for part in self.train.parts() {
+            let (columns, part) = part?;
+            let along = self.train.block_times(part.transpose(), vectors)?;
+            for (variance, along) in variances.iter_mut().zip(along.col_iter()) {
+                let terms = along.iter().zip(&self.covariance_weights[columns.clone()]);
+                *variance += terms.map(|(along, weight)| weight * along * along).sum::<f64>();
+            }
+        }
+        Ok(variances)
     }
 
     /// The sampling noise δw/w, as features × batches. An exact kernel has no batches.

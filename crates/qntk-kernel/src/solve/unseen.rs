@@ -1,5 +1,6 @@
 //! Whether a sampled kernel lacks features that matter.
 
+use super::entrywise::scale_rows;
 use super::{Signs, System};
 use crate::{Error, Mat, MatRef};
 
@@ -17,7 +18,7 @@ impl System<'_> {
     /// Whether the prior has any sampling noise.
     pub fn is_sampled(&self) -> Result<bool, Error> {
         Ok(match self.features() {
-            Some(features) => features.relative_deviations()?.ncols() > 0,
+            Some(features) => !features.relative_errors()?.is_empty(),
             None => !self.prior.deviations(Mat::zeros(self.size(), 1).as_ref())?.is_empty(),
         })
     }
@@ -35,22 +36,35 @@ impl System<'_> {
         gain: impl FnOnce(MatRef<'_, f64>) -> Result<Mat<f64>, E>,
     ) -> Result<bool, E> {
         let Some(features) = self.features() else { return Ok(false) };
-        let deviations = features.relative_deviations()?;
         // The relative variance of a weight is one over its hits.
-        let hits =
-            Vec::from_iter(deviations.row_iter().map(|noise| noise.squared_norm_l2().recip()));
+        let hits = Vec::from_iter(features.relative_errors()?.iter().map(|error| error.powi(-2)));
         if ridge.is_infinite() || hits.iter().all(|&hits| hits > FEW_HITS) {
             return Ok(false);
         }
         // What a fit to Ψz, with noise of the ridge's variance, misses of z has the variances 1 − ℓ.
-        let mut signs = Signs::default();
-        let (draws, noise) =
-            (signs.draw(hits.len(), DRAWS), signs.draw(features.train.rows(), DRAWS));
-        let outputs = features.outputs(draws.as_ref())? + ridge.sqrt() * noise;
-        let missed = draws - features.moments(gain(outputs.as_ref())?.as_ref())?;
-        Ok(missed.row_iter().zip(hits).any(|(missed, hits)| {
-            let unused = missed.squared_norm_l2() / DRAWS as f64;
-            hits <= FEW_HITS && 1.0 - unused > SATURATED * hits * unused
-        }))
+        let (train, mut signs) = (&features.train, Signs::default());
+        let mut outputs = ridge.sqrt() * signs.draw(train.rows(), DRAWS);
+        let mut again = signs.clone();
+        for part in train.parts() {
+            let (columns, part) = part?;
+            let draws =
+                scale_rows(&features.scales[columns], signs.draw(part.ncols(), DRAWS).as_ref());
+            outputs += train.block_times(part.as_ref(), draws.as_ref())?;
+        }
+        let coefficients = gain(outputs.as_ref())?;
+        for part in train.parts() {
+            let (columns, part) = part?;
+            let fitted = train.block_times(part.transpose(), coefficients.as_ref())?;
+            let missed = again.draw(part.ncols(), DRAWS)
+                - scale_rows(&features.scales[columns.clone()], fitted.as_ref());
+            let unused = missed.row_iter().map(|missed| missed.squared_norm_l2() / DRAWS as f64);
+            let is_saturated = |(unused, &hits): (f64, &f64)| {
+                hits <= FEW_HITS && 1.0 - unused > SATURATED * hits * unused
+            };
+            if unused.zip(&hits[columns]).any(is_saturated) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use qnn_circuit::internal::Column;
+use qntk_kernel::faer::ColRef;
 use qntk_kernel::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
 
 use super::merged::Merged;
@@ -103,6 +104,11 @@ impl Features for FeaturePrior {
         Error::check_shape("end of the rows, at most", rows.end.min(self.mean.len()), rows.end)?;
         Error::check_shape("end of the features, at most", columns.end.min(features), columns.end)?;
         self.merged.values(&self.sites, columns.start.min(columns.end)..columns.end, rows)
+    }
+
+    fn weight_errors(&self) -> Vec<f64> {
+        let length = |deviations: &[f64]| ColRef::from_slice(deviations).norm_l2();
+        self.merged.deviations.iter().map(|deviations| length(deviations)).collect()
     }
 
     fn weight_deviations(&self) -> Vec<Vec<f64>> {
