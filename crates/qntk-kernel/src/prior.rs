@@ -90,6 +90,12 @@ pub trait Features: Sync {
         Vec::new()
     }
 
+    /// A quicker way to the entries of K than a product of the features, if there is one.
+    #[doc(hidden)]
+    fn shortcut(&self) -> Option<&dyn crate::solve::Shortcut> {
+        None
+    }
+
     /// The standard error of each weight, or none if they are exact. It is the root of the sum of the
     /// squares of those deviations. Override it to save their memory.
     fn weight_errors(&self) -> Vec<f64> {

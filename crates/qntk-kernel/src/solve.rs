@@ -19,6 +19,6 @@ pub use cholesky::Cholesky;
 pub use krylov::{Krylov, Modes, Signs, orthonormal};
 pub use meter::{Cost, Meter, Supervisor};
 pub use stream::{Stream, ranges};
-pub use system::{Side, System, Weighted, checked_deviations};
+pub use system::{Shortcut, Side, System, Weighted, checked_deviations};
 
 type Result<T> = std::result::Result<T, crate::Error>;

@@ -102,6 +102,14 @@ pub(crate) fn predict(
             let estimate = kernel_of(estimator, split, checkpoint)?;
             let report = |(training, estimate): (&Training, _)| {
                 let options = training.options(settings)?;
+                if training.mean_only {
+                    return Report::of_mean(qntk::predict_mean(
+                        estimator,
+                        Some(estimate),
+                        split,
+                        &options,
+                    )?);
+                }
                 Report::of_prediction(qntk::predict_with(estimator, estimate, split, &options)?)
             };
             trainings
@@ -171,16 +179,17 @@ pub(crate) fn fit(
 ) -> PyResult<(Vec<u8>, Report)> {
     estimate(model, settings, move |estimator, settings| {
         let options = training.options(settings)?;
-        let (predictor, report) = tables.with_split(|split| {
+        tables.with_split(|split| {
             options.check_for(estimator, split)?;
-            Predictor::fit_from(
-                estimator,
-                kernel_of(estimator, split, checkpoint)?,
-                split,
-                &options,
-            )
-        })?;
-        Ok((predictor.to_bytes()?, Report::of_prediction(report)?))
+            let estimate = kernel_of(estimator, split, checkpoint)?;
+            if training.mean_only {
+                let (predictor, report) =
+                    Predictor::fit_mean(estimator, Some(estimate), split, &options)?;
+                return Ok((predictor.to_bytes()?, Report::of_mean(report)?));
+            }
+            let (predictor, report) = Predictor::fit_from(estimator, estimate, split, &options)?;
+            Ok((predictor.to_bytes()?, Report::of_prediction(report)?))
+        })
     })
 }
 

@@ -53,6 +53,8 @@ pub(crate) struct Training {
     ridge: String,
     baselines: bool,
     check: usize,
+    solver: String,
+    pub(crate) mean_only: bool,
 }
 
 impl Training {
@@ -62,7 +64,10 @@ impl Training {
             .with_learning_rate(self.learning_rate)
             .with_baselines(self.baselines)
             .with_check(self.check);
-        options.ridge = self.ridge.parse()?;
+        (options.ridge, options.solver) = (self.ridge.parse()?, self.solver.parse()?);
+        if self.mean_only {
+            options.check_mean_only()?;
+        }
         options.epsilon = settings.epsilon.unwrap_or(options.epsilon);
         options.delta = settings.delta.unwrap_or(options.delta);
         options.check().map(|()| options)

@@ -39,6 +39,7 @@ pub(crate) mod solution;
 mod table;
 mod tag;
 pub(crate) mod tally;
+mod twins;
 pub(crate) mod visible;
 mod walker;
 mod window;

@@ -24,7 +24,7 @@ const LOOKS: usize = 10;
 const CONVERGED: f64 = 1e-6;
 
 /// Random signs. Every solve draws the same, so that it gives the same result each time.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Signs(ChaCha8Rng);
 
 impl Default for Signs {

@@ -7,6 +7,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use faer::MatMut;
+
 use super::entrywise::{scale_columns, scale_rows};
 use super::gram::lower_gram;
 use super::stream::step;
@@ -22,6 +24,9 @@ const SUM_MARGIN: f64 = 8.0;
 /// A prior without features may form this many matrices to give one.
 const MATRICES_FOR_ONE: f64 = 4.0;
 
+/// The columns of K that a [`Shortcut`] fills between two reports.
+const PANEL: usize = 256;
+
 /// What the rows and columns of a [`System`] stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -29,6 +34,15 @@ pub enum Side {
     Rows,
     /// The features: the matrix is G.
     Features,
+}
+
+/// A quicker way to the entries of K than a product of its features.
+pub trait Shortcut: Sync {
+    /// The time of one entry, in operations of a matrix product.
+    fn operations(&self) -> f64;
+
+    /// Writes K between these `rows` and `columns`, which count all rows, into a `block` of that shape.
+    fn fill(&self, rows: Range<usize>, columns: Range<usize>, block: MatMut<'_, f64>);
 }
 
 /// The features of a prior, with their weights checked.
@@ -107,7 +121,11 @@ impl<'a> System<'a> {
         let (size, test) = (self.size() as f64, self.prior.shape().1 as f64);
         match &self.features {
             Some(features) => Cost {
-                operations: features.train.pass(self.size() / 2),
+                operations: self
+                    .shortcut()
+                    .map_or(features.train.pass(self.size() / 2), |shortcut| {
+                        shortcut.operations() * size * size / 2.0
+                    }),
                 numbers: size * size + features.numbers(),
             },
             None => {
@@ -138,9 +156,17 @@ impl<'a> System<'a> {
             check_gram(matrix.as_ref())?;
             return Ok(matrix);
         };
-        let mut matrix = match self.side {
-            Side::Rows => features.lower_kernel()?,
-            Side::Features => lower_gram(&features.train, &features.scales)?,
+        let mut matrix = match (self.side, self.shortcut()) {
+            (Side::Rows, Some(shortcut)) => {
+                let mut lower = Mat::zeros(size, size);
+                for columns in ranges(size, PANEL) {
+                    let panel = lower.get_mut(columns.start.., columns.clone());
+                    self.fill(shortcut, columns.start..size, columns, panel)?;
+                }
+                lower
+            }
+            (Side::Rows, None) => features.lower_kernel()?,
+            (Side::Features, _) => lower_gram(&features.train, &features.scales)?,
         };
         mirror(&mut matrix);
         check_finite("the Gram matrix", matrix.as_ref())?;
@@ -176,7 +202,11 @@ impl<'a> System<'a> {
         let Some(Weighted { weights, train, test, .. }) = &self.features else {
             return Ok(self.cross()?.get(tests, ..).transpose().to_owned());
         };
-        let mut sum = Mat::zeros(train.rows(), tests.len());
+        let (rows, mut sum) = (train.rows(), Mat::zeros(train.rows(), tests.len()));
+        if let Some(shortcut) = self.shortcut() {
+            self.fill(shortcut, 0..rows, rows + tests.start..rows + tests.end, sum.as_mut())?;
+            return Ok(sum);
+        }
         for part in train.parts() {
             let (columns, part) = part?;
             let values = test.piece(tests.clone(), columns.clone())?;
@@ -185,6 +215,23 @@ impl<'a> System<'a> {
             self.meter.add_product(part.nrows(), part.ncols(), tests.len())?;
         }
         Ok(sum)
+    }
+
+    /// The shortcut of the features, if M is K.
+    fn shortcut(&self) -> Option<&'a dyn Shortcut> {
+        self.features().filter(|_| self.side == Side::Rows)?.features.shortcut()
+    }
+
+    fn fill(
+        &self,
+        shortcut: &dyn Shortcut,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        block: MatMut<'_, f64>,
+    ) -> Result<()> {
+        let entries = (rows.len() * columns.len()) as f64;
+        shortcut.fill(rows, columns, block);
+        self.meter.add(shortcut.operations() * entries)
     }
 
     fn cross(&self) -> Result<MatRef<'_, f64>> {

@@ -43,15 +43,15 @@ impl System<'_> {
         }
         // What a fit to Ψz, with noise of the ridge's variance, misses of z has the variances 1 − ℓ.
         let (train, mut signs) = (&features.train, Signs::default());
-        let mut outputs = ridge.sqrt() * signs.draw(train.rows(), DRAWS);
-        let mut again = signs.clone();
+        let mut outputs = Mat::zeros(train.rows(), DRAWS);
         for part in train.parts() {
             let (columns, part) = part?;
             let draws =
                 scale_rows(&features.scales[columns], signs.draw(part.ncols(), DRAWS).as_ref());
             outputs += train.block_times(part.as_ref(), draws.as_ref())?;
         }
-        let coefficients = gain(outputs.as_ref())?;
+        outputs += ridge.sqrt() * signs.draw(train.rows(), DRAWS);
+        let (coefficients, mut again) = (gain(outputs.as_ref())?, Signs::default());
         for part in train.parts() {
             let (columns, part) = part?;
             let fitted = train.block_times(part.transpose(), coefficients.as_ref())?;

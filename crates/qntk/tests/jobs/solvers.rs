@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use qntk::ansatz::Encoding;
 use qntk::ntk_estimate::Stage;
+use qntk::qntk_kernel::solve::{Meter, System};
 use qntk::{
     AuditOptions, Estimator, Labels, Mat, Method, PredictOptions, Predictor, Report, Settings,
     Solver, Split, audit_circuit, predict, predict_mean,
@@ -201,5 +202,22 @@ fn a_kernel_that_was_never_seen_or_seen_once_claims_no_error() {
     assert_eq!(
         audit_circuit(&once, rows.as_ref(), &labels, &attack).unwrap().alignment_stderr,
         [f64::INFINITY; 2]
+    );
+}
+
+#[test]
+fn twins_give_the_entries_that_the_features_give() {
+    let (train, test) = (260, 7);
+    let inputs =
+        Mat::from_fn(train + test, 10, |i, j| 2.0 * ((i * i + 7 * i * j + j) as f64).sin());
+    let estimator = brickwork(10, 3, Encoding::Angle, method(Method::Exact));
+    let prior = estimator.estimate(inputs.as_ref()).unwrap().into_prior(train).unwrap();
+    assert!(prior.features().unwrap().shortcut().is_some());
+    let system = System::new(&*prior, &Meter::default()).unwrap();
+    assert!((system.matrix().unwrap() - prior.train().unwrap()).norm_max() < 1e-13);
+    assert!(
+        (system.against(2..test).unwrap().transpose() - prior.cross().unwrap().get(2.., ..))
+            .norm_max()
+            < 1e-13
     );
 }

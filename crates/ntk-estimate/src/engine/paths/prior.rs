@@ -1,16 +1,21 @@
 //! Weighted features as a [`Prior`], which lets training stay in feature space.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use qnn_circuit::internal::Column;
 use qntk_kernel::faer::ColRef;
+use qntk_kernel::solve::Shortcut;
 use qntk_kernel::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
 
 use super::merged::Merged;
+use super::twins::Twins;
 
 /// The deviations are multiplied out for this many features at a time.
 const FEATURES_AT_ONCE: usize = 1024;
+
+/// On fewer training rows, looking for twins takes longer than they save.
+const ROWS_FOR_TWINS: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct FeaturePrior {
@@ -18,6 +23,8 @@ pub(crate) struct FeaturePrior {
     pub(crate) sites: Arc<[[Column; 3]]>,
     pub(crate) mean: Vec<f64>,
     pub(crate) train: usize,
+    /// They are looked for when a solve first asks.
+    pub(crate) twins: OnceLock<Option<Twins>>,
 }
 
 impl FeaturePrior {
@@ -104,6 +111,14 @@ impl Features for FeaturePrior {
         Error::check_shape("end of the rows, at most", rows.end.min(self.mean.len()), rows.end)?;
         Error::check_shape("end of the features, at most", columns.end.min(features), columns.end)?;
         self.merged.values(&self.sites, columns.start.min(columns.end)..columns.end, rows)
+    }
+
+    fn shortcut(&self) -> Option<&dyn Shortcut> {
+        // Sampling gives twins different weights.
+        if self.train < ROWS_FOR_TWINS || !self.merged.deviations.is_empty() {
+            return None;
+        }
+        Some(self.twins.get_or_init(|| Twins::new(&self.merged, &self.sites)).as_ref()?)
     }
 
     fn weight_errors(&self) -> Vec<f64> {

@@ -24,7 +24,13 @@ impl PathSolution {
         let sites: Arc<[_]> = self.expansion.readout.sites.as_slice().into();
         let shown: Vec<_> = sites.iter().map(visible::of_site).collect();
         let merged = self.expansion.merge(self.seed, &shown);
-        FeaturePrior { merged, sites, mean: self.mean.values.clone(), train }
+        FeaturePrior {
+            merged,
+            sites,
+            mean: self.mean.values.clone(),
+            train,
+            twins: Default::default(),
+        }
     }
 }
 

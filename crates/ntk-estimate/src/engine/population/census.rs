@@ -159,6 +159,7 @@ impl Census {
             *estimates = estimates.map(|estimate| (estimate - mean) * deviation_scale());
         }
         FeaturePrior {
+            twins: Default::default(),
             merged,
             sites: Arc::clone(&self.states),
             mean: self.mean.values.clone(),
