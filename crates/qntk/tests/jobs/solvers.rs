@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use qntk::ansatz::Encoding;
 use qntk::ntk_estimate::Stage;
 use qntk::qntk_kernel::solve::{Meter, System};
+use qntk::report::Report;
 use qntk::{
-    AuditOptions, Estimator, Labels, Mat, Method, PredictOptions, Predictor, Report, Settings,
-    Solver, Split, audit_circuit, predict, predict_mean,
+    AuditOptions, Estimator, Labels, Mat, Method, PredictOptions, Predictor, Settings, Solver,
+    Split, audit_circuit, predict, predict_mean,
 };
 
 use crate::models::{
