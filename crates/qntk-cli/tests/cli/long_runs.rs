@@ -277,3 +277,20 @@ fn shards_from_different_processors_merge() {
     sandbox.ok(&second).says("resuming from 512");
     sandbox.run(&second.replace("rows.csv", "changed.csv")).exits(1).says("another run");
 }
+
+/// Every release must open this file. Never write it again.
+#[test]
+fn a_checkpoint_of_version_3_with_a_recipe_is_extended() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run", include_bytes!("version-3-recipe.run"));
+    sandbox.write(
+        "square.qasm",
+        "OPENQASM 3; input float x; input float t; qubit q; ry(x**2) q; ry(t) q;",
+    );
+    let command = "kernel square.qasm --observable Z0 --inputs bits.csv --method sample --json";
+    assert_eq!(
+        sandbox.ok("merge run --json").stdout,
+        sandbox.ok(&format!("{command} --samples 512")).stdout
+    );
+    assert_resumes(&sandbox, command);
+}
