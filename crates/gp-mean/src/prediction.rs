@@ -49,17 +49,20 @@ impl Prediction {
         let tolerated = if training.ridge() > 0.0 { UNFITTABLE_WITH_RIDGE } else { 0.0 };
         warnings.extend((share > tolerated).then_some(Warning::UnfittableLabels { share }));
 
+        // With nothing to hold it back, a feature of any weight would fit what is now left over.
+        let is_unbounded = share > 0.0 && training.effective_ridge() == 0.0;
+        let is_noisy = findings.sampling.as_ref().is_some_and(|error| error.noise > NOISY);
         let mut stderr = Mat::zeros(mean.nrows(), mean.ncols());
         if let Some(error) = findings.sampling {
             stderr = error.stderr;
-            if error.noise > NOISY {
+            if is_noisy {
                 warnings.push(Warning::NoisySpectrum { noise: error.noise });
             } else if condition > ILL_CONDITIONED {
                 warnings.push(Warning::IllConditioned { condition });
             }
         }
         check_finite("the standard error", stderr.as_ref())?;
-        if findings.misses_features {
+        if findings.misses_features || (is_unbounded && is_noisy) {
             stderr.as_mut().fill(f64::INFINITY);
             warnings.push(Warning::UnseenFeatures);
         }

@@ -84,7 +84,8 @@ fn a_plateau_is_named_fitted_saved_and_audited() {
         Predictor::fit(&estimator, split, &PredictOptions::default()).unwrap();
     assert!(report.rmse.unwrap() < 1e-8);
     let opened = Predictor::from_bytes(&predictor.to_bytes().unwrap()).unwrap();
-    assert_eq!(opened.mean(rows.as_ref()).unwrap(), report.mean);
+    // Stored coefficients round otherwise than a new solve.
+    assert!((opened.mean(rows.as_ref()).unwrap() - &report.mean).norm_max() < 1e-14);
     let chosen =
         qntk::predict(&estimator, split, &PredictOptions::default().with_ridge(Ridge::Auto))
             .unwrap();
