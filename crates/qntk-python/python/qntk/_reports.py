@@ -265,11 +265,15 @@ class InspectReport(Report):
     layers: Integers
     shots: list[float | None]
     shots_per_step: float | None
+    kernel_error: float | None
+    variance_method: str
+    variance_samples: int
     eigenvalues: Floats
     rank: int
     condition_number: float | None
     max_learning_rate: float | None
     fluctuation: float | None
+    fluctuation_stderr: float | None
     sample_counts: dict[str, Any]
 
 
