@@ -128,6 +128,15 @@ impl Estimate {
         self.solution.log10_size().filter(|&size| size < UNDERFLOW)
     }
 
+    /// log₁₀ of about the largest entry of the circuit's K, if the 1 that a bias adds drowns it.
+    #[doc(hidden)]
+    pub fn drowned_by_bias(&self) -> Option<f64> {
+        // A solve on n rows cannot tell eigenvalues below about 10⁻¹⁵ n² from zero beside that 1.
+        let least = 2.0 * (self.rows() as f64).log10() - f64::from(f64::DIGITS);
+        let has_bias = self.joined().is_some_and(|joined| joined.grouping.has_bias);
+        self.solution.log10_size().filter(|&size| has_bias && size < least)
+    }
+
     /// The estimate of a multiple of the network whose kernel does not [`underflow`](Self::underflow).
     #[doc(hidden)]
     #[must_use]

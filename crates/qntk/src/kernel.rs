@@ -71,6 +71,14 @@ pub fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> 
         );
         Warning::new("underflow", message)
     }));
+    warnings.extend(estimate.drowned_by_bias().map(|size| {
+        let message = format!(
+            "the circuit's kernel is about {}, which rounding loses beside the 1 that the bias \
+             adds, so only the bias learns here; leave the bias out, or scale the observable up",
+            power_of_ten(size)
+        );
+        Warning::new("drowned-kernel", message)
+    }));
     Ok(warnings)
 }
 

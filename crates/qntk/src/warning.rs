@@ -19,7 +19,7 @@ impl Warning {
     /// A name for scripts: one of [`gp_mean::Warning::kind`], or `no-hits`, `few-samples`,
     /// `unseen-class`, `baseline-skipped`, `dead-parameters`, `singular-kernel`,
     /// `precision-not-reached`, `underflow`, `barren-plateau`, `not-lazy`,
-    /// `labels-out-of-range`, `probabilities-skipped`,
+    /// `labels-out-of-range`, `probabilities-skipped`, `drowned-kernel`,
     /// `diverged`, `no-gradient` or `forecast-skipped`.
     pub fn kind(&self) -> &'static str {
         self.kind
