@@ -100,7 +100,8 @@ def test_training():
     assert (result.time, result.accuracy, result.predicted) == (2, None, None)
     empty = qntk.predict(FLIP, "Z0", BITS, ["a", "b"], np.empty((0, 1)), classify=True, ridge=1)
     assert empty.mean.shape == (0, 2) and empty.predicted.shape == (0,)
-    several = qntk.predict(FLIP, "Z0", BITS, [[1, 2], [-1, -2]], [[0]], ridge=1)
+    with pytest.warns(qntk.QntkWarning, match="beyond the observable's range"):
+        several = qntk.predict(FLIP, "Z0", BITS, [[1, 2], [-1, -2]], [[0]], ridge=1)
     assert_allclose(several.mean, [[0.5, 1]])
 
 

@@ -87,8 +87,9 @@ def test_columns_are_chosen_for_every_kind_of_model():
     chosen = qntk.audit(train=frame, labels=X[:, 0], columns="c,b", **settings)
     assert_array_equal(chosen.alignment, qntk.audit(train=X, labels=X[:, 0], **settings).alignment)
     swapped = qntk.NtkRegressor(qntk.Model(CIRCUIT, "Z0", columns=[1, 0]), ridge=0.1)
-    expected = qntk.NtkRegressor(CIRCUIT, "Z0", ridge=0.1).fit(X, X[:, 0]).predict(X)
-    assert_allclose(swapped.fit(X[:, ::-1], X[:, 0]).predict(X[:, ::-1]), expected)
+    labels = np.cos(X[:, 0])
+    expected = qntk.NtkRegressor(CIRCUIT, "Z0", ridge=0.1).fit(X, labels).predict(X)
+    assert_allclose(swapped.fit(X[:, ::-1], labels).predict(X[:, ::-1]), expected)
 
 
 def test_a_checkpoint_is_taken_further(tmp_path):
