@@ -65,7 +65,7 @@ fn test() -> Result<()> {
 fn tools() -> Result<()> {
     let mut packages = workspace::packages()?;
     packages.retain(|package| !package.default_member && package.name != PYTHON_PACKAGE);
-    run(cargo("test --locked --no-fail-fast --features examples/linfa")
+    run(cargo("test --locked --no-fail-fast --features examples/linfa --package shared-features")
         .args(workspace::select(&packages)))
 }
 
@@ -79,7 +79,7 @@ fn python() -> Result<()> {
 
     let folder = root().join("crates").join(PYTHON_PACKAGE);
     // The dev profile is optimised, and the tests have built most of it already.
-    let profile = ("MATURIN_PEP517_ARGS", "--profile dev");
+    let profile = ("MATURIN_PEP517_ARGS", "--profile dev --features shared-features");
     run(venv.install(".[test]").current_dir(&folder).env(profile.0, profile.1))?;
     run(venv.module("mypy python/qntk").current_dir(&folder))?;
     run(venv.module("pytest tests").current_dir(&folder))
