@@ -12,6 +12,7 @@ const CELLS: usize = 200;
 /// A [`KernelReport`] whose matrices are not held. It serves the command line, and is not part of
 /// the public API.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only plots read the thumbnails"))]
 pub struct KernelOutline {
     /// Its matrices are empty.
     pub report: KernelReport,
