@@ -19,5 +19,5 @@ pub use family::feature_number;
 pub use lowering::{Doubt, Reading, read_circuit};
 pub use observable::{read_observable, read_observable_with_projectors};
 pub use options::Options;
-pub use writer::{write_circuit, write_trained};
+pub use writer::{qiskit_obstacle, write_circuit, write_trained};
 pub use {pauli, qnn_circuit};

@@ -10,6 +10,8 @@ const IDLE_PRAGMAS: [&str; 2] = ["#pragma braket result ", "#pragma braket verba
 pub(crate) const AMPLITUDES: &str = "pragma qntk amplitudes ";
 /// What stands before a channel and its list of qubits.
 pub(crate) const NOISE: &str = "pragma qntk noise ";
+/// The same as a comment, for files that programs without pragmas are to read too.
+pub(crate) const NOISE_COMMENT: &str = "// @qntk noise ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -24,7 +26,7 @@ pub(super) enum Kind {
     /// A string, with its quotes.
     Quoted,
     Punctuation,
-    /// A line that begins with [`AMPLITUDES`] or [`NOISE`].
+    /// A line that begins with [`AMPLITUDES`], [`NOISE`] or [`NOISE_COMMENT`].
     Pragma,
     End,
 }
@@ -56,6 +58,12 @@ pub(super) fn next_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>> {
     let (start, line) = (*scanner, scanner.line());
     let kind = match scanner.rest().as_bytes() {
         [] => Kind::End,
+        [b'p' | b'/', ..]
+            if [AMPLITUDES, NOISE, NOISE_COMMENT].iter().any(|start| scanner.eat(start)) =>
+        {
+            scanner.take_while(|next| !matches!(next, '\n' | '\r' | '/'));
+            Kind::Pragma
+        }
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(scanner)?,
         [b'$', b'0'..=b'9', ..] => {
             scanner.take(1);
@@ -83,10 +91,6 @@ pub(super) fn next_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>> {
             scanner.take(1);
             Kind::Punctuation
         }
-        _ if scanner.eat(AMPLITUDES) || scanner.eat(NOISE) => {
-            scanner.take_while(|next| !matches!(next, '\n' | '\r' | '/'));
-            Kind::Pragma
-        }
         _ if scanner.rest().starts_with(starts_name) => {
             limits::NAME.check(scanner.take_while(continues_name).len(), line)?;
             Kind::Name
@@ -100,7 +104,9 @@ pub(super) fn next_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>> {
 fn skip_space(scanner: &mut Scanner) -> Result<()> {
     loop {
         scanner.take_while(char::is_whitespace);
-        if scanner.eat("//") || IDLE_PRAGMAS.iter().any(|pragma| scanner.eat(pragma)) {
+        if scanner.rest().starts_with(NOISE_COMMENT) {
+            return Ok(());
+        } else if scanner.eat("//") || IDLE_PRAGMAS.iter().any(|pragma| scanner.eat(pragma)) {
             scanner.take_line();
         } else if scanner.eat("/*") {
             let Some(length) = scanner.rest().find("*/") else {

@@ -9,5 +9,5 @@ mod refusal;
 mod statement;
 pub(crate) mod tree;
 
-pub(crate) use lexer::{AMPLITUDES, NOISE, is_name};
+pub(crate) use lexer::{AMPLITUDES, NOISE, NOISE_COMMENT, is_name};
 pub(crate) use parser::Parser;

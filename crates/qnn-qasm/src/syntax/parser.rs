@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::{AMPLITUDES, Kind, NOISE, Token, next_token};
+use super::lexer::{AMPLITUDES, Kind, NOISE, NOISE_COMMENT, Token, next_token};
 use super::tree::{Action, Definition, Statement};
 use crate::error::{Error, Result, quote};
 use crate::gates;
@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
                 self.include()?;
             } else if self.token.kind == Kind::Pragma {
                 let Token { line, text, .. } = self.advance()?;
-                if let Some(noise) = text.strip_prefix(NOISE) {
+                if let Some(noise) = text.strip_prefix(NOISE).or(text.strip_prefix(NOISE_COMMENT)) {
                     return Ok(Some(Statement { line, action: Action::Noise(noise) }));
                 }
                 if self.amplitudes.replace((line, &text[AMPLITUDES.len()..])).is_some() {

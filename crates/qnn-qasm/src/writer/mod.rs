@@ -3,16 +3,20 @@
 mod angle;
 mod definitions;
 mod names;
+mod portable;
 
 use pauli::PauliWord;
 use qnn_circuit::{Angle, Circuit, Instruction, Model, Operation};
 
 use crate::error::{Error, Result};
-use crate::syntax::{AMPLITUDES, NOISE};
+use crate::syntax::{AMPLITUDES, NOISE, NOISE_COMMENT};
 use crate::{limits, register};
 use angle::Written;
 use definitions::Definitions;
 use names::Names;
+
+/// How the comment begins that says why Qiskit will not load a trained circuit.
+const NOT_FOR_QISKIT: &str = "// Qiskit's qasm3.loads will not read this circuit: ";
 
 /// Writes a circuit as OpenQASM 3 that needs only stdgates.inc.
 ///
@@ -29,15 +33,18 @@ use names::Names;
 /// large to be read back.
 pub fn write_circuit(circuit: &Circuit) -> Result<String> {
     match circuit.amplitude_qubits() {
-        [] => write(circuit, ""),
-        qubits => write(circuit, &format!("{AMPLITUDES}{}\n", register::write(qubits))),
+        [] => write(circuit, "", NOISE),
+        qubits => write(circuit, &format!("{AMPLITUDES}{}\n", register::write(qubits)), NOISE),
     }
 }
 
 /// Writes a model's circuit with the numbers `theta` in place of its parameters, for other programs
 /// to run. The data stays open.
 ///
-/// Comments give what OpenQASM cannot: each observable, and the amplitudes to prepare in front.
+/// Comments give what OpenQASM cannot: each observable, the amplitudes to prepare in front, and the
+/// noise, which [`read_circuit`](crate::read_circuit) reads back. Bits and integers among the data
+/// are declared as real numbers. Qiskit's `qasm3.loads` reads the text, or else
+/// [`qiskit_obstacle`] says why not.
 ///
 /// # Errors
 /// As [`write_circuit`], and unless `theta` has a number for each parameter.
@@ -62,11 +69,27 @@ pub fn write_trained(model: &Model, theta: &[f64]) -> Result<String> {
             register::write(circuit.amplitude_qubits())
         );
     }
-    write(&circuit, &comments)
+    let circuit = portable::circuit(&circuit);
+    if circuit.instructions().iter().any(|each| matches!(each.operation, Operation::Noise(..))) {
+        comments += "// The outputs include the noise in the comments below, which only qntk reads.\n\
+                     // Give other programs that noise yourself.\n";
+    }
+    if let Some(obstacle) = portable::obstacle(&circuit) {
+        comments += &format!(
+            "{NOT_FOR_QISKIT}an angle holds {obstacle} of the data, and Qiskit reads only sums, \
+             products and quotients; compute that beforehand, as a column of the data\n"
+        );
+    }
+    write(&circuit, &comments, NOISE_COMMENT)
 }
 
-/// `preamble` is whole lines, which follow the include.
-fn write(circuit: &Circuit, preamble: &str) -> Result<String> {
+/// Why Qiskit's `qasm3.loads` will not read a text of [`write_trained`], with the way out.
+pub fn qiskit_obstacle(trained: &str) -> Option<&str> {
+    trained.lines().find_map(|line| line.strip_prefix(NOT_FOR_QISKIT))
+}
+
+/// `preamble` is whole lines, which follow the include. `noise` stands before each channel.
+fn write(circuit: &Circuit, preamble: &str, noise: &'static str) -> Result<String> {
     if circuit.qubits() == 0 {
         return Err(Error::Unwritable { cause: "it has no qubits".into() });
     }
@@ -78,6 +101,7 @@ fn write(circuit: &Circuit, preamble: &str) -> Result<String> {
         qubits: circuit.qubits(),
         names: Names::new(circuit),
         definitions: Definitions::default(),
+        noise,
     };
     let mut body = String::new();
     for Instruction { operation, origin, .. } in circuit.instructions() {
@@ -97,6 +121,7 @@ struct Writer {
     qubits: usize,
     names: Names,
     definitions: Definitions,
+    noise: &'static str,
 }
 
 impl Writer {
@@ -112,7 +137,7 @@ impl Writer {
             Operation::Rotation(axis, angle) => self.rotation(axis, angle),
             Operation::Noise(channel, qubits) => {
                 self.operands(qubits.iter().copied())?;
-                Ok(format!("{NOISE}{channel} {}\n", register::write(qubits)))
+                Ok(format!("{}{channel} {}\n", self.noise, register::write(qubits)))
             }
             _ => Err("chooses its gates in code; put the data into angles, or use `gate_if`"),
         }

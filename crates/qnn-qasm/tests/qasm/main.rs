@@ -11,6 +11,7 @@ mod modifiers;
 mod mutation;
 mod noise;
 mod observables;
+mod portable;
 mod refusals;
 mod traps;
 mod types;
