@@ -7,10 +7,13 @@ import pytest
 import qntk
 from numpy.testing import assert_allclose, assert_array_equal
 from qiskit.circuit.library import real_amplitudes, z_feature_map
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.datasets import load_iris
+from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 
@@ -99,3 +102,35 @@ def test_an_unknown_error_is_infinite():
         predicted = qntk.predict(circuit, "sum-z", X, [1, 0, -1], X, **options)
         audited = qntk.audit(circuit, "sum-z", X, [1, 0, -1], hide="0", **options)
     assert np.isposinf(predicted.stderr).all() and np.isposinf(audited.alignment_stderr).all()
+
+
+REORDER = ColumnTransformer([("all", "passthrough", [2, 0, 1])], verbose_feature_names_out=False)
+
+
+@pytest.mark.parametrize("is_ready_made", [True, False])
+@pytest.mark.parametrize(
+    ("step", "width"),
+    [(REORDER, 3), (SelectKBest(f_regression, k=2), 2), (PolynomialFeatures((1, 1)), 4)],
+)
+def test_the_names_that_a_pipeline_makes_up_change_no_fit(step, width, is_ready_made, tmp_path):
+    X = np.random.default_rng(0).uniform(0, 1, (20, 3))
+    y = (X[:, 0] + X[:, 2]) / 4
+    circuit = qntk.ansatz("brickwork", qubits=width, depth=2, encoding="angle")
+    regressor = qntk.NtkRegressor(None if is_ready_made else circuit, "Z0", ridge=0.01)
+    pipeline = make_pipeline(step, regressor)
+    expected = clone(pipeline).fit(X, y).predict(X + 0.1)
+    pipeline = clone(pipeline).set_output(transform="pandas").fit(X, y)
+    assert_array_equal(pipeline.predict(X + 0.1), expected)
+
+    pipeline[-1].save(tmp_path / "fit")
+    frame = pipeline[:-1].transform(X + 0.1)
+    for rows in frame, frame.to_numpy():
+        assert_allclose(qntk.load(tmp_path / "fit").predict(rows).mean[:, 0], expected)
+
+
+def test_a_pipeline_keeps_the_names_of_a_users_frame():
+    X = np.random.default_rng(0).uniform(0, 1, (20, 3))
+    frame, y = pd.DataFrame(X, columns=["x0", "x1", "x2"]), X[:, 0] / 2
+    plain = make_pipeline(MinMaxScaler(), qntk.NtkRegressor(ridge=0.01))
+    named, shuffled = clone(plain).set_output(transform="pandas"), frame[["x2", "x0", "x1"]]
+    assert_allclose(named.fit(shuffled, y).predict(shuffled), plain.fit(X, y).predict(X))

@@ -203,8 +203,14 @@ def test_transforms_count():
     def doubled(tape):
         return [tape], lambda results: 2 * results[0]
 
+    check(doubled(circuit), 1)
+
+    @qml.transform
+    def clipped(tape):
+        return [tape], lambda results: max(results[0], 9.0)
+
     with pytest.raises(qntk.Error, match="at a random point"):
-        check(doubled(circuit), 1)
+        check(clipped(circuit), 1)
 
 
 def test_inputs_outside_the_unit_interval():

@@ -3,22 +3,41 @@
 from __future__ import annotations
 
 import math
+import re
+import traceback
 from typing import TYPE_CHECKING, Any, cast
 
 import joblib
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _files, _native, _settings, _tables
 from ._errors import Error
-from ._model import ansatz, as_model, is_a
+from ._model import ansatz, as_model, is_network
 from ._reports import Floats, PredictReport
 from ._settings import Options
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+
+
+# What scikit-learn calls the columns of an array.
+_AUTOMATIC_NAME = re.compile(r"x\d+")
+
+
+def _is_in_pipeline_on_array() -> bool:
+    """Whether the caller is a pipeline whose own input has no names, so that it made up any here.
+
+    Under `set_output(transform="pandas")` nothing in a frame tells such names from a user's.
+    """
+    callers = (frame for frame, _ in traceback.walk_stack(None))
+    for names in (frame.f_locals for frame in callers if frame.f_code.co_name == "fit"):
+        if isinstance(names.get("self"), Pipeline) and _tables.header(names.get("X")) is None:
+            return True
+    return False
 
 
 class _NtkEstimator(BaseEstimator):
@@ -33,6 +52,7 @@ class _NtkEstimator(BaseEstimator):
     bias: bool = False
     readout: bool = False
     _outputs: Any = slice(None)
+    _is_by_position = False
 
     def __init__(
         self,
@@ -50,7 +70,7 @@ class _NtkEstimator(BaseEstimator):
         epsilon: float | None = None,
         delta: float = 0.05,
         seed: int = 0,
-        init: Any = "uniform",
+        init: Any = None,
         centre: Any = None,
         memory: int | str | None = None,
         threads: int | None = None,
@@ -96,8 +116,9 @@ class _NtkEstimator(BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        if is_a(self.circuit, "pennylane", "QNode"):
-            # Pickle finds a function by its name, but a decorator has given that to the QNode.
+        if callable(self.circuit) or is_network(self.circuit):
+            # Pickle finds a function by its name. A decorator has given that to the QNode, and a
+            # network's `interpret` has none.
             state["circuit"] = joblib.wrap_non_picklable_objects(self.circuit, keep_wrapper=False)
         return state
 
@@ -111,7 +132,7 @@ class _NtkEstimator(BaseEstimator):
         """Writes the fit for `qntk.load` and `qntk apply`, which need no scikit-learn."""
         check_is_fitted(self)
         header = list(getattr(self, "feature_names_in_", ())) or None
-        family = "" if self.circuit is None else self.model_._family
+        family = "" if self.circuit is None or self._is_by_position else self.model_._family
         content = _native.with_columns(
             self._predictor, family, header, self.n_features_in_, self._columns
         )
@@ -132,14 +153,18 @@ class _NtkEstimator(BaseEstimator):
             circuit = ansatz("brickwork", qubits=X.shape[1], depth=2, encoding="angle")
             observable = "sum-z" if observable is None else observable
         model = as_model(circuit, observable, X, self._options())
+        settings = model._started(settings)
         header = list(getattr(self, "feature_names_in_", ()))
+        is_numbered = bool(header) and all(map(_AUTOMATIC_NAME.fullmatch, header))
+        is_by_position = bool(header) and _is_in_pipeline_on_array()
         try:
-            columns = model._columns("X", header or None, X.shape[1])
+            columns = model._columns("X", None if is_by_position else header or None, X.shape[1])
         except Error:
-            if self.circuit is not None:
+            # The names of the ready-made circuit's symbols are no concern of the caller's, and
+            # a selection of features leaves gaps in the numbers.
+            if self.circuit is not None and not is_numbered:
                 raise
-            # The names of the ready-made circuit's symbols are no concern of the caller's.
-            columns = list(range(X.shape[1]))
+            columns, is_by_position = model._columns("X", None, X.shape[1]), True
         rows = _tables.rows("X", X[:, columns])
         with model._explaining():
             predictor, native = _native.fit(
@@ -151,6 +176,7 @@ class _NtkEstimator(BaseEstimator):
             )
         self.report_ = PredictReport(native)
         self.model_, self._columns, self._predictor = model, columns, predictor
+        self._is_by_position = is_by_position
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_predictor")

@@ -12,9 +12,8 @@ import numpy as np
 
 from . import _native, _tables
 from ._errors import Error, warn
-from ._noise import without_noise
 from ._reports import Floats
-from ._settings import Options, Tables, numbered, real, text, texts, whole
+from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
 
 
 class Model:
@@ -23,7 +22,8 @@ class Model:
     Args:
         circuit: OpenQASM text, a path, a Qiskit QuantumCircuit, a PennyLane QNode or a function
             that calls one, or Qiskit Machine Learning's
-            EstimatorQNN, SamplerQNN, VQC or VQR.
+            EstimatorQNN, SamplerQNN, VQC or VQR. The last two bring their own start, which a
+            job's `init` overrules.
         observable: Text such as "0.5 Z0 X2" or "sum-z", a path, a Qiskit SparsePauliOp or a
             PennyLane operator. A list of those, or "each-z", gives the circuit several outputs.
             A QNode or a network brings its own.
@@ -61,6 +61,8 @@ class Model:
     _chosen: tuple[str, ...] = ()
     _noise: tuple[str, ...] = ()
     _origins: Mapping[int, str] = MappingProxyType({})
+    # The distribution and the centre from which a VQC or a VQR starts.
+    _start: tuple[str, list[float] | None] | None = None
 
     def __init__(
         self,
@@ -93,10 +95,7 @@ class Model:
         self._is_qnode = is_a(circuit, "pennylane", "QNode") or (
             callable(circuit) and weight_shape is not None
         )
-        self._is_network = any(
-            is_a(circuit, "qiskit_machine_learning", kind)
-            for kind in ("NeuralNetwork", "TrainableModel")
-        )
+        self._is_network = is_network(circuit)
         self._path: str | None = None
         if (self._is_qnode or self._is_network) and (
             observable is not None
@@ -149,22 +148,27 @@ class Model:
         from ._qiskit.circuit import Translation, warn_of_layout
         from ._qiskit.verification import verify
 
+        # The text of each of Qiskit's operators, or of each output of a network.
+        measured: list[tuple[str, Any]]
         if self._is_network:
-            from ._qiskit.networks import read_network
+            from ._qiskit.networks import read_network, read_start
 
             translation, written = read_network(circuit, noise_model)
+            self._start, measured = read_start(circuit), [(each, None) for each in written]
         else:
             for each in filter(_is_qiskit_observable, _listed(observable)):
                 if each.num_qubits != circuit.num_qubits:
                     raise _other_width(each, circuit.num_qubits)
             translation, written = Translation(circuit, noise_model=noise_model), _texts(observable)
+            pairs = zip(written, _listed(observable), strict=True)
+            measured = [(own, each) for own, each in pairs if _is_qiskit_observable(each)]
             warn_of_layout(circuit)
         self.observable = _one_or_all(written)
         self.qasm, self._origins = translation.qasm, translation.origins
         self._parse()
         spellings = {name: symbol.name for name, symbol in translation.symbols.items()}
         self.parameter_names = [spellings.get(name, name) for name in self._native.parameter_names]
-        verify(translation, self._data)
+        verify(translation, self._data, circuit if self._is_network else None, measured)
 
     def _read_qnode(
         self, qnode: Any, examples: Floats | None, weight_shape: Any, data: str
@@ -182,7 +186,7 @@ class Model:
         )
         self.parameter_names, self._origins = translation.parameter_names, translation.origins
         self._parse()
-        verify(translation, self._read(without_noise(self.qasm), ()))
+        verify(translation, lambda qasm: self._read(qasm, ()))
         warn_of_device(translation.qnode)
 
     def _parse(self) -> None:
@@ -244,6 +248,25 @@ class Model:
     def _family(self) -> str:
         """A QNode or a network takes its data by position, whatever the columns are called."""
         return "" if self._is_qnode or self._is_network else self._data
+
+    def _started(self, settings: Settings) -> Settings:
+        """The settings with the model's own start, unless `init` has one for all parameters."""
+        families = settings.init or []
+        if self._start is None or any("=" not in each for each in families):
+            return settings
+        init, point = self._start
+        if point is None:
+            return settings._replace(init=[init, *families])
+        if families:
+            raise Error(
+                "init names only some families, and the network has an initial_point for all; "
+                'add a distribution for the rest, such as "normal:0", and give centre='
+            )
+        if settings.centre is not None:
+            if len(settings.centre) != len(point):
+                raise Error(f"centre has {len(settings.centre)} numbers; give {len(point)}")
+            point = [own + shift for own, shift in zip(point, settings.centre, strict=True)]
+        return settings._replace(init=[init], centre=point)
 
     def _with_columns(self, predictor: bytes, train: Any) -> bytes:
         """A saved predictor, with a record of how its training table was read."""
@@ -365,6 +388,12 @@ def is_a(value: Any, library: str, name: str) -> bool:
     """As isinstance, without importing the library."""
     kinds = type(value).__mro__
     return any((k.__module__.partition(".")[0], k.__name__) == (library, name) for k in kinds)
+
+
+def is_network(value: Any) -> bool:
+    """Whether it is a network of Qiskit Machine Learning, or holds one as a VQC does."""
+    kinds = ("NeuralNetwork", "TrainableModel")
+    return any(is_a(value, "qiskit_machine_learning", kind) for kind in kinds)
 
 
 def _is_qiskit_observable(value: Any) -> bool:

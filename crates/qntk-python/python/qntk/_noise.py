@@ -15,6 +15,8 @@ from ._errors import Error
 from ._reports import Floats
 
 MAX_QUBITS = 4
+# The widest density matrix on which a translation is checked.
+MAX_MIXED_QUBITS = 8
 
 _PRAGMA = "pragma qntk noise "
 _PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
@@ -26,6 +28,10 @@ _ROUNDING = 1e-12
 
 def is_channel(statement: str) -> bool:
     return statement.startswith(_PRAGMA)
+
+
+def is_readout(statement: str) -> bool:
+    return statement.startswith(_PRAGMA + "readout:")
 
 
 def without_noise(qasm: str) -> str:

@@ -18,7 +18,7 @@ class Options(TypedDict, total=False):
     epsilon: float | None
     delta: float
     seed: int
-    init: str | Iterable[str] | Mapping[str, str]
+    init: str | Iterable[str] | Mapping[str, str] | None
     centre: Any
     memory: int | str | None
     threads: int | None

@@ -64,6 +64,7 @@ def train(
     if progress is not None and not callable(progress):
         raise TypeError(f"progress is {progress!r}, but it must be a function of (done, total)")
     model = as_model(circuit, observable, train, options)
+    settings = model._started(settings)
     classes = _tables.Classes(labels) if classify else None
     tables = model._split(train, labels, test, test_labels, classes)
     with model._explaining():

@@ -1,23 +1,53 @@
-"""The noise and the shots that a QNode's transforms and its device add to its circuit."""
+"""What a QNode's transforms and its device add to its circuit: noise, shots, an order of wires."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+
+import pennylane as qml
 
 from .._errors import Error, warn
 from .._noise import write_readout
 
 _EXACT = ("default.qubit", "default.mixed", "default.clifford", "reference.qubit", "lightning.")
-_ADD_NOISE = ("add_noise", "insert")
+# The devices that run a tape's `map_to_standard_wires()`.
+_STANDARD_ORDER = ("default.qubit", "default.mixed", "default.clifford", "lightning.")
+# PennyLane's compilation passes, which keep the value but may not take symbols.
+_PASSES = "pennylane.transforms."
 
 
-def noisy_level(qnode: Any) -> str | None:
-    """The level of PennyLane's workflow at which the tape has its noise, if transforms add any."""
+def is_transformed(device: Any) -> bool:
     # A transform wraps a device in a class of its own.
-    if hasattr(qnode.device, "original_device"):
+    return hasattr(device, "original_device")
+
+
+def final_level(qnode: Any) -> str | int:
+    """The level of PennyLane's workflow after the last transform that may change the value."""
+    if is_transformed(qnode.device):
         return "device"
-    names = [getattr(each.tape_transform, "__name__", "") for each in qnode.compile_pipeline]
-    return "user" if any(name in _ADD_NOISE for name in names) else None
+    modules = [getattr(each.tape_transform, "__module__", "") for each in qnode.compile_pipeline]
+    return max(
+        (at + 1 for at, name in enumerate(modules) if not name.startswith(_PASSES)), default=0
+    )
+
+
+def all_wires(qnode: Any, tape: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """The wires of a measurement that names none, in the order that the device gives them."""
+    device = qnode.device
+    if device.wires:
+        return device.wires
+    # Transforms and decompositions may change which wire comes first, if they take these arguments.
+    with suppress(Exception):
+        tape = qml.workflow.construct_tape(qnode, level="device")(*args, **kwargs)
+    wires = list(tape.wires)
+    if set(wires) != set(range(len(wires))) or wires == sorted(wires):
+        return wires
+    if device.name.startswith(_STANDARD_ORDER):
+        return sorted(wires)
+    if device.name == "reference.qubit":
+        return wires
+    raise Error(f"the order of the wires on {device.name} is unknown; name them in qml.probs")
 
 
 def write_device_readout(device: Any, qubits: Sequence[int]) -> list[str]:

@@ -30,11 +30,6 @@ _NO_LAYER = (
 )
 
 
-def measured_wires(measurement: Any, qnode: Any, tape: Any) -> Any:
-    """The wires of a measurement. One that names none takes all."""
-    return measurement.wires or qnode.device.wires or tape.wires
-
-
 def observables_of(measurement: Any, wires: Any) -> list[Any]:
     """The operators whose expectation values a measurement gives, in order."""
     match measurement:

@@ -16,8 +16,8 @@ from .._reports import Floats
 from .._settings import whole
 from .amplitudes import is_embedding, symbolic_amplitudes, write_embedding
 from .arguments import Arguments
-from .device import noisy_level, write_device_readout
-from .layer import Expectations, Layer, flat, measured_wires, observables_of
+from .device import all_wires, final_level, write_device_readout
+from .layer import Expectations, Layer, flat, observables_of
 from .operators import is_number, write_operation
 from .symbols import Symbol, has_symbols
 
@@ -32,6 +32,7 @@ class Translation:
     Attributes:
         symbols: The name in `qasm` or in the `layer` of each weight.
         origins: The operation behind each line of `qasm`, counted from 1.
+        unread: Why the QNode's transforms were left out, if they were.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Translation:
             self._shapes if by_name else self._shapes["weights"],
         )
         self.origins: dict[int, str] = {}
+        self.unread: str | None = None
         weights = [
             (name, index) for name, shape in self._shapes.items() for index in np.ndindex(shape)
         ]
@@ -99,16 +101,18 @@ class Translation:
         lines += write_device_readout(self.qnode.device, sorted(qubits.values()))
         self.qasm = "\n".join(lines) + "\n"
 
-    def call(self, stand_in: Callable[..., Any], x: Any, theta: Any) -> list[Any]:
+    def call(self, stand_in: Callable[..., Any] | None, x: Any, theta: Any) -> list[Any]:
         """The outputs, with the weights cut from the flat `theta`.
 
-        `stand_in` gets the QNode and its arguments, and gives the result in its place.
+        Any `stand_in` gets the QNode and its arguments, and gives the result in its place.
         """
         weights, start = [], 0
         for shape in self._shapes.values():
             end = start + math.prod(shape)
             weights.append(theta[start:end].reshape(shape)[()])
             start = end
+        if stand_in is None:
+            return flat(self._arguments.call(self._function, x, weights))
         if isinstance(self._function, qml.QNode):
             return flat(
                 self._arguments.call(functools.partial(stand_in, self._function), x, weights)
@@ -121,16 +125,30 @@ class Translation:
         tapes = []
 
         def record(qnode: Any, /, *args: Any, **kwargs: Any) -> Any:
-            level = noisy_level(qnode) or "top"
-            tape = qml.workflow.construct_tape(qnode, level=level)(*args, **kwargs)
+            def results(level: str | int) -> Any:
+                batch, finish = qml.workflow.construct_batch(qnode, level=level)(*args, **kwargs)
+                if len(batch) != 1:
+                    raise Error(f"they make {len(batch)} circuits of it")
+                values = []
+                for measurement in batch[0].measurements:
+                    wires = measurement.wires
+                    if not wires and measurement.obs is None:
+                        wires = all_wires(qnode, batch[0], args, kwargs)
+                    own = list(map(expectations.of, observables_of(measurement, wires)))
+                    values.append(own[0] if len(own) == 1 else np.array(own, dtype=object))
+                (result,) = finish((values[0] if len(values) == 1 else tuple(values),))
+                tapes.append(batch[0])
+                return list(result) if isinstance(result, tuple) else result
+
             self.qnode = qnode
-            tapes.append(tape)
-            results = []
-            for measurement in tape.measurements:
-                observables = observables_of(measurement, measured_wires(measurement, qnode, tape))
-                values = np.array(list(map(expectations.of, observables)), dtype=object)
-                results.append(values[0] if len(values) == 1 else values)
-            return results[0] if len(results) == 1 else results
+            if level := final_level(qnode):
+                try:
+                    return results(level)
+                except Exception as cause:
+                    # They may still keep the value, which the verification will tell.
+                    self.unread = f"{type(cause).__name__}: {cause}"
+                    expectations.operators.clear()
+            return results(0)
 
         try:
             outputs = self.call(record, x, np.array(list(map(Symbol, self.symbols)), dtype=object))

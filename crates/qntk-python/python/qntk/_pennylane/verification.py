@@ -1,65 +1,83 @@
-"""Holds a translation against the QNode's own value at random points.
+"""Holds a translation against the QNode's own value at random points, noise included.
 
-The QNode's tapes, after its transforms, run on `default.qubit` without shots, so that no job goes
-to its own device. A wide tape runs term by term, on each term's light cone. Both sides leave
-their channels out.
+A small QNode on one of PennyLane's simulators is called just as its user would call it. Any other
+gives its tapes to `simulation`, so that no job goes to its own device.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import islice, zip_longest
-from typing import Any
 
 import numpy as np
-import pennylane as qml
 
 from .. import _native
 from .._errors import Error, warn
+from .._noise import without_noise
 from .._reports import Floats
-from .device import noisy_level
-from .layer import Layer, measured_wires, observables_of
-from .operators import product_terms
 from .qnode import Translation
+from .simulation import OutOfReach, can_call, simulate
 
 _POINTS = 2
-_MAX_WIRES = 16
 _TOLERANCE = 1e-9
 
 
-class _TooWide(Exception):
-    pass
+def verify(translation: Translation, read: Callable[[str], _native.Model]) -> None:
+    """Raises an Error if the two differ, and warns if they cannot be compared.
+
+    `read` makes the model of a text, with the translation's observables.
+    """
+    clean = read(without_noise(translation.qasm))
+    has_noise = without_noise(translation.qasm) != translation.qasm
+    points = list(islice(_points(translation, clean), _POINTS))
+    cause = _compare(translation, read(translation.qasm) if has_noise else clean, points, True)
+    if cause is None:
+        return
+    if translation.unread:
+        raise Error(f"the translation cannot be checked, as {cause}; {_advice(translation)}")
+    has_gates_checked = has_noise and _compare(translation, clean, points, False) is None
+    warn(
+        "unchecked-translation",
+        f"the translation{' of the noise' if has_gates_checked else ''} was not checked against "
+        f"the QNode's value, as {cause}; try the same function on a smaller circuit",
+    )
 
 
-def verify(translation: Translation, model: _native.Model) -> None:
-    """Raises an Error if the two differ, and warns if they cannot be compared."""
-    checked = False
-    try:
-        for x, theta in islice(_points(translation, model), _POINTS):
-            theirs = _qnode_outputs(translation, x, theta)
+def _compare(
+    translation: Translation, model: _native.Model, points: list[tuple[Floats, Floats]], noisy: bool
+) -> str | None:
+    """Raises an Error if the two differ. Gives the cause if they cannot be compared."""
+    layer = translation.layer
+    for x, theta in points:
+        try:
+            theirs = _qnode_outputs(translation, model.qubits, x, theta, noisy)
+        except OutOfReach as cause:
+            return str(cause)
+        try:
             measured = model.values(list(x), list(theta[translation.in_circuit]))
-            values = dict(zip(translation.symbols, theta, strict=True))
-            _compare(translation.layer, translation.layer.outputs(measured, values), theirs)
-            checked = True
-    except _TooWide:
-        cause = f"a light cone has more than {_MAX_WIRES} wires"
-    else:
-        cause = "its angles are undefined at each point tried"
-    if not checked:
-        warn(
-            "unchecked-translation",
-            f"the translation was not checked against the QNode's value, as {cause}; "
-            "try the same function on a smaller circuit",
+        except Error as cause:
+            return f"qntk gives no value ({cause})"
+        ours = layer.outputs(measured, dict(zip(translation.symbols, theta, strict=True)))
+        size = layer.norm + (np.abs(ours).max() if layer.names() else 0.0)
+        for our, their in zip_longest(ours, theirs, fillvalue=np.nan):
+            if not abs(our - their) <= _TOLERANCE * size:
+                raise Error(
+                    f"the QNode gives {their:.12g} at a random point, and its translation "
+                    f"{our:.12g}; {_advice(translation)}"
+                )
+    return None if points else "its angles are undefined at each point tried"
+
+
+def _advice(translation: Translation) -> str:
+    if translation.unread is None:
+        return (
+            "make it a pure function of x and the weights, with no gate that differs from its "
+            "decomposition, and name the wires of qml.probs"
         )
-
-
-def _compare(layer: Layer, ours: Floats, theirs: list[float]) -> None:
-    size = layer.norm + (np.abs(ours).max() if layer.names() else 0.0)
-    for our, their in zip_longest(ours, theirs, fillvalue=np.nan):
-        if not abs(our - their) <= _TOLERANCE * size:
-            raise Error(
-                f"the QNode gives {their:.12g} at a random point, and its translation "
-                f"{our:.12g}; make it a pure function of x and the weights, with no transform "
-                "that changes its value and no gate that differs from its decomposition"
-            )
+    return (
+        "leave out the QNode's transforms, or put their gates and channels into its function: "
+        f"they cannot be read for unknown x and weights ({translation.unread})"
+    )
 
 
 def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Floats, Floats]]:
@@ -80,69 +98,19 @@ def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Fl
                 break
 
 
-def _qnode_outputs(translation: Translation, x: Floats, theta: Floats) -> list[float]:
-    def with_wires(qnode: Any, tape: Any) -> Any:
-        def named(measurement: Any) -> Any:
-            if measurement.obs is not None:
-                return measurement
-            return qml.probs(measured_wires(measurement, qnode, tape))
-
-        return tape.copy(measurements=list(map(named, tape.measurements)))
-
-    def simulate(qnode: Any, /, *args: Any, **kwargs: Any) -> Any:
-        level = noisy_level(qnode) or "user"
-        tapes, combine = qml.workflow.construct_batch(qnode, level=level)(*args, **kwargs)
-        with qml.QueuingManager.stop_recording():
-            (result,) = combine(tuple(_run(with_wires(qnode, tape)) for tape in tapes))
-        return list(result) if isinstance(result, tuple) else result
-
+def _qnode_outputs(
+    translation: Translation, qubits: int, x: Floats, theta: Floats, noisy: bool
+) -> list[float]:
+    if noisy and can_call(translation.qnode, qubits):
+        # Some QNodes do not run as they are, such as one with channels on default.qubit.
+        with suppress(Exception):
+            return list(map(float, translation.call(None, x.copy(), theta.copy())))
     try:
-        return list(map(float, translation.call(simulate, x.copy(), theta.copy())))
-    except (Error, _TooWide):
+        return list(map(float, translation.call(partial(simulate, noisy), x.copy(), theta.copy())))
+    except (Error, OutOfReach):
         raise
     except Exception as cause:
         raise Error(
-            f"the QNode does not run on default.qubit ({type(cause).__name__}: {cause}); "
-            "leave out any transform that needs another device"
+            f"the QNode does not run on default.qubit or default.mixed ({type(cause).__name__}: "
+            f"{cause}); leave out any transform that needs another device"
         ) from cause
-
-
-def _run(tape: Any) -> Any:
-    """What the tape gives. Each of its measurements names its wires."""
-    gates = [step for step in tape.operations if not isinstance(step, qml.operation.Channel)]
-    tape = tape.copy(operations=gates)
-    if len(tape.wires) <= _MAX_WIRES:
-        return qml.execute([tape.copy(shots=None)], qml.device("default.qubit"))[0]
-    gates = [(gate, set(gate.wires)) for step in tape.operations for gate in _small_gates(step)]
-    values = []
-    for measurement in tape.measurements:
-        own = [
-            sum(weight * _run(_light_cone(gates, word)) for weight, word in product_terms(operator))
-            for operator in observables_of(measurement, measurement.wires)
-        ]
-        values.append(own[0] if len(own) == 1 else np.array(own))
-    return values[0] if len(values) == 1 else tuple(values)
-
-
-def _small_gates(operation: Any) -> list[Any]:
-    if (len(operation.wires) > 2 or not operation.has_matrix) and operation.has_decomposition:
-        return [gate for part in operation.decomposition() for gate in _small_gates(part)]
-    return [operation]
-
-
-def _light_cone(gates: list[tuple[Any, set[Any]]], word: dict[Any, str]) -> Any:
-    """The tape that measures one term after only those gates that can reach it."""
-    cone, kept = set(word), []
-    for gate, wires in reversed(gates):
-        if not cone.isdisjoint(wires):
-            cone |= wires
-            kept.append(gate)
-    if len(cone) > _MAX_WIRES:
-        raise _TooWide
-    bits = {"zero": 0, "one": 1}
-    letters = {wire: name for wire, name in word.items() if name not in bits}
-    factors = [qml.Projector([bits[name]], wire) for wire, name in word.items() if name in bits]
-    if letters or not factors:
-        factors.append(qml.pauli.PauliWord(letters).operation(wire_order=[*letters] or [0]))
-    observable = qml.prod(*factors)
-    return qml.tape.QuantumScript(kept[::-1], [qml.expval(observable)])

@@ -2,5 +2,6 @@
 
 Qiskit's own exporter renames parameters, reorders qubits and drops brackets. So `circuit` walks the
 instructions, `expressions` rebuilds each angle from its operations, and `verification` holds the
-result against Qiskit's value. `networks` takes Qiskit Machine Learning's models apart.
+result against Qiskit's value and that of `aer`. `networks` takes Qiskit Machine Learning's models
+apart.
 """

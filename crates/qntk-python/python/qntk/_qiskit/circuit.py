@@ -6,7 +6,7 @@ from typing import Any
 
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import ControlFlowOp, ForLoopOp, IfElseOp, ParameterExpression
-from qiskit.circuit.library import PauliEvolutionGate, get_standard_gate_name_mapping
+from qiskit.circuit.library import PauliEvolutionGate, XGate, get_standard_gate_name_mapping
 from qiskit.exceptions import QiskitError
 from qiskit.quantum_info import PauliList, SparsePauliOp
 from qiskit.synthesis import ProductFormula
@@ -14,7 +14,7 @@ from qiskit.synthesis import ProductFormula
 from .._errors import Error, warn
 from .._noise import is_channel
 from .expressions import write_angle, write_condition, write_type
-from .noise import CHANNELS, Errors, write_error
+from .noise import CHANNELS, Errors, runs_whole, with_closed_controls, write_error
 
 # The reader knows each of Qiskit's standard gates by its name, except these.
 _STANDARD = {
@@ -35,6 +35,8 @@ class Translation:
         symbols: The parameter or classical input behind each `input` of the text.
         origins: The instruction behind each line, counted from 1.
         formulas: The text of each angle that is computed from parameters, with its expression.
+        has_channels: Whether channels stand in the circuit itself.
+        has_product_formula: Whether one stands for an evolution whose terms do not commute.
     """
 
     def __init__(
@@ -44,11 +46,11 @@ class Translation:
         weights: Sequence[Any] = (),
         noise_model: Any = None,
     ) -> None:
-        self.circuit = circuit
+        self.circuit, self.noise_model = circuit, noise_model
         self.symbols: dict[str, Any] = {}
         self.origins: dict[int, str] = {}
         self.formulas: dict[str, Any] = {}
-        self._has_warned = False
+        self.has_channels = self.has_product_formula = False
         self._errors = None if noise_model is None else Errors(noise_model)
         if inputs is None:
             weights = [*circuit.parameters, *circuit.iter_input_vars()]
@@ -88,16 +90,28 @@ class Translation:
     def _write(self, operation: Any, qubits: list[int], names: Mapping[Any, str]) -> Iterator[str]:
         """The statements of an operation, and of the noise that follows it."""
         if operation.name in CHANNELS:
+            self.has_channels = True
             yield from write_error(f"the channel `{operation.name}`", operation, qubits)
             return
+        errors = self._errors
+        if errors is not None:
+            closed, places = with_closed_controls(operation)
+            if places and (is_standard(closed) or runs_whole(closed)):
+                # Aer puts an `x` on both sides of such a control, under the gate's label.
+                flips = [(XGate(label=operation.label), [qubits[place]]) for place in places]
+                for part, targets in *flips, (closed, qubits), *flips:
+                    yield from self._write(part, targets, names)
+                return
+        self._errors = None if runs_whole(operation) else errors
         statements = list(self._write_gate(operation, qubits, names))
+        self._errors = errors
         if isinstance(operation, IfElseOp) and any(map(is_channel, statements)):
             raise Error("noise within an `if_test` is not supported; put the input into an angle")
         yield from statements
-        if self._errors is not None:
-            yield from self._errors.after(operation, qubits)
-            if is_standard(operation):
-                self._errors.note(operation)
+        if errors is not None:
+            yield from errors.after(operation, qubits)
+            if is_standard(operation) or runs_whole(operation):
+                errors.note(operation)
 
     def _write_gate(
         self, operation: Any, qubits: list[int], names: Mapping[Any, str]
@@ -135,7 +149,7 @@ class Translation:
                 self._warn_of_product_formula(operation)
             yield from block(operation.definition)
         elif name not in ("barrier", "delay"):
-            yield from block(_synthesise(operation))
+            yield from block(synthesise(operation))
 
     def _angle(self, angle: Any, names: Mapping[Any, str]) -> str:
         text = write_angle(angle, names)
@@ -144,12 +158,12 @@ class Translation:
         return text
 
     def _warn_of_product_formula(self, gate: Any) -> None:
-        if self._has_warned or not isinstance(gate.synthesis, ProductFormula):
+        if self.has_product_formula or not isinstance(gate.synthesis, ProductFormula):
             return
         parts = gate.operator if isinstance(gate.operator, list) else [gate.operator]
-        terms = PauliList([pauli for part in parts for pauli in _in_paulis(part).paulis])
+        terms = PauliList([pauli for part in parts for pauli in in_paulis(part).paulis])
         if not all(terms.commutes(term).all() for term in terms):
-            self._has_warned = True
+            self.has_product_formula = True
             warn(
                 "product-formula",
                 f"{self._origin}: the terms of an evolution do not commute, and the model is the "
@@ -170,7 +184,7 @@ def is_standard(operation: Any) -> bool:
     return getattr(operation, "base_class", type(operation)) is _STANDARD.get(operation.name)
 
 
-def _synthesise(operation: Any) -> Any:
+def synthesise(operation: Any) -> Any:
     """An operation without a definition, such as a `Clifford`, in standard gates."""
     circuit = QuantumCircuit(operation.num_qubits, operation.num_clbits)
     circuit.append(operation, circuit.qubits, circuit.clbits)
@@ -181,7 +195,7 @@ def _synthesise(operation: Any) -> Any:
     )
 
 
-def _in_paulis(operator: Any) -> Any:
+def in_paulis(operator: Any) -> Any:
     is_sparse = type(operator).__name__ == "SparseObservable"
     return SparsePauliOp.from_sparse_observable(operator) if is_sparse else SparsePauliOp(operator)
 

@@ -1,11 +1,17 @@
 """Qiskit Machine Learning's networks, and the classifiers and regressors that hold one."""
 
+import copy
 import random
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from qiskit.primitives import StatevectorEstimator
+from qiskit_machine_learning.exceptions import QiskitMachineLearningError
 from qiskit_machine_learning.neural_networks import EstimatorQNN, SamplerQNN
+from qiskit_machine_learning.primitives import QMLSampler
 
+from .. import _tables
 from .._errors import Error, warn
 from .circuit import Translation, steps, warn_of_layout, write_observable
 
@@ -44,6 +50,39 @@ def read_network(model: Any, noise_model: Any) -> tuple[Translation, list[str]]:
         )
     symbols = network.input_params, network.weight_params
     return Translation(network.circuit, *symbols, noise_model=noise_model), observables
+
+
+def read_start(model: Any) -> tuple[str, list[float] | None] | None:
+    """The distribution and any centre from which `model.fit` starts. A bare network has none."""
+    if not hasattr(model, "initial_point"):
+        return None
+    point = model.initial_point
+    if model.warm_start:
+        # It has no weights before its first fit.
+        with suppress(QiskitMachineLearningError):
+            point = model.weights
+    if point is None:
+        return "uniform:0:1", None
+    point, count = _tables.numbers("initial_point", point).ravel(), model.neural_network.num_weights
+    if len(point) != count:
+        raise Error(f"initial_point has {len(point)} numbers; give one for each of {count} weights")
+    return "normal:0", point.tolist()
+
+
+class _ExactEstimator(StatevectorEstimator):  # type: ignore[misc]
+    """Adds no random error, whatever precision a network asks for."""
+
+    def run(self, pubs: Any, *, precision: float | None = None) -> Any:
+        return super().run(pubs, precision=0.0)
+
+
+def forward(model: Any, point: dict[Any, float]) -> list[float]:
+    """The network's own forward pass, without shots or a simulator's noise."""
+    network = copy.copy(getattr(model, "neural_network", model))
+    network.estimator, network.sampler = _ExactEstimator(), QMLSampler()
+    symbols = network.input_params, network.weight_params
+    outputs = network.forward(*(np.array([point[each] for each in own]) for own in symbols))
+    return list(np.ravel(outputs.todense() if network.sparse else outputs))
 
 
 def _chances(network: Any) -> list[str]:

@@ -1,9 +1,11 @@
 """The errors of a Qiskit Aer NoiseModel, and those that stand in a circuit."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from qiskit.circuit import ControlledGate
 from qiskit.quantum_info import PTM
 
 from .._errors import Error, warn
@@ -13,7 +15,44 @@ from .._noise import MAX_QUBITS, write_channel, write_readout
 CHANNELS = ("kraus", "quantum_channel")
 # What needs no place among the basis gates.
 _NO_GATES = ("measure", "reset", "barrier", "delay")
+# Beside standard gates, Aer runs these as one instruction, whatever their definition.
+_WHOLE = re.compile(
+    r"unitary|diagonal|pauli|multiplexer|mc(p|phase|swap|sx|x_gray|r|r?[xyz]|u[123]?)"
+)
 _ROUNDING = 1e-12
+
+
+def runs_whole(operation: Any) -> bool:
+    """Whether Aer leaves the gates of its definition without noise."""
+    if operation.name == "initialize":
+        # Aer opens one that was given a label or a number, and not amplitudes.
+        return len(operation.params) > 1 and isinstance(operation.params[0], complex)
+    return bool(_WHOLE.fullmatch(operation.name))
+
+
+def with_closed_controls(operation: Any) -> tuple[Any, list[int]]:
+    """The gate with every control on 1, and the places of those that were on 0."""
+    if not isinstance(operation, ControlledGate):
+        return operation, []
+    places = [at for at in range(operation.num_ctrl_qubits) if not operation.ctrl_state >> at & 1]
+    if places:
+        operation = operation.to_mutable()
+        operation.ctrl_state = None
+    return operation, places
+
+
+def _label(operation: Any) -> str | None:
+    """The name under which Aer looks for an instruction's error, if it looks."""
+    match operation.name:
+        case "barrier" | "measure" | "for_loop" | "if_else" | "box":
+            return None
+        case "initialize":
+            return "initialize" if runs_whole(operation) else None
+        case "reset":
+            return "reset"
+        case "pauli":
+            return str(operation.params[0])
+    return str(getattr(operation, "label", None) or operation.name)
 
 
 def write_error(name: str, error: Any, qubits: Sequence[int]) -> list[str]:
@@ -47,16 +86,23 @@ class Errors:
         """The pragmas that follow an operation. Errors of a measurement come with the readout."""
         if operation.name == "delay" and self._model._custom_noise_passes:
             raise Error("the NoiseModel relaxes delays by a pass; run that on the circuit yourself")
-        key = (getattr(operation, "label", None) or operation.name, tuple(qubits))
+        if (label := _label(operation)) is None:
+            return []
+        key = (label, tuple(qubits))
         if key not in self._written:
-            error = None if operation.name == "measure" else self._find(*key)
-            name = f"the NoiseModel's error on `{key[0]}`"
-            self._written[key] = [] if error is None else write_error(name, error, qubits)
+            error, name = self._find(*key), f"the NoiseModel's error on `{label}`"
+            if error is not None and error.num_qubits > len(qubits):
+                raise Error(f"{name} is wider than that gate; give each width its own label")
+            # Aer puts a narrower error on the first qubits.
+            self._written[key] = (
+                [] if error is None else write_error(name, error, qubits[: error.num_qubits])
+            )
         return self._written[key]
 
     def note(self, operation: Any) -> None:
-        """Notes a gate that stands in the translation as it is."""
-        if operation.name not in (*self._model.basis_gates, *_NO_GATES):
+        """Notes a gate that is not opened for its noise."""
+        is_known = operation.name in (*self._model.basis_gates, *_NO_GATES)
+        if not is_known and _label(operation) not in self._model.noise_instructions:
             self._foreign.add(operation.name)
 
     def finish(self, qubits: int) -> Iterator[str]:
