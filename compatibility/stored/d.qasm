@@ -1,0 +1,16 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+input float d0;
+input float d1;
+input float x0;
+input float x1;
+input float w0;
+input float w1;
+qubit[2] q;
+ry(d0) q[0];
+ry(d1) q[1];
+ry(x0) q[0];
+rx(x1) q[1];
+cx q[0], q[1];
+rx(w0) q[0];
+ry(w1) q[1];

@@ -1,0 +1,16 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+input float x0;
+input float x1;
+input float w0;
+input float w1;
+input float w2;
+input float w3;
+qubit[2] q;
+ry(x0) q[0];
+ry(x1) q[1];
+ry(w0) q[0];
+rx(w1) q[1];
+cx q[0], q[1];
+rx(w2) q[0];
+ry(w3) q[1];
