@@ -22,6 +22,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 TRAIN_ROWS, TEST_ROWS = 100, 50
 
+# In place of a VQC's own start on [0, 1), which needs state vectors.
+UNIFORM = {"init": "uniform"}
+
 # The grey level from which a pixel is a 1.
 INK = 8
 
@@ -85,10 +88,10 @@ def of_qnode(function: Callable[..., Any], data: Data, shape: Any, **keywords: A
 
 
 CASES: dict[str, Callable[[], Case]] = {
-    "default-vqc": lambda: Case(qiskit_models.default_vqc(10), cancer(10).shares()),
+    "default-vqc": lambda: Case(qiskit_models.default_vqc(10), cancer(10).shares(), UNIFORM),
     "qcnn": lambda: Case(qiskit_models.qcnn(64), three_or_five().shares()),
     "z-map": lambda: Case(qiskit_models.z_map(30), cancer().shares()),
-    "linear-zz-map": lambda: Case(qiskit_models.linear_zz_map(30), cancer().shares()),
+    "linear-zz-map": lambda: Case(qiskit_models.linear_zz_map(30), cancer().shares(), UNIFORM),
     "variational-classifier": lambda: of_qnode(
         pennylane_models.variational_classifier, three_or_five().bits(), (2, 64, 3), bias=True
     ),

@@ -65,7 +65,8 @@ fn test() -> Result<()> {
 fn tools() -> Result<()> {
     let mut packages = workspace::packages()?;
     packages.retain(|package| !package.default_member && package.name != PYTHON_PACKAGE);
-    run(cargo("test --locked --no-fail-fast --features examples/linfa --package shared-features")
+    run(cargo("test --locked --no-fail-fast --package shared-features")
+        .args(["--features", "examples/linfa,compatibility/linfa"])
         .args(workspace::select(&packages)))
 }
 

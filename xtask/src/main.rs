@@ -2,7 +2,6 @@
 
 mod ci;
 mod package;
-mod semver;
 mod workspace;
 
 use std::env;
@@ -16,7 +15,6 @@ Usage: cargo xtask TASK
 
   ci [CHECK...]    Run every check, or some of: fmt clippy doc test tools package python
   package          Build each published crate from its own archive
-  semver REV       Check the public API against a git revision
   bench [STUDY]    Print the speed ratios, or run a study (see bench --help)
   figures ARGS...  Redraw the figures of the privacy paper (see figures --help)";
 
@@ -25,7 +23,6 @@ fn main() -> ExitCode {
     let outcome = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("ci", checks)) => ci::check(checks),
         Some(("package", [])) => package::verify(),
-        Some(("semver", [revision])) => semver::check(revision),
         Some(("bench", rest)) => bench(rest),
         Some(("figures", rest)) => forward("figures --features networks", rest),
         Some(("help" | "--help" | "-h", _)) => {

@@ -30,6 +30,8 @@ pub fn verify() -> Result<()> {
     run(cargo("package --locked --allow-dirty --target-dir")
         .arg(fresh_target()?)
         .args(workspace::select(&packages))
+        // Nothing of this build is run.
+        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")
         .envs([("CARGO_PROFILE_DEV_DEBUG", "false"), ("CARGO_INCREMENTAL", "0")]))
 }
 

@@ -2,7 +2,10 @@
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use qntk::{Estimator, Labels, Method, PredictOptions, PredictReport, Settings, Split};
+use qntk::{
+    Estimator, Labels, Method, PredictJob, PredictOptions, PredictReport, Prediction, Settings,
+    Split,
+};
 use qntk_plot::{Figure, Series};
 
 use super::flags::at_least;
@@ -117,11 +120,16 @@ fn predict(workload: &Workload, settings: Settings, epsilon: f64) -> Result<Outc
     let inputs = workload.inputs.as_ref();
     let (train, test) = inputs.split_at_row(inputs.nrows() / 2);
     let labels = Labels::values(&alternating_labels(train.nrows()));
-    let estimate = Estimator::new(workload.model.clone(), settings).estimate(inputs)?;
+    let estimator = Estimator::new(workload.model.clone(), settings);
+    let estimate = estimator.estimate(inputs)?;
     let kernel = qntk::KernelReport::new(&estimate)?;
-    let options = PredictOptions::default().with_epsilon(epsilon);
-    let prediction = qntk::predict_from(estimate, Split::new(train, &labels, test)?, &options)?;
-    Ok(Outcome { kernel, prediction })
+    let options = PredictOptions::default().with_epsilon(epsilon).with_ridge(0.0);
+    let job = PredictJob::new(&estimator, Split::new(train, &labels, test)?)
+        .with_estimate(Some(estimate));
+    match job.run(&options)?.prediction {
+        Prediction::Whole(prediction) => Ok(Outcome { kernel, prediction: *prediction }),
+        Prediction::Mean(_) => anyhow::bail!("the prediction has no errors"),
+    }
 }
 
 fn figure(errors: &Table, bounds: &Table) -> Figure {

@@ -1,6 +1,7 @@
 //! The verdict on a prediction, against real training.
 
 mod case;
+mod family;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,6 +19,7 @@ use crate::lab::Lab;
 use crate::panel::{chart, guide};
 use crate::table::{Table, row};
 use case::Case;
+use family::Family;
 
 /// A real mean is close to the prediction if the gap is at most this share of the rms label.
 const CLOSE: f64 = 0.15;
@@ -25,12 +27,18 @@ const CLOSE: f64 = 0.15;
 /// The cases from which the verdict's constants were set begin at 0, and the others here.
 const FIRST_HELD_OUT: usize = 1200;
 
+/// The verdict has been shaped by so many small-angle cases from there on too, so they count as tuning.
+const SPENT_SMALL_ANGLES: usize = 48;
+
+/// Within a set, each family has so many numbers.
+const A_FAMILY: usize = FIRST_HELD_OUT / Family::ALL.len();
+
 /// A case is given up if it needs this many times the steps that its budget was made for.
 const STIFFNESS: u64 = 30;
 
 #[derive(Args, Debug, Default)]
 pub struct Regime {
-    /// The cases in each of the two sets [default: 96]
+    /// The general cases in each of the two sets; each other family adds half as many or more [default: 96]
     #[arg(long, value_parser = at_least(1))]
     cases: Option<usize>,
     /// Leave out the held-out set, as one must while the verdict is being tuned
@@ -53,14 +61,14 @@ struct Measured {
 
 impl Regime {
     pub fn run(self, lab: &Lab) -> Result<()> {
-        let cases = lab.choose(self.cases, 96, 12).min(FIRST_HELD_OUT);
-        let sets = [("tuning", 0), ("held out", FIRST_HELD_OUT)];
+        let cases = lab.choose(self.cases, 96, 12).min(A_FAMILY);
+        let sets = [("tuning", false), ("held out", true)];
         let mut known = self.gaps.as_deref().map_or(Ok(BTreeMap::new()), read_gaps)?;
         let (mut table, mut scores) = (Table::default(), Table::default());
-        for (set, first) in sets.into_iter().take(if self.tuning_only { 1 } else { 2 }) {
+        for (set, is_held_out) in sets.into_iter().take(if self.tuning_only { 1 } else { 2 }) {
             let mut outcomes = Vec::new();
-            for number in first..first + cases {
-                let case = Case::new(number)?;
+            for (family, number) in numbers(cases, is_held_out) {
+                let case = Case::new(family, number)?;
                 let measured = match known.get(&number) {
                     Some(measured) => *measured,
                     None => measure(number, &case)?,
@@ -69,12 +77,15 @@ impl Regime {
                     fs::write(path, serde_json::to_string(&known)?)
                         .with_context(|| format!("cannot write {}", path.display()))?;
                 }
-                outcomes.push((
-                    judge(set, number, &case, measured, &mut table)?,
-                    measured.gap.unwrap_or(f64::INFINITY),
-                ));
+                let verdict = judge([set, family.name()], number, &case, measured, &mut table)?;
+                outcomes.push((family, verdict, measured.gap.unwrap_or(f64::INFINITY)));
             }
-            score(set, &outcomes, &mut scores);
+            for family in Family::ALL.map(Some).into_iter().chain([None]) {
+                let own =
+                    outcomes.iter().filter(|each| family.is_none_or(|family| each.0 == family));
+                let own = Vec::from_iter(own.map(|&(_, verdict, gap)| (verdict, gap)));
+                score([set, family.map_or("all", Family::name)], &own, &mut scores);
+            }
         }
         lab.table("regime-cases", &table)?;
         lab.table("regime", &scores)?;
@@ -82,6 +93,23 @@ impl Regime {
             "Gaps are rms distances from the predicted to the real mean, over the rms label.";
         lab.figure("regime", figure(&table), note)
     }
+}
+
+/// The cases of one set, of which so many are `general`.
+fn numbers(general: usize, is_held_out: bool) -> Vec<(Family, usize)> {
+    let mut all = Vec::new();
+    for (family, first) in Family::ALL.into_iter().zip((0..).step_by(A_FAMILY)) {
+        let count = if family == Family::General { general } else { general / 2 };
+        let spent = if family == Family::SmallAngles { SPENT_SMALL_ANGLES } else { 0 };
+        let own =
+            |start: usize, count: usize| (start..start + count).map(|number| (family, number));
+        if is_held_out {
+            all.extend(own(FIRST_HELD_OUT + first + spent, count));
+        } else {
+            all.extend(own(first, count).chain(own(FIRST_HELD_OUT + first, count.min(spent))));
+        }
+    }
+    all
 }
 
 fn read_gaps(path: &Path) -> Result<BTreeMap<usize, Measured>> {
@@ -120,20 +148,21 @@ fn measure(number: usize, case: &Case) -> Result<Measured> {
 
 /// The verdict of a prediction that knows nothing of the real training.
 fn judge(
-    set: &str,
+    [set, family]: [&str; 2],
     number: usize,
     case: &Case,
     real: Measured,
     table: &mut Table,
 ) -> Result<Verdict> {
     let report = qntk::predict(&case.estimator, case.split()?, &case.options)?;
-    let signals = report.signals.context("the prediction has no signals")?;
+    let signals = report.signals;
     table.push(row![
         "set" => set,
+        "family" => family,
         "case" => number,
         "qubits" => report.qubits,
         "circuit" => case.circuit.as_str(),
-        "observable" => case.observable,
+        "observable" => case.observable.as_str(),
         "rows" => report.train_rows,
         "labels" => case.labels.as_str(),
         "training" => case.training.as_str(),
@@ -142,6 +171,7 @@ fn judge(
         "cones" => signals.cones,
         "change" => signals.change,
         "overreach" => signals.overreach,
+        "instability" => signals.instability,
         "expected gap" => signals.expected_gap,
         "regime" => report.regime.to_string(),
         "starts" => real.starts,
@@ -152,7 +182,7 @@ fn judge(
     Ok(report.regime)
 }
 
-fn score(set: &str, outcomes: &[(Verdict, f64)], table: &mut Table) {
+fn score([set, family]: [&str; 2], outcomes: &[(Verdict, f64)], table: &mut Table) {
     let all_close = outcomes.iter().filter(|(_, gap)| *gap <= CLOSE).count();
     for verdict in [Verdict::Lazy, Verdict::Doubtful, Verdict::Outside] {
         let called = outcomes.iter().filter(|(called, _)| *called == verdict);
@@ -162,6 +192,7 @@ fn score(set: &str, outcomes: &[(Verdict, f64)], table: &mut Table) {
         let share = |of: usize| (of > 0).then(|| close as f64 / of as f64);
         table.push(row![
             "set" => set,
+            "family" => family,
             "regime" => verdict.to_string(),
             "cases" => gaps.len(),
             "within 0.15" => close,

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use anyhow::{Result, ensure};
 use clap::Args;
 use qntk::qnn_circuit::Network;
-use qntk::{Estimator, KernelReport, Labels, Mat, Method, PredictOptions, Settings, Split};
+use qntk::{Estimator, Labels, Mat, Method, PredictOptions, Settings, Split};
 use qntk_plot::Figure;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -85,15 +85,14 @@ fn compare(workload: &Workload, starts: usize, steps: usize, table: &mut Table) 
     let labels = alternating_labels(train.nrows());
     let estimator =
         Estimator::new(workload.model.clone(), Settings::default().with_method(Method::Auto));
-    let estimate = estimator.estimate(inputs)?;
-    let kernel = KernelReport::new(&estimate)?.ntk;
+    let kernel = qntk::kernel(&estimator, inputs, None)?.ntk;
     let spectrum =
         qntk::qntk_kernel::Spectrum::new(kernel.submatrix(0, 0, labels.len(), labels.len()))?;
     ensure!(spectrum.rank() > 0, "the kernel of {} is zero", workload.name);
     let rate = 1.0 / spectrum.values().iter().copied().fold(0.0, f64::max);
     let options = PredictOptions::default().with_time(steps as f64).with_learning_rate(rate);
     let predicted =
-        qntk::predict_from(estimate, Split::new(train, &Labels::values(&labels), test)?, &options)?;
+        qntk::predict(&estimator, Split::new(train, &Labels::values(&labels), test)?, &options)?;
 
     let network = Network::new(workload.model.bind(&workload.rows())?)?;
     let train = |start| train_one(&network, &kernel, &labels, rate, steps, start);

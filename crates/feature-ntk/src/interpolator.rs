@@ -1,8 +1,10 @@
-use qntk_kernel::{Prior, Spectrum, dense};
+use qntk_kernel::solve::entrywise::{scale_columns, shift_rows};
+use qntk_kernel::solve::{Eigenbasis, Meter, Side, System};
+use qntk_kernel::{Prior, dense};
 
 use crate::{Error, FeatureMap, Mat, MatRef};
 
-/// The multiple of n ε λ_max below which [`Spectrum`] takes an eigenvalue for zero.
+/// The multiple of n ε λ_max below which [`Spectrum`](qntk_kernel::Spectrum) takes an eigenvalue for zero.
 const ROUNDING_MARGIN: f64 = 4.0;
 /// As a share of λ_max: far above rounding, and still close to an exact fit.
 const SUGGESTED_RIDGE: f64 = 1e-6;
@@ -36,30 +38,29 @@ impl Interpolator {
     /// [`Error::Singular`] if K + ridge cannot be told from a singular matrix. Also if there are
     /// no training rows, the shapes disagree, the ridge is negative, or a value is not finite.
     pub fn new(prior: &dyn Prior, labels: MatRef<'_, f64>, ridge: f64) -> Result<Self, Error> {
-        let (rows, tests) = prior.shape();
+        let (rows, mean) = (prior.shape().0, prior.mean());
         check_problem(rows, labels, ridge)?;
-        let (mean, cross) = (prior.mean(), prior.cross()?);
-        let spectrum = Spectrum::of_rounded(prior.train()?.as_ref(), prior.rounding())?;
-        for (what, expected, found) in [
-            ("rows of the Gram matrix", rows, spectrum.values().len()),
-            ("rows of the test block", tests, cross.nrows()),
-            ("means, for training and test rows", rows + tests, mean.len()),
-        ] {
-            qntk_kernel::Error::check_shape(what, expected, found)?;
-        }
+        let system = System::new(prior, &Meter::default())?.on(Side::Rows);
+        let Eigenbasis { values, vectors, rank, scale } =
+            system.matrix()?.decompose(prior.rounding())?;
+        check_invertible(rank, rows, scale, ridge)?;
 
-        let inverse = invert(&spectrum, ridge)?;
-        let residuals = Mat::from_fn(rows, labels.ncols(), |i, j| labels[(i, j)] - mean[i]);
-        let coefficients = spectrum.solve(residuals.as_ref(), ridge)?;
-        let mut predictions = Mat::from_fn(tests, labels.ncols(), |i, _| mean[rows + i]);
-        dense::add_product(&mut predictions, cross.as_ref(), coefficients.as_ref())?;
-        let alignment = dense::product(cross.as_ref(), inverse.as_ref())?;
+        // A⁻¹ = S Sᵀ for S = U (Λ + ridge)^(−½).
+        let roots = Vec::from_iter(values.iter().map(|value| (value + ridge).sqrt().recip()));
+        let root = scale_columns(vectors.as_ref(), &roots);
+        let (reached, root) = (system.reach_at_once(root.as_ref())?, system.leave(root));
+        let inverse = dense::gram(root.as_ref())?;
+        let alignment = dense::product(reached.as_ref(), root.transpose())?;
+        let along = dense::product(root.transpose(), shift_rows(labels, -1.0, mean).as_ref())?;
+        let coefficients = dense::product(root.as_ref(), along.as_ref())?;
+        let learnt = dense::product(reached.as_ref(), along.as_ref())?;
+        let predictions = shift_rows(learnt.as_ref(), 1.0, &mean[rows..]);
         let self_stability =
             Mat::from_fn(rows, labels.ncols(), |i, j| coefficients[(i, j)] / inverse[(i, i)]);
         for matrix in [&inverse, &predictions, &alignment, &self_stability] {
             dense::check_finite("the trained model", matrix.as_ref())?;
         }
-        let smallest_eigenvalue = spectrum.values()[rows - 1];
+        let smallest_eigenvalue = values[rows - 1];
         Ok(Self {
             inverse,
             coefficients,
@@ -165,17 +166,8 @@ pub(crate) fn check_invertible(
 ) -> Result<(), Error> {
     // A ridge that is lost in the rounding of K is no ridge.
     if rank < rows && ridge <= ROUNDING_MARGIN * rows as f64 * f64::EPSILON * largest {
-        let suggestion = if rank == 0 { 1.0 } else { SUGGESTED_RIDGE * largest };
+        let suggestion = if largest == 0.0 { 1.0 } else { SUGGESTED_RIDGE * largest };
         return Err(Error::Singular { rank, rows, suggestion });
     }
     Ok(())
-}
-
-/// (K + ridge)⁻¹, exactly symmetric.
-fn invert(spectrum: &Spectrum, ridge: f64) -> Result<Mat<f64>, Error> {
-    let (values, vectors) = (spectrum.values(), spectrum.vectors());
-    let rows = values.len();
-    check_invertible(spectrum.rank(), rows, values[0], ridge)?;
-    let scales: Vec<_> = values.iter().map(|value| (value + ridge).sqrt().recip()).collect();
-    Ok(dense::gram(Mat::from_fn(rows, rows, |i, j| vectors[(i, j)] * scales[j]).as_ref())?)
 }

@@ -177,12 +177,13 @@ impl<'m, 'a> Model<'m, 'a> {
     ) -> Result<(Self, Mat<f64>), Error> {
         let learnt = factor.solve(system.enter(residuals.as_ref())?.as_ref())?;
         let reached = system.reach(learnt.as_ref())?;
-        let (coefficients, parameters) = match (system.features(), system.feature_side()) {
-            (_, Some(features)) => {
-                ((residuals - features.outputs(learnt.as_ref())?) / ridge, learnt)
+        let (coefficients, parameters) = match system.feature_side() {
+            Some(features) => ((residuals - features.outputs(learnt.as_ref())?) / ridge, learnt),
+            None => {
+                let coefficients = system.leave(learnt);
+                let moments = system.features().map(|all| all.moments(coefficients.as_ref()));
+                (coefficients, moments.unwrap_or(Ok(Mat::new()))?)
             }
-            (Some(features), None) => (learnt.clone(), features.moments(learnt.as_ref())?),
-            (None, None) => (learnt, Mat::new()),
         };
         let deviations = system.features().map_or(Ok(Mat::new()), Weighted::relative_deviations)?;
         Ok((Self { system, factor, ridge, coefficients, parameters, deviations }, reached))
@@ -193,16 +194,23 @@ impl<'m, 'a> Model<'m, 'a> {
         let solved = self.factor.solve(self.system.enter(vectors)?.as_ref())?;
         Ok(match self.system.feature_side() {
             Some(features) => (vectors - features.outputs(solved.as_ref())?) / self.ridge,
-            None => solved,
+            None => self.system.leave(solved),
         })
+    }
+
+    /// A⁻¹ k(Z, query) on the rows, for `queries` as [`System::against`] gives them.
+    fn influence(&self, queries: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+        Ok(self.system.leave(self.factor.solve(queries)?))
     }
 
     /// With the factor of A itself.
     fn by_rows(&self, rows: Range<usize>) -> Result<Strip, Error> {
         let identity =
             Mat::from_fn(self.factor.size(), rows.len(), |i, j| f64::from(i == rows.start + j));
-        let (inverse, queries) =
-            (self.factor.solve(identity.as_ref())?, self.system.against(rows.clone())?);
+        let inverse = self.factor.solve(self.system.enter(identity.as_ref())?.as_ref())?;
+        let queries = self.system.against(rows.clone())?;
+        let alignment = row_products(inverse.transpose(), queries.transpose());
+        let inverse = self.system.leave(inverse);
         let mut shifts =
             Shifts::zeros(rows.len(), self.deviations.ncols(), self.coefficients.ncols());
         match self.system.features() {
@@ -211,7 +219,7 @@ impl<'m, 'a> Model<'m, 'a> {
             }
             Some(_) if self.deviations.ncols() == 0 => {}
             Some(features) => {
-                let influence = self.factor.solve(queries.as_ref())?;
+                let influence = self.influence(queries.as_ref())?;
                 for part in features.train.parts() {
                     let (columns, part) = part?;
                     let own = product(inverse.transpose(), part.as_ref())?;
@@ -226,7 +234,7 @@ impl<'m, 'a> Model<'m, 'a> {
             }
         }
         Ok(Strip {
-            alignment: row_products(inverse.transpose(), queries.transpose()),
+            alignment,
             diagonal: rows.enumerate().map(|(j, row)| inverse[(row, j)]).collect(),
             shifts,
         })

@@ -1,7 +1,7 @@
 use qntk_kernel::dense::{check_finite, product};
 use qntk_kernel::solve::entrywise::shift_rows;
 use qntk_kernel::solve::{Cost, Meter, Side, System, Weighted};
-use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
+use qntk_kernel::{Bias, Error as KernelError, Mat, MatRef, Prior};
 
 use crate::fit::residuals;
 use crate::{Result, Task};
@@ -20,29 +20,39 @@ type Times<'t> = dyn Fn(MatRef<'_, f64>) -> std::result::Result<Mat<f64>, Kernel
 /// coefficients amplify any mismatch by up to the condition number.
 ///
 /// # Errors
-/// Unless there is a row of coefficients for each training row, or if the mean overflows.
+/// Unless there is a row of coefficients for each training row and each bias, or if the mean overflows.
 pub fn apply_coefficients(prior: &dyn Prior, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
     applied(prior, coefficients, &Meter::default())
 }
 
 fn applied(prior: &dyn Prior, coefficients: MatRef<'_, f64>, meter: &Meter) -> Result<Mat<f64>> {
     let system = on_rows(prior, coefficients, meter, 1.0)?;
-    let mean =
-        shift_rows(system.reach(coefficients)?.as_ref(), 1.0, &prior.mean()[system.size()..]);
+    let (coefficients, biases) = coefficients.split_at_row(system.size());
+    let learnt = with_biases(prior, system.reach(coefficients)?, biases);
+    let mean = shift_rows(learnt.as_ref(), 1.0, &prior.mean()[system.size()..]);
     check_finite("the prediction", mean.as_ref())?;
     meter.expect(0.0)?;
     Ok(mean)
 }
 
-/// The system that these `coefficients` belong to, ready for so many `products` with its kernel.
+fn with_biases(prior: &dyn Prior, outputs: Mat<f64>, biases: MatRef<'_, f64>) -> Mat<f64> {
+    match prior.bias() {
+        Some(bias) => bias.add(outputs, biases),
+        None => outputs,
+    }
+}
+
+/// The system that these `coefficients` belong to, without any bias, and ready for so many
+/// `products` with its kernel.
 fn on_rows<'a>(
     prior: &'a dyn Prior,
     coefficients: MatRef<'_, f64>,
     meter: &Meter,
     products: f64,
 ) -> Result<System<'a>> {
-    KernelError::check_shape("rows of the coefficients", prior.shape().0, coefficients.nrows())?;
-    let system = System::new(prior, meter)?.on(Side::Rows);
+    let rows = prior.shape().0 + prior.bias().map_or(0, Bias::outputs);
+    KernelError::check_shape("rows of the coefficients", rows, coefficients.nrows())?;
+    let system = System::new(prior.bias().map_or(prior, Bias::rest), meter)?.on(Side::Rows);
     let numbers = system.features().map_or(system.cost().numbers, Weighted::numbers);
     meter.begin(Cost { operations: products * system.pass(coefficients.ncols()), numbers })?;
     Ok(system)
@@ -73,18 +83,22 @@ impl Task<'_> {
             return Ok(false);
         }
         let system = on_rows(self.prior, coefficients, &self.meter, 6.0)?;
+        let (coefficients, biases) = coefficients.split_at_row(system.size());
         let solves = |times: &Times<'_>| {
-            let left = &residuals - times(coefficients)? - self.training.ridge() * coefficients;
-            let (left, whole) = (times(left.as_ref())?, times(residuals.as_ref())?);
-            Ok(left
-                .col_iter()
-                .zip(whole.col_iter())
-                .all(|(left, whole)| left.norm_l2() <= SOLVED * whole.norm_l2()))
+            let fitted = with_biases(self.prior, times(coefficients)?, biases);
+            let left = &residuals - fitted - self.training.ridge() * coefficients;
+            let is_small = |left: &Mat<f64>, whole: &Mat<f64>| {
+                let mut columns = left.col_iter().zip(whole.col_iter());
+                columns.all(|(left, whole)| left.norm_l2() <= SOLVED * whole.norm_l2())
+            };
+            let suits_bias = |bias: Bias<'_>| is_small(&bias.sums(left.as_ref()), &residuals);
+            Ok(self.prior.bias().is_none_or(suits_bias)
+                && is_small(&times(left.as_ref())?, &times(residuals.as_ref())?))
         };
         if let Some(features) = system.features() {
             return solves(&|vectors| features.outputs(features.moments(vectors)?.as_ref()));
         }
-        let matrix = system.matrix()?;
+        let matrix = system.matrix()?.entries;
         solves(&|vectors| product(matrix.as_ref(), vectors))
     }
 }

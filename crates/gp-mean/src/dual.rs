@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use qntk_kernel::dense::{check_size, product};
-use qntk_kernel::solve::checked_deviations;
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
-use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, Spectrum};
+use qntk_kernel::solve::{Eigenbasis, System, checked_deviations};
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
 use crate::leave_one_out::Tally;
 use crate::linearisation::{Batches, Linearisation, SamplingError};
@@ -15,9 +15,12 @@ use crate::{Result, Training};
 #[derive(Debug)]
 pub(crate) struct Dual<'a> {
     prior: &'a dyn Prior,
-    spectrum: Spectrum,
+    /// Its vectors are on the training rows.
+    basis: Eigenbasis,
     /// K(x, X) U.
     cross: Mat<f64>,
+    /// Bᵀ U.
+    biases: Mat<f64>,
     initial: OnceLock<Option<Initial>>,
 }
 
@@ -31,16 +34,16 @@ struct Initial {
 }
 
 impl<'a> Dual<'a> {
-    pub(crate) fn new(prior: &'a dyn Prior, spectrum: Spectrum) -> Result<Self> {
-        let test = prior.shape().1;
-        let modes = spectrum.vectors().subcols(0, spectrum.rank());
-        let cross = product(prior.cross()?.as_ref(), modes)?;
-        KernelError::check_shape("rows of the test block", test, cross.nrows())?;
-        Ok(Self { prior, spectrum, cross, initial: OnceLock::new() })
+    /// From the `basis` of the system's matrix.
+    pub(crate) fn new(system: &System<'a>, basis: Eigenbasis) -> Result<Self> {
+        let modes = basis.vectors.subcols(0, basis.rank);
+        let (cross, biases) = (system.reach_at_once(modes)?, system.biases(modes));
+        let basis = Eigenbasis { vectors: system.leave(basis.vectors), ..basis };
+        Ok(Self { prior: system.prior, basis, cross, biases, initial: OnceLock::new() })
     }
 
     fn modes(&self) -> MatRef<'_, f64> {
-        self.spectrum.vectors().subcols(0, self.spectrum.rank())
+        self.basis.vectors.subcols(0, self.basis.rank)
     }
 
     fn initial(&self) -> Result<Option<&Initial>> {
@@ -63,7 +66,7 @@ impl<'a> Dual<'a> {
 
 impl Space for Dual<'_> {
     fn values(&self) -> &[f64] {
-        &self.spectrum.values()[..self.spectrum.rank()]
+        &self.basis.values[..self.basis.rank]
     }
 
     fn project(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
@@ -78,6 +81,10 @@ impl Space for Dual<'_> {
         Ok(product(self.cross.as_ref(), modes)?)
     }
 
+    fn biases(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(product(self.biases.as_ref(), modes)?)
+    }
+
     fn variance(&self, training: &Training) -> Result<Vec<f64>> {
         let Some(initial) = self.initial()? else { return Ok(vec![0.0; self.cross.nrows()]) };
         let influence = scale_columns(self.cross.as_ref(), &training.gains(self.values()));
@@ -87,7 +94,7 @@ impl Space for Dual<'_> {
     }
 
     fn initial_variance(&self) -> Result<(Vec<f64>, f64)> {
-        let rank = self.spectrum.rank();
+        let rank = self.basis.rank;
         let Some(initial) = self.initial()? else { return Ok((vec![0.0; rank], 0.0)) };
         let modes: Vec<f64> = (0..rank).map(|j| initial.train[(j, j)].max(0.0)).collect();
         let null = (initial.trace - modes.iter().sum::<f64>()).max(0.0);
@@ -124,7 +131,7 @@ impl Space for Dual<'_> {
         _: MatRef<'_, f64>,
         tally: &mut Tally,
     ) -> Result<()> {
-        let (vectors, values) = (self.spectrum.vectors(), self.spectrum.values());
+        let (vectors, values) = (self.basis.vectors.as_ref(), &self.basis.values);
         let along = product(vectors.transpose(), residuals)?;
         tally.add(vectors, along.as_ref(), None, |j, ridge| ridge / (values[j] + ridge))
     }

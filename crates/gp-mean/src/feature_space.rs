@@ -4,9 +4,9 @@
 //! is held, so memory grows with the square of the features and not of the rows.
 
 use qntk_kernel::dense::{add_symmetric_product, check_size, product};
-use qntk_kernel::solve::Weighted;
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
-use qntk_kernel::{Mat, MatRef, Spectrum};
+use qntk_kernel::solve::{Eigenbasis, System, Weighted, ranges};
+use qntk_kernel::{Mat, MatRef};
 
 use crate::leave_one_out::Tally;
 use crate::linearisation::{Batches, Linearisation, SamplingError};
@@ -18,15 +18,18 @@ pub(crate) struct FeatureSpace<'a> {
     features: Weighted<'a>,
     values: Vec<f64>,
     basis: Mat<f64>,
+    /// The rows of B that belong to the features of a bias.
+    biases: Mat<f64>,
 }
 
 impl<'a> FeatureSpace<'a> {
-    /// From the `spectrum` of W^½ ΦᵀΦ W^½, in which this share of the largest eigenvalue is `zero`.
-    pub(crate) fn new(features: &Weighted<'a>, spectrum: &Spectrum, zero: f64) -> Self {
-        let zero = zero * spectrum.values().first().unwrap_or(&0.0);
-        let values: Vec<f64> = spectrum.values().iter().copied().filter(|&v| v > zero).collect();
-        let basis = features.scaled(spectrum.vectors().subcols(0, values.len()));
-        Self { features: features.clone(), values, basis }
+    /// From the `basis` of W^½ ΦᵀΦ W^½, which is the matrix of the system with these `features`.
+    pub(crate) fn new(system: &System<'a>, features: &Weighted<'a>, basis: &Eigenbasis) -> Self {
+        let zero = system.zero_share() * basis.scale;
+        let values: Vec<f64> = basis.values.iter().copied().filter(|&v| v > zero).collect();
+        let vectors = basis.vectors.subcols(0, values.len());
+        let (basis, biases) = (features.scaled(vectors), system.biases(vectors));
+        Self { features: features.clone(), values, basis, biases }
     }
 
     /// Λ^(power) Z.
@@ -69,6 +72,10 @@ impl Space for FeatureSpace<'_> {
 
     fn reach(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(self.features.test.times(self.coefficients(modes)?.as_ref())?)
+    }
+
+    fn biases(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(product(self.biases.as_ref(), self.scaled(0.5, modes).as_ref())?)
     }
 
     /// The initial output is Φ W₀^½ z for standard z. Training leaves Φ (W − B Λg(Λ) Bᵀ) W⁻¹ W₀^½ z.
@@ -139,12 +146,13 @@ impl Space for FeatureSpace<'_> {
         tally: &mut Tally,
     ) -> Result<()> {
         let basis = scale_columns(self.basis.as_ref(), &self.powers(-0.5));
-        for block in self.features.train.blocks() {
-            let (rows, block) = block?;
+        let train = &self.features.train;
+        for rows in ranges(train.rows(), train.block_rows().next_multiple_of(tally.coupled())) {
+            let block = train.piece(rows.clone(), 0..train.columns())?;
             let vectors = product(block.as_ref(), basis.as_ref())?;
             let learnt = |j: usize, ridge: f64| -self.values[j] / (self.values[j] + ridge);
             tally.add(vectors.as_ref(), modes, Some(residuals.get(rows, ..)), learnt)?;
-            self.features.train.meter.add_product(block.nrows(), block.ncols(), basis.ncols())?;
+            train.meter.add_product(block.nrows(), block.ncols(), basis.ncols())?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-use qntk_kernel::dense::check_finite;
+use qntk_kernel::dense::{check_finite, stack};
 use qntk_kernel::solve::entrywise::{row_products, shift_rows};
 use qntk_kernel::solve::{Meter, System};
 use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
@@ -81,7 +81,7 @@ impl<'a> Fit<'a> {
             sampling: space.sampling_error(&linearisation)?,
             misses_features: System::new(process.prior(), &Meter::default())?
                 .misses_features(training.effective_ridge(), gain)?,
-            condition: process.eigenvalues()[0]
+            condition: process.size().scale
                 * linearisation.gains().iter().copied().fold(0.0, f64::max),
         };
         Prediction::new(mean, training, findings)
@@ -114,15 +114,23 @@ impl<'a> Fit<'a> {
     }
 
     /// The coefficients α = g(K)(Y − m(X)), training rows × outputs, without the null space.
+    /// A bias follows them as a row of its own, or one for each output among which the rows take turns.
     /// See [`apply_coefficients`](crate::apply_coefficients).
     ///
     /// # Errors
     /// If they overflow.
     pub fn coefficients(&self, training: &Training) -> Result<Mat<f64>> {
         let modes = self.process.gained(self.modes(), training);
-        let coefficients = self.process.space().lift(modes.as_ref())?;
+        let (space, modes) = (self.process.space(), modes.as_ref());
+        let coefficients = stack(space.lift(modes)?.as_ref(), space.biases(modes)?.as_ref())?;
         check_finite("the coefficients", coefficients.as_ref())?;
         Ok(coefficients)
+    }
+
+    /// The part of Y − m(X) that lies in the null space, unless that is mere rounding.
+    pub(crate) fn unfittable(&self) -> Result<Option<Mat<f64>>> {
+        let fitted = || Ok(&self.residuals - self.process.space().lift(self.modes())?);
+        (self.unfittable_share() > 0.0).then(fitted).transpose()
     }
 
     /// The centred alignment of the kernel with the labels, ⟨K, YYᵀ⟩/(‖K‖‖YYᵀ‖) after both have
@@ -132,6 +140,10 @@ impl<'a> Fit<'a> {
     /// If the prior's features fail.
     pub fn alignment(&self) -> Result<Option<f64>> {
         let labels = shift_rows(self.residuals(), 1.0, self.process.means().0);
+        if let Some(bias) = self.process.prior().bias() {
+            // Centring removes the bias, whose rounding would stay.
+            return Process::new(bias.rest())?.fit(labels.as_ref())?.alignment();
+        }
         let (rows, outputs) = labels.shape();
         let means: Vec<f64> = labels.col_iter().map(|output| output.sum() / rows as f64).collect();
         let size = labels.norm_max();

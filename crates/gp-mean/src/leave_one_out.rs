@@ -1,15 +1,29 @@
+//! How well each training row is predicted from the others, and the ridge that does that best.
+
 use qntk_kernel::dense::{check_finite, check_size, product};
+use qntk_kernel::faer::linalg::solvers::Solve;
 use qntk_kernel::setting::check_positive;
 use qntk_kernel::{Error as KernelError, Mat, MatRef, rows};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Fit, Result};
 
-/// The ridges tried, from 10⁻⁶ to 10³ times the mean eigenvalue: from an exact fit to almost none.
+/// The ridges tried beside 0, from 10⁻⁶ to 10³ times the mean eigenvalue: from an exact fit to almost none.
 const RIDGE_STEPS: std::ops::RangeInclusive<i32> = -24..=12;
-pub(crate) const RIDGES: i32 = *RIDGE_STEPS.end() - *RIDGE_STEPS.start() + 1;
+pub(crate) const RIDGES: i32 = *RIDGE_STEPS.end() - *RIDGE_STEPS.start() + 2;
 /// The error changes little between ridges this close.
 const STEPS_PER_DECADE: f64 = 4.0;
+
+/// The smallest ridge, as a share of λ_max, at which the closed form keeps a few digits.
+const SMALLEST_RIDGE: f64 = 1e-12;
+
+/// The error with no ridge is the limit of small ones. It is taken at this share of the smallest
+/// eigenvalue that is not zero, or of the mean one if that is less.
+const NO_RIDGE: f64 = 1e-8;
+
+/// Errors that differ by less than this share are equal, and the smaller ridge wins.
+const TIE: f64 = 1e-9;
 
 /// A ridge, and how well it predicts each training row from the others.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,22 +35,39 @@ pub struct LeaveOneOut {
     pub error: f64,
 }
 
-/// The smallest ridge, as a share of λ_max, at which the closed form keeps a few digits.
-const SMALLEST_RIDGE: f64 = 1e-12;
-
 impl LeaveOneOut {
-    /// A ridge with its error.
-    #[doc(hidden)]
-    pub fn new(ridge: f64, error: f64) -> Self {
-        Self { ridge, error }
-    }
-
-    /// The ridges that are tried on a kernel with this mean and this largest eigenvalue.
-    #[doc(hidden)]
-    pub fn ridges(mean: f64, largest: f64) -> Vec<f64> {
+    /// As [`Fit::best_ridge`], with one ridge for several `fits`. Each comes with the number of
+    /// outputs among which its rows take turns. The rows of one input are left out together, as one
+    /// would give another away.
+    ///
+    /// Ridges below `least` times the mean eigenvalue are not tried.
+    ///
+    /// # Errors
+    /// If the error overflows, or the outputs of a fit do not divide its rows.
+    pub fn best_of(fits: &[(&Fit<'_>, usize)], least: f64) -> Result<Self> {
+        let sizes = || fits.iter().map(|(fit, _)| fit.process().size());
+        let train_rows: usize = fits.iter().map(|(fit, _)| fit.residuals().nrows()).sum();
+        let mean = sizes().map(|size| size.trace).sum::<f64>() / train_rows as f64;
+        let scale = sizes().map(|size| size.scale).fold(0.0, f64::max);
         let unit = if mean > 0.0 { mean } else { 1.0 };
         let grid = RIDGE_STEPS.map(|step| unit * 10_f64.powf(f64::from(step) / STEPS_PER_DECADE));
-        grid.filter(|&ridge| ridge > SMALLEST_RIDGE * largest).collect()
+        let ridges = [0.0].into_iter().chain(grid.filter(|&ridge| ridge > SMALLEST_RIDGE * scale));
+        let ridges = Vec::from_iter(ridges.filter(|&ridge| ridge >= least * unit));
+
+        let (mut squares, mut entries) = (vec![0.0; ridges.len()], 0);
+        for &(fit, coupled) in fits {
+            let own = fit.squared_errors(&ridges, coupled)?;
+            squares.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+            entries += fit.residuals().nrows() * fit.residuals().ncols();
+        }
+        let scores = ridges.into_iter().zip(squares);
+        let scores = scores.map(|(ridge, squares)| Self { ridge, error: squares / entries as f64 });
+        // Rounding may leave no number for the ridge 0, which then loses.
+        let best = scores.fold(Self { ridge: unit, error: f64::INFINITY }, |best, score| {
+            if score.error < (1.0 - TIE) * best.error { score } else { best }
+        });
+        check_finite("the leave-one-out error", rows(&[best.error], 1)?)?;
+        Ok(best)
     }
 }
 
@@ -47,43 +78,61 @@ impl Fit<'_> {
     /// # Errors
     /// Unless each ridge is finite and above 10⁻¹² λ_max, or if the error overflows.
     pub fn leave_one_out(&self, ridges: &[f64]) -> Result<Vec<LeaveOneOut>> {
-        let smallest = SMALLEST_RIDGE * self.process().eigenvalues()[0];
+        let smallest = SMALLEST_RIDGE * self.process().size().scale;
         for &ridge in ridges {
             check_positive("ridge", ridge)?;
             let range = "above 1e-12 times the largest eigenvalue, to leave a row out";
             KernelError::check_setting("ridge", ridge, ridge > smallest, range)?;
         }
-        let mut tally = Tally { ridges: ridges.to_vec(), squares: vec![0.0; ridges.len()] };
-        self.process().space().leave_one_out(self.residuals(), self.modes(), &mut tally)?;
-        check_finite("the leave-one-out error", rows(&tally.squares, 1)?)?;
+        let squares = self.squared_errors(ridges, 1)?;
+        check_finite("the leave-one-out error", rows(&squares, 1)?)?;
         let count = (self.residuals().nrows() * self.residuals().ncols()) as f64;
-        let scores = ridges.iter().zip(tally.squares);
+        let scores = ridges.iter().zip(squares);
         Ok(scores.map(|(&ridge, squares)| LeaveOneOut { ridge, error: squares / count }).collect())
     }
 
-    /// The ridge with the least leave-one-out error, from four to a decade between 10⁻⁶ and 10³
-    /// times the mean eigenvalue. The grid scales with the kernel, so all kernels are tuned alike.
+    /// The ridge with the least leave-one-out error, of 0 and four to a decade between 10⁻⁶ and 10³
+    /// times the mean eigenvalue without any bias. The grid scales with the kernel, so all kernels
+    /// are tuned alike.
     ///
     /// # Errors
     /// If the error overflows.
     pub fn best_ridge(&self) -> Result<LeaveOneOut> {
-        let values = self.process().eigenvalues();
-        let mean = values.iter().sum::<f64>() / values.len() as f64;
-        let worst = LeaveOneOut { ridge: mean, error: f64::INFINITY };
-        let scores = self.leave_one_out(&LeaveOneOut::ridges(mean, values[0]))?.into_iter();
-        Ok(scores.fold(worst, |best, score| if score.error < best.error { score } else { best }))
+        LeaveOneOut::best_of(&[(self, 1)], 0.0)
+    }
+
+    /// The sum of the squared errors for each ridge, where so many rows are `coupled`.
+    fn squared_errors(&self, ridges: &[f64], coupled: usize) -> Result<Vec<f64>> {
+        let suits = coupled > 0 && self.residuals().nrows().is_multiple_of(coupled);
+        let range = "a divisor of the training rows";
+        KernelError::check_setting("number of outputs", coupled as f64, suits, range)?;
+        let space = self.process().space();
+        let mean = self.process().size().trace / self.residuals().nrows() as f64;
+        let sizes = space.values().last().into_iter().chain([&mean]).filter(|&&size| size > 0.0);
+        let least = NO_RIDGE * sizes.copied().reduce(f64::min).unwrap_or(1.0);
+        let ridges = ridges.iter().map(|&ridge| if ridge > 0.0 { ridge } else { least });
+        let mut tally =
+            Tally { squares: vec![0.0; ridges.len()], ridges: ridges.collect(), coupled };
+        space.leave_one_out(self.residuals(), self.modes(), &mut tally)?;
+        Ok(tally.squares)
     }
 }
 
 /// The squared errors of the rows so far, for each ridge.
 pub(crate) struct Tally {
     ridges: Vec<f64>,
+    coupled: usize,
     squares: Vec<f64>,
 }
 
 impl Tally {
-    /// Adds some rows, with M = U diag(weight) Uᵀ. `vectors` are their rows of U, and `along` is
-    /// Uᵀ(Y − m). If their `own` residuals are given, M holds the identity as well.
+    /// The number of rows that are left out together.
+    pub(crate) fn coupled(&self) -> usize {
+        self.coupled
+    }
+
+    /// Adds the rows of some inputs, with M = U diag(weight) Uᵀ. `vectors` are their rows of U, and
+    /// `along` is Uᵀ(Y − m). If their `own` residuals are given, M holds the identity as well.
     pub(crate) fn add(
         &mut self,
         vectors: MatRef<'_, f64>,
@@ -91,21 +140,35 @@ impl Tally {
         own: Option<MatRef<'_, f64>>,
         weight: impl Fn(usize, f64) -> f64,
     ) -> Result<()> {
-        let ((rows, modes), outputs) = (vectors.shape(), along.ncols());
+        let ((rows, modes), outputs, coupled) = (vectors.shape(), along.ncols(), self.coupled);
         check_size(modes, self.ridges.len() * outputs)?;
         let weights = Mat::from_fn(modes, self.ridges.len(), |j, k| weight(j, self.ridges[k]));
-        let squared = Mat::from_fn(rows, modes, |i, j| vectors[(i, j)].powi(2));
-        let diagonals = product(squared.as_ref(), weights.as_ref())?;
+        // Entry (i, k) of number `other` is that of M between row i and that output of its input.
+        let beside = |other: usize| {
+            let pair = |i: usize, j: usize| vectors[(i, j)] * vectors[(i - i % coupled + other, j)];
+            product(Mat::from_fn(rows, modes, pair).as_ref(), weights.as_ref())
+        };
+        let blocks = (0..coupled).map(beside).collect::<std::result::Result<Vec<_>, _>>()?;
         let weighted = Mat::from_fn(modes, self.ridges.len() * outputs, |j, column| {
             weights[(j, column / outputs)] * along[(j, column % outputs)]
         });
-        for (column, errors) in product(vectors, weighted.as_ref())?.col_iter().enumerate() {
-            let (ridge, output) = (column / outputs, column % outputs);
-            for (i, error) in errors.iter().enumerate() {
-                let (residual, one) = own.map_or((0.0, 0.0), |own| (own[(i, output)], 1.0));
-                self.squares[ridge] += ((residual + error) / (one + diagonals[(i, ridge)])).powi(2);
+        let (pulls, identity) = (product(vectors, weighted.as_ref())?, f64::from(own.is_some()));
+        self.squares.par_iter_mut().enumerate().for_each(|(ridge, squares)| {
+            let mut pulls = pulls.subcols(ridge * outputs, outputs).to_owned();
+            own.into_iter().for_each(|own| pulls += own);
+            for first in (0..rows).step_by(coupled) {
+                let entry =
+                    |i, j: usize| blocks[j][(first + i, ridge)] + identity * f64::from(i == j);
+                let pulls = pulls.subrows(first, coupled);
+                *squares += match coupled {
+                    1 => pulls.row(0).iter().map(|pull| (pull / entry(0, 0)).powi(2)).sum(),
+                    _ => {
+                        let block = Mat::from_fn(coupled, coupled, entry);
+                        block.partial_piv_lu().solve(pulls).squared_norm_l2()
+                    }
+                };
             }
-        }
+        });
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 use qntk_kernel::dense::{check_finite, check_size};
 use qntk_kernel::solve::entrywise::scale_rows;
 use qntk_kernel::solve::{Meter, System};
-use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, Spectrum, rows};
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, rows};
 
 use crate::dual::Dual;
 use crate::feature_space::FeatureSpace;
@@ -24,6 +24,15 @@ pub struct Process<'a> {
     prior: &'a dyn Prior,
     space: Box<dyn Space + 'a>,
     eigenvalues: Vec<f64>,
+    size: KernelSize,
+}
+
+/// How large a training kernel is, apart from any bias.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KernelSize {
+    pub(crate) trace: f64,
+    /// The size of which the eigenvalues' rounding is a share: λ_max, unless a bias dominates.
+    pub(crate) scale: f64,
 }
 
 impl<'a> Process<'a> {
@@ -44,15 +53,17 @@ impl<'a> Process<'a> {
         let system = System::new(prior, meter)?;
         let size = system.size();
         check_size(system.feature_side().map_or(train.max(test), |_| size), size)?;
-        let spectrum = Spectrum::of_rounded(system.matrix()?.as_ref(), prior.rounding())?;
+        let matrix = system.matrix()?;
+        let (trace, basis) = (matrix.trace, matrix.decompose(prior.rounding())?);
+        let kernel_size = KernelSize { trace, scale: basis.scale };
         meter.add(DECOMPOSITION * (size as f64).powi(3))?;
         let space: Box<dyn Space> = match system.feature_side() {
-            Some(features) => Box::new(FeatureSpace::new(features, &spectrum, system.zero_share())),
-            None => Box::new(Dual::new(prior, spectrum)?),
+            Some(features) => Box::new(FeatureSpace::new(&system, features, &basis)),
+            None => Box::new(Dual::new(&system, basis)?),
         };
         let mut eigenvalues = space.values().to_vec();
         eigenvalues.resize(train, 0.0);
-        Ok(Self { prior, space, eigenvalues })
+        Ok(Self { prior, space, eigenvalues, size: kernel_size })
     }
 
     /// The eigenvalues of K(X, X), one for each training row and largest first.
@@ -136,6 +147,10 @@ impl<'a> Process<'a> {
 
     pub(crate) fn prior(&self) -> &'a dyn Prior {
         self.prior
+    }
+
+    pub(crate) fn size(&self) -> KernelSize {
+        self.size
     }
 
     pub(crate) fn space(&self) -> &dyn Space {

@@ -24,6 +24,9 @@ pub(crate) trait Space: Debug + Send + Sync {
     /// K(x, X) U Z: from modes to test rows.
     fn reach(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>>;
 
+    /// Bᵀ U Z: from modes to the bias of each output. Without a bias it has no rows.
+    fn biases(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>>;
+
     /// The diagonal of (2.21) on the test rows.
     fn variance(&self, training: &Training) -> Result<Vec<f64>>;
 

@@ -99,6 +99,7 @@ pub struct Solution<'a> {
     /// The mean (2.22), test rows × outputs.
     pub mean: Mat<f64>,
     /// The coefficients for [`apply_coefficients`](crate::apply_coefficients), if they were asked for.
+    /// They end with a row for each bias.
     pub coefficients: Option<Mat<f64>>,
     /// All else, unless only the mean was asked for.
     pub details: Option<Details>,
@@ -124,6 +125,8 @@ pub struct Details {
     pub largest: f64,
     /// The smallest that is not zero, or 0 if there is none. An estimate of it lies above it.
     pub smallest: f64,
+    /// The part of Y − m(X) in the null space, if the coefficients leave it out.
+    pub unfittable: Option<Mat<f64>>,
     pub(crate) measure: Measure,
     pub(crate) training: Training,
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use qntk_kernel::MatRef;
 use serde::{Deserialize, Serialize};
 
+use crate::repeats::Row;
+
 /// A reason to doubt a prediction. It prints as a sentence that names the way out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -111,29 +113,3 @@ impl fmt::Display for Warning {
         }
     }
 }
-
-/// A row of a matrix as a key, with −0 equal to 0.
-struct Row<'a> {
-    matrix: MatRef<'a, f64>,
-    row: usize,
-}
-
-impl Row<'_> {
-    fn bits(&self) -> impl Iterator<Item = u64> {
-        self.matrix.row(self.row).iter().map(|value| (value + 0.0).to_bits())
-    }
-}
-
-impl std::hash::Hash for Row<'_> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.bits().for_each(|bits| state.write_u64(bits));
-    }
-}
-
-impl PartialEq for Row<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.bits().eq(other.bits())
-    }
-}
-
-impl Eq for Row<'_> {}

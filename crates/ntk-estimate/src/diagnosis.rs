@@ -2,6 +2,7 @@
 
 mod fluctuation;
 pub(crate) mod layers;
+mod stationary;
 
 use std::f64::consts::LOG10_2;
 
@@ -10,11 +11,11 @@ use qnn_circuit::{Bound, Class};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::chain::Chain;
-use crate::engine::{Engine, Role, Variances, choice, faint};
+use crate::engine::{Engine, Role, Variances, choice, faint, point};
 use crate::problem::Problem;
 use crate::{Error, Method, job};
 
-/// A variance counts as seen once it lies this many standard errors above zero.
+/// A mean square counts as seen once it lies this many standard errors above zero.
 const RESOLVED: f64 = 2.0;
 
 /// What [`Estimator::diagnose`](crate::Estimator::diagnose) finds.
@@ -39,6 +40,13 @@ pub struct Diagnosis {
     pub gradient_variance_stderr: Vec<f64>,
     /// Its logarithm, unless it is zero. That also holds a variance that is too small for a double.
     pub log10_gradient_variance: Vec<Option<f64>>,
+    /// The mean square of each derivative, averaged likewise. It is the variance plus the square of
+    /// the mean, which is zero from uniform angles, and it says how strongly training starts.
+    pub gradient_mean_square: Vec<f64>,
+    /// Its standard error.
+    pub gradient_mean_square_stderr: Vec<f64>,
+    /// Its logarithm, unless it is zero.
+    pub log10_gradient_mean_square: Vec<Option<f64>>,
     /// Whether each parameter moves the output.
     pub status: Vec<Status>,
     /// Each parameter's layer, from 0. A new layer begins after entangling gates.
@@ -54,6 +62,12 @@ pub struct Diagnosis {
     pub fluctuation_stderr: Option<f64>,
 }
 
+impl Diagnosis {
+    /// On a barren plateau no mean square gradient reaches this share of the largest squared
+    /// coefficient. One derivative then takes more than 100,000 shots to be seen.
+    pub const PLATEAU: f64 = 1e-5;
+}
+
 /// The size of a light cone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -64,7 +78,7 @@ pub struct ConeSize {
     pub parameters: usize,
 }
 
-/// What is known of a parameter's gradient variance.
+/// What is known of the mean square of a parameter's derivative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -73,35 +87,34 @@ pub enum Status {
     Alive,
     /// It cannot be told from zero: it lies within twice its error.
     BelowResolution,
-    /// It is zero for certain.
+    /// It is zero for certain, wherever the parameters start.
     Dead,
+    /// It vanishes at this start, but not at others. Either it is zero here, or the whole gradient
+    /// is as small as on a plateau.
+    Stationary,
 }
 
 pub(crate) fn diagnose(problem: &Problem) -> Result<Diagnosis, Error> {
     // Only a pursuit of the precision shows whether it ends with the chain or a population.
-    let engine = if problem.settings().aim().is_some() && choice::suits(&Chain, problem).is_ok() {
+    let engine = if let Some(solved) = point::solve(problem)? {
+        solved.engine
+    } else if problem.settings().aim().is_some() && choice::suits(&Chain, problem).is_ok() {
         job::finish(problem)?.engine
     } else {
         choice::solve(problem)?
             .map_or_else(|| choice::sampler(problem), |solved| Ok(solved.engine))?
     };
-    by(engine, problem)
+    by(engine, problem, problem.bound.parameters())
 }
 
-/// The diagnosis of a problem whose kernel this engine gives.
-pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Diagnosis, Error> {
+/// The diagnosis of a problem whose kernel this engine gives. Its first `own` parameters are the
+/// circuit's, and any others stand for a readout.
+pub(crate) fn by(engine: &dyn Engine, problem: &Problem, own: usize) -> Result<Diagnosis, Error> {
     let (bound, variances) = (&problem.bound, variances(engine, problem)?);
-    let exponent = |parameter: usize| {
-        variances.exponents.get(parameter).map_or(0.0, |&exponent| exponent as f64)
-    };
-    // In two steps, as the power alone may be out of range where the product is not.
-    let plain = |(parameter, value): (usize, &f64)| {
-        value
-            * (exponent(parameter) / 2.0).floor().exp2()
-            * (exponent(parameter) / 2.0).ceil().exp2()
-    };
+    let (squares, squares_stderr) = variances.squares();
+    let plain = |(parameter, value): (usize, &f64)| variances.plain(parameter, *value);
     let log10 = |(parameter, value): (usize, &f64)| {
-        (*value > 0.0).then(|| value.log10() + LOG10_2 * exponent(parameter))
+        (*value > 0.0).then(|| value.log10() + LOG10_2 * variances.exponent(parameter))
     };
     // An error that underflows must not read as certainty.
     let error = |entry: (usize, &f64)| {
@@ -114,10 +127,13 @@ pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Diagnosis, Er
         cones: cone_sizes(bound),
         variance_method: variances.method,
         variance_samples: variances.samples,
-        status: status(&variances),
+        status: stationary::statuses(problem, &variances, own)?,
         gradient_variance: variances.values.iter().enumerate().map(plain).collect(),
         gradient_variance_stderr: variances.stderr.iter().enumerate().map(error).collect(),
         log10_gradient_variance: variances.values.iter().enumerate().map(log10).collect(),
+        gradient_mean_square: squares.iter().enumerate().map(plain).collect(),
+        gradient_mean_square_stderr: squares_stderr.iter().enumerate().map(error).collect(),
+        log10_gradient_mean_square: squares.iter().enumerate().map(log10).collect(),
         layers: layers::of_parameters(bound),
         fluctuation: fluctuation.map(|found| found.value),
         fluctuation_stderr: fluctuation.map(|found| found.stderr),
@@ -151,24 +167,32 @@ fn variances(engine: &dyn Engine, problem: &Problem) -> Result<Variances, Error>
     {
         match Chain::variances(problem, job::BRIEF) {
             Err(Error::ChainBudget { .. }) => {}
-            variances => return variances,
+            chain => variances = chain?,
         }
     }
-    if may_underflow {
+    let zeros_are_unsure = match variances.method {
+        Method::Chain => faint::may_fade(problem),
+        _ => may_underflow,
+    };
+    if zeros_are_unsure {
         let steps =
             problem.bound.steps().iter().zip(problem.bound.seen()).filter(|(_, seen)| **seen);
         for parameter in steps.flat_map(|(step, _)| step.parameters()) {
-            variances.stderr[parameter] = variances.stderr[parameter].max(f64::MIN_POSITIVE);
+            let of_squares = variances.mean_squares.as_mut().map(|squares| &mut squares.stderr);
+            for stderr in of_squares.into_iter().chain([&mut variances.stderr]) {
+                stderr[parameter] = stderr[parameter].max(f64::MIN_POSITIVE);
+            }
         }
     }
     Ok(variances)
 }
 
 fn status(variances: &Variances) -> Vec<Status> {
-    let status = |(&variance, &stderr): (&f64, &f64)| match variance > RESOLVED * stderr {
+    let status = |(&square, &stderr): (&f64, &f64)| match square > RESOLVED * stderr {
         true => Status::Alive,
         false if stderr > 0.0 => Status::BelowResolution,
         false => Status::Dead,
     };
-    variances.values.iter().zip(&variances.stderr).map(status).collect()
+    let (squares, stderr) = variances.squares();
+    squares.iter().zip(stderr).map(status).collect()
 }

@@ -8,6 +8,7 @@ pub(crate) mod gradients;
 pub(crate) mod list;
 mod pairs;
 pub(crate) mod paths;
+pub(crate) mod point;
 pub(crate) mod population;
 pub(crate) mod statevector;
 mod sums;
@@ -150,7 +151,9 @@ pub(crate) enum Outcome {
 pub(crate) struct Variances {
     pub(crate) values: Vec<f64>,
     pub(crate) stderr: Vec<f64>,
-    /// Both are in units of 2 to these powers, if there are any.
+    /// The mean squares of the derivatives, unless their means are zero.
+    pub(crate) mean_squares: Option<MeanSquares>,
+    /// All are in units of 2 to these powers, if there are any.
     pub(crate) exponents: Vec<i64>,
     /// What gave them, which need not be the method of the kernel, and from how many samples.
     pub(crate) method: Method,
@@ -160,7 +163,41 @@ pub(crate) struct Variances {
 impl Variances {
     pub(crate) fn exact(values: Vec<f64>) -> Self {
         let stderr = vec![0.0; values.len()];
-        Self { values, stderr, exponents: Vec::new(), method: Method::Exact, samples: 0 }
+        let (mean_squares, exponents) = (None, Vec::new());
+        Self { values, stderr, mean_squares, exponents, method: Method::Exact, samples: 0 }
+    }
+
+    /// The mean squares, and their standard errors.
+    pub(crate) fn squares(&self) -> (&[f64], &[f64]) {
+        match &self.mean_squares {
+            Some(MeanSquares { values, stderr }) => (values, stderr),
+            None => (&self.values, &self.stderr),
+        }
+    }
+
+    /// The power of 2 that is the unit of a parameter's numbers.
+    pub(crate) fn exponent(&self, parameter: usize) -> f64 {
+        self.exponents.get(parameter).map_or(0.0, |&exponent| exponent as f64)
+    }
+
+    /// One of a parameter's numbers as a plain double.
+    pub(crate) fn plain(&self, parameter: usize, value: f64) -> f64 {
+        // In two steps, as the power alone may be out of range where the product is not.
+        let half = self.exponent(parameter) / 2.0;
+        value * half.floor().exp2() * half.ceil().exp2()
+    }
+}
+
+/// For each parameter, the mean square of its derivative and the standard error of that.
+#[derive(Debug)]
+pub(crate) struct MeanSquares {
+    pub(crate) values: Vec<f64>,
+    pub(crate) stderr: Vec<f64>,
+}
+
+impl MeanSquares {
+    pub(crate) fn exact(values: Vec<f64>) -> Self {
+        Self { stderr: vec![0.0; values.len()], values }
     }
 }
 

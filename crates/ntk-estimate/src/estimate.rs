@@ -8,7 +8,7 @@ pub(crate) mod whole;
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use header::Header;
 use qnn_circuit::Class;
@@ -36,9 +36,20 @@ pub struct Estimate {
     pub(crate) samples: u64,
     pub(crate) guarantee: Option<Guarantee>,
     pub(crate) solution: Arc<dyn Solution>,
+    /// Its [precision](Self::precision), once that has been measured.
+    pub(crate) precision: OnceLock<f64>,
 }
 
 impl Estimate {
+    pub(crate) fn new(
+        header: Header,
+        samples: u64,
+        guarantee: Option<Guarantee>,
+        solution: Arc<dyn Solution>,
+    ) -> Self {
+        Self { header, samples, guarantee, solution, precision: OnceLock::new() }
+    }
+
     /// The method that ran, which is never [`Method::Auto`]. Of several [groups](Self::into_groups)
     /// of outputs, it is that of the one with the most samples.
     pub fn method(&self) -> Method {
@@ -110,31 +121,39 @@ impl Estimate {
         self.guarantee
     }
 
-    /// The rms error of K over its rms entry, judged by the first 32 rows. It is infinite if no
-    /// sample saw anything. Above the [aim](crate::Settings::aim), the budget has ended first.
+    /// Whether rare draws carry the kernel of some row, and too few have come to tell its error.
+    /// The standard errors of that row are then infinite, and so is the [precision](Self::precision).
+    pub fn has_unknown_error(&self) -> bool {
+        self.parts().any(|part| part.has_unknown_error())
+    }
+
+    /// The solution of each group of outputs, without the bias.
+    fn parts(&self) -> impl Iterator<Item = &Arc<dyn Solution>> {
+        let own = std::slice::from_ref(&self.solution);
+        self.joined().map_or(own, |joined| &joined.solutions).iter()
+    }
+
+    /// The rms error of K over its rms entry. It is infinite if no sample saw anything, or an error
+    /// is unknown. Above the [aim](crate::Settings::aim), the budget has ended first.
     /// Of several groups of outputs it is the worst, and a bias does not count.
     ///
     /// # Errors
     /// As [`block`](Self::block).
     pub fn precision(&self) -> Result<f64, Error> {
-        let own = std::slice::from_ref(&self.solution);
-        let mut parts = self.joined().map_or(own, |joined| &joined.solutions).iter();
-        parts.try_fold(0.0, |worst: f64, part| Ok(worst.max(precision::measure(&**part)?)))
+        if let Some(&known) = self.precision.get() {
+            return Ok(known);
+        }
+        let worse =
+            |worst: f64, part: &Arc<_>| precision::measure(&**part).map(|own| own.max(worst));
+        let worst = self.parts().try_fold(0.0, worse)?;
+        Ok(*self.precision.get_or_init(|| worst))
     }
 
     /// log₁₀ of about the largest entry of K, if that is too small for a double. The matrices then
-    /// hold zeros, or values that have lost their digits.
+    /// hold zeros, or values that have lost their digits. Where nothing tells how small K is, this
+    /// is the least that a double holds.
     pub fn underflow(&self) -> Option<f64> {
         self.solution.log10_size().filter(|&size| size < UNDERFLOW)
-    }
-
-    /// log₁₀ of about the largest entry of the circuit's K, if the 1 that a bias adds drowns it.
-    #[doc(hidden)]
-    pub fn drowned_by_bias(&self) -> Option<f64> {
-        // A solve on n rows cannot tell eigenvalues below about 10⁻¹⁵ n² from zero beside that 1.
-        let least = 2.0 * (self.rows() as f64).log10() - f64::from(f64::DIGITS);
-        let has_bias = self.joined().is_some_and(|joined| joined.grouping.has_bias);
-        self.solution.log10_size().filter(|&size| has_bias && size < least)
     }
 
     /// The estimate of a multiple of the network whose kernel does not [`underflow`](Self::underflow).
@@ -187,12 +206,12 @@ impl Estimate {
     /// # Errors
     /// [`Error::Setting`] if there are fewer inputs than that, and [`Error::Underflow`].
     pub fn into_prior(self, train_rows: usize) -> Result<Box<dyn Prior>, Error> {
-        if self.joined().is_none_or(|joined| joined.solutions.len() == 1) {
-            return Ok(self.into_groups(train_rows)?.swap_remove(0).prior);
+        match self.joined().filter(|joined| joined.solutions.len() > 1) {
+            Some(joined) => {
+                self.check_can_train(train_rows).and_then(|()| joined.prior(train_rows))
+            }
+            None => Ok(self.into_groups(train_rows)?.swap_remove(0).prior),
         }
-        self.check_can_train(train_rows)?;
-        let rows = train_rows * self.outputs();
-        Ok(prior::of(self.solution, rows))
     }
 
     /// The same in groups of outputs that have no kernel between them, and so can be solved apart.
@@ -202,7 +221,7 @@ impl Estimate {
     pub fn into_groups(self, train_rows: usize) -> Result<Vec<OutputGroup>, Error> {
         self.check_can_train(train_rows)?;
         Ok(match self.joined() {
-            Some(joined) => joined.priors(train_rows),
+            Some(joined) => joined.priors(train_rows)?,
             None => {
                 vec![OutputGroup { outputs: vec![0], prior: prior::of(self.solution, train_rows) }]
             }

@@ -154,7 +154,7 @@ impl Estimator {
             Task::Outputs(outputs) => return outputs.estimate_and_diagnose(),
         };
         let job::Finished { engine, estimate, .. } = job::finish(&problem)?;
-        Ok((estimate, diagnosis::by(engine, &problem)?))
+        Ok((estimate, diagnosis::by(engine, &problem, problem.bound.parameters())?))
     }
 
     /// What `solve` makes of an estimate. Beside its result it may give a factor by which the

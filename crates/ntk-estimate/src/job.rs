@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pursuit::Pursuit;
 
-use crate::engine::choice;
+use crate::engine::{choice, faint, point};
 use crate::precision::BUDGET;
 use crate::problem::Problem;
 use crate::{Error, Estimate, Method, Run};
@@ -42,6 +42,14 @@ pub(crate) fn finish_each(problems: &[Problem]) -> Result<Vec<Finished>, Error> 
 }
 
 fn finish_once(problem: &Problem) -> Result<Finished, Error> {
+    let finished = compute(problem)?;
+    Ok(Finished { estimate: faint::checked(finished.estimate, problem)?, ..finished })
+}
+
+fn compute(problem: &Problem) -> Result<Finished, Error> {
+    if let Some(solved) = point::solve(problem)? {
+        return Ok(Finished::at_once(solved, problem));
+    }
     if let Some(target) = problem.settings().aim() {
         return Pursuit::new(problem, target, 0.0).finish();
     }

@@ -5,12 +5,11 @@
 //! added afterwards. The groups' [solutions](solution), [samples](tally) and [diagnoses](diagnosis)
 //! are then joined.
 
-mod bias;
 mod diagnosis;
 pub(crate) mod solution;
 pub(crate) mod tally;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use qnn_circuit::internal::Survey;
 use qnn_circuit::{Init, Model};
@@ -124,11 +123,13 @@ impl Outputs {
         let solutions = parts().map(|part| Arc::clone(&part.solution)).collect();
         let mut joined = Joined::new(self.grouping.clone(), solutions);
         joined.mixes_methods = parts().any(|part| part.method() != hardest.method());
+        let measured = parts().try_fold(0.0, |worst, part| Some(part.precision.get()?.max(worst)));
         Estimate {
+            precision: measured.map_or_else(OnceLock::new, OnceLock::from),
             header: self.header(hardest.method()),
             guarantee: parts().map(Estimate::guarantee).fold(hardest.guarantee, worst),
             solution: Arc::new(joined),
-            ..hardest.clone()
+            samples: hardest.samples,
         }
     }
 

@@ -1,8 +1,13 @@
 //! What a kernel's errors are aimed at, how they are measured, and how much work they may take.
 
+use std::ops::Range;
+
+use rand::Rng;
+
 use crate::engine::Cost;
-use crate::estimate::solution::{Matrices, Solution};
-use crate::{Error, Method, Settings};
+use crate::estimate::solution::Solution;
+use crate::random::{Purpose, stream};
+use crate::{Error, Estimate, Method, Settings};
 
 /// What `auto` aims at if nothing else is asked for.
 const DEFAULT_PRECISION: f64 = 0.01;
@@ -10,8 +15,15 @@ const DEFAULT_PRECISION: f64 = 0.01;
 /// The operations of a [`Cost`] that a precision may take: about half a minute of one core.
 pub(crate) const BUDGET: f64 = 3e9;
 
-/// The errors are measured among this many rows, so that looking costs little beside the work.
-const WATCHED: usize = 32;
+/// Up to this many rows, the errors are measured on the whole matrix. More are cut into strips of
+/// this many, so that the cost is in proportion to the rows.
+const WHOLE: usize = 64;
+const STRIP: usize = 16;
+
+/// If rows times features are more than this, only a random part of the strips is looked at, but
+/// never fewer than these.
+const MOST_VALUES: usize = 50_000_000;
+const FEWEST_STRIPS: usize = 64;
 
 /// Each look takes the samples that seem to be needed and this factor more, since that forecast
 /// is itself noisy. It multiplies them by no more than the end of this range, and if the budget
@@ -38,20 +50,52 @@ impl Settings {
     }
 }
 
-/// The matrices on the first few rows.
-pub(crate) fn watched(solution: &dyn Solution) -> Result<Matrices, Error> {
-    let rows = 0..solution.mean().values.len().min(WATCHED);
-    solution.block(rows.clone(), rows)
+/// A block of the kernel that stands for so many `copies` of its size.
+pub(crate) struct Watched {
+    pub(crate) rows: Range<usize>,
+    pub(crate) columns: Range<usize>,
+    copies: f64,
 }
 
-/// The rms error of K over its rms entry. It is infinite if nothing has been seen, and zero if K is
-/// zero for certain.
+/// Blocks that stand for the whole kernel: each strip with itself, and with a random other one.
+pub(crate) fn watched(solution: &dyn Solution) -> Vec<Watched> {
+    let rows = solution.mean().values.len();
+    if rows <= WHOLE {
+        return vec![Watched { rows: 0..rows, columns: 0..rows, copies: 1.0 }];
+    }
+    let mut strips = Vec::from_iter((0..rows).step_by(STRIP).map(|at| at..rows.min(at + STRIP)));
+    let (mut random, others) = (stream(0, Purpose::Probes, 1, 0), (strips.len() - 1) as f64);
+    strips.sort_by_cached_key(|_| random.next_u64());
+    strips.truncate((MOST_VALUES / (STRIP * solution.features()).max(1)).max(FEWEST_STRIPS));
+    let blocks = |(own, next): (&Range<usize>, &Range<usize>)| {
+        [(own, 1.0), (next, others)].map(|(columns, copies)| Watched {
+            rows: own.clone(),
+            columns: columns.clone(),
+            copies,
+        })
+    };
+    strips.iter().zip(strips.iter().cycle().skip(1)).flat_map(blocks).collect()
+}
+
+/// The rms error of K over its rms entry. It is infinite if nothing has been seen or an error is
+/// unknown, and zero if K is certain.
 pub(crate) fn measure(solution: &dyn Solution) -> Result<f64, Error> {
+    if solution.has_unknown_error() {
+        return Ok(f64::INFINITY);
+    }
     let magnified = solution.magnified();
     let solution = magnified.as_deref().unwrap_or(solution);
-    let block = watched(solution)?;
-    let error = block.stderr.norm_l2();
-    Ok(if error == 0.0 { 0.0 } else { error / block.ntk.norm_l2() })
+    let (mut error, mut size) = (0.0, 0.0);
+    for Watched { rows, columns, copies } in watched(solution) {
+        let block = solution.block(rows, columns)?;
+        error = f64::hypot(error, copies.sqrt() * block.stderr.norm_l2());
+        size = f64::hypot(size, copies.sqrt() * block.ntk.norm_l2());
+        // The errors of a result that is not exact have a floor in every entry.
+        if error == 0.0 {
+            return Ok(0.0);
+        }
+    }
+    Ok(error / size)
 }
 
 /// With real-valued inputs, the first samples may meet this many times the features of their [`Cost`].
@@ -70,6 +114,8 @@ pub(crate) struct Standing {
     pub(crate) samples: u64,
     /// As [`measure`] gives it.
     pub(crate) error: f64,
+    /// Whether rare draws have been met or are known of, so that more samples will tell.
+    pub(crate) awaits_rare_draws: bool,
     /// The operations of one sample, with those of the features that it has brought so far.
     operations: f64,
     bytes: f64,
@@ -77,7 +123,8 @@ pub(crate) struct Standing {
 
 impl Standing {
     /// After so many `samples`, of which `each` has this cost.
-    pub(crate) fn new(solution: &dyn Solution, samples: u64, each: Cost) -> Result<Self, Error> {
+    pub(crate) fn new(estimate: &Estimate, samples: u64, each: Cost) -> Result<Self, Error> {
+        let solution = &estimate.solution;
         let (rows, features) = (solution.mean().values.len() as f64, solution.features() as f64);
         // With more rows than features, the solve takes products of features instead.
         let feature = FEATURE + FEATURE_PRODUCT * rows * rows.min(features);
@@ -85,7 +132,8 @@ impl Standing {
         let operations = each.operations + feature * per_sample;
         Ok(Self {
             samples,
-            error: measure(solution)?,
+            error: estimate.precision()?,
+            awaits_rare_draws: estimate.has_unknown_error(),
             operations,
             bytes: FEATURE_BYTES * per_sample,
         })

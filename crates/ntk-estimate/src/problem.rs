@@ -51,6 +51,11 @@ impl Problem {
         self.laws.iter().all(Distribution::is_full_turn)
     }
 
+    /// Whether there are parameters, and none has any spread.
+    pub(crate) fn starts_at_one_point(&self) -> bool {
+        !self.laws.is_empty() && self.laws.iter().all(Distribution::is_point)
+    }
+
     /// For the engines that take no noise.
     pub(crate) fn refuse_noise(&self) -> Result<(), Refusal> {
         let noise = self.bound.facts().channels.first();

@@ -19,6 +19,7 @@ use sha2::{Digest, Sha256};
 use shard::{Ledger, Shard};
 use tally::Sampler;
 
+use crate::engine::gradients::saturation;
 use crate::engine::{Cost, Engine, Outcome, choice};
 use crate::estimate::header::Header;
 use crate::outputs::Outputs;
@@ -121,6 +122,7 @@ impl Run {
         let contents = Contents {
             fingerprint: hasher.finalize().into(),
             recipe: None,
+            rare_draw: saturation::rare_draw(problem)?,
             header: Header::new(&problem.bound, method, settings.seed),
             goal: match settings.epsilon {
                 Some(_) => Look::first_from(layout.stripe, 0),
@@ -334,10 +336,10 @@ impl Run {
 
     /// The estimate from the samples so far.
     pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
-        let Contents { tally, header, .. } = &self.contents;
+        let Contents { tally, header, rare_draw, .. } = &self.contents;
         let (samples, guarantee) = self.contents.standing()?;
-        let solution = tally.solution(samples, header.seed);
-        Ok(Estimate { header: header.clone(), samples, guarantee, solution })
+        let solution = tally.solution(samples, header.seed, *rare_draw);
+        Ok(Estimate::new(header.clone(), samples, guarantee, solution))
     }
 
     /// The bytes of its [`checkpoint`](Self::checkpoint), without a copy of the sums.

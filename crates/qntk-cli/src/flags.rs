@@ -79,7 +79,7 @@ pub(crate) struct EstimateFlags {
     /// The distribution of the parameters, or of one family: uniform, uniform:LOW:HIGH, normal:SIGMA or normal:MEAN:SIGMA; may be repeated [default: uniform]
     #[arg(long, value_name = "[FAMILY=]DISTRIBUTION", value_parser = distribution)]
     pub(crate) init: Vec<String>,
-    /// One number for each parameter, in the order declared, that is added to its draw
+    /// One number for each parameter, by name or in the order declared, that is added to its draw
     #[arg(long, value_name = "CSV")]
     pub(crate) centre: Option<PathBuf>,
 }
@@ -138,10 +138,11 @@ impl EstimateFlags {
             Method::Chain => "the chain takes no samples",
             _ => return,
         };
+        // A method that samples is exact only from a start with no spread.
+        let could_sample = [Method::Auto, method].contains(&self.method.unwrap_or_default());
+        let advice = if could_sample { "; --method sample would sample" } else { "" };
         for (flag, _) in flags.iter().chain(also).filter(|(_, given)| *given) {
-            console::warn(format!(
-                "{flag} has no effect, as {cause}; --method sample would sample"
-            ));
+            console::warn(format!("{flag} has no effect, as {cause}{advice}"));
         }
     }
 }
@@ -208,7 +209,7 @@ pub(crate) struct TrainFlags {
     /// [default: the last]
     #[arg(long, value_name = "COLUMN")]
     pub(crate) label: Vec<String>,
-    /// Take the labels as class names, and fit them one-hot
+    /// Take the labels as class names
     #[arg(long)]
     pub(crate) classify: bool,
 }

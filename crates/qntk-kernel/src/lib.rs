@@ -6,9 +6,11 @@
 //! |---|---|
 //! | [`Kernel`] | A kernel as a function of its inputs. [`Linear`] and [`Rbf`] are two. |
 //! | [`Prior`] | A kernel evaluated on training and test rows. [`Blocks`] holds plain matrices, and [`Factored`] features. |
+//! | [`Biased`] | Any prior with a trainable constant on each output. |
 //! | [`Spectrum`] | The eigendecomposition of a Gram matrix, with its rank. |
 //! | [`dense`] | Matrix products whose bits do not depend on the number of threads. |
 
+mod bias;
 mod classical;
 pub mod dense;
 mod eigen;
@@ -23,6 +25,7 @@ pub mod solve;
 mod spectrum;
 mod view;
 
+pub use bias::{Bias, Biased};
 pub use classical::{Linear, Rbf};
 pub use error::Error;
 pub use factored::Factored;

@@ -2,7 +2,7 @@ use std::fmt::Debug;
 use std::ops::Range;
 
 use crate::dense::check_finite;
-use crate::{Error, Mat, MatRef};
+use crate::{Bias, Error, Mat, MatRef};
 
 /// A network before training, seen on training rows X and test rows x: its tangent kernel K,
 /// its mean m and, where known, its covariance K₀.
@@ -54,6 +54,11 @@ pub trait Prior: Debug + Send + Sync {
     /// the largest. K may then have negative eigenvalues to match.
     fn rounding(&self) -> f64 {
         0.0
+    }
+
+    /// The bias and the rest, if the prior is [`Biased`](crate::Biased).
+    fn bias(&self) -> Option<Bias<'_>> {
+        None
     }
 }
 

@@ -8,17 +8,24 @@
 mod band;
 mod cholesky;
 pub mod entrywise;
+mod graded;
 mod gram;
 mod krylov;
 mod meter;
+mod reflections;
 mod stream;
 mod system;
 mod unseen;
+mod weighted;
 
 pub use cholesky::Cholesky;
+pub use graded::{BiasModes, Graded};
 pub use krylov::{Krylov, Modes, Signs, orthonormal};
 pub use meter::{Cost, Meter, Supervisor};
 pub use stream::{Stream, ranges};
-pub use system::{Shortcut, Side, System, Weighted, checked_deviations};
+pub use system::{Shortcut, Side, System, checked_deviations};
+pub use weighted::Weighted;
+
+pub use crate::spectrum::Eigenbasis;
 
 type Result<T> = std::result::Result<T, crate::Error>;

@@ -29,29 +29,7 @@ impl Spectrum {
     /// # Errors
     /// If the matrix is not square, finite, symmetric and positive semidefinite, or is too large.
     pub fn new(gram: MatRef<'_, f64>) -> Result<Self, Error> {
-        Self::of_rounded(gram, 0.0)
-    }
-
-    /// As [`new`](Self::new), for a matrix whose entries are off by up to `rounding` times the
-    /// largest. Negative eigenvalues that this explains are taken as zero.
-    ///
-    /// # Errors
-    /// As [`new`](Self::new).
-    #[doc(hidden)]
-    pub fn of_rounded(gram: MatRef<'_, f64>, rounding: f64) -> Result<Self, Error> {
-        let size = gram.nrows();
-        check_size(size, size)?;
-        let scale = check_gram(gram)?;
-        if scale < f64::MIN_POSITIVE {
-            return Ok(Self {
-                values: vec![0.0; size],
-                vectors: Mat::identity(size, size),
-                rank: 0,
-            });
-        }
-
-        let (mut values, vectors) = decompose(gram * Scale(1.0 / scale))?;
-        let rank = settle(&mut values, scale, rounding)?;
+        let Eigenbasis { values, vectors, rank, .. } = Eigenbasis::new(gram, 0.0, 0.0)?;
         Ok(Self { values, vectors, rank })
     }
 
@@ -92,18 +70,53 @@ impl Spectrum {
     }
 }
 
+/// A [`Spectrum`] as the solves take it.
+#[derive(Debug)]
+pub struct Eigenbasis {
+    /// All eigenvalues, largest first. Those past the rank are zero.
+    pub values: Vec<f64>,
+    /// The eigenvectors, as columns in that order.
+    pub vectors: Mat<f64>,
+    /// The number of eigenvalues that differ from zero.
+    pub rank: usize,
+    /// The size of which the eigenvalues' rounding is a share: λ_max, unless a bias dominates.
+    pub scale: f64,
+}
+
+impl Eigenbasis {
+    /// The entries are off by up to `rounding` times the largest, and negative eigenvalues that this
+    /// explains are taken as zero. The matrix may be a part of one whose norm is `whole`.
+    pub(crate) fn new(gram: MatRef<'_, f64>, rounding: f64, whole: f64) -> Result<Self, Error> {
+        let size = gram.nrows();
+        check_size(size, size)?;
+        let unit = check_gram(gram)?;
+        if unit < f64::MIN_POSITIVE {
+            let (values, vectors) = (vec![0.0; size], Mat::identity(size, size));
+            return Ok(Self { values, vectors, rank: 0, scale: whole });
+        }
+        let (mut values, vectors) = decompose(gram * Scale(1.0 / unit))?;
+        let rank = settle(&mut values, unit, rounding, whole)?;
+        Ok(Self { scale: values[0].max(whole), values, vectors, rank })
+    }
+}
+
 /// The share of λ_max below which an eigenvalue of a matrix of this `size` counts as zero.
 pub(crate) fn zero_share(size: usize) -> f64 {
     ROUNDING_MARGIN * size as f64 * f64::EPSILON
 }
 
-/// Multiplies eigenvalues by the `scale` of their matrix, sets those to zero that cannot be told
-/// from it, and counts the others.
-pub(crate) fn settle(values: &mut [f64], scale: f64, rounding: f64) -> Result<usize, Error> {
-    values.iter_mut().for_each(|value| *value *= scale);
+/// Multiplies eigenvalues by the `unit` of their matrix, sets those to zero that cannot be told
+/// from it, and counts the others. The other arguments are those of [`Eigenbasis::new`].
+pub(crate) fn settle(
+    values: &mut [f64],
+    unit: f64,
+    rounding: f64,
+    whole: f64,
+) -> Result<usize, Error> {
+    values.iter_mut().for_each(|value| *value *= unit);
     check_finite("the spectrum", crate::rows(values, 1)?)?;
-    let (size, largest, smallest) = (values.len(), values[0], values[values.len() - 1]);
-    if smallest < -ROUNDING * largest - rounding * size as f64 * scale {
+    let (size, largest, smallest) = (values.len(), values[0].max(whole), values[values.len() - 1]);
+    if smallest < -ROUNDING * largest - rounding * size as f64 * unit.max(whole) {
         return Err(Error::NotPositive(smallest));
     }
     // A negative eigenvalue shows how large the rounding in the entries really is.

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 use qntk::ntk_estimate::{Checkpoint, Shard};
-use qntk::{Estimate, Estimator, KernelReport, Predictor, Split};
+use qntk::{Estimate, Estimator, KernelReport, Outcome, PredictJob, PredictOptions, Split};
 
 use crate::arrays::{Labels, Matrix};
 use crate::model::Model;
@@ -51,7 +51,11 @@ pub(crate) fn kernel(
             (None, _) => qntk::kernel(estimator, x.0.as_ref(), y.as_ref().map(|y| y.0.as_ref()))?,
             (Some(bytes), y) => {
                 let first_rows = y.as_ref().map(|_| x.0.nrows());
-                KernelReport::within(&read(&bytes)?, first_rows, &estimator.allowance())?
+                let estimate = read(&bytes)?;
+                let mut report =
+                    KernelReport::within(&estimate, first_rows, &estimator.allowance())?;
+                report.add_doubts(&estimate, estimator.settings())?;
+                report
             }
         })
     })
@@ -88,60 +92,65 @@ impl Tables {
     }
 }
 
-/// A report for each way of training, all from one kernel.
+/// A prediction for each way of training, all from one kernel.
+#[derive(FromPyObject)]
+pub(crate) struct Predictions {
+    tables: Tables,
+    trainings: Vec<Training>,
+    mean_only: bool,
+    wants_predictor: bool,
+}
+
+impl Predictions {
+    fn with_job<T>(
+        self,
+        estimator: &Estimator,
+        settings: &Settings,
+        work: impl FnOnce(PredictJob<'_>, &[PredictOptions]) -> qntk::Result<T>,
+    ) -> qntk::Result<T> {
+        let options = self.trainings.iter().map(|training| training.options(settings));
+        let options = options.collect::<qntk::Result<Vec<_>>>()?;
+        self.tables.with_split(|split| {
+            let job = PredictJob::new(estimator, split).with_mean_only(self.mean_only);
+            work(job.with_predictor(self.wants_predictor), &options)
+        })
+    }
+}
+
+/// Each report, with its saved predictor if that is wanted.
 #[pyfunction]
 pub(crate) fn predict(
     model: &Bound<'_, Model>,
     settings: Settings,
-    trainings: Vec<Training>,
-    tables: Tables,
+    predictions: Predictions,
     checkpoint: Option<PyBackedBytes>,
-) -> PyResult<Vec<Report>> {
+) -> PyResult<Vec<(Report, Option<Vec<u8>>)>> {
     estimate(model, settings, move |estimator, settings| {
-        tables.with_split(|split| {
-            let estimate = kernel_of(estimator, split, checkpoint)?;
-            let report = |(training, estimate): (&Training, _)| {
-                let options = training.options(settings)?;
-                if training.mean_only {
-                    return Report::of_mean(qntk::predict_mean(
-                        estimator,
-                        Some(estimate),
-                        split,
-                        &options,
-                    )?);
-                }
-                Report::of_prediction(qntk::predict_with(estimator, estimate, split, &options)?)
-            };
-            trainings
-                .iter()
-                .zip(std::iter::repeat_n(estimate, trainings.len()))
-                .map(report)
-                .collect()
-        })
+        let estimate = checkpoint.map(|bytes| read(&bytes)).transpose()?;
+        let outcomes = predictions.with_job(estimator, settings, |job, options| {
+            job.with_estimate(estimate).run_each(options)
+        })?;
+        let convert = |Outcome { prediction, predictor, .. }| {
+            Ok((
+                Report::of_prediction(prediction)?,
+                predictor.map(|fit| fit.to_bytes()).transpose()?,
+            ))
+        };
+        outcomes.into_iter().map(convert).collect()
     })
 }
 
-fn kernel_of(
-    estimator: &Estimator,
-    split: Split<'_>,
-    checkpoint: Option<PyBackedBytes>,
-) -> qntk::Result<Estimate> {
-    match checkpoint {
-        None => Ok(estimator.estimate(split.inputs()?.as_ref())?),
-        Some(bytes) => read(&bytes),
-    }
-}
-
-/// Refuses what `predict` would refuse only once it had its kernel.
+/// Refuses what `predict` would refuse only once a saved run had ended.
 #[pyfunction]
 pub(crate) fn check_prediction(
     model: &Bound<'_, Model>,
     settings: Settings,
-    training: Training,
-    tables: Tables,
+    predictions: Predictions,
 ) -> PyResult<()> {
     estimate(model, settings, move |estimator, settings| {
-        tables.with_split(|split| training.options(settings)?.check_for(estimator, split))
+        predictions.with_job(estimator, settings, |job, options| {
+            options.iter().try_for_each(|options| job.check(options))
+        })
     })
 }
 
@@ -166,31 +175,6 @@ pub(crate) fn train(
             Ok((Report::of_training(report)?, circuits))
         },
     )
-}
-
-/// A saved predictor, and the report of its fit.
-#[pyfunction]
-pub(crate) fn fit(
-    model: &Bound<'_, Model>,
-    settings: Settings,
-    training: Training,
-    tables: Tables,
-    checkpoint: Option<PyBackedBytes>,
-) -> PyResult<(Vec<u8>, Report)> {
-    estimate(model, settings, move |estimator, settings| {
-        let options = training.options(settings)?;
-        tables.with_split(|split| {
-            options.check_for(estimator, split)?;
-            let estimate = kernel_of(estimator, split, checkpoint)?;
-            if training.mean_only {
-                let (predictor, report) =
-                    Predictor::fit_mean(estimator, Some(estimate), split, &options)?;
-                return Ok((predictor.to_bytes()?, Report::of_mean(report)?));
-            }
-            let (predictor, report) = Predictor::fit_from(estimator, estimate, split, &options)?;
-            Ok((predictor.to_bytes()?, Report::of_prediction(report)?))
-        })
-    })
 }
 
 #[pyfunction]

@@ -26,13 +26,13 @@ mod _native {
 
     #[pymodule_export]
     use crate::jobs::{
-        audit_circuit, audit_features, check_kernel, check_prediction, fit, inspect, kernel, merge,
+        audit_circuit, audit_features, check_kernel, check_prediction, inspect, kernel, merge,
         predict, resume, shard, train,
     };
     #[pymodule_export]
     use crate::lock::Lock;
     #[pymodule_export]
-    use crate::model::{Model, ansatz, chosen_columns, missing_classes};
+    use crate::model::{Model, ansatz, chosen_columns, match_parameters, missing_classes};
     #[pymodule_export]
     use crate::options::byte_count;
     #[pymodule_export]

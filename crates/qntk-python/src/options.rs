@@ -26,10 +26,13 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    pub(crate) fn memory(&self) -> u64 {
+        self.memory.unwrap_or(qntk::Settings::default().memory)
+    }
+
     /// What work without an estimator may take.
     pub(crate) fn allowance(&self, stop: Stop) -> Allowance {
-        let memory = self.memory.unwrap_or(qntk::Settings::default().memory);
-        Allowance::new(Budget::new(memory)).with_progress(stop.callback())
+        Allowance::new(Budget::new(self.memory())).with_progress(stop.callback())
     }
 
     pub(crate) fn estimator(&self, model: Arc<Model>, stop: Stop) -> Result<Estimator> {
@@ -41,7 +44,7 @@ impl Settings {
         (settings.samples, settings.epsilon) = (self.samples, self.epsilon);
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.memory = self.memory.unwrap_or(settings.memory);
+        settings.memory = self.memory();
         Ok(Estimator::new(model, settings).with_progress(stop.callback()))
     }
 }
@@ -50,11 +53,10 @@ impl Settings {
 pub(crate) struct Training {
     time: f64,
     learning_rate: f64,
-    ridge: String,
+    ridge: Option<String>,
     baselines: bool,
     check: usize,
     solver: String,
-    pub(crate) mean_only: bool,
 }
 
 impl Training {
@@ -64,10 +66,8 @@ impl Training {
             .with_learning_rate(self.learning_rate)
             .with_baselines(self.baselines)
             .with_check(self.check);
-        (options.ridge, options.solver) = (self.ridge.parse()?, self.solver.parse()?);
-        if self.mean_only {
-            options.check_mean_only()?;
-        }
+        options.ridge = self.ridge.as_deref().map(str::parse).transpose()?;
+        options.solver = self.solver.parse()?;
         options.epsilon = settings.epsilon.unwrap_or(options.epsilon);
         options.delta = settings.delta.unwrap_or(options.delta);
         options.check().map(|()| options)

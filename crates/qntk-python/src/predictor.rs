@@ -3,30 +3,43 @@
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use qntk::columns::{Columns, Role, Wanted};
-use qntk::{Predictor, Provenance};
+use qntk::{Prediction, Predictor, Provenance};
 
 use crate::arrays::{Labels, Matrix};
+use crate::options::Settings;
 use crate::report::Report;
 use crate::worker::{exception, run};
 
+/// Runs `work` on a saved predictor, with the caller's threads and memory.
+fn with_predictor<T: Send + 'static>(
+    py: Python<'_>,
+    predictor: PyBackedBytes,
+    settings: Settings,
+    work: impl FnOnce(&Predictor) -> qntk::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    run(py, settings.threads, move |stop| {
+        let predictor = Predictor::from_bytes(&predictor)?.with_memory(settings.memory());
+        work(&predictor.with_progress(stop.callback()))
+    })
+}
+
 /// The report of a saved predictor on new rows, scored against any labels.
 #[pyfunction]
-#[pyo3(signature = (predictor, rows, threads, labels = None, mean_only = false))]
+#[pyo3(signature = (predictor, rows, settings, labels = None, mean_only = false))]
 pub(crate) fn apply(
     py: Python<'_>,
     predictor: PyBackedBytes,
     rows: Matrix,
-    threads: Option<usize>,
+    settings: Settings,
     labels: Option<Labels>,
     mean_only: bool,
 ) -> PyResult<Report> {
-    run(py, threads, move |stop| {
-        let predictor = Predictor::from_bytes(&predictor)?.with_progress(stop.callback());
+    with_predictor(py, predictor, settings, move |predictor| {
         let (rows, labels) = (rows.0.as_ref(), labels.map(Into::into));
-        match mean_only {
-            true => Report::of_mean(predictor.predict_mean(rows, labels.as_ref())?),
-            false => Report::of_prediction(predictor.predict(rows, labels.as_ref())?),
-        }
+        Report::of_prediction(match mean_only {
+            true => Prediction::Mean(predictor.predict_mean(rows, labels.as_ref())?.into()),
+            false => Prediction::Whole(predictor.predict(rows, labels.as_ref())?.into()),
+        })
     })
 }
 
@@ -36,10 +49,9 @@ pub(crate) fn mean(
     py: Python<'_>,
     predictor: PyBackedBytes,
     rows: Matrix,
-    threads: Option<usize>,
+    settings: Settings,
 ) -> PyResult<Matrix> {
-    run(py, threads, move |stop| {
-        let predictor = Predictor::from_bytes(&predictor)?.with_progress(stop.callback());
+    with_predictor(py, predictor, settings, move |predictor| {
         predictor.mean(rows.0.as_ref()).map(Matrix)
     })
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyType};
 use qntk::qntk_plot::Figure;
 use qntk::report::{self, Column, Sheet};
-use qntk::{KernelReport, Mat, MeanReport, Plot, PredictReport, Spelling, TrainReport};
+use qntk::{KernelReport, Mat, Plot, Prediction, Spelling, TrainReport};
 
 use crate::arrays::Matrix;
 
@@ -38,17 +38,20 @@ impl Report {
         this.with_json(&report)
     }
 
-    pub(crate) fn of_prediction(mut report: PredictReport) -> qntk::Result<Self> {
-        let mut this = Self::without_json(&report, report::Report::sheet(&report));
-        this.take("mean", &mut report.mean);
-        this.take("stderr", &mut report.stderr);
-        this.with_json(&report)
-    }
-
-    pub(crate) fn of_mean(mut report: MeanReport) -> qntk::Result<Self> {
-        let mut this = Self::without_json(&report, report::Report::sheet(&report));
-        this.take("mean", &mut report.mean);
-        this.with_json(&report)
+    pub(crate) fn of_prediction(prediction: Prediction) -> qntk::Result<Self> {
+        match prediction {
+            Prediction::Whole(mut report) => {
+                let mut this = Self::without_json(&*report, report::Report::sheet(&*report));
+                this.take("mean", &mut report.mean);
+                this.take("stderr", &mut report.stderr);
+                this.with_json(&report)
+            }
+            Prediction::Mean(mut report) => {
+                let mut this = Self::without_json(&*report, report::Report::sheet(&*report));
+                this.take("mean", &mut report.mean);
+                this.with_json(&report)
+            }
+        }
     }
 
     pub(crate) fn of_training(mut report: TrainReport) -> qntk::Result<Self> {

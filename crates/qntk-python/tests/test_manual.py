@@ -1,20 +1,42 @@
 import re
+import shutil
 
 import numpy as np
 import pytest
 import qntk
 
 PROMISE = re.compile(r"print\(.*\)  # (.*)")
+PAGES = ["docs/python.md", "docs/starts.md", "docs/outputs.md", "crates/qntk-python/README.md"]
+RELEASED = ["python", "starts", "outputs", "qntk-python", "tutorial", "notebook"]
+
+
+def programs(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.filterwarnings("ignore:the labels cannot be fitted exactly")
-@pytest.mark.parametrize(
-    "page", ["docs/python.md", "docs/starts.md", "docs/outputs.md", "crates/qntk-python/README.md"]
-)
+@pytest.mark.parametrize("page", PAGES)
 def test_the_code_runs_and_prints_what_its_comments_say(root, page, monkeypatch, capsys):
     monkeypatch.chdir(root)
-    blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text("utf-8"), re.DOTALL)
+    blocks = programs(root / page)
     assert any(PROMISE.search(block) for block in blocks)
+    run(blocks, capsys)
+
+
+@pytest.mark.filterwarnings("ignore::qntk.QntkWarning")
+@pytest.mark.parametrize("page", RELEASED)
+def test_so_does_that_of_the_last_release(root, page, tmp_path, monkeypatch, capsys):
+    for folder in "cases", "data":
+        shutil.copytree(root / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    blocks = programs(root / f"compatibility/manual/{page}.md")
+    assert blocks
+    # A page that has not changed is run above.
+    if blocks not in [programs(root / current) for current in PAGES]:
+        run(blocks, capsys)
+
+
+def run(blocks, capsys):
     namespace = {"__name__": "__main__"}
     for block in blocks:
         exec(block, namespace)

@@ -16,9 +16,12 @@ from qiskit_aer import noise as aer
 from qiskit_machine_learning.algorithms import VQC, VQR
 from qiskit_machine_learning.neural_networks import SamplerQNN
 from qiskit_machine_learning.optimizers import COBYLA
+from qiskit_machine_learning.primitives import QMLSampler
 from qntk._qiskit import circuit as translating
 from qntk._qiskit import networks, noise
 from sklearn.base import clone
+from sklearn.datasets import load_iris
+from sklearn.preprocessing import minmax_scale
 
 pytestmark = pytest.mark.filterwarnings("ignore:the NoiseModel knows no")
 
@@ -184,7 +187,7 @@ def test_the_check_catches_a_wrong_observable(monkeypatch):
 @pytest.mark.parametrize("kind", [VQC, VQR])
 def test_a_holder_brings_its_own_start(kind):
     def kernel(model, **keywords):
-        return qntk.kernel(model, X=X, method="statevector", samples=64, **keywords).ntk
+        return qntk.kernel(model, X=X, method="statevector", **keywords).ntk
 
     bare, pointed = holder(kind).neural_network, holder(kind, initial_point=POINT)
     assert_array_equal(kernel(holder(kind)), kernel(bare, init="uniform:0:1"))
@@ -262,3 +265,34 @@ def test_qiskit_loads_a_trained_circuit_with_conditions_or_readout(gates, flip):
         state = Statevector(loaded.assign_parameters({"x0": x0, "x1": x1}, strict=False))
         value = state.expectation_value(SparsePauliOp("IZ")).real
         assert (1 - 2 * flip) * value == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("ignore::qntk.QntkWarning")
+def test_a_binary_classifier_trains_the_one_network_that_qiskit_runs():
+    classifier = VQC(num_qubits=4)
+    rows, classes = load_iris(return_X_y=True)
+    rows, classes = minmax_scale(rows)[50::5], classes[50::5]
+    report = qntk.train(classifier, None, rows, classes, rows, classes, classify=True, steps=20)
+    assert report.theta.shape == (1, 16)
+    shares = chances(classifier, rows, report.theta[0])
+    assert_allclose(report.mean, shares, atol=1e-6)
+    assert report.accuracy == np.mean(shares.argmax(axis=1) + 1 == classes)
+
+
+@pytest.mark.filterwarnings("ignore::qntk.QntkWarning")
+def test_the_cross_entropy_of_a_classifier_is_that_of_its_probabilities():
+    classifier = VQC(num_qubits=4, output_shape=3, interpret=lambda outcome: outcome % 3)
+    rows, classes = load_iris(return_X_y=True)
+    rows = minmax_scale(rows)
+    options = {"classify": True, "loss": "cross-entropy", "optimizer": "lbfgs", "starts": 4}
+    report = qntk.train(classifier, None, rows, classes, rows, classes, **options)
+    shares = np.array([chances(classifier, rows, weights) for weights in report.theta])
+    loss = -np.log(shares[:, range(150), classes]).sum(axis=1)
+    assert report.training_loss == pytest.approx(loss.mean(), 1e-5)
+    assert report.accuracy > 0.8
+
+
+def chances(classifier, rows, weights):
+    network = classifier.neural_network
+    network.sampler = QMLSampler()
+    return network.forward(rows, weights)

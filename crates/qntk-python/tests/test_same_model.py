@@ -161,7 +161,7 @@ def test_an_estimator_with_a_decorated_qnode_pickles():
 
 def test_frames_and_classes():
     frame, labels = pd.DataFrame(ROWS, columns=["x1", "x2"]), ["10", "9", "10"]
-    fitted = qntk.NtkClassifier().fit(frame, labels)
+    fitted = qntk.NtkClassifier(ridge=0).fit(frame, labels)
     assert list(fitted.predict(frame)) == labels
     assert list(fitted.decision_function(frame) > 0) == [False, True, False]
     summary = qntk.NtkClassifier().fit(ROWS, ["cat", "dog", "cat"]).report_.summary()

@@ -88,11 +88,11 @@ def test_classes_progress_and_views(small):
     result = qntk.train(
         model, None, X, y, X, y, progress=lambda *news: seen.append(news), **options
     )
-    assert seen[-1] == (240, 240)
+    assert seen[-1] == (120, 120)
     assert (
         list(result.classes) == [3, 7] and result.accuracy == np.mean(result.predicted == y) > 0.9
     )
-    assert result.theta.shape == (2, 48) and result.variance.shape == (24,)
+    assert result.theta.shape == (2, 24) and result.variance.shape == (24,)
     result = pickle.loads(pickle.dumps(result))
     assert "predicted" in result.svg() and "adam" in result.summary() and len(result.table()) == 4
     with pytest.raises(ZeroDivisionError):
@@ -114,7 +114,7 @@ def test_amplitudes_as_a_keyword_pickle_and_fit(root):
     model = pickle.loads(pickle.dumps(qntk.Model(circuit, "Z0", amplitudes=[2, 1, 0])))
     # The lowest bit of a column's number is now qubit 2, so columns 4 and 5 set qubit 0.
     assert model.value([0, 0, 0, 0, 1], np.zeros(18)) == pytest.approx(-1)
-    fitted = qntk.NtkRegressor(circuit, "Z0", amplitudes="2-0").fit(X, X[:, 0] / 9)
+    fitted = qntk.NtkRegressor(circuit, "Z0", amplitudes="2-0", ridge=0).fit(X, X[:, 0] / 9)
     assert_allclose(fitted.predict(X), X[:, 0] / 9, atol=1e-9)
     with pytest.raises(qntk.Error, match="row 1 .*zero"):
         qntk.kernel(model, X=[[1, 2], [0, 0]])

@@ -6,7 +6,7 @@ use qntk_kernel::solve::Meter;
 use serde::Serialize;
 
 use crate::kernel::doubts;
-use crate::labels::{Targets, number_classes};
+use crate::labels::{Levels, Targets, number_classes};
 use crate::supervisor::Work;
 use crate::warning::is_unseen;
 use crate::{
@@ -71,6 +71,14 @@ pub struct AuditReport {
     pub warnings: Vec<Warning>,
 }
 
+impl AuditReport {
+    fn new(mut audit: Audit, labels: &Labels, warnings: Vec<Warning>) -> Self {
+        // Two classes are audited as two numbers, but the question is still which class a row has.
+        audit.threshold.take_if(|_| matches!(labels, Labels::Classes(_)));
+        Self { method: None, samples: None, audit, warnings }
+    }
+}
+
 impl Deref for AuditReport {
     type Target = Audit;
 
@@ -117,10 +125,11 @@ fn metered(
     options: &AuditOptions,
     meter: &Meter,
 ) -> Result<AuditReport> {
-    let Attack { numbered, queries, warnings } = prepare(train, labels, options)?;
+    let Attack { numbered, queries, warnings } =
+        prepare(train, labels, Some(Levels::SIGNS), options)?;
     let prior = kernel.prior(train, queries.as_ref()).map_err(feature_ntk::Error::from)?;
     let audit = Audit::metered(&*prior, &numbered, options.ridge, meter)?;
-    Ok(AuditReport { method: None, samples: None, audit, warnings })
+    Ok(AuditReport::new(audit, labels, warnings))
 }
 
 /// As [`audit`] on a quantum network, with a report that names the method and its samples.
@@ -133,8 +142,9 @@ pub fn audit_circuit(
     labels: &Labels,
     options: &AuditOptions,
 ) -> Result<AuditReport> {
-    let Attack { numbered, queries, mut warnings } = prepare(train, labels, options)?;
-    Targets::new(labels)?.check_outputs(estimator.model().outputs())?;
+    let levels = Levels::of(estimator.model());
+    let Attack { numbered, queries, mut warnings } = prepare(train, labels, levels, options)?;
+    Targets::new(labels, estimator.model())?;
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
     let (method, samples) = (estimate.method(), estimate.samples());
     warnings.extend(doubts(&estimate, estimator.settings())?);
@@ -148,7 +158,8 @@ pub fn audit_circuit(
     };
     // A bias, or another output, would hide that a kernel is zero.
     let is_hidden = !estimator.model().is_plain() && estimate.precision()?.is_infinite();
-    if is_hidden || estimate.outputs() == 1 && is_unseen(&*groups[0].prior, samples)? {
+    let is_zero = is_hidden || estimate.outputs() == 1 && is_unseen(&*groups[0].prior, samples)?;
+    if is_zero && !estimate.has_unknown_error() {
         let cause = Warning::no_hits(samples);
         return Err(Error::Data(format!("there is no kernel to audit: {cause}")));
     }
@@ -158,11 +169,15 @@ pub fn audit_circuit(
         false,
         is_unknown.then_some(gp_mean::Warning::UnseenFeatures),
     ));
-    if samples == 1 {
+    if samples == 1 || estimate.has_unknown_error() {
         audit.alignment_stderr.fill(f64::INFINITY);
         audit.stability_stderr.fill(f64::INFINITY);
     }
-    Ok(AuditReport { method: Some(method), samples: Some(samples), audit, warnings })
+    Ok(AuditReport {
+        method: Some(method),
+        samples: Some(samples),
+        ..AuditReport::new(audit, labels, warnings)
+    })
 }
 
 /// An audit whose rows, labels and options have been checked.
@@ -174,10 +189,20 @@ struct Attack {
     warnings: Vec<Warning>,
 }
 
-fn prepare(train: MatRef<'_, f64>, labels: &Labels, options: &AuditOptions) -> Result<Attack> {
+/// Two classes stand at the `levels`, if one output tells them apart.
+fn prepare(
+    train: MatRef<'_, f64>,
+    labels: &Labels,
+    levels: Option<Levels>,
+    options: &AuditOptions,
+) -> Result<Attack> {
     Split::new(train, labels, train.subrows(0, 0))?;
     Training::default().with_ridge(options.ridge)?;
+    let targets = Targets::with_levels(labels, levels)?;
     let numbered = match labels {
+        Labels::Classes(_) if targets.levels.is_some() => {
+            feature_ntk::Labels::Values(targets.matrix.col_as_slice(0).to_vec())
+        }
         Labels::Classes(names) => feature_ntk::Labels::Classes(number_classes(names).1),
         Labels::Values(values) if values.ncols() == 1 => {
             feature_ntk::Labels::Values(values.col_as_slice(0).to_vec())
@@ -191,6 +216,6 @@ fn prepare(train: MatRef<'_, f64>, labels: &Labels, options: &AuditOptions) -> R
     };
     let mask = Mask::new(options.hide.iter().copied(), train.ncols())?;
     let queries = mask.queries(train, options.fill, options.seed)?;
-    let conflict = gp_mean::Warning::conflicting_rows(train, numbered.to_matrix()?.as_ref());
+    let conflict = gp_mean::Warning::conflicting_rows(train, targets.matrix.as_ref());
     Ok(Attack { numbered, queries, warnings: conflict.into_iter().map(Warning::from).collect() })
 }

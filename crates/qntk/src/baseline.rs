@@ -1,11 +1,11 @@
 //! Is the quantum kernel any better than a classical one?
 
-use gp_mean::{LeaveOneOut, Process};
+use gp_mean::{LeaveOneOut, Process, rows_without_copies};
 use qntk_kernel::dense::MAX_ENTRIES;
 use qntk_kernel::{Linear, Rbf};
 use serde::Serialize;
 
-use crate::labels::{Score, Targets};
+use crate::labels::{Levels, Score, Targets};
 use crate::predict::fits::Fits;
 use crate::predict::groups::Group;
 use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning};
@@ -47,8 +47,14 @@ pub(crate) fn compare(
     targets: &Targets,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Baseline>> {
-    let judge = |kernel, fit: &Fits<'_>, chosen: Option<LeaveOneOut>| -> Result<Baseline> {
-        let best = chosen.map_or_else(|| fit.best_ridge(), Ok)?;
+    let originals = rows_without_copies(split.train, targets.matrix.as_ref());
+    let judge = |kernel,
+                 fit: &Fits<'_>,
+                 targets: &Targets,
+                 chosen: Option<LeaveOneOut>|
+     -> Result<Baseline> {
+        let best =
+            chosen.map_or_else(|| fit.best_ridge(targets.matrix.as_ref(), &originals), Ok)?;
         let mean = fit.mean(&Training::default().with_ridge(best.ridge)?)?;
         let score = targets.score(mean.as_ref(), split.test_labels)?;
         Ok(Baseline {
@@ -62,6 +68,10 @@ pub(crate) fn compare(
             score_stderr: score_stderr(&score, mean.as_ref(), split.test_labels),
         })
     };
+    let mut baselines = vec![judge("quantum", quantum, targets, chosen)?];
+
+    // A classical model starts from 0, which must favour neither of two classes.
+    let targets = &Targets::with_levels(split.labels, targets.levels.map(Levels::centred))?;
     let (inputs, unit) = standardise(split)?;
     let (train, test) = inputs.split_at_row(split.train.nrows());
     let classical = |name, kernel: &dyn Kernel| {
@@ -69,14 +79,14 @@ pub(crate) fn compare(
         judge(
             name,
             &Fits::new(&groups, [&Process::new(&*groups[0].prior)?], targets.matrix.as_ref())?,
+            targets,
             None,
         )
     };
 
-    let mut baselines =
-        vec![judge("quantum", quantum, chosen)?, classical("linear", &Linear::new(1.0)?)?];
+    baselines.push(classical("linear", &Linear::new(1.0)?)?);
     if train.nrows() <= RBF_ROWS && train.nrows() * test.nrows() <= MAX_ENTRIES {
-        let gamma = best_gamma(train, targets.matrix.as_ref())?;
+        let gamma = best_gamma(train, targets.matrix.as_ref(), &originals)?;
         let rbf = classical("rbf", &Rbf::new(gamma)?)?;
         baselines
             .push(Baseline { gamma: Some(gamma / unit / unit).filter(|g| g.is_finite()), ..rbf });
@@ -119,10 +129,11 @@ fn standardise(split: Split<'_>) -> Result<(Mat<f64>, f64)> {
     Ok((inputs / unit, unit))
 }
 
-fn best_gamma(train: MatRef<'_, f64>, labels: MatRef<'_, f64>) -> Result<f64> {
-    let rows = train.nrows().min(TUNING_ROWS);
-    let [some, labels] = [train, labels]
-        .map(|all| Mat::from_fn(rows, all.ncols(), |i, j| all[(i * all.nrows() / rows, j)]));
+fn best_gamma(train: MatRef<'_, f64>, labels: MatRef<'_, f64>, originals: &[usize]) -> Result<f64> {
+    let rows = originals.len().min(TUNING_ROWS);
+    let chosen = |row: usize| originals[row * originals.len() / rows];
+    let [some, labels] =
+        [train, labels].map(|all| Mat::from_fn(rows, all.ncols(), |i, j| all[(chosen(i), j)]));
     let (mut best, mut least_error) = (GAMMAS[0], f64::INFINITY);
     for gamma in GAMMAS {
         let prior = Rbf::new(gamma)?.prior(some.as_ref(), some.subrows(0, 0))?;

@@ -16,10 +16,12 @@
 
 mod matching;
 mod missing;
+mod parameters;
 
 use std::collections::HashSet;
 
 pub use missing::{marks_missing, missing_classes};
+pub use parameters::match_parameters;
 use qnn_qasm::feature_number;
 use serde::{Deserialize, Serialize};
 
@@ -151,6 +153,11 @@ impl Columns {
             self.name(column).map_or_else(|| i.to_string(), String::from)
         };
         self.labels.iter().enumerate().map(name).collect()
+    }
+
+    /// The name of each data column, if the table had a header.
+    pub(crate) fn data_names(&self) -> Option<Vec<String>> {
+        self.data.iter().map(|&column| self.name(column).map(String::from)).collect()
     }
 
     /// The columns that are neither data nor labels.

@@ -17,10 +17,6 @@ use crate::{
 /// The most rows whose standard errors are looked at.
 const STDERR_ROWS: usize = 1024;
 
-/// A network is on a plateau if no gradient variance reaches this power of ten, in units of the
-/// largest squared coefficient. One derivative then takes more than 100,000 shots to be seen.
-const PLATEAU: f64 = -5.0;
-
 /// Whether a circuit will train on these inputs, and what its kernel costs.
 ///
 /// The settings' ε and δ are those of the sample counts. They start no long run.
@@ -44,7 +40,10 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
     let meter = supervisor::meter(&estimator, &estimate, Work::Spectrum);
     let (mut eigenvalues, mut constant, size) = (Vec::new(), None, estimate.rows());
-    for group in estimate.magnified().into_groups(rows)? {
+    let (estimate, is_unknown) = (estimate.clone().magnified(), estimate.has_unknown_error());
+    // An underflow whose size is not known has no spectrum either.
+    let is_lost = estimate.underflow().is_some();
+    for group in if is_lost { Vec::new() } else { estimate.into_groups(rows)? } {
         let own = System::new(&*group.prior, &meter)?.eigenvalues()?;
         constant = constant.or(match own.len() {
             0 => Some(gp_mean::Warning::ConstantKernel),
@@ -58,10 +57,14 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         (eigenvalues.len(), eigenvalues.first().copied().zip(eigenvalues.last().copied()));
     eigenvalues.resize(size, 0.0);
 
-    let mut warnings = Warning::about_kernel(samples, rank == 0, constant);
-    warnings.extend((constant.is_none() && rank < size).then(|| singular(rank, size, samples)));
+    let mut warnings = Vec::new();
+    if !is_lost && !is_unknown {
+        warnings.extend(Warning::about_kernel(samples, rank == 0, constant));
+        warnings.extend((constant.is_none() && rank < size).then(|| singular(rank, size, samples)));
+    }
     warnings.extend(doubts);
     warnings.extend(plateau(model, &diagnosis));
+    warnings.extend(stationary(&diagnosis.status));
     warnings.extend(dead(model.circuit().parameter_names(), &diagnosis.status));
     Ok(InspectReport {
         class: diagnosis.class,
@@ -81,6 +84,9 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         gradient_variance: diagnosis.gradient_variance,
         gradient_variance_stderr: diagnosis.gradient_variance_stderr,
         log10_gradient_variance: diagnosis.log10_gradient_variance,
+        gradient_mean_square: diagnosis.gradient_mean_square,
+        gradient_mean_square_stderr: diagnosis.gradient_mean_square_stderr,
+        log10_gradient_mean_square: diagnosis.log10_gradient_mean_square,
         status: diagnosis.status,
         layers: diagnosis.layers,
         shots: shots.each,
@@ -121,7 +127,7 @@ pub struct InspectReport {
     /// The number of inputs.
     pub rows: usize,
     /// The rms error of the kernel over its rms entry, which the spectrum inherits. It is `None` if
-    /// no sample saw anything.
+    /// no sample saw anything, or an error is unknown.
     pub kernel_error: Option<f64>,
     /// The light cone of each term.
     pub cones: Vec<ConeSize>,
@@ -130,7 +136,7 @@ pub struct InspectReport {
     pub variance_method: Method,
     /// Their samples over all inputs, or 0 for the exact method and the chain.
     pub variance_samples: u64,
-    /// The parameters, in the order declared. The next six lists follow it.
+    /// The parameters, in the order declared. The next nine lists follow it.
     pub parameter_names: Vec<String>,
     /// The variance of each derivative over the initialisation, averaged over the inputs and
     /// the outputs.
@@ -139,12 +145,19 @@ pub struct InspectReport {
     pub gradient_variance_stderr: Vec<f64>,
     /// Its logarithm, or `None` if it is zero. That also holds one that is too small for a double.
     pub log10_gradient_variance: Vec<Option<f64>>,
-    /// Whether that variance is positive, too small to resolve, or provably zero.
+    /// The mean square of each derivative, averaged likewise: its variance plus its squared mean.
+    pub gradient_mean_square: Vec<f64>,
+    /// Its standard error.
+    pub gradient_mean_square_stderr: Vec<f64>,
+    /// Its logarithm, or `None` if it is zero.
+    pub log10_gradient_mean_square: Vec<Option<f64>>,
+    /// Whether that mean square is positive, too small to resolve, provably zero, or vanishes only
+    /// at this start.
     pub status: Vec<Status>,
     /// The layer of each parameter.
     pub layers: Vec<usize>,
     /// The shots of each shifted circuit at which the noise of a parameter-shift estimate equals
-    /// the derivative's own spread. It is `None` unless the parameter is alive and its angles affine.
+    /// the derivative's rms. It is `None` unless the parameter is alive and its angles affine.
     pub shots: Vec<Option<f64>>,
     /// The shots of one gradient on all rows, or `None` if a parameter that is not dead has no count.
     pub shots_per_step: Option<f64>,
@@ -180,7 +193,7 @@ pub struct SampleCounts {
     /// Theorem 5, for the whole matrix in operator norm.
     pub operator_norm: Option<f64>,
     /// The samples that bring the largest standard error to ε, judged from this run's first
-    /// 1,024 rows. It is `None` if the kernel is exact.
+    /// 1,024 rows. It is `None` if the kernel is exact, or an error is unknown.
     pub standard_error: Option<f64>,
 }
 
@@ -221,19 +234,29 @@ fn plateau(model: &Model, diagnosis: &Diagnosis) -> Option<Warning> {
     let terms = model.observables().iter().flat_map(pauli::Observable::all_terms);
     let coefficients = terms.filter(|term| !term.1.factors().is_empty()).map(|term| term.0);
     let unit = 2.0 * coefficients.map(f64::abs).fold(0.0, f64::max).log10();
-    let limit = 10f64.powf(PLATEAU + unit);
-    let largest = diagnosis.log10_gradient_variance.iter().flatten().copied().reduce(f64::max)?;
-    let mut variances = diagnosis.gradient_variance.iter().zip(&diagnosis.gradient_variance_stderr);
+    let limit = Diagnosis::PLATEAU * 10f64.powf(unit);
+    let largest =
+        diagnosis.log10_gradient_mean_square.iter().flatten().copied().reduce(f64::max)?;
+    let mut squares =
+        diagnosis.gradient_mean_square.iter().zip(&diagnosis.gradient_mean_square_stderr);
     let is_flat = diagnosis.status.contains(&Status::Alive)
-        && variances.all(|(variance, error)| variance + 2.0 * error < limit);
+        && squares.all(|(square, error)| square + 2.0 * error < limit);
     let message = format!(
-        "the network is on a barren plateau: its largest gradient variance is {}, so one derivative \
-         takes about {} shots to be seen; measure fewer qubits, use fewer layers, or start from \
-         small angles",
+        "the network is on a barren plateau: its largest mean square gradient is {}, so one \
+         derivative takes about {} shots to be seen; measure fewer qubits, use fewer layers, or \
+         start from small angles",
         power_of_ten(largest),
         power_of_ten((unit - largest).round())
     );
     is_flat.then(|| Warning::new("barren-plateau", message))
+}
+
+fn stationary(status: &[Status]) -> Option<Warning> {
+    let message = "the start is at or near a stationary point: the gradient vanishes there, but not \
+                   elsewhere, so training starts slowly or not at all; widen the setting `init`, or \
+                   move the setting `centre`";
+    let is_stuck = status.contains(&Status::Stationary) && !status.contains(&Status::Alive);
+    is_stuck.then(|| Warning::new("stationary-start", message.into()))
 }
 
 fn dead(names: &[String], status: &[Status]) -> Option<Warning> {

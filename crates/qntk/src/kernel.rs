@@ -36,17 +36,19 @@ pub fn kernel(
         Some(y) => estimator.estimate(stack(x, y)?.as_ref())?,
     };
     let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), &allowance)?;
-    report.warnings.extend(doubts(&estimate, estimator.settings())?);
+    report.add_doubts(&estimate, estimator.settings())?;
     Ok(report)
 }
 
-/// Warnings that an estimate has missed the aim of its `settings`, or that it underflows.
-#[doc(hidden)]
-pub fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> {
-    let mut warnings = Vec::new();
-    if let Some(aim) = settings.aim() {
+/// Warnings that an estimate has an unknown error, has missed the aim of its `settings`, or underflows.
+pub(crate) fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::from_iter(Warning::unknown_error(estimate));
+    // No budget would resolve an underflow whose size is not known.
+    let is_lost = estimate.underflow().is_some() && estimate.precision()?.is_infinite();
+    if let Some(aim) = settings.aim().filter(|_| !is_lost) {
         let (reached, samples) = (estimate.precision()?, estimate.samples() as f64);
         let state = match reached {
+            _ if estimate.has_unknown_error() => "the kernel's error is unknown".into(),
             RESOLVED.. => "the kernel is below resolution".into(),
             _ => format!("the kernel's error is {}", percent(reached)),
         };
@@ -56,6 +58,9 @@ pub fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> 
                 rough(needed),
                 estimate.method()
             ),
+            _ if estimate.has_unknown_error() => {
+                format!("ask for far more than {} samples", rough(samples))
+            }
             _ => "ask for a number of samples by the method `population` or `sample`".into(),
         };
         let message = format!(
@@ -64,20 +69,16 @@ pub fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> 
         warnings.extend((reached > aim).then(|| Warning::new("precision-not-reached", message)));
     }
     warnings.extend(estimate.underflow().map(|size| {
+        let (bound, advice) = match is_lost {
+            true => ("at most", "use less noise or fewer gates"),
+            false => ("about", "`inspect` gives the logarithms of the gradient variances"),
+        };
         let message = format!(
-            "the kernel is about {}, too small for floating-point numbers, and reads as zero or \
-             with few digits; `inspect` gives the logarithms of the gradient variances",
+            "the kernel is {bound} {}, too small for floating-point numbers, and reads as zero or \
+             with few digits; {advice}",
             power_of_ten(size)
         );
         Warning::new("underflow", message)
-    }));
-    warnings.extend(estimate.drowned_by_bias().map(|size| {
-        let message = format!(
-            "the circuit's kernel is about {}, which rounding loses beside the 1 that the bias \
-             adds, so only the bias learns here; leave the bias out, or scale the observable up",
-            power_of_ten(size)
-        );
-        Warning::new("drowned-kernel", message)
     }));
     Ok(warnings)
 }
@@ -103,7 +104,8 @@ pub struct KernelReport {
     /// The neural tangent kernel K.
     #[serde(serialize_with = "by_rows")]
     pub ntk: Mat<f64>,
-    /// The standard error of each entry of K. It is zero only where the value is certain.
+    /// The standard error of each entry of K. It is zero only where the value is certain, and
+    /// infinite where it is unknown.
     #[serde(serialize_with = "by_rows")]
     pub stderr: Mat<f64>,
     /// The mean output m, for each row of the matrices.
@@ -130,6 +132,17 @@ impl KernelReport {
     /// If the matrices are too large.
     pub fn new(estimate: &Estimate) -> Result<Self> {
         Self::within(estimate, None, &Allowance::new(Budget::new(u64::MAX)))
+    }
+
+    /// Adds the warnings that depend on the `settings` by which its estimate was made.
+    ///
+    /// # Errors
+    /// As [`Estimate::precision`].
+    pub fn add_doubts(&mut self, estimate: &Estimate, settings: &Settings) -> Result<()> {
+        let mut doubts = doubts(estimate, settings)?;
+        doubts.retain(|doubt| !self.warnings.contains(doubt));
+        self.warnings.extend(doubts);
+        Ok(())
     }
 
     /// The report on K(x, y), from an estimate on [`stack`]`(x, y)`. `rows` counts the rows of x.
@@ -216,8 +229,14 @@ impl Survey {
         let is_constant = is_square
             && rows.len() > 1
             && estimate.underflow().is_none()
-            && greatest - least <= ROUNDING * greatest;
+            && greatest - least <= ROUNDING * greatest
+            && !varies_beneath_a_bias(estimate);
         let found = is_constant.then_some(gp_mean::Warning::ConstantKernel);
+        let warnings = match Warning::unknown_error(estimate) {
+            // What was found in such a kernel says nothing about the true one.
+            Some(unknown) => vec![unknown],
+            None => Warning::about_kernel(estimate.samples(), is_zero, found),
+        };
         KernelReport {
             method: estimate.method(),
             class: estimate.class(),
@@ -233,9 +252,21 @@ impl Survey {
             covariance: Mat::new(),
             covariance_stderr: Mat::new(),
             guarantee: GuaranteeReport::of(estimate),
-            warnings: Warning::about_kernel(estimate.samples(), is_zero, found),
+            warnings,
         }
     }
+}
+
+/// Whether the first rows show that a kernel only reads as constant, since rounding has lost it
+/// beside the 1 of a bias.
+fn varies_beneath_a_bias(estimate: &Estimate) -> bool {
+    const INPUTS: usize = 256;
+    let Ok(prior) = estimate.clone().into_prior(estimate.inputs().min(INPUTS)) else {
+        return false;
+    };
+    let Some(Ok(rest)) = prior.bias().map(|bias| bias.rest().train()) else { return false };
+    let range = rest.as_ref().min().zip(rest.as_ref().max());
+    range.is_some_and(|(least, most)| most - least > ROUNDING * most)
 }
 
 /// The empirical Bernstein bound that a run reached, beside the paper's count.

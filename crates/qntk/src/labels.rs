@@ -1,10 +1,13 @@
+mod levels;
+
 use std::collections::{BTreeSet, HashMap};
 
+pub(crate) use levels::{Levels, gives_probabilities};
 use qntk_kernel::dense::{check_finite, check_size};
 
 use crate::warning::some_of;
 use crate::wording::{count, list};
-use crate::{Error, Mat, MatRef, Result, Warning};
+use crate::{Error, Mat, MatRef, Model, Result, Warning};
 
 /// What a network should output on each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,8 +15,11 @@ use crate::{Error, Mat, MatRef, Result, Warning};
 pub enum Labels {
     /// Numbers, as rows × outputs.
     Values(Mat<f64>),
-    /// The name of each row's class. They are fitted one-hot, with an output for each class.
-    /// Outputs go in numeric order if all names are numbers, and else in the order of the text.
+    /// The name of each row's class. Classes go in numeric order if all names are numbers, and else
+    /// in the order of the text.
+    ///
+    /// One observable tells two classes apart by itself: they stand at −1 and 1, or at 0 and 1 if it
+    /// is a probability. Otherwise they are fitted one-hot, with an output for each class.
     Classes(Vec<String>),
 }
 
@@ -82,6 +88,8 @@ pub(crate) fn largest(values: impl Iterator<Item = f64>) -> usize {
 pub(crate) struct Targets {
     pub(crate) matrix: Mat<f64>,
     pub(crate) classes: Option<Vec<String>>,
+    /// Where the classes stand, if there are two and the matrix has one column.
+    pub(crate) levels: Option<Levels>,
 }
 
 /// How well outputs match test labels. Classes have an accuracy, and values an error.
@@ -92,21 +100,56 @@ pub(crate) struct Score {
 }
 
 impl Targets {
-    pub(crate) fn new(labels: &Labels) -> Result<Self> {
-        Ok(match labels {
-            Labels::Values(values) => Self { matrix: values.clone(), classes: None },
-            Labels::Classes(names) => {
-                let (classes, outputs) = number_classes(names);
-                check_size(names.len(), classes.len())?;
-                let matrix =
-                    Mat::from_fn(names.len(), classes.len(), |i, j| (outputs[i] == j).into());
-                Self { matrix, classes: Some(classes) }
+    /// The labels as this `model` fits them.
+    pub(crate) fn new(labels: &Labels, model: &Model) -> Result<Self> {
+        let targets = Self::with_levels(labels, Levels::of(model))?;
+        targets.check_outputs(model.outputs()).map(|()| targets)
+    }
+
+    /// The same for a stored fit of so many `columns`, which may have a network for each of two classes.
+    pub(crate) fn as_fitted(labels: &Labels, model: &Model, columns: usize) -> Result<Self> {
+        let targets = Self::with_levels(labels, Levels::of(model).filter(|_| columns == 1))?;
+        targets.check_outputs(model.outputs()).map(|()| targets)
+    }
+
+    /// Two classes stand at the `levels`, if those are given. All other classes are one-hot.
+    pub(crate) fn with_levels(labels: &Labels, levels: Option<Levels>) -> Result<Self> {
+        let names = match labels {
+            Labels::Values(values) => {
+                return Ok(Self { matrix: values.clone(), classes: None, levels: None });
             }
-        })
+            Labels::Classes(names) => names,
+        };
+        let (classes, outputs) = number_classes(names);
+        check_size(names.len(), classes.len())?;
+        let levels = levels.filter(|_| classes.len() == 2);
+        let matrix = match levels {
+            Some(Levels { first, second }) => {
+                Mat::from_fn(names.len(), 1, |i, _| [first, second][outputs[i]])
+            }
+            None => Mat::from_fn(names.len(), classes.len(), |i, j| (outputs[i] == j).into()),
+        };
+        Ok(Self { matrix, classes: Some(classes), levels })
+    }
+
+    /// Outputs as a report gives them, with a column for each class. One output for two classes is
+    /// the second column, and the first is its mirror image about the threshold.
+    pub(crate) fn reported(&self, outputs: MatRef<'_, f64>) -> Mat<f64> {
+        let Some(levels) = self.levels else { return outputs.to_owned() };
+        let both = |output: f64| [2.0 * levels.threshold() - output, output];
+        Mat::from_fn(outputs.nrows(), 2, |row, class| both(outputs[(row, 0)])[class])
+    }
+
+    /// The same for their `errors`, which a mirror image shares.
+    pub(crate) fn for_each_reported(&self, errors: MatRef<'_, f64>) -> Mat<f64> {
+        match self.levels {
+            Some(_) => Mat::from_fn(errors.nrows(), 2, |row, _| errors[(row, 0)]),
+            None => errors.to_owned(),
+        }
     }
 
     /// Checks that they suit a kernel of so many `outputs`. One output serves any number of columns.
-    pub(crate) fn check_outputs(&self, outputs: usize) -> Result<()> {
+    fn check_outputs(&self, outputs: usize) -> Result<()> {
         let columns = self.matrix.ncols();
         if outputs == 1 || outputs == columns {
             return Ok(());
@@ -126,9 +169,9 @@ impl Targets {
         crate::matrix::rms(self.matrix.as_ref())
     }
 
-    /// The class of each row's largest output, and the first of them in a tie.
+    /// The class of each row's largest reported output, and the first of them in a tie.
     pub(crate) fn decide(&self, outputs: MatRef<'_, f64>) -> Option<Vec<String>> {
-        let classes = self.classes.as_ref()?;
+        let (classes, outputs) = (self.classes.as_ref()?, self.reported(outputs));
         Some(outputs.row_iter().map(|row| classes[largest(row.iter().copied())].clone()).collect())
     }
 

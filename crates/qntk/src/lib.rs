@@ -8,6 +8,7 @@
 //! | [`kernel`] | [`KernelReport`]: the kernel, mean and covariance, with error bars. |
 //! | [`predict_mean`] | [`MeanReport`]: only the mean of the next, for far more rows. |
 //! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`], and its [`Regime`]. |
+//! | [`PredictJob`] | Either of those, also from a saved run or for several ways of training. |
 //! | [`train`] | [`TrainReport`]: networks that are really trained. |
 //! | [`Predictor`] | The same from a fit that was saved. |
 //! | [`inspect`] | [`InspectReport`]: whether the circuit will train. |
@@ -56,17 +57,17 @@ pub use error::{Error, Result};
 pub use feature_ntk::{self, Fill};
 pub use gp_mean::{self, Ridge, Solver, Training};
 pub use inspect::{InspectReport, SampleCounts, inspect};
-pub use kernel::{GuaranteeReport, KernelReport, kernel};
 #[doc(hidden)]
-pub use kernel::{KernelOutline, doubts};
+pub use kernel::KernelOutline;
+pub use kernel::{GuaranteeReport, KernelReport, kernel};
 pub use labels::Labels;
 pub use matrix::stack;
 pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};
 #[cfg(feature = "plot")]
 pub use plot::Plot;
 pub use predict::{
-    LossCurve, MeanReport, PredictOptions, PredictReport, PredictionBound, predict, predict_from,
-    predict_mean, predict_with,
+    LossCurve, MeanReport, Outcome, PredictJob, PredictOptions, PredictReport, Prediction,
+    PredictionBound, predict, predict_mean,
 };
 pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};

@@ -2,6 +2,8 @@ use qnn_circuit::Bound;
 use qnn_circuit::internal::{Breadth, Survey};
 use qntk_kernel::dense::check_finite;
 
+use crate::labels::Targets;
+use crate::train::Shape;
 use crate::{Error, Labels, Mat, MatRef, Model, Result, stack};
 
 /// Training rows with their labels, and the test rows on which to predict.
@@ -57,12 +59,21 @@ impl<'a> Split<'a> {
     }
 
     /// The training rows and then the test rows: the inputs of the estimate that
-    /// [`predict_from`](crate::predict_from) takes.
+    /// a [`PredictJob`](crate::PredictJob) takes.
     ///
     /// # Errors
     /// If they are too many for one matrix.
     pub fn inputs(&self) -> Result<Mat<f64>> {
         stack(self.train, self.test)
+    }
+
+    /// How many networks of this model [`train`](crate::train) trains from each start.
+    ///
+    /// # Errors
+    /// If the labels do not suit the model's outputs.
+    pub fn networks(&self, model: &Model) -> Result<usize> {
+        let columns = Targets::new(self.labels, model)?.matrix.ncols();
+        Ok(columns / Shape::new(model, columns).outputs)
     }
 
     /// The breadth of a model at those inputs.

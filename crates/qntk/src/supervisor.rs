@@ -37,9 +37,10 @@ pub(crate) fn within(allowance: Allowance, work: Work) -> Meter {
         Work::WholeReport => {
             (Stage::Solve, "without the setting `mean_only`, the matrices of this solve")
         }
-        Work::WithoutRidge => {
-            (Stage::Solve, "without a number for the setting `ridge`, the matrices of this solve")
-        }
+        Work::WithoutRidge => (
+            Stage::Solve,
+            "without a positive number for the setting `ridge`, the matrices of this solve",
+        ),
         Work::Mean => (Stage::Solve, "the matrices of this solve"),
         Work::Spectrum => (Stage::Solve, "the matrices of this spectrum"),
         Work::Audit => (Stage::Audit, "the matrices of this audit"),

@@ -3,7 +3,8 @@ use std::fmt;
 use qntk_kernel::Prior;
 use serde::Serialize;
 
-use crate::Result;
+use crate::wording::count;
+use crate::{Estimate, Result};
 
 /// With fewer samples than this, a standard error is itself uncertain by more than 13%.
 const FEW_SAMPLES: u64 = 30;
@@ -18,9 +19,9 @@ pub struct Warning {
 impl Warning {
     /// A name for scripts: one of [`gp_mean::Warning::kind`], or `no-hits`, `few-samples`,
     /// `unseen-class`, `baseline-skipped`, `dead-parameters`, `singular-kernel`,
-    /// `precision-not-reached`, `underflow`, `barren-plateau`, `not-lazy`,
-    /// `labels-out-of-range`, `probabilities-skipped`, `drowned-kernel`,
-    /// `diverged`, `no-gradient` or `forecast-skipped`.
+    /// `precision-not-reached`, `unknown-error`, `underflow`, `barren-plateau`, `stationary-start`,
+    /// `not-lazy`, `labels-out-of-range`, `probabilities-skipped`,
+    /// `diverged`, `no-gradient` or `forecast-skipped`. A [`Doubt`](qnn_qasm::Doubt) keeps its own.
     pub fn kind(&self) -> &'static str {
         self.kind
     }
@@ -35,6 +36,18 @@ impl Warning {
              to resolve; unless inspect finds every parameter dead, take more samples"
         );
         Self::new("no-hits", message)
+    }
+
+    /// The warning that an estimate [has an unknown error](Estimate::has_unknown_error), if it has.
+    pub(crate) fn unknown_error(estimate: &Estimate) -> Option<Self> {
+        let message = format!(
+            "the errors of some rows are unknown, and their kernel may be far too small: rare draws \
+             of the parameters carry it, and {} met too few of those; take many more samples, or \
+             give the setting `precision` instead. If an angle saturates, as tanh does, scale its \
+             inputs down or narrow the setting `init`",
+            count(estimate.samples(), "sample")
+        );
+        estimate.has_unknown_error().then(|| Self::new("unknown-error", message))
     }
 
     /// The warnings about a kernel from so many `samples`, with those that were `found` in it.
@@ -65,6 +78,12 @@ impl Warning {
 impl From<gp_mean::Warning> for Warning {
     fn from(warning: gp_mean::Warning) -> Self {
         Self::new(warning.kind(), warning.to_string())
+    }
+}
+
+impl From<qnn_qasm::Doubt> for Warning {
+    fn from(doubt: qnn_qasm::Doubt) -> Self {
+        Self::new(doubt.kind, doubt.message)
     }
 }
 

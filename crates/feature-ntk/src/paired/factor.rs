@@ -1,9 +1,9 @@
 //! The factor of a Gram matrix plus a ridge, once its rank shows that it has one.
 
+use qntk_kernel::Mat;
 use qntk_kernel::dense::gram;
 use qntk_kernel::solve::entrywise::scale_columns;
-use qntk_kernel::solve::{Cholesky, Cost, Modes, Signs, System};
-use qntk_kernel::{Mat, Spectrum};
+use qntk_kernel::solve::{Cholesky, Cost, Graded, Modes, Signs, System};
 
 use crate::Error;
 use crate::interpolator::check_invertible;
@@ -32,9 +32,17 @@ impl Factor {
 
     pub(super) fn new(system: &System<'_>, ridge: f64) -> Result<Self, Error> {
         let (size, rows, mut signs) = (system.size(), system.prior.shape().0, Signs::default());
-        let mut cholesky = Cholesky::new(positive_part(system)?, &system.meter);
-        let leading = Modes::leading(size, &mut signs, |vectors| cholesky.times(vectors))?;
-        let largest = leading.values.first().copied().unwrap_or(0.0);
+        let matrix = system.matrix()?;
+        let (trace, norm) = (matrix.trace, matrix.norm_without_bias());
+        let mut cholesky = Cholesky::new(positive_part(system, matrix)?, &system.meter);
+        // A bias adds nothing to the rounding of a factor.
+        let largest = match norm {
+            Some(norm) => norm,
+            None => {
+                let leading = Modes::leading(size, &mut signs, |vectors| cholesky.times(vectors))?;
+                leading.values.first().copied().unwrap_or(0.0)
+            }
+        };
         let zero = system.zero_share() * largest;
         let rank = cholesky.count_above(zero)?.unwrap_or(0);
 
@@ -50,20 +58,20 @@ impl Factor {
         if !cholesky.factorise(ridge)? {
             return Err(not_positive(system, ridge));
         }
-        let suits_features = ridge >= Cholesky::LEAST_SHIFT * cholesky.trace();
+        let suits_features = ridge >= Cholesky::LEAST_SHIFT * trace;
         Ok(Self { cholesky, smallest_eigenvalue, suits_features })
     }
 }
 
 /// The matrix, without any negative eigenvalues that the prior's rounding explains.
-fn positive_part(system: &System<'_>) -> Result<Mat<f64>, Error> {
-    let (matrix, rounding) = (system.matrix()?, system.prior.rounding());
+fn positive_part(system: &System<'_>, matrix: Graded<'_>) -> Result<Mat<f64>, Error> {
+    let rounding = system.prior.rounding();
     if rounding == 0.0 {
-        return Ok(matrix);
+        return Ok(matrix.entries);
     }
-    let spectrum = Spectrum::of_rounded(matrix.as_ref(), rounding)?;
-    let roots: Vec<f64> = spectrum.values().iter().map(|value| value.sqrt()).collect();
-    Ok(gram(scale_columns(spectrum.vectors(), &roots).as_ref())?)
+    let basis = matrix.decompose(rounding)?;
+    let roots: Vec<f64> = basis.values.iter().map(|value| value.sqrt()).collect();
+    Ok(gram(scale_columns(basis.vectors.as_ref(), &roots).as_ref())?)
 }
 
 /// The error for a matrix that has an eigenvalue below −`shift`. It names that, if it can.

@@ -64,7 +64,7 @@ impl Shifts {
         if deviations.is_empty() {
             return Ok(shifts);
         }
-        let influence = model.factor.solve(queries)?;
+        let influence = model.influence(queries)?;
         for (batch, deviation) in deviations.iter().enumerate() {
             let (train, test) = deviation.product.split_at_row(size);
             let [refit, diagonal] = [influence.as_ref(), inverse]

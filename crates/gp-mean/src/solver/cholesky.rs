@@ -4,6 +4,7 @@ use qntk_kernel::solve::{Cholesky, Cost};
 use qntk_kernel::{Mat, MatRef};
 
 use super::flow::{self, Flow};
+use super::quadrature::Operator;
 use super::{Job, Solve, quadrature, spread};
 use crate::prediction::Findings;
 use crate::{Details, Prediction, Result, Solution, Solver};
@@ -33,8 +34,10 @@ impl Solve for Factorisation {
     fn solve<'a>(&self, job: Job<'_, 'a>, _: f64) -> Result<Solution<'a>> {
         let Job { task, system, residuals } = job;
         let shift = flow::shift(task, NAME)?;
-        let mut factor = Cholesky::new(system.matrix()?, &task.meter);
-        flow::factorise(&mut factor, shift, NAME)?;
+        let matrix = system.matrix()?;
+        let biases = if task.wants_details { matrix.bias_modes()? } else { None };
+        let mut factor = Cholesky::new(matrix.entries, &task.meter);
+        flow::factorise(&mut factor, matrix.trace, shift, NAME)?;
 
         let solve = |vectors: MatRef<'_, f64>| Ok(factor.solve(vectors)?);
         let flow = Flow { job, shift, solve: &solve };
@@ -46,8 +49,10 @@ impl Solve for Factorisation {
         }
 
         let (training, covariance) = (task.training, spread::covariance(system)?);
-        let (mut measure, largest) =
-            quadrature::measure(&flow, &factor, labels.as_ref(), covariance.as_ref())?;
+        let operator = Operator { factor: &factor, biases: biases.as_ref() };
+        let (mut measure, scale) =
+            quadrature::measure(&flow, operator, labels.as_ref(), covariance.as_ref())?;
+        let largest = biases.map_or(scale, |biases| biases.modes.values[0]);
         let variance = spread::variance(&flow, covariance.as_ref())?;
         let sampling =
             spread::sampling_error(&flow, learnt.as_ref(), measure.whitened_norm(&training))?;
@@ -55,7 +60,7 @@ impl Solve for Factorisation {
         let misses_features = system.misses_features(training.effective_ridge(), gain)?;
 
         // This comes last, as it takes the place of the factor.
-        let rank = factor.count_above(system.zero_share() * largest)?.unwrap_or(0);
+        let rank = factor.count_above(system.zero_share() * scale)?.unwrap_or(0);
         NAME.needs("a kernel of rank 2 or more", rank > 1)?;
         let smallest = measure.values.iter().copied().fold(largest, f64::min);
         if rank == residuals.nrows() {
@@ -67,12 +72,21 @@ impl Solve for Factorisation {
             unfittable: measure.unfittable_share(),
             sampling,
             misses_features,
-            condition: largest * training.gain(smallest),
+            condition: scale * training.gain(smallest),
         };
         let Prediction { stderr, variance, warnings, .. } =
             Prediction::new(Mat::clone(&solution.mean), &training, findings)?;
-        let details =
-            Details { stderr, variance, warnings, rank, largest, smallest, measure, training };
+        let details = Details {
+            stderr,
+            variance,
+            warnings,
+            rank,
+            largest,
+            smallest,
+            unfittable: None,
+            measure,
+            training,
+        };
         Ok(Solution { details: Some(details), ..solution })
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! Each step is one pass over the features. The preconditioner is SᵀS + ρ for a *sketch* S, in
 //! which the rows of Ψ are added up with random signs to a few thousand.
+//!
+//! Any biases are eliminated first, so the iteration runs on the other features alone.
 
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-use qntk_kernel::dense::{check_finite, gram, product};
+use qntk_kernel::dense::{check_finite, gram, product, stack};
 use qntk_kernel::faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use qntk_kernel::faer::matrix_free::conjugate_gradient::{
     CgParams, conjugate_gradient, conjugate_gradient_scratch,
@@ -14,7 +16,7 @@ use qntk_kernel::faer::matrix_free::conjugate_gradient::{
 use qntk_kernel::faer::matrix_free::{LinOp, Precond};
 use qntk_kernel::faer::{MatMut, Par};
 use qntk_kernel::solve::{Cholesky, Cost, Meter, Side, Signs, System, Weighted, orthonormal};
-use qntk_kernel::{Mat, MatRef};
+use qntk_kernel::{Bias, Mat, MatRef};
 use rayon::prelude::*;
 
 use super::flow::{self, Flow};
@@ -84,7 +86,10 @@ impl Solve for ConjugateGradients {
     fn solve<'a>(&self, job: Job<'_, 'a>, patience: f64) -> Result<Solution<'a>> {
         let (task, shift) = (job.task, flow::shift(job.task, NAME)?);
         let system = System::new(task.prior, &task.meter)?.on(Side::Features);
-        let features = system.feature_side().ok_or(NAME.unsuited("a kernel with features"))?;
+        let bias = task.prior.bias();
+        let rest = System::new(bias.map_or(task.prior, Bias::rest), &task.meter)?;
+        let features = rest.features().filter(|features| !features.scales.is_empty());
+        let features = features.ok_or(NAME.unsuited("a kernel with features"))?;
         let sketch = Sketch::new(features, Self::sketch_rows(job, features).0, shift, &task.meter)?;
 
         let step =
@@ -93,9 +98,10 @@ impl Solve for ConjugateGradients {
         NAME.needs("more memory to be the quickest", expected * step < patience)?;
         task.meter.expect(expected.min(MOST_STEPS) * step)?;
         let steps = (patience / step).min(MOST_STEPS) as usize;
-        let iteration = Iteration { features, sketch, shift, steps };
+        let biases = bias.map(|bias| Biases::new(bias, features, shift)).transpose()?;
+        let iteration = Iteration { features, sketch, biases, shift, steps };
 
-        let solve = |right: MatRef<'_, f64>| iteration.solve(right);
+        let solve = |right: MatRef<'_, f64>| iteration.solve_with_biases(right);
         let flow = Flow { job: Job { system: &system, ..job }, shift, solve: &solve };
         flow.solution(NAME, flow.gain(system.enter(job.residuals)?.as_ref())?.as_ref())
     }
@@ -133,7 +139,8 @@ impl Sketch {
         }
         let mut factor = Cholesky::new(gram(rows.as_ref())?, meter);
         meter.add_product(size, rows.ncols(), size / 2)?;
-        flow::factorise(&mut factor, shift, NAME)?;
+        let trace = factor.trace();
+        flow::factorise(&mut factor, trace, shift, NAME)?;
         if size == features.train.rows() {
             return Ok(Self { rows, factor, shift });
         }
@@ -141,7 +148,7 @@ impl Sketch {
         // size of the eigenvalues that the sketch misses, and ρ stands in for them.
         let last = &factor.pivots()[size - size.div_ceil(LAST)..];
         let shift = last.iter().sum::<f64>() / last.len() as f64;
-        flow::factorise(&mut factor, shift, NAME)?;
+        flow::factorise(&mut factor, trace, shift, NAME)?;
         Ok(Self { rows, factor, shift })
     }
 
@@ -152,25 +159,55 @@ impl Sketch {
     }
 }
 
+/// What biases add to G + s: the border C = ΨᵀB, and in the corner a multiple of the identity.
+struct Biases {
+    border: Mat<f64>,
+    corner: f64,
+}
+
+impl Biases {
+    fn new(bias: Bias<'_>, features: &Weighted<'_>, shift: f64) -> Result<Self> {
+        let (rows, outputs) = (features.train.rows(), bias.outputs());
+        let constants = Mat::from_fn(rows, outputs, |i, j| f64::from(i % outputs == j));
+        let border = features.moments(constants.as_ref())?;
+        Ok(Self { border, corner: (rows / outputs) as f64 + shift })
+    }
+}
+
 struct Iteration<'i, 'a> {
     features: &'i Weighted<'a>,
     sketch: Sketch,
+    biases: Option<Biases>,
     shift: f64,
     /// The most steps of one solve.
     steps: usize,
 }
 
 impl Iteration<'_, '_> {
-    /// (G + s) B.
+    /// (G + s) Z. With biases, G stands for its Schur complement.
     fn times(&self, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
         if right.norm_max() == 0.0 {
             return Ok(right.to_owned());
         }
         let image = self.features.train.gram_times(self.features.scaled(right).as_ref())?;
-        Ok(self.features.scaled(image.as_ref()) + self.shift * right)
+        let mut image = self.features.scaled(image.as_ref()) + self.shift * right;
+        if let Some(Biases { border, corner }) = &self.biases {
+            let along = product(border.transpose(), right)? / *corner;
+            image -= product(border.as_ref(), along.as_ref())?;
+        }
+        Ok(image)
     }
 
-    /// (G + s)⁻¹ B.
+    /// The solve on all features, of which any biases are the last.
+    fn solve_with_biases(&self, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let Some(Biases { border, corner }) = &self.biases else { return self.solve(right) };
+        let (others, own) = right.split_at_row(border.nrows());
+        let solved = self.solve((others - product(border.as_ref(), own)? / *corner).as_ref())?;
+        let biases = (own - product(border.transpose(), solved.as_ref())?) / *corner;
+        Ok(stack(solved.as_ref(), biases.as_ref())?)
+    }
+
+    /// (G + s)⁻¹ Z.
     fn solve(&self, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let allowed = TOLERANCE * self.shift + ROUNDING * self.sketch.factor.trace();
         let (mut solution, mut residual) =

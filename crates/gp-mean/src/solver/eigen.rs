@@ -61,6 +61,7 @@ impl Solve for Eigen {
                     rank,
                     largest,
                     smallest,
+                    unfittable: fit.unfittable()?,
                     measure,
                     training,
                 }),

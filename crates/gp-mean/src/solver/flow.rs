@@ -31,10 +31,15 @@ pub(super) fn shift(task: &Task<'_>, solver: Solver) -> Result<f64> {
     Ok(shift)
 }
 
-/// Factorises a matrix plus this `shift`, if the `solver` can work with that.
-pub(super) fn factorise(matrix: &mut Cholesky, shift: f64, solver: Solver) -> Result<()> {
+/// Factorises a matrix plus this `shift`, if the `solver` can work with that. Its `trace` is without any bias.
+pub(super) fn factorise(
+    matrix: &mut Cholesky,
+    trace: f64,
+    shift: f64,
+    solver: Solver,
+) -> Result<()> {
     let needs = "a ridge of at least 1e-10 times the trace of the kernel, or a shorter time";
-    solver.needs(needs, shift >= Cholesky::LEAST_SHIFT * matrix.trace())?;
+    solver.needs(needs, shift >= Cholesky::LEAST_SHIFT * trace)?;
     solver.needs("a positive semidefinite kernel", matrix.factorise(shift)?)
 }
 
@@ -64,7 +69,10 @@ impl<'a> Flow<'_, 'a> {
 
     /// g(K) Z, for vectors on the training rows.
     pub(super) fn gain_on_rows(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let Some(features) = self.job.system.feature_side() else { return self.gain(vectors) };
+        let system = self.job.system;
+        let Some(features) = system.feature_side() else {
+            return Ok(system.leave(self.gain(system.enter(vectors)?.as_ref())?));
+        };
         let training = self.job.task.training;
         let slope = |value: f64| (training.gain(value) - training.gain(0.0)) / value;
         let sloped = self.apply(slope, features.moments(vectors)?.as_ref())?;
@@ -80,11 +88,12 @@ impl<'a> Flow<'_, 'a> {
         let training = task.training;
         let coefficients = match system.feature_side() {
             _ if !task.wants_coefficients => None,
-            None => Some(learnt.to_owned()),
+            None => Some(system.leave(learnt.to_owned())),
             Some(_) if training.time().is_finite() => Some(self.gain_on_rows(residuals)?),
             // This saves a second solve.
             Some(features) => Some((residuals - features.outputs(learnt)?) / training.ridge()),
         };
+        let coefficients = coefficients.map(|all| system.with_biases(all, learnt)).transpose()?;
         coefficients.iter().try_for_each(|all| check_finite("the coefficients", all.as_ref()))?;
         Ok(Solution {
             solver,

@@ -4,11 +4,14 @@
 //! random draws of the initial output stand for its variance, and random signs count the modes.
 //! Those vectors and the labels grow into a subspace, by M for the large eigenvalues and by
 //! (M + s)⁻¹ for the small ones. The modes within it are the nodes.
+//!
+//! The modes of biases that dominate M would hide the others in their rounding. They are kept out of
+//! all this, and count exactly.
 
 use qntk_kernel::dense::product;
 use qntk_kernel::faer::concat;
 use qntk_kernel::solve::entrywise::{products, row_products, scale_rows};
-use qntk_kernel::solve::{Cholesky, Cost, Krylov, Modes, Signs, System};
+use qntk_kernel::solve::{BiasModes, Cholesky, Cost, Krylov, Modes, Signs, System};
 use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef};
 
 use super::Job;
@@ -50,15 +53,46 @@ pub(super) fn cost(job: Job<'_, '_>) -> Cost {
     draws + Cost { operations, numbers: (size + 5.0 * most) * most }
 }
 
-/// The measure and the largest eigenvalue, for `labels` in the coordinates of M.
+/// M and (M + s)⁻¹, on the vectors that have no part along the modes of the biases.
+#[derive(Clone, Copy)]
+pub(super) struct Operator<'o> {
+    pub(super) factor: &'o Cholesky,
+    pub(super) biases: Option<&'o BiasModes>,
+}
+
+impl Operator<'_> {
+    fn restrict(self, vectors: MatRef<'_, f64>) -> Mat<f64> {
+        self.biases.map_or_else(|| vectors.to_owned(), |biases| biases.remove_from(vectors))
+    }
+
+    fn times(self, vectors: MatRef<'_, f64>) -> std::result::Result<Mat<f64>, KernelError> {
+        Ok(self.restrict(self.factor.times(self.restrict(vectors).as_ref())?.as_ref()))
+    }
+
+    fn solve(self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(self.restrict(self.factor.solve(self.restrict(vectors).as_ref())?.as_ref()))
+    }
+}
+
+/// Modes whose weights are exact.
+struct Known {
+    values: Vec<f64>,
+    /// The square of the labels along each, unless the nodes account for it.
+    squares: Vec<f64>,
+    /// The variance of the initial output along each.
+    variances: Vec<f64>,
+}
+
+/// The measure, for `labels` in the coordinates of M, and the size of which the eigenvalues'
+/// rounding is a share. That is the largest, unless biases dominate.
 pub(super) fn measure(
     flow: &Flow<'_, '_>,
-    factor: &Cholesky,
+    operator: Operator<'_>,
     labels: MatRef<'_, f64>,
     covariance: Option<&Covariance>,
 ) -> Result<(Measure, f64)> {
-    let (job, size, mut signs) = (flow.job, factor.size(), Signs::default());
-    let times = |vectors: MatRef<'_, f64>| factor.times(vectors);
+    let (job, size, mut signs) = (flow.job, operator.factor.size(), Signs::default());
+    let times = |vectors: MatRef<'_, f64>| operator.times(vectors);
     let leading = Modes::leading(size, &mut signs, times).map_err(|error| match error {
         KernelError::NoConvergence => {
             Solver::Cholesky.unsuited("a largest eigenvalue that stands apart")
@@ -66,32 +100,41 @@ pub(super) fn measure(
         other => other.into(),
     })?;
     Solver::Cholesky.needs("a kernel that is not zero", !leading.values.is_empty())?;
-    let (draws, variances) = initial_output(job.system, covariance, &leading, &mut signs)?;
+    let (mut values, mut exact) = (leading.values.clone(), leading.vectors.clone());
+    let (mut squares, mut scale) = (vec![0.0; values.len()], values[0]);
+    if let Some(BiasModes { modes, norm, .. }) = operator.biases {
+        let along = product(modes.vectors.transpose(), labels)?;
+        squares.extend(row_products(along.as_ref(), along.as_ref()));
+        values.extend(&modes.values);
+        (exact, scale) = (concat![[exact, modes.vectors]], scale.max(*norm));
+    }
+    let (draws, variances) = initial_output(job.system, covariance, exact.as_ref(), &mut signs)?;
+    let known = Known { values, squares, variances };
     let others = |vectors: Mat<f64>| {
         let along = product(leading.vectors.transpose(), vectors.as_ref())?;
         Result::Ok(vectors - product(leading.vectors.as_ref(), along.as_ref())?)
     };
     let start = concat![[labels, others(draws)?, others(signs.draw(size, COUNTERS))?]];
+    let start = operator.restrict(start.as_ref());
 
     let mut krylov = Krylov::new(size, vectors(job, LOOKS[LOOKS.len() - 1]), times);
     krylov.extend(leading.vectors.as_ref())?;
     let (mut small, mut large) = krylov.extend(start.as_ref())?;
-    let (largest, mut before) = (leading.values[0], Vec::new());
-    let (training, times) =
-        (job.task.training, probing_times(&job.task.training, largest, flow.shift));
+    let (training, mut before) = (job.task.training, Vec::new());
+    let times = probing_times(&training, leading.values[0], flow.shift);
     for step in 1..=LOOKS[LOOKS.len() - 1] {
-        small = krylov.extend(factor.solve(small.as_ref())?.as_ref())?.0;
+        small = krylov.extend(operator.solve(small.as_ref())?.as_ref())?.0;
         large = krylov.extend(large.as_ref())?.1;
         if LOOKS.contains(&step) {
             let modes = krylov.modes()?;
             let along = product(krylov.basis().transpose(), start.as_ref())?;
             let along = product(modes.vectors.transpose(), along.as_ref())?;
-            let measure = weigh(job, &modes.values, along.as_ref(), &leading.values, &variances);
+            let measure = weigh(job, &modes.values, along.as_ref(), &known, scale);
             let loss = measure.loss(&training, &times)?;
             let has_settled = |(now, before): (&f64, &f64)| (now - before).abs() <= SETTLED * now;
             if !before.is_empty() && loss.iter().zip(&before).all(has_settled) {
                 let unsettled = (loss[loss.len() - 1] - before[loss.len() - 1]).abs();
-                return Ok((Measure { unsettled, ..measure }, largest));
+                return Ok((Measure { unsettled, ..measure }, scale));
             }
             before = loss;
         }
@@ -109,22 +152,23 @@ fn probing_times(training: &Training, largest: f64, shift: f64) -> Vec<f64> {
     times.take_while(|&time| 0.0 < time && time < end).chain([training.time()]).collect()
 }
 
-/// Draws of the initial output in the coordinates of M, and its variance along the `leading` modes.
+/// Draws of the initial output in the coordinates of M, and its variance along some `modes`.
 ///
 /// Among the features the draws are the coefficients that give the output, so their squares lack a
 /// factor λ.
 fn initial_output(
     system: &System<'_>,
     covariance: Option<&Covariance>,
-    leading: &Modes,
+    modes: MatRef<'_, f64>,
     signs: &mut Signs,
 ) -> Result<(Mat<f64>, Vec<f64>)> {
-    let (size, modes) = (system.size(), leading.vectors.as_ref());
+    let (size, on_rows) = (system.size(), system.leave(modes.to_owned()));
     if let Some(features) = system.features() {
         let spreads = features.spreads();
         let draws = scale_rows(&spreads, signs.draw(spreads.len(), DRAWS).as_ref());
         if system.feature_side().is_none() {
-            return Ok((features.outputs(draws.as_ref())?, features.initial_variances(modes)?));
+            let draws = system.enter(features.outputs(draws.as_ref())?.as_ref())?;
+            return Ok((draws, features.initial_variances(on_rows.as_ref())?));
         }
         let spread = scale_rows(&spreads, modes);
         return Ok((draws, row_products(spread.transpose(), spread.transpose())));
@@ -136,37 +180,37 @@ fn initial_output(
     let mut factor = Cholesky::new(initial.clone(), &system.meter);
     let has_factor = factor.factorise(JITTER * factor.trace())?;
     Solver::Cholesky.needs("a positive semidefinite covariance", has_factor)?;
-    let variances = row_products(modes.transpose(), factor.times(modes)?.transpose());
-    Ok((factor.colour(signs.draw(size, DRAWS).as_ref()), variances))
+    let variances = row_products(on_rows.transpose(), factor.times(on_rows.as_ref())?.transpose());
+    Ok((system.enter(factor.colour(signs.draw(size, DRAWS).as_ref()).as_ref())?, variances))
 }
 
-/// The measure on the `nodes` and the `leading` eigenvalues. `along` holds the labels, the draws
-/// and the counters along each node, and `variances` belong to the leading modes.
+/// The measure on the `nodes` and the `known` modes. `along` holds the labels, the draws and the
+/// counters along each node.
 fn weigh(
     job: Job<'_, '_>,
     nodes: &[f64],
     along: MatRef<'_, f64>,
-    leading: &[f64],
-    variances: &[f64],
+    known: &Known,
+    scale: f64,
 ) -> Measure {
     let (rows, outputs) = job.residuals.shape();
     let squares = products(along, along);
     let (labels, rest) = squares.split_at_col(outputs);
     let (draws, counters) = rest.split_at_col(DRAWS);
-    let zero = job.system.zero_share() * leading[0];
+    let zero = job.system.zero_share() * scale;
     let seen = nodes.partition_point(|&value| value > zero);
-    let values = [&nodes[..seen], leading].concat();
+    let values = [&nodes[..seen], &known.values].concat();
     // Among the features, a unit vector stands for outputs whose square is its eigenvalue.
     let is_on_rows = job.system.feature_side().is_none();
     let unit = |j: usize| if is_on_rows { 1.0 } else { values[j] };
 
-    let mut squares: Vec<f64> = (0..seen).map(|j| labels.row(j).sum() / unit(j)).collect();
-    squares.resize(values.len(), 0.0);
+    let squares = (0..seen).map(|j| labels.row(j).sum()).chain(known.squares.iter().copied());
+    let squares: Vec<f64> = squares.enumerate().map(|(j, square)| square / unit(j)).collect();
     let mut counts: Vec<f64> = (0..seen).map(|j| counters.row(j).sum() / COUNTERS as f64).collect();
     counts.resize(values.len(), 1.0);
     let variances = Mat::from_fn(values.len() + 1, DRAWS, |j, draw| match j {
         _ if j < seen => unit(j) * draws[(j, draw)],
-        _ if j < values.len() => unit(j) * variances[j - seen],
+        _ if j < values.len() => unit(j) * known.variances[j - seen],
         _ if is_on_rows => draws.get(seen.., draw).sum(),
         _ => 0.0,
     });

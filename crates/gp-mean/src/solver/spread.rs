@@ -72,7 +72,7 @@ pub(super) fn variance(flow: &Flow<'_, '_>, covariance: Option<&Covariance>) -> 
         }
     } else {
         for rows in ranges(variance.len(), STRIP) {
-            let influence = flow.gain(system.against(rows.clone())?.as_ref())?;
+            let influence = system.leave(flow.gain(system.against(rows.clone())?.as_ref())?);
             let (influence, variance) = (influence.transpose(), &mut variance[rows.clone()]);
             if let Some(features) = system.features() {
                 add_feature_variance(features, rows, influence, variance)?;
@@ -139,10 +139,12 @@ pub(super) fn sampling_error(
         (stderr, overlap(&direct, &direct) - overlap(&direct, &rest))
     } else {
         let (train, test) = system.prior.shape();
-        let deviations = checked_deviations(system.prior, learnt)?;
+        let deviations =
+            checked_deviations(system.prior, system.leave(learnt.to_owned()).as_ref())?;
         let Some(batches) = Batches::new(deviations.len(), outputs) else { return Ok(None) };
         let pull = batches.matrix(train, |i, batch, output| deviations[batch].product[(i, output)]);
         let offsets = Mat::from_fn(train, deviations.len(), |i, batch| deviations[batch].mean[i]);
+        let (pull, offsets) = (system.enter(pull.as_ref())?, system.enter(offsets.as_ref())?);
         let (gained, offsets) = (flow.gain(pull.as_ref())?, flow.gain(offsets.as_ref())?);
         let (refit, offsets) = (system.reach(gained.as_ref())?, system.reach(offsets.as_ref())?);
         let direct = batches.matrix(test, |i, batch, output| {

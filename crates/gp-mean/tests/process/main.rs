@@ -1,5 +1,6 @@
 //! The trained process against its definitions: integrated flows, refits and finite differences.
 
+mod bias;
 mod bound;
 mod flow;
 mod network;

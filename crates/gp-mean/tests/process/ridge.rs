@@ -78,3 +78,17 @@ fn ridges_read_back_from_text() {
         assert!(text.parse::<Ridge>().unwrap_err().to_string().contains("`auto`"));
     }
 }
+
+#[test]
+fn labels_without_noise_get_no_ridge() {
+    for network in
+        [Network::new(30, 0, 6, true), Network::new(30, 0, 6, false), Network::new(1, 0, 6, false)]
+    {
+        let labels = &network.features * random(6, 2, 5);
+        let labels = Mat::from_fn(network.train, 2, |i, j| network.mean[i] + labels[(i, j)]);
+        let best =
+            Process::new(&network).unwrap().fit(labels.as_ref()).unwrap().best_ridge().unwrap();
+        assert_eq!(best.ridge, 0.0);
+        assert!((best.error - refit(&network, &labels, 1e-9)).abs() < 1e-9, "{best:?}");
+    }
+}

@@ -103,6 +103,7 @@ impl Chain {
         Ok(Variances {
             values: found.iter().map(|variance| variance.value).collect(),
             stderr: found.iter().map(|variance| variance.error).collect(),
+            mean_squares: None,
             exponents: found.iter().map(|variance| variance.exponent).collect(),
             method: Method::Chain,
             samples: 0,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use qnn_circuit::internal::StateInFront;
 
 use super::list::{ENGINES, TAKE_PROJECTORS};
-use super::{Cost, Engine, Outcome, Refusal, Role, faint};
+use super::{Cost, Engine, Outcome, Refusal, Role};
 use crate::estimate::solution::Solution;
 use crate::method::choice_of;
 use crate::problem::Problem;
@@ -187,9 +187,6 @@ fn solve_by(
         return Err(Error::ExactBudget { bytes: budget.bytes });
     }
     Ok(match engine.begin(problem, budget)? {
-        Outcome::Solved(solution) if engine.role() == Role::Exact => {
-            Some(Solved { engine, solution: faint::checked(solution, problem)? })
-        }
         Outcome::Solved(solution) => Some(Solved { engine, solution }),
         Outcome::Sampling(_) => None,
     })

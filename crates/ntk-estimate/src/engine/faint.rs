@@ -1,11 +1,14 @@
 //! Exact kernels that are too small for a double.
 //!
-//! The exact engines add plain doubles, so on a large cone their zeros may be underflows. The chain
-//! keeps its exponents apart, and tells which it is.
+//! The exact engines add plain doubles, so on a large cone or behind much noise their zeros may be
+//! underflows. The chain keeps the exponents of different qubits and layers apart, and mostly tells
+//! which it is.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use qnn_circuit::Network;
+use qnn_circuit::internal::{StateInFront, Step, quarters};
 use qntk_kernel::faer::{unzip, zip};
 use qntk_kernel::{Deviation, MatRef};
 
@@ -14,7 +17,7 @@ use super::choice;
 use crate::estimate::UNDERFLOW;
 use crate::estimate::solution::{Matrices, Mean, Solution};
 use crate::problem::Problem;
-use crate::{Error, job, precision};
+use crate::{Error, Estimate, Method, job, precision};
 
 /// A cone of fewer steps cannot halve a weight often enough to underflow.
 const MANY_STEPS: usize = 900;
@@ -22,39 +25,87 @@ const MANY_STEPS: usize = 900;
 /// Whether a zero from an exact engine may be an underflow.
 pub(crate) fn may_underflow(problem: &Problem) -> bool {
     let bound = &problem.bound;
-    bound.has_long_cones() || bound.cones().iter().any(|cone| cone.steps().len() > MANY_STEPS)
+    let is_large =
+        bound.has_long_cones() || bound.cones().iter().any(|cone| cone.steps().len() > MANY_STEPS);
+    is_large && !is_one_plain_network(problem) || may_fade(problem)
 }
 
-/// An `exact` result, which no longer claims to be certain if it has underflowed.
-pub(super) fn checked(
-    exact: Arc<dyn Solution>,
-    problem: &Problem,
-) -> Result<Arc<dyn Solution>, Error> {
-    if !may_underflow(problem) {
-        return Ok(exact);
-    }
-    let seen = precision::watched(&*exact)?.ntk.norm_max();
-    if seen.log10() >= UNDERFLOW {
-        return Ok(exact);
-    }
-    let chain = match choice::suits(&Chain, problem).map(|()| Chain::run(problem, job::BRIEF).0) {
-        Ok(Ok(chain)) if chain.log10_size().is_none_or(|size| size >= UNDERFLOW) => {
-            return Ok(exact);
+/// Whether the start is one network whose gates leave nothing tiny: it is narrow, or all Clifford.
+fn is_one_plain_network(problem: &Problem) -> bool {
+    let bound = &problem.bound;
+    let is_clifford = |step: &Step| match step {
+        Step::Clifford(_) | Step::Noise(_) => true,
+        Step::Rotation { angle, .. } => angle.values().iter().all(|&own| quarters(own).is_some()),
+        Step::Trainable { parameter, scale, offset, .. } => {
+            let centre = problem.laws[*parameter].centre;
+            scale.values().iter().all(|scale| quarters(scale * centre + offset).is_some())
         }
-        Ok(Ok(chain)) => Some(chain as Arc<dyn Solution>),
-        Ok(Err(Error::ChainBudget { .. })) | Err(_) => None,
-        Ok(Err(error)) => return Err(error),
+        Step::Formula { .. } => false,
     };
-    Ok(Arc::new(Faint { exact, seen, chain }))
+    let is_narrow = || {
+        !bound.has_long_cones()
+            && bound.cones().iter().all(|cone| cone.qubits().len() <= Network::MAX_WIDTH)
+    };
+    let has_stabilizer_state = matches!(bound.facts().state, StateInFront::Stabilizer);
+    problem.starts_at_one_point()
+        && (is_narrow() || has_stabilizer_state && bound.steps().iter().all(is_clifford))
+}
+
+/// Whether the noise in some cone can take a weight halfway to an underflow, with the rotations to
+/// do the rest. That may happen within one qubit and layer, so not even the chain's zero is certain.
+pub(crate) fn may_fade(problem: &Problem) -> bool {
+    let bound = &problem.bound;
+    // A weight takes the square of each factor.
+    let log10_factor = |step: &Step| match step {
+        Step::Noise(noise) => 2.0 * noise.faintest().log10(),
+        _ => 0.0,
+    };
+    let factors = Vec::from_iter(bound.steps().iter().map(log10_factor));
+    let fades = |log10: f64| log10 < UNDERFLOW / 2.0;
+    let seen = factors.iter().zip(bound.seen()).filter(|(_, seen)| **seen);
+    fades(seen.map(|(factor, _)| factor).sum())
+        && (bound.has_long_cones()
+            || bound.cones().iter().any(|cone| fades(cone.steps().map(|at| factors[at]).sum())))
+}
+
+/// The same estimate, which no longer claims to be certain if it has underflowed.
+pub(crate) fn checked(estimate: Estimate, problem: &Problem) -> Result<Estimate, Error> {
+    let exact = Arc::clone(&estimate.solution);
+    if estimate.samples > 0 || exact.log10_size().is_some() || !may_underflow(problem) {
+        return Ok(estimate);
+    }
+    let mut seen = 0.0;
+    for block in precision::watched(&*exact) {
+        seen = exact.block(block.rows, block.columns)?.ntk.norm_max().max(seen);
+        if seen.log10() >= UNDERFLOW {
+            return Ok(estimate);
+        }
+    }
+    let chain = match choice::suits(&Chain, problem) {
+        Ok(()) if estimate.method() == Method::Chain => Some(Arc::clone(&exact)),
+        Ok(()) => match Chain::run(problem, job::BRIEF).0 {
+            Err(Error::ChainBudget { .. }) => None,
+            chain => Some(chain? as Arc<dyn Solution>),
+        },
+        Err(_) => None,
+    };
+    let chain = match chain.as_ref().map(|chain| chain.log10_size()) {
+        Some(Some(UNDERFLOW..)) => return Ok(estimate),
+        Some(None) if !may_fade(problem) => return Ok(estimate),
+        Some(Some(_)) => chain,
+        Some(None) | None => None,
+    };
+    let faint = Arc::new(Faint { exact, seen, chain });
+    Ok(Estimate::new(estimate.header, 0, estimate.guarantee, faint))
 }
 
 /// An exact result whose entries may have lost any of their digits.
 #[derive(Debug)]
 struct Faint {
     exact: Arc<dyn Solution>,
-    /// Its largest entry of K on the first rows.
+    /// Its largest entry of K that was looked at.
     seen: f64,
-    /// The same kernel with its size, if the chain takes the circuit.
+    /// The same kernel with its size, if the chain finds that.
     chain: Option<Arc<dyn Solution>>,
 }
 
@@ -80,8 +131,8 @@ impl Solution for Faint {
     }
 
     fn log10_size(&self) -> Option<f64> {
-        let own = (self.seen > 0.0).then(|| self.seen.log10());
-        self.chain.as_ref().map_or(own, |chain| chain.log10_size())
+        let own = self.seen.max(f64::MIN_POSITIVE).log10();
+        self.chain.as_ref().map_or(Some(own), |chain| chain.log10_size())
     }
 
     fn magnified(&self) -> Option<Arc<dyn Solution>> {

@@ -4,6 +4,7 @@
 pub(crate) mod batches;
 pub(crate) mod inputs;
 pub(crate) mod ranges;
+pub(crate) mod saturation;
 pub(crate) mod sums;
 pub(crate) mod tally;
 pub(crate) mod variances;

@@ -115,6 +115,7 @@ impl Engine for Population {
         };
         Ok(Variances {
             values: spreads.iter().map(|spread| spread.mean).collect(),
+            mean_squares: None,
             exponents: Vec::new(),
             method: Method::Population,
             samples: (size * POPULATIONS) as u64,

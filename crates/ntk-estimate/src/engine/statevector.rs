@@ -110,7 +110,8 @@ impl Engine for Statevector {
             let gradient = |draw: u64| network.gradient(&problem.draw(draw), row);
             let pairs = gradient(2 * task)?.into_iter().zip(gradient(2 * task + 1)?);
             for (estimates, (first, second)) in estimates.iter_mut().zip(pairs) {
-                estimates.add((first - second).powi(2) / 2.0);
+                let square = (first * first + second * second) / 2.0;
+                estimates.add((first - second).powi(2) / 2.0, square);
             }
             Ok(())
         };

@@ -27,6 +27,7 @@ mod formulas;
 mod gates;
 mod pilot;
 mod plan;
+pub(super) mod point;
 mod products;
 mod program;
 mod rows;

@@ -130,7 +130,7 @@ pub(super) fn gradient_variances(problem: &Problem) -> Result<Variances, Error> 
         let points = points(&problem.bound, problem.settings().seed, FOR_VARIANCES, block);
         let swept = lanewise(&sweep, Rule::OneSweep, &points, row, Lanes::ALL)?;
         for (parameter, slope) in swept.derivatives.into_iter().flatten() {
-            estimates[parameter].add(slope * slope);
+            estimates[parameter].add(slope * slope, slope * slope);
         }
         Ok(())
     })

@@ -26,6 +26,11 @@ pub(crate) trait Solution: Any + Debug + Send + Sync + RefUnwindSafe {
         None
     }
 
+    /// Whether some of its standard errors are infinite.
+    fn has_unknown_error(&self) -> bool {
+        false
+    }
+
     /// About the memory that it holds, where that can be much.
     fn bytes(&self) -> u64 {
         0
@@ -67,7 +72,8 @@ impl Mean {
 
 /// A block of the kernel and of the covariance at initialisation, with their standard errors.
 ///
-/// A standard error is zero only where the value is certain.
+/// A standard error is zero only where the value is certain, and infinite where it is
+/// [unknown](crate::Estimate::has_unknown_error).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Matrices {
@@ -89,9 +95,9 @@ impl Matrices {
         Ok(Self { ntk, stderr, covariance, covariance_stderr })
     }
 
-    /// The same matrices, unless one holds NaN or an infinity.
+    /// The same matrices, unless a value is NaN or infinite.
     pub(crate) fn finite(self) -> Result<Self, Error> {
-        for part in [&self.ntk, &self.stderr, &self.covariance, &self.covariance_stderr] {
+        for part in [&self.ntk, &self.covariance] {
             dense::check_finite("the kernel", part.as_ref())?;
         }
         Ok(self)

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) const MAGIC: &[u8; 8] = b"QNTKEST\n";
 
-/// The newest version. A file gets the oldest that can hold it, so that more releases read it.
-pub(crate) const VERSION: u32 = 3;
+/// The version that is written. All earlier ones are read.
+pub(crate) const VERSION: u32 = 4;
 
 /// From this version on, a list of [`Addition`]s follows the record if there are any.
 pub(crate) const WITH_ADDITIONS: u32 = 3;
@@ -21,6 +21,8 @@ pub(crate) const WITH_ADDITIONS: u32 = 3;
 pub(crate) enum Addition {
     /// A second fingerprint, which is the same on every processor.
     Recipe([u8; 32]),
+    /// About what one draw adds to K where an angle that saturates is steep.
+    RareDraw(f64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,17 +52,6 @@ pub(crate) enum TallyRecord<'a> {
     Outputs(OutputsRecord<'a>),
     /// Sampled paths, and for each group the narrow ones that they leave out.
     FencedPaths(PathsRecord<'a>, Vec<Vec<NarrowRecord>>),
-}
-
-impl TallyRecord<'_> {
-    /// The version that brought this kind of tally.
-    pub(crate) fn version(&self) -> u32 {
-        match self {
-            Self::Paths(_) | Self::Gradients(_) => 1,
-            Self::Walks(_) => 2,
-            Self::Outputs(_) | Self::FencedPaths(..) => 3,
-        }
-    }
 }
 
 #[derive(Serialize, Deserialize)]

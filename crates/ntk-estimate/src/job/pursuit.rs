@@ -12,7 +12,7 @@ use crate::engine::choice::{self, Solved};
 use crate::engine::population::{DEFAULT_WALKERS, Population};
 use crate::engine::{Cost, Engine, Role};
 use crate::estimate::header::Header;
-use crate::precision::{self, BUDGET, Standing};
+use crate::precision::{BUDGET, Standing};
 use crate::problem::Problem;
 use crate::{Error, Estimate, Guarantee, Method, Run};
 
@@ -32,6 +32,10 @@ const BLIND: f64 = 0.5;
 /// that disagree at this multiple of their first walkers.
 const PATIENCE: u64 = 16;
 
+/// A sample that is not bit-sliced takes this many operations to be drawn and added, however small
+/// its circuit.
+const LEAST_SAMPLE: f64 = 200.0;
+
 /// An estimate, and the engine that made it.
 pub(crate) struct Finished {
     pub(crate) engine: &'static dyn Engine,
@@ -44,12 +48,9 @@ impl Finished {
     pub(super) fn at_once(Solved { engine, solution }: Solved, problem: &Problem) -> Self {
         let settings = problem.settings();
         let certain = Guarantee { epsilon: 0.0, delta: settings.delta, operator_norm: 0.0 };
-        let estimate = Estimate {
-            header: Header::new(&problem.bound, engine.method(), settings.seed),
-            samples: solution.samples(),
-            guarantee: settings.epsilon.map(|_| certain),
-            solution,
-        };
+        let header = Header::new(&problem.bound, engine.method(), settings.seed);
+        let guarantee = settings.epsilon.map(|_| certain);
+        let estimate = Estimate::new(header, solution.samples(), guarantee, solution);
         Self { engine, estimate, spent: 0.0 }
     }
 }
@@ -132,7 +133,7 @@ impl<'a> Pursuit<'a> {
         let is_blind = sampling.standing.error >= BLIND;
         let needed = if is_blind { f64::INFINITY } else { sampling.standing.needed(self.target) };
         let rival = Cost { operations: needed.min(self.left()), ..self.budget() };
-        if !self.is_done() && self.take_exact(choice::solve_within(problem, rival)?)? {
+        if !self.is_done() && self.take_solved(choice::solve_within(problem, rival)?)? {
             return Ok(());
         }
         if has_chain && !self.is_done() && needed > QUICK {
@@ -179,13 +180,14 @@ impl<'a> Pursuit<'a> {
 
     /// Says whether the exact method has answered.
     fn exact(&mut self) -> Result<bool, Error> {
-        self.take_exact(choice::solve(self.problem)?)
+        self.take_solved(choice::solve(self.problem)?)
     }
 
-    fn take_exact(&mut self, solved: Option<Solved>) -> Result<bool, Error> {
+    fn take_solved(&mut self, solved: Option<Solved>) -> Result<bool, Error> {
         let Some(solved) = solved else { return Ok(false) };
-        let error = precision::measure(&*solved.solution)?;
-        self.offer(Finished::at_once(solved, self.problem), error);
+        let finished = Finished::at_once(solved, self.problem);
+        let error = finished.estimate.precision()?;
+        self.offer(finished, error);
         Ok(true)
     }
 
@@ -200,12 +202,8 @@ impl<'a> Pursuit<'a> {
         let mut is_settled = false;
         match result {
             Ok(kernel) if kernel.reading() <= reading => {
-                let error = precision::measure(&*kernel)?;
                 is_settled = Chain::has_settled(&kernel, self.problem);
-                self.offer(
-                    Finished::at_once(Solved { engine: &Chain, solution: kernel }, self.problem),
-                    error,
-                );
+                self.take_solved(Some(Solved { engine: &Chain, solution: kernel }))?;
             }
             Ok(kernel) => self.unread = Chain::has_settled(&kernel, self.problem).then_some(kernel),
             Err(error @ Error::ChainBudget { .. }) => self.failure = Some(error),
@@ -222,14 +220,10 @@ impl<'a> Pursuit<'a> {
             self.spent += walkers as f64 * each.operations;
             let next = match Population::run(problem, walkers) {
                 Ok(census) => {
-                    let standing = Standing::new(&*census, walkers, each)?;
-                    self.offer(
-                        Finished::at_once(
-                            Solved { engine: &Population, solution: census },
-                            problem,
-                        ),
-                        standing.error,
-                    );
+                    let solved = Solved { engine: &Population, solution: census };
+                    let finished = Finished::at_once(solved, problem);
+                    let standing = Standing::new(&finished.estimate, walkers, each)?;
+                    self.offer(finished, standing.error);
                     standing
                         .next(self.target, self.budget())
                         .filter(|_| standing.needed(self.target) < rival)
@@ -262,8 +256,11 @@ impl<'a> Pursuit<'a> {
         // There is no room for the last look's estimate beside the one that replaces it.
         self.best.take_if(|best| best.0.engine.method() == engine.method());
         let estimate = run.estimate()?;
-        let standing =
-            Standing::new(&*estimate.solution, estimate.samples, engine.cost(self.problem)?)?;
+        let mut each = engine.cost(self.problem)?;
+        if engine.role() == Role::General {
+            each.operations = each.operations.max(LEAST_SAMPLE);
+        }
+        let standing = Standing::new(&estimate, estimate.samples, each)?;
         self.offer(Finished { engine, estimate, spent: 0.0 }, standing.error);
         Ok(standing)
     }
@@ -273,7 +270,11 @@ impl<'a> Pursuit<'a> {
         Sampling { engine, mut run, mut standing }: Sampling,
     ) -> Result<(), Error> {
         let first = standing.samples;
-        while !self.is_done() && (standing.error < BLIND || standing.samples < PATIENCE * first) {
+        while !self.is_done()
+            && (standing.error < BLIND
+                || standing.awaits_rare_draws
+                || standing.samples < PATIENCE * first)
+        {
             // The samples so far are part of the longer run.
             let budget = Cost { operations: self.left() + standing.spent(), ..self.budget() };
             let Some(goal) = standing.next(self.target, budget) else { break };

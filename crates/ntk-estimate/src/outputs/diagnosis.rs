@@ -21,6 +21,9 @@ pub(super) fn of_groups(
         gradient_variance: vec![0.0; count],
         gradient_variance_stderr: vec![0.0; count],
         log10_gradient_variance: vec![None; count],
+        gradient_mean_square: vec![0.0; count],
+        gradient_mean_square_stderr: vec![0.0; count],
+        log10_gradient_mean_square: vec![None; count],
         status: vec![Status::Dead; count],
         layers: layers::of_parameters(bound),
         fluctuation: None,
@@ -29,7 +32,7 @@ pub(super) fn of_groups(
     let mut fluctuations = Vec::new();
     for ((problem, finished), group) in outputs.problems.iter().zip(finished).zip(&grouping.groups)
     {
-        let part = diagnosis::by(finished.engine, problem)?;
+        let part = diagnosis::by(finished.engine, problem, count)?;
         add(&mut whole, &part, group.len() as f64 / grouping.outputs() as f64);
         fluctuations.push(part.fluctuation.zip(part.fluctuation_stderr));
     }
@@ -52,9 +55,15 @@ fn add(whole: &mut Diagnosis, part: &Diagnosis, share: f64) {
     for at in 0..whole.status.len() {
         whole.gradient_variance[at] += share * part.gradient_variance[at];
         whole.gradient_variance_stderr[at] += share * part.gradient_variance_stderr[at];
-        let added = part.log10_gradient_variance[at].map(|log10| log10 + share.log10());
-        let logarithms = whole.log10_gradient_variance[at].into_iter().chain(added);
-        whole.log10_gradient_variance[at] = logarithms.reduce(log10_of_sum);
+        whole.gradient_mean_square[at] += share * part.gradient_mean_square[at];
+        whole.gradient_mean_square_stderr[at] += share * part.gradient_mean_square_stderr[at];
+        for (sum, added) in [
+            (&mut whole.log10_gradient_variance[at], part.log10_gradient_variance[at]),
+            (&mut whole.log10_gradient_mean_square[at], part.log10_gradient_mean_square[at]),
+        ] {
+            let added = added.map(|log10| log10 + share.log10());
+            *sum = (*sum).into_iter().chain(added).reduce(log10_of_sum);
+        }
         if whole.status[at] == Status::Dead || part.status[at] == Status::Alive {
             whole.status[at] = part.status[at];
         }

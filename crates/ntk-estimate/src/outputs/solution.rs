@@ -3,9 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use qntk_kernel::{Deviation, Mat, MatRef};
+use qntk_kernel::{Biased, Deviation, Mat, MatRef, Prior};
 
-use super::bias::Biased;
 use super::{Grouping, OutputGroup};
 use crate::Error;
 use crate::estimate::prior;
@@ -59,15 +58,24 @@ impl Joined {
     }
 
     /// The prior of each group, with so many inputs to `train` on.
-    pub(crate) fn priors(&self, train: usize) -> Vec<OutputGroup> {
+    pub(crate) fn priors(&self, train: usize) -> Result<Vec<OutputGroup>, Error> {
         let group = |(outputs, solution): (&Vec<usize>, &Arc<dyn Solution>)| {
             let mut prior = prior::of(Arc::clone(solution), train * outputs.len());
             if self.grouping.has_bias {
-                prior = Box::new(Biased::new(prior, outputs.len()));
+                prior = Box::new(Biased::new(prior, outputs.len())?);
             }
-            OutputGroup { outputs: outputs.clone(), prior }
+            Ok(OutputGroup { outputs: outputs.clone(), prior })
         };
         self.grouping.groups.iter().zip(&self.solutions).map(group).collect()
+    }
+
+    /// One prior for all groups.
+    pub(crate) fn prior(&self, train: usize) -> Result<Box<dyn Prior>, Error> {
+        let (outputs, grouping) =
+            (self.grouping.outputs(), Grouping { has_bias: false, ..self.grouping.clone() });
+        let prior =
+            prior::of(Arc::new(Self::new(grouping, self.solutions.clone())), train * outputs);
+        Ok(if self.grouping.has_bias { Box::new(Biased::new(prior, outputs)?) } else { prior })
     }
 }
 

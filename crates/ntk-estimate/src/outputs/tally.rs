@@ -107,8 +107,14 @@ impl Tally for Tallies {
         others.fold(self.tallies[0].spread(samples), Spread::covering)
     }
 
-    fn into_solution(self: Box<Self>, samples: u64, seed: u64) -> Arc<dyn Solution> {
-        let solutions = self.tallies.into_iter().map(|tally| tally.into_solution(samples, seed));
+    fn into_solution(
+        self: Box<Self>,
+        samples: u64,
+        seed: u64,
+        rare_draw: f64,
+    ) -> Arc<dyn Solution> {
+        let solutions =
+            self.tallies.into_iter().map(|tally| tally.into_solution(samples, seed, rare_draw));
         Arc::new(Joined::new(self.grouping, solutions.collect()))
     }
 

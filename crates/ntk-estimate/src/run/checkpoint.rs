@@ -93,6 +93,7 @@ impl Checkpoint {
             }
         }
         mine.recipe = mine.recipe.or(theirs.recipe);
+        mine.rare_draw = mine.rare_draw.max(theirs.rare_draw);
         mine.goal = mine.goal.max(theirs.goal);
         mine.tally.add(&*theirs.tally)?;
         Ok(self)
@@ -104,7 +105,8 @@ impl Checkpoint {
     /// [`Error::Mismatch`] if it holds none.
     pub fn estimate(self) -> Result<Estimate, Error> {
         let (samples, guarantee) = self.0.standing()?;
-        let solution = self.0.tally.into_solution(samples, self.0.header.seed);
-        Ok(Estimate { header: self.0.header, samples, guarantee, solution })
+        let Contents { tally, header, rare_draw, .. } = self.0;
+        let solution = tally.into_solution(samples, header.seed, rare_draw);
+        Ok(Estimate::new(header, samples, guarantee, solution))
     }
 }

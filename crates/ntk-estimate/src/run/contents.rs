@@ -4,9 +4,10 @@ use qnn_circuit::Class;
 
 use super::shard::Ledger;
 use super::tally::Tally;
+use crate::engine::gradients::sums::MAX_NTK;
 use crate::engine::list;
 use crate::estimate::header::Header;
-use crate::format::checkpoint::{Addition, MAGIC, Record, WITH_ADDITIONS};
+use crate::format::checkpoint::{Addition, MAGIC, Record, VERSION};
 use crate::format::envelope;
 use crate::stats::guarantee::{Look, Spread};
 use crate::{Error, Guarantee, Method, Settings};
@@ -23,6 +24,8 @@ pub(crate) struct Contents {
     pub(crate) fingerprint: [u8; 32],
     /// The run's [recipe](super::recipe), if it needs one.
     pub(crate) recipe: Option<[u8; 32]>,
+    /// The model's [`rare_draw`](crate::engine::gradients::saturation::rare_draw).
+    pub(crate) rare_draw: f64,
     pub(crate) header: Header,
     /// The samples that the whole run is to have.
     pub(crate) goal: u64,
@@ -35,14 +38,12 @@ pub(crate) struct Contents {
 impl Contents {
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let record = self.record()?;
-        let additions = Vec::from_iter(self.recipe.map(Addition::Recipe));
+        let rare_draw = (self.rare_draw > 0.0).then_some(Addition::RareDraw(self.rare_draw));
+        let additions =
+            Vec::from_iter(self.recipe.map(Addition::Recipe).into_iter().chain(rare_draw));
         let sealed = match additions.is_empty() {
-            true => envelope::seal(MAGIC, record.tally.version(), &record),
-            false => envelope::seal(
-                MAGIC,
-                record.tally.version().max(WITH_ADDITIONS),
-                &(record, additions),
-            ),
+            true => envelope::seal(MAGIC, VERSION, &record),
+            false => envelope::seal(MAGIC, VERSION, &(record, additions)),
         };
         sealed.map_err(|error| Error::Format(format!("the checkpoint cannot be encoded: {error}")))
     }
@@ -89,8 +90,15 @@ impl Contents {
         let header =
             Header { method, class, seed, qubits, parameters, rows, weight, norm, breadth: None };
         let tally = list::restore(record.tally, rows, ledger.samples())?;
-        let recipe = additions.first().map(|&Addition::Recipe(recipe)| recipe);
-        Some(Self { fingerprint, recipe, header, goal, delta, ledger, tally })
+        let (mut recipe, mut rare_draw) = (None, 0.0);
+        for addition in additions {
+            match *addition {
+                Addition::Recipe(stored) => recipe = Some(stored),
+                Addition::RareDraw(stored) => rare_draw = stored,
+            }
+        }
+        let contents = Self { fingerprint, recipe, rare_draw, header, goal, delta, ledger, tally };
+        (0.0..=MAX_NTK).contains(&rare_draw).then_some(contents)
     }
 
     pub(crate) fn check_same_run(&self, other: &Self) -> Result<(), Error> {

@@ -46,9 +46,14 @@ impl Run {
         let mut hasher = Sha256::new_with_prefix(whole.contents.fingerprint);
         let (mut samplers, mut tallies) = (vec![whole.sampler], vec![whole.contents.tally]);
         for problem in &outputs.problems[1..] {
-            let Self { sampler, contents: Contents { fingerprint, tally, .. }, cost, .. } =
-                Self::by(engine, problem)?;
+            let Self {
+                sampler,
+                contents: Contents { fingerprint, tally, rare_draw, .. },
+                cost,
+                ..
+            } = Self::by(engine, problem)?;
             hasher.update(fingerprint);
+            whole.contents.rare_draw = whole.contents.rare_draw.max(rare_draw);
             samplers.push(sampler);
             whole.cost = Cost {
                 operations: whole.cost.operations + cost.operations,

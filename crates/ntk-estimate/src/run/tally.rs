@@ -58,12 +58,14 @@ pub(crate) trait Tally: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// What a guarantee needs to know of its `samples` samples.
     fn spread(&self, samples: u64) -> Spread;
 
-    /// The result of its `samples` samples, of which there is at least one.
-    fn into_solution(self: Box<Self>, samples: u64, seed: u64) -> Arc<dyn Solution>;
+    /// The result of its `samples` samples, of which there is at least one. The model has this
+    /// [`rare_draw`](crate::engine::gradients::saturation::rare_draw).
+    fn into_solution(self: Box<Self>, samples: u64, seed: u64, rare_draw: f64)
+    -> Arc<dyn Solution>;
 
     /// The same, while the run may go on.
-    fn solution(&self, samples: u64, seed: u64) -> Arc<dyn Solution> {
-        self.duplicate().into_solution(samples, seed)
+    fn solution(&self, samples: u64, seed: u64, rare_draw: f64) -> Arc<dyn Solution> {
+        self.duplicate().into_solution(samples, seed, rare_draw)
     }
 
     /// Its form in a file. [`restore`](crate::engine::list::restore) is the way back.

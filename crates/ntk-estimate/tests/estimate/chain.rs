@@ -7,7 +7,8 @@ use ntk_estimate::{Error, Estimator, Matrices, Method, Status};
 use qnn_circuit::ansatz::{self, Encoding};
 use qnn_circuit::pauli::{Letter, PauliSum, PauliWord};
 use qnn_circuit::{Circuit, Expr, Gate, Model};
-use qntk_kernel::{Mat, Spectrum};
+use qntk_kernel::Mat;
+use qntk_kernel::solve::{Meter, System};
 
 use crate::random::{self, Kind};
 use crate::{angles, brickwork, by, layered, matrices, matrix, on_threads};
@@ -148,10 +149,7 @@ fn many_rows_take_narrower_weights_whose_errors_still_cover() {
     let truth = matrices(&model, by(Method::Exact), &inputs.subrows(1500, 40).to_owned());
     assert!(assert_covers(&estimate.block(1500..1540, 1500..1540).unwrap(), &truth, "many") < 3e-3);
     let prior = estimate.into_prior(60).unwrap();
-    assert!(
-        Spectrum::of_rounded(prior.train().unwrap().as_ref(), prior.rounding()).unwrap().rank()
-            > 50
-    );
+    assert!(System::new(&*prior, &Meter::default()).unwrap().eigenvalues().unwrap().len() > 50);
 }
 
 #[test]

@@ -68,6 +68,11 @@ fn the_variance_is_about_the_mean_gradient() {
         epsilon = 4.0 * found.gradient_variance_stderr[0]
     );
     assert_abs_diff_eq!(exact.gradient_variance[0], truth, epsilon = 1e-15);
+
+    let square = (1.0 - (-0.18f64).exp() * 2f64.cos()) / 2.0;
+    let stderr = found.gradient_mean_square_stderr[0];
+    assert!(stderr < 0.01 && (found.gradient_mean_square[0] - square).abs() < 4.0 * stderr);
+    assert_abs_diff_eq!(exact.gradient_mean_square[0], square, epsilon = 1e-15);
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use ntk_estimate::{Estimator, Method, Settings};
 use qnn_circuit::pauli::PauliSum;
 use qnn_circuit::{Circuit, Expr, Function, Init, Model};
+use qntk_kernel::Mat;
 use rayon::prelude::*;
 
 use crate::random::{self, Kind};
-use crate::{angles, by, matrices, matrix, scores};
+use crate::{angles, by, matrices, matrix, rms, scores};
 
 /// A dense layer with tanh makes the angles of each qubit from the first three inputs.
 fn dressed(qubits: usize) -> Model {
@@ -32,29 +33,38 @@ fn walks_through_formulas_agree_with_state_vectors() {
             }
         };
         let init = if seed.is_multiple_of(2) { Init::Normal(0.6) } else { Init::Uniform };
-        let estimator = |method, samples| {
-            let settings = by(method).with_init(init).with_seed(seed);
-            Estimator::new(model.clone(), settings.with_samples(samples))
+        let estimator = |settings: Settings| {
+            Estimator::new(model.clone(), settings.with_init(init).with_seed(seed))
         };
-        let both = [estimator(Method::Sample, 256), estimator(Method::Statevector, 2048)];
-        let [walks, states] =
-            both.each_ref().map(|estimator| estimator.estimate(inputs.as_ref()).unwrap());
+        let of_states = by(Method::Statevector).with_samples(2048);
+        let [walks, states] = [by(Method::Sample).with_precision(0.05), of_states.clone()]
+            .map(|settings| estimator(settings).estimate(inputs.as_ref()).unwrap());
         let means = (walks.mean()[0] - states.mean()[0]).abs()
             / (walks.mean_stderr()[0].hypot(states.mean_stderr()[0]) + 1e-9);
         let [walks, states] = [walks, states].map(|estimate| estimate.matrices().unwrap());
-        assert!(walks.stderr.norm_max() <= 0.3 * states.ntk.norm_max() + 1e-6, "{seed}");
-        let mut all = scores(&walks.ntk, &(&walks.stderr + &states.stderr), &states.ntk);
-        let errors = &walks.covariance_stderr + &states.covariance_stderr;
+        let error = walks.stderr.norm_max().max(states.stderr.norm_max());
+        assert!(error <= 0.07 * states.ntk.norm_max(), "{seed}: {error}");
+        let joint = |a: &Mat<f64>, b: &Mat<f64>| {
+            Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)].hypot(b[(i, j)]))
+        };
+        let mut all = scores(&walks.ntk, &joint(&walks.stderr, &states.stderr), &states.ntk);
+        let errors = joint(&walks.covariance_stderr, &states.covariance_stderr);
         all.extend(scores(&walks.covariance, &errors, &states.covariance));
 
-        let [walks, states] = both.map(|estimator| estimator.diagnose(inputs.as_ref()).unwrap());
+        let [walks, states] = [by(Method::Sample).with_samples(256), of_states]
+            .map(|settings| estimator(settings).diagnose(inputs.as_ref()).unwrap());
         all.extend((0..model.parameters()).map(|at| {
-            let error = walks.gradient_variance_stderr[at] + states.gradient_variance_stderr[at];
+            let error =
+                walks.gradient_variance_stderr[at].hypot(states.gradient_variance_stderr[at]);
             (walks.gradient_variance[at] - states.gradient_variance[at]).abs() / (error + 1e-9)
         }));
-        assert!(means < 4.0 && all.iter().all(|&score| score < 4.0), "{seed}: {means} {all:?}");
+        assert!(means < 3.5 && all.iter().all(|&score| score < 3.5), "{seed}: {means} {all:?}");
+        // A value that is certain has no error bar to judge.
+        all.retain(|&score| score > 1e-4);
+        all
     };
-    (0..14).into_par_iter().for_each(compare);
+    let all: Vec<f64> = (0..14).into_par_iter().flat_map(compare).collect();
+    assert!((0.8..1.2).contains(&rms(&all)), "{}", rms(&all));
 }
 
 #[test]

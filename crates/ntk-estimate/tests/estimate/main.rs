@@ -14,10 +14,12 @@ mod formulas;
 mod methods;
 mod narrow;
 mod noise;
+mod one_point;
 mod outputs;
 mod population;
 mod precision;
 mod projectors;
+mod rare_draws;
 mod register;
 mod runs;
 mod stored;
@@ -90,4 +92,8 @@ fn bits(rows: usize, columns: usize) -> Mat<f64> {
 fn scores(values: &Mat<f64>, stderr: &Mat<f64>, truth: &Mat<f64>) -> Vec<f64> {
     let entries = (0..truth.nrows()).flat_map(|row| (0..=row).map(move |column| (row, column)));
     entries.map(|at| (values[at] - truth[at]).abs() / (stderr[at] + 1e-9)).collect()
+}
+
+fn rms(scores: &[f64]) -> f64 {
+    (scores.iter().map(|score| score * score).sum::<f64>() / scores.len() as f64).sqrt()
 }

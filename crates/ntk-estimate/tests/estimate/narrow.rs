@@ -52,8 +52,13 @@ fn complete(mut run: ntk_estimate::Run) -> Checkpoint {
     Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
 }
 
-fn version(checkpoint: &Checkpoint) -> u8 {
-    checkpoint.to_bytes().unwrap()[8]
+/// Whether its tally is of paths beyond windows, by the record's fields up to the kind of tally.
+fn has_windows(checkpoint: &Checkpoint) -> bool {
+    type Model = ([u8; 32], [u32; 2], [u64; 4], [f64; 2]);
+    type Run = (u64, Option<f64>, u64, Vec<Option<u64>>);
+    let bytes = checkpoint.to_bytes().unwrap();
+    let (_, _, kind): (Model, Run, u32) = postcard::from_bytes(&bytes[12..]).unwrap();
+    kind == 4
 }
 
 #[test]
@@ -66,7 +71,7 @@ fn both_parts_add_up_to_the_exact_kernel_within_honest_errors() {
                 by(Method::Sample).with_samples(2048).with_seed(seed),
             );
             let checkpoint = complete(estimator.start(inputs.as_ref()).unwrap());
-            assert_eq!(version(&checkpoint), 3, "case {number} has no window");
+            assert!(has_windows(&checkpoint), "case {number} has no window");
             let found = checkpoint.estimate().unwrap().matrices().unwrap();
             let of_covariance =
                 scores(&found.covariance, &found.covariance_stderr, &exact.covariance);
@@ -109,7 +114,7 @@ fn files_with_and_without_windows_open_and_can_be_extended() {
         let longer = Estimator::new(model.clone(), by(Method::Auto).with_samples(20_000));
         let longer =
             complete(longer.start(inputs.as_ref()).unwrap().resume(checkpoint.clone()).unwrap());
-        assert_eq!(version(&longer), version(&checkpoint));
+        assert_eq!(has_windows(&longer), has_windows(&checkpoint));
         let found = longer.estimate().unwrap().matrices().unwrap();
         assert!(scores(&found.ntk, &found.stderr, &exact.ntk).iter().all(|&score| score < 4.0));
         found.stderr[(0, 0)]

@@ -5,7 +5,7 @@ use qnn_circuit::Model;
 use qnn_circuit::pauli::{Letter, PauliWord};
 
 use crate::random::{self, Kind};
-use crate::{angles, by, layered, matrices, matrix, on_threads, scores};
+use crate::{angles, by, layered, matrices, matrix, on_threads, rms, scores};
 
 /// A square grid with a Z on each of the `measured` qubits. The layers take turns among the four
 /// ways to pair neighbours.
@@ -19,10 +19,6 @@ pub(crate) fn grid(side: usize, depth: usize, measured: impl IntoIterator<Item =
     let layers: Vec<Vec<_>> = (0..depth).map(layer).collect();
     let word = PauliWord::new(measured.into_iter().map(|qubit| (qubit, Letter::Z))).unwrap();
     Model::new(layered(side * side, &layers), word.into()).unwrap()
-}
-
-fn rms(scores: &[f64]) -> f64 {
-    (scores.iter().map(|score| score * score).sum::<f64>() / scores.len() as f64).sqrt()
 }
 
 #[test]
@@ -42,7 +38,7 @@ fn its_error_bars_cover_on_a_grid_that_is_small_enough_for_the_truth() {
 
 #[test]
 fn it_scatters_about_the_exact_kernel_and_variances_with_terms_that_interfere() {
-    let (mut entries, mut variances, mut refused) = (Vec::new(), Vec::new(), 0);
+    let (mut entries, mut variances, mut retried) = (Vec::new(), Vec::new(), 0);
     for (kind, seed) in [Kind::Flips, Kind::Product]
         .into_iter()
         .flat_map(|kind| (0..20).map(move |seed| (kind, seed)))
@@ -50,13 +46,27 @@ fn it_scatters_about_the_exact_kernel_and_variances_with_terms_that_interfere() 
         let (model, inputs) = random::model(kind, seed, 4, 14);
         let inputs = matrix(&inputs);
         let exact = Estimator::new(model.clone(), by(Method::Exact));
-        let population =
-            Estimator::new(model, by(Method::Population).with_samples(1 << 15).with_seed(seed));
-        let Ok(found) = population.estimate(inputs.as_ref()) else {
-            refused += 1;
-            continue;
-        };
         let truth = exact.estimate(inputs.as_ref()).unwrap();
+        let sized = |walkers| {
+            Estimator::new(
+                model.clone(),
+                by(Method::Population).with_samples(walkers).with_seed(seed),
+            )
+        };
+        let mut population = sized(1 << 15);
+        let found = match population.estimate(inputs.as_ref()) {
+            // A kernel that is zero cannot be resolved. Any other must be, if only by more walkers.
+            Err(Error::BelowResolution { .. })
+                if truth.matrices().unwrap().ntk.norm_max() == 0.0 =>
+            {
+                continue;
+            }
+            Err(Error::BelowResolution { .. }) => {
+                (population, retried) = (sized(1 << 18), retried + 1);
+                population.estimate(inputs.as_ref()).unwrap()
+            }
+            found => found.unwrap(),
+        };
         assert!(found.mean().iter().zip(truth.mean()).all(|(a, b)| (a - b).abs() < 1e-12));
         let (found, truth) = (found.matrices().unwrap(), truth.matrices().unwrap());
         entries.extend(scores(&found.ntk, &found.stderr, &truth.ntk));
@@ -72,9 +82,9 @@ fn it_scatters_about_the_exact_kernel_and_variances_with_terms_that_interfere() 
             misses.zip(&found.gradient_variance_stderr).map(|(miss, error)| miss / (error + 1e-12)),
         );
     }
-    assert!(refused < 8, "{refused}");
+    assert!(retried <= 1, "{retried}");
     for scores in [entries, variances] {
-        assert!((0.6..1.25).contains(&rms(&scores)), "{}", rms(&scores));
+        assert!((0.7..1.25).contains(&rms(&scores)), "{}", rms(&scores));
         assert!(scores.iter().all(|&score| score < 5.0));
     }
 }

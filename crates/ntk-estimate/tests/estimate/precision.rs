@@ -1,9 +1,10 @@
 //! What `auto` aims at, and how it gets there.
 
 use ntk_estimate::{Estimate, Estimator, Method, Settings};
-use qnn_circuit::Model;
 use qnn_circuit::ansatz::{self, Encoding};
 use qnn_circuit::pauli::{Letter, PauliSum, PauliWord};
+use qnn_circuit::{Circuit, Expr, Model};
+use qntk_kernel::Mat;
 
 use crate::population::grid;
 use crate::{angles, brickwork, by};
@@ -99,4 +100,48 @@ fn a_precision_is_checked_and_goes_with_no_other_aim() {
             .to_string()
             .contains("precision")
     );
+}
+
+/// The rms error over the rms entry of the whole matrix.
+fn whole_precision(estimate: &Estimate) -> f64 {
+    let found = estimate.matrices().unwrap();
+    found.stderr.norm_l2() / found.ntk.norm_l2()
+}
+
+/// Only rows that are not zero turn four more qubits, which makes their kernel larger and noisier.
+#[test]
+fn a_precision_holds_for_rows_that_are_noisier_than_the_first() {
+    let mut circuit = Circuit::new(5, 1);
+    circuit.trainable(PauliWord::y(0));
+    for qubit in 1..5 {
+        let angle = circuit.parameter() * Expr::input(0);
+        circuit.ry(angle, qubit);
+    }
+    let parity = PauliWord::new((0..5).map(|qubit| (qubit, Letter::Z))).unwrap();
+    let settings = by(Method::Statevector).with_precision(0.04);
+    let estimator = Estimator::new(Model::new(circuit, parity.into()).unwrap(), settings);
+    for (rows, noisy) in [(48, 32..48), (400, 300..316)] {
+        let inputs = Mat::from_fn(rows, 1, |row, _| if noisy.contains(&row) { 20.0 } else { 0.0 });
+        let reached = whole_precision(&estimator.estimate(inputs.as_ref()).unwrap());
+        assert!((0.02..=0.04).contains(&reached), "{rows}: {reached}");
+    }
+}
+
+#[test]
+fn the_precision_of_many_rows_is_that_of_the_whole_matrix() {
+    let estimator =
+        Estimator::new(brickwork(4, 6, Encoding::Angle), by(Method::Sample).with_samples(512));
+    // The first third of the rows are alike, and the table is the same at any length.
+    let table = |rows: usize| {
+        let varied = angles(rows, 4);
+        Mat::from_fn(rows, 4, |row, at| if row < rows / 3 { 0.0 } else { 3.0 * varied[(row, at)] })
+    };
+    let [short, long] = [600, 30_000].map(|rows| estimator.estimate(table(rows).as_ref()).unwrap());
+    for estimate in [&short, &long] {
+        approx::assert_relative_eq!(
+            estimate.precision().unwrap(),
+            whole_precision(&short),
+            max_relative = 0.15
+        );
+    }
 }

@@ -41,7 +41,12 @@ fn files_of_version_1_give_their_kernel_and_can_be_extended() {
         let path = format!("{}/tests/fixtures/version-1-{name}.run", env!("CARGO_MANIFEST_DIR"));
         let bytes = std::fs::read(path).unwrap();
         let checkpoint = Checkpoint::from_bytes(&bytes).unwrap();
-        assert_eq!(checkpoint.to_bytes().unwrap(), bytes);
+        // Written again, it differs only in its version and its checksum.
+        let (again, record) = (checkpoint.to_bytes().unwrap(), 12..bytes.len() - 4);
+        assert_eq!(
+            (again[8], again.len(), &again[record.clone()]),
+            (4, bytes.len(), &bytes[record])
+        );
         let estimate = checkpoint.clone().estimate().unwrap();
         assert_eq!((estimate.method(), estimate.samples()), (method, samples));
         let (found, mean) = (estimate.matrices().unwrap(), estimate.mean()[0]);

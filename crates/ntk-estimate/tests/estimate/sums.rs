@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use crate::random::{self, Kind};
-use crate::{brickwork, by, dense, matrices, matrix, scores};
+use crate::{brickwork, by, dense, matrices, matrix, rms, scores};
 
 fn word(factors: &[(usize, Letter)]) -> PauliWord {
     PauliWord::new(factors.iter().copied()).unwrap()
@@ -168,8 +168,8 @@ fn pairs_take_the_general_and_shared_classes() {
 
 #[test]
 fn walks_scatter_about_the_exact_kernel_by_their_error_bars() {
-    let mut all = Vec::new();
-    for seed in 0..24 {
+    let scores_of = |seed: u64| {
+        let mut all = Vec::new();
         let (model, inputs) = awkward(100 + seed, 5);
         let (inputs, centre) = (matrix(&inputs), vec![0.3, -1.0, 0.0, PI / 2.0, 2.0]);
         let start = |settings: Settings| match seed % 3 {
@@ -189,9 +189,13 @@ fn walks_scatter_about_the_exact_kernel_by_their_error_bars() {
         all.extend(scores(&found.ntk, &found.stderr, &truth.ntk));
         all.extend(scores(&found.covariance, &found.covariance_stderr, &truth.covariance));
         all.push((sampled.mean()[0] - exact.mean()[0]).abs() / (sampled.mean_stderr()[0] + 1e-9));
-    }
-    let rms = (all.iter().map(|score| score * score).sum::<f64>() / all.len() as f64).sqrt();
-    assert!((0.5..1.25).contains(&rms) && all.iter().all(|&score| score < 4.5), "{rms}");
+        assert!(all.iter().all(|&score| score < 4.5), "{seed}: {all:?}");
+        // A value that is certain has no error bar to judge.
+        all.retain(|&score| score > 1e-4);
+        all
+    };
+    let all: Vec<f64> = (0..24).into_par_iter().flat_map(scores_of).collect();
+    assert!(all.len() > 200 && (0.8..1.2).contains(&rms(&all)), "{} {}", all.len(), rms(&all));
 }
 
 /// A state of bits sees no derivative at θ = 0, so all of K comes from branches of the size σ.

@@ -13,6 +13,9 @@ use super::step::{Placed, Step};
 use crate::model::expr::OutOfType;
 use crate::{Angle, Channel, Circuit, Encoder, Error, Expr, Instruction, Operation, Origin};
 
+/// A channel with a smaller factor than this takes in no other, lest their product underflow to zero.
+const FAINTEST_MERGED: f64 = 1e-100;
+
 /// The most memory for the angles that depend on the input.
 const MAX_BYTES: usize = 1 << 31;
 
@@ -109,6 +112,7 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
         }
         if let Some(latest) = self.latest[noise.qubits()[0]].map(|index| &mut self.steps[index])
             && let Step::Noise(earlier) = &mut latest.step
+            && earlier.faintest() >= FAINTEST_MERGED
             && let Some(both) = earlier.followed_by(&noise)
         {
             *earlier = both;

@@ -63,6 +63,19 @@ impl Noise {
         images
     }
 
+    /// The size of its least factor on a word that is not zero.
+    pub fn faintest(&self) -> f64 {
+        let sizes = self.entries().iter().map(|entry| entry.abs());
+        sizes.filter(|&size| size > 0.0).fold(1.0, f64::min)
+    }
+
+    fn entries(&self) -> &[f64] {
+        match &*self.transfer {
+            Transfer::Scales(scales) => scales,
+            Transfer::Mixes(rows) => rows.as_flattened(),
+        }
+    }
+
     /// Whether it changes nothing.
     pub(super) fn is_idle(&self) -> bool {
         self.as_pauli().is_some_and(|pauli| pauli.scales.iter().all(|&scale| scale == 1.0))
@@ -113,10 +126,7 @@ impl Noise {
     }
 
     pub(super) fn digest(&self, write: &mut impl FnMut(&[u8])) {
-        let numbers = match &*self.transfer {
-            Transfer::Scales(scales) => scales,
-            Transfer::Mixes(rows) => rows.as_flattened(),
-        };
+        let numbers = self.entries();
         write(format!("n{:?}:{};", &self.qubits[..], numbers.len()).as_bytes());
         numbers.iter().for_each(|number| write(&(number + 0.0).to_le_bytes()));
     }

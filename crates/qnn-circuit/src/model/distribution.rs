@@ -62,6 +62,11 @@ impl Distribution {
         matches!(self.spread, Spread::Uniform(half_width) if sinc(half_width) == 0.0)
     }
 
+    /// Whether it has no spread, so that every draw is its centre.
+    pub fn is_point(&self) -> bool {
+        matches!(self.spread, Spread::Uniform(0.0) | Spread::Normal(0.0))
+    }
+
     /// The characteristic function E exp(i·frequency·θ).
     pub fn characteristic(&self, frequency: f64) -> Complex64 {
         Complex64::from_polar(self.spread.mean_cos(frequency), frequency * self.centre)

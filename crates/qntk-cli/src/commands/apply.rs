@@ -55,9 +55,9 @@ impl Apply {
         };
         if self.mean_only {
             let report = watch.during(|| predictor.predict_mean(rows, truth.as_ref()))?;
-            return outputs.deliver(&report.map_err(blame)?.with_output_names(names));
+            return outputs.deliver(report.map_err(blame)?.with_output_names(names), &[]);
         }
         let report = watch.during(|| predictor.predict(rows, truth.as_ref()))?;
-        outputs.deliver(&report.map_err(blame)?.with_output_names(names))
+        outputs.deliver(report.map_err(blame)?.with_output_names(names), &[])
     }
 }

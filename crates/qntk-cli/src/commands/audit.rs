@@ -161,7 +161,7 @@ impl Audit {
                 "--seed has no effect, as --weights and --fill zero leave nothing to draw",
             );
         }
-        outputs.deliver(&report)
+        outputs.deliver(report, network.as_ref().map_or(&[], |network| &network.warnings))
     }
 
     fn options(&self, train: &Dataset) -> Result<AuditOptions> {

@@ -37,6 +37,6 @@ impl Inspect {
         let job = Job::new(&network, [&rows], &self.estimate, Patience::Unsavable)?;
         let report = job.run(|estimator| qntk::inspect(estimator, rows.inputs()))?;
         self.estimate.warn_if_exact(report.method, &[]);
-        outputs.deliver(&report)
+        outputs.deliver(report, &network.warnings)
     }
 }

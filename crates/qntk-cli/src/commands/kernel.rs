@@ -66,25 +66,22 @@ impl Kernel {
         )?;
         let both = y.map(|y| qntk::stack(x, y)).transpose()?;
         let inputs = both.as_ref().map_or(x, |both| both.as_ref());
-        let (estimate, doubts) = match saving {
-            None => job.run(|estimator| {
-                let estimate = estimator.estimate(inputs)?;
-                qntk::doubts(&estimate, estimator.settings()).map(|doubts| (estimate, doubts))
-            })?,
+        let estimate = match saving {
+            None => job.run(|estimator| estimator.estimate(inputs))?,
             Some(saving) => {
                 let checkpoint = job.sample(inputs, &saving)?;
                 if saving.is_the_result(&checkpoint, &outputs) {
                     return saving.print_status(&checkpoint, &outputs);
                 }
-                (job::estimate(checkpoint)?, Vec::new())
+                job::estimate(checkpoint)?
             }
         };
         let mut kernel = SpooledKernel::new(&estimate, y.map(|_| x.nrows()), &outputs, &job.watch)?;
-        kernel.outline.report.warnings.extend(doubts);
+        job.run(|estimator| kernel.outline.report.add_doubts(&estimate, estimator.settings()))?;
         flags.warn_if_exact(
             estimate.method(),
             &[("--epsilon", flags.epsilon.is_some()), ("--seed", flags.seed.is_some())],
         );
-        outputs.deliver(&kernel)
+        outputs.deliver(kernel, &network.warnings)
     }
 }

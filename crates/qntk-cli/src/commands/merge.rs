@@ -38,13 +38,13 @@ impl Merge {
             let _lock = destination.lock()?;
             check_replaces(&merged, destination.path())?;
             let bytes = merged.to_bytes()?;
-            destination.write(|out| out.write_all(&bytes))?;
+            destination.write_privately(&bytes)?;
             if outputs.is_summary() {
                 return job::print_saved(&merged, &destination, &outputs);
             }
         }
         let watch = Watch::new(Patience::Unsavable)?;
-        outputs.deliver(&SpooledKernel::new(&job::estimate(merged)?, None, &outputs, &watch)?)
+        outputs.deliver(SpooledKernel::new(&job::estimate(merged)?, None, &outputs, &watch)?, &[])
     }
 }
 

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use qntk::wording::value;
 use qntk::{
-    Estimate, Estimator, MeanReport, PredictOptions, PredictReport, Predictor, Provenance, Ridge,
-    Solver, Split,
+    MeanReport, Outcome, PredictJob, PredictOptions, PredictReport, Prediction, Predictor,
+    Provenance, Ridge, Solver,
 };
 
 use crate::console;
@@ -15,6 +15,7 @@ use crate::flags::{
 use crate::input::{Network, Tables};
 use crate::job::{self, Job, Patience, Saving};
 use crate::output::Outputs;
+use crate::usage::Usage;
 
 #[derive(Args)]
 pub(crate) struct Predict {
@@ -29,11 +30,11 @@ pub(crate) struct Predict {
     /// The learning rate, which multiplies the time [default: 1]
     #[arg(long, value_name = "ETA", value_parser = flags::positive, allow_negative_numbers = true)]
     learning_rate: Option<f64>,
-    /// What is added to the kernel's diagonal; auto takes the least leave-one-out error [default: 0]
+    /// What is added to the kernel's diagonal; auto takes the least leave-one-out error [default: auto, or 0 with --time]
     #[arg(long, value_name = "R|auto", allow_negative_numbers = true)]
     ridge: Option<Ridge>,
     /// Give only the mean and its score, which takes one linear solve, and so far more rows
-    #[arg(long, conflicts_with_all = ["baselines", "check"])]
+    #[arg(long, conflicts_with = "baselines")]
     mean_only: bool,
     /// How the training is solved [default: auto, the one of least cost]
     #[arg(long, value_name = "auto|eigen|cholesky|cg")]
@@ -41,8 +42,8 @@ pub(crate) struct Predict {
     /// Compare with linear and RBF kernels on the same rows
     #[arg(long)]
     baselines: bool,
-    /// Also train R real networks, and report how far their mean lies from the prediction
-    #[arg(long, value_name = "R", value_parser = flags::at_least_one, requires = "test")]
+    /// Also train R real networks, and report how far their mean lies from the prediction [default: 0]
+    #[arg(long, value_name = "R")]
     check: Option<usize>,
     /// Save the fitted predictor, for `qntk apply`
     #[arg(long, value_name = "FILE", conflicts_with = "shard")]
@@ -76,9 +77,11 @@ impl Predict {
         let split = tables.split()?;
 
         let job = Job::new(&network, tables.datasets(), flags, Patience::new(saving.is_some()))?;
-        let mut estimate = None;
+        let (mean_only, mut estimate) = (self.mean_only, None);
         if let Some(saving) = saving {
-            job.run(|estimator| options.check_for(estimator, split))?;
+            job.run(|estimator| {
+                PredictJob::new(estimator, split).with_mean_only(mean_only).check(&options)
+            })?;
             let checkpoint = job.sample(split.inputs()?.as_ref(), &saving)?;
             if saving.is_the_result(&checkpoint, &outputs) {
                 return saving.print_status(&checkpoint, &outputs);
@@ -89,69 +92,46 @@ impl Predict {
             predictor.zip(save).map_or(Ok(()), |(predictor, file)| {
                 let provenance = Provenance::new(network.schema().family, tables.columns());
                 let bytes = predictor.with_provenance(&provenance).to_bytes()?;
-                file.write(|out| out.write_all(&bytes))?;
+                file.write_privately(&bytes)?;
                 console::note(format!("wrote {}", file.path().display()));
                 anyhow::Ok(())
             })
         };
-        let names = tables.columns().label_names();
-        if self.mean_only {
-            let (predictor, report) =
-                job.run(|estimator| self.fit_mean(estimator, estimate, split, &options))?;
-            self.warn_of_flags(&report, false);
-            return keep(predictor).and(outputs.deliver(&report.with_output_names(names)));
-        }
-        let (predictor, report) =
-            job.run(|estimator| self.fit(estimator, estimate, split, &options))?;
-        self.warn_of_flags(&MeanReport::from(&report), report.bound.is_some());
-        self.warn_of_rate(&report);
-        keep(predictor).and(outputs.deliver(&report.with_output_names(names)))
+        let Outcome { prediction, predictor, .. } = job.run(|estimator| {
+            let job = PredictJob::new(estimator, split).with_estimate(estimate);
+            job.with_mean_only(mean_only).with_predictor(self.save.is_some()).run(&options)
+        })?;
+        let (kept, names) = (keep(predictor), tables.columns().label_names());
+        kept.and(match prediction {
+            Prediction::Mean(report) => {
+                self.warn_of_flags(&report, false);
+                outputs.deliver(report.with_output_names(names), &network.warnings)
+            }
+            Prediction::Whole(report) => {
+                self.warn_of_flags(&MeanReport::from(&*report), report.bound.is_some());
+                self.warn_of_rate(&report);
+                outputs.deliver(report.with_output_names(names), &network.warnings)
+            }
+        })
     }
 
     fn options(&self) -> Result<PredictOptions> {
         let mut options = PredictOptions::default();
         options.time = self.time.unwrap_or(options.time);
         options.learning_rate = self.learning_rate.unwrap_or(options.learning_rate);
-        options.ridge = self.ridge.unwrap_or(options.ridge);
+        options.ridge = self.ridge;
         options.solver = self.solver.unwrap_or(options.solver);
         options.baselines = self.baselines;
         options.check = self.check.unwrap_or(options.check);
         options.epsilon = self.estimate.epsilon.unwrap_or(options.epsilon);
         options.delta = self.estimate.delta.unwrap_or(options.delta);
         options.check()?;
-        Ok(options)
-    }
-
-    fn fit(
-        &self,
-        estimator: &Estimator,
-        estimate: Option<Estimate>,
-        split: Split<'_>,
-        options: &PredictOptions,
-    ) -> qntk::Result<(Option<Predictor>, PredictReport)> {
-        let (predictor, report) = match (estimate, &self.save) {
-            (None, None) => return Ok((None, qntk::predict(estimator, split, options)?)),
-            (Some(estimate), None) => {
-                return Ok((None, qntk::predict_with(estimator, estimate, split, options)?));
-            }
-            (None, Some(_)) => Predictor::fit(estimator, split, options)?,
-            (Some(estimate), Some(_)) => Predictor::fit_from(estimator, estimate, split, options)?,
-        };
-        Ok((Some(predictor), report))
-    }
-
-    fn fit_mean(
-        &self,
-        estimator: &Estimator,
-        estimate: Option<Estimate>,
-        split: Split<'_>,
-        options: &PredictOptions,
-    ) -> qntk::Result<(Option<Predictor>, MeanReport)> {
-        if self.save.is_none() {
-            return Ok((None, qntk::predict_mean(estimator, estimate, split, options)?));
+        if options.check > 0 {
+            let refuse = |cause: &str| Usage(format!("--check trains real networks, {cause}"));
+            ensure!(!self.mean_only, refuse("which --mean-only leaves out; drop one of them"));
+            ensure!(self.test.is_some(), refuse("and compares them on test rows; add --test"));
         }
-        let (predictor, report) = Predictor::fit_mean(estimator, estimate, split, options)?;
-        Ok((Some(predictor), report))
+        Ok(options)
     }
 
     /// `counted` is whether the report has the counts of Theorem 4, which use ε and δ.
@@ -161,7 +141,7 @@ impl Predict {
             report.method,
             &[
                 ("--epsilon", flags.epsilon.is_some() && !counted),
-                ("--seed", flags.seed.is_some() && self.check.is_none()),
+                ("--seed", flags.seed.is_some() && self.check.unwrap_or(0) == 0),
             ],
         );
         if flags.delta.is_some() && flags.epsilon.is_none() && !counted {

@@ -66,19 +66,18 @@ impl Train {
 
         let network = Network::read(&self.model)?;
         let tables = Tables::read(&network, &self.train, &self.table, self.test.as_deref())?;
-        let is_shared = network.model.has_readout() || network.model.outputs() > 1;
-        let (networks, mut circuits) = (if is_shared { 1 } else { tables.outputs() }, Vec::new());
+        let (split, mut circuits) = (tables.split()?, Vec::new());
+        let networks = split.networks(&network.model)?;
         for path in self.save_circuit.iter().flat_map(|path| numbered(path, networks)) {
             circuits.extend(outputs.reserve(Some(&path))?);
         }
         self.warn_of_flags(&options);
 
         let job = Job::new(&network, tables.datasets(), &self.estimate, Patience::Unsavable)?;
-        let split = tables.split()?;
         let report = job.run(|estimator| qntk::train(estimator, split, &options))?;
         let saved = save_circuits(&report, &network.model, &circuits);
-        let delivered = outputs.deliver(&report.with_output_names(tables.columns().label_names()));
-        saved.and(delivered)
+        let report = report.with_output_names(tables.columns().label_names());
+        saved.and(outputs.deliver(report, &network.warnings))
     }
 
     fn options(&self) -> Result<TrainOptions> {
@@ -129,6 +128,9 @@ fn save_circuits(report: &TrainReport, model: &Model, files: &[Destination]) -> 
         let classes = report.classes.as_ref().filter(|classes| classes.len() == files.len());
         let class = classes.map(|classes| format!(", for the class {}", classes[network]));
         console::note(format!("wrote {}{}", file.path().display(), class.unwrap_or_default()));
+        if let Some(obstacle) = qntk::qnn_qasm::qiskit_obstacle(text) {
+            console::warn(format!("Qiskit will not load {}: {obstacle}", file.path().display()));
+        }
     }
     if let qubits @ 1.. = model.circuit().amplitude_qubits().len() {
         let qubits = count(qubits, "qubit");

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use qntk::columns::{Columns, Role, Wanted};
 use qntk::wording::count;
 use qntk::{Labels, MatRef, Model};
 
 use super::file;
 use crate::console;
-use crate::flags::{DEFAULT_FAMILY, TableFlags, TrainFlags};
-use crate::table::{Cells, Dialect, Table};
+use crate::flags::{TableFlags, TrainFlags};
+use crate::table::{Cells, Table};
 
 /// What a model takes as an input.
 #[derive(Clone, Copy)]
@@ -64,21 +64,6 @@ impl Dataset {
             Self::read(&flags.train, table, schema, Role::Training(&flags.label), flags.classify)?;
         let labels = dataset.label_columns();
         Ok((dataset, labels))
-    }
-
-    /// The numbers of a file with one column or one row.
-    pub(crate) fn vector(path: &Path) -> Result<Vec<f64>> {
-        let wanted = Wanted::new(DEFAULT_FAMILY, None, Role::Inputs);
-        super::read(path, file::DATA_LIMIT, |bytes, warnings| {
-            let Table { columns, cells } =
-                Table::read(bytes, wanted, Dialect::default(), false, warnings)?;
-            let (rows, columns) = (cells.rows, columns.data().len());
-            ensure!(
-                rows == 1 || columns == 1,
-                "it has {rows} rows of {columns} numbers; give one column or one row"
-            );
-            Ok(cells.numbers)
-        })
     }
 
     pub(super) fn one_empty_row() -> Self {

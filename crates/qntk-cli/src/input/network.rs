@@ -7,17 +7,20 @@ use qntk::columns::Role;
 use qntk::pauli::Observable;
 use qntk::qnn_qasm::{Options, Reading};
 use qntk::wording::{count, list};
-use qntk::{Model, ntk_estimate, qnn_circuit};
+use qntk::{Model, Warning, ntk_estimate, qnn_circuit};
 
 use super::{Dataset, Schema, file};
 use crate::console;
 use crate::flags::{DEFAULT_FAMILY, ModelFlags, TableFlags};
+use crate::table::vector;
 
 /// A model, and what messages need to know of its source.
 pub(crate) struct Network {
     pub(crate) model: Model,
     family: String,
     pub(crate) source: String,
+    /// The doubts about the files, which have been shown.
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Network {
@@ -60,11 +63,19 @@ impl Network {
         }
         console::note(format!("  trainable ({}): {}", trainable.len(), list(trainable)));
         let family = flags.data.as_deref().unwrap_or(DEFAULT_FAMILY).into();
-        Ok(Self { model, family, source })
+        let warnings = reading.doubts.into_iter().map(Warning::from).collect();
+        Ok(Self { model, family, source, warnings })
     }
 
     pub(crate) fn schema(&self) -> Schema<'_> {
         Schema::of(&self.model, &self.family)
+    }
+
+    /// The number for each parameter that a file holds.
+    pub(crate) fn for_each_parameter(&self, path: &Path) -> Result<Vec<f64>> {
+        super::read(path, file::DATA_LIMIT, |bytes, warnings| {
+            vector::read(bytes, self.model.circuit().parameter_names(), warnings)
+        })
     }
 
     /// Refuses a table for a circuit that takes no data.

@@ -1,6 +1,5 @@
 //! The training and test tables of one command.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -51,13 +50,5 @@ impl Tables {
     /// How the training table was read.
     pub(crate) fn columns(&self) -> &Columns {
         self.train.columns()
-    }
-
-    /// One for each class, or for each column of labels.
-    pub(crate) fn outputs(&self) -> usize {
-        match &self.labels {
-            Labels::Classes(names) => names.iter().collect::<HashSet<_>>().len(),
-            _ => self.columns().labels().len(),
-        }
     }
 }

@@ -100,8 +100,7 @@ pub(super) fn complete(mut run: Run, file: &Destination) -> Result<Checkpoint> {
             continue;
         }
         let began = Instant::now();
-        let bytes = run.to_bytes()?;
-        file.write(|out| out.write_all(&bytes))?;
+        file.write_privately(&run.to_bytes()?)?;
         due = Instant::now() + INTERVAL.max(WORK_PER_SAVE * began.elapsed());
         if let Some(signal) = signals.received() {
             bail!(Interrupted { signal, samples: run.into_checkpoint().samples(), file: name });

@@ -99,7 +99,8 @@ impl<'a> Job<'a> {
         patience: Patience,
     ) -> Result<Self> {
         let (watch, mut settings) = (Watch::new(patience)?, flags.settings()?);
-        settings.centre = flags.centre.as_deref().map(Dataset::vector).transpose()?;
+        settings.centre =
+            flags.centre.as_deref().map(|path| network.for_each_parameter(path)).transpose()?;
         let estimator =
             Estimator::new(network.model.clone(), settings).with_progress(watch.callback());
         Ok(Self { estimator, watch, network, datasets: datasets.into_iter().collect() })

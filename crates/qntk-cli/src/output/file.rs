@@ -2,6 +2,8 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
+#[cfg(unix)]
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +14,14 @@ use crate::console;
 
 /// The capacity of a pipe on Linux, and enough that a large matrix takes few system calls.
 const BUFFER_BYTES: usize = 1 << 16;
+
+/// Who may read a file that is written.
+#[derive(Clone, Copy, PartialEq)]
+enum Readers {
+    /// Those of the file that it replaces, or else those whom the user's umask lets in.
+    Usual,
+    Owner,
+}
 
 /// A path that was found writable before the work began.
 #[derive(Debug)]
@@ -65,7 +75,7 @@ impl Destination {
             ensure!(!metadata.permissions().readonly(), "it is read-only; choose another name");
         }
         if !self.is_stream() {
-            self.draft().map_err(|error| error.kind()).map_err(|kind| {
+            self.draft(Readers::Owner).map_err(|error| error.kind()).map_err(|kind| {
                 anyhow::anyhow!("its folder takes no new file ({kind}); choose another folder")
             })?;
         }
@@ -79,23 +89,43 @@ impl Destination {
 
     /// A hidden file beside the target, removed when dropped. Its name is short, as the target's
     /// may already be the longest that the folder takes.
-    fn draft(&self) -> io::Result<NamedTempFile> {
+    fn draft(&self, readers: Readers) -> io::Result<NamedTempFile> {
         let folder = self.target.parent().unwrap_or(Path::new("."));
-        let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+        let mut options = OpenOptions::new();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        if readers == Readers::Owner {
+            options.mode(0o600);
+        }
+        let create = |path: &Path| options.open(path);
         tempfile::Builder::new().prefix(".qntk-").suffix(".part").make_in(folder, create)
     }
 
     /// Writes the file. If anything fails, an earlier file of that name is left as it was.
     pub(crate) fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.write_for(Readers::Usual, fill)
+    }
+
+    /// The same for a checkpoint or a predictor. They give the training rows away, so only their
+    /// owner may read them.
+    pub(crate) fn write_privately(&self, bytes: &[u8]) -> Result<()> {
+        self.write_for(Readers::Owner, |out| out.write_all(bytes))
+    }
+
+    fn write_for(
+        &self,
+        readers: Readers,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         let write = || {
             if self.is_stream() {
                 return buffered(OpenOptions::new().write(true).open(&self.target)?, fill);
             }
-            let draft = self.draft()?;
-            buffered(draft.as_file(), fill)?;
-            if let Ok(earlier) = fs::metadata(&self.target) {
+            let draft = self.draft(readers)?;
+            if let (Readers::Usual, Ok(earlier)) = (readers, fs::metadata(&self.target)) {
                 draft.as_file().set_permissions(earlier.permissions())?;
             }
+            buffered(draft.as_file(), fill)?;
             draft.as_file().sync_all()?;
             draft.persist(&self.target).map(drop).map_err(|failure| failure.error)
         };

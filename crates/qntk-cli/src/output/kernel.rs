@@ -90,8 +90,8 @@ impl<'a> SpooledKernel<'a> {
 }
 
 impl Forms for SpooledKernel<'_> {
-    fn warnings(&self) -> &[Warning] {
-        &self.outline.report.warnings
+    fn warnings(&mut self) -> &mut Vec<Warning> {
+        &mut self.outline.report.warnings
     }
 
     fn summary(&self) -> Summary {

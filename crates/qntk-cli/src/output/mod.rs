@@ -31,7 +31,7 @@ enum Format {
 
 /// The forms that a result can take.
 pub(crate) trait Forms {
-    fn warnings(&self) -> &[Warning];
+    fn warnings(&mut self) -> &mut Vec<Warning>;
     fn summary(&self) -> Summary;
     fn figure(&self) -> Figure;
     fn write_csv(&self, out: &mut dyn Write) -> io::Result<()>;
@@ -40,8 +40,8 @@ pub(crate) trait Forms {
 }
 
 impl<T: Report + Plot> Forms for T {
-    fn warnings(&self) -> &[Warning] {
-        Report::warnings(self)
+    fn warnings(&mut self) -> &mut Vec<Warning> {
+        self.warnings_mut()
     }
 
     fn summary(&self) -> Summary {
@@ -126,8 +126,11 @@ impl Outputs {
     }
 
     /// Writes everything. One output that fails does not cost the others.
-    pub(crate) fn deliver(&self, report: &impl Forms) -> Result<()> {
+    ///
+    /// The warnings that were `shown` as the model was read join those of the report.
+    pub(crate) fn deliver(&self, mut report: impl Forms, shown: &[Warning]) -> Result<()> {
         report.warnings().iter().for_each(console::warn);
+        report.warnings().splice(..0, shown.iter().cloned());
         let mut outcomes = Vec::new();
         for (format, destination) in &self.files {
             let outcome = destination.write(|out| match format {

@@ -13,6 +13,7 @@ mod number;
 mod records;
 #[cfg(test)]
 mod tests;
+pub(crate) mod vector;
 
 use anyhow::Result;
 use qntk::columns::{Columns, Wanted, missing_classes};

@@ -86,7 +86,7 @@ fn json_keys_match_their_snapshot() {
             "predict {net} --train train.csv --test test.csv --ridge auto --baselines --check 2 --save fitted"
         ),
         format!(
-            "predict {net} --train sizes.csv --test sizes.csv --classify --method sample --epsilon 0.1"
+            "predict {net} --train sizes.csv --test sizes.csv --classify --method sample --epsilon 0.1 --ridge 0"
         ),
         format!("train {net} --train train.csv --test test.csv --steps 3 --starts 2 --compare"),
         format!("train {net} --train sizes.csv --test sizes.csv --classify --steps 3 --compare"),

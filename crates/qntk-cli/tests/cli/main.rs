@@ -1,6 +1,7 @@
 //! The binary, run as a user runs it.
 
 mod audit;
+mod centre;
 mod errors;
 mod interface;
 mod kernel;
@@ -12,4 +13,5 @@ mod observables;
 mod outputs;
 mod predict;
 mod sandbox;
+mod stored;
 mod train;

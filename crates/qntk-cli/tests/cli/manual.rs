@@ -6,9 +6,11 @@
 //! to that file. Each page has its own folder, with copies of `cases/` and `data/`.
 
 use std::fs;
+use std::path::Path;
 
 use crate::sandbox::{Sandbox, repository};
 
+const MANUAL: [&str; 3] = ["", "docs", "crates/qntk-cli"];
 const PROMPTS: [&str; 2] = ["qntk ", "cargo run --release -- "];
 
 fn matches(pattern: &str, line: &str) -> bool {
@@ -50,27 +52,50 @@ fn run_session(sandbox: &Sandbox, block: &str) -> usize {
     commands
 }
 
-#[test]
-fn the_commands_shown_give_the_output_shown() {
-    let folders = ["", "docs", "crates/qntk-cli"].map(|folder| repository().join(folder));
-    let files = folders
-        .iter()
-        .flat_map(|folder| fs::read_dir(folder).unwrap())
-        .map(|entry| entry.unwrap().path());
-    let mut commands = 0;
-    for page in files.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
-        let (sandbox, text) =
-            (Sandbox::new(), fs::read_to_string(&page).unwrap().replace('\r', ""));
-        for block in text.split("\n```").skip(1).step_by(2) {
-            let (info, body) = block.split_once('\n').unwrap_or((block, ""));
-            if let Some((_, name)) = info.split_once("file=") {
-                sandbox.write(name, format!("{body}\n"));
-            } else if info == "console" {
-                commands += run_session(&sandbox, body);
-            }
+/// The blocks of a page that hold a file or a session, each with its first line.
+fn blocks(page: &Path) -> Vec<(String, String)> {
+    let text = format!("\n{}", fs::read_to_string(page).unwrap().replace('\r', ""));
+    let blocks = text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    let runs = |body: &str| PROMPTS.iter().any(|prompt| body.contains(&format!("$ {prompt}")));
+    let kept =
+        blocks.filter(|(info, body)| info.contains("file=") || *info == "console" && runs(body));
+    kept.map(|(info, body)| (info.into(), body.into())).collect()
+}
+
+/// The blocks of each page in these folders.
+fn pages(folders: &[&str]) -> Vec<Vec<(String, String)>> {
+    let files = folders.iter().flat_map(|folder| fs::read_dir(repository().join(folder)).unwrap());
+    let files = files.map(|entry| entry.unwrap().path());
+    let pages = files.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    pages.map(|page| blocks(&page)).filter(|blocks| !blocks.is_empty()).collect()
+}
+
+/// Runs the commands of one page, and returns their number.
+fn run_page(blocks: &[(String, String)]) -> usize {
+    let (sandbox, mut commands) = (Sandbox::new(), 0);
+    for (info, body) in blocks {
+        match info.split_once("file=") {
+            Some((_, name)) => sandbox.write(name, format!("{body}\n")),
+            None => commands += run_session(&sandbox, body),
         }
     }
+    commands
+}
+
+#[test]
+fn the_commands_shown_give_the_output_shown() {
+    let commands: usize = pages(&MANUAL).iter().map(|page| run_page(page)).sum();
     assert!(commands >= 15, "only {commands} commands were found");
+}
+
+#[test]
+fn so_do_those_of_the_last_release() {
+    let (released, current) = (pages(&["compatibility/manual"]), pages(&MANUAL));
+    assert_eq!(released.len(), 13);
+    // A page that has not changed is run above.
+    for page in released.iter().filter(|page| !current.contains(page)) {
+        assert!(run_page(page) > 0);
+    }
 }
 
 #[test]

@@ -158,3 +158,17 @@ fn the_mean_alone_is_that_of_the_whole_report_in_every_form() {
     sandbox.run(&format!("{command} --mean-only --baselines")).exits(2);
     sandbox.run(&format!("{command} --solver lu")).exits(2).says("cholesky or cg");
 }
+
+#[test]
+fn a_check_of_no_networks_trains_nothing_and_goes_with_every_flag() {
+    let (sandbox, command) = (Sandbox::new(), format!("predict {FLIP} --train signs.csv"));
+    for flags in ["--test bits.csv", "--test bits.csv --mean-only", "--save fit"] {
+        let plain = sandbox.json(&format!("{command} {flags}"));
+        assert_eq!(sandbox.json(&format!("{command} {flags} --check 0")), plain);
+    }
+    sandbox
+        .run(&format!("{command} --test bits.csv --mean-only --check 1"))
+        .exits(2)
+        .says("--mean-only");
+    sandbox.run(&format!("{command} --save fit --check 1")).exits(2).says("add --test");
+}

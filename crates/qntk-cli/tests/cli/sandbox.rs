@@ -41,6 +41,11 @@ impl Sandbox {
         sandbox
     }
 
+    /// Adds the content of a `folder`.
+    pub(crate) fn copy_in(&self, folder: &Path) {
+        copy(folder, self.0.path());
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -98,7 +103,7 @@ impl Sandbox {
 
 fn copy(from: &Path, to: &Path) {
     if from.is_dir() {
-        fs::create_dir(to).unwrap();
+        fs::create_dir_all(to).unwrap();
         for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
             copy(&entry.path(), &to.join(entry.file_name()));
         }

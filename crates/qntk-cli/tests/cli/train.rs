@@ -21,7 +21,7 @@ fn written_parameters_start_the_same_network_again() {
 #[test]
 fn each_class_gets_a_circuit_and_the_plot_has_both_losses() {
     let sandbox = Sandbox::new().with_regression();
-    sandbox.write("sizes.csv", "1,0,0,0,big\n0,1,0,1,small\n0,0,1,0,big\n");
+    sandbox.write("sizes.csv", "1,0,0,0,big\n0,1,0,1,small\n0,0,1,0,tiny\n");
     let command = "train net.qasm --observable sum-z --train sizes.csv --classify --steps 5";
     sandbox
         .ok(&format!("{command} --save-circuit out.qasm --plot loss.svg"))
@@ -29,6 +29,22 @@ fn each_class_gets_a_circuit_and_the_plot_has_both_losses() {
     let [first, second] = ["out-0.qasm", "out-1.qasm"].map(|name| sandbox.text(name));
     assert!(first != second && first.matches("input ").count() == 4, "{first}");
     assert!(["real", "predicted"].iter().all(|name| sandbox.text("loss.svg").contains(name)));
+
+    sandbox.write("sizes.csv", "1,0,0,0,big\n0,1,0,1,small\n0,0,1,0,big\n");
+    sandbox.ok(&format!("{command} --save-circuit both.qasm")).says("wrote both.qasm\n");
+    assert!(!sandbox.path("both-0.qasm").exists());
+}
+
+#[test]
+fn saving_says_why_qiskit_will_not_load_a_circuit() {
+    let sandbox = Sandbox::new();
+    let qasm = "OPENQASM 3; input float x; input float t; qubit q; ry(arccos(x)) q; ry(t) q;";
+    sandbox.write("net.qasm", qasm);
+    let flags = "--observable Z0 --train signs.csv --steps 1 --save-circuit out.qasm";
+    sandbox
+        .ok(&format!("train net.qasm {flags}"))
+        .says("Qiskit will not load out.qasm: an angle holds `arccos`");
+    assert!(!sandbox.ok(&format!("train flip.qasm {flags}")).stderr.contains("Qiskit"));
 }
 
 #[test]

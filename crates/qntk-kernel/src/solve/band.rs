@@ -37,18 +37,22 @@ impl System<'_> {
             operations: formed.operations + size * size * (4.0 / 3.0 * size + NARROWING),
             numbers: formed.numbers + 10.0 * size * size.min(WIDTH as f64),
         })?;
-        let mut matrix = self.matrix()?;
-        let scale = matrix.norm_max();
-        if scale < f64::MIN_POSITIVE {
-            return Ok(Vec::new());
+        let graded = self.matrix()?;
+        let (mut matrix, leading, whole) = match graded.bias_modes()? {
+            Some(biases) => (biases.rest(graded.entries), biases.modes.values, biases.norm),
+            None => (graded.entries, Vec::new(), 0.0),
+        };
+        let unit = matrix.norm_max();
+        if unit < f64::MIN_POSITIVE {
+            return Ok(leading);
         }
-        matrix *= Scale(scale.recip());
+        matrix *= Scale(unit.recip());
         let mut values = Band::reduce(matrix, &self.meter)?.eigenvalues(&self.meter)?;
         self.meter.expect(0.0)?;
-        settle(&mut values, scale, self.prior.rounding())?;
-        let zero = self.zero_share() * values[0];
+        settle(&mut values, unit, self.prior.rounding(), whole)?;
+        let zero = self.zero_share() * values[0].max(whole);
         values.retain(|&value| value > zero);
-        Ok(values)
+        Ok([leading, values].concat())
     }
 }
 

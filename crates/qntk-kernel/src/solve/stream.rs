@@ -53,9 +53,14 @@ impl<'a> Stream<'a> {
         most.min(self.rows() as f64 * self.columns() as f64)
     }
 
+    /// The rows of a whole block.
+    pub fn block_rows(&self) -> usize {
+        step(self.columns())
+    }
+
     /// The numbers in one block.
     pub fn block_numbers(&self) -> f64 {
-        (self.rows().min(step(self.columns())) * self.columns()) as f64
+        (self.rows().min(self.block_rows()) * self.columns()) as f64
     }
 
     /// The operations of one pass, in which Φ is multiplied by so many `vectors`.
@@ -75,7 +80,7 @@ impl<'a> Stream<'a> {
 
     /// Each block, and its rows.
     pub fn blocks(&self) -> impl Iterator<Item = Result<(Range<usize>, Mat<f64>)>> {
-        ranges(self.rows(), step(self.columns()))
+        ranges(self.rows(), self.block_rows())
             .map(|rows| Ok((rows.clone(), self.piece(rows, 0..self.columns())?)))
     }
 

@@ -2,8 +2,10 @@
 //!
 //! With Ψ = Φ W^½ the kernel is K = Ψ Ψᵀ. The matrix G = ΨᵀΨ has the same eigenvalues apart from
 //! zeros, and K(x, X) g(K) = ψ(x) g(G) Ψᵀ for any function g.
+//!
+//! On either side, any biases have the last coordinates, so that the matrix is [`Graded`]. Among the
+//! features they are the last ones. The rows are reflected until the constant vectors lie there.
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -11,12 +13,12 @@ use faer::MatMut;
 
 use super::entrywise::{scale_columns, scale_rows};
 use super::gram::lower_gram;
+use super::reflections::Reflections;
 use super::stream::step;
-use super::{Cost, Meter, Result, Stream, ranges};
-use crate::dense::{add_lower_product, add_product, check_finite, check_size, mirror, product};
-use crate::setting::{check_not_negative, check_positive};
+use super::{Cost, Graded, Meter, Result, Weighted, ranges};
+use crate::dense::{add_product, check_finite, check_size, mirror, product, stack};
 use crate::spectrum::{check_gram, zero_share};
-use crate::{Deviation, Error, Features, Mat, MatRef, Prior};
+use crate::{Bias, Deviation, Error, Mat, MatRef, Prior};
 
 /// The rounding of a sum of n terms grows as √n ε. An eigenvalue must exceed that by this factor.
 const SUM_MARGIN: f64 = 8.0;
@@ -45,22 +47,6 @@ pub trait Shortcut: Sync {
     fn fill(&self, rows: Range<usize>, columns: Range<usize>, block: MatMut<'_, f64>);
 }
 
-/// The features of a prior, with their weights checked.
-#[derive(Clone)]
-pub struct Weighted<'a> {
-    features: &'a dyn Features,
-    /// The diagonal of W.
-    pub weights: &'a [f64],
-    /// The diagonal of W₀.
-    pub covariance_weights: &'a [f64],
-    /// Φ on the training rows.
-    pub train: Stream<'a>,
-    /// Φ on the test rows.
-    pub test: Stream<'a>,
-    /// W^½.
-    pub scales: Vec<f64>,
-}
-
 /// The matrix M of a prior, which is K or G, and the ways into and out of its coordinates.
 #[derive(Debug)]
 pub struct System<'a> {
@@ -70,8 +56,19 @@ pub struct System<'a> {
     pub meter: Meter,
     side: Side,
     features: Option<Weighted<'a>>,
-    /// K(x, X), if there are no features to give it.
+    biased: Option<BiasedRows<'a>>,
+    /// K(x, X) without any bias, if there are no features to give it.
     cross: OnceLock<Mat<f64>>,
+}
+
+/// What the side of the rows needs of a prior with a bias.
+#[derive(Debug)]
+struct BiasedRows<'a> {
+    bias: Bias<'a>,
+    /// The features without those of the bias.
+    features: Option<Weighted<'a>>,
+    /// They take each output's constant vector to −√n times one of the last axes.
+    reflections: Reflections,
 }
 
 impl<'a> System<'a> {
@@ -79,13 +76,22 @@ impl<'a> System<'a> {
     pub fn new(prior: &'a dyn Prior, meter: &Meter) -> Result<Self> {
         let (train, test) = prior.shape();
         Error::check_shape("means of the prior", train + test, prior.mean().len())?;
-        let features = prior.features().map(|features| Weighted::new(features, train, test, meter));
-        let features = features.transpose()?;
+        let weighted = |prior: &'a dyn Prior| {
+            prior.features().map(|features| Weighted::new(features, train, test, meter)).transpose()
+        };
+        let biased = |bias: Bias<'a>| {
+            let outputs = bias.outputs();
+            let constants = Mat::from_fn(train, outputs, |i, j| f64::from(i % outputs == j));
+            let reflections = Reflections::onto_last(constants);
+            Result::Ok(BiasedRows { bias, features: weighted(bias.rest())?, reflections })
+        };
+        let biased = prior.bias().filter(|_| train > 0).map(biased).transpose()?;
+        let features = weighted(prior)?;
         let side = match &features {
             Some(features) if features.scales.len() < train => Side::Features,
             _ => Side::Rows,
         };
-        Ok(Self { prior, meter: meter.clone(), side, features, cross: OnceLock::new() })
+        Ok(Self { prior, meter: meter.clone(), side, features, biased, cross: OnceLock::new() })
     }
 
     /// The same on this side, if the prior has it.
@@ -94,9 +100,9 @@ impl<'a> System<'a> {
         Self { side: if self.features.is_some() { side } else { Side::Rows }, ..self }
     }
 
-    /// The features, if the prior has any.
+    /// The features, if the prior has any. Those of a bias are among them only on their own side.
     pub fn features(&self) -> Option<&Weighted<'a>> {
-        self.features.as_ref()
+        self.reflected().map_or(&self.features, |biased| &biased.features).as_ref()
     }
 
     /// The features, if they are the coordinates.
@@ -119,7 +125,7 @@ impl<'a> System<'a> {
     /// What it takes to form and hold M and, without features, K(x, X).
     pub fn cost(&self) -> Cost {
         let (size, test) = (self.size() as f64, self.prior.shape().1 as f64);
-        match &self.features {
+        match self.features() {
             Some(features) => Cost {
                 operations: self
                     .shortcut()
@@ -137,21 +143,37 @@ impl<'a> System<'a> {
     /// The operations of a product of K(all rows, X) and so many `vectors`.
     pub fn pass(&self, vectors: usize) -> f64 {
         let (train, test) = self.prior.shape();
-        match &self.features {
+        match self.features() {
             Some(features) => features.train.pass(vectors) + features.test.pass(vectors),
             None => 2.0 * (train + test) as f64 * train as f64 * vectors as f64,
         }
     }
 
     /// M, which is finite and symmetric.
-    pub fn matrix(&self) -> Result<Mat<f64>> {
+    pub fn matrix(&self) -> Result<Graded<'a>> {
+        let mut entries = self.gram()?;
+        let bias = self.biased.as_ref().map(|biased| biased.bias);
+        let first_bias = self.size() - bias.map_or(0, Bias::outputs);
+        let own = if self.side == Side::Features { first_bias } else { self.size() };
+        let rest = entries.get(..own, ..own);
+        let trace = rest.diagonal().column_vector().sum();
+        let bias = bias.map(|bias| (bias, rest.norm_l2()));
+        if let Some(BiasedRows { bias, reflections, .. }) = self.reflected() {
+            entries = reflections.conjugate(entries);
+            (first_bias..self.size()).for_each(|i| entries[(i, i)] += bias.eigenvalue());
+        }
+        Ok(Graded { entries, trace, bias })
+    }
+
+    /// G, or K without any bias.
+    fn gram(&self) -> Result<Mat<f64>> {
         let size = self.size();
         // A budget that has room for it overrules the limit on one matrix.
         if (size as f64).powi(2) > self.meter.room() {
             check_size(size, size)?;
         }
-        let Some(features) = &self.features else {
-            let matrix = self.prior.train()?;
+        let Some(features) = self.features() else {
+            let matrix = self.without_bias().train()?;
             Error::check_shape("rows of the training block", size, matrix.nrows())?;
             check_gram(matrix.as_ref())?;
             return Ok(matrix);
@@ -173,18 +195,64 @@ impl<'a> System<'a> {
         Ok(matrix)
     }
 
-    /// Vectors on the training rows in the coordinates of M: themselves, or Ψᵀ times them.
+    /// Vectors on the training rows in the coordinates of M. Among the features that is Ψᵀ times them.
     pub fn enter(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.feature_side().map_or(Ok(vectors.to_owned()), |features| features.moments(vectors))
+        Ok(match (self.feature_side(), self.reflected()) {
+            (Some(features), _) => features.moments(vectors)?,
+            (_, Some(biased)) => biased.reflections.apply(vectors.to_owned()),
+            _ => vectors.to_owned(),
+        })
     }
 
-    /// The outputs on the test rows that coefficients in those coordinates give.
-    pub fn reach(&self, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let Some(features) = &self.features else { return product(self.cross()?, coefficients) };
-        let Weighted { weights, train, test, .. } = features;
-        if self.side == Side::Features {
-            return test.times(features.scaled(coefficients).as_ref());
+    /// The way back, on the side of the rows.
+    pub fn leave(&self, vectors: Mat<f64>) -> Mat<f64> {
+        match self.reflected() {
+            Some(biased) => biased.reflections.undo(vectors),
+            None => vectors,
         }
+    }
+
+    /// The bias of each output that `coefficients` in the coordinates of M give. Without a bias it
+    /// has no rows.
+    pub fn biases(&self, coefficients: MatRef<'_, f64>) -> Mat<f64> {
+        let outputs = self.prior.bias().map_or(0, Bias::outputs);
+        let unit = self.reflected().map_or(1.0, |biased| -biased.bias.eigenvalue().sqrt());
+        unit * coefficients.get(self.size() - outputs.., ..)
+    }
+
+    /// The coefficients α `on_rows`, and below them any biases. `learnt` is α in the coordinates of M.
+    pub fn with_biases(&self, on_rows: Mat<f64>, learnt: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        stack(on_rows.as_ref(), self.biases(learnt).as_ref())
+    }
+
+    /// The outputs on the test rows that coefficients in the coordinates of M give.
+    pub fn reach(&self, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        match self.feature_side() {
+            Some(features) => features.test.times(features.scaled(coefficients).as_ref()),
+            None => self.reach_by(coefficients, |on_rows| self.reach_without_bias(on_rows)),
+        }
+    }
+
+    /// The same on the side of the rows, through the whole matrix K(x, X). That suits many vectors.
+    pub fn reach_at_once(&self, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        self.reach_by(coefficients, |on_rows| product(self.new_cross()?.as_ref(), on_rows))
+    }
+
+    /// `cross` multiplies by K(x, X) without any bias.
+    fn reach_by(
+        &self,
+        coefficients: MatRef<'_, f64>,
+        cross: impl FnOnce(MatRef<'_, f64>) -> Result<Mat<f64>>,
+    ) -> Result<Mat<f64>> {
+        let Some(biased) = self.reflected() else { return cross(coefficients) };
+        let outputs = cross(self.leave(coefficients.to_owned()).as_ref())?;
+        Ok(biased.bias.add(outputs, self.biases(coefficients).as_ref()))
+    }
+
+    fn reach_without_bias(&self, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let Some(Weighted { weights, train, test, .. }) = self.features() else {
+            return product(self.cross()?, coefficients);
+        };
         let mut sum = Mat::zeros(test.rows(), coefficients.ncols());
         let parts = ranges(weights.len(), step(train.rows().max(test.rows())));
         for columns in parts.filter(|_| test.rows() > 0) {
@@ -197,9 +265,21 @@ impl<'a> System<'a> {
         Ok(sum)
     }
 
-    /// K(X, x) for some of the test rows.
+    /// K(X, x) for some of the test rows, in the coordinates of the side of the rows.
     pub fn against(&self, tests: Range<usize>) -> Result<Mat<f64>> {
-        let Some(Weighted { weights, train, test, .. }) = &self.features else {
+        let kernel = self.against_without_bias(tests.clone())?;
+        let Some(BiasedRows { bias, reflections, .. }) = self.reflected() else {
+            return Ok(kernel);
+        };
+        let (mut kernel, first_bias) = (reflections.apply(kernel), self.size() - bias.outputs());
+        for (column, test) in tests.enumerate() {
+            kernel[(first_bias + test % bias.outputs(), column)] -= bias.eigenvalue().sqrt();
+        }
+        Ok(kernel)
+    }
+
+    fn against_without_bias(&self, tests: Range<usize>) -> Result<Mat<f64>> {
+        let Some(Weighted { weights, train, test, .. }) = self.features() else {
             return Ok(self.cross()?.get(tests, ..).transpose().to_owned());
         };
         let (rows, mut sum) = (train.rows(), Mat::zeros(train.rows(), tests.len()));
@@ -215,6 +295,15 @@ impl<'a> System<'a> {
             self.meter.add_product(part.nrows(), part.ncols(), tests.len())?;
         }
         Ok(sum)
+    }
+
+    /// The bias, if the coordinates are reflected rows.
+    fn reflected(&self) -> Option<&BiasedRows<'a>> {
+        self.biased.as_ref().filter(|_| self.side == Side::Rows)
+    }
+
+    fn without_bias(&self) -> &'a dyn Prior {
+        self.prior.bias().map_or(self.prior, Bias::rest)
     }
 
     /// The shortcut of the features, if M is K.
@@ -238,102 +327,15 @@ impl<'a> System<'a> {
         if let Some(cross) = self.cross.get() {
             return Ok(cross.as_ref());
         }
-        let ((train, test), cross) = (self.prior.shape(), self.prior.cross()?);
-        Error::check_shape("rows of the test block", test, cross.nrows())?;
-        Error::check_shape("columns of the test block", train, cross.ncols())?;
+        let cross = self.new_cross()?;
         Ok(self.cross.get_or_init(|| cross).as_ref())
     }
-}
 
-impl<'a> Weighted<'a> {
-    fn new(features: &'a dyn Features, train: usize, test: usize, meter: &Meter) -> Result<Self> {
-        let (weights, initial) = (features.weights(), features.covariance_weights());
-        Error::check_shape("weights of the covariance", weights.len(), initial.len())?;
-        weights.iter().try_for_each(|&weight| check_positive("weight of a feature", weight))?;
-        initial
-            .iter()
-            .try_for_each(|&weight| check_not_negative("variance of a feature", weight))?;
-        let [train, test] =
-            [0..train, train..train + test].map(|rows| Stream::new(features, rows, meter));
-        Ok(Self {
-            features,
-            weights,
-            covariance_weights: initial,
-            train,
-            test,
-            scales: weights.iter().map(|weight| weight.sqrt()).collect(),
-        })
-    }
-
-    /// The numbers that a pass holds: a piece of Φ, and one made from it.
-    pub fn numbers(&self) -> f64 {
-        2.0 * self.train.numbers().max(self.test.numbers())
-    }
-
-    /// W^½ B.
-    pub fn scaled(&self, coefficients: MatRef<'_, f64>) -> Mat<f64> {
-        scale_rows(&self.scales, coefficients)
-    }
-
-    /// Ψᵀ Z.
-    pub fn moments(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.scaled(self.train.transpose_times(vectors)?.as_ref()))
-    }
-
-    /// Ψ B on the training rows.
-    pub fn outputs(&self, coefficients: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.train.times(self.scaled(coefficients).as_ref())
-    }
-
-    /// √(w₀/w) for each feature: the spread of its coefficient at the start.
-    pub fn spreads(&self) -> Vec<f64> {
-        let weights = self.covariance_weights.iter().zip(&self.scales);
-        weights.map(|(initial, scale)| initial.sqrt() / scale).collect()
-    }
-
-    /// The standard error of each weight over that weight. An exact kernel has none.
-    pub fn relative_errors(&self) -> Result<Vec<f64>> {
-        let errors = self.features.weight_errors();
-        if !errors.is_empty() {
-            Error::check_shape("errors of the weights", self.weights.len(), errors.len())?;
-        }
-        Ok(errors.iter().zip(self.weights).map(|(error, weight)| error / weight).collect())
-    }
-
-    /// vᵀK₀v for each of some vectors on the training rows.
-    pub fn initial_variances(&self, vectors: MatRef<'_, f64>) -> Result<Vec<f64>> {
-        let mut variances = vec![0.0; vectors.ncols()];
-        for part in self.train.parts() {
-            let (columns, part) = part?;
-            let along = self.train.block_times(part.transpose(), vectors)?;
-            for (variance, along) in variances.iter_mut().zip(along.col_iter()) {
-                let terms = along.iter().zip(&self.covariance_weights[columns.clone()]);
-                *variance += terms.map(|(along, weight)| weight * along * along).sum::<f64>();
-            }
-        }
-        Ok(variances)
-    }
-
-    /// The sampling noise δw/w, as features × batches. An exact kernel has no batches.
-    pub fn relative_deviations(&self) -> Result<Mat<f64>> {
-        let (weights, batches) = (self.weights, self.features.weight_deviations());
-        for batch in &batches {
-            Error::check_shape("weights of a deviation", weights.len(), batch.len())?;
-        }
-        Ok(Mat::from_fn(weights.len(), batches.len(), |i, batch| batches[batch][i] / weights[i]))
-    }
-
-    /// The lower triangle of K.
-    fn lower_kernel(&self) -> Result<Mat<f64>> {
-        let rows = self.train.rows();
-        let mut lower = Mat::zeros(rows, rows);
-        for part in self.train.parts() {
-            let (columns, part) = part?;
-            let weighted = scale_columns(part.as_ref(), &self.weights[columns]);
-            add_lower_product(lower.as_mut(), part.as_ref(), weighted.transpose());
-            self.train.meter.add_product(rows, part.ncols(), rows / 2)?;
-        }
-        Ok(lower)
+    fn new_cross(&self) -> Result<Mat<f64>> {
+        let ((train, test), cross) = (self.prior.shape(), self.without_bias().cross()?);
+        Error::check_shape("rows of the test block", test, cross.nrows())?;
+        Error::check_shape("columns of the test block", train, cross.ncols())?;
+        Ok(cross)
     }
 }
 
@@ -346,10 +348,4 @@ pub fn checked_deviations(prior: &dyn Prior, vectors: MatRef<'_, f64>) -> Result
         Error::check_shape("means of a deviation", rows, mean.len())?;
     }
     Ok(deviations)
-}
-
-impl fmt::Debug for Weighted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Weighted").field("train", &self.train).finish_non_exhaustive()
-    }
 }

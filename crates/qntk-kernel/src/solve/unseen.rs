@@ -42,12 +42,16 @@ impl System<'_> {
             return Ok(false);
         }
         // What a fit to Ψz, with noise of the ridge's variance, misses of z has the variances 1 − ℓ.
-        let (train, mut signs) = (&features.train, Signs::default());
+        // A bias is certain, and its draw would hide those of small features.
+        let (train, mut signs, mut scales) =
+            (&features.train, Signs::default(), features.scales.clone());
+        if let Some(bias) = self.feature_side().and(self.prior.bias()) {
+            scales[features.scales.len() - bias.outputs()..].fill(0.0);
+        }
         let mut outputs = Mat::zeros(train.rows(), DRAWS);
         for part in train.parts() {
             let (columns, part) = part?;
-            let draws =
-                scale_rows(&features.scales[columns], signs.draw(part.ncols(), DRAWS).as_ref());
+            let draws = scale_rows(&scales[columns], signs.draw(part.ncols(), DRAWS).as_ref());
             outputs += train.block_times(part.as_ref(), draws.as_ref())?;
         }
         outputs += ridge.sqrt() * signs.draw(train.rows(), DRAWS);

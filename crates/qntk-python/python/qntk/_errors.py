@@ -3,6 +3,9 @@
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
 
@@ -34,8 +37,24 @@ class QntkWarning(UserWarning):
         self.kind = kind
 
 
+_record: ContextVar[list[dict[str, str]] | None] = ContextVar("record", default=None)
+
+
+@contextmanager
+def recording() -> Iterator[list[dict[str, str]]]:
+    """Keeps the `kind` and `message` of each warning that is given meanwhile."""
+    record: list[dict[str, str]] = []
+    token = _record.set(record)
+    try:
+        yield record
+    finally:
+        _record.reset(token)
+
+
 def warn(kind: str, message: str) -> None:
     """Warns at the line that called into this package."""
+    if (record := _record.get()) is not None:
+        record.append({"kind": kind, "message": message})
     package = os.path.dirname(__file__)
     frame: FrameType | None = sys._getframe()
     level = 1

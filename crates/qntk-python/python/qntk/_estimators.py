@@ -28,6 +28,12 @@ if TYPE_CHECKING:
 _AUTOMATIC_NAME = re.compile(r"x\d+")
 
 
+def _is_selection(header: list[str]) -> bool:
+    """Whether these are some of scikit-learn's automatic names, in their order."""
+    numbers = [int(name[1:]) for name in header if _AUTOMATIC_NAME.fullmatch(name)]
+    return 0 < len(numbers) == len(header) and numbers == sorted(numbers)
+
+
 def _is_in_pipeline_on_array() -> bool:
     """Whether the caller is a pipeline whose own input has no names, so that it made up any here.
 
@@ -59,7 +65,7 @@ class _NtkEstimator(BaseEstimator):
         circuit: Any = None,
         observable: Any = None,
         *,
-        ridge: float | str = 0.0,
+        ridge: float | str | None = None,
         time: float = math.inf,
         learning_rate: float = 1.0,
         mean_only: bool = False,
@@ -136,7 +142,7 @@ class _NtkEstimator(BaseEstimator):
         content = _native.with_columns(
             self._predictor, family, header, self.n_features_in_, self._columns
         )
-        _files.replace(path, content)
+        _files.replace_privately(path, content)
 
     def _fit(self, X: Floats, labels: Floats | list[str]) -> None:
         settings = _settings.settings(self._options())
@@ -146,7 +152,6 @@ class _NtkEstimator(BaseEstimator):
             self.ridge,
             baselines=False,
             solver=self.solver,
-            mean_only=self.mean_only,
         )
         circuit, observable = self.circuit, self.observable
         if circuit is None:
@@ -155,27 +160,22 @@ class _NtkEstimator(BaseEstimator):
         model = as_model(circuit, observable, X, self._options())
         settings = model._started(settings)
         header = list(getattr(self, "feature_names_in_", ()))
-        is_numbered = bool(header) and all(map(_AUTOMATIC_NAME.fullmatch, header))
         is_by_position = bool(header) and _is_in_pipeline_on_array()
         try:
             columns = model._columns("X", None if is_by_position else header or None, X.shape[1])
         except Error:
             # The names of the ready-made circuit's symbols are no concern of the caller's, and
             # a selection of features leaves gaps in the numbers.
-            if self.circuit is not None and not is_numbered:
+            if self.circuit is not None and not _is_selection(header):
                 raise
             columns, is_by_position = model._columns("X", None, X.shape[1]), True
         rows = _tables.rows("X", X[:, columns])
+        tables = _settings.Tables(rows, labels, rows[:0], None)
+        fit = _settings.Predictions(tables, [training], bool(self.mean_only), wants_predictor=True)
         with model._explaining():
-            predictor, native = _native.fit(
-                model._native,
-                settings,
-                training,
-                _settings.Tables(rows, labels, rows[:0], None),
-                None,
-            )
-        self.report_ = PredictReport(native)
-        self.model_, self._columns, self._predictor = model, columns, predictor
+            ((native, predictor),) = _native.predict(model._native, settings, fit, None)
+        self.report_ = PredictReport(native, model._warnings)
+        self.model_, self._columns, self._predictor = model, columns, cast(bytes, predictor)
         self._is_by_position = is_by_position
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -184,7 +184,7 @@ class _NtkEstimator(BaseEstimator):
     def _apply(self, job: Any, X: ArrayLike) -> Any:
         check_is_fitted(self)
         rows = _tables.rows("X", validate_data(self, X, reset=False)[:, self._columns])
-        return job(self._predictor, rows, _settings.settings(self._options()).threads)
+        return job(self._predictor, rows, _settings.settings(self._options()))
 
 
 class NtkRegressor(MultiOutputMixin, RegressorMixin, _NtkEstimator):
@@ -225,7 +225,9 @@ class NtkRegressor(MultiOutputMixin, RegressorMixin, _NtkEstimator):
 
 
 class NtkClassifier(ClassifierMixin, _NtkEstimator):
-    """As `NtkRegressor`, on one-hot labels. A row gets the class of its largest output.
+    """As `NtkRegressor`, on classes. A row gets the class of its largest output.
+
+    One observable tells two classes apart by itself. Otherwise they are fitted one-hot.
 
     Attributes:
         classes_: The classes, sorted.

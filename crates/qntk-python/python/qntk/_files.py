@@ -16,11 +16,22 @@ def check_writable(path: PathLike) -> None:
 
 
 def replace(path: PathLike, content: bytes) -> None:
+    """Writes a file that all may read whom the umask lets in."""
+    _replace(path, content, 0o666)
+
+
+def replace_privately(path: PathLike, content: bytes) -> None:
+    """Writes a checkpoint or a predictor. They give the training rows away, so only their owner
+    may read them."""
+    _replace(path, content, 0o600)
+
+
+def _replace(path: PathLike, content: bytes, mode: int) -> None:
     check_writable(path)
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
     try:
-        with draft.open("wb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -47,8 +47,9 @@ def kernel(
         seed: Fixes the result, whatever the threads and shards. The default is 0.
         init: The distribution of the parameters: "uniform", "uniform:LOW:HIGH", "normal:SIGMA" or
             "normal:MEAN:SIGMA". A list may give families their own, as in ["w=normal:0.1"], and
-            so may a dict.
-        centre: One number for each parameter, which is added to its draw.
+            so may a dict. The default is a VQC's or a VQR's own start, and otherwise "uniform".
+        centre: One number for each parameter, which is added to its draw. A dict, a Series or a
+            frame is matched to `Model.parameter_names`.
         memory: The bytes that the job may use, or text such as "8G". The default is 4e9.
         quiet: Show no progress bar, which a job of more than about ten seconds otherwise gets.
         threads: By default all cores, or one for each shard.
@@ -60,11 +61,12 @@ def kernel(
     """
     settings = _settings.settings(options)
     model = as_model(circuit, observable, X, options)
+    settings = model._started(settings)
     x, y = model._rows("X", X), None if Y is None else model._rows("Y", Y, like=X)
     with model._explaining():
         _native.check_kernel(model._native, settings, len(x), len(x if y is None else y))
         run = _shards.sample(executor, shards, checkpoint, model, settings, x, y)
-        report = KernelReport(_native.kernel(model._native, settings, x, y, run))
+        report = KernelReport(_native.kernel(model._native, settings, x, y, run), model._warnings)
     _warn_if_exact(report.method, settings)
     return report
 
@@ -80,7 +82,7 @@ def predict(
     classify: bool = False,
     time: float | Iterable[float] = math.inf,
     learning_rate: float = 1.0,
-    ridge: float | str | Iterable[float | str] = 0.0,
+    ridge: float | str | Iterable[float | str] | None = None,
     baselines: bool = False,
     check: int | None = None,
     mean_only: bool = False,
@@ -97,9 +99,11 @@ def predict(
         train, test: One row for each input.
         labels: For each training row a number, several numbers, or a class.
         test_labels: The same for the test rows, against which the prediction is scored.
-        classify: Take the labels as classes, and fit them one-hot.
+        classify: Take the labels as classes. One observable tells two apart by itself, and
+            otherwise each has an output.
         time, learning_rate: Those of the gradient flow.
         ridge: What is added to the kernel's diagonal, or "auto" to choose it by leave-one-out.
+            The default is "auto" at infinite time, and 0 at a finite one.
         baselines: Also fit a linear and an RBF kernel.
         check: Also train so many real networks, and report how far their mean lies from this.
         mean_only: Give only the mean and its score, which takes one linear solve and so far more
@@ -117,10 +121,7 @@ def predict(
     settings = _settings.settings(options)
     pairs = list(itertools.product(_each(time), _each(ridge)))
     trainings = [
-        _settings.training(
-            t, learning_rate, r, baselines, check, solver=solver, mean_only=mean_only
-        )
-        for t, r in pairs
+        _settings.training(t, learning_rate, r, baselines, check, solver=solver) for t, r in pairs
     ]
     is_sweep = _is_several(time) or _is_several(ridge)
     if not trainings or (is_sweep and save is not None):
@@ -128,24 +129,22 @@ def predict(
     if save is not None:
         _files.check_writable(save)
     model = as_model(circuit, observable, train, options)
+    settings = model._started(settings)
     classes = _tables.Classes(labels) if classify else None
     if test is None and save is None:
         # The one empty row of a circuit that takes no data, or else a refusal.
         test = model._rows("test", None)
     tables = model._split(train, labels, test, test_labels, classes)
+    predictions = _settings.Predictions(tables, trainings, bool(mean_only), save is not None)
     with model._explaining():
-        for training in trainings:
-            _native.check_prediction(model._native, settings, training, tables)
+        _native.check_prediction(model._native, settings, predictions)
         run = _shards.sample(
             executor, shards, checkpoint, model, settings, tables.train, tables.test
         )
-        if save is None:
-            natives = _native.predict(model._native, settings, trainings, tables, run)
-        else:
-            predictor, native = _native.fit(model._native, settings, trainings[0], tables, run)
-            _files.replace(save, model._with_columns(predictor, train))
-            natives = [native]
-    reports = [PredictReport(native) for native in natives]
+        outcomes = _native.predict(model._native, settings, predictions, run)
+        if save is not None and (predictor := outcomes[0][1]) is not None:
+            _files.replace_privately(save, model._with_columns(predictor, train))
+    reports = [PredictReport(native, model._warnings) for native, _ in outcomes]
     for report in reports:
         if classes:
             report.classes, report.predicted = map(
@@ -178,9 +177,11 @@ def inspect(
     """
     settings = _settings.settings(options)
     model = as_model(circuit, observable, inputs, options)
+    settings = model._started(settings)
     rows = model._rows("inputs", inputs)
     with model._explaining():
-        return InspectReport(_native.inspect(model._native, settings, rows, model.parameter_names))
+        native = _native.inspect(model._native, settings, rows, model.parameter_names)
+    return InspectReport(native, model._warnings)
 
 
 def audit(
@@ -226,10 +227,11 @@ def audit(
         if circuit is None or any(v is not None for v in (activation, width, weights, start)):
             raise Error("give either a circuit, or features with activation and width or weights")
         model = as_model(circuit, observable, train, options)
+        settings = model._started(settings)
         rows = model._rows("train", train)
         with model._explaining():
             native = _native.audit_circuit(model._native, settings, attack, rows, targets)
-        report = AuditReport(native)
+        report = AuditReport(native, model._warnings)
         _warn_if_exact(report.method, settings)
         return report
 
@@ -249,5 +251,7 @@ def audit(
 
 def _warn_if_exact(method: str | None, settings: Settings) -> None:
     if method == "exact" and settings.samples is not None:
-        message = 'samples has no effect, as the result is exact; method="sample" would sample'
-        warn("no-effect", message)
+        # A method that samples is exact only from a start with no spread.
+        could_sample = settings.method in (None, "auto", "exact")
+        advice = '; method="sample" would sample' if could_sample else ""
+        warn("no-effect", f"samples has no effect, as the result is exact{advice}")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _native, _tables
-from ._errors import Error, warn
+from ._errors import Error, recording, warn
 from ._reports import Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
 
@@ -63,6 +63,8 @@ class Model:
     _origins: Mapping[int, str] = MappingProxyType({})
     # The distribution and the centre from which a VQC or a VQR starts.
     _start: tuple[str, list[float] | None] | None = None
+    # The warnings of its reading, which every result repeats.
+    _warnings: tuple[dict[str, str], ...] = ()
 
     def __init__(
         self,
@@ -110,18 +112,20 @@ class Model:
         is_qiskit = self._is_network or is_a(circuit, "qiskit", "QuantumCircuit")
         if noise_model is not None and not is_qiskit:
             raise Error("a NoiseModel needs a Qiskit circuit; give that, or the noise as text")
-        if self._is_qnode:
-            self._data = "x"
-            examples = None if X is None else _tables.chosen("X", X, self._chosen)
-            self._read_qnode(circuit, examples, weight_shape, data)
-        elif weight_shape is not None:
+        if weight_shape is not None and not self._is_qnode:
             raise Error("weight_shape is for a PennyLane QNode; leave it out")
-        elif is_qiskit:
-            self._read_qiskit(circuit, observable, noise_model)
-        else:
-            self._read_text(circuit, observable)
-        for kind, message in self._native.doubts:
-            warn(kind, message)
+        with recording() as given:
+            if self._is_qnode:
+                self._data = "x"
+                examples = None if X is None else _tables.chosen("X", X, self._chosen)
+                self._read_qnode(circuit, examples, weight_shape, data)
+            elif is_qiskit:
+                self._read_qiskit(circuit, observable, noise_model)
+            else:
+                self._read_text(circuit, observable)
+            for kind, message in self._native.doubts:
+                warn(kind, message)
+        self._warnings = tuple(given)
         if self._data != "x" and not self.feature_names:
             warn("no-effect", f"data={data!r} matches no input symbol, so all are trainable")
 
@@ -251,6 +255,7 @@ class Model:
 
     def _started(self, settings: Settings) -> Settings:
         """The settings with the model's own start, unless `init` has one for all parameters."""
+        settings = settings._replace(centre=self._in_order(settings.centre, settings.centre_names))
         families = settings.init or []
         if self._start is None or any("=" not in each for each in families):
             return settings
@@ -267,6 +272,21 @@ class Model:
                 raise Error(f"centre has {len(settings.centre)} numbers; give {len(point)}")
             point = [own + shift for own, shift in zip(point, settings.centre, strict=True)]
         return settings._replace(init=[init], centre=point)
+
+    def _in_order(self, centre: list[float] | None, names: list[str] | None) -> list[float] | None:
+        """A centre in the order of the parameters. Names count where it has them."""
+        if centre is None or names is None or len(names) != len(centre):
+            return centre
+        try:
+            places = _native.match_parameters(names, self.parameter_names)
+        except Error as error:
+            raise Error(f"centre: {error}") from None
+        if places is not None:
+            return [centre[place] for place in places]
+        if len(centre) > 1:
+            message = "centre: its names are none of Model.parameter_names, so it is taken in order"
+            warn("column-order", message)
+        return centre
 
     def _with_columns(self, predictor: bytes, train: Any) -> bytes:
         """A saved predictor, with a record of how its training table was read."""

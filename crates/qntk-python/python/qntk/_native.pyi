@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypedDict, final
 
 from ._reports import Floats
-from ._settings import Attack, Descent, Features, Settings, Tables, Training
+from ._settings import Attack, Descent, Features, Predictions, Settings, Tables
 
 _Labels: TypeAlias = Floats | list[str]
 
@@ -62,17 +62,12 @@ def spell(message: str) -> str: ...
 def kernel(
     model: Model, settings: Settings, x: Floats, y: Floats | None, checkpoint: bytes | None
 ) -> _Report: ...
+def match_parameters(given: list[str], parameters: list[str]) -> list[int] | None: ...
 def predict(
-    model: Model,
-    settings: Settings,
-    trainings: list[Training],
-    tables: Tables,
-    checkpoint: bytes | None,
-) -> list[_Report]: ...
+    model: Model, settings: Settings, predictions: Predictions, checkpoint: bytes | None
+) -> list[tuple[_Report, bytes | None]]: ...
 def check_kernel(model: Model, settings: Settings, rows: int, columns: int) -> None: ...
-def check_prediction(
-    model: Model, settings: Settings, training: Training, tables: Tables
-) -> None: ...
+def check_prediction(model: Model, settings: Settings, predictions: Predictions) -> None: ...
 def train(
     model: Model,
     settings: Settings,
@@ -80,13 +75,10 @@ def train(
     tables: Tables,
     progress: Callable[[int, int], object] | None,
 ) -> tuple[_Report, list[str]]: ...
-def fit(
-    model: Model, settings: Settings, training: Training, tables: Tables, checkpoint: bytes | None
-) -> tuple[bytes, _Report]: ...
 def apply(
     predictor: bytes,
     rows: Floats,
-    threads: int | None,
+    settings: Settings,
     labels: _Labels | None = None,
     mean_only: bool = False,
 ) -> _Report: ...
@@ -97,7 +89,7 @@ def saved_columns(
 def with_columns(
     predictor: bytes, family: str, header: list[str] | None, width: int, data: list[int]
 ) -> bytes: ...
-def mean(predictor: bytes, rows: Floats, threads: int | None) -> Floats: ...
+def mean(predictor: bytes, rows: Floats, settings: Settings) -> Floats: ...
 def inspect(
     model: Model, settings: Settings, inputs: Floats, parameter_names: list[str]
 ) -> _Report: ...

@@ -34,6 +34,7 @@ class Predictor:
         test_labels: ArrayLike | None = None,
         *,
         mean_only: bool = False,
+        memory: int | str | None = None,
         threads: int | None = None,
     ) -> PredictReport:
         """What `qntk.predict` gives on these rows, whose columns match the training table's.
@@ -44,15 +45,15 @@ class Predictor:
         columns, doubts = _native.saved_columns(self._content, header, width)
         for doubt in doubts:
             warn("column-order", f"test: {doubt}")
-        threads = None if threads is None else _settings.thread_count("threads", threads)
+        settings = _settings.settings({"memory": memory, "threads": threads})
         rows = _tables.select("test", test, columns)
         return PredictReport(
-            _native.apply(self._content, rows, threads, self._labels(test_labels), bool(mean_only))
+            _native.apply(self._content, rows, settings, self._labels(test_labels), bool(mean_only))
         )
 
     def save(self, path: _files.PathLike) -> None:
         """Writes the file that `load` and `qntk apply` read."""
-        _files.replace(path, self._content)
+        _files.replace_privately(path, self._content)
 
     def _labels(self, labels: Any) -> Any:
         if labels is None or self.classes is None:

@@ -5,6 +5,7 @@ import html
 import json
 import os
 import textwrap
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,9 +38,10 @@ class Report:
     __slots__ = ("__dict__", "__weakref__", "_views")
 
     warnings: list[dict[str, str]]
-    """The `kind` and `message` of each QntkWarning that the job gave."""
+    """The `kind` and `message` of each QntkWarning about the model or the result."""
 
-    def __init__(self, native: "_native._Report") -> None:
+    def __init__(self, native: "_native._Report", given: Iterable[dict[str, str]] = ()) -> None:
+        """`given` are the warnings that reading the model gave."""
         self._views = _Views(native["summary"], native["table"], native["drawing"], native["html"])
         types = type(self).__annotations__
         vars(self).update(dict.fromkeys(types))
@@ -53,6 +55,7 @@ class Report:
         for warning in self.warnings:
             warning["message"] = _native.spell(warning["message"])
             warn(warning["kind"], warning["message"])
+        self.warnings[:0] = map(dict, given)
 
     def summary(self) -> str:
         """The text that the command line prints."""
@@ -112,7 +115,8 @@ class KernelReport(Report):
     """The network before training.
 
     Attributes:
-        ntk, stderr: The kernel K and the standard error of each entry.
+        ntk, stderr: The kernel K and the standard error of each entry, which is infinite where it
+            is unknown.
         outputs: With several, the matrices and the mean are indexed by row × outputs + output.
         mean, mean_stderr: The mean output for each row of X.
         covariance, covariance_stderr: The covariance of the output.
@@ -195,14 +199,16 @@ class PredictReport(Report):
 
 
 class TrainReport(Report):
-    """Networks that were really trained. Each start has one for each class or column of labels.
+    """Networks that were really trained. Each start has one for each column of labels.
 
-    A model with several observables or a readout is one network for all.
+    So it has for each of three or more classes. A model with several observables or a readout is
+    one network for all.
 
     Attributes:
         theta: The trained parameters, with a row for each start: one network after the other.
             Each has the circuit's, then any weights of a readout by output, and then any biases.
-        circuits: Each network of `best_start` in OpenQASM, with its parameters put in.
+        circuits: Each network of `best_start` in OpenQASM, with its parameters put in. A comment
+            at the top says so if Qiskit will not load it.
         mean: The mean over the starts, as test rows × outputs.
         variance: The variance between the starts for each test row, or None for one start.
         training_loss, loss: The loss at the end and after each step, averaged over the starts.
@@ -238,9 +244,11 @@ class InspectReport(Report):
 
     Attributes:
         gradient_variance, status, layers: One entry for each of `parameter_names`.
-        log10_gradient_variance: The logarithms, also of variances that underflow. None is zero.
+        gradient_mean_square: The variance plus the squared mean, on which the status rests.
+        log10_gradient_variance, log10_gradient_mean_square: The logarithms, also of values that
+            underflow. None is zero.
         shots: For each parameter, the shots at which a parameter-shift estimate's noise equals the
-            derivative's own spread. None is unknown, or a dead parameter.
+            derivative's rms. None is unknown, or a dead parameter.
         shots_per_step: The shots of one gradient on all rows.
         eigenvalues: Those of the kernel, largest first.
         max_learning_rate: The rate below which gradient descent is stable.
@@ -261,6 +269,9 @@ class InspectReport(Report):
     gradient_variance: Floats
     gradient_variance_stderr: Floats
     log10_gradient_variance: list[float | None]
+    gradient_mean_square: Floats
+    gradient_mean_square_stderr: Floats
+    log10_gradient_mean_square: list[float | None]
     status: list[str]
     layers: Integers
     shots: list[float | None]

@@ -48,16 +48,17 @@ class Settings(NamedTuple):
     threads: int | None
     centre: list[float] | None = None
     quiet: bool = False
+    # Those that came with the centre. `Model._started` puts it into the order of the parameters.
+    centre_names: list[str] | None = None
 
 
 class Training(NamedTuple):
     time: float
     learning_rate: float
-    ridge: str
+    ridge: str | None
     baselines: bool
     check: int
     solver: str
-    mean_only: bool
 
 
 class Descent(NamedTuple):
@@ -77,6 +78,15 @@ class Tables(NamedTuple):
     labels: Floats | list[str]
     test: Floats
     test_labels: Floats | list[str] | None
+
+
+class Predictions(NamedTuple):
+    """One for each way of training, all from one kernel."""
+
+    tables: Tables
+    trainings: list[Training]
+    mean_only: bool
+    wants_predictor: bool
 
 
 class Attack(NamedTuple):
@@ -146,7 +156,17 @@ def _distributions(name: str, value: Any) -> list[str]:
 
 
 def _vector(name: str, value: Any) -> list[float]:
-    return [float(number) for number in _tables.numbers(name, value).ravel()]
+    values = list(value.values()) if isinstance(value, Mapping) else value
+    return [float(number) for number in _tables.numbers(name, values).ravel()]
+
+
+def _names(_: str, vector: Any) -> list[str] | None:
+    """The keys of a dict or a Series, or the header or the index of a frame, if they are names."""
+    is_column = getattr(vector, "ndim", 1) == 2 and len(vector) > 1
+    keys = getattr(vector, "index", ()) if is_column else getattr(vector, "keys", tuple)()
+    if callable(keys) or all(isinstance(key, numbers.Integral) for key in keys):
+        return None
+    return [str(key) for key in keys]
 
 
 def settings(options: Options) -> Settings:
@@ -166,6 +186,7 @@ def settings(options: Options) -> Settings:
         seed=read("seed", whole),
         init=read("init", _distributions),
         centre=read("centre", _vector),
+        centre_names=read("centre", _names),
         memory=read("memory", _size),
         threads=read("threads", thread_count),
         quiet=bool(options.get("quiet")),
@@ -175,19 +196,17 @@ def settings(options: Options) -> Settings:
 def training(
     time: float,
     learning_rate: float,
-    ridge: float | str,
+    ridge: float | str | None,
     baselines: bool,
     check: int | None = None,
     *,
     solver: str,
-    mean_only: bool,
 ) -> Training:
     return Training(
         time=real("time", time),
         learning_rate=real("learning_rate", learning_rate),
-        ridge=ridge_text(ridge),
+        ridge=None if ridge is None else ridge_text(ridge),
         baselines=bool(baselines),
-        check=0 if check is None else whole("check", check, 1),
+        check=0 if check is None else whole("check", check),
         solver=str(solver),
-        mean_only=bool(mean_only),
     )

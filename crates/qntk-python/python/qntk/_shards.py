@@ -66,7 +66,7 @@ def _resume(path: _files.PathLike, model: Model, settings: Settings, inputs: Flo
         # After Ctrl-C the work ends a step later, when another run may have the file.
         with saving:
             if is_held:
-                _files.replace(path, content)
+                _files.replace_privately(path, content)
 
     try:
         if lock.warning:

@@ -34,7 +34,7 @@ def train(
     progress: Callable[[int, int], object] | None = None,
     **options: Unpack[Options],
 ) -> TrainReport:
-    """Really trains the network, or one network for each class or column of the labels.
+    """Really trains the network, or one for each column of the labels or of three or more classes.
 
     A run that diverges gives a QntkWarning that names a stable rate.
 
@@ -44,7 +44,8 @@ def train(
         learning_rate: By default 1 for "gd" and 0.05 for "adam", or less if that is unstable.
         ridge: Adds ridge / 2 times the squared distance from the start to the loss.
         starts: How many times to train from new random parameters.
-        loss: "square", or with `classify` also "cross-entropy".
+        loss: "square", or with `classify` also "cross-entropy". That takes outputs that are
+            probabilities as such, and others by their softmax or the logistic function.
         compare: Also compute the kernel. Its prediction is `forecast`, and is in the plot.
         progress: Called now and then with the steps done and their total, over all networks.
 
@@ -69,7 +70,7 @@ def train(
     tables = model._split(train, labels, test, test_labels, classes)
     with model._explaining():
         native, circuits = _native.train(model._native, settings, descent, tables, progress)
-    report = TrainReport(native)
+    report = TrainReport(native, model._warnings)
     report.circuits = circuits
     if classes:
         report.classes, report.predicted = map(classes.labels, (report.classes, report.predicted))

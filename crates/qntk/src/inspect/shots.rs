@@ -2,7 +2,7 @@
 //!
 //! The parameter-shift rule estimates ∂f as Σ s·(f₊ − f₋)/2 over a parameter's rotations, with their
 //! scales s. If one shot of f has the variance V, then N shots of each shifted circuit leave the
-//! variance V·Σ s²/(2N). That equals the gradient's own variance G at N = V·Σ s²/(2G).
+//! variance V·Σ s²/(2N). That equals the gradient's mean square G at N = V·Σ s²/(2G).
 
 use ntk_estimate::{Diagnosis, Status};
 use qnn_circuit::internal::Step;
@@ -40,7 +40,7 @@ impl Shots {
         let (mut each, mut a_row) = (Vec::new(), Some(0.0));
         for (parameter, rotations) in rotations(estimator, inputs)?.into_iter().enumerate() {
             let status = diagnosis.status[parameter];
-            let shots = diagnosis.log10_gradient_variance[parameter]
+            let shots = diagnosis.log10_gradient_mean_square[parameter]
                 .filter(|_| status == Status::Alive && !rotations.has_formula)
                 .map(|own| 10f64.powf((of_one_shot * rotations.squared_scales / 2.0).log10() - own))
                 .filter(|shots| shots.is_finite());

@@ -25,7 +25,7 @@ impl Plot for InspectReport {
 
         let alive = (0..self.parameters).filter(|&i| self.status[i] == Status::Alive);
         // What a double cannot hold is drawn as its logarithm.
-        let underflows = alive.clone().any(|i| self.gradient_variance[i] < f64::MIN_POSITIVE);
+        let underflows = alive.clone().any(|i| self.gradient_mean_square[i] < f64::MIN_POSITIVE);
         let point = |layer: usize, log10: Option<f64>| {
             log10.map(|log10| (layer as f64, if underflows { log10 } else { 10f64.powf(log10) }))
         };
@@ -35,14 +35,14 @@ impl Plot for InspectReport {
         let (mut points, mut errors) = (Vec::new(), Vec::new());
         for layer in by_layer.chunk_by(|&a, &b| self.layers[a] == self.layers[b]) {
             for (place, &i) in layer.iter().enumerate() {
-                let Some((x, y)) = point(self.layers[i], self.log10_gradient_variance[i]) else {
+                let Some((x, y)) = point(self.layers[i], self.log10_gradient_mean_square[i]) else {
                     continue;
                 };
                 points
                     .push((x + LAYER_WIDTH * ((place as f64 + 0.5) / layer.len() as f64 - 0.5), y));
-                let error = self.gradient_variance_stderr[i];
+                let error = self.gradient_mean_square_stderr[i];
                 errors.push(if underflows {
-                    error / self.gradient_variance[i] / LN_10
+                    error / self.gradient_mean_square[i] / LN_10
                 } else {
                     error
                 });
@@ -55,17 +55,22 @@ impl Plot for InspectReport {
         };
         let means =
             self.by_layer().into_iter().filter_map(|layer| point(layer.number, layer.log10_mean));
-        let gradients = Chart::new("Gradient variance by layer").x_label("layer").whole_x();
+        let gradients = Chart::new(self.layers_title()).x_label("layer").whole_x();
+        let size = if self.is_centred() { "variance" } else { "mean square" };
         let gradients = match underflows {
-            true => gradients.y_label("log₁₀ of the variance of ∂f/∂θ"),
-            false => gradients.y_label("variance of ∂f/∂θ").log_y(),
+            true => gradients.y_label(format!("log₁₀ of the {size} of ∂f/∂θ")),
+            false => gradients.y_label(format!("{size} of ∂f/∂θ")).log_y(),
         };
         let gradients = gradients
             .series(Series::points("a live parameter", points).errors(errors))
             .series(Series::line("mean of the layer", means));
 
+        let stationary = match self.names_with(Status::Stationary).len() {
+            0 => String::new(),
+            count => format!("{count} stationary, "),
+        };
         Figure::new().chart(spectrum).chart(gradients).footnote(format!(
-            "{}.{bars} Not drawn: {} dead and {} below resolution. Kernel: {}. Variances: {}.",
+            "{}.{bars} Not drawn: {stationary}{} dead and {} below resolution. Kernel: {}. Variances: {}.",
             facts::model(self.class, self.qubits, self.parameters),
             self.names_with(Status::Dead).len(),
             self.names_with(Status::BelowResolution).len(),

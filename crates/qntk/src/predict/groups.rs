@@ -9,16 +9,16 @@ use crate::{Estimate, Mat, MatRef, Result};
 /// A kernel of one output serves all columns, each by itself. Outputs that are *coupled* by their
 /// kernel are one long column, with a row for each input and output.
 #[derive(Debug)]
-pub(crate) struct Group {
+pub(crate) struct Group<'a> {
     pub(crate) columns: Vec<usize>,
     /// The rows that the prior has for one input.
     pub(crate) coupled: usize,
-    pub(crate) prior: Box<dyn Prior>,
+    pub(crate) prior: Box<dyn Prior + 'a>,
 }
 
-impl Group {
+impl<'a> Group<'a> {
     /// A prior of one output, for so many `columns`.
-    pub(crate) fn serving(columns: usize, prior: Box<dyn Prior>) -> Self {
+    pub(crate) fn serving(columns: usize, prior: Box<dyn Prior + 'a>) -> Self {
         Self { columns: (0..columns).collect(), coupled: 1, prior }
     }
 

@@ -1,18 +1,9 @@
-//! The mean alone, which takes one linear solve, or none where coefficients are stored.
+//! The report of the mean alone.
 
 use serde::Serialize;
 
-use super::groups::Group;
-use super::solved::Request;
-use super::{check_model, check_rows};
-use crate::kernel::doubts;
-use crate::labels::Targets;
 use crate::matrix::by_rows;
-use crate::supervisor::Work;
-use crate::{
-    Class, Estimate, Estimator, GuaranteeReport, Labels, Mat, MatRef, Method, PredictOptions,
-    PredictReport, Result, Solver, Split, Warning, supervisor,
-};
+use crate::{Class, GuaranteeReport, Labels, Mat, Method, PredictReport, Solver, Warning};
 
 /// The mean of the trained network on the test rows. Its fields are those of a [`PredictReport`].
 #[derive(Clone, Debug, Serialize)]
@@ -40,7 +31,7 @@ pub struct MeanReport {
     pub time: Option<f64>,
     /// The learning rate.
     pub learning_rate: f64,
-    /// The mean, test rows × outputs.
+    /// As [`PredictReport::mean`].
     #[serde(serialize_with = "by_rows")]
     pub mean: Mat<f64>,
     /// The class of each output, if the labels are classes.
@@ -106,129 +97,4 @@ impl From<&PredictReport> for MeanReport {
             output_names: whole.output_names.clone(),
         }
     }
-}
-
-/// As [`predict`](crate::predict), without all that takes more than a linear solve: the errors, the
-/// variance, the rank, the loss and the verdict. With a ridge or a finite time, it takes far more rows.
-///
-/// The `estimate` is one that the estimator made on [`Split::inputs`]. Without one, it is made here.
-///
-/// # Errors
-/// As [`predict_with`](crate::predict_with), and if the options ask for baselines or a check.
-pub fn predict_mean(
-    estimator: &Estimator,
-    estimate: Option<Estimate>,
-    split: Split<'_>,
-    options: &PredictOptions,
-) -> Result<MeanReport> {
-    Ok(solve_mean(estimator, estimate, split, options, Coefficients::Unwanted)?.report)
-}
-
-/// What becomes of the coefficients g(K)(Y − m).
-#[derive(Clone, Copy)]
-pub(crate) enum Coefficients<'a> {
-    Unwanted,
-    Wanted,
-    /// Those of an earlier fit with the same settings, which serve if its kernel was the same.
-    Stored(MatRef<'a, f64>),
-}
-
-pub(crate) struct SolvedMean {
-    pub(crate) report: MeanReport,
-    /// They are there if they were wanted.
-    pub(crate) coefficients: Option<Mat<f64>>,
-    /// Whether `auto` chose different methods for groups of outputs.
-    pub(crate) mixes_methods: bool,
-}
-
-pub(crate) fn solve_mean(
-    estimator: &Estimator,
-    estimate: Option<Estimate>,
-    split: Split<'_>,
-    options: &PredictOptions,
-    coefficients: Coefficients<'_>,
-) -> Result<SolvedMean> {
-    options.check_mean_only()?;
-    options.check_for(estimator, split)?;
-    let estimate = match estimate {
-        Some(estimate) => estimate,
-        None => estimator.estimate(split.inputs()?.as_ref())?,
-    };
-    check_rows(&estimate, split)?;
-    check_model(estimator, &estimate, split)?;
-    let (targets, samples) = (Targets::new(split.labels)?, estimate.samples());
-    let labels = targets.matrix.as_ref();
-    let groups = Group::all(estimate.clone(), labels.nrows(), labels.ncols())?;
-    let request = Request {
-        groups: &groups,
-        own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
-        labels,
-        options,
-        wants_details: false,
-        wants_coefficients: matches!(coefficients, Coefficients::Wanted),
-        meter: &supervisor::meter(estimator, &estimate, options.work(Work::Mean)),
-    };
-    let applied = match coefficients {
-        Coefficients::Stored(stored) => {
-            apply(request, stored, estimator.settings().method == Method::Exact)?
-        }
-        _ => None,
-    };
-    let (mean, solved) = match applied {
-        Some(mean) => (mean, None),
-        None => request.solve().map(|solved| (solved.mean.clone(), Some(solved)))?,
-    };
-    let training = solved.as_ref().map_or(options.training()?, |solved| solved.training);
-
-    let is_unseen = samples > 0 && estimate.precision()?.is_infinite();
-    let score = targets.score(mean.as_ref(), split.test_labels.filter(|_| !is_unseen))?;
-    let mut warnings = Warning::about_kernel(samples, is_unseen, None);
-    warnings.extend(gp_mean::Warning::conflicting_rows(split.train, labels).map(Warning::from));
-    warnings.extend(targets.unseen_classes(split.test_labels));
-    warnings.extend(doubts(&estimate, estimator.settings())?);
-    let report = MeanReport {
-        method: estimate.method(),
-        class: estimate.class(),
-        samples,
-        seed: estimate.seed(),
-        qubits: estimate.qubits(),
-        parameters: estimate.parameters(),
-        train_rows: labels.nrows(),
-        solver: solved.as_ref().map(|solved| solved.solver),
-        ridge: training.ridge(),
-        time: Some(training.time()).filter(|time| time.is_finite()),
-        learning_rate: training.learning_rate(),
-        predicted: targets.decide(mean.as_ref()),
-        mean,
-        classes: targets.classes.clone(),
-        accuracy: score.accuracy,
-        rmse: score.rmse,
-        leave_one_out_error: solved.as_ref().and_then(|solved| Some(solved.best_ridge?.error)),
-        guarantee: GuaranteeReport::of(&estimate),
-        warnings,
-        test_labels: split.test_labels.cloned(),
-        output_names: (0..labels.ncols()).map(|output| output.to_string()).collect(),
-    };
-    let coefficients = solved.and_then(|solved| solved.coefficients());
-    Ok(SolvedMean { report, coefficients, mixes_methods: estimate.mixes_methods() })
-}
-
-/// The mean by `stored` coefficients, unless they belong to another kernel.
-///
-/// What a seed draws can depend on the rows, and old coefficients would amplify the mismatch. So
-/// unless the kernel `is_exact`, they must be seen to solve the training anew.
-fn apply(
-    request: Request<'_>,
-    stored: MatRef<'_, f64>,
-    is_exact: bool,
-) -> Result<Option<Mat<f64>>> {
-    let mut means = Vec::new();
-    for (task, group) in request.tasks(request.options.training()?).zip(request.groups) {
-        let own = group.gather(stored);
-        if !is_exact && !task.is_solved_by(own.as_ref())? {
-            return Ok(None);
-        }
-        means.push(task.apply(own.as_ref())?);
-    }
-    Ok(Some(Group::scatter(request.groups, means.iter().map(Mat::as_ref))))
 }

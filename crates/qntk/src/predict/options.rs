@@ -1,9 +1,7 @@
 use ntk_estimate::bounds::Scale;
 
-use crate::labels::Targets;
-use crate::regime::check::Checker;
 use crate::supervisor::Work;
-use crate::{Error, Estimator, Result, Ridge, Solver, Split, Training};
+use crate::{Error, Result, Ridge, Solver, Training};
 
 /// The accuracy for which sample counts are reported, unless another is asked for.
 const DEFAULT_EPSILON: f64 = 0.01;
@@ -16,8 +14,9 @@ pub struct PredictOptions {
     pub time: f64,
     /// The learning rate. The default is 1.
     pub learning_rate: f64,
-    /// What is added to the kernel's diagonal. The default is 0.
-    pub ridge: Ridge,
+    /// What is added to the kernel's diagonal. By default it is [`Ridge::Auto`] at infinite time,
+    /// and 0 at a finite one.
+    pub ridge: Option<Ridge>,
     /// Whether to compare with classical kernels. The default is `false`.
     pub baselines: bool,
     /// How many networks to really train, to see how far their mean lies from the prediction. The
@@ -37,7 +36,7 @@ impl Default for PredictOptions {
         Self {
             time: training.time(),
             learning_rate: training.learning_rate(),
-            ridge: Ridge::default(),
+            ridge: None,
             baselines: false,
             check: 0,
             epsilon: DEFAULT_EPSILON,
@@ -84,10 +83,10 @@ impl PredictOptions {
         Self { delta, ..self }
     }
 
-    /// Sets [`ridge`](Self::ridge), to a number or to [`Ridge::Auto`].
+    /// Sets `ridge`, to a number or to [`Ridge::Auto`].
     #[must_use]
     pub fn with_ridge(self, ridge: impl Into<Ridge>) -> Self {
-        Self { ridge: ridge.into(), ..self }
+        Self { ridge: Some(ridge.into()), ..self }
     }
 
     /// Sets [`solver`](Self::solver).
@@ -96,10 +95,19 @@ impl PredictOptions {
         Self { solver, ..self }
     }
 
-    /// The `usual` kind of work, unless it lacks a ridge.
-    pub(crate) fn work(&self, usual: Work) -> Work {
-        let is_bare = self.ridge == Ridge::default() && self.time.is_infinite();
-        if is_bare || self.ridge == Ridge::Auto { Work::WithoutRidge } else { usual }
+    /// The ridge as given, or else its default for this time.
+    pub(crate) fn ridge(&self) -> Ridge {
+        self.ridge.unwrap_or(if self.time.is_infinite() { Ridge::Auto } else { Ridge::Fixed(0.0) })
+    }
+
+    /// The kind of work, by what would make it smaller.
+    pub(crate) fn work(&self, mean_only: bool) -> Work {
+        match self.ridge() {
+            Ridge::Fixed(0.0) if self.time.is_infinite() => Work::WithoutRidge,
+            _ if mean_only => Work::Mean,
+            Ridge::Auto => Work::WithoutRidge,
+            _ => Work::WholeReport,
+        }
     }
 
     /// Whether they ask for something that takes the whole spectrum.
@@ -123,31 +131,9 @@ impl PredictOptions {
         self.training().map(drop)
     }
 
-    /// As [`check`](Self::check()), and also whether the labels suit the model's outputs, and the real
-    /// networks that the options ask for can be trained on these rows.
-    ///
-    /// # Errors
-    /// If an option is outside its range, or they cannot.
-    pub fn check_for(&self, estimator: &Estimator, split: Split<'_>) -> Result<()> {
-        self.check()?;
-        let targets = Targets::new(split.labels)?;
-        targets.check_outputs(estimator.model().outputs())?;
-        Checker::new(Some(estimator), split, &targets, self.check).map(drop)
-    }
-
-    /// Checks that they ask for nothing that [`predict_mean`](crate::predict_mean) leaves out.
-    ///
-    /// # Errors
-    /// If they ask for baselines or a check.
-    pub fn check_mean_only(&self) -> Result<()> {
-        let cause = "the setting `mean_only` leaves out the setting `baselines` and the setting `check`; \
-                     give only one or the other";
-        if self.needs_eigen() { Err(Error::Training(cause.into())) } else { Ok(()) }
-    }
-
     /// The training, with ridge 0 if that is still to be chosen.
     pub(crate) fn training(&self) -> Result<Training> {
-        let ridge = if let Ridge::Fixed(ridge) = self.ridge { ridge } else { 0.0 };
+        let ridge = if let Ridge::Fixed(ridge) = self.ridge() { ridge } else { 0.0 };
         let training = Training::default().with_time(self.time)?;
         Ok(training.with_learning_rate(self.learning_rate)?.with_ridge(ridge)?)
     }

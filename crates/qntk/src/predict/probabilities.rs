@@ -32,7 +32,7 @@ const MATRICES: f64 = 8.0;
 
 /// The trained outputs on the test rows.
 pub(super) struct Outputs<'a> {
-    pub(super) groups: &'a [Group],
+    pub(super) groups: &'a [Group<'a>],
     pub(super) estimate: &'a Estimate,
     pub(super) training: Training,
     pub(super) mean: MatRef<'a, f64>,
@@ -50,7 +50,7 @@ impl Outputs<'_> {
         let (rows, classes) = self.mean.shape();
         let coupled =
             Vec::from_iter(self.groups.iter().filter(|group| group.coupled > 1 && rows > 0));
-        let entries = |group: &&Group| group.prior.mean().len() * group.prior.shape().0;
+        let entries = |group: &&Group<'_>| group.prior.mean().len() * group.prior.shape().0;
         let largest = coupled.iter().map(entries).max().unwrap_or(0);
         if largest > dense::MAX_ENTRIES || MATRICES * largest as f64 > meter.room().max(0.0) {
             let message = "the class probabilities are left out, as the covariance of coupled \
@@ -69,7 +69,7 @@ impl Outputs<'_> {
         Ok(Some(Mat::from_fn(rows, classes, |row, class| shares[row][class])))
     }
 
-    fn by_counting(&self, coupled: &[&Group], meter: &Meter) -> Result<Vec<Vec<f64>>> {
+    fn by_counting(&self, coupled: &[&Group<'_>], meter: &Meter) -> Result<Vec<Vec<f64>>> {
         let (rows, classes) = self.mean.shape();
         let changes =
             coupled.iter().map(|group| changes_of_covariance(group, self.training, meter));
@@ -93,6 +93,19 @@ impl Outputs<'_> {
     }
 }
 
+/// Test rows × 2, for one output that gives the second class above this `threshold`.
+pub(super) fn of_two_classes(
+    mean: MatRef<'_, f64>,
+    variance: MatRef<'_, f64>,
+    threshold: f64,
+) -> Mat<f64> {
+    Mat::from_fn(mean.nrows(), 2, |row, class| {
+        let deviation = variance[(row, 0)].sqrt().max(f64::MIN_POSITIVE);
+        let above = (mean[(row, 0)] - threshold) / deviation;
+        libm::erfc([above, -above][class] / SQRT_2) / 2.0
+    })
+}
+
 fn row_of(matrix: MatRef<'_, f64>, row: usize) -> Vec<f64> {
     matrix.row(row).iter().copied().collect()
 }
@@ -100,7 +113,7 @@ fn row_of(matrix: MatRef<'_, f64>, row: usize) -> Vec<f64> {
 /// What training adds to K₀ among the outputs of each test input: A K₀ Aᵀ − A K₀(X, x) − K₀(x, X) Aᵀ,
 /// where A = K(x, X) g(K) is what the mean learns from each training row.
 fn changes_of_covariance(
-    group: &Group,
+    group: &Group<'_>,
     training: Training,
     meter: &Meter,
 ) -> Result<Vec<Mat<f64>>> {

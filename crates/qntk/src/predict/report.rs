@@ -42,7 +42,8 @@ pub struct PredictReport {
     pub learning_rate: f64,
     /// The rate below which gradient descent is stable, or `None` if every rate is.
     pub max_learning_rate: Option<f64>,
-    /// The mean of the trained network, test rows × outputs.
+    /// The mean of the trained network, test rows × outputs. Where one output tells two classes
+    /// apart, it is the second column, and the first is its mirror image about the threshold.
     #[serde(serialize_with = "by_rows")]
     pub mean: Mat<f64>,
     /// The standard error of the mean from the sampling of the kernel. Where that is unknown it is
@@ -92,9 +93,8 @@ pub struct PredictReport {
     pub bound: Option<PredictionBound>,
     /// Whether real networks are expected to follow. If not, a warning of the kind `not-lazy` says why.
     pub regime: Regime,
-    /// What that verdict rests on. Only [`predict_from`](crate::predict_from) can lack it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub signals: Option<Signals>,
+    /// What that verdict rests on.
+    pub signals: Signals,
     /// The distance to really trained networks, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
@@ -103,9 +103,6 @@ pub struct PredictReport {
     /// The noise of a `noisy-spectrum` warning.
     #[serde(skip)]
     pub(crate) noise: Option<f64>,
-    /// Whether `auto` chose different methods for groups of outputs.
-    #[serde(skip)]
-    pub(crate) mixes_methods: bool,
     /// The true labels of the test rows, which the summary and the plot show.
     #[serde(skip)]
     pub(crate) test_labels: Option<Labels>,

@@ -1,20 +1,22 @@
 //! The solution of each [`Group`] of outputs, read as one. Matrices are inputs × outputs.
 
-use gp_mean::{Effort, LeaveOneOut, Solution, Task};
+use gp_mean::{Effort, LeaveOneOut, Solution, Task, rows_without_copies};
 use qntk_kernel::solve::Meter;
 
 use super::fits::Fits;
 use super::groups::Group;
+use super::ridge;
 use crate::matrix::column;
 use crate::{Mat, MatRef, PredictOptions, Result, Ridge, Solver, Training};
 
 /// All that is asked of the groups.
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
-    pub(super) groups: &'a [Group],
+    pub(super) groups: &'a [Group<'a>],
     /// The labels of each group, in the shape of its prior.
     pub(super) own_labels: &'a [Mat<f64>],
     pub(super) labels: MatRef<'a, f64>,
+    pub(super) train: MatRef<'a, f64>,
     pub(super) options: &'a PredictOptions,
     pub(super) wants_details: bool,
     pub(super) wants_coefficients: bool,
@@ -23,10 +25,9 @@ pub(super) struct Request<'a> {
 
 /// As [`Solution`].
 pub(super) struct Solved<'a> {
-    request: Request<'a>,
+    pub(super) request: Request<'a>,
+    /// There are none if stored coefficients gave the mean.
     each: Vec<Solution<'a>>,
-    /// That of the first group.
-    pub(super) solver: Solver,
     pub(super) training: Training,
     pub(super) best_ridge: Option<LeaveOneOut>,
     pub(super) mean: Mat<f64>,
@@ -34,7 +35,8 @@ pub(super) struct Solved<'a> {
 
 /// As [`gp_mean::Details`], with a variance for each output.
 pub(super) struct Details<'a> {
-    each: Vec<(&'a Group, &'a gp_mean::Details)>,
+    groups: &'a [Group<'a>],
+    each: Vec<(&'a Group<'a>, &'a gp_mean::Details)>,
     pub(super) stderr: Mat<f64>,
     pub(super) variance: Mat<f64>,
     /// The first of each kind.
@@ -50,15 +52,14 @@ impl<'a> Request<'a> {
     /// Solves one group after the other, as each may take all threads and all the memory.
     pub(super) fn solve(self) -> Result<Solved<'a>> {
         let (options, is_single) = (self.options, Group::is_single(self.groups));
-        let (mut training, wants_best_ridge) = (options.training()?, options.ridge == Ridge::Auto);
-        let common_ridge =
-            (wants_best_ridge && !is_single).then(|| self.best_ridge()).transpose()?;
+        let (mut training, is_auto) = (options.training()?, options.ridge() == Ridge::Auto);
+        let common_ridge = if is_auto { self.ridge_beforehand()? } else { None };
         if let Some(best) = common_ridge {
             training = training.with_ridge(best.ridge)?;
         }
         let solve = |task: Task<'a>| {
             let mut solution = task
-                .with_best_ridge(wants_best_ridge && is_single)
+                .with_best_ridge(is_auto && common_ridge.is_none())
                 .with_solver(if options.needs_eigen() { Solver::Eigen } else { options.solver })
                 .with_mean_only(!self.wants_details)
                 .with_coefficients(self.wants_coefficients)
@@ -69,7 +70,6 @@ impl<'a> Request<'a> {
         let each = self.tasks(training).map(solve).collect::<Result<Vec<_>>>()?;
         Ok(Solved {
             request: self,
-            solver: each[0].solver,
             training: each[0].training,
             best_ridge: common_ridge.or(each[0].best_ridge),
             mean: Group::scatter(self.groups, each.iter().map(|solution| solution.mean.as_ref())),
@@ -77,25 +77,62 @@ impl<'a> Request<'a> {
         })
     }
 
-    pub(super) fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
+    /// The mean by `stored` coefficients, unless they belong to another kernel.
+    ///
+    /// What a seed draws can depend on the rows, and old coefficients would amplify the mismatch. So
+    /// unless it `is_same_kernel` for certain, they must be seen to solve the training anew.
+    pub(super) fn apply(
+        self,
+        stored: MatRef<'_, f64>,
+        is_same_kernel: bool,
+    ) -> Result<Option<Solved<'a>>> {
+        let (training, mut means) = (self.options.training()?, Vec::new());
+        for (task, group) in self.tasks(training).zip(self.groups) {
+            let own = group.gather(stored);
+            if !is_same_kernel && !task.is_solved_by(own.as_ref())? {
+                return Ok(None);
+            }
+            means.push(task.apply(own.as_ref())?);
+        }
+        let mean = Group::scatter(self.groups, means.iter().map(Mat::as_ref));
+        Ok(Some(Solved { request: self, each: Vec::new(), training, best_ridge: None, mean }))
+    }
+
+    fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
         self.groups.iter().zip(self.own_labels).map(move |(group, labels)| {
             Task::new(&*group.prior, labels.as_ref(), training).with_meter(self.meter.clone())
         })
     }
 
-    fn best_ridge(self) -> Result<LeaveOneOut> {
-        let tasks = self.tasks(self.options.training()?);
-        let decompose =
-            |task: Task<'a>| Ok(task.with_mean_only(true).with_solver(Solver::Eigen).solve()?);
-        let each = tasks.map(decompose).collect::<Result<Vec<_>>>()?;
-        let processes = each.iter().filter_map(|solution| solution.process.as_ref());
-        Fits::new(self.groups, processes, self.labels)?.best_ridge()
+    /// The ridge `auto`, unless the one eigendecomposition of the solve gives it.
+    fn ridge_beforehand(self) -> Result<Option<LeaveOneOut>> {
+        let Self { groups, labels, meter, options, .. } = self;
+        let ends_in_eigen = match options.solver {
+            Solver::Auto => self.wants_details,
+            named => named == Solver::Eigen,
+        };
+        let originals = rows_without_copies(self.train, labels);
+        if !ends_in_eigen && ridge::exceed_a_part(groups, labels.nrows()) {
+            return ridge::on_a_part(groups, labels, &originals, meter).map(Some);
+        }
+        let takes_zero = matches!(options.solver, Solver::Auto | Solver::Eigen);
+        if takes_zero && Group::is_single(groups) && originals.len() == labels.nrows() {
+            return Ok(None);
+        }
+        let least = if takes_zero { 0.0 } else { ridge::least_to_factor(groups) };
+        ridge::on_originals(groups, labels, &originals, least, meter).map(Some)
     }
 }
 
 impl Solved<'_> {
-    /// They are there if they were asked for.
+    /// That of the first group, unless stored coefficients gave the mean.
+    pub(super) fn solver(&self) -> Option<Solver> {
+        self.each.first().map(|solution| solution.solver)
+    }
+
+    /// They are there if they were asked for. With a bias, their last row holds that.
     pub(super) fn coefficients(&self) -> Option<Mat<f64>> {
+        self.solver()?;
         let each = self.each.iter().map(|solution| solution.coefficients.as_ref().map(Mat::as_ref));
         Some(Group::scatter(self.request.groups, each.collect::<Option<Vec<_>>>()?))
     }
@@ -108,16 +145,16 @@ impl Solved<'_> {
         processes.map(|processes| Fits::new(groups, processes, labels)).transpose()
     }
 
-    /// The mean on the test rows before training.
+    /// The mean on all rows before training.
     pub(super) fn initial_mean(&self) -> Mat<f64> {
         let groups = self.request.groups;
-        let means = groups.iter().map(|group| column(&group.prior.mean()[group.prior.shape().0..]));
+        let means = groups.iter().map(|group| column(group.prior.mean()));
         Group::scatter(groups, means)
     }
 
     /// They are there unless only the mean was asked for.
     pub(super) fn details(&self) -> Option<Details<'_>> {
-        let groups = self.request.groups;
+        let groups = Some(self.request.groups).filter(|_| self.request.wants_details)?;
         let each = self.each.iter().map(|solution| solution.details.as_ref());
         let each: Vec<&gp_mean::Details> = each.collect::<Option<_>>()?;
         let found = || each.iter().flat_map(|part| part.warnings.iter().copied());
@@ -133,6 +170,7 @@ impl Solved<'_> {
         });
         let smallest = each.iter().filter(|part| part.rank > 0).map(|part| part.smallest);
         Some(Details {
+            groups,
             stderr: Group::scatter(groups, each.iter().map(|part| part.stderr.as_ref())),
             variance: Group::scatter(groups, each.iter().map(|part| column(&part.variance))),
             warnings,
@@ -162,11 +200,25 @@ impl Details<'_> {
         self.each.iter().filter_map(|(_, part)| part.loss_stderr()).reduce(|a, b| a + b)
     }
 
+    /// The weight α that training gives to each row's gradient. It is the `coefficients`, and what
+    /// they leave out because the kernel has no part in it.
+    pub(super) fn pull(&self, coefficients: MatRef<'_, f64>, training: &Training) -> Mat<f64> {
+        /// Endless training with no ridge pulls without limit. This is far past any verdict.
+        const ENDLESS: f64 = 1e4;
+        let brake = training.ridge() + (training.learning_rate() * training.time()).recip();
+        let gain = if brake > 0.0 { brake.recip() } else { ENDLESS };
+        let own = |(group, part): &(&Group<'_>, &gp_mean::Details)| match &part.unfittable {
+            Some(unfittable) => group.gather(coefficients) + gain * unfittable,
+            None => group.gather(coefficients),
+        };
+        let parts = Vec::from_iter(self.each.iter().map(own));
+        Group::scatter(self.groups, parts.iter().map(Mat::as_ref))
+    }
+
     /// What training asks of the circuit of one network, to which all groups belong.
     ///
-    /// A bias is linear at any size, so its move is left out. That is the sum of its output's
-    /// coefficients, which are given if the model is `biased`.
-    pub(super) fn effort(&self, biased: Option<&Mat<f64>>) -> Effort {
+    /// A bias is linear at any size, so its move is left out. Any `biases` are where they end.
+    pub(super) fn effort(&self, biases: Option<MatRef<'_, f64>>) -> Effort {
         let outputs = self.stderr.ncols() as f64;
         let mut efforts = self.each.iter().map(|(group, part)| {
             let mut effort = part.effort();
@@ -179,8 +231,7 @@ impl Details<'_> {
             whole.degrees_of_freedom += effort.degrees_of_freedom;
             whole.squared_change += effort.squared_change;
         }
-        if let Some(coefficients) = biased {
-            let biases: f64 = coefficients.col_iter().map(|output| output.sum().powi(2)).sum();
+        if let Some(biases) = biases.map(|biases| biases.squared_norm_l2()) {
             let first = self.each[0].0;
             let networks = (first.columns.len() / first.coupled) as f64;
             whole.squared_move = (whole.squared_move - biases / networks).max(0.0);

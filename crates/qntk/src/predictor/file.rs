@@ -2,64 +2,60 @@
 //!
 //! The record holds only numbers and text, so that no other type's layout is part of the format.
 
-use ntk_estimate::FamilyInit;
 use ntk_estimate::envelope::{self, Fault};
 use qntk_kernel::dense::check_finite;
 use serde::{Deserialize, Serialize};
 
-use super::Predictor;
-use crate::{
-    Error, Estimator, Init, Labels, Mat, PredictOptions, Result, Settings, Split, read_model,
-};
+use super::{Predictor, earlier};
+use crate::labels::Targets;
+use crate::{Circuit, Error, Estimator, Labels, Mat, Model, Result, Settings, Split, Training};
 
 const MAGIC: &[u8; 8] = b"QNTKPRED";
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
-/// Version 1. Any change to these fields or their order needs a new version.
+/// Any change to these fields or their order needs a new version.
 #[derive(Serialize, Deserialize)]
-struct Record {
-    circuit: String,
-    observable: String,
-    method: String,
-    init: String,
-    samples: Option<u64>,
-    seed: u64,
-    memory: u64,
-    time: f64,
-    learning_rate: f64,
-    ridge: f64,
-    train: Table,
-    labels: LabelRecord,
-    coefficients: Table,
-    metadata: String,
-}
-
-/// In version 3 a list of these follows the [`Record`]. New ones go last. Version 2 has only an
-/// optional centre there, and a predictor gets the oldest version that holds it.
-#[derive(Serialize, Deserialize)]
-enum Addition {
-    Centre(Vec<f64>),
-    /// A distribution as text, with any family in front. It overrules that of the record.
-    Init(String),
-    /// One more observable, after that of the record.
-    Observable(String),
-    Readout,
-    Bias,
+pub(super) struct Record {
+    pub(super) circuit: String,
+    /// The names that the symbols had in the fit. OpenQASM does not take them all.
+    pub(super) parameter_names: Vec<String>,
+    pub(super) feature_names: Vec<String>,
+    pub(super) observables: Vec<String>,
+    pub(super) has_readout: bool,
+    pub(super) has_bias: bool,
+    pub(super) method: String,
+    /// Distributions as text, each with any family in front.
+    pub(super) inits: Vec<String>,
+    pub(super) centre: Option<Vec<f64>>,
+    pub(super) samples: Option<u64>,
+    pub(super) precision: Option<f64>,
+    pub(super) seed: u64,
+    pub(super) time: f64,
+    pub(super) learning_rate: f64,
+    pub(super) ridge: f64,
+    pub(super) train: Table,
+    pub(super) labels: LabelRecord,
+    /// A row for each training row, and one more for a bias.
+    pub(super) coefficients: Table,
+    pub(super) metadata: String,
 }
 
 #[derive(Serialize, Deserialize)]
-enum LabelRecord {
+pub(super) enum LabelRecord {
     Values(Table),
     Classes(Vec<String>),
 }
 
 /// A matrix, row after row.
 #[derive(Serialize, Deserialize)]
-struct Table {
-    rows: usize,
-    columns: usize,
-    values: Vec<f64>,
+pub(super) struct Table {
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) values: Vec<f64>,
 }
+
+/// Why a record is no predictor.
+type Flaw = Box<dyn std::error::Error>;
 
 impl Predictor {
     /// The predictor as bytes, which every later release will read. They hold the training data.
@@ -68,17 +64,24 @@ impl Predictor {
     /// If the circuit has no form in OpenQASM, as with an encoding of your own.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let (model, settings) = (self.estimator.model(), self.estimator.settings());
+        let families =
+            settings.families.iter().map(|each| format!("{}={}", each.family, each.init));
         let record = Record {
             circuit: qnn_qasm::write_circuit(model.circuit())?,
-            observable: model.measured().to_string(),
+            parameter_names: model.circuit().parameter_names().to_vec(),
+            feature_names: model.circuit().feature_names().to_vec(),
+            observables: model.observables().iter().map(ToString::to_string).collect(),
+            has_readout: model.has_readout(),
+            has_bias: model.has_bias(),
             method: settings.method.to_string(),
-            init: settings.init.to_string(),
+            inits: [settings.init.to_string()].into_iter().chain(families).collect(),
+            centre: settings.centre.clone(),
             samples: settings.samples,
+            precision: settings.precision,
             seed: settings.seed,
-            memory: settings.memory,
-            time: self.options.time,
-            learning_rate: self.options.learning_rate,
-            ridge: self.options.training()?.ridge(),
+            time: self.training.time(),
+            learning_rate: self.training.learning_rate(),
+            ridge: self.training.ridge(),
             train: Table::new(&self.train),
             labels: match &self.labels {
                 Labels::Values(values) => LabelRecord::Values(Table::new(values)),
@@ -87,107 +90,78 @@ impl Predictor {
             coefficients: Table::new(&self.coefficients),
             metadata: self.metadata.clone(),
         };
-        let mut additions = Vec::from_iter(settings.centre.clone().map(Addition::Centre));
-        if !matches!(settings.init, Init::Uniform | Init::Normal(_)) {
-            additions.push(Addition::Init(settings.init.to_string()));
-        }
-        for FamilyInit { family, init, .. } in &settings.families {
-            additions.push(Addition::Init(format!("{family}={init}")));
-        }
-        let others = model.observables()[1..].iter();
-        additions.extend(others.map(|other| Addition::Observable(other.to_string())));
-        additions.extend(model.has_readout().then_some(Addition::Readout));
-        additions.extend(model.has_bias().then_some(Addition::Bias));
-        let bytes = match &additions[..] {
-            [] => envelope::seal(MAGIC, 1, &record),
-            [Addition::Centre(centre)] => envelope::seal(MAGIC, 2, &(record, Some(centre))),
-            _ => envelope::seal(MAGIC, VERSION, &(record, additions)),
-        };
-        bytes.map_err(|cause| Error::Predictor(format!("the predictor cannot be saved: {cause}")))
+        envelope::seal(MAGIC, VERSION, &record)
+            .map_err(|cause| Error::Predictor(format!("the predictor cannot be saved: {cause}")))
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this release or an earlier one. Its memory
+    /// budget is the default.
     ///
     /// # Errors
     /// [`Error::Predictor`] if the bytes are something else, cut short, altered or too new.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let read = |opened: envelope::Opened<'_>| match opened.version {
-            1 => Ok((opened.record::<Record>()?, Vec::new())),
-            2 => opened.record().map(|(record, centre): (_, Option<_>)| {
-                (record, Vec::from_iter(centre.map(Addition::Centre)))
-            }),
-            _ => opened.record(),
+        let opened = envelope::open(MAGIC, VERSION, bytes).map_err(refusal)?;
+        let record = match opened.version {
+            VERSION => opened.record().map_err(refusal)?,
+            _ => earlier::read(&opened).map_err(refusal)?.migrate()?,
         };
-        match envelope::open(MAGIC, VERSION, bytes).and_then(read) {
-            Ok((record, additions)) => record.validate(additions).map_err(damaged),
-            Err(Fault::Foreign) => {
-                let cause = "this is no saved predictor: it does not start with QNTKPRED";
-                Err(Error::Predictor(format!(
-                    "{cause}; make one by predicting with the setting `save`"
-                )))
-            }
-            Err(Fault::Newer(version)) => Err(Error::Predictor(format!(
-                "the predictor has format version {version}, and this release reads up to version \
-                 {VERSION}; use a newer qntk"
-            ))),
-            Err(Fault::Damaged(cause)) => Err(damaged(cause)),
-        }
+        record.validate().map_err(damaged)
     }
 }
 
 impl Record {
-    fn validate(
-        self,
-        additions: Vec<Addition>,
-    ) -> std::result::Result<Predictor, Box<dyn std::error::Error>> {
-        let model = read_model(&self.circuit, &self.observable)?;
-        let mut settings = Settings::default();
-        (settings.method, settings.init) = (self.method.parse()?, self.init.parse()?);
-        (settings.samples, settings.seed, settings.memory) = (self.samples, self.seed, self.memory);
-        let (mut observables, mut has_readout, mut has_bias) =
-            (model.observables().to_vec(), false, false);
-        for addition in additions {
-            match addition {
-                Addition::Observable(text) => observables
-                    .push(qnn_qasm::read_observable_with_projectors(&text, model.qubits())?),
-                Addition::Readout => has_readout = true,
-                Addition::Bias => has_bias = true,
-                Addition::Centre(centre) => settings.centre = Some(centre),
-                Addition::Init(text) => settings = settings.with_inits(&[text])?,
-            }
-        }
-        let model = crate::Model::measuring_each(model.circuit().clone(), observables)?;
-        let model = model.with_readout(has_readout).with_bias(has_bias);
+    fn validate(self) -> std::result::Result<Predictor, Flaw> {
+        let model = self.model()?;
+        let mut settings = Settings::default().with_inits(&self.inits)?;
+        (settings.method, settings.centre) = (self.method.parse()?, self.centre);
+        (settings.samples, settings.precision, settings.seed) =
+            (self.samples, self.precision, self.seed);
         settings.draw(model.circuit().parameter_names(), 0)?;
-        let options = PredictOptions::default()
-            .with_time(self.time)
-            .with_learning_rate(self.learning_rate)
-            .with_ridge(self.ridge);
-        options.check()?;
+        let training = Training::default().with_time(self.time)?.with_ridge(self.ridge)?;
+        let training = training.with_learning_rate(self.learning_rate)?;
 
         // Coefficients have at least one column, so the size of the file bounds their rows.
-        let rows = self.coefficients.rows;
-        if self.coefficients.columns == 0 || rows == 0 {
+        let (bias_rows, networks) = (usize::from(self.has_bias), self.coefficients.columns);
+        let rows = self.coefficients.rows.saturating_sub(bias_rows);
+        if networks == 0 || rows == 0 {
             return Err("it has no coefficients".into());
         }
-        let outputs = self.coefficients.columns;
-        if ![1, outputs].contains(&model.outputs()) {
-            return Err("its observables and its outputs differ in number".into());
-        }
-        let coefficients = self.coefficients.into_matrix(rows, outputs)?;
+        let coefficients = self.coefficients.into_matrix(rows + bias_rows, networks)?;
         let columns = model.columns().unwrap_or(self.train.columns);
         let train = self.train.into_matrix(rows, columns)?;
         let labels = match self.labels {
-            LabelRecord::Values(values) => Labels::Values(values.into_matrix(rows, outputs)?),
+            LabelRecord::Values(values) => Labels::Values(values.into_matrix(rows, networks)?),
             LabelRecord::Classes(names) => Labels::Classes(names),
         };
         Split::new(train.as_ref(), &labels, train.subrows(0, 0))?;
-        let predictor =
-            Predictor::new(Estimator::new(model, settings), options, train, labels, coefficients);
-        if predictor.classes().is_some_and(|classes| classes.len() != outputs) {
+        if Targets::as_fitted(&labels, &model, networks)?.matrix.ncols() != networks {
             return Err("its classes and its outputs differ in number".into());
         }
-        Ok(predictor.with_metadata(self.metadata))
+        let estimator = Estimator::new(model, settings);
+        Ok(Predictor::new(estimator, training, train, labels, coefficients)
+            .with_metadata(self.metadata))
+    }
+
+    fn model(&self) -> std::result::Result<Model, Flaw> {
+        let read = qnn_qasm::read_circuit(&self.circuit, &qnn_qasm::Options::default())?;
+        let (parameters, features) = (self.parameter_names.clone(), self.feature_names.clone());
+        if (parameters.len(), features.len())
+            != (read.parameter_names().len(), read.feature_names().len())
+        {
+            return Err("its symbols and their names differ in number".into());
+        }
+        let mut circuit = Circuit::with_names(read.qubits(), parameters, features);
+        circuit.amplitudes(read.amplitude_qubits().iter().copied());
+        for instruction in read.instructions() {
+            circuit.push(instruction.operation.clone(), instruction.origin.clone());
+        }
+        let observable =
+            |text: &String| qnn_qasm::read_observable_with_projectors(text, read.qubits());
+        let observables =
+            self.observables.iter().map(observable).collect::<std::result::Result<Vec<_>, _>>()?;
+        Ok(Model::measuring_each(circuit, observables)?
+            .with_readout(self.has_readout)
+            .with_bias(self.has_bias))
     }
 }
 
@@ -208,7 +182,22 @@ impl Table {
     }
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
+fn refusal(fault: Fault) -> Error {
+    match fault {
+        Fault::Foreign => Error::Predictor(
+            "this is no saved predictor: it does not start with QNTKPRED; make one by predicting \
+             with the setting `save`"
+                .into(),
+        ),
+        Fault::Newer(version) => Error::Predictor(format!(
+            "the predictor has format version {version}, and this release reads up to version \
+             {VERSION}; use a newer qntk"
+        )),
+        Fault::Damaged(cause) => damaged(cause),
+    }
+}
+
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Predictor(format!(
         "the saved predictor is damaged: {cause}; copy it again or fit it anew"
     ))

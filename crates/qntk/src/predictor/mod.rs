@@ -1,3 +1,4 @@
+mod earlier;
 mod file;
 mod provenance;
 
@@ -8,11 +9,9 @@ pub use provenance::Provenance;
 
 use crate::columns::Columns;
 use crate::labels::number_classes;
-use crate::predict::mean::{Coefficients, SolvedMean, solve_mean};
-use crate::predict::{estimate_and_solve, solve};
 use crate::{
-    Estimate, Estimator, Labels, Mat, MatRef, MeanReport, Method, PredictOptions, PredictReport,
-    Result, Split, predict,
+    Estimate, Estimator, Labels, Mat, MatRef, MeanReport, Method, PredictJob, PredictOptions,
+    PredictReport, Prediction, Result, Split, Training,
 };
 
 /// A fitted network that can be saved, loaded and applied to new rows.
@@ -22,10 +21,11 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Predictor {
     estimator: Estimator,
-    options: PredictOptions,
+    training: Training,
     train: Mat<f64>,
     labels: Labels,
     classes: Option<Vec<String>>,
+    /// A column for each network or output, and a row for each training row and for any bias.
     coefficients: Mat<f64>,
     metadata: String,
 }
@@ -34,82 +34,41 @@ impl Predictor {
     /// Fits the training rows, and reports on the test rows, of which there may be none.
     ///
     /// # Errors
-    /// As [`predict`].
+    /// As [`predict`](crate::predict).
     pub fn fit(
         estimator: &Estimator,
         split: Split<'_>,
         options: &PredictOptions,
     ) -> Result<(Self, PredictReport)> {
-        options.check_for(estimator, split)?;
-        let solved = estimate_and_solve(estimator, split, options, true)?;
-        Ok(Self::of_fit(estimator, solved, split, options))
+        let outcome = PredictJob::new(estimator, split).with_predictor(true).run(options)?;
+        let Some(predictor) = outcome.predictor else { unreachable!("the job asked for it") };
+        Ok((predictor, outcome.prediction.expect_whole()))
     }
 
-    /// As [`fit`](Self::fit), from an estimate that `estimator` made on [`Split::inputs`].
-    ///
-    /// # Errors
-    /// As [`predict_from`](crate::predict_from), and if the estimate is of a model of another size.
-    pub fn fit_from(
+    /// The fit that found these `coefficients` from this `estimate`.
+    pub(crate) fn of_fit(
         estimator: &Estimator,
-        estimate: Estimate,
+        estimate: &Estimate,
         split: Split<'_>,
-        options: &PredictOptions,
-    ) -> Result<(Self, PredictReport)> {
-        let solved = solve(Some(estimator), estimate, split, options, true)?;
-        Ok(Self::of_fit(estimator, solved, split, options))
-    }
-
-    /// As [`predict_mean`](crate::predict_mean), with the predictor of that fit.
-    ///
-    /// # Errors
-    /// The same.
-    pub fn fit_mean(
-        estimator: &Estimator,
-        estimate: Option<Estimate>,
-        split: Split<'_>,
-        options: &PredictOptions,
-    ) -> Result<(Self, MeanReport)> {
-        let solved = solve_mean(estimator, estimate, split, options, Coefficients::Wanted)?;
-        Ok((Self::of_mean(estimator, &solved, split, options), solved.report))
-    }
-
-    fn of_fit(
-        estimator: &Estimator,
-        (whole, coefficients): (PredictReport, Option<Mat<f64>>),
-        split: Split<'_>,
-        options: &PredictOptions,
-    ) -> (Self, PredictReport) {
-        let solved = SolvedMean {
-            report: (&whole).into(),
-            coefficients,
-            mixes_methods: whole.mixes_methods,
-        };
-        (Self::of_mean(estimator, &solved, split, options), whole)
-    }
-
-    fn of_mean(
-        estimator: &Estimator,
-        solved: &SolvedMean,
-        split: Split<'_>,
-        options: &PredictOptions,
+        training: Training,
+        coefficients: Mat<f64>,
     ) -> Self {
-        let (report, mut settings) = (&solved.report, estimator.settings().clone());
-        (settings.method, settings.seed, settings.epsilon) = (report.method, report.seed, None);
-        settings.precision = None;
-        settings.samples = Some(report.samples).filter(|&samples| samples > 0);
-        if solved.mixes_methods {
-            (settings.method, settings.samples) = (Method::Auto, estimator.settings().samples);
+        let mut settings = estimator.settings().clone();
+        (settings.seed, settings.epsilon) = (estimate.seed(), None);
+        // Where `auto` chose differently for groups of outputs, it must choose again.
+        if !estimate.mixes_methods() {
+            settings.method = estimate.method();
+            settings.samples = Some(estimate.samples()).filter(|&samples| samples > 0);
+            // Samples fix the kernel of every other method.
+            settings.precision.take_if(|_| estimate.method() != Method::Chain);
         }
         let estimator = Estimator::new(estimator.model().clone(), settings);
-        let training = PredictOptions::default().with_time(options.time).with_ridge(report.ridge);
-        let options = training.with_learning_rate(options.learning_rate);
-        let coefficients = solved.coefficients.clone().expect("a fit asks for its coefficients");
-        Self::new(estimator, options, split.train.to_owned(), split.labels.clone(), coefficients)
+        Self::new(estimator, training, split.train.to_owned(), split.labels.clone(), coefficients)
     }
 
     fn new(
         estimator: Estimator,
-        options: PredictOptions,
+        training: Training,
         train: Mat<f64>,
         labels: Labels,
         coefficients: Mat<f64>,
@@ -118,7 +77,7 @@ impl Predictor {
             Labels::Classes(names) => Some(number_classes(names).0),
             Labels::Values(_) => None,
         };
-        Self { estimator, options, train, labels, classes, coefficients, metadata: String::new() }
+        Self { estimator, training, train, labels, classes, coefficients, metadata: String::new() }
     }
 
     /// The whole report on new rows, scored against their `labels` if those are given.
@@ -128,7 +87,7 @@ impl Predictor {
     /// # Errors
     /// If the rows or labels do not fit, or put the circuit outside the class of the fit's method.
     pub fn predict(&self, rows: MatRef<'_, f64>, labels: Option<&Labels>) -> Result<PredictReport> {
-        predict(&self.estimator, self.split(rows, labels)?, &self.options)
+        Ok(self.apply(rows, labels, false)?.expect_whole())
     }
 
     /// The report of [`predict_mean`](crate::predict_mean), from the stored coefficients.
@@ -143,9 +102,7 @@ impl Predictor {
         rows: MatRef<'_, f64>,
         labels: Option<&Labels>,
     ) -> Result<MeanReport> {
-        let (split, stored) =
-            (self.split(rows, labels)?, Coefficients::Stored(self.coefficients.as_ref()));
-        Ok(solve_mean(&self.estimator, None, split, &self.options, stored)?.report)
+        Ok(self.apply(rows, labels, true)?.mean())
     }
 
     /// Only the mean of [that report](Self::predict_mean), as rows × outputs.
@@ -156,9 +113,20 @@ impl Predictor {
         Ok(self.predict_mean(rows, None)?.mean)
     }
 
-    fn split<'a>(&'a self, rows: MatRef<'a, f64>, labels: Option<&'a Labels>) -> Result<Split<'a>> {
+    fn apply(
+        &self,
+        rows: MatRef<'_, f64>,
+        labels: Option<&Labels>,
+        mean_only: bool,
+    ) -> Result<Prediction> {
         let split = Split::new(self.train.as_ref(), &self.labels, rows)?;
-        labels.map_or(Ok(split), |labels| split.with_test_labels(labels))
+        let split = labels.map_or(Ok(split), |labels| split.with_test_labels(labels))?;
+        let job = PredictJob::new(&self.estimator, split).with_stored(self.coefficients.as_ref());
+        let options = PredictOptions::default()
+            .with_time(self.training.time())
+            .with_learning_rate(self.training.learning_rate())
+            .with_ridge(self.training.ridge());
+        Ok(job.with_mean_only(mean_only).run(&options)?.prediction)
     }
 
     /// The class of each output, if the labels were classes.
@@ -171,9 +139,9 @@ impl Predictor {
         self.train.ncols()
     }
 
-    /// The number of outputs.
+    /// The number of columns in its mean.
     pub fn outputs(&self) -> usize {
-        self.coefficients.ncols()
+        self.classes.as_ref().map_or(self.coefficients.ncols(), Vec::len)
     }
 
     /// The model, with the settings of the fit.
@@ -208,7 +176,7 @@ impl Predictor {
         })
     }
 
-    /// Sets [`Settings::memory`](crate::Settings::memory), in place of the budget of the fit.
+    /// Sets [`Settings::memory`](crate::Settings::memory). It is not saved.
     #[must_use]
     pub fn with_memory(self, memory: u64) -> Self {
         let settings = self.estimator.settings().clone().with_memory(memory);

@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
     /// There is none for no `starts`. All that can be refused before the kernel is known is refused
     /// here.
     pub(crate) fn new(
-        estimator: Option<&'a Estimator>,
+        estimator: &'a Estimator,
         split: Split<'a>,
         targets: &'a Targets,
         starts: usize,
@@ -72,15 +72,13 @@ impl<'a> Checker<'a> {
             return Ok(None);
         }
         let refuse = |cause: &str| Error::Training(format!("the setting `check` {cause}"));
-        let estimator = estimator.ok_or_else(|| refuse("needs the model; call `predict_with`"))?;
         if split.test.nrows() == 0 {
             return Err(refuse("compares outputs on test rows, and there are none; give some"));
         }
         if targets.rms() == 0.0 {
             return Err(refuse("measures against the size of the labels, and all are zero"));
         }
-        let labels = targets.matrix.as_ref();
-        match Trainer::new(estimator, split, labels, Loss::Square, starts) {
+        match Trainer::new(estimator, split, targets, Loss::Square, starts) {
             Ok(trainer) => Ok(Some(Self { trainer, split, targets })),
             Err(error @ Error::Circuit(qnn_circuit::Error::TooWide { .. })) => Err(refuse(
                 &format!("cannot train this network: {error}; the verdict needs no check"),

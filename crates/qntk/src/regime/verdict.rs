@@ -27,6 +27,9 @@ const CROWDED: f64 = 1.0;
 /// A cause is named if it accounts for this share of the expected gap.
 const NOTABLE: f64 = 1.0 / 3.0;
 
+/// A smaller instability adds under 5% to the expected gap, and is not named as its cause.
+const UNSTABLE: f64 = 0.3;
+
 /// An output further out than this multiple of the observable's range is no rounding.
 const IN_RANGE: f64 = 1.0 + 1e-6;
 
@@ -60,6 +63,16 @@ pub(crate) struct Evidence<'a> {
     pub(crate) signals: &'a Signals,
     pub(crate) labels: MatRef<'a, f64>,
     pub(crate) check: Option<&'a Check>,
+    pub(crate) unknown: Option<Unknown>,
+}
+
+/// What the signals need, and lack.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unknown {
+    /// The samples have not seen the kernel, or its error is unknown.
+    Kernel,
+    /// The instability of the start could not be found.
+    Start,
 }
 
 /// One cause of doubt, and the ways out of it.
@@ -71,6 +84,7 @@ struct Reason {
 /// In the order in which they are offered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Remedy {
+    WiderStart,
     EarlierStop,
     Ridge,
     SmallerLabels,
@@ -82,6 +96,7 @@ enum Remedy {
 impl Remedy {
     fn words(self) -> &'static str {
         match self {
+            Self::WiderStart => "a wider start (the setting `init`)",
             Self::EarlierStop => "an earlier stop (the setting `time`)",
             Self::Ridge => "a larger ridge (the setting `ridge`)",
             Self::SmallerLabels => "smaller labels",
@@ -110,15 +125,19 @@ impl Evidence<'_> {
         }
     }
 
+    /// Whether these signals by themselves give the verdict `lazy`.
+    pub(crate) fn expects_lazy(breadth: &Breadth, signals: &Signals) -> bool {
+        let is_impossible = signals.overreach > IN_RANGE || signals.crowding > CROWDED;
+        signals.expected_gap <= LAZY_EXPECTATION && !is_impossible && breadth.is_affine
+    }
+
     fn expected(self) -> Regime {
-        let Signals { expected_gap, overreach, crowding, .. } = *self.signals;
-        let is_impossible = overreach > IN_RANGE || crowding > CROWDED;
-        if expected_gap > DOUBTFUL_EXPECTATION {
+        if self.signals.expected_gap > DOUBTFUL_EXPECTATION {
             Regime::Outside
-        } else if expected_gap > LAZY_EXPECTATION || is_impossible || !self.breadth.is_affine {
-            Regime::Doubtful
-        } else {
+        } else if self.unknown.is_none() && Self::expects_lazy(self.breadth, self.signals) {
             Regime::Lazy
+        } else {
+            Regime::Doubtful
         }
     }
 
@@ -170,9 +189,38 @@ impl Evidence<'_> {
                 &[],
             );
         }
+        if let Some(unknown) = self.unknown {
+            let cause = match unknown {
+                Unknown::Kernel => "their kernel may be far larger than the samples have shown",
+                Unknown::Start => {
+                    "their start may be near a stationary point, as the kernel around it could not be found"
+                }
+            };
+            add(cause.into(), &[]);
+        }
+        // It is only looked for where all else is in order.
+        let instability =
+            self.signals.instability.filter(|_| self.signals.expected_gap > LAZY_EXPECTATION);
+        if let Some(instability) = instability {
+            let cause = if instability > UNSTABLE {
+                format!(
+                    "they start near a stationary point, where the gradients grow as the \
+                     parameters move, and add {} times that move",
+                    rough(instability)
+                )
+            } else {
+                format!(
+                    "they start close together, so all bend the same way as their rotations turn \
+                     by {} radians",
+                    rough(angle)
+                )
+            };
+            add(cause, &[Remedy::WiderStart, EarlierStop, Ridge]);
+        }
         let (curvature, narrowness) =
             (self.signals.bend_by_curvature(), self.signals.bend_by_narrowness());
-        let is_bent = self.signals.expected_gap > LAZY_EXPECTATION || self.measured().is_some();
+        let is_bent = instability.is_none()
+            && (self.signals.expected_gap > LAZY_EXPECTATION || self.measured().is_some());
         let is_notable = |bend: f64| is_bent && bend > NOTABLE * (curvature + narrowness);
         if is_notable(curvature) {
             let cause = format!(
@@ -203,11 +251,4 @@ impl Evidence<'_> {
         }
         reasons
     }
-}
-
-/// The warning on a prediction whose model is not at hand.
-pub(crate) fn unknown() -> Warning {
-    let message = "nothing says whether real networks follow this prediction, as a checkpoint does \
-                   not hold the light cones; pass its estimator too, to `predict_with`";
-    Warning::new("not-lazy", message.into())
 }

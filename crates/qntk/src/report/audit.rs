@@ -8,6 +8,10 @@ impl Report for AuditReport {
         &self.warnings
     }
 
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        &mut self.warnings
+    }
+
     fn summary(&self) -> Summary {
         let rows = self.alignment.len();
         let mut summary = Summary::default();

@@ -15,6 +15,10 @@ impl Report for InspectReport {
         &self.warnings
     }
 
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        &mut self.warnings
+    }
+
     fn summary(&self) -> Summary {
         let mut summary = Summary::default();
         summary.fact("method", facts::method(self.method, self.samples, self.seed));
@@ -28,9 +32,11 @@ impl Report for InspectReport {
         );
         summary.fact("variances", self.variances_by());
         summary.fact("alive", count(self.names_with(Status::Alive).len(), "parameter"));
-        for (label, status) in
-            [("below resolution", Status::BelowResolution), ("dead", Status::Dead)]
-        {
+        for (label, status) in [
+            ("below resolution", Status::BelowResolution),
+            ("stationary", Status::Stationary),
+            ("dead", Status::Dead),
+        ] {
             let names = self.names_with(status);
             if !names.is_empty() {
                 summary
@@ -58,7 +64,7 @@ impl Report for InspectReport {
         let header = cells!["layer", "parameters", "mean", "largest", "errors up to"];
         let columns = header.len() - usize::from(self.variance_method == Method::Exact);
         let table = [header].into_iter().chain(rows).map(|row| row[..columns].to_vec());
-        summary.table("Gradient variance by layer", table);
+        summary.table(self.layers_title(), table);
         summary
     }
 
@@ -79,7 +85,7 @@ impl Report for InspectReport {
     }
 }
 
-/// The gradient variances of one layer.
+/// The mean square gradients of one layer.
 pub(crate) struct Layer {
     pub(crate) number: usize,
     parameters: usize,
@@ -95,6 +101,19 @@ impl InspectReport {
         facts::method(self.variance_method, self.variance_samples, self.seed)
     }
 
+    /// Whether every mean derivative is zero, so that the mean squares are the variances.
+    pub(crate) fn is_centred(&self) -> bool {
+        self.gradient_mean_square == self.gradient_variance
+    }
+
+    pub(crate) fn layers_title(&self) -> &'static str {
+        if self.is_centred() {
+            "Gradient variance by layer"
+        } else {
+            "Mean square gradient by layer"
+        }
+    }
+
     pub(crate) fn names_with(&self, wanted: Status) -> Vec<&String> {
         let named = self.parameter_names.iter().zip(&self.status);
         named.filter(|(_, status)| **status == wanted).map(|(name, _)| name).collect()
@@ -107,8 +126,8 @@ impl InspectReport {
         }
         let layer = |(number, members): (_, Vec<usize>)| {
             let logarithms =
-                Vec::from_iter(members.iter().map(|&at| self.log10_gradient_variance[at]));
-            let errors = members.iter().map(|&at| self.gradient_variance_stderr[at]);
+                Vec::from_iter(members.iter().map(|&at| self.log10_gradient_mean_square[at]));
+            let errors = members.iter().map(|&at| self.gradient_mean_square_stderr[at]);
             let largest_error = errors.fold(0.0, f64::max);
             let log10_largest = logarithms.iter().flatten().copied().reduce(f64::max);
             let log10_mean = log10_largest.map(|largest| {

@@ -13,6 +13,10 @@ impl Report for KernelReport {
         &self.warnings
     }
 
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        &mut self.warnings
+    }
+
     fn summary(&self) -> Summary {
         self.summary_with(self.ntk.shape(), self.ntk.as_ref(), self.stderr.norm_max())
     }
@@ -50,7 +54,7 @@ impl KernelReport {
                 rough(largest_stderr)
             ),
             0 => String::new(),
-            _ => format!(", standard errors up to {}", rough(largest_stderr)),
+            _ => format!(", {}", facts::errors("standard errors", largest_stderr)),
         };
         summary.fact("kernel", format!("{rows} × {columns}{error}"));
         if self.outputs > 1 {

@@ -10,6 +10,10 @@ impl Report for MeanReport {
         &self.warnings
     }
 
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        &mut self.warnings
+    }
+
     fn summary(&self) -> Summary {
         let mut summary = self.opening(None);
         self.add_classes(&mut summary);

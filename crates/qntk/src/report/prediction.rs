@@ -8,6 +8,10 @@ impl Report for PredictReport {
         &self.warnings
     }
 
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        &mut self.warnings
+    }
+
     fn summary(&self) -> Summary {
         let mean = MeanReport::from(self);
         let mut summary = mean.opening(Some(self.rank));

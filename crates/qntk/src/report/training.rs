@@ -8,6 +8,10 @@ impl Report for TrainReport {
         &self.warnings
     }
 
+    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
+        &mut self.warnings
+    }
+
     fn summary(&self) -> Summary {
         let (rows, starts) = (self.mean.nrows(), self.theta.nrows());
         let mut summary = Summary::default();

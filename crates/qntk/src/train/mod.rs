@@ -4,6 +4,7 @@
 //! leaves a [path] on it.
 
 mod descent;
+mod entropy;
 mod lbfgs;
 mod learner;
 mod objective;
@@ -12,6 +13,7 @@ mod path;
 mod report;
 pub(crate) mod trainer;
 
+pub(crate) use learner::Shape;
 pub use options::{Loss, Optimizer, TrainOptions};
 pub use report::{Forecast, TrainReport};
 
@@ -31,7 +33,7 @@ const ADAM_RATE: f64 = 0.05;
 const TRIAL_STEPS: usize = 200;
 
 /// Really trains the network. Unless it has several observables or a readout, there is one for each
-/// class or column of the labels.
+/// column of the labels, and one for each of three or more classes.
 ///
 /// The starts are drawn by the estimator's seed, initialisation and centre, and its callback hears
 /// of each step. The cost grows with the width of the light cones, not of the register.
@@ -58,16 +60,15 @@ pub fn train(
     options: &TrainOptions,
 ) -> Result<TrainReport> {
     options.check()?;
-    let targets = Targets::new(split.labels)?;
+    let targets = Targets::new(split.labels, estimator.model())?;
     if options.loss == Loss::CrossEntropy && targets.classes.is_none() {
         let cause = "the cross-entropy needs classes, and these labels are numbers";
         return Err(Error::Training(format!(
             "{cause}; add the setting `classify`, or take the square loss"
         )));
     }
-    targets.check_outputs(estimator.model().outputs())?;
     let labels = targets.matrix.as_ref();
-    let mut trainer = Trainer::new(estimator, split, labels, options.loss, options.starts)?;
+    let mut trainer = Trainer::new(estimator, split, &targets, options.loss, options.starts)?;
     trainer.ridge = match options.ridge {
         Ridge::Fixed(ridge) => ridge,
         chosen => predict(estimator, split, &PredictOptions::default().with_ridge(chosen))?.ridge,
@@ -104,7 +105,7 @@ pub fn train(
         }),
         best_start: (0..starts.len()).min_by(by_cost).unwrap_or(0),
         predicted: targets.decide(outputs.mean.as_ref()),
-        mean: outputs.mean,
+        mean: targets.reported(outputs.mean.as_ref()),
         variance: outputs.variance,
         output_names: (0..labels.ncols()).map(|output| output.to_string()).collect(),
         classes: targets.classes.clone(),

@@ -1,7 +1,7 @@
 //! The function that an optimiser makes small.
 
+use super::entropy::Link;
 use super::learner::Learner;
-use super::options::Loss;
 use crate::{Mat, MatRef, Result};
 
 /// The loss of some networks of one circuit, with the ridge's term. Their parameters stand one
@@ -13,7 +13,8 @@ pub(super) struct Objective<'a> {
     pub(super) rows: &'a [usize],
     /// Training rows × the outputs of all networks.
     pub(super) labels: MatRef<'a, f64>,
-    pub(super) loss: Loss,
+    /// That of the cross-entropy. The square loss has none.
+    pub(super) link: Option<Link>,
     pub(super) ridge: f64,
     /// θ₀.
     pub(super) start: Vec<f64>,
@@ -47,9 +48,9 @@ pub(super) fn squared_length(vector: &[f64]) -> f64 {
 
 impl Objective<'_> {
     pub(super) fn at(&self, theta: Vec<f64>) -> Result<Point> {
-        let (loss, mut gradient) = match self.loss {
-            Loss::Square => self.square(&theta)?,
-            Loss::CrossEntropy => self.cross_entropy(&theta)?,
+        let (loss, mut gradient) = match self.link {
+            None => self.square(&theta)?,
+            Some(link) => self.cross_entropy(&theta, link)?,
         };
         let mut cost = loss;
         if self.ridge > 0.0 {
@@ -59,6 +60,16 @@ impl Objective<'_> {
             }
         }
         Ok(Point { theta, loss, cost, gradient })
+    }
+
+    /// About the length of an output's gradient on one row, without any bias, in the first network.
+    pub(super) fn strength(&self, theta: &[f64]) -> Result<f64> {
+        const ROWS: usize = 4;
+        let (shape, rows) = (self.learner.shape, &self.rows[..self.rows.len().min(ROWS)]);
+        let first = &theta[..shape.parameters()];
+        let (values, gradient) = self.learner.values_and_gradient(first, rows, |_, _, _| 1.0)?;
+        let squared = squared_length(&gradient[..shape.circuit + shape.weights]);
+        Ok((squared / (values.nrows() * values.ncols()) as f64).sqrt())
     }
 
     /// The parameters of each network.
@@ -91,21 +102,15 @@ impl Objective<'_> {
     }
 
     /// The weight of an output's gradient depends on the other outputs, so all values come first.
-    fn cross_entropy(&self, theta: &[f64]) -> Result<(f64, Vec<f64>)> {
+    fn cross_entropy(&self, theta: &[f64], link: Link) -> Result<(f64, Vec<f64>)> {
         let values = self.learner.side_by_side(theta, self.rows)?;
-        let (mut loss, mut weights) = (0.0, Mat::zeros(self.rows.len(), values.ncols()));
-        for &row in self.rows {
-            let outputs = (0..values.ncols()).map(|class| values[(row, class)]);
-            let largest = outputs.clone().fold(f64::NEG_INFINITY, f64::max);
-            let log_sum = outputs.clone().map(|output| (output - largest).exp()).sum::<f64>().ln();
-            for (class, output) in outputs.enumerate() {
-                let (log_probability, label) =
-                    (output - largest - log_sum, self.labels[(row, class)]);
-                loss -= label * log_probability;
-                weights[(row, class)] = log_probability.exp() - label;
-            }
-        }
-        Ok((loss, self.descend(theta, |row, class, _| weights[(row, class)])?.1))
+        let of_row = |&row: &usize| {
+            let [outputs, labels] = [values.as_ref(), self.labels]
+                .map(|all| Vec::from_iter(all.row(row).iter().copied()));
+            link.loss(&outputs, &labels)
+        };
+        let (losses, slopes): (Vec<f64>, Vec<_>) = self.rows.iter().map(of_row).unzip();
+        Ok((losses.iter().sum(), self.descend(theta, |row, output, _| slopes[row][output])?.1))
     }
 
     /// About the largest curvature of the cost at the start. Gradient descent is stable at rates

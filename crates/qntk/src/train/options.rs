@@ -28,8 +28,8 @@ pub enum Loss {
     /// ½ (f − y)² for each output, as in a prediction.
     #[default]
     Square,
-    /// −ln of the probability of a row's class, where the softmax of the outputs gives the
-    /// probabilities.
+    /// −ln of the probability of a row's class, where outputs that are probabilities count as such.
+    /// Others give them by their softmax, or for one output by the logistic function.
     CrossEntropy,
 }
 

@@ -5,8 +5,8 @@ use super::options::{Loss, Optimizer};
 use crate::matrix::by_rows;
 use crate::{Error, LossCurve, Mat, Model, PredictReport, Result, Warning};
 
-/// Networks that were really trained. Each start has one for each class or column of the labels,
-/// or one for all if the model has several observables or a readout.
+/// Networks that were really trained. Each start has one for each column of the labels or each of
+/// three or more classes, or one for all if the model has several observables or a readout.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TrainReport {
@@ -36,7 +36,7 @@ pub struct TrainReport {
     pub theta: Mat<f64>,
     /// The start that ended with the least loss, the ridge's term included.
     pub best_start: usize,
-    /// The mean over the starts, test rows × outputs.
+    /// The mean over the starts, test rows × outputs, with the columns of [`PredictReport::mean`].
     #[serde(serialize_with = "by_rows")]
     pub mean: Mat<f64>,
     /// The variance between the starts for each test row, or `None` if there was only one.

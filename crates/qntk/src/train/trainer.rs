@@ -7,11 +7,13 @@ use qntk_kernel::dense::check_size;
 use rayon::prelude::*;
 
 use super::descent::{adam, gradient_descent};
+use super::entropy::Link;
 use super::lbfgs::lbfgs;
 use super::learner::{Learner, Shape};
 use super::objective::Objective;
 use super::options::{Loss, Optimizer};
 use super::path::Path;
+use crate::labels::Targets;
 use crate::{Error, Estimator, Mat, MatRef, Result, Split};
 
 /// The curvature is looked at in this many networks. They differ little unless they are narrow.
@@ -60,7 +62,8 @@ pub(crate) struct Trainer<'a> {
     test_rows: Vec<usize>,
     /// Training rows × outputs.
     labels: MatRef<'a, f64>,
-    loss: Loss,
+    /// That of the cross-entropy. The square loss has none.
+    link: Option<Link>,
     pub(crate) ridge: f64,
     /// In the order of their starts.
     groups: Vec<Group>,
@@ -70,10 +73,11 @@ impl<'a> Trainer<'a> {
     pub(crate) fn new(
         estimator: &'a Estimator,
         split: Split<'_>,
-        labels: MatRef<'a, f64>,
+        targets: &'a Targets,
         loss: Loss,
         starts: usize,
     ) -> Result<Self> {
+        let labels = targets.matrix.as_ref();
         let learner = Learner::new(estimator.model(), split, labels.ncols())?;
         let (shape, rows) = (learner.shape, split.train.nrows() + split.test.nrows());
         let networks = labels.ncols() / shape.outputs;
@@ -98,7 +102,7 @@ impl<'a> Trainer<'a> {
             train_rows: (0..labels.nrows()).collect(),
             test_rows: (labels.nrows()..rows).collect(),
             labels,
-            loss,
+            link: (loss == Loss::CrossEntropy).then(|| Link::new(estimator.model(), targets)),
             ridge: 0.0,
             groups: groups.collect(),
         })
@@ -198,7 +202,7 @@ impl<'a> Trainer<'a> {
             learner: &self.learner,
             rows: &self.train_rows,
             labels: self.labels.subcols(first * outputs, group.networks.len() * outputs),
-            loss: self.loss,
+            link: self.link,
             ridge: self.ridge,
             start,
         })

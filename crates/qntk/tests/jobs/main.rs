@@ -2,7 +2,10 @@
 
 mod audit;
 mod cases;
+mod classes;
+mod defaults;
 mod encodings;
+mod gradients;
 mod inspect;
 mod models;
 mod outputs;

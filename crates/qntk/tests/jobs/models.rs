@@ -82,3 +82,23 @@ pub(crate) fn assert_within(
 pub(crate) fn assert_close(found: MatRef<'_, f64>, expected: MatRef<'_, f64>) {
     assert_within(found, Mat::zeros(found.nrows(), found.ncols()).as_ref(), expected, "a value");
 }
+
+/// Seeded inputs between 0 and `high`.
+pub(crate) fn uniform(rows: usize, columns: usize, high: f64, seed: u64) -> Mat<f64> {
+    let values = qntk::Init::Range { low: 0.0, high }.draw(rows * columns, seed, 0).unwrap();
+    qntk::rows(&values, columns).unwrap().to_owned()
+}
+
+/// The whole report from a finished `estimate`.
+pub(crate) fn predict_from(
+    estimator: &Estimator,
+    estimate: qntk::Estimate,
+    split: qntk::Split<'_>,
+    options: &qntk::PredictOptions,
+) -> qntk::Result<qntk::PredictReport> {
+    let job = qntk::PredictJob::new(estimator, split).with_estimate(Some(estimate));
+    match job.run(options)?.prediction {
+        qntk::Prediction::Whole(report) => Ok(*report),
+        qntk::Prediction::Mean(_) => panic!("the whole report was asked for"),
+    }
+}

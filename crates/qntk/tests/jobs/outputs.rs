@@ -241,8 +241,13 @@ fn counts_that_differ_are_both_named() {
     let estimate = estimator.estimate(inputs.as_ref()).unwrap();
     for error in [
         qntk::predict(&estimator, split(&inputs, &labels), &PredictOptions::default()).unwrap_err(),
-        qntk::predict_from(estimate, split(&inputs, &labels), &PredictOptions::default())
-            .unwrap_err(),
+        crate::models::predict_from(
+            &estimator,
+            estimate,
+            split(&inputs, &labels),
+            &PredictOptions::default(),
+        )
+        .unwrap_err(),
         qntk::train(&estimator, split(&inputs, &labels), &TrainOptions::default()).unwrap_err(),
     ] {
         let message = error.to_string();
@@ -272,7 +277,7 @@ fn labels_far_from_the_range_are_told_of_the_bias_which_then_fits_them() {
             );
         }
         assert_eq!((trained.mean[(0, 0)] - 40.0).abs() < 1.0, bias);
-        assert_eq!(predicted.signals.unwrap().overreach < 10.0, bias);
+        assert_eq!(predicted.signals.overreach < 10.0, bias);
     }
 }
 

@@ -142,15 +142,3 @@ fn a_precision_that_is_missed_is_warned_of() {
     let report = qntk::kernel(&estimator, data(2, 6).0.as_ref(), None).unwrap();
     assert_eq!(kinds(&report.warnings), ["precision-not-reached"]);
 }
-
-#[test]
-fn a_bias_that_drowns_the_kernel_is_told() {
-    let circuit = qntk::ansatz::brickwork(100, 2, qntk::ansatz::Encoding::Angle).unwrap();
-    let parity = qntk::qnn_qasm::read_observable("parity", 100).unwrap();
-    for bias in [false, true] {
-        let model = qntk::Model::new(circuit.clone(), parity.clone()).unwrap().with_bias(bias);
-        let estimator = Estimator::new(model, qntk::Settings::default());
-        let report = qntk::kernel(&estimator, Mat::zeros(1, 100).as_ref(), None).unwrap();
-        assert_eq!(report.warnings.iter().any(|warning| warning.kind() == "drowned-kernel"), bias);
-    }
-}

@@ -9,8 +9,14 @@ use qntk::{
 };
 
 use crate::models::{
-    assert_close, bits, brickwork, column, flip, json, kinds, method, read, repository, table,
+    assert_close, bits, brickwork, column, flip, json, kinds, method, predict_from, read,
+    repository, table,
 };
+
+/// The paper's μ∞.
+fn without_ridge() -> PredictOptions {
+    PredictOptions::default().with_ridge(0.0)
+}
 
 /// f = cos(x + t), for which K = K₀ = cos(x − x′)/2.
 fn wave() -> Estimator {
@@ -52,8 +58,7 @@ fn classes_keep_their_names_and_go_in_numeric_order() {
     let (labels, truth) = (Labels::classes([10, 9]), Labels::classes(["9", "10", "ten"]));
     let split = Split::new(column(&[0.0, 1.5]), &labels, column(&[1.4, 0.1, 0.0])).unwrap();
     let report =
-        predict(&wave(), split.with_test_labels(&truth).unwrap(), &PredictOptions::default())
-            .unwrap();
+        predict(&wave(), split.with_test_labels(&truth).unwrap(), &without_ridge()).unwrap();
     let keys = json(&report);
     assert_eq!(keys["classes"], serde_json::json!(["9", "10"]));
     assert_eq!(keys["predicted"], serde_json::json!(["9", "10", "10"]));
@@ -72,7 +77,7 @@ fn doubtful_predictions_carry_warnings() {
     let warnings = |estimator: &Estimator, train: Mat<f64>, labels: &[f64]| {
         let labels = Labels::values(labels);
         let split = Split::new(train.as_ref(), &labels, train.as_ref()).unwrap();
-        kinds(&predict(estimator, split, &PredictOptions::default()).unwrap().warnings)
+        kinds(&predict(estimator, split, &without_ridge()).unwrap().warnings)
     };
     let repeated = warnings(&flip(Settings::default()), bits(&[0, 1, 0], 1), &[1.0, -1.0, 2.0]);
     assert_eq!(
@@ -98,12 +103,12 @@ fn a_resumed_run_predicts_as_a_plain_one_and_reports_its_guarantee() {
     let (train, test, labels) =
         (bits(&[0, 3, 5], 3), bits(&[6], 3), Labels::values(&[1.0, 0.0, 2.0]));
     let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
-    let (inputs, options) = (split.inputs().unwrap(), PredictOptions::default());
+    let (inputs, options) = (split.inputs().unwrap(), without_ridge());
     let estimator = brickwork(3, 2, Encoding::Basis, method(Method::Sample).with_epsilon(0.05));
     let mut run = estimator.start(inputs.as_ref()).unwrap();
     run.advance().unwrap();
     let resumed = estimator.start(inputs.as_ref()).unwrap().resume(run.checkpoint()).unwrap();
-    let report = qntk::predict_from(resumed.finish().unwrap(), split, &options).unwrap();
+    let report = predict_from(&estimator, resumed.finish().unwrap(), split, &options).unwrap();
     assert_eq!(json(&report), json(&predict(&estimator, split, &options).unwrap()));
     let guarantee = report.guarantee.unwrap();
     assert!(
@@ -113,7 +118,7 @@ fn a_resumed_run_predicts_as_a_plain_one_and_reports_its_guarantee() {
     assert!(report.bound.unwrap().estimated_kernel);
 
     let foreign = estimator.estimate(train.as_ref()).unwrap();
-    assert!(matches!(qntk::predict_from(foreign, split, &options), Err(Error::Data(_))));
+    assert!(matches!(predict_from(&estimator, foreign, split, &options), Err(Error::Data(_))));
     let stopped = estimator.with_progress(|_| ControlFlow::Break(()));
     assert!(predict(&stopped, split, &options).unwrap_err().is_cancelled());
 }

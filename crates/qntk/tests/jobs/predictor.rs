@@ -3,7 +3,7 @@
 use qntk::ansatz::Encoding;
 use qntk::{Error, Labels, Mat, Method, PredictOptions, Predictor, Ridge, Split};
 
-use crate::models::{assert_close, bits, brickwork, column, json, method};
+use crate::models::{assert_close, bits, brickwork, column, json, method, uniform};
 
 const VERSION_1: &[u8] = include_bytes!("version-1.predictor");
 
@@ -64,6 +64,17 @@ fn a_file_of_version_2_keeps_its_centre() {
     assert_close(predictor.mean(column(&[0.3])).unwrap().as_ref(), column(&[expected]));
 }
 
+/// `ry(d0) q; ry(x0) q;` with a bias, whose kernel is cos(d − d′) / 2 + 1, fitted to "up" at 0
+/// and "side" at π/2.
+#[test]
+fn a_file_of_version_4_keeps_its_two_classes_as_one_network() {
+    let bytes = include_bytes!("stored/version-4-two-classes.predictor");
+    let report = Predictor::from_bytes(bytes).unwrap().predict(column(&[0.3]), None).unwrap();
+    let up = 0.3f64.cos() - 0.3f64.sin();
+    assert_close(report.mean.transpose(), column(&[-up, up]));
+    assert_eq!(report.classes.unwrap(), ["side", "up"]);
+}
+
 #[test]
 fn files_that_are_cut_altered_or_too_new_are_refused() {
     let refusal = |bytes: &[u8]| match Predictor::from_bytes(bytes) {
@@ -77,7 +88,7 @@ fn files_that_are_cut_altered_or_too_new_are_refused() {
         refusal(&altered);
     }
     refusal(&[VERSION_1, &[0]].concat());
-    assert!(refusal(&[&VERSION_1[..8], &[4], &VERSION_1[9..]].concat()).contains("version 4"));
+    assert!(refusal(&[&VERSION_1[..8], &[5], &VERSION_1[9..]].concat()).contains("version 5"));
 }
 
 #[test]
@@ -96,4 +107,24 @@ fn altered_records_with_a_right_checksum_never_panic() {
         }
     }
     assert!(refused > body.len());
+}
+
+#[test]
+fn a_loaded_predictor_has_the_precision_of_its_fit_and_not_its_memory() {
+    let (train, test) = (uniform(5, 10, 1.5, 1), uniform(2, 10, 1.5, 2));
+    let labels = Labels::values(&[0.1, -0.3, 0.2, 0.0, 0.4]);
+    let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
+    let options = PredictOptions::default().with_ridge(1e-6);
+    let means = [0.5, 1e-5].map(|precision| {
+        let settings = method(Method::Chain).with_precision(precision).with_memory(40_000_000);
+        let circuit = qntk::ansatz::brickwork(10, 10, Encoding::Angle).unwrap();
+        let model = qntk::Model::measuring(circuit, qntk::pauli::Observable::all_zero(10)).unwrap();
+        let (fitted, report) =
+            Predictor::fit(&qntk::Estimator::new(model, settings), split, &options).unwrap();
+        let loaded = Predictor::from_bytes(&fitted.to_bytes().unwrap()).unwrap();
+        assert_eq!(loaded.estimator().settings().memory, qntk::Settings::default().memory);
+        assert_eq!(loaded.predict(test.as_ref(), None).unwrap().mean, report.mean);
+        report.mean
+    });
+    assert_ne!(means[0], means[1]);
 }

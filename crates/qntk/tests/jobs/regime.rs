@@ -47,7 +47,7 @@ fn a_wide_network_is_lazy_and_real_training_bears_that_out() {
     {
         let report = predict(&network(200, 1), 8, &options).unwrap();
         assert_eq!((report.regime, kinds(&report.warnings)), (Regime::Lazy, vec![]));
-        assert!(report.signals.unwrap().change > 0.2);
+        assert!(report.signals.change > 0.2);
         let check = predict(&network(200, 1), 8, &options.with_check(6)).unwrap().check.unwrap();
         assert!(check.gap.unwrap() + check.gap_noise.unwrap() < 0.1, "{check:?}");
         assert!(check.gap_noise < check.noise, "{check:?}");
@@ -134,9 +134,6 @@ fn an_estimate_from_bytes_needs_its_estimator_for_a_verdict() {
     };
 
     let direct = qntk::predict(&estimator, split, &options).unwrap();
-    let with = qntk::predict_with(&estimator, read(), split, &options).unwrap();
+    let with = crate::models::predict_from(&estimator, read(), split, &options).unwrap();
     assert_eq!((with.regime, with.signals), (Regime::Lazy, direct.signals));
-    let without = qntk::predict_from(read(), split, &options).unwrap();
-    assert!(without.signals.is_none() && doubt(&without).contains("predict_with"));
-    assert!(qntk::predict_from(read(), split, &options.with_check(2)).is_err());
 }

@@ -8,7 +8,7 @@ use qntk::ntk_estimate::Stage;
 use qntk::qntk_kernel::solve::{Meter, System};
 use qntk::report::Report;
 use qntk::{
-    AuditOptions, Estimator, Labels, Mat, Method, PredictOptions, Predictor, Settings, Solver,
+    AuditOptions, Estimator, Labels, Mat, Method, PredictJob, PredictOptions, Settings, Solver,
     Split, audit_circuit, predict, predict_mean,
 };
 
@@ -86,8 +86,8 @@ fn stored_coefficients_serve_while_the_kernel_is_the_same() {
         let estimator = brickwork(6, 2, Encoding::Angle, method(chosen).with_samples(200));
         let options = PredictOptions::default().with_ridge(0.01).with_time(time);
         let split = |test| Split::new(train.as_ref(), &labels, test).unwrap();
-        let (predictor, _) =
-            Predictor::fit_mean(&estimator, None, split(test.subrows(0, 0)), &options).unwrap();
+        let job = PredictJob::new(&estimator, split(test.subrows(0, 0))).with_mean_only(true);
+        let predictor = job.with_predictor(true).run(&options).unwrap().predictor.unwrap();
         let applied = predictor.predict_mean(test.as_ref(), None).unwrap();
         assert_eq!(applied.solver.is_none(), is_stored, "{chosen} at the time {time}");
         assert_close(
@@ -215,7 +215,7 @@ fn twins_give_the_entries_that_the_features_give() {
     let prior = estimator.estimate(inputs.as_ref()).unwrap().into_prior(train).unwrap();
     assert!(prior.features().unwrap().shortcut().is_some());
     let system = System::new(&*prior, &Meter::default()).unwrap();
-    assert!((system.matrix().unwrap() - prior.train().unwrap()).norm_max() < 1e-13);
+    assert!((system.matrix().unwrap().entries - prior.train().unwrap()).norm_max() < 1e-13);
     assert!(
         (system.against(2..test).unwrap().transpose() - prior.cross().unwrap().get(2.., ..))
             .norm_max()

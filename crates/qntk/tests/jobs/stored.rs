@@ -21,7 +21,10 @@ fn checkpoints_of_each_version_are_extended_by_their_own_method() {
             (qntk::read_model(&qasm, "Z3").unwrap(), table(&folder.join("inputs.csv")));
         let bytes = fs::read(folder.join(format!("{file}.run"))).unwrap();
         let checkpoint = Checkpoint::from_bytes(&bytes).unwrap();
-        assert_eq!((checkpoint.samples(), checkpoint.to_bytes().unwrap()), (samples, bytes));
+        // Written again, it differs only in its version and its checksum.
+        let (again, record) = (checkpoint.to_bytes().unwrap(), 12..bytes.len() - 4);
+        assert_eq!((checkpoint.samples(), again.len()), (samples, bytes.len()));
+        assert_eq!(again[record.clone()], bytes[record]);
 
         let longer = Estimator::new(model.clone(), Settings::default().with_samples(2 * samples));
         let estimate =

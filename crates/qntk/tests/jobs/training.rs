@@ -16,7 +16,7 @@ const QASM: &str = "input float x0; input float x1; input array[float, 3] t; qub
     ry(x0) q[0]; ry(x1) q[1]; ry(t[0]) q[0]; cx q[0], q[1]; ry(t[1]) q[1]; ry(tanh(t[2]*x1)) q[0];";
 const ROWS: [[f64; 2]; 5] = [[0.1, 0.9], [1.2, -0.4], [-0.7, 0.3], [2.0, 1.5], [0.5, -1.1]];
 const VALUES: [f64; 5] = [0.5, -0.3, 0.8, -1.0, 0.1];
-const CLASSES: [usize; 5] = [0, 1, 0, 1, 1];
+const CLASSES: [usize; 5] = [0, 1, 0, 2, 1];
 
 /// The network of [`QASM`] with the observable Z0 + 2 Z1. All its amplitudes are real.
 fn dense(theta: &[f64], x: [f64; 2]) -> f64 {
@@ -42,8 +42,8 @@ fn square_loss(theta: &[f64]) -> f64 {
 /// Of two networks, whose parameters stand one after the other.
 fn cross_entropy(theta: &[f64]) -> f64 {
     let of_row = |(&x, class): (&[f64; 2], usize)| {
-        let outputs = [dense(&theta[..3], x), dense(&theta[3..], x)];
-        (outputs[0].exp() + outputs[1].exp()).ln() - outputs[class]
+        let outputs = Vec::from_iter(theta.chunks(3).map(|network| dense(network, x)));
+        outputs.iter().map(|output| output.exp()).sum::<f64>().ln() - outputs[class]
     };
     ROWS.iter().zip(CLASSES).map(of_row).sum()
 }
@@ -123,9 +123,10 @@ fn steps_of_adam_on_the_cross_entropy_equal_those_of_dense_simulation() {
         TrainOptions::default().with_optimizer(Optimizer::Adam).with_loss(Loss::CrossEntropy);
     let report =
         try_train(&estimator(), &Labels::classes(CLASSES), &options.with_steps(12)).unwrap();
-    let mut now =
-        [0, 1].map(|network| settings().draw(&vec![String::new(); 3], network).unwrap()).concat();
-    let (mut means, mut squares) = ([0.0; 6], [0.0; 6]);
+    let mut now = [0, 1, 2]
+        .map(|network| settings().draw(&vec![String::new(); 3], network).unwrap())
+        .concat();
+    let (mut means, mut squares) = ([0.0; 9], [0.0; 9]);
     for step in 1..=12 {
         for (at, slope) in gradient(cross_entropy, &now).into_iter().enumerate() {
             means[at] = 0.9 * means[at] + 0.1 * slope;
@@ -136,7 +137,7 @@ fn steps_of_adam_on_the_cross_entropy_equal_those_of_dense_simulation() {
     }
     assert_abs_diff_eq!(theta(&report, 0)[..], now[..], epsilon = 1e-8);
     assert_abs_diff_eq!(report.training_loss, cross_entropy(&now), epsilon = 1e-8);
-    assert_eq!((report.networks, report.variance), (2, None));
+    assert_eq!((report.networks, report.variance), (3, None));
 }
 
 #[test]

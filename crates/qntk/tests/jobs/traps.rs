@@ -188,7 +188,8 @@ fn a_scaled_parameter() {
 fn trained(chosen: Method, labels: [f64; 2], time: f64) -> qntk::PredictReport {
     let (inputs, labels) = (column(&[0.0, 1.0]), Labels::values(&labels));
     let split = Split::new(inputs, &labels, inputs).unwrap();
-    qntk::predict(&flip(method(chosen)), split, &PredictOptions::default().with_time(time)).unwrap()
+    let options = PredictOptions::default().with_time(time).with_ridge(0.0);
+    qntk::predict(&flip(method(chosen)), split, &options).unwrap()
 }
 
 #[test]

@@ -7,10 +7,14 @@ use qntk_kernel::{Deviation, Mat, MatRef, dense};
 use super::sums::{Batch, Sums, triangle, unit};
 use crate::Error;
 use crate::estimate::solution::{Matrices, Mean, Solution};
-use crate::stats::unseen_stderr;
+use crate::stats::{rests_on_few_draws, unseen_stderr};
 
 /// Batches that scatter by less than this share of their range differ only by rounding.
 const ROUNDING: f64 = 1e-17;
+
+/// From this many effective draws on, 95% intervals hold the truth nine times in ten even where the
+/// draws span orders of magnitude.
+const ENOUGH_DRAWS: f64 = 30.0;
 
 /// The sums of walks count in units this many times smaller than those of networks, since their
 /// ranges lie further above their values.
@@ -33,23 +37,37 @@ struct Shift {
     deviations: Vec<f64>,
 }
 
+/// What the scatter of an input's batches says of its errors, from the most to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Tail {
+    /// It gives them.
+    Light,
+    /// Rare draws matter, but the most that they could add is small beside the largest K(x, x).
+    Bounded,
+    /// It is not small, so the errors are unknown.
+    Unknown,
+}
+
 /// A finished tally, with at least one sample.
 #[derive(Clone, Debug)]
 pub(crate) struct Batches {
     tally: Sums,
     source: Source,
     samples: f64,
-    /// One for each distinct input.
+    /// The [`rare_draw`](super::saturation::rare_draw) of the model.
+    rare_draw: f64,
+    /// One of both for each distinct input.
     shifts: Vec<Shift>,
+    tails: Vec<Tail>,
     mean: Mean,
 }
 
 impl Batches {
-    pub(crate) fn new(mut tally: Sums, source: Source) -> Self {
+    pub(crate) fn new(mut tally: Sums, source: Source, rare_draw: f64) -> Self {
         tally.batches.retain(|batch| batch.count > 0);
         let samples = tally.batches.iter().map(|batch| batch.count as f64).sum();
-        let mut batches =
-            Self { tally, source, samples, shifts: Vec::new(), mean: Mean::exact(Vec::new()) };
+        let (shifts, tails, mean) = (Vec::new(), Vec::new(), Mean::exact(Vec::new()));
+        let mut batches = Self { tally, source, samples, rare_draw, shifts, tails, mean };
         let shift = |input: usize| {
             let unit =
                 if batches.tally.centred { 0.0 } else { batches.unit(batches.tally.value_range) };
@@ -57,8 +75,47 @@ impl Batches {
             Shift { mean, deviations: deviations.collect() }
         };
         batches.shifts = (0..batches.tally.centres.len()).map(shift).collect();
+        batches.tails = batches.tails();
         batches.mean = batches.mean_of_rows();
         batches
+    }
+
+    /// Judges each input by its K(x, x), to which no draw adds less than zero.
+    fn tails(&self) -> Vec<Tail> {
+        let diagonal = |input: usize| {
+            let (unit, entry) = (self.unit(self.tally.ntk_range), triangle(input) + input);
+            let (mean, deviations) = self.average(unit, move |batch| batch.ntk[entry]);
+            (mean, deviations.fold(0.0, f64::hypot))
+        };
+        let diagonal = Vec::from_iter((0..self.shifts.len()).map(diagonal));
+        let largest = diagonal.iter().map(|entry| entry.0).fold(0.0, f64::max);
+        let unseen = unseen_stderr(self.largest_draw(), self.samples);
+        let tail = |&(mean, stderr): &(f64, f64)| {
+            if rests_on_few_draws(mean, stderr, self.samples, ENOUGH_DRAWS) {
+                let is_small = unseen.max(stderr) * ENOUGH_DRAWS.sqrt() <= largest;
+                if is_small { Tail::Bounded } else { Tail::Unknown }
+            } else if self.rare_draw > 0.0 {
+                // Rare draws may hide beside a part that is common, with up to two such errors.
+                if 2.0 * unseen <= largest { Tail::Bounded } else { Tail::Unknown }
+            } else {
+                Tail::Light
+            }
+        };
+        diagonal.iter().map(tail).collect()
+    }
+
+    /// About the most that a draw which has not come would add to K.
+    fn largest_draw(&self) -> f64 {
+        if self.rare_draw > 0.0 { self.rare_draw } else { self.tally.ntk_range }
+    }
+
+    /// A standard error, with room for the draws up to `range` that a `tail` may hide.
+    fn widened(&self, stderr: f64, tail: Tail, range: f64) -> f64 {
+        match tail {
+            Tail::Bounded => stderr.hypot(unseen_stderr(range, self.samples)),
+            Tail::Unknown if range > 0.0 => f64::INFINITY,
+            Tail::Light | Tail::Unknown => stderr,
+        }
     }
 
     fn unit(&self, range: f64) -> f64 {
@@ -103,10 +160,8 @@ impl Batches {
         let range = if self.tally.centred { 0.0 } else { self.tally.value_range };
         let at = |&place: &usize| {
             let Shift { mean: shift, deviations } = &self.shifts[place];
-            (
-                self.tally.centres[place] + shift,
-                self.stderr(deviations.iter().copied(), range, None),
-            )
+            let stderr = self.stderr(deviations.iter().copied(), range, None);
+            (self.tally.centres[place] + shift, self.widened(stderr, self.tails[place], range))
         };
         let (values, stderr) = self.tally.places.iter().map(at).unzip();
         Mean { values, stderr }
@@ -123,6 +178,10 @@ impl Batches {
 impl Solution for Batches {
     fn mean(&self) -> &Mean {
         &self.mean
+    }
+
+    fn has_unknown_error(&self) -> bool {
+        self.tails.contains(&Tail::Unknown)
     }
 
     fn bytes(&self) -> u64 {
@@ -147,7 +206,9 @@ impl Solution for Batches {
                 let (ntk, deviations) =
                     self.average(self.unit(ntk_range), |batch| batch.ntk[entry]);
                 block.ntk[(i, j)] = ntk;
-                block.stderr[(i, j)] = self.stderr(deviations, ntk_range, ntk_step);
+                let tail = self.tails[a].max(self.tails[b]);
+                let stderr = self.stderr(deviations, ntk_range, ntk_step);
+                block.stderr[(i, j)] = self.widened(stderr, tail, self.largest_draw());
 
                 let (product, deviations) =
                     self.average(self.unit(product_range), |batch| batch.products[entry]);
@@ -161,8 +222,10 @@ impl Solution for Batches {
                     block.covariance[(i, j)] +=
                         off_a.iter().zip(off_b).map(|(a, b)| a * b).sum::<f64>();
                 }
-                block.covariance_stderr[(i, j)] =
-                    self.stderr(deviations, product_range, product_step);
+                let stderr = self.stderr(deviations, product_range, product_step);
+                // K₀ does not grow with the slope of an angle, as K does.
+                let range = product_range.min(self.largest_draw());
+                block.covariance_stderr[(i, j)] = self.widened(stderr, tail, range);
             }
         }
         Ok(block)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use qnn_circuit::Bound;
 use qnn_circuit::internal::{Angles, Formula, Step};
 
+use super::saturation::{Saturating, saturating};
 use crate::Error;
 use crate::engine::paths::visible::axis;
 use crate::problem::Problem;
@@ -38,7 +39,16 @@ pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, 
         Step::Formula { angle, .. } => formula_scales(angle, &pilots, bound.rows()),
         Step::Clifford(_) | Step::Rotation { .. } | Step::Noise(_) => Vec::new(),
     });
-    Ok(scales.collect())
+    let mut scales: Vec<Vec<(usize, f64)>> = scales.collect();
+    // An angle that saturates can be steeper than the pilots leave room for.
+    let Saturating(steps) = &*saturating(problem)?;
+    for (&step, slopes) in steps {
+        for (parameter, limit) in &mut scales[step] {
+            let steeper = slopes.get(parameter).filter(|&slope| slope > limit);
+            *limit = steeper.map_or(*limit, |slope| HEADROOM * slope);
+        }
+    }
+    Ok(scales)
 }
 
 /// For each parameter, the most that |∂f| can be: Σ |s|·|c| over its rotations and the terms in

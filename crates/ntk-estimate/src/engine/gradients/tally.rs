@@ -135,8 +135,13 @@ impl Tally for GradientTally {
         Spread::Empirical { range: *ntk_range, mean_square }
     }
 
-    fn into_solution(self: Box<Self>, _samples: u64, _seed: u64) -> Arc<dyn Solution> {
-        Arc::new(Batches::new(self.0, Source::Networks))
+    fn into_solution(
+        self: Box<Self>,
+        _samples: u64,
+        _seed: u64,
+        rare_draw: f64,
+    ) -> Arc<dyn Solution> {
+        Arc::new(Batches::new(self.0, Source::Networks, rare_draw))
     }
 
     fn record(&self) -> TallyRecord<'_> {

@@ -4,9 +4,9 @@
 use rayon::prelude::*;
 
 use super::ranges::live_ranges;
-use crate::engine::Variances;
+use crate::engine::{MeanSquares, Variances};
 use crate::problem::Problem;
-use crate::stats::unseen_stderr;
+use crate::stats::{rests_on_few_draws, unseen_stderr};
 use crate::{Error, Method, Progress, Stage};
 
 /// The samples asked for are taken this many times over, or once for each input if that is less.
@@ -19,17 +19,38 @@ const TASKS_AT_ONCE: usize = 32;
 /// square below this share of the squared range is no more than that.
 const ROUNDING: f64 = 1e-26;
 
-/// Over some unbiased estimates of one variance, their sum and the sum of their squares.
+/// With fewer effective draws than this, the error also covers the draws that have not come.
+const ENOUGH_DRAWS: f64 = 10.0;
+
+/// Unbiased estimates of the variance and of the mean square of one derivative.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Estimates {
+    variance: PowerSums,
+    mean_square: PowerSums,
+}
+
+impl Estimates {
+    pub(crate) fn add(&mut self, variance: f64, mean_square: f64) {
+        self.variance.merge(PowerSums::of(variance));
+        self.mean_square.merge(PowerSums::of(mean_square));
+    }
+}
+
+/// The sum of some estimates, and that of their squares.
+#[derive(Clone, Copy, Debug, Default)]
+struct PowerSums {
     sum: f64,
     squares: f64,
 }
 
-impl Estimates {
-    pub(crate) fn add(&mut self, estimate: f64) {
-        self.sum += estimate;
-        self.squares += estimate * estimate;
+impl PowerSums {
+    fn of(estimate: f64) -> Self {
+        Self { sum: estimate, squares: estimate * estimate }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.sum += other.sum;
+        self.squares += other.squares;
     }
 }
 
@@ -68,21 +89,32 @@ pub(crate) fn sample(
         let numbers = first..tasks.min(first + TASKS_AT_ONCE);
         for part in numbers.into_par_iter().map(run).collect::<Result<Vec<_>, Error>>()? {
             for (total, part) in totals.iter_mut().zip(part) {
-                total.sum += part.sum;
-                total.squares += part.squares;
+                total.variance.merge(part.variance);
+                total.mean_square.merge(part.mean_square);
             }
         }
     }
 
     let count = (tasks * per_task) as f64;
-    let summary = |(Estimates { sum, squares }, range): (Estimates, f64)| {
+    let summary = |PowerSums { sum, squares }, range: f64| {
         let (mean, range) = (sum / count, range * range);
         let stderr = ((squares / count - mean * mean).max(0.0) / (count - 1.0).max(1.0)).sqrt();
+        let unseen = unseen_stderr(range.min(plan.step), count);
         match mean > ROUNDING * range && range > 0.0 {
+            true if rests_on_few_draws(mean, stderr, count, ENOUGH_DRAWS) => {
+                (mean, stderr.hypot(unseen))
+            }
             true if stderr > 0.0 => (mean, stderr),
-            seen => (if seen { mean } else { 0.0 }, unseen_stderr(range.min(plan.step), count)),
+            seen => (if seen { mean } else { 0.0 }, unseen),
         }
     };
-    let (values, stderr) = totals.into_iter().zip(live_ranges(problem)?).map(summary).unzip();
-    Ok(Variances { values, stderr, exponents: Vec::new(), method, samples: count as u64 })
+    let ranges = live_ranges(problem)?;
+    let summaries = |pick: fn(&Estimates) -> PowerSums| {
+        totals.iter().zip(&ranges).map(|(total, &range)| summary(pick(total), range)).unzip()
+    };
+    let (values, stderr) = summaries(|total| total.mean_square);
+    let mean_squares = Some(MeanSquares { values, stderr });
+    let (values, stderr) = summaries(|total| total.variance);
+    let samples = count as u64;
+    Ok(Variances { values, stderr, mean_squares, exponents: Vec::new(), method, samples })
 }

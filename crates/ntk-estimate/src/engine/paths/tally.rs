@@ -121,11 +121,16 @@ impl Tally for PathTally {
         }
     }
 
-    fn into_solution(self: Box<Self>, samples: u64, seed: u64) -> Arc<dyn Solution> {
-        self.solution(samples, seed)
+    fn into_solution(
+        self: Box<Self>,
+        samples: u64,
+        seed: u64,
+        rare_draw: f64,
+    ) -> Arc<dyn Solution> {
+        self.solution(samples, seed, rare_draw)
     }
 
-    fn solution(&self, samples: u64, seed: u64) -> Arc<dyn Solution> {
+    fn solution(&self, samples: u64, seed: u64, _rare_draw: f64) -> Arc<dyn Solution> {
         let expansion = self.expansion(samples);
         Arc::new(PathSolution { expansion, mean: Mean::exact(self.mean.clone()), seed })
     }

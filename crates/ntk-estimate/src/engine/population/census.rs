@@ -22,12 +22,9 @@ use crate::estimate::solution::{Matrices, Mean, Solution};
 /// Each population is one deviation of the prior.
 pub(super) const POPULATIONS: usize = DEVIATIONS;
 
-/// The populations must agree to this share of their mean. Estimates that spread further are
-/// skewed: the mean then rests on a few of them, or on some that were never drawn.
+/// On each K(x, x) the populations must agree to this share of their mean. Estimates that spread
+/// further are skewed: the mean then rests on a few of them, or on some that were never drawn.
 const AGREEMENT: f64 = 0.5;
-
-/// They are compared on K(x, x), for this many rows.
-const WATCHED: usize = 64;
 
 /// The mean of the populations' estimates, and its standard error.
 pub(super) struct Spread {
@@ -77,7 +74,7 @@ pub(crate) struct Census {
     states: Arc<[[Column; 3]]>,
     mean: Mean,
     walkers: u64,
-    /// The largest K(x, x) and K₀(x, x) on the watched rows, over the number of ends. An entry that
+    /// The largest K(x, x) and K₀(x, x), over the number of ends. An entry that
     /// no end adds to may be about as large.
     unseen: [f64; 2],
 }
@@ -91,13 +88,12 @@ impl Census {
         size: usize,
     ) -> Result<Self, Error> {
         let walkers = (size * POPULATIONS) as u64;
-        let watched = 0..turns.rows.min(WATCHED);
+        let rows = 0..turns.rows;
         let spreads = |weights: fn(&Merged) -> &[f64]| {
             let diagonal =
-                |ends: &Merged| ends.diagonal(&turns.states, weights(ends), watched.clone());
+                |ends: &Merged| ends.diagonal(&turns.states, weights(ends), rows.clone());
             let diagonals: Vec<Vec<f64>> = populations.par_iter().map(diagonal).collect();
-            watched
-                .clone()
+            rows.clone()
                 .map(|row| spread(diagonals.iter().map(|diagonal| diagonal[row])))
                 .collect::<Vec<_>>()
         };

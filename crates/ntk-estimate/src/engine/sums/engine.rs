@@ -11,10 +11,11 @@ use super::tally::WalkTally;
 use super::variances::Derivatives;
 use crate::engine::gradients::inputs::DistinctInputs;
 use crate::engine::gradients::ranges::network_variance;
+use crate::engine::gradients::saturation::rare_draw;
 use crate::engine::gradients::sums::Sums;
 use crate::engine::gradients::variances::{self, Plan};
 use crate::engine::statevector::Statevector;
-use crate::engine::{Cost, Engine, Outcome, Refusal, Role, Variances, choice};
+use crate::engine::{Cost, Engine, MeanSquares, Outcome, Refusal, Role, Variances, choice};
 use crate::problem::Problem;
 use crate::run::shard::Stripe;
 use crate::run::tally::{Layout, Sampler, Tally, of_kind_mut};
@@ -87,21 +88,25 @@ fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
         Ok::<_, Error>(derivatives)
     };
     if pilot.is_exact {
-        return Ok(Variances::exact(take(0)?.squares));
+        let whole = take(0)?;
+        let mean_squares = Some(MeanSquares::exact(whole.mean_squares().collect()));
+        return Ok(Variances { mean_squares, ..Variances::exact(whole.squares) });
     }
     // Every sample serves all rows, and each estimate takes two.
     let plan = Plan {
         method: Method::Sample,
         default_samples: LAYOUT.default_samples / 4,
         per_task: 1,
-        step: compiled.norm() / pilot.density.walks,
+        step: (compiled.norm() / pilot.density.walks).max(rare_draw(problem)?),
     };
     variances::sample(problem, plan, |task, _, estimates| {
-        let variances = take(2 * task)?.variances(&take(2 * task + 1)?);
-        estimates
-            .iter_mut()
-            .zip(variances)
-            .for_each(|(estimates, variance)| estimates.add(variance));
+        let (first, second) = (take(2 * task)?, take(2 * task + 1)?);
+        let squares = first.mean_squares().zip(second.mean_squares()).map(|(a, b)| (a + b) / 2.0);
+        for ((estimates, variance), square) in
+            estimates.iter_mut().zip(first.variances(&second)).zip(squares)
+        {
+            estimates.add(variance, square);
+        }
         Ok(())
     })
 }

@@ -105,9 +105,15 @@ impl Tally for WalkTally {
         Spread::Empirical { range, mean_square: 0.0 }
     }
 
-    fn into_solution(self: Box<Self>, _samples: u64, _seed: u64) -> Arc<dyn Solution> {
+    fn into_solution(
+        self: Box<Self>,
+        _samples: u64,
+        _seed: u64,
+        rare_draw: f64,
+    ) -> Arc<dyn Solution> {
+        let rare_draw = if self.is_exact() { 0.0 } else { rare_draw };
         let Self { ntk_step, product_step, sums, .. } = *self;
-        Arc::new(Batches::new(sums, Source::Walks { ntk_step, product_step }))
+        Arc::new(Batches::new(sums, Source::Walks { ntk_step, product_step }, rare_draw))
     }
 
     fn record(&self) -> TallyRecord<'_> {

@@ -54,6 +54,11 @@ pub(super) struct Density {
     pub(super) least_hit: f64,
 }
 
+impl Density {
+    /// Every branch is followed, and each θ that is drawn is drawn once.
+    pub(super) const WHOLE: Self = Self { walks: f64::INFINITY, least_hit: 0.0 };
+}
+
 /// What a sample took.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Effort {

@@ -69,6 +69,7 @@ impl<W: Word> Tree<'_, W> {
         self.effort.is_random = true;
         let course = walker.course;
         let importance = self.importance(start, walker);
+        let is_whole = self.scale.is_infinite();
         let again = |copies: u32, expected: f64| Course {
             position: course.position - 1,
             weight: course.weight / expected,
@@ -76,7 +77,7 @@ impl<W: Word> Tree<'_, W> {
             ..course
         };
         if course.mark == Mark::None {
-            let expected = importance * MARKED_SHARE;
+            let expected = if is_whole { 1.0 } else { importance * MARKED_SHARE };
             let copies = (expected + self.chance()) as u32;
             if copies > 0 {
                 let mark = Mark::Carried { parameter: drawn.parameter, until: operation.until };
@@ -84,7 +85,11 @@ impl<W: Word> Tree<'_, W> {
             }
         }
         // K₀ is positive semidefinite only if no part of the mean is weighted up.
-        let expected = if course.holds_mean() { importance.round().max(1.0) } else { importance };
+        let expected = match course.holds_mean() {
+            _ if is_whole => 1.0,
+            true => importance.round().max(1.0),
+            false => importance,
+        };
         let copies = (expected + self.chance()) as u32;
         if copies > 1 {
             self.fork(walker).course = again(copies - 1, expected);

@@ -1,0 +1,100 @@
+//! A file with one number for each parameter, as a row or a column, with or without their names.
+
+use anyhow::{Result, ensure};
+use qntk::columns::match_parameters;
+
+use super::cells::Selection;
+use super::layout::{Dialect, Layout};
+use super::records::{Kind, Records};
+use super::{delimited, npy, number};
+use crate::input::file;
+
+/// The numbers in the order of the `parameters`. Names count where the file has them.
+pub(crate) fn read(
+    bytes: Vec<u8>,
+    parameters: &[String],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<f64>> {
+    let (cells, names) = if bytes.starts_with(npy::MAGIC) {
+        let array = npy::Array::parse(&bytes)?;
+        (array.read(&numbers_in(0..array.width, None))?, Vec::new())
+    } else {
+        let text = file::decode(bytes, warnings)?;
+        let (layout, first_row) = layout(&text, parameters, warnings)?;
+        // pandas and R put the rows' numbers in front, under no name.
+        let is_index = |column: usize| {
+            column == 0
+                && layout.width > 1
+                && layout.header.as_ref().is_some_and(|names| names[0].is_empty())
+        };
+        let is_parameter = |column: usize| {
+            layout.header.as_ref().is_some_and(|names| parameters.contains(&names[column]))
+        };
+        let is_text = |&column: &usize| {
+            !is_parameter(column) && first_row.get(column).is_some_and(|cell| is_name(cell))
+        };
+        let has_parameters = (0..layout.width).any(is_parameter);
+        let is_blank_note = |column: usize| {
+            has_parameters
+                && !is_parameter(column)
+                && first_row.get(column).is_none_or(String::is_empty)
+        };
+        let numbers = (0..layout.width)
+            .filter(|&column| !is_text(&column) && !is_index(column) && !is_blank_note(column));
+        let selection = numbers_in(numbers, (0..layout.width).find(is_text));
+        let cells = delimited::read(&text, &layout, &selection, warnings)?;
+        let names = match (&layout.header, selection.data) {
+            (Some(header), 2..) => selection.numbers.iter().map(|&at| header[at].clone()).collect(),
+            _ => cells.classes.clone(),
+        };
+        (cells, names)
+    };
+    let (rows, columns) = (cells.rows, cells.numbers.len() / cells.rows.max(1));
+    ensure!(
+        rows == 1 || columns == 1,
+        "it has {rows} rows of {columns} numbers; give one column or one row"
+    );
+    if names.len() != cells.numbers.len() {
+        return Ok(cells.numbers);
+    }
+    Ok(match match_parameters(&names, parameters)? {
+        Some(places) => places.into_iter().map(|place| cells.numbers[place]).collect(),
+        None => {
+            if names.iter().any(|name| is_name(name)) {
+                warnings.push("its names are none of the circuit's parameters, so its numbers are taken in the order declared".into());
+            }
+            cells.numbers
+        }
+    })
+}
+
+/// The layout, and the cells of the first row of numbers.
+fn layout(
+    text: &str,
+    parameters: &[String],
+    warnings: &mut Vec<String>,
+) -> Result<(Layout, Vec<String>)> {
+    // A pandas Series has the header `,0`, which would pass for a row.
+    let is_series = text.lines().next().is_some_and(|line| line.trim_end() == ",0");
+    let dialect = Dialect { header: is_series.then_some(true), ..Dialect::default() };
+    let is_parameter = |name: &str| parameters.iter().any(|parameter| parameter == name);
+    let layout = Layout::detect(text, dialect, &is_parameter, warnings)?;
+    let (mut records, mut row) = (Records::new(text, layout.separator, layout.body), Vec::new());
+    while let Some((_, kind)) = records.next(&mut row)? {
+        if matches!(kind, Kind::Cells) && row.iter().any(|cell| !cell.is_empty()) {
+            break;
+        }
+    }
+    Ok((layout, row.iter().map(ToString::to_string).collect()))
+}
+
+fn is_name(cell: &str) -> bool {
+    cell.contains(char::is_alphabetic)
+        && number::parse(cell, true).is_none()
+        && !number::is_missing(cell)
+}
+
+fn numbers_in(columns: impl Iterator<Item = usize>, names: Option<usize>) -> Selection {
+    let numbers = Vec::from_iter(columns);
+    Selection { data: numbers.len(), numbers, classes: names }
+}

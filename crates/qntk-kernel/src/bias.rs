@@ -1,0 +1,170 @@
+//! A trainable constant on each output. It starts from 0, so it adds 1 to K and nothing to K₀.
+
+use std::ops::Range;
+
+use crate::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
+
+/// A prior with a bias on each output: K + BBᵀ, where B has a column for each output, with a 1 in
+/// each of its rows.
+///
+/// Rounding would lose a small K beside that 1. So the solves do not read the sum, but take the two
+/// terms apart through [`Prior::bias`].
+#[derive(Debug)]
+pub struct Biased<'a> {
+    prior: Box<dyn Prior + 'a>,
+    outputs: usize,
+    /// The weights of the prior's features, if it has any, and then those of the biases.
+    weights: Vec<f64>,
+    covariance_weights: Vec<f64>,
+}
+
+/// The two terms of a [`Biased`] prior.
+#[derive(Clone, Copy, Debug)]
+pub struct Bias<'a> {
+    rest: &'a dyn Prior,
+    outputs: usize,
+}
+
+impl<'a> Biased<'a> {
+    /// The rows of the `prior` take turns among so many `outputs`.
+    ///
+    /// # Errors
+    /// Unless the training rows and the test rows each make whole turns, and the prior has no bias yet.
+    pub fn new(prior: Box<dyn Prior + 'a>, outputs: usize) -> Result<Self, Error> {
+        let (train, test) = prior.shape();
+        let suits = outputs > 0 && train % outputs == 0 && test % outputs == 0;
+        let range = "a divisor of the training and the test rows, for a prior without a bias";
+        let name = "number of outputs";
+        Error::check_setting(name, outputs as f64, suits && prior.bias().is_none(), range)?;
+        let extended = |own: Option<&[f64]>, bias: f64| {
+            [own.unwrap_or_default(), &vec![bias; outputs]].concat()
+        };
+        let weights = extended(prior.features().map(Features::weights), 1.0);
+        let covariance_weights = extended(prior.features().map(Features::covariance_weights), 0.0);
+        Ok(Self { prior, outputs, weights, covariance_weights })
+    }
+
+    fn added_to(&self, block: Mat<f64>) -> Mat<f64> {
+        let outputs = self.outputs;
+        add_biases(block, |output, column| f64::from(column % outputs == output), outputs)
+    }
+}
+
+impl<'a> Bias<'a> {
+    /// The prior without the bias.
+    pub fn rest(self) -> &'a dyn Prior {
+        self.rest
+    }
+
+    /// The number of outputs, among which the rows take turns.
+    pub fn outputs(self) -> usize {
+        self.outputs
+    }
+
+    /// Z + B b: the `values` of some inputs, with each output's row of the `biases` added.
+    pub fn add(self, values: Mat<f64>, biases: MatRef<'_, f64>) -> Mat<f64> {
+        add_biases(values, |output, column| biases[(output, column)], self.outputs)
+    }
+
+    /// Bᵀ Z: the sum over the inputs, for each output.
+    pub fn sums(self, values: MatRef<'_, f64>) -> Mat<f64> {
+        Mat::from_fn(self.outputs, values.ncols(), |output, column| {
+            values.col(column).iter().skip(output).step_by(self.outputs).sum()
+        })
+    }
+
+    /// BᵀB, which is a multiple of the identity: the number of training inputs.
+    pub(crate) fn eigenvalue(self) -> f64 {
+        (self.rest.shape().0 / self.outputs) as f64
+    }
+}
+
+fn add_biases(
+    mut values: Mat<f64>,
+    bias: impl Fn(usize, usize) -> f64,
+    outputs: usize,
+) -> Mat<f64> {
+    for (index, column) in values.col_iter_mut().enumerate() {
+        column.iter_mut().enumerate().for_each(|(row, entry)| *entry += bias(row % outputs, index));
+    }
+    values
+}
+
+impl Prior for Biased<'_> {
+    fn shape(&self) -> (usize, usize) {
+        self.prior.shape()
+    }
+
+    fn train(&self) -> Result<Mat<f64>, Error> {
+        Ok(self.added_to(self.prior.train()?))
+    }
+
+    fn cross(&self) -> Result<Mat<f64>, Error> {
+        Ok(self.added_to(self.prior.cross()?))
+    }
+
+    fn mean(&self) -> &[f64] {
+        self.prior.mean()
+    }
+
+    fn covariance(&self) -> Result<Option<Covariance>, Error> {
+        self.prior.covariance()
+    }
+
+    fn features(&self) -> Option<&dyn Features> {
+        self.prior.features().map(|_| self as _)
+    }
+
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+        self.prior.deviations(vectors)
+    }
+
+    fn rounding(&self) -> f64 {
+        self.prior.rounding()
+    }
+
+    fn bias(&self) -> Option<Bias<'_>> {
+        Some(Bias { rest: &*self.prior, outputs: self.outputs })
+    }
+}
+
+impl Features for Biased<'_> {
+    fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    fn covariance_weights(&self) -> &[f64] {
+        &self.covariance_weights
+    }
+
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+        self.part(rows, 0..self.weights.len())
+    }
+
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+        Error::check_shape("features, at least", columns.end, self.weights.len().min(columns.end))?;
+        dense::check_size(rows.len(), columns.len())?;
+        let first_bias = self.weights.len() - self.outputs;
+        let others = columns.start.min(first_bias)..columns.end.min(first_bias);
+        let own = self.prior.features().map(|features| features.part(rows.clone(), others));
+        let mut values = own.transpose()?.unwrap_or_else(|| Mat::zeros(rows.len(), 0));
+        values.resize_with(rows.len(), columns.len(), |row, column| {
+            f64::from((rows.start + row) % self.outputs == columns.start + column - first_bias)
+        });
+        Ok(values)
+    }
+
+    fn weight_errors(&self) -> Vec<f64> {
+        let mut errors = self.prior.features().map_or(Vec::new(), Features::weight_errors);
+        if !errors.is_empty() {
+            errors.resize(self.weights.len(), 0.0);
+        }
+        errors
+    }
+
+    fn weight_deviations(&self) -> Vec<Vec<f64>> {
+        let mut batches = self.prior.features().map_or(Vec::new(), Features::weight_deviations);
+        batches.iter_mut().for_each(|batch| batch.resize(self.weights.len(), 0.0));
+        batches
+    }
+}

@@ -1,0 +1,302 @@
+//! The one way from a model and its rows to a prediction.
+
+use qnn_circuit::internal::Breadth;
+
+use super::groups::Group;
+use super::solved::Request;
+use super::whole::Whole;
+use crate::kernel::doubts;
+use crate::labels::Targets;
+use crate::regime::check::Checker;
+use crate::regime::range;
+use crate::{
+    Error, Estimate, Estimator, GuaranteeReport, MatRef, MeanReport, Method, PredictOptions,
+    PredictReport, Predictor, Result, Split, Warning, supervisor,
+};
+
+/// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
+const QUIET: f64 = 0.1;
+
+/// A prediction to be made. [`predict`](crate::predict), [`predict_mean`](crate::predict_mean),
+/// [`Predictor`], the command line and Python all run one, and so give the same results and warnings.
+///
+/// ```
+/// use qntk::{Estimator, Labels, PredictJob, PredictOptions, Split};
+///
+/// let qasm = "OPENQASM 3; input float x; input float t; qubit q; ry(x) q; ry(t) q;";
+/// let estimator = Estimator::new(qntk::read_model(qasm, "Z0")?, Default::default());
+/// let (rows, labels) = (qntk::rows(&[0.0], 1)?, Labels::values(&[1.0]));
+/// let job = PredictJob::new(&estimator, Split::new(rows, &labels, rows)?).with_mean_only(true);
+/// // Two ridges from one kernel, which is ½ here.
+/// let outcomes = job.run_each(&[0.0, 0.5].map(|r| PredictOptions::default().with_ridge(r)))?;
+/// assert!((outcomes[1].prediction.mean().mean[(0, 0)] - 0.5).abs() < 1e-12);
+/// # Ok::<(), qntk::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct PredictJob<'a> {
+    estimator: &'a Estimator,
+    split: Split<'a>,
+    estimate: Option<Estimate>,
+    mean_only: bool,
+    wants_predictor: bool,
+    /// The coefficients of an earlier fit to the same training rows, with the same settings.
+    stored: Option<MatRef<'a, f64>>,
+}
+
+/// The result of a [`PredictJob`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The report.
+    pub prediction: Prediction,
+    /// The fit, if it was asked for.
+    pub predictor: Option<Predictor>,
+}
+
+/// The report of a [`PredictJob`], with as much as was asked for.
+#[derive(Clone, Debug)]
+pub enum Prediction {
+    /// All that is known.
+    Whole(Box<PredictReport>),
+    /// Only the mean and its score.
+    Mean(Box<MeanReport>),
+}
+
+impl Prediction {
+    /// The part that both kinds have.
+    pub fn mean(&self) -> MeanReport {
+        match self {
+            Self::Whole(report) => MeanReport::from(&**report),
+            Self::Mean(report) => (**report).clone(),
+        }
+    }
+
+    pub(crate) fn expect_whole(self) -> PredictReport {
+        match self {
+            Self::Whole(report) => *report,
+            Self::Mean(_) => unreachable!("the job asked for the whole report"),
+        }
+    }
+
+    /// The noise of a `noisy-spectrum` warning.
+    fn noise(&self) -> Option<f64> {
+        match self {
+            Self::Whole(report) => report.noise,
+            Self::Mean(_) => None,
+        }
+    }
+}
+
+impl<'a> PredictJob<'a> {
+    /// The whole report of the estimator's model on this split.
+    pub fn new(estimator: &'a Estimator, split: Split<'a>) -> Self {
+        Self {
+            estimator,
+            split,
+            estimate: None,
+            mean_only: false,
+            wants_predictor: false,
+            stored: None,
+        }
+    }
+
+    /// Takes the kernel from an estimate that the estimator made on [`Split::inputs`], as a resumed
+    /// or merged run gives. Without one the job makes its own, and refines it where that is needed.
+    #[must_use]
+    pub fn with_estimate(self, estimate: Option<Estimate>) -> Self {
+        Self { estimate, ..self }
+    }
+
+    /// Whether to give only what [`predict_mean`](crate::predict_mean) gives.
+    #[must_use]
+    pub fn with_mean_only(self, mean_only: bool) -> Self {
+        Self { mean_only, ..self }
+    }
+
+    /// Whether to give the [`predictor`](Outcome::predictor) too.
+    #[must_use]
+    pub fn with_predictor(self, wants_predictor: bool) -> Self {
+        Self { wants_predictor, ..self }
+    }
+
+    pub(crate) fn with_stored(self, coefficients: MatRef<'a, f64>) -> Self {
+        Self { stored: Some(coefficients), ..self }
+    }
+
+    /// Refuses all that can be refused before the kernel is known.
+    ///
+    /// # Errors
+    /// If an option is out of range or does not go with another, the labels do not suit the model's
+    /// outputs, or the real networks of a check cannot be trained.
+    pub fn check(&self, options: &PredictOptions) -> Result<()> {
+        options.check()?;
+        if self.mean_only && options.needs_eigen() {
+            let cause = "the setting `mean_only` leaves out the setting `baselines` and the \
+                         setting `check`; give only one or the other";
+            return Err(Error::Training(cause.into()));
+        }
+        Checker::new(self.estimator, self.split, &self.targets()?, options.check).map(drop)
+    }
+
+    /// Makes the prediction.
+    ///
+    /// # Errors
+    /// As [`check`](Self::check), if the method does not suit the circuit or the rows, the job would
+    /// not fit in memory, or a given estimate is of other rows or another model.
+    pub fn run(&self, options: &PredictOptions) -> Result<Outcome> {
+        Ok(self.run_each(std::slice::from_ref(options))?.swap_remove(0))
+    }
+
+    /// One prediction for each of the `options`, all from one kernel.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn run_each(&self, options: &[PredictOptions]) -> Result<Vec<Outcome>> {
+        options.iter().try_for_each(|options| self.check(options))?;
+        let solve_each = |estimate: &Estimate, options: &[PredictOptions]| {
+            options.iter().map(|options| self.solve(estimate, options)).collect::<Result<Vec<_>>>()
+        };
+        if let Some(estimate) = &self.estimate {
+            self.check_estimate(estimate)?;
+            return solve_each(estimate, options);
+        }
+        // Baselines and real networks take long and do not bear on the noise, so they wait for the
+        // last estimate.
+        let plain = |options: &PredictOptions| options.clone().with_baselines(false).with_check(0);
+        let plain = Vec::from_iter(options.iter().map(plain));
+        let (estimate, outcomes) =
+            self.estimator.refining(self.split.inputs()?.as_ref(), |estimate| {
+                let may_refine =
+                    estimate.method() != Method::Exact && self.estimator.settings().aim().is_some();
+                let solved_for = if may_refine { &plain[..] } else { options };
+                let outcomes = solve_each(&estimate, solved_for)?;
+                let noise =
+                    outcomes.iter().filter_map(|each| each.prediction.noise()).reduce(f64::max);
+                let latest = (estimate, (solved_for == options).then_some(outcomes));
+                Result::Ok((latest, noise.map(|noise| noise / QUIET)))
+            })?;
+        outcomes.map_or_else(|| solve_each(&estimate, options), Ok)
+    }
+
+    /// A stored fit keeps the networks that it was made with.
+    fn targets(&self) -> Result<Targets> {
+        let (labels, model) = (self.split.labels, self.estimator.model());
+        match self.stored {
+            Some(coefficients) => Targets::as_fitted(labels, model, coefficients.ncols()),
+            None => Targets::new(labels, model),
+        }
+    }
+
+    fn solve(&self, estimate: &Estimate, options: &PredictOptions) -> Result<Outcome> {
+        let (estimator, split, targets) = (self.estimator, self.split, self.targets()?);
+        let labels = targets.matrix.as_ref();
+        let groups = Group::all(estimate.clone(), labels.nrows(), labels.ncols())?;
+        let request = Request {
+            groups: &groups,
+            own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
+            labels,
+            train: split.train,
+            options,
+            wants_details: !self.mean_only,
+            wants_coefficients: self.wants_predictor
+                || !self.mean_only && Whole::needs_coefficients(estimator),
+            meter: &supervisor::meter(estimator, estimate, options.work(self.mean_only)),
+        };
+        let is_same_kernel = estimator.settings().method == Method::Exact;
+        let stored = self.stored.filter(|_| self.mean_only);
+        let solved = match stored.map(|stored| request.apply(stored, is_same_kernel)) {
+            Some(applied) => applied?.map_or_else(|| request.solve(), Ok)?,
+            None => request.solve()?,
+        };
+
+        let (details, samples) = (solved.details(), estimate.samples());
+        let is_unseen = samples > 0
+            && !estimate.has_unknown_error()
+            && match &details {
+                Some(details) if details.rank == 0 => true,
+                Some(details) if !details.has_bare_group() => false,
+                _ => estimate.precision()?.is_infinite(),
+            };
+        let outputs = solved.mean.as_ref();
+        let score = targets.score(outputs, split.test_labels.filter(|_| !is_unseen))?;
+        // What was found in a kernel with an unknown error says nothing about the true one.
+        let known = details.iter().filter(|_| !estimate.has_unknown_error());
+        let found = known.flat_map(|details| details.warnings.iter().copied());
+        let mut warnings = Warning::about_kernel(samples, is_unseen, found);
+        warnings.extend(gp_mean::Warning::conflicting_rows(split.train, labels).map(Warning::from));
+        warnings.extend(targets.unseen_classes(split.test_labels));
+        warnings.extend(doubts(estimate, estimator.settings())?);
+        let breadth = self.breadth(estimate)?;
+        warnings.extend(range::advice(&breadth, labels));
+        let mean = MeanReport {
+            method: estimate.method(),
+            class: estimate.class(),
+            samples,
+            seed: estimate.seed(),
+            qubits: estimate.qubits(),
+            parameters: estimate.parameters(),
+            train_rows: labels.nrows(),
+            solver: solved.solver(),
+            ridge: solved.training.ridge(),
+            time: Some(options.time).filter(|time| time.is_finite()),
+            learning_rate: options.learning_rate,
+            mean: targets.reported(outputs),
+            classes: targets.classes.clone(),
+            predicted: targets.decide(outputs),
+            accuracy: score.accuracy,
+            rmse: score.rmse,
+            leave_one_out_error: solved.best_ridge.map(|best| best.error),
+            guarantee: GuaranteeReport::of(estimate),
+            warnings,
+            test_labels: split.test_labels.cloned(),
+            output_names: (0..labels.ncols()).map(|output| output.to_string()).collect(),
+        };
+
+        let predictor =
+            solved.coefficients().filter(|_| self.wants_predictor).map(|coefficients| {
+                Predictor::of_fit(estimator, estimate, split, solved.training, coefficients)
+            });
+        let prediction = match details {
+            None => Prediction::Mean(Box::new(mean)),
+            Some(details) => {
+                let (targets, solved, breadth) = (&targets, &solved, &breadth);
+                let whole = Whole {
+                    estimator,
+                    estimate,
+                    split,
+                    targets,
+                    solved,
+                    details,
+                    breadth,
+                    is_unseen,
+                };
+                Prediction::Whole(Box::new(whole.report(mean)?))
+            }
+        };
+        Ok(Outcome { prediction, predictor })
+    }
+
+    /// An estimate that was read from a checkpoint knows no light cones.
+    fn breadth(&self, estimate: &Estimate) -> Result<Breadth> {
+        estimate.breadth().map_or_else(|| self.split.breadth(self.estimator.model()), Ok)
+    }
+
+    fn check_estimate(&self, estimate: &Estimate) -> Result<()> {
+        let (train, test) = (self.split.train.nrows(), self.split.test.nrows());
+        if estimate.inputs() != train + test {
+            return Err(Error::Data(format!(
+                "the estimate has {} rows, but there are {train} training and {test} test rows; \
+                 estimate the kernel on the training rows followed by the test rows",
+                estimate.inputs()
+            )));
+        }
+        let (model, columns) = (self.estimator.model(), self.split.train.ncols());
+        let found = (estimate.qubits(), estimate.parameters(), estimate.outputs(), columns);
+        let expected_columns = model.columns().unwrap_or(columns);
+        if found != (model.qubits(), model.parameters(), model.outputs(), expected_columns) {
+            let cause = "the estimate is not of this model; pass the estimator that made it";
+            return Err(Error::Data(cause.into()));
+        }
+        Ok(())
+    }
+}

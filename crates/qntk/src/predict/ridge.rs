@@ -1,0 +1,183 @@
+//! The ridge `auto` for all groups of outputs at once, and on some of the rows.
+
+use std::ops::Range;
+
+use gp_mean::{LeaveOneOut, Task};
+use qntk_kernel::solve::{Cholesky, Meter};
+use qntk_kernel::{Biased, Error, Features, Prior};
+use rayon::prelude::*;
+
+use super::fits::Fits;
+use super::groups::Group;
+use crate::{Init, Mat, MatRef, Result, Solver, Training};
+
+/// A part has so many rows of the kernel. Their eigendecomposition takes a fraction of a second.
+const PART_ROWS: usize = 1024;
+
+/// The factor by which to stay above the least ridge that a Cholesky factor of all rows takes.
+const MARGIN: f64 = 2.0;
+
+/// Ridges from this share of the mean eigenvalue on suit the solvers that cannot do without one.
+pub(super) fn least_to_factor(groups: &[Group<'_>]) -> f64 {
+    let rows: usize = groups.iter().map(|group| group.prior.shape().0).sum();
+    MARGIN * Cholesky::LEAST_SHIFT * rows as f64
+}
+
+/// Whether [`on_a_part`] is to choose for so many training `inputs`.
+pub(super) fn exceed_a_part(groups: &[Group<'_>], inputs: usize) -> bool {
+    inputs > part_inputs(groups)
+}
+
+/// The ridge of least leave-one-out error on the `originals`, which are the inputs that are no
+/// copies. Ridges below `least` times the mean eigenvalue are not tried.
+pub(super) fn on_originals(
+    groups: &[Group<'_>],
+    labels: MatRef<'_, f64>,
+    originals: &[usize],
+    least: f64,
+    meter: &Meter,
+) -> Result<LeaveOneOut> {
+    if originals.len() == labels.nrows() {
+        return choose(groups, labels, least, meter);
+    }
+    let best = on_inputs(groups, labels, originals, least, meter)?;
+    Ok(for_copies(best, labels.nrows(), originals))
+}
+
+/// The same on a part of them. The ridge stands for the labels' noise, and so serves all rows.
+///
+/// A part may well be fitted exactly where the whole is not, and only an eigendecomposition could
+/// do that for the whole. So the smallest ridges are left out.
+pub(super) fn on_a_part(
+    groups: &[Group<'_>],
+    labels: MatRef<'_, f64>,
+    originals: &[usize],
+    meter: &Meter,
+) -> Result<LeaveOneOut> {
+    // One input from each of some equal stretches, at random, as labels may repeat with a period.
+    let count = part_inputs(groups).min(originals.len());
+    let offsets = Init::Range { low: 0.0, high: 1.0 }.draw(count, 0, 0)?;
+    let start = |stretch: usize| stretch * originals.len() / count;
+    let pick = |at: usize| start(at) + (offsets[at] * (start(at + 1) - start(at)) as f64) as usize;
+    let chosen = Vec::from_iter((0..count).map(|at| originals[pick(at)]));
+    let best = on_inputs(groups, labels, &chosen, least_to_factor(groups), meter)?;
+    Ok(for_copies(best, labels.nrows(), originals))
+}
+
+/// A table that has each row k times needs k times the ridge for the same fit.
+fn for_copies(mut best: LeaveOneOut, inputs: usize, originals: &[usize]) -> LeaveOneOut {
+    best.ridge *= inputs as f64 / originals.len() as f64;
+    best
+}
+
+fn on_inputs(
+    groups: &[Group<'_>],
+    labels: MatRef<'_, f64>,
+    inputs: &[usize],
+    least: f64,
+    meter: &Meter,
+) -> Result<LeaveOneOut> {
+    let parts = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
+    let labels = Mat::from_fn(inputs.len(), labels.ncols(), |i, j| labels[(inputs[i], j)]);
+    choose(&parts, labels.as_ref(), least, meter)
+}
+
+fn part_inputs(groups: &[Group<'_>]) -> usize {
+    let coupled = groups.iter().map(|group| group.coupled).max().unwrap_or(1);
+    PART_ROWS.div_ceil(coupled).max(2)
+}
+
+fn choose(
+    groups: &[Group<'_>],
+    labels: MatRef<'_, f64>,
+    least: f64,
+    meter: &Meter,
+) -> Result<LeaveOneOut> {
+    let own_labels = Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
+    let mut processes = Vec::new();
+    for (group, labels) in groups.iter().zip(&own_labels) {
+        let task = Task::new(&*group.prior, labels.as_ref(), Training::default());
+        let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_meter(meter.clone());
+        processes.extend(task.solve()?.process);
+    }
+    Fits::new(groups, &processes, labels)?.best_ridge_above(least)
+}
+
+fn part_of<'a>(group: &'a Group<'_>, inputs: &[usize]) -> Result<Group<'a>> {
+    let (coupled, bias) = (group.coupled, group.prior.bias());
+    let whole = bias.map_or(&*group.prior, |bias| bias.rest());
+    let rows =
+        Vec::from_iter(inputs.iter().flat_map(|input| input * coupled..(input + 1) * coupled));
+    let mean = rows.iter().map(|&row| whole.mean()[row]).collect();
+    let mut prior: Box<dyn Prior + 'a> = Box::new(Part { whole, rows, mean });
+    if bias.is_some() {
+        prior = Box::new(Biased::new(prior, coupled)?);
+    }
+    Ok(Group { columns: group.columns.clone(), coupled, prior })
+}
+
+/// Some training rows of a prior, with no test rows.
+#[derive(Debug)]
+struct Part<'a> {
+    whole: &'a dyn Prior,
+    rows: Vec<usize>,
+    mean: Vec<f64>,
+}
+
+impl Part<'_> {
+    fn all_features(&self) -> &dyn Features {
+        self.whole.features().expect("only a prior with features is asked for them")
+    }
+}
+
+impl Prior for Part<'_> {
+    fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), 0)
+    }
+
+    fn train(&self) -> std::result::Result<Mat<f64>, Error> {
+        let (all, rows) = (self.whole.train()?, &self.rows);
+        Ok(Mat::from_fn(rows.len(), rows.len(), |i, j| all[(rows[i], rows[j])]))
+    }
+
+    fn cross(&self) -> std::result::Result<Mat<f64>, Error> {
+        Ok(Mat::zeros(0, self.rows.len()))
+    }
+
+    fn mean(&self) -> &[f64] {
+        &self.mean
+    }
+
+    fn features(&self) -> Option<&dyn Features> {
+        self.whole.features().map(|_| self as _)
+    }
+
+    fn rounding(&self) -> f64 {
+        self.whole.rounding()
+    }
+}
+
+impl Features for Part<'_> {
+    fn weights(&self) -> &[f64] {
+        self.all_features().weights()
+    }
+
+    fn covariance_weights(&self) -> &[f64] {
+        self.all_features().covariance_weights()
+    }
+
+    fn values(&self, rows: Range<usize>) -> std::result::Result<Mat<f64>, Error> {
+        self.part(rows, 0..self.weights().len())
+    }
+
+    fn part(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    ) -> std::result::Result<Mat<f64>, Error> {
+        let of_row = |&row: &usize| self.all_features().part(row..row + 1, columns.clone());
+        let each =
+            self.rows[rows].par_iter().map(of_row).collect::<std::result::Result<Vec<_>, _>>()?;
+        Ok(Mat::from_fn(each.len(), columns.len(), |i, j| each[i][(0, j)]))
+    }
+}
