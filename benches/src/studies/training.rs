@@ -5,7 +5,10 @@ use std::f64::consts::TAU;
 use anyhow::{Result, ensure};
 use clap::Args;
 use qntk::qnn_circuit::Network;
-use qntk::{Estimator, Labels, Mat, Method, PredictOptions, Settings, Split};
+use qntk::{
+    Estimator, KernelReport, Labels, Mat, Method, PredictJob, PredictOptions, Prediction, Settings,
+    Split,
+};
 use qntk_plot::Figure;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -85,14 +88,19 @@ fn compare(workload: &Workload, starts: usize, steps: usize, table: &mut Table) 
     let labels = alternating_labels(train.nrows());
     let estimator =
         Estimator::new(workload.model.clone(), Settings::default().with_method(Method::Auto));
-    let kernel = qntk::kernel(&estimator, inputs, None)?.ntk;
+    let estimate = estimator.estimate(inputs)?;
+    let kernel = KernelReport::new(&estimate)?.ntk;
     let spectrum =
         qntk::qntk_kernel::Spectrum::new(kernel.submatrix(0, 0, labels.len(), labels.len()))?;
     ensure!(spectrum.rank() > 0, "the kernel of {} is zero", workload.name);
     let rate = 1.0 / spectrum.values().iter().copied().fold(0.0, f64::max);
     let options = PredictOptions::default().with_time(steps as f64).with_learning_rate(rate);
-    let predicted =
-        qntk::predict(&estimator, Split::new(train, &Labels::values(&labels), test)?, &options)?;
+    let values = Labels::values(&labels);
+    let job = PredictJob::new(&estimator, Split::new(train, &values, test)?)
+        .with_estimate(Some(estimate));
+    let Prediction::Whole(predicted) = job.run(&options)?.prediction else {
+        anyhow::bail!("the prediction has no variance");
+    };
 
     let network = Network::new(workload.model.bind(&workload.rows())?)?;
     let train = |start| train_one(&network, &kernel, &labels, rate, steps, start);
