@@ -52,7 +52,7 @@ fn on_rows<'a>(
 ) -> Result<System<'a>> {
     let rows = prior.shape().0 + prior.bias().map_or(0, Bias::outputs);
     KernelError::check_shape("rows of the coefficients", rows, coefficients.nrows())?;
-    let system = System::new(prior.bias().map_or(prior, Bias::rest), meter)?.on(Side::Rows);
+    let system = System::new(prior.without_bias(), meter)?.on(Side::Rows);
     let numbers = system.features().map_or(system.cost().numbers, Weighted::numbers);
     meter.begin(Cost { operations: products * system.pass(coefficients.ncols()), numbers })?;
     Ok(system)

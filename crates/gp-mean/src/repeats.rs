@@ -18,20 +18,23 @@ pub fn rows_without_copies(inputs: MatRef<'_, f64>, labels: MatRef<'_, f64>) -> 
     if (0..inputs.ncols()).all(has_two_values) {
         return rows.collect();
     }
-    let mut seen = HashMap::new();
-    let firsts = Vec::from_iter(
-        rows.clone().map(|row| *seen.entry(Row { matrix: inputs, row }).or_insert(row)),
-    );
+    let firsts = first_equal_rows(inputs);
     let differs = |&row: &usize| labels.row(firsts[row]) != labels.row(row);
     let measured_anew: HashSet<usize> =
         rows.clone().filter(differs).map(|row| firsts[row]).collect();
     rows.filter(|&row| firsts[row] == row || measured_anew.contains(&firsts[row])).collect()
 }
 
+/// For each row, the first one that equals it.
+pub(crate) fn first_equal_rows(matrix: MatRef<'_, f64>) -> Vec<usize> {
+    let mut seen = HashMap::new();
+    (0..matrix.nrows()).map(|row| *seen.entry(Row { matrix, row }).or_insert(row)).collect()
+}
+
 /// A row of a matrix as a key, with −0 equal to 0.
-pub(crate) struct Row<'a> {
-    pub(crate) matrix: MatRef<'a, f64>,
-    pub(crate) row: usize,
+struct Row<'a> {
+    matrix: MatRef<'a, f64>,
+    row: usize,
 }
 
 impl Row<'_> {

@@ -1,10 +1,9 @@
-use std::collections::HashMap;
 use std::fmt;
 
 use qntk_kernel::MatRef;
 use serde::{Deserialize, Serialize};
 
-use crate::repeats::Row;
+use crate::repeats::first_equal_rows;
 
 /// A reason to doubt a prediction. It prints as a sentence that names the way out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,9 +46,8 @@ pub enum Warning {
 impl Warning {
     /// [`Warning::ConflictingRows`] if equal rows of `inputs` have different rows of `labels`.
     pub fn conflicting_rows(inputs: MatRef<'_, f64>, labels: MatRef<'_, f64>) -> Option<Self> {
-        let mut seen = HashMap::new();
-        let mut conflicts = (0..inputs.nrows().min(labels.nrows())).filter_map(|row| {
-            let first = *seen.entry(Row { matrix: inputs, row }).or_insert(row);
+        let firsts = first_equal_rows(inputs).into_iter().zip(0..labels.nrows());
+        let mut conflicts = firsts.filter_map(|(first, row)| {
             (labels.row(first) != labels.row(row)).then_some([first, row])
         });
         let rows = conflicts.next()?;

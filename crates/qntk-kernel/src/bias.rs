@@ -50,6 +50,13 @@ impl<'a> Biased<'a> {
     }
 }
 
+impl dyn Prior + '_ {
+    /// The prior without its bias, or itself if it has none.
+    pub fn without_bias(&self) -> &dyn Prior {
+        self.bias().map_or(self, Bias::rest)
+    }
+}
+
 impl<'a> Bias<'a> {
     /// The prior without the bias.
     pub fn rest(self) -> &'a dyn Prior {
@@ -73,8 +80,13 @@ impl<'a> Bias<'a> {
         })
     }
 
+    /// B on the training rows.
+    pub fn constants(self) -> Mat<f64> {
+        Mat::from_fn(self.rest.shape().0, self.outputs, |i, j| f64::from(i % self.outputs == j))
+    }
+
     /// BᵀB, which is a multiple of the identity: the number of training inputs.
-    pub(crate) fn eigenvalue(self) -> f64 {
+    pub fn eigenvalue(self) -> f64 {
         (self.rest.shape().0 / self.outputs) as f64
     }
 }

@@ -87,7 +87,7 @@ impl Solve for ConjugateGradients {
         let (task, shift) = (job.task, flow::shift(job.task, NAME)?);
         let system = System::new(task.prior, &task.meter)?.on(Side::Features);
         let bias = task.prior.bias();
-        let rest = System::new(bias.map_or(task.prior, Bias::rest), &task.meter)?;
+        let rest = System::new(task.prior.without_bias(), &task.meter)?;
         let features = rest.features().filter(|features| !features.scales.is_empty());
         let features = features.ok_or(NAME.unsuited("a kernel with features"))?;
         let sketch = Sketch::new(features, Self::sketch_rows(job, features).0, shift, &task.meter)?;
@@ -167,10 +167,8 @@ struct Biases {
 
 impl Biases {
     fn new(bias: Bias<'_>, features: &Weighted<'_>, shift: f64) -> Result<Self> {
-        let (rows, outputs) = (features.train.rows(), bias.outputs());
-        let constants = Mat::from_fn(rows, outputs, |i, j| f64::from(i % outputs == j));
-        let border = features.moments(constants.as_ref())?;
-        Ok(Self { border, corner: (rows / outputs) as f64 + shift })
+        let border = features.moments(bias.constants().as_ref())?;
+        Ok(Self { border, corner: bias.eigenvalue() + shift })
     }
 }
 

@@ -80,9 +80,7 @@ impl<'a> System<'a> {
             prior.features().map(|features| Weighted::new(features, train, test, meter)).transpose()
         };
         let biased = |bias: Bias<'a>| {
-            let outputs = bias.outputs();
-            let constants = Mat::from_fn(train, outputs, |i, j| f64::from(i % outputs == j));
-            let reflections = Reflections::onto_last(constants);
+            let reflections = Reflections::onto_last(bias.constants());
             Result::Ok(BiasedRows { bias, features: weighted(bias.rest())?, reflections })
         };
         let biased = prior.bias().filter(|_| train > 0).map(biased).transpose()?;
@@ -173,7 +171,7 @@ impl<'a> System<'a> {
             check_size(size, size)?;
         }
         let Some(features) = self.features() else {
-            let matrix = self.without_bias().train()?;
+            let matrix = self.prior.without_bias().train()?;
             Error::check_shape("rows of the training block", size, matrix.nrows())?;
             check_gram(matrix.as_ref())?;
             return Ok(matrix);
@@ -302,10 +300,6 @@ impl<'a> System<'a> {
         self.biased.as_ref().filter(|_| self.side == Side::Rows)
     }
 
-    fn without_bias(&self) -> &'a dyn Prior {
-        self.prior.bias().map_or(self.prior, Bias::rest)
-    }
-
     /// The shortcut of the features, if M is K.
     fn shortcut(&self) -> Option<&'a dyn Shortcut> {
         self.features().filter(|_| self.side == Side::Rows)?.features.shortcut()
@@ -332,7 +326,7 @@ impl<'a> System<'a> {
     }
 
     fn new_cross(&self) -> Result<Mat<f64>> {
-        let ((train, test), cross) = (self.prior.shape(), self.without_bias().cross()?);
+        let ((train, test), cross) = (self.prior.shape(), self.prior.without_bias().cross()?);
         Error::check_shape("rows of the test block", test, cross.nrows())?;
         Error::check_shape("columns of the test block", train, cross.ncols())?;
         Ok(cross)

@@ -104,13 +104,12 @@ fn choose(
 }
 
 fn part_of<'a>(group: &'a Group<'_>, inputs: &[usize]) -> Result<Group<'a>> {
-    let (coupled, bias) = (group.coupled, group.prior.bias());
-    let whole = bias.map_or(&*group.prior, |bias| bias.rest());
+    let (coupled, whole) = (group.coupled, group.prior.without_bias());
     let rows =
         Vec::from_iter(inputs.iter().flat_map(|input| input * coupled..(input + 1) * coupled));
     let mean = rows.iter().map(|&row| whole.mean()[row]).collect();
     let mut prior: Box<dyn Prior + 'a> = Box::new(Part { whole, rows, mean });
-    if bias.is_some() {
+    if group.prior.bias().is_some() {
         prior = Box::new(Biased::new(prior, coupled)?);
     }
     Ok(Group { columns: group.columns.clone(), coupled, prior })

@@ -74,7 +74,7 @@ impl Start<'_> {
     fn squared_move(&self, groups: &[Group<'_>]) -> Result<f64> {
         let mut sum = 0.0;
         for group in groups {
-            let prior = group.prior.bias().map_or(&*group.prior, |bias| bias.rest());
+            let prior = group.prior.without_bias();
             let (system, pull) =
                 (System::new(prior, self.meter)?.on(Side::Rows), group.gather(self.pull));
             let squares: f64 = match system.features() {
