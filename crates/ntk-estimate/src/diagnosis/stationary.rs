@@ -21,9 +21,11 @@ pub(super) fn statuses(
     own: usize,
 ) -> Result<Vec<Status>, Error> {
     let mut all = status(variances);
-    // A derivative that is zero on an open set is zero everywhere, but one point proves nothing.
-    let is_unproven = problem.laws.iter().any(|law| law.is_point()) && all.contains(&Status::Dead);
     let starts_flat = !problem.starts_uniform() && is_flat(problem, variances, own);
+    // A derivative that is zero on an open set is zero everywhere. But one point proves nothing, and
+    // close to a stationary point a zero may be an underflow.
+    let has_point = problem.laws.iter().any(|law| law.is_point());
+    let is_unproven = (has_point || starts_flat) && all.contains(&Status::Dead);
     if !is_unproven && !starts_flat {
         return Ok(all);
     }

@@ -79,6 +79,15 @@ fn a_stationary_start_is_told_from_a_dead_parameter_and_from_a_plateau() {
 }
 
 #[test]
+fn a_gradient_that_underflows_near_a_stationary_point_is_not_dead() {
+    let model = read("input float a; qubit q; ry(t) q; rz(a) q;", "Z0").unwrap();
+    for init in ["normal:1e-200", "normal:0.001"] {
+        let report = inspect(&starting(&model, Method::Auto, init));
+        assert_eq!(report.status, [Status::Stationary, Status::Dead], "{init}");
+    }
+}
+
+#[test]
 fn the_weights_of_a_readout_do_not_hide_a_stationary_start() {
     let model = read("input float a; qubit[2] q; ry(t) q[0]; ry(a) q[1];", "Z0 + Z1").unwrap();
     let report = inspect(&starting(&model.with_readout(true), Method::Auto, "normal:0.001"));
