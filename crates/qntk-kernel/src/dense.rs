@@ -129,7 +129,7 @@ pub fn add_symmetric_product(
     check_product(sum, a, b)?;
     Error::check_shape("columns of a symmetric product", sum.nrows(), sum.ncols())?;
     add_lower_product(sum.as_mut(), a, b);
-    mirror(sum);
+    mirror(sum.as_mut());
     Ok(())
 }
 
@@ -187,8 +187,8 @@ fn for_each_tile(matrix: MatMut<'_, f64>, work: impl Fn(usize, usize, MatMut<'_,
     });
 }
 
-/// Copies the lower triangle to the upper one, in strips that stay in cache.
-pub(crate) fn mirror(matrix: &mut Mat<f64>) {
+/// Copies the lower triangle of a square matrix to the upper one, in strips that stay in cache.
+pub fn mirror(mut matrix: MatMut<'_, f64>) {
     const STRIP: usize = 32;
     let size = matrix.nrows();
     for first in (0..size).step_by(STRIP) {

@@ -51,7 +51,7 @@ impl Reflections {
             }
         }
         let mut whole = self.apply(half);
-        crate::dense::mirror(&mut whole);
+        crate::dense::mirror(whole.as_mut());
         whole
     }
 }

@@ -188,7 +188,7 @@ impl<'a> System<'a> {
             (Side::Rows, None) => features.lower_kernel()?,
             (Side::Features, _) => lower_gram(&features.train, &features.scales)?,
         };
-        mirror(&mut matrix);
+        mirror(matrix.as_mut());
         check_finite("the Gram matrix", matrix.as_ref())?;
         Ok(matrix)
     }

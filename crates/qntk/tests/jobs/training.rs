@@ -39,7 +39,7 @@ fn square_loss(theta: &[f64]) -> f64 {
     ROWS.iter().zip(VALUES).map(|(&x, label)| (dense(theta, x) - label).powi(2) / 2.0).sum()
 }
 
-/// Of two networks, whose parameters stand one after the other.
+/// Of one network for each class, whose parameters stand one after the other.
 fn cross_entropy(theta: &[f64]) -> f64 {
     let of_row = |(&x, class): (&[f64; 2], usize)| {
         let outputs = Vec::from_iter(theta.chunks(3).map(|network| dense(network, x)));

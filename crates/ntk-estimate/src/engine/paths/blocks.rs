@@ -92,24 +92,15 @@ pub(super) fn sum<const N: usize>(
         }
         if tile.on_diagonal() {
             let side = tile.rows.len();
-            whole
-                .iter_mut()
-                .for_each(|whole| mirror(whole.submatrix_mut(corner.0, corner.1, side, side)));
+            whole.iter_mut().for_each(|whole| {
+                dense::mirror(whole.submatrix_mut(corner.0, corner.1, side, side))
+            });
         }
     }
     if symmetric {
-        whole.iter_mut().for_each(|whole| mirror(whole.as_mut()));
+        whole.iter_mut().for_each(|whole| dense::mirror(whole.as_mut()));
     }
     Ok(whole)
-}
-
-/// Copies the lower triangle onto the upper.
-fn mirror(mut matrix: qntk_kernel::faer::MatMut<'_, f64>) {
-    for column in 1..matrix.ncols() {
-        for row in 0..column {
-            matrix[(row, column)] = matrix[(column, row)];
-        }
-    }
 }
 
 /// A number for each row, which `fill` computes for a strip of rows at a time.
