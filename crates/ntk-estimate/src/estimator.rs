@@ -5,12 +5,14 @@ use clifford_sim::sliced::Simd;
 use qnn_circuit::Model;
 use qntk_kernel::{Kernel, Mat, MatRef, Prior, dense};
 
+use crate::job::Task;
 use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
 use crate::progress::Monitor;
 use crate::run::recipe;
 use crate::{
-    Budget, Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, Stage, diagnosis, job,
+    Budget, Checkpoint, Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, Stage,
+    diagnosis, job,
 };
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
@@ -20,12 +22,6 @@ use crate::{
 pub struct Estimator {
     model: Arc<Model>,
     setup: Setup,
-}
-
-/// What the engines are given for a model at some inputs.
-enum Task {
-    Plain(Box<Problem>),
-    Outputs(Box<Outputs>),
 }
 
 impl Estimator {
@@ -110,23 +106,68 @@ impl Estimator {
     /// If the settings or inputs are bad, the method does not suit the circuit, or the work would
     /// pass a limit.
     pub fn estimate(&self, inputs: MatRef<'_, f64>) -> Result<Estimate, Error> {
-        match self.task(inputs)? {
-            Task::Plain(problem) => job::estimate(*problem),
-            Task::Outputs(outputs) => outputs.estimate(),
-        }
+        self.estimate_from(inputs, None)
     }
 
-    /// Begins a sampling run that can be split and saved. [`Method::Auto`](crate::Method::Auto)
-    /// chooses among the methods that sample.
+    /// Begins a run of a fixed number of samples, or towards an epsilon, that can be split and saved.
+    /// [`Method::Auto`](crate::Method::Auto) chooses among the methods that sample.
     ///
     /// # Errors
-    /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method.
+    /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method or a precision.
     pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run, Error> {
-        let run = match self.task(inputs)? {
-            Task::Plain(problem) => Run::start(*problem),
-            Task::Outputs(outputs) => Run::start_outputs(*outputs),
-        };
-        Ok(run?.for_saving(recipe::of(&self.model, self.settings(), inputs)))
+        let task = self.task(inputs)?;
+        if self.settings().precision.is_some() {
+            let cause = "a shard, or a run by itself, cannot aim at a precision; give a number of \
+                         samples";
+            return Err(Error::Setting(cause.into()));
+        }
+        Ok(self.for_saving(task.start()?, inputs))
+    }
+
+    /// The part of an [`estimate`](Self::estimate) that can be split and saved, for
+    /// [`estimate_from`](Self::estimate_from) to go on from.
+    ///
+    /// Where the settings fix the samples, that is all of them. Where they [aim](Settings::aim) at
+    /// a precision, it is the first samples, since the rest has a budget of half a minute. There is
+    /// no run for a start with no spread, nor if those samples would take long and are not needed.
+    ///
+    /// # Errors
+    /// As [`estimate`](Self::estimate), and [`Error::Setting`] if the named method takes no samples.
+    pub fn first_run(&self, inputs: MatRef<'_, f64>) -> Result<Option<Run>, Error> {
+        Ok(self.task(inputs)?.first_run()?.map(|run| self.for_saving(run, inputs)))
+    }
+
+    /// The [`estimate`](Self::estimate), which does not take again the samples that a `checkpoint`
+    /// holds. If it samples, it does so by the checkpoint's method.
+    ///
+    /// ```
+    /// use ntk_estimate::qnn_circuit::{Model, ansatz, pauli::PauliSum};
+    /// use ntk_estimate::{Estimator, Method, Settings, qntk_kernel};
+    ///
+    /// let circuit = ansatz::brickwork(4, 2, ansatz::Encoding::Basis)?;
+    /// let settings = Settings::default().with_method(Method::Sample).with_precision(0.002);
+    /// let estimator = Estimator::new(Model::new(circuit, PauliSum::sum_z(4))?, settings);
+    /// let inputs = qntk_kernel::rows(&[0.0, 1.0, 1.0, 0.0], 4)?;
+    ///
+    /// let mut checkpoint = None;
+    /// if let Some(mut run) = estimator.first_run(inputs)? {
+    ///     while run.advance()? {}
+    ///     checkpoint = Some(run.checkpoint());
+    /// }
+    /// let estimate = estimator.estimate_from(inputs, checkpoint)?;
+    /// assert_eq!(estimate.matrices()?, estimator.estimate(inputs)?.matrices()?);
+    /// # Ok::<(), ntk_estimate::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`estimate`](Self::estimate) and [`Run::resume`].
+    pub fn estimate_from(
+        &self,
+        inputs: MatRef<'_, f64>,
+        checkpoint: Option<Checkpoint>,
+    ) -> Result<Estimate, Error> {
+        let (task, begun) = self.resumed(inputs, checkpoint)?;
+        task.estimate(begun)
     }
 
     /// Whether the network can be trained: its light cones, and each parameter's gradient variance.
@@ -162,21 +203,16 @@ impl Estimator {
     /// estimate, as long as the budget buys one.
     ///
     /// # Errors
-    /// Those of `solve` and of [`estimate`](Self::estimate).
+    /// Those of `solve` and of [`estimate_from`](Self::estimate_from).
     #[doc(hidden)]
     pub fn refining<T, E: From<Error>>(
         &self,
         inputs: MatRef<'_, f64>,
+        checkpoint: Option<Checkpoint>,
         solve: impl FnMut(Estimate) -> Result<(T, Option<f64>), E>,
     ) -> Result<T, E> {
-        match self.task(inputs)? {
-            Task::Plain(problem) => {
-                job::refining(&[*problem], |only| only[0].estimate.clone(), solve)
-            }
-            Task::Outputs(outputs) => {
-                job::refining(&outputs.problems, |groups| outputs.join(groups), solve)
-            }
-        }
+        let (task, begun) = self.resumed(inputs, checkpoint)?;
+        job::refining(&task, begun, solve)
     }
 
     /// Explicit features with ΦΦᵀ = K, for a circuit whose encoding comes first.
@@ -196,10 +232,26 @@ impl Estimator {
         FeatureMap::new(&self.setup, Arc::clone(&self.model), examples)
     }
 
+    fn for_saving(&self, run: Run, inputs: MatRef<'_, f64>) -> Run {
+        run.for_saving(recipe::of(&self.model, self.settings(), inputs))
+    }
+
+    /// The task, and its run if there is a checkpoint of that.
+    fn resumed(
+        &self,
+        inputs: MatRef<'_, f64>,
+        checkpoint: Option<Checkpoint>,
+    ) -> Result<(Task, Option<Run>), Error> {
+        let task = self.task(inputs)?;
+        let Some(checkpoint) = checkpoint else { return Ok((task, None)) };
+        let run = self.for_saving(task.start_to_first_look()?, inputs).resume(checkpoint)?;
+        Ok((task, Some(run.unsaved())))
+    }
+
     fn task(&self, inputs: MatRef<'_, f64>) -> Result<Task, Error> {
         self.settings().check(self.model.circuit().parameter_names())?;
         if !self.model.is_plain() {
-            return Ok(Task::Outputs(Box::new(Outputs::new(&self.model, &self.setup, inputs)?)));
+            return Ok(Task::Outputs(Arc::new(Outputs::new(&self.model, &self.setup, inputs)?)));
         }
         let entry = |row, column| inputs[(row, column)];
         let bound = self.model.bind_with(inputs.nrows(), inputs.ncols(), entry)?;

@@ -70,7 +70,7 @@ impl FeatureMap {
         }
         // The engines take these paths in place of compiling their own.
         problem.compiled(|| Ok(Paths::new(&problem.clifford()?, &everywhere)))?;
-        let solution = job::estimate(problem)?.solution;
+        let solution = job::finish(&problem)?.estimate.solution;
         let solution =
             (&*solution as &dyn Any).downcast_ref::<PathSolution>().ok_or_else(refuse)?;
         let merged = Merged { deviations: Vec::new(), ..solution.expansion.merge(0, &everywhere) };

@@ -95,12 +95,8 @@ impl Outputs {
         })
     }
 
-    pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
-        Ok(self.join(&job::finish_each(&self.problems)?))
-    }
-
     pub(crate) fn estimate_and_diagnose(&self) -> Result<(Estimate, Diagnosis), Error> {
-        let finished = job::finish_each(&self.problems)?;
+        let finished = job::finish_each(&self.problems, None)?;
         let estimate = self.join(&finished);
         let diagnosis = diagnosis::of_groups(self, &finished, estimate.method())?;
         Ok((estimate, diagnosis))

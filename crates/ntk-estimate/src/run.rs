@@ -17,7 +17,7 @@ use growth::Growth;
 use qnn_circuit::Bound;
 use sha2::{Digest, Sha256};
 use shard::{Ledger, Shard};
-use tally::Sampler;
+use tally::{Layout, Sampler, Tally};
 
 use crate::engine::gradients::saturation;
 use crate::engine::{Cost, Engine, Outcome, choice};
@@ -66,6 +66,7 @@ struct Pace {
 /// ```
 #[derive(Debug)]
 pub struct Run {
+    engine: &'static dyn Engine,
     sampler: Box<dyn Sampler>,
     contents: Contents,
     /// It is kept so that a checkpoint of another engine can be resumed.
@@ -86,21 +87,11 @@ pub struct Run {
 }
 
 impl Run {
-    pub(crate) fn start(problem: Problem) -> Result<Self, Error> {
-        Self::check_can_be_saved(problem.settings())?;
-        Self::by(choice::sampler(&problem)?, &problem)
+    pub(crate) fn start(problem: &Problem) -> Result<Self, Error> {
+        Self::by(choice::sampler(problem)?, problem)
     }
 
-    fn check_can_be_saved(settings: &Settings) -> Result<(), Error> {
-        if settings.precision.is_some() {
-            let cause =
-                "a run that is saved or split cannot aim at a precision; give a number of samples";
-            return Err(Error::Setting(cause.into()));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn by(engine: &dyn Engine, problem: &Problem) -> Result<Self, Error> {
+    pub(crate) fn by(engine: &'static dyn Engine, problem: &Problem) -> Result<Self, Error> {
         let (method, settings) = (engine.method(), problem.settings());
         let begin = || engine.begin(problem, Cost::within(settings.memory));
         let Some(Outcome::Sampling(sampler)) =
@@ -133,6 +124,7 @@ impl Run {
             tally: sampler.tally(problem)?,
         };
         Ok(Self {
+            engine,
             sampler,
             contents,
             bound: Arc::clone(&problem.bound),
@@ -152,6 +144,11 @@ impl Run {
     pub(crate) fn for_saving(mut self, recipe: Option<[u8; 32]>) -> Self {
         self.contents.recipe = recipe;
         Self { growth: self.growth.for_saving(), ..self }
+    }
+
+    /// This run as one that is saved no more, and so needs less memory.
+    pub(crate) fn unsaved(self) -> Self {
+        Self { growth: self.growth.unsaved(), ..self }
     }
 
     /// This run as the engine that wrote `stored` would begin it, if the settings allow that one.
@@ -207,7 +204,8 @@ impl Run {
     }
 
     /// Goes on from a checkpoint, in place of what the run holds. The settings may ask for more
-    /// samples than before. A run that is no shard also takes the samples of missing shards.
+    /// samples than before, and if they leave the number open, it is at least that of the
+    /// checkpoint's run. A run that is no shard also takes the samples of missing shards.
     ///
     /// Under [`Method::Auto`] the run goes on by the method that the checkpoint holds.
     ///
@@ -215,8 +213,8 @@ impl Run {
     /// [`Error::Mismatch`] if the checkpoint is of another run or shard, or has too many samples.
     pub fn resume(mut self, checkpoint: Checkpoint) -> Result<Self, Error> {
         self = self.like(&checkpoint.0)?;
-        let Contents { mut ledger, tally, .. } = checkpoint.0;
-        let furthest = ledger.present().map(|(_, end)| end).max().unwrap_or(0);
+        let Contents { mut ledger, tally, goal, .. } = checkpoint.0;
+        let furthest = ledger.furthest();
         match self.shard {
             Some(shard) => {
                 let present = ledger.present().map(|(index, _)| index);
@@ -231,6 +229,8 @@ impl Run {
         }
         if self.setup.settings.epsilon.is_some() {
             self.contents.goal = Look::first_from(ledger.width, furthest);
+        } else if self.setup.settings.aim().is_some() {
+            self.contents.goal = self.contents.goal.max(goal);
         }
         if furthest > self.contents.goal {
             return Err(Error::Mismatch(format!(
@@ -238,9 +238,14 @@ impl Run {
                 self.contents.goal
             )));
         }
+        self.hold(ledger, tally);
+        Ok(self)
+    }
+
+    /// Takes these samples in place of its own.
+    fn hold(&mut self, ledger: Ledger, tally: Box<dyn Tally>) {
         self.growth = self.growth.resumed(ledger.samples(), tally.growing_bytes());
         (self.contents.ledger, self.contents.tally, self.broken) = (ledger, tally, false);
-        Ok(self)
     }
 
     /// Samples for a moment, and says whether there is more to do.
@@ -328,10 +333,30 @@ impl Run {
         self.contents.goal = samples;
     }
 
-    /// Lowers the goal of a run that has not begun to what is sure to fit in so many `bytes`.
-    pub(crate) fn begin_within(&mut self, bytes: u64) {
-        let Contents { goal, ledger, .. } = &mut self.contents;
-        *goal = precision::first_look(*goal, ledger.width, self.cost, bytes);
+    /// Sets the goal to the first look of a pursuit: what is sure to fit in the memory of each of its
+    /// `problems`, or the samples that it already holds if those are more.
+    pub(crate) fn begin_within(&mut self, problems: &[Problem]) -> Result<(), Error> {
+        let Layout { stripe, default_samples: mut goal } = self.sampler.layout();
+        for problem in problems {
+            let (each, bytes) = (self.engine.cost(problem)?, problem.budget().left());
+            goal = precision::first_look(goal, stripe, each, bytes);
+        }
+        self.set_goal(goal.max(self.contents.ledger.furthest()));
+        Ok(())
+    }
+
+    pub(crate) fn engine(&self) -> &'static dyn Engine {
+        self.engine
+    }
+
+    /// About what it takes from its first sample to its goal.
+    pub(crate) fn operations(&self) -> f64 {
+        self.contents.goal as f64 * self.cost.operations
+    }
+
+    /// The samples that the whole run is to have, as far as is known.
+    pub fn goal(&self) -> u64 {
+        self.contents.goal
     }
 
     /// The estimate from the samples so far.

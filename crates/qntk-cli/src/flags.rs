@@ -154,7 +154,7 @@ pub(crate) struct CheckpointFlags {
     #[arg(long, value_name = "FILE")]
     pub(crate) checkpoint: Option<PathBuf>,
     /// Take only part I (from 0) of N of the samples, for `qntk merge` to join
-    #[arg(long, value_name = "I/N", requires = "checkpoint", conflicts_with = "epsilon")]
+    #[arg(long, value_name = "I/N", requires = "checkpoint", conflicts_with_all = ["epsilon", "precision"])]
     pub(crate) shard: Option<Shard>,
 }
 

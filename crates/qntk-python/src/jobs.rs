@@ -1,6 +1,6 @@
 //! The jobs of the crate `qntk`, and the shards of a run.
 //!
-//! A job that is given a `checkpoint` reads its estimate from that run.
+//! A job that is given a `checkpoint` goes on from its samples.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 use qntk::ntk_estimate::{Checkpoint, Shard};
-use qntk::{Estimate, Estimator, KernelReport, Outcome, PredictJob, PredictOptions, Split};
+use qntk::{Estimator, Outcome, PredictJob, PredictOptions, Split};
 
 use crate::arrays::{Labels, Matrix};
 use crate::model::Model;
@@ -34,8 +34,8 @@ fn estimate<T: Send + 'static>(
     })
 }
 
-fn read(checkpoint: &[u8]) -> qntk::Result<Estimate> {
-    Ok(Checkpoint::from_bytes(checkpoint)?.estimate()?)
+fn read(checkpoint: Option<PyBackedBytes>) -> qntk::Result<Option<Checkpoint>> {
+    Ok(checkpoint.map(|bytes| Checkpoint::from_bytes(&bytes)).transpose()?)
 }
 
 #[pyfunction]
@@ -47,17 +47,8 @@ pub(crate) fn kernel(
     checkpoint: Option<PyBackedBytes>,
 ) -> PyResult<Report> {
     estimate(model, settings, move |estimator, _| {
-        Report::of_kernel(match (checkpoint, &y) {
-            (None, _) => qntk::kernel(estimator, x.0.as_ref(), y.as_ref().map(|y| y.0.as_ref()))?,
-            (Some(bytes), y) => {
-                let first_rows = y.as_ref().map(|_| x.0.nrows());
-                let estimate = read(&bytes)?;
-                let mut report =
-                    KernelReport::within(&estimate, first_rows, &estimator.allowance())?;
-                report.add_doubts(&estimate, estimator.settings())?;
-                report
-            }
-        })
+        let (x, y) = (x.0.as_ref(), y.as_ref().map(|y| y.0.as_ref()));
+        Report::of_kernel(qntk::kernel_from(estimator, x, y, read(checkpoint)?)?)
     })
 }
 
@@ -126,9 +117,8 @@ pub(crate) fn predict(
     checkpoint: Option<PyBackedBytes>,
 ) -> PyResult<Vec<(Report, Option<Vec<u8>>)>> {
     estimate(model, settings, move |estimator, settings| {
-        let estimate = checkpoint.map(|bytes| read(&bytes)).transpose()?;
         let outcomes = predictions.with_job(estimator, settings, |job, options| {
-            job.with_estimate(estimate).run_each(options)
+            job.run_from(read(checkpoint)?, options)
         })?;
         let convert = |Outcome { prediction, predictor, .. }| {
             Ok((
@@ -228,6 +218,18 @@ pub(crate) fn audit_features(
     })
 }
 
+/// The samples that shards are to share, if the job has a use for any.
+#[pyfunction]
+pub(crate) fn first_samples(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    inputs: Matrix,
+) -> PyResult<Option<u64>> {
+    estimate(model, settings, move |estimator, _| {
+        Ok(estimator.first_run(inputs.0.as_ref())?.map(|run| run.goal()))
+    })
+}
+
 /// The checkpoint of one finished shard.
 #[pyfunction]
 pub(crate) fn shard(
@@ -244,7 +246,8 @@ pub(crate) fn shard(
     })
 }
 
-/// The checkpoint of a whole run, which goes on from any that was `saved`. `save` gets it now and then.
+/// The checkpoint of a job's first run, if it has one. It goes on from any that was `saved`, and
+/// `save` gets it now and then.
 #[pyfunction]
 pub(crate) fn resume(
     model: &Bound<'_, Model>,
@@ -252,11 +255,11 @@ pub(crate) fn resume(
     inputs: Matrix,
     saved: Option<PyBackedBytes>,
     save: Py<PyAny>,
-) -> PyResult<Vec<u8>> {
+) -> PyResult<Option<Vec<u8>>> {
     estimate(model, settings, move |estimator, _| {
-        let mut run = estimator.start(inputs.0.as_ref())?;
-        if let Some(saved) = saved {
-            run = run.resume(Checkpoint::from_bytes(&saved)?)?;
+        let Some(mut run) = estimator.first_run(inputs.0.as_ref())? else { return Ok(Ok(None)) };
+        if let Some(saved) = read(saved)? {
+            run = run.resume(saved)?;
         }
         let mut due = Instant::now();
         loop {
@@ -269,7 +272,7 @@ pub(crate) fn resume(
             let outcome =
                 Python::attach(|py| save.call1(py, (PyBytes::new(py, &bytes),)).map(drop));
             if outcome.is_err() || !more {
-                return Ok(outcome.map(|()| bytes));
+                return Ok(outcome.map(|()| Some(bytes)));
             }
             due = Instant::now() + SAVE_INTERVAL.max(WORK_PER_SAVE * began.elapsed());
         }

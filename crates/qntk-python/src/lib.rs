@@ -26,8 +26,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::jobs::{
-        audit_circuit, audit_features, check_kernel, check_prediction, inspect, kernel, merge,
-        predict, resume, shard, train,
+        audit_circuit, audit_features, check_kernel, check_prediction, first_samples, inspect,
+        kernel, merge, predict, resume, shard, train,
     };
     #[pymodule_export]
     use crate::lock::Lock;

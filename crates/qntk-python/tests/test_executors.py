@@ -30,8 +30,9 @@ def test_threads_give_the_same_bits(small, method, samples, shards):
 def test_processes_give_the_same_bits_and_errors(small):
     model, X = small
     with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context("spawn")) as executor:
-        split = qntk.kernel(model, X=X, executor=executor)
-        assert_equal(vars(split), vars(qntk.kernel(model, X=X, method="sample")))
+        for method in "auto", "sample":
+            split = qntk.kernel(model, X=X, method=method, executor=executor)
+            assert_equal(vars(split), vars(qntk.kernel(model, X=X, method=method)))
         with pytest.raises(qntk.Error, match="takes no samples"):
             qntk.kernel(model, X=X, executor=executor, method="exact")
         with pytest.raises(qntk.Error, match="give a number of samples"):

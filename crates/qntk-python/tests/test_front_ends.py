@@ -126,12 +126,11 @@ def test_each_kind_of_warning_comes_from_all(
         warnings.simplefilter("always")
         assert_same(predict(), expected)
     assert [each.message.kind for each in raised] == [each["kind"] for each in expected["warnings"]]
-    if "samples" in options:
-        saved = options | classify | {"checkpoint": "first.run"}
-        assert command_line(binary, tmp_path, circuit, observable, *tables, saved) == expected
-        assert_same(predict(checkpoint=tmp_path / "second.run"), expected)
-        with ThreadPoolExecutor(2) as executor:
-            assert_same(predict(executor=executor, shards=3), expected)
+    saved = options | classify | {"checkpoint": "first.run"}
+    assert command_line(binary, tmp_path, circuit, observable, *tables, saved) == expected
+    assert_same(predict(checkpoint=tmp_path / "second.run"), expected)
+    with ThreadPoolExecutor(2) as executor:
+        assert_same(predict(executor=executor, shards=3), expected)
 
     if "baselines" in options:
         return
@@ -142,19 +141,40 @@ def test_each_kind_of_warning_comes_from_all(
     assert_same(estimator.fit(rows, labels).report_, alone | {"class": alone["class_"]}, ["class_"])
 
 
-def test_a_saved_run_says_that_it_missed_the_precision(binary, tmp_path):
-    model = wide(10, 3)
-    circuit, rows, labels = model["circuit"], model["rows"], model["labels"]
-    expected = command_line(
-        binary, tmp_path, circuit, "parity", rows, labels, None, {"checkpoint": "a"}
-    )
-    assert "precision-not-reached" in [warning["kind"] for warning in expected["warnings"]]
-    test = rows[:3] + 0.1
-    assert_same(
-        qntk.predict(circuit, "parity", rows, labels, test, checkpoint=tmp_path / "b"), expected
-    )
-    kernel = qntk.kernel(circuit, "parity", rows, checkpoint=tmp_path / "c")
-    assert [warning["kind"] for warning in kernel.warnings] == ["precision-not-reached"]
+@pytest.mark.parametrize("options", [{}, {"bias": True}, {"precision": 0.03}])
+def test_saved_and_split_runs_go_on_to_the_precision(binary, tmp_path, options):
+    options = options | {"init": "uniform:0:3", "ridge": 0}
+    deep = qntk.ansatz("brickwork", qubits=4, depth=3, encoding="angle")
+    rows, labels = X[:12], Y[:12]
+
+    def predict(**more):
+        return qntk.predict(deep, "sum-z", rows, labels, rows[:3] + 0.1, **options, **more)
+
+    def by_command(**more):
+        return command_line(binary, tmp_path, deep, "sum-z", rows, labels, None, options | more)
+
+    expected = by_command()
+    assert expected["samples"] > 256
+    for _ in "begun", "resumed":
+        assert by_command(checkpoint="run") == expected
+    assert_same(predict(checkpoint=tmp_path / "run"), expected)
+    with ThreadPoolExecutor(2) as executor:
+        assert_same(predict(executor=executor, shards=3), expected)
+
+
+def test_one_point_is_evaluated_once_by_all(tmp_path):
+    options = {"init": "normal:0", "centre": [0.4]}
+    plain = qntk.kernel(WAVE, "Z0", X[:1], **options)
+    assert_allclose(plain.ntk, np.sin(X[:1, :1] + 0.4) ** 2)
+    assert (plain.samples, plain.stderr.max()) == (0, 0)
+    with pytest.warns(qntk.QntkWarning, match="needs no samples"):
+        saved = qntk.kernel(WAVE, "Z0", X[:1], checkpoint=tmp_path / "run", **options)
+    assert as_json(saved) == as_json(plain)
+    assert not list(tmp_path.iterdir())
+    # It would refuse any task.
+    executor = ThreadPoolExecutor()
+    executor.shutdown()
+    assert as_json(qntk.kernel(WAVE, "Z0", X[:1], executor=executor, **options)) == as_json(plain)
 
 
 def test_noisy_labels_need_no_setting():

@@ -2,7 +2,7 @@ mod outline;
 
 use std::ops::Range;
 
-use ntk_estimate::{Allowance, Budget, Tile};
+use ntk_estimate::{Allowance, Budget, Checkpoint, Tile};
 pub use outline::KernelOutline;
 use serde::Serialize;
 
@@ -28,12 +28,26 @@ pub fn kernel(
     x: MatRef<'_, f64>,
     y: Option<MatRef<'_, f64>>,
 ) -> Result<KernelReport> {
+    kernel_from(estimator, x, y, None)
+}
+
+/// The same, going on from a `checkpoint` of the [first run](Estimator::first_run) on x, or on
+/// [`stack`]`(x, y)`.
+///
+/// # Errors
+/// As [`kernel`], and if the checkpoint is of another run.
+pub fn kernel_from(
+    estimator: &Estimator,
+    x: MatRef<'_, f64>,
+    y: Option<MatRef<'_, f64>>,
+    checkpoint: Option<Checkpoint>,
+) -> Result<KernelReport> {
     let allowance = estimator.allowance();
     let outputs = estimator.model().outputs();
     allowance.beside_whole(x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
     let estimate = match y {
-        None => estimator.estimate(x)?,
-        Some(y) => estimator.estimate(stack(x, y)?.as_ref())?,
+        None => estimator.estimate_from(x, checkpoint)?,
+        Some(y) => estimator.estimate_from(stack(x, y)?.as_ref(), checkpoint)?,
     };
     let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), &allowance)?;
     report.add_doubts(&estimate, estimator.settings())?;
@@ -157,8 +171,7 @@ impl KernelReport {
     ///
     /// # Errors
     /// As those, and if the matrices do not fit in the budget.
-    #[doc(hidden)]
-    pub fn within(
+    pub(crate) fn within(
         estimate: &Estimate,
         first_rows: Option<usize>,
         allowance: &Allowance,

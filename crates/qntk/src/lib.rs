@@ -59,7 +59,7 @@ pub use gp_mean::{self, Ridge, Solver, Training};
 pub use inspect::{InspectReport, SampleCounts, inspect};
 #[doc(hidden)]
 pub use kernel::KernelOutline;
-pub use kernel::{GuaranteeReport, KernelReport, kernel};
+pub use kernel::{GuaranteeReport, KernelReport, kernel, kernel_from};
 pub use labels::Labels;
 pub use matrix::stack;
 pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};

@@ -41,6 +41,12 @@ pub(crate) fn solve(problem: &Problem) -> Result<Option<Solved>, Error> {
     }
 }
 
+/// Whether [`solve`] gives the result. Only sums of words must try before they know.
+pub(crate) fn is_solvable(problem: &Problem) -> Result<bool, Error> {
+    Ok(OnePoint.suits(problem).is_ok() && allows(&Statevector, problem)
+        || solve(problem)?.is_some())
+}
+
 impl Engine for OnePoint {
     fn method(&self) -> Method {
         Method::Exact
@@ -137,8 +143,8 @@ impl Solution for Jacobian {
         let (zeros, is_symmetric) = (Matrices::zeros(rows.len(), columns.len())?, rows == columns);
         let [left, right] = [rows, columns].map(|rows| self.slopes.get(rows, ..));
         let mut ntk = dense::product(left, right.transpose())?;
-        for row in (0..ntk.nrows()).filter(|_| is_symmetric) {
-            (0..row).for_each(|column| ntk[(column, row)] = ntk[(row, column)]);
+        if is_symmetric {
+            dense::mirror(ntk.as_mut());
         }
         Ok(Matrices { ntk, ..zeros })
     }

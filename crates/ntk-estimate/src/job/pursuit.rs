@@ -57,7 +57,6 @@ impl Finished {
 
 /// A sampler's run, and where it stands.
 struct Sampling {
-    engine: &'static dyn Engine,
     run: Run,
     standing: Standing,
 }
@@ -72,11 +71,18 @@ pub(super) struct Pursuit<'a> {
     failure: Option<Error>,
     /// A chain that has settled, but whose matrices seemed to take too long at the time.
     unread: Option<Arc<Kernel>>,
+    /// The first samples, if they were taken elsewhere.
+    begun: Option<Run>,
 }
 
 impl<'a> Pursuit<'a> {
     pub(super) fn new(problem: &'a Problem, target: f64, spent: f64) -> Self {
-        Self { problem, target, spent, best: None, failure: None, unread: None }
+        Self { problem, target, spent, best: None, failure: None, unread: None, begun: None }
+    }
+
+    /// If it comes to sampling, it takes this run further, and begins none of its own.
+    pub(super) fn going_on_from(self, begun: Option<Run>) -> Self {
+        Self { begun, ..self }
     }
 
     pub(super) fn finish(mut self) -> Result<Finished, Error> {
@@ -102,13 +108,14 @@ impl<'a> Pursuit<'a> {
         }
     }
 
-    fn by_any_method(&mut self) -> Result<(), Error> {
+    /// Tries what `auto` tries before it samples, and says whether it ends with that.
+    pub(super) fn needs_no_samples(&mut self) -> Result<bool, Error> {
         let problem = self.problem;
         let has_chain = choice::suits(&Chain, problem).is_ok();
         if has_chain && problem.bound.facts().projectors.is_some() {
             self.chain(BUDGET, f64::INFINITY)?;
             if self.best.is_some() || choice::sampler(problem).is_err() {
-                return Ok(());
+                return Ok(true);
             }
         }
         // Long cones cost the other engines the square of the qubits before they even start.
@@ -117,18 +124,26 @@ impl<'a> Pursuit<'a> {
             self.chain(BUDGET / 2.0, BUDGET)?;
         }
         if self.is_done() || self.exact()? {
-            return Ok(());
+            return Ok(true);
         }
 
         let least_reading = READING * (problem.bound.rows().pow(2) * problem.bound.qubits()) as f64;
         if has_chain && !chain_first && least_reading < QUICK {
             // A chain that is cut short here may still settle in its longer try.
             if self.chain(QUICK, QUICK)? {
-                return Ok(());
+                return Ok(true);
             }
             self.best = None;
         }
+        Ok(false)
+    }
 
+    fn by_any_method(&mut self) -> Result<(), Error> {
+        if self.needs_no_samples()? {
+            return Ok(());
+        }
+        let problem = self.problem;
+        let has_chain = choice::suits(&Chain, problem).is_ok();
         let sampling = self.begin_sampling(choice::sampler(problem)?)?;
         let is_blind = sampling.standing.error >= BLIND;
         let needed = if is_blind { f64::INFINITY } else { sampling.standing.needed(self.target) };
@@ -138,7 +153,7 @@ impl<'a> Pursuit<'a> {
         }
         if has_chain && !self.is_done() && needed > QUICK {
             let reading = if is_blind { f64::INFINITY } else { needed.min(self.left()) };
-            if !chain_first {
+            if !problem.bound.has_long_cones() {
                 self.chain(needed.min(BRIEF), reading)?;
             }
             if !self.is_done() && needed > self.left() {
@@ -243,15 +258,16 @@ impl<'a> Pursuit<'a> {
     }
 
     fn begin_sampling(&mut self, engine: &'static dyn Engine) -> Result<Sampling, Error> {
-        let mut run = Run::by(engine, self.problem)?;
-        run.begin_within(self.budget().bytes);
-        let standing = self.look(engine, &mut run)?;
+        let mut run = self.begun.take().map_or_else(|| Run::by(engine, self.problem), Ok)?;
+        run.begin_within(std::slice::from_ref(self.problem))?;
+        let standing = self.look(&mut run)?;
         self.spent += standing.spent();
-        Ok(Sampling { engine, run, standing })
+        Ok(Sampling { run, standing })
     }
 
     /// Takes a run to its goal.
-    fn look(&mut self, engine: &'static dyn Engine, run: &mut Run) -> Result<Standing, Error> {
+    fn look(&mut self, run: &mut Run) -> Result<Standing, Error> {
+        let engine = run.engine();
         while run.advance()? {}
         // There is no room for the last look's estimate beside the one that replaces it.
         self.best.take_if(|best| best.0.engine.method() == engine.method());
@@ -265,10 +281,7 @@ impl<'a> Pursuit<'a> {
         Ok(standing)
     }
 
-    fn sample_on(
-        &mut self,
-        Sampling { engine, mut run, mut standing }: Sampling,
-    ) -> Result<(), Error> {
+    fn sample_on(&mut self, Sampling { mut run, mut standing }: Sampling) -> Result<(), Error> {
         let first = standing.samples;
         while !self.is_done()
             && (standing.error < BLIND
@@ -284,7 +297,7 @@ impl<'a> Pursuit<'a> {
             }
             run.set_goal(goal);
             let before = standing.spent();
-            standing = match self.look(engine, &mut run) {
+            standing = match self.look(&mut run) {
                 Err(Error::Memory { .. }) => break,
                 standing => standing?,
             };

@@ -40,6 +40,11 @@ impl Growth {
         Self { overhead: WHILE_SAVING, ..self }
     }
 
+    /// The same for a tally that is saved no more.
+    pub(super) fn unsaved(self) -> Self {
+        Self { bytes: (self.bytes as f64 / self.overhead) as u64, overhead: 1.0, ..self }
+    }
+
     /// The same for a tally that already holds so many `samples` and `bytes`.
     pub(super) fn resumed(self, samples: u64, bytes: u64) -> Self {
         Self { samples, bytes: (self.overhead * bytes as f64) as u64, ..self }
@@ -61,7 +66,8 @@ impl Growth {
         let fitting =
             (self.samples > 0 && self.bytes <= self.budget.left()).then_some(self.samples);
         if samples > self.samples {
-            self.bytes_a_sample = (bytes - self.bytes) as f64 / (samples - self.samples) as f64;
+            let grown = bytes.saturating_sub(self.bytes);
+            self.bytes_a_sample = grown as f64 / (samples - self.samples) as f64;
         }
         (self.samples, self.bytes) = (samples, bytes);
         let at_goal = bytes + (self.bytes_a_sample * goal.saturating_sub(samples) as f64) as u64;

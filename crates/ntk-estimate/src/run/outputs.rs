@@ -1,5 +1,6 @@
 //! One run for all groups of outputs.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -16,13 +17,11 @@ use crate::{Error, Method};
 impl Run {
     /// The groups share a ledger, so one engine takes them all: the first that one of them would
     /// choose and that suits the others.
-    pub(crate) fn start_outputs(outputs: Outputs) -> Result<Self, Error> {
-        Self::check_can_be_saved(&outputs.setup.settings)?;
-        let outputs = Arc::new(outputs);
+    pub(crate) fn start_outputs(outputs: &Arc<Outputs>) -> Result<Self, Error> {
         for problem in &outputs.problems {
             let engine = choice::sampler(problem)?;
-            if suits_all(engine, &outputs) {
-                return Self::of_outputs(engine, &outputs);
+            if suits_all(engine, outputs) {
+                return Self::of_outputs(engine, outputs);
             }
         }
         let cause =
@@ -41,7 +40,7 @@ impl Run {
             .filter_map(|engine| Self::of_outputs(engine, outputs).ok())
     }
 
-    fn of_outputs(engine: &dyn Engine, outputs: &Arc<Outputs>) -> Result<Self, Error> {
+    fn of_outputs(engine: &'static dyn Engine, outputs: &Arc<Outputs>) -> Result<Self, Error> {
         let mut whole = Self::by(engine, &outputs.problems[0])?;
         let mut hasher = Sha256::new_with_prefix(whole.contents.fingerprint);
         let (mut samplers, mut tallies) = (vec![whole.sampler], vec![whole.contents.tally]);
@@ -69,6 +68,35 @@ impl Run {
         whole.contents.header = outputs.header(engine.method());
         whole.contents.delta = whole.contents.delta.and(Some(outputs.setup.settings.delta));
         Ok(Self { setup: outputs.setup.clone(), outputs: Some(Arc::clone(outputs)), ..whole })
+    }
+
+    /// A run for each group, with that group's samples.
+    ///
+    /// A group that by itself would take another engine gets none, and so gives what it gives in a
+    /// plain job. But if all would, the run was begun under other settings, and its engine stays.
+    pub(crate) fn into_groups(self) -> Result<Vec<Option<Self>>, Error> {
+        let Some(outputs) = &self.outputs else {
+            return Ok(vec![Some(self)]);
+        };
+        let Contents { ledger, tally, .. } = self.contents;
+        let whole = (tally as Box<dyn Any>).downcast::<Tallies>();
+        let tallies = whole.expect("a run of outputs has a tally for each group").tallies;
+        let mut runs = Vec::new();
+        for (problem, tally) in outputs.problems.iter().zip(&tallies) {
+            runs.push(Self::start(problem).ok().filter(|own| {
+                own.engine.method() == self.engine.method() && own.contents.tally.matches(&**tally)
+            }));
+        }
+        if runs.iter().all(Option::is_none) {
+            let by_the_same_engine = |problem| Self::by(self.engine, problem).map(Some);
+            runs = outputs.problems.iter().map(by_the_same_engine).collect::<Result<_, _>>()?;
+        }
+        for (run, tally) in runs.iter_mut().zip(tallies) {
+            if let Some(run) = run {
+                run.hold(ledger.clone(), tally);
+            }
+        }
+        Ok(runs)
     }
 }
 

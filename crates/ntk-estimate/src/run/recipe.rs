@@ -28,8 +28,10 @@ pub(crate) fn of(model: &Model, settings: &Settings, inputs: MatRef<'_, f64>) ->
     }
     is_needed.then(|| {
         // A run may go on with other settings of these, and a checkpoint names its method itself.
-        let Settings { method, samples, epsilon, delta, memory, .. } = Settings::default();
-        let settings = Settings { method, samples, epsilon, delta, memory, ..settings.clone() };
+        let Settings { method, samples, precision, epsilon, delta, memory, .. } =
+            Settings::default();
+        let settings =
+            Settings { method, samples, precision, epsilon, delta, memory, ..settings.clone() };
         let mut hasher =
             Sha256::new_with_prefix(format!("{model:?};{settings:?};{:?};", inputs.shape()));
         let values = inputs.row_iter().flat_map(|row| row.iter());

@@ -113,6 +113,11 @@ impl Ledger {
         self.reached.iter().enumerate().filter_map(|(shard, end)| Some((shard, (*end)?)))
     }
 
+    /// All its samples have numbers below this.
+    pub(crate) fn furthest(&self) -> u64 {
+        self.present().map(|(_, end)| end).max().unwrap_or(0)
+    }
+
     pub(crate) fn samples(&self) -> u64 {
         self.present().map(|(shard, end)| self.share(shard, end)).sum()
     }

@@ -10,6 +10,7 @@ mod density;
 mod diagnosis;
 mod error_bars;
 mod features;
+mod first_run;
 mod formulas;
 mod methods;
 mod narrow;

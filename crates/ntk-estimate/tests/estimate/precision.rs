@@ -69,7 +69,7 @@ fn a_solve_that_asks_for_smaller_errors_gets_them_only_from_an_open_aim() {
             Ok::<_, ntk_estimate::Error>(((), (errors.len() == 1).then_some(2.0)))
         };
         Estimator::new(brickwork(24, 9, Encoding::Angle), settings)
-            .refining(angles(3, 24).as_ref(), solve)
+            .refining(angles(3, 24).as_ref(), None, solve)
             .unwrap();
         errors
     };

@@ -6,7 +6,7 @@ use qntk::columns::Role;
 
 use crate::flags::{CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, TableFlags};
 use crate::input::{Dataset, Network};
-use crate::job::{self, Job, Patience, Saving};
+use crate::job::{self, Job, Patience, Sampled, Saving};
 use crate::output::{Outputs, SpooledKernel};
 
 #[derive(Args)]
@@ -66,15 +66,11 @@ impl Kernel {
         )?;
         let both = y.map(|y| qntk::stack(x, y)).transpose()?;
         let inputs = both.as_ref().map_or(x, |both| both.as_ref());
-        let estimate = match saving {
-            None => job.run(|estimator| estimator.estimate(inputs))?,
-            Some(saving) => {
-                let checkpoint = job.sample(inputs, &saving)?;
-                if saving.is_the_result(&checkpoint, &outputs) {
-                    return saving.print_status(&checkpoint, &outputs);
-                }
-                job::estimate(checkpoint)?
-            }
+        let sampled = saving.map(|saving| job.sample(inputs, &saving, &outputs)).transpose()?;
+        let estimate = match sampled.unwrap_or(Sampled::Whole(None)) {
+            Sampled::Whole(saved) => job.run(|estimator| estimator.estimate_from(inputs, saved))?,
+            Sampled::Shard(estimate) => estimate,
+            Sampled::Reported => return Ok(()),
         };
         let mut kernel = SpooledKernel::new(&estimate, y.map(|_| x.nrows()), &outputs, &job.watch)?;
         job.run(|estimator| kernel.outline.report.add_doubts(&estimate, estimator.settings()))?;

@@ -13,7 +13,7 @@ use crate::flags::{
     self, CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, TableFlags, TrainFlags,
 };
 use crate::input::{Network, Tables};
-use crate::job::{self, Job, Patience, Saving};
+use crate::job::{self, Job, Patience, Sampled, Saving};
 use crate::output::Outputs;
 use crate::usage::Usage;
 
@@ -77,16 +77,16 @@ impl Predict {
         let split = tables.split()?;
 
         let job = Job::new(&network, tables.datasets(), flags, Patience::new(saving.is_some()))?;
-        let (mean_only, mut estimate) = (self.mean_only, None);
+        let (mean_only, mut checkpoint, mut estimate) = (self.mean_only, None, None);
         if let Some(saving) = saving {
             job.run(|estimator| {
                 PredictJob::new(estimator, split).with_mean_only(mean_only).check(&options)
             })?;
-            let checkpoint = job.sample(split.inputs()?.as_ref(), &saving)?;
-            if saving.is_the_result(&checkpoint, &outputs) {
-                return saving.print_status(&checkpoint, &outputs);
+            match job.sample(split.inputs()?.as_ref(), &saving, &outputs)? {
+                Sampled::Whole(saved) => checkpoint = saved,
+                Sampled::Shard(of_shard) => estimate = Some(of_shard),
+                Sampled::Reported => return Ok(()),
             }
-            estimate = Some(job::estimate(checkpoint)?);
         }
         let keep = |predictor: Option<Predictor>| {
             predictor.zip(save).map_or(Ok(()), |(predictor, file)| {
@@ -99,7 +99,8 @@ impl Predict {
         };
         let Outcome { prediction, predictor, .. } = job.run(|estimator| {
             let job = PredictJob::new(estimator, split).with_estimate(estimate);
-            job.with_mean_only(mean_only).with_predictor(self.save.is_some()).run(&options)
+            let job = job.with_mean_only(mean_only).with_predictor(self.save.is_some());
+            job.run_from(checkpoint, &[options]).map(|mut outcomes| outcomes.swap_remove(0))
         })?;
         let (kept, names) = (keep(predictor), tables.columns().label_names());
         kept.and(match prediction {

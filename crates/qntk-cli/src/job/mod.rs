@@ -53,14 +53,8 @@ impl Saving {
             .map(|file| Self { file, shard: flags.shard }))
     }
 
-    /// Whether the file is all that this run has to show: it is a shard, and either no result
-    /// was asked for or its share of the samples is empty.
-    pub(crate) fn is_the_result(&self, checkpoint: &Checkpoint, outputs: &Outputs) -> bool {
-        self.shard.is_some() && (outputs.is_summary() || checkpoint.samples() == 0)
-    }
-
     /// Says what the file now holds.
-    pub(crate) fn print_status(&self, checkpoint: &Checkpoint, outputs: &Outputs) -> Result<()> {
+    fn print_status(&self, checkpoint: &Checkpoint, outputs: &Outputs) -> Result<()> {
         if checkpoint.samples() == 0 {
             console::warn(
                 "no sample falls to this shard, so it has no result; merge it with the others",
@@ -68,6 +62,16 @@ impl Saving {
         }
         print_saved(checkpoint, &self.file, outputs)
     }
+}
+
+/// What a job has once its saved samples are taken.
+pub(crate) enum Sampled {
+    /// What the whole job goes on from, if anything.
+    Whole(Option<Checkpoint>),
+    /// The estimate from the samples of one shard.
+    Shard(Estimate),
+    /// A shard whose file is all that it has to show, and which has said so.
+    Reported,
 }
 
 /// Says what a saved run holds so far.
@@ -117,15 +121,29 @@ impl<'a> Job<'a> {
     }
 
     /// Samples into the checkpoint, from wherever it stands, until the run or the shard is whole.
-    pub(crate) fn sample(&self, inputs: MatRef<'_, f64>, saving: &Saving) -> Result<Checkpoint> {
-        let run = self.run(|estimator| {
-            let run = estimator.start(inputs)?;
-            match saving.shard {
-                Some(shard) => run.with_shard(shard),
-                None => Ok(run),
-            }
+    pub(crate) fn sample(
+        &self,
+        inputs: MatRef<'_, f64>,
+        saving: &Saving,
+        outputs: &Outputs,
+    ) -> Result<Sampled> {
+        let run = self.run(|estimator| match saving.shard {
+            Some(shard) => estimator.start(inputs)?.with_shard(shard).map(Some),
+            None => estimator.first_run(inputs),
         })?;
-        self.watch.during(|| checkpoint::complete(run, &saving.file))?
+        let Some(run) = run else {
+            let name = saving.file.path().display();
+            console::warn(format!("{name} is not used, as this job needs no samples"));
+            return Ok(Sampled::Whole(None));
+        };
+        let checkpoint = self.watch.during(|| checkpoint::complete(run, &saving.file))??;
+        if saving.shard.is_none() {
+            Ok(Sampled::Whole(Some(checkpoint)))
+        } else if outputs.is_summary() || checkpoint.samples() == 0 {
+            saving.print_status(&checkpoint, outputs).map(|()| Sampled::Reported)
+        } else {
+            estimate(checkpoint).map(Sampled::Shard)
+        }
     }
 }
 

@@ -78,6 +78,7 @@ fn bad_usage_is_refused_before_any_file_is_read() {
         (kernel, "--shard 0/2", "--checkpoint"),
         (kernel, "--shard 2/2 --checkpoint run", "--shard"),
         (kernel, "--shard 0/2 --checkpoint run --epsilon 0.1", "cannot be used with"),
+        (kernel, "--shard 0/2 --checkpoint run --precision 0.1", "cannot be used with"),
         (kernel, "--checkpoint run --method exact", "takes none"),
         (kernel, "--against absent", "--inputs"),
         (kernel, "--output kernel.txt", ".csv or .npy or .json"),

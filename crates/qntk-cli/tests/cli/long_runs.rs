@@ -135,6 +135,30 @@ fn predictions_come_from_merged_shards() {
 }
 
 #[test]
+fn a_checkpoint_changes_no_result_under_the_default_settings() {
+    let sandbox = Sandbox::new().with_regression();
+    let deep = sandbox.ok("ansatz brickwork --qubits 4 --depth 3 --encoding angle").stdout;
+    sandbox.write("net.qasm", deep);
+    let kernel = "kernel net.qasm --observable sum-z --inputs train.csv --columns a,b,c,d";
+    let same_with_a_checkpoint = |flags: &str, file: &str| {
+        let plain = sandbox.ok(&format!("{kernel} {flags} --json")).stdout;
+        let saved = sandbox.ok(&format!("{kernel} {flags} --json --checkpoint {file}"));
+        assert_eq!(saved.stdout, plain, "{flags}");
+        saved
+    };
+    for (flags, file, first_samples, goes_on) in
+        [("", "exact", 16_384, false), ("--init uniform:0:3", "drawn", 256, true)]
+    {
+        same_with_a_checkpoint(flags, file);
+        same_with_a_checkpoint(flags, file).says("resuming from");
+        assert_eq!(sandbox.json(&format!("merge {file}"))["samples"], first_samples);
+        let samples = sandbox.json(&format!("{kernel} {flags}"))["samples"].as_u64().unwrap();
+        assert_eq!(samples > first_samples, goes_on, "{flags}");
+    }
+    same_with_a_checkpoint("--init normal:1:0", "point").says("point is not used");
+}
+
+#[test]
 fn repeated_foreign_and_missing_shards_are_named() {
     let (sandbox, [command, _, other_model, ..]) = (Sandbox::new(), samplers());
     sandbox.ok(&format!("{command} --shard 0/3 --checkpoint first"));

@@ -35,7 +35,7 @@ def kernel(
         circuit, observable: Whatever `Model` takes, or a Model and None.
         X, Y: One row for each input. A circuit that takes no data needs neither.
         executor: A concurrent.futures executor or a Dask client on which to sample. The result
-            has the same bits as a local run of the method that it reports.
+            has the same bits as a local run. With samples, "auto" takes a method that samples.
         shards: The number of tasks for the executor, by default 16.
         checkpoint: A file that gets the samples as they come, and from which a run goes on.
         method: "auto" (the default), "sample", "exact", "statevector", "parameter-shift",

@@ -24,7 +24,10 @@ def sample(
     settings: Settings,
     *tables: Floats | None,
 ) -> bytes | None:
-    """The checkpoint of a whole run on the stacked tables, or None if neither was asked for."""
+    """The checkpoint of the job's first run on the stacked tables.
+
+    It is None if neither an executor nor a file was given, or the job needs no samples.
+    """
     if executor is not None and checkpoint is not None:
         raise Error("an executor's shards are not saved; give executor= or checkpoint=, not both")
     if executor is None:
@@ -39,7 +42,12 @@ def sample(
         raise TypeError("executor must be a concurrent.futures.Executor or a Dask Client")
 
     inputs = _stack(tables)
-    for_shards = settings._replace(threads=settings.threads or 1, quiet=True)
+    samples = _native.first_samples(model._native, settings, inputs)
+    if samples is None:
+        return None
+    for_shards = settings._replace(threads=settings.threads or 1, quiet=True, precision=None)
+    if settings.epsilon is None:
+        for_shards = for_shards._replace(samples=samples)
     pending, merged = set(), None
     try:
         for index in range(count):
@@ -57,7 +65,9 @@ def _stack(tables: tuple[Floats | None, ...]) -> Floats:
     return np.vstack([table for table in tables if table is not None])
 
 
-def _resume(path: _files.PathLike, model: Model, settings: Settings, inputs: Floats) -> bytes:
+def _resume(
+    path: _files.PathLike, model: Model, settings: Settings, inputs: Floats
+) -> bytes | None:
     _files.check_writable(path)
     lock, saving = _native.Lock(str(Path(path).resolve())), threading.Lock()
     is_held = True
@@ -72,7 +82,10 @@ def _resume(path: _files.PathLike, model: Model, settings: Settings, inputs: Flo
         if lock.warning:
             warn("checkpoint-not-locked", lock.warning)
         saved = Path(path).read_bytes() if Path(path).exists() else None
-        return _native.resume(model._native, settings, inputs, saved, save)
+        run = _native.resume(model._native, settings, inputs, saved, save)
+        if run is None:
+            warn("no-effect", f"{path} is not used, as this job needs no samples")
+        return run
     finally:
         with saving:
             is_held = False

@@ -26,10 +26,10 @@ pub struct KernelOutline {
 }
 
 impl KernelOutline {
-    /// Forms the matrices as [`KernelReport::within`] does, and gives each tile to `keep`.
+    /// Forms the matrices as [`kernel`](crate::kernel) does, and gives each tile to `keep`.
     ///
     /// # Errors
-    /// Those of `keep`, and as [`KernelReport::within`].
+    /// Those of `keep`, and as [`KernelReport::rectangular`].
     pub fn new<E: From<ntk_estimate::Error> + From<crate::Error>>(
         estimate: &Estimate,
         first_rows: Option<usize>,

@@ -1,5 +1,6 @@
 //! The one way from a model and its rows to a prediction.
 
+use ntk_estimate::Checkpoint;
 use qnn_circuit::internal::Breadth;
 
 use super::groups::Group;
@@ -100,8 +101,8 @@ impl<'a> PredictJob<'a> {
         }
     }
 
-    /// Takes the kernel from an estimate that the estimator made on [`Split::inputs`], as a resumed
-    /// or merged run gives. Without one the job makes its own, and refines it where that is needed.
+    /// Takes the kernel from an estimate that the estimator made on [`Split::inputs`], just as it
+    /// is. Without one the job makes its own, and refines it where that is needed.
     #[must_use]
     pub fn with_estimate(self, estimate: Option<Estimate>) -> Self {
         Self { estimate, ..self }
@@ -152,11 +153,28 @@ impl<'a> PredictJob<'a> {
     /// # Errors
     /// As [`run`](Self::run).
     pub fn run_each(&self, options: &[PredictOptions]) -> Result<Vec<Outcome>> {
+        self.run_from(None, options)
+    }
+
+    /// The same, going on from a `checkpoint` of the [first run](Estimator::first_run) on
+    /// [`Split::inputs`].
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and if the checkpoint is of another run, or the job has an estimate.
+    pub fn run_from(
+        &self,
+        checkpoint: Option<Checkpoint>,
+        options: &[PredictOptions],
+    ) -> Result<Vec<Outcome>> {
         options.iter().try_for_each(|options| self.check(options))?;
         let solve_each = |estimate: &Estimate, options: &[PredictOptions]| {
             options.iter().map(|options| self.solve(estimate, options)).collect::<Result<Vec<_>>>()
         };
         if let Some(estimate) = &self.estimate {
+            if checkpoint.is_some() {
+                let cause = "the job has both an estimate and a checkpoint; give only one of them";
+                return Err(Error::Data(cause.into()));
+            }
             self.check_estimate(estimate)?;
             return solve_each(estimate, options);
         }
@@ -165,7 +183,7 @@ impl<'a> PredictJob<'a> {
         let plain = |options: &PredictOptions| options.clone().with_baselines(false).with_check(0);
         let plain = Vec::from_iter(options.iter().map(plain));
         let (estimate, outcomes) =
-            self.estimator.refining(self.split.inputs()?.as_ref(), |estimate| {
+            self.estimator.refining(self.split.inputs()?.as_ref(), checkpoint, |estimate| {
                 let may_refine =
                     estimate.method() != Method::Exact && self.estimator.settings().aim().is_some();
                 let solved_for = if may_refine { &plain[..] } else { options };
