@@ -25,6 +25,9 @@ use crate::problem::Problem;
 use crate::run::tally::{DEFAULT_SAMPLES, Sampler};
 use crate::{Error, Method};
 
+/// The operations of a [`Cost`] that take about a second. Nothing faster is sought for such work.
+pub(crate) const QUICK: f64 = 1e8;
+
 /// A way to compute K, K₀ and m. The other functions are called only on a problem that it suits.
 pub(crate) trait Engine: Debug + Sync {
     /// The name under which users ask for it. Of the engines of one method, the first in the list

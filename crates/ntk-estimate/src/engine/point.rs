@@ -11,13 +11,10 @@ use super::choice::{self, Solved};
 use super::gradients::ranges::slope_ranges;
 use super::statevector::{self, Statevector};
 use super::sums::engine::SumsOfWords;
-use super::{Cost, Engine, MeanSquares, Outcome, Refusal, Role, Variances, sums};
+use super::{Cost, Engine, MeanSquares, Outcome, QUICK, Refusal, Role, Variances, sums};
 use crate::estimate::solution::{Matrices, Mean, Solution};
 use crate::problem::Problem;
 use crate::{Error, Method};
-
-/// State vectors come before sums of words if they take no more operations than this, a second's worth.
-const QUICK: f64 = 1e8;
 
 /// A state vector leaves a derivative below this share of its range where the true one is zero.
 const ROUNDING: f64 = 1e-14;

@@ -10,14 +10,11 @@ use std::sync::Arc;
 use crate::engine::chain::{Chain, Kernel};
 use crate::engine::choice::{self, Solved};
 use crate::engine::population::{DEFAULT_WALKERS, Population};
-use crate::engine::{Cost, Engine, Role};
+use crate::engine::{Cost, Engine, QUICK, Role};
 use crate::estimate::header::Header;
 use crate::precision::{BUDGET, Standing};
 use crate::problem::Problem;
 use crate::{Error, Estimate, Guarantee, Method, Run};
-
-/// A sampler that needs no more operations than this, a second's worth, just goes on.
-const QUICK: f64 = 1e8;
 
 /// A chain that is rounded takes at least this many operations for each qubit and squared row.
 const READING: f64 = 15.0;

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use ntk_estimate::{Checkpoint, Error, Estimate, Estimator, Method, Run, Settings, Shard};
 use qnn_circuit::ansatz::{self, Encoding};
-use qnn_circuit::pauli::{Factor, Observable, PauliSum, PauliWord, Product};
+use qnn_circuit::pauli::{Observable, PauliSum, PauliWord};
 use qnn_circuit::{Circuit, Expr, Init, Model};
 use qntk_kernel::Mat;
 
-use crate::{angles, brickwork, by};
+use crate::{angles, brickwork, by, complete};
 
 fn inputs(estimator: &Estimator) -> Mat<f64> {
     angles(3, estimator.model().features())
@@ -17,11 +17,6 @@ fn inputs(estimator: &Estimator) -> Mat<f64> {
 
 fn first_run(estimator: &Estimator) -> Option<Run> {
     estimator.first_run(inputs(estimator).as_ref()).unwrap()
-}
-
-fn complete(mut run: Run) -> Checkpoint {
-    while run.advance().unwrap() {}
-    Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
 }
 
 fn from(estimator: &Estimator, checkpoint: Option<Checkpoint>) -> Estimate {
@@ -137,10 +132,8 @@ fn one_point_has_no_run() {
 #[test]
 fn slow_samples_are_taken_only_where_they_are_needed() {
     let all_zero = |qubits, settings| {
-        let zeros = Product::new((0..qubits).map(|qubit| (qubit, Factor::PROJECTORS[0]))).unwrap();
         let circuit = ansatz::real_amplitudes(qubits, 1, Encoding::Angle).unwrap();
-        let observable = Observable::new([(1.0, zeros)]).unwrap();
-        Estimator::new(Model::measuring(circuit, observable).unwrap(), settings)
+        Estimator::new(Model::measuring(circuit, Observable::all_zero(qubits)).unwrap(), settings)
     };
     // State vectors are slow at the first width, and cannot take the second.
     for qubits in [22, 40] {

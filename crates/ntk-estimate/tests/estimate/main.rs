@@ -26,7 +26,7 @@ mod runs;
 mod stored;
 mod sums;
 
-use ntk_estimate::{Estimator, Matrices, Method, Settings};
+use ntk_estimate::{Checkpoint, Estimator, Matrices, Method, Run, Settings};
 use qnn_circuit::pauli::PauliSum;
 use qnn_circuit::{Circuit, Expr, Model, ansatz};
 use qntk_kernel::Mat;
@@ -41,6 +41,12 @@ fn by(method: Method) -> Settings {
 
 fn matrices(model: &Model, settings: Settings, inputs: &Mat<f64>) -> Matrices {
     Estimator::new(model.clone(), settings).estimate(inputs.as_ref()).unwrap().matrices().unwrap()
+}
+
+/// The checkpoint of a finished run, by way of its bytes.
+fn complete(mut run: Run) -> Checkpoint {
+    while run.advance().unwrap() {}
+    Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
 }
 
 fn brickwork(qubits: usize, depth: usize, encoding: ansatz::Encoding) -> Model {

@@ -7,7 +7,7 @@ use qnn_circuit::{Circuit, Expr, Gate, Model};
 use qntk_kernel::Mat;
 use rayon::prelude::*;
 
-use crate::{angles, bits, brickwork, by, matrices, scores};
+use crate::{angles, bits, brickwork, by, complete, matrices, scores};
 
 /// A ring with CZ, rotations about pairs, a scaled parameter, a flip in the middle, and terms that
 /// travel together.
@@ -45,11 +45,6 @@ fn cases() -> [(Model, Mat<f64>); 4] {
         (Model::new(ladder, near_the_end).unwrap(), angles(3, 70)),
         (varied(), bits(3, 9)),
     ]
-}
-
-fn complete(mut run: ntk_estimate::Run) -> Checkpoint {
-    while run.advance().unwrap() {}
-    Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
 }
 
 /// Whether its tally is of paths beyond windows, by the record's fields up to the kind of tally.

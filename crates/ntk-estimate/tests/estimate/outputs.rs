@@ -2,14 +2,14 @@
 
 use std::f64::consts::TAU;
 
-use ntk_estimate::{Checkpoint, Estimate, Estimator, Method, Settings, Shard, Status};
+use ntk_estimate::{Estimate, Estimator, Method, Settings, Shard, Status};
 use qnn_circuit::ansatz::{self, Encoding};
 use qnn_circuit::pauli::{PauliSum, PauliWord};
 use qnn_circuit::{Circuit, Expr, Init, Model};
 use qntk_kernel::{Mat, dense::gram};
 
 use crate::random::{self, Kind};
-use crate::{angles, by, dense, matrices, matrix, scores};
+use crate::{angles, by, complete, dense, matrices, matrix, scores};
 
 const OUTPUTS: usize = 3;
 
@@ -221,9 +221,7 @@ fn shards_merge_to_the_same_bits_and_resume_only_their_own_model() {
         let estimator = Estimator::new(model.clone(), settings.clone().with_method(method));
         let part = |index| {
             let run = estimator.start(inputs.as_ref()).unwrap();
-            let mut run = run.with_shard(Shard::new(index, 2).unwrap()).unwrap();
-            while run.advance().unwrap() {}
-            Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
+            complete(run.with_shard(Shard::new(index, 2).unwrap()).unwrap())
         };
         let whole = estimator.estimate(inputs.as_ref()).unwrap().matrices().unwrap();
         assert_eq!(part(1).merge(part(0)).unwrap().estimate().unwrap().matrices().unwrap(), whole);

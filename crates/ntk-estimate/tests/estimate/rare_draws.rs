@@ -8,7 +8,7 @@ use qnn_circuit::{Circuit, Expr, Function, Model};
 use qntk_kernel::Mat;
 use rayon::prelude::*;
 
-use crate::{by, matrix};
+use crate::{by, complete, matrix};
 
 /// A model, its one input, and its K there.
 struct Case {
@@ -142,14 +142,9 @@ fn a_checkpoint_knows_of_the_draws_that_have_not_come() {
     let case = Case::saturating([12.0, 15.0], 1);
     let estimator = Estimator::new(case.model.clone(), by(Method::Statevector).with_samples(40));
     let start = || estimator.start(case.input.as_ref()).unwrap();
-    let shard = |index| {
-        let mut run = start().with_shard(Shard::new(index, 2).unwrap()).unwrap();
-        while run.advance().unwrap() {}
-        run.checkpoint().to_bytes().unwrap()
-    };
+    let fresh = complete(start().with_shard(Shard::new(1, 2).unwrap()).unwrap());
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-4-rare-draw.run");
-    let [stored, fresh] = [std::fs::read(path).unwrap(), shard(1)]
-        .map(|bytes| Checkpoint::from_bytes(&bytes).unwrap());
+    let stored = Checkpoint::from_bytes(&std::fs::read(path).unwrap()).unwrap();
     assert!(stored.clone().estimate().unwrap().has_unknown_error());
     let merged = stored.merge(fresh).unwrap().estimate().unwrap();
     let (merged, whole) =

@@ -6,7 +6,7 @@ use qnn_circuit::clifford_sim::sliced::Simd;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 
-use crate::{bits, brickwork, by};
+use crate::{bits, brickwork, by, complete};
 
 /// An estimator for each way of sampling.
 fn estimators(settings: impl Fn(Settings) -> Settings) -> [Estimator; 4] {
@@ -22,11 +22,6 @@ fn estimators(settings: impl Fn(Settings) -> Settings) -> [Estimator; 4] {
 
 fn start(estimator: &Estimator) -> Run {
     estimator.start(bits(3, 3).as_ref()).unwrap()
-}
-
-fn complete(mut run: Run) -> Checkpoint {
-    while run.advance().unwrap() {}
-    Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
 }
 
 fn shard(estimator: &Estimator, index: usize, count: usize) -> Checkpoint {

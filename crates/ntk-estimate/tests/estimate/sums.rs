@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use crate::random::{self, Kind};
-use crate::{brickwork, by, dense, matrices, matrix, rms, scores};
+use crate::{brickwork, by, complete, dense, matrices, matrix, rms, scores};
 
 fn word(factors: &[(usize, Letter)]) -> PauliWord {
     PauliWord::new(factors.iter().copied()).unwrap()
@@ -248,10 +248,6 @@ fn threads_simd_widths_shards_and_resuming_do_not_change_a_bit() {
         let inputs = reals(11, model.features());
         let estimator =
             |samples| Estimator::new(model.clone(), by(Method::Sample).with_samples(samples));
-        let complete = |mut run: ntk_estimate::Run| {
-            while run.advance().unwrap() {}
-            Checkpoint::from_bytes(&run.checkpoint().to_bytes().unwrap()).unwrap()
-        };
         let start = |estimator: Estimator| estimator.start(inputs.as_ref()).unwrap();
         let plain = complete(start(estimator(7))).estimate().unwrap().matrices().unwrap();
         let check = |checkpoint: Checkpoint| {

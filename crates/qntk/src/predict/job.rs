@@ -270,10 +270,10 @@ impl<'a> PredictJob<'a> {
             output_names: (0..labels.ncols()).map(|output| output.to_string()).collect(),
         };
 
-        let predictor =
-            solved.coefficients().filter(|_| self.wants_predictor).map(|coefficients| {
-                Predictor::of_fit(estimator, estimate, split, solved.training, coefficients)
-            });
+        let coefficients = self.wants_predictor.then(|| solved.coefficients()).flatten();
+        let predictor = coefficients.map(|coefficients| {
+            Predictor::of_fit(estimator, estimate, split, solved.training, coefficients)
+        });
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
