@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use qntk::Regime as Verdict;
+use qntk::qntk_kernel::context::Stage;
 use qntk_plot::{Figure, Series};
 use serde::{Deserialize, Serialize};
 
@@ -129,7 +130,7 @@ fn measure(number: usize, case: &Case) -> Result<Measured> {
     let options = case.options.clone().with_check(*starts);
     let most_steps = STIFFNESS * case.steps_a_start * *starts as u64;
     let estimator = case.estimator.clone().with_progress(move |progress| {
-        match progress.is_training && progress.total > most_steps {
+        match progress.stage == Stage::Training && progress.total > most_steps {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         }

@@ -2,6 +2,7 @@ mod figures;
 
 use figures::Figures;
 use qntk_kernel::Prior;
+use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::solve::Meter;
 use serde::{Deserialize, Serialize};
 
@@ -84,9 +85,20 @@ impl Audit {
         Self::metered(prior, labels, ridge, &Meter::default())
     }
 
-    /// As [`new`](Self::new), with a meter that grants the memory and follows the progress.
-    #[doc(hidden)]
-    pub fn metered(
+    /// As [`new`](Self::new), within the memory of a `context`, which also counts and may cancel it.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and those of the context.
+    pub fn within(
+        prior: &dyn Prior,
+        labels: &Labels,
+        ridge: f64,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        Self::metered(prior, labels, ridge, &meter(context))
+    }
+
+    fn metered(
         prior: &dyn Prior,
         labels: &Labels,
         ridge: f64,
@@ -101,13 +113,16 @@ impl Audit {
 
     /// The same for groups of outputs, each with its numbers and with a prior that has the row
     /// *input × outputs + output*. Each output of the labels is in one group.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// As [`within`](Self::within).
     pub fn of_groups(
         groups: &[(&[usize], &dyn Prior)],
         labels: &Labels,
         ridge: f64,
-        meter: &Meter,
+        context: &Context,
     ) -> Result<Self, Error> {
+        let meter = &meter(context);
         let targets = labels.to_matrix()?;
         check_problem(targets.nrows(), targets.as_ref(), ridge)?;
         let mut whole = Figures::zeros(targets.nrows(), targets.ncols());
@@ -173,4 +188,8 @@ fn covariance(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> f64 {
         a.iter().zip(b.iter()).map(|(a, b)| (a - a_mean) * (b - b_mean)).sum::<f64>() / rows
     };
     (0..a.ncols()).map(of_column).sum()
+}
+
+fn meter(context: &Context) -> Meter {
+    Meter::new(context, Stage::Audit, "the matrices of this audit")
 }

@@ -135,7 +135,7 @@ fn begin(system: &System<'_>, outputs: usize) -> Result<usize, Error> {
     let fixed = system.cost() + Factor::cost(system.size());
     let fixed = fixed
         + Cost {
-            operations: system.pass(outputs),
+            flops: system.pass(outputs),
             numbers: FORMS * (rows * outputs) as f64
                 + 2.0 * columns * (outputs as f64 + sampled * BATCHES),
         };
@@ -143,26 +143,22 @@ fn begin(system: &System<'_>, outputs: usize) -> Result<usize, Error> {
     let solves = 2.0 * size * size * (1.0 + sampled);
     let each = match (system.features(), system.feature_side()) {
         (None, _) => Cost {
-            operations: solves + sampled * BATCHES * 4.0 * size * size,
+            flops: solves + sampled * BATCHES * 4.0 * size * size,
             numbers: size * (FORMS + sampled * 2.0 * BATCHES),
         },
         (_, None) => Cost {
-            operations: solves + 2.0 * columns * (size + sampled * (2.0 * size + shifts)),
+            flops: solves + 2.0 * columns * (size + sampled * (2.0 * size + shifts)),
             numbers: FORMS * size + sampled * shifts,
         },
         (_, Some(_)) => Cost {
-            operations: solves + 2.0 * columns * sampled * shifts,
+            flops: solves + 2.0 * columns * sampled * shifts,
             numbers: FORMS * size + sampled * shifts,
         },
     };
     let fitting = ((system.meter.room() - fixed.numbers) / each.numbers) as usize;
     let length = fitting.clamp(*STRIP.start(), *STRIP.end()).min(rows);
     system.meter.begin(
-        fixed
-            + Cost {
-                operations: each.operations * rows as f64,
-                numbers: each.numbers * length as f64,
-            },
+        fixed + Cost { flops: each.flops * rows as f64, numbers: each.numbers * length as f64 },
     )?;
     Ok(length)
 }

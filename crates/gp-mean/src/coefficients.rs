@@ -54,7 +54,7 @@ fn on_rows<'a>(
     KernelError::check_shape("rows of the coefficients", rows, coefficients.nrows())?;
     let system = System::new(prior.without_bias(), meter)?.on(Side::Rows);
     let numbers = system.features().map_or(system.cost().numbers, Weighted::numbers);
-    meter.begin(Cost { operations: products * system.pass(coefficients.ncols()), numbers })?;
+    meter.begin(Cost { flops: products * system.pass(coefficients.ncols()), numbers })?;
     Ok(system)
 }
 

@@ -11,7 +11,7 @@ use crate::{Error, Result, Training, Warning};
 /// A mode that lacks only this share of the constant vector is that vector.
 const ROUNDING: f64 = 1e-12;
 
-/// A decomposition takes as long as this many operations of a matrix product for each cubed row,
+/// A decomposition takes as long as this many flops of a matrix product for each cubed row,
 /// as much of it waits for memory on one thread.
 pub(crate) const DECOMPOSITION: f64 = 16.0;
 

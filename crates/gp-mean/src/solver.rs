@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Result, Solution, Task};
 
 /// The eigendecomposition estimates nothing, so it is kept unless another solver saves more
-/// operations than this: about a second on two cores.
+/// flops than this: about a second on two cores.
 const WORTH_SAVING: f64 = 8e10;
 
 /// How a [`Task`] is solved. As text it is `auto`, `eigen`, `cholesky` or `cg`.
@@ -25,7 +25,7 @@ const WORTH_SAVING: f64 = 8e10;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Solver {
-    /// The one that takes the fewest operations, of those that suit the task and fit in memory.
+    /// The one that takes the fewest flops, of those that suit the task and fit in memory.
     #[default]
     Auto,
     /// An eigendecomposition. It suits every task.
@@ -57,7 +57,7 @@ trait Solve {
     /// What the job would take, counted from its sizes.
     fn cost(&self, job: Job<'_, '_>) -> Result<Cost>;
 
-    /// An iteration may give up after the `patience` operations that the next best solver takes.
+    /// An iteration may give up after the `patience` flops that the next best solver takes.
     fn solve<'a>(&self, job: Job<'_, 'a>, patience: f64) -> Result<Solution<'a>>;
 }
 
@@ -80,8 +80,8 @@ pub(crate) fn solve<'a>(
     // Those that do not fit come last, the smallest first, so that a refusal names the least memory.
     let fits = |cost: Cost| cost.numbers <= task.meter.room();
     let place = |&(name, _, cost): &(Solver, _, Cost)| match (fits(cost), name) {
-        (true, Solver::Eigen) => cost.operations - WORTH_SAVING,
-        (true, _) => cost.operations,
+        (true, Solver::Eigen) => cost.flops - WORTH_SAVING,
+        (true, _) => cost.flops,
         (false, _) => cost.numbers,
     };
     line.sort_by(|a, b| fits(b.2).cmp(&fits(a.2)).then(place(a).total_cmp(&place(b))));
@@ -90,8 +90,7 @@ pub(crate) fn solve<'a>(
         let (_, solver, cost) = line.remove(0);
         let next = line.first().map(|&(.., cost)| cost);
         task.meter.begin(cost)?;
-        let patience =
-            next.filter(|&next| fits(next)).map(|next| next.operations.max(cost.operations));
+        let patience = next.filter(|&next| fits(next)).map(|next| next.flops.max(cost.flops));
         match solver.solve(job, patience.unwrap_or(f64::INFINITY)) {
             Err(Error::Unsuited { .. }) if next.is_some() => {}
             Err(Error::NoConvergence { .. }) if patience.is_some() => {}

@@ -1,5 +1,6 @@
 //! One training, solved in the cheapest way that gives what is asked for.
 
+use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::solve::{Meter, System};
 use qntk_kernel::{Mat, MatRef, Prior};
 
@@ -63,11 +64,11 @@ impl<'a> Task<'a> {
         Self { solver, ..self }
     }
 
-    /// Says who grants the memory and follows the progress. The default plans for 4 GB.
-    #[doc(hidden)]
+    /// Keeps the solve within the memory of a `context`, which also counts and may cancel it.
+    /// Without one it plans for 4 GB.
     #[must_use]
-    pub fn with_meter(self, meter: Meter) -> Self {
-        Self { meter, ..self }
+    pub fn with_context(self, context: &Context) -> Self {
+        Self { meter: Meter::new(context, Stage::Solve, "the matrices of this solve"), ..self }
     }
 
     /// Solves it. No bit of the result depends on the number of threads.

@@ -124,12 +124,6 @@ impl Cost {
         Self { operations: f64::INFINITY, features: f64::INFINITY, bytes }
     }
 
-    /// About how long its operations take on the current pool.
-    pub(crate) fn seconds(&self) -> f64 {
-        const SECONDS_AN_OPERATION: f64 = 1e-8;
-        SECONDS_AN_OPERATION * self.operations / rayon::current_num_threads() as f64
-    }
-
     /// Whether an exact engine has given its operations in advance.
     pub(crate) fn is_foreseen(&self) -> bool {
         self.operations > 0.0

@@ -1,7 +1,7 @@
 use qnn_circuit::{Obstacle, Origin};
 
+use crate::Method;
 use crate::method::choice_of;
-use crate::{Method, setting_for};
 
 /// Why a kernel could not be estimated, saved or read.
 #[derive(Debug, thiserror::Error)]
@@ -96,22 +96,6 @@ pub enum Error {
         /// The logarithm of its size.
         log10: f64,
     },
-    /// A step of the work would not fit in the memory budget.
-    #[error(
-        "{what} need {}, more than the memory budget of {}; {}, or pass the setting `memory = {}`",
-        size(*needed), size(*budget), less_work(*samples), setting_for(*needed)
-    )]
-    #[non_exhaustive]
-    Memory {
-        /// What takes the memory.
-        what: &'static str,
-        /// The bytes needed, with all that is held beside it.
-        needed: u64,
-        /// The budget.
-        budget: u64,
-        /// A number of samples that fits, where those are what takes the memory.
-        samples: Option<u64>,
-    },
     /// The accuracy asked for takes more samples than a run can hold.
     #[error(
         "an accuracy of {epsilon:e} would take about {samples:.1e} samples, or {:.1e} days on \
@@ -136,12 +120,14 @@ pub enum Error {
     /// The kernel has no explicit features for these inputs.
     #[error("{0}")]
     NoFeatures(String),
-    /// The progress callback asked to stop.
-    #[error("the work was cancelled")]
-    Cancelled,
 }
 
 impl Error {
+    /// Whether the progress callback stopped the work.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Kernel(qntk_kernel::Error::Cancelled))
+    }
+
     /// The line of the circuit's file at which the trouble lies, if there is one.
     pub fn line(&self) -> Option<usize> {
         match self {
@@ -166,10 +152,6 @@ impl From<Error> for qntk_kernel::Error {
 
 fn size(bytes: u64) -> bytesize::Display {
     bytesize::ByteSize(bytes).display().si()
-}
-
-fn less_work(samples: Option<u64>) -> String {
-    samples.map_or("use fewer".into(), |samples| format!("pass the setting `samples = {samples}`"))
 }
 
 fn listed(gates: &[Origin]) -> String {

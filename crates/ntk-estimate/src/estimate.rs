@@ -3,7 +3,7 @@
 pub(crate) mod header;
 pub(crate) mod prior;
 pub(crate) mod solution;
-pub(crate) mod tiling;
+pub mod tiling;
 pub(crate) mod whole;
 
 use std::any::Any;

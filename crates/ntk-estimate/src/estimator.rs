@@ -3,17 +3,14 @@ use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
 use qnn_circuit::Model;
+use qntk_kernel::context::{Context, Progress};
 use qntk_kernel::{Kernel, Mat, MatRef, Prior, dense};
 
 use crate::job::Task;
 use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
-use crate::progress::Monitor;
 use crate::run::recipe;
-use crate::{
-    Budget, Checkpoint, Diagnosis, Error, Estimate, FeatureMap, Progress, Run, Settings, Stage,
-    diagnosis, job,
-};
+use crate::{Checkpoint, Diagnosis, Error, Estimate, FeatureMap, Run, Settings, diagnosis, job};
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
 ///
@@ -27,11 +24,8 @@ pub struct Estimator {
 impl Estimator {
     /// An estimator of this model's kernel.
     pub fn new(model: impl Into<Arc<Model>>, settings: Settings) -> Self {
-        let (monitor, simd) = (Monitor::default(), Simd::detect());
-        Self {
-            model: model.into(),
-            setup: Setup { settings, monitor, simd, without_paths: false, shares: 1 },
-        }
+        let (context, simd) = (Context::default().with_memory(settings.memory), Simd::detect());
+        Self { model: model.into(), setup: Setup { settings, context, simd, without_paths: false } }
     }
 
     /// The model.
@@ -44,21 +38,44 @@ impl Estimator {
         &self.setup.settings
     }
 
-    /// The same model and callback, with other settings.
-    #[must_use]
-    pub fn with_settings(self, settings: Settings) -> Self {
-        Self { setup: Setup { settings, ..self.setup }, ..self }
+    /// The resources of its jobs.
+    pub fn context(&self) -> &Context {
+        &self.setup.context
     }
 
-    /// Calls `callback` about once a second or more, perhaps from several threads. If it breaks,
-    /// the work ends with [`Error::Cancelled`].
+    /// What is left of those for the work that follows an `estimate`, while that is held.
+    pub fn context_beside(&self, estimate: &Estimate) -> Context {
+        // The inputs are held as they were read, and once more side by side.
+        let inputs = 2 * size_of::<f64>() * estimate.inputs() * self.model.features();
+        self.context().beside(estimate.bytes() + inputs as u64)
+    }
+
+    /// The same model with other settings. The context stays, but for its memory.
+    #[must_use]
+    pub fn with_settings(mut self, settings: Settings) -> Self {
+        self.setup.context = self.setup.context.with_memory(settings.memory);
+        self.setup.settings = settings;
+        self
+    }
+
+    /// Runs its jobs in this context, which other jobs may share. Its memory takes the place of
+    /// [`Settings::memory`].
+    #[must_use]
+    pub fn with_context(mut self, context: Context) -> Self {
+        self.setup.settings.memory = context.memory().limit();
+        self.setup.context = context;
+        self
+    }
+
+    /// Gives its context a [callback](Context::with_progress), which hears of every stage and may
+    /// cancel the work.
     #[must_use]
     pub fn with_progress(
-        self,
+        mut self,
         callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        let monitor = Monitor(Some(Arc::new(callback)));
-        Self { setup: Setup { monitor, ..self.setup }, ..self }
+        self.setup.context = self.setup.context.with_progress(callback);
+        self
     }
 
     /// Makes `sample` take Algorithm 1's own samples by one sweep each, even where paths would
@@ -74,30 +91,6 @@ impl Estimator {
     #[must_use]
     pub fn with_simd(self, simd: Simd) -> Self {
         Self { setup: Setup { simd, ..self.setup }, ..self }
-    }
-
-    /// Tells the callback how many steps of real training are done.
-    #[doc(hidden)]
-    pub fn report_steps(&self, done: u64, total: u64) -> Result<(), Error> {
-        self.setup.monitor.report_steps(done, total)
-    }
-
-    /// Tells the callback how many seconds' worth of a stage are `done`, by a count of its work.
-    #[doc(hidden)]
-    pub fn report_work(&self, stage: Stage, done: f64, total: f64) -> Result<(), Error> {
-        self.setup.monitor.report_work(stage, done, total)
-    }
-
-    /// The memory that the settings allow.
-    #[doc(hidden)]
-    pub fn budget(&self) -> Budget {
-        Budget::new(self.settings().memory)
-    }
-
-    /// That memory and the callback.
-    #[doc(hidden)]
-    pub fn allowance(&self) -> crate::Allowance {
-        crate::Allowance { budget: self.budget(), monitor: self.setup.monitor.clone() }
     }
 
     /// The kernel at these inputs. A model without data takes one row of no columns.

@@ -12,8 +12,6 @@
 //! | [`FeatureMap`] | Explicit features with ΦΦᵀ = K. |
 //! | [`bounds`] | The paper's sample counts. |
 
-mod allowance;
-mod budget;
 mod diagnosis;
 mod engine;
 mod error;
@@ -26,29 +24,22 @@ mod method;
 mod outputs;
 mod precision;
 mod problem;
-mod progress;
 mod random;
 mod run;
 mod settings;
 mod stats;
 
-#[doc(hidden)]
-pub use allowance::Allowance;
-#[doc(hidden)]
-pub use budget::{Budget, setting_for};
 pub use diagnosis::{ConeSize, Diagnosis, Status};
 pub use error::Error;
 pub use estimate::Estimate;
 pub use estimate::solution::Matrices;
-#[doc(hidden)]
-pub use estimate::tiling::Tile;
+pub use estimate::tiling;
 pub use estimator::Estimator;
 pub use feature_map::FeatureMap;
 #[doc(hidden)]
 pub use format::envelope;
 pub use method::Method;
 pub use outputs::OutputGroup;
-pub use progress::{Progress, Stage};
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;
 pub use run::shard::Shard;

@@ -76,8 +76,8 @@ impl Outputs {
         } else {
             let laws = setup.settings.laws(model.circuit().parameter_names())?;
             let groups = survey.groups(|at| laws[at].is_full_turn());
-            shared.shares = groups.len() as u64;
-            shared.settings.memory /= shared.shares;
+            shared.context = setup.context.divided(groups.len() as u64);
+            shared.settings.memory = shared.context.memory().limit();
             shared.settings.delta /= groups.len() as f64;
             let problem = |group: &Vec<usize>| {
                 let bound = model.select(group).bind_with(rows, columns, entry)?;

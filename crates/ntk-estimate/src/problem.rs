@@ -5,22 +5,26 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use clifford_sim::sliced::Simd;
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{CliffordView, Distribution, draw_each};
+use qnn_circuit::internal::{CliffordView, Distribution, Step, draw_each};
+use qntk_kernel::context::{Context, Memory, Progress, Stage};
 
 use crate::engine::Refusal;
-use crate::progress::Monitor;
-use crate::{Error, Settings};
+use crate::{Error, Method, Settings};
+
+/// The numbers that depend on the input are held by the caller, the bound circuit and an engine.
+const COPIES_OF_INPUTS: usize = 3;
+
+/// About the memory of a gate, in the model and in the bound circuit.
+const BYTES_A_STEP: usize = 400;
 
 /// How the work is done, whatever the model.
 #[derive(Clone, Debug)]
 pub(crate) struct Setup {
     pub(crate) settings: Settings,
-    pub(crate) monitor: Monitor,
+    pub(crate) context: Context,
     pub(crate) simd: Simd,
     /// Whether to pass over the engines on paths, so that tests reach the plain ones behind them.
     pub(crate) without_paths: bool,
-    /// How many problems each have as much memory as the settings give this one.
-    pub(crate) shares: u64,
 }
 
 /// A bound model, and how its kernel is to be computed.
@@ -43,6 +47,26 @@ impl Problem {
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.setup.settings
+    }
+
+    /// The memory that is left beside the circuit and its inputs.
+    pub(crate) fn memory(&self) -> Memory {
+        let bound = &self.bound;
+        let angles = bound.steps().iter().filter_map(|step| match step {
+            Step::Rotation { angle, .. } => Some(angle),
+            _ => step.parameter().map(|(_, scale)| scale),
+        });
+        let columns = angles.chain((0..bound.qubits()).flat_map(|qubit| bound.bloch(qubit)));
+        let numbers: usize = columns.map(|column| size_of_val(column.values())).sum();
+        let held = COPIES_OF_INPUTS * numbers + BYTES_A_STEP * bound.steps().len();
+        self.setup.context.memory().beside(held as u64)
+    }
+
+    /// Tells the callback how far a method that takes no samples in steps has come.
+    pub(crate) fn report(&self, method: Method, done: u64, total: u64) -> Result<(), Error> {
+        let mut progress = Progress::new(Stage::Kernel, done, total);
+        (progress.method, progress.may_end_sooner) = (Some(method.name()), true);
+        Ok(self.setup.context.report(progress)?)
     }
 
     /// Whether every parameter starts uniform over whole turns. This fact comes from the settings, and

@@ -15,6 +15,7 @@ use checkpoint::Checkpoint;
 use contents::Contents;
 use growth::Growth;
 use qnn_circuit::Bound;
+use qntk_kernel::context::{self, Progress, Stage};
 use sha2::{Digest, Sha256};
 use shard::{Ledger, Shard};
 use tally::{Layout, Sampler, Tally};
@@ -25,7 +26,7 @@ use crate::estimate::header::Header;
 use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
 use crate::stats::guarantee::Look;
-use crate::{Error, Estimate, Method, Progress, Settings, precision};
+use crate::{Error, Estimate, Method, Settings, precision};
 
 /// A call of [`Run::advance`] takes more stripes until it lasts this long. Results do not depend
 /// on how the work is cut.
@@ -134,7 +135,7 @@ impl Run {
             stripes: rayon::current_num_threads() as u64,
             pace: Pace::default(),
             cost,
-            growth: Growth::new(problem.budget(), cost),
+            growth: Growth::new(problem.memory(), cost),
             expected: None,
             broken: false,
         })
@@ -251,7 +252,7 @@ impl Run {
     /// Samples for a moment, and says whether there is more to do.
     ///
     /// # Errors
-    /// [`Error::Cancelled`], [`Error::Memory`] or [`Error::OutOfReach`], after any of which the
+    /// If it is cancelled, the memory ends or the epsilon is out of reach. After any of these the
     /// [`checkpoint`](Self::checkpoint) is still whole.
     pub fn advance(&mut self) -> Result<bool, Error> {
         if self.broken {
@@ -269,6 +270,9 @@ impl Run {
             .inspect_err(|_| self.broken = true)?;
         let (done, elapsed) = (ledger.samples(), began.elapsed());
         self.contents.ledger = ledger;
+        // In whole operations, so that the count does not depend on how the run is cut into calls.
+        let work = |samples: u64| (samples as f64 * self.cost.operations).ceil();
+        self.setup.context.spend(work(done) - work(before));
         self.pace.samples += done - before;
         self.pace.time += elapsed;
         let patience = if self.stripes < FEW { 4 * BRISK } else { BRISK };
@@ -282,27 +286,29 @@ impl Run {
         let at_goal = self.contents.ledger.present().all(|(_, end)| end >= self.contents.goal);
         let more = !at_goal || self.extend()?;
         let total = self.expected.unwrap_or(self.contents.ledger.samples_at(self.contents.goal));
-        self.setup.monitor.report(
-            self.contents.header.method,
-            done,
-            total.max(done),
-            self.expected,
-        )?;
+        let mut progress = self.progress(done, total.max(done));
+        progress.expected_total = self.expected;
+        self.setup.context.report(progress)?;
         Ok(more)
     }
 
     /// Tells the callback how long the run should take, if even its first step may be slow.
     fn announce(&self) -> Result<(), Error> {
-        let Contents { ledger, goal, header, .. } = &self.contents;
+        let Contents { ledger, goal, .. } = &self.contents;
         let (done, total) = (ledger.samples(), ledger.samples_at(*goal));
-        let seconds = |samples: u64| samples as f64 * self.cost.seconds();
+        let seconds = |samples: u64| context::seconds(samples as f64 * self.cost.operations);
         if seconds(self.stripes * ledger.width) < BRISK.as_secs_f64() {
             return Ok(());
         }
-        let expected_seconds = Some(seconds(total.saturating_sub(done)));
-        self.setup
-            .monitor
-            .send(Progress { expected_seconds, ..Progress::new(header.method, done, total) })
+        let mut progress = self.progress(done, total);
+        progress.expected_seconds = Some(seconds(total.saturating_sub(done)));
+        Ok(self.setup.context.report(progress)?)
+    }
+
+    fn progress(&self, done: u64, total: u64) -> Progress {
+        let mut progress = Progress::new(Stage::Kernel, done, total);
+        progress.method = Some(self.contents.header.method.name());
+        progress
     }
 
     /// At a look: moves the goal to the next one, unless the guarantee has been reached.
@@ -338,7 +344,7 @@ impl Run {
     pub(crate) fn begin_within(&mut self, problems: &[Problem]) -> Result<(), Error> {
         let Layout { stripe, default_samples: mut goal } = self.sampler.layout();
         for problem in problems {
-            let (each, bytes) = (self.engine.cost(problem)?, problem.budget().left());
+            let (each, bytes) = (self.engine.cost(problem)?, problem.memory().left());
             goal = precision::first_look(goal, stripe, each, bytes);
         }
         self.set_goal(goal.max(self.contents.ledger.furthest()));

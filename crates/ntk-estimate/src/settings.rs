@@ -1,6 +1,7 @@
 mod start;
 
 use qnn_circuit::Init;
+use qntk_kernel::context::Memory;
 use serde::{Deserialize, Serialize};
 pub use start::FamilyInit;
 
@@ -51,7 +52,7 @@ impl Default for Settings {
             init: Init::Uniform,
             families: Vec::new(),
             centre: None,
-            memory: 4_000_000_000,
+            memory: Memory::DEFAULT_BYTES,
         }
     }
 }

@@ -86,12 +86,44 @@ pub enum Error {
         /// The bytes asked for.
         bytes: u64,
     },
+    /// A step of the work would not fit in the memory budget.
+    #[error(
+        "{what} need {}, more than the memory budget of {}; {}, or pass the setting `memory = {}`",
+        size(*needed), size(*budget), less_work(*samples), Self::memory_setting(*needed)
+    )]
+    #[non_exhaustive]
+    Memory {
+        /// What takes the memory.
+        what: &'static str,
+        /// The bytes needed, with all that is held beside it.
+        needed: u64,
+        /// The budget.
+        budget: u64,
+        /// A number of samples that fits, where those are what takes the memory.
+        samples: Option<u64>,
+    },
+    /// A smaller pool of threads could not be started.
+    #[error("cannot start threads ({0}); lower the setting `threads`")]
+    Threads(rayon::ThreadPoolBuildError),
+    /// The progress callback asked to stop.
+    #[error("the work was cancelled")]
+    Cancelled,
 }
 
 impl Error {
     /// Wraps the error of a [`Kernel`](crate::Kernel) from another crate.
     pub fn kernel(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Kernel(error.into())
+    }
+
+    /// A value for the setting `memory` that holds so many `bytes`: two digits, rounded up, and a unit.
+    pub fn memory_setting(bytes: u64) -> String {
+        let step = 10u64.pow(bytes.max(10).ilog10() - 1);
+        let rounded = bytes.div_ceil(step) as f64 * step as f64;
+        let larger =
+            [(1e12, "T"), (1e9, "G"), (1e6, "M")].into_iter().find(|unit| rounded >= unit.0);
+        let (unit, name) = larger.unwrap_or((1e3, "k"));
+        format!("{}{name}", rounded / unit)
     }
 
     /// Checks that a size is the expected one.
@@ -116,4 +148,12 @@ impl Error {
     ) -> Result<(), Self> {
         if valid { Ok(()) } else { Err(Self::Setting { name, value, range }) }
     }
+}
+
+fn size(bytes: u64) -> bytesize::Display {
+    bytesize::ByteSize(bytes).display().si()
+}
+
+fn less_work(samples: Option<u64>) -> String {
+    samples.map_or("use fewer".into(), |samples| format!("pass the setting `samples = {samples}`"))
 }

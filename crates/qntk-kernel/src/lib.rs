@@ -7,11 +7,13 @@
 //! | [`Kernel`] | A kernel as a function of its inputs. [`Linear`] and [`Rbf`] are two. |
 //! | [`Prior`] | A kernel evaluated on training and test rows. [`Blocks`] holds plain matrices, and [`Factored`] features. |
 //! | [`Biased`] | Any prior with a trainable constant on each output. |
+//! | [`Context`] | The memory, work, progress and cancellation of a run. |
 //! | [`Spectrum`] | The eigendecomposition of a Gram matrix, with its rank. |
 //! | [`dense`] | Matrix products whose bits do not depend on the number of threads. |
 
 mod bias;
 mod classical;
+pub mod context;
 pub mod dense;
 mod eigen;
 mod error;
@@ -27,6 +29,7 @@ mod view;
 
 pub use bias::{Bias, Biased};
 pub use classical::{Linear, Rbf};
+pub use context::Context;
 pub use error::Error;
 pub use factored::Factored;
 pub use faer::{self, Mat, MatRef};

@@ -21,7 +21,7 @@ mod weighted;
 pub use cholesky::Cholesky;
 pub use graded::{BiasModes, Graded};
 pub use krylov::{Krylov, Modes, Signs, orthonormal};
-pub use meter::{Cost, Meter, Supervisor};
+pub use meter::{Cost, Meter};
 pub use stream::{Stream, ranges};
 pub use system::{Shortcut, Side, System, checked_deviations};
 pub use weighted::Weighted;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
+use qntk::ntk_estimate::tiling::beside_whole;
 use qntk::ntk_estimate::{Checkpoint, Shard};
 use qntk::{Estimator, Outcome, PredictJob, PredictOptions, Split};
 
@@ -62,7 +63,7 @@ pub(crate) fn check_kernel(
 ) -> PyResult<()> {
     estimate(model, settings, move |estimator, _| {
         let outputs = estimator.model().outputs();
-        Ok(estimator.allowance().beside_whole(outputs * rows, outputs * columns).map(drop)?)
+        Ok(beside_whole(estimator.context(), outputs * rows, outputs * columns).map(drop)?)
     })
 }
 
@@ -213,7 +214,7 @@ pub(crate) fn audit_features(
             train.0.as_ref(),
             &labels.into(),
             &options,
-            settings.allowance(stop),
+            &settings.context(stop),
         )?)
     })
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
+use qntk::Context;
 use qntk::feature_ntk::{Family, Mask, Start, Weights};
-use qntk::ntk_estimate::{Allowance, Budget};
 use qntk::{AuditOptions, Estimator, Kernel, Model, PredictOptions, Result, TrainOptions};
 
 use crate::arrays::Matrix;
@@ -30,9 +30,8 @@ impl Settings {
         self.memory.unwrap_or(qntk::Settings::default().memory)
     }
 
-    /// What work without an estimator may take.
-    pub(crate) fn allowance(&self, stop: Stop) -> Allowance {
-        Allowance::new(Budget::new(self.memory())).with_progress(stop.callback())
+    pub(crate) fn context(&self, stop: Stop) -> Context {
+        Context::default().with_memory(self.memory()).with_progress(stop.callback())
     }
 
     pub(crate) fn estimator(&self, model: Arc<Model>, stop: Stop) -> Result<Estimator> {
@@ -44,8 +43,7 @@ impl Settings {
         (settings.samples, settings.epsilon) = (self.samples, self.epsilon);
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.memory = self.memory();
-        Ok(Estimator::new(model, settings).with_progress(stop.callback()))
+        Ok(Estimator::new(model, settings).with_context(self.context(stop)))
     }
 }
 

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use qntk::ntk_estimate::Progress;
 use qntk::pace::Pace;
+use qntk::qntk_kernel::context::{Progress, Stage};
 
 pyo3::import_exception!(qntk._errors, Error);
 
@@ -51,7 +51,7 @@ impl Stop {
         move |progress| {
             let mut news = self.news();
             news.pace.note(*progress, Instant::now());
-            if progress.is_training && progress.total > 0 {
+            if progress.stage == Stage::Training && progress.total > 0 {
                 news.steps = Some(*progress);
             }
             match self.is_abandoned.load(Ordering::Relaxed) {

@@ -1,17 +1,14 @@
 use std::ops::Deref;
 
 use feature_ntk::{Audit, Mask};
-use ntk_estimate::Allowance;
-use qntk_kernel::solve::Meter;
 use serde::Serialize;
 
 use crate::kernel::doubts;
 use crate::labels::{Levels, Targets, number_classes};
-use crate::supervisor::Work;
 use crate::warning::is_unseen;
 use crate::{
-    Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training, Warning,
-    stack, supervisor,
+    Context, Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training,
+    Warning, stack,
 };
 
 /// What the attacker lacks, and how the model is trained.
@@ -100,35 +97,24 @@ pub fn audit(
     labels: &Labels,
     options: &AuditOptions,
 ) -> Result<AuditReport> {
-    metered(kernel, train, labels, options, &Meter::default())
+    audit_within(kernel, train, labels, options, &Context::default())
 }
 
-/// The same with a memory budget and a progress callback.
+/// The same, with the solve in a `context` of the caller's.
 ///
 /// # Errors
 /// As [`audit`].
-#[doc(hidden)]
 pub fn audit_within(
     kernel: &dyn Kernel,
     train: MatRef<'_, f64>,
     labels: &Labels,
     options: &AuditOptions,
-    allowance: Allowance,
-) -> Result<AuditReport> {
-    metered(kernel, train, labels, options, &supervisor::within(allowance, Work::Audit))
-}
-
-fn metered(
-    kernel: &dyn Kernel,
-    train: MatRef<'_, f64>,
-    labels: &Labels,
-    options: &AuditOptions,
-    meter: &Meter,
+    context: &Context,
 ) -> Result<AuditReport> {
     let Attack { numbered, queries, warnings } =
         prepare(train, labels, Some(Levels::SIGNS), options)?;
     let prior = kernel.prior(train, queries.as_ref()).map_err(feature_ntk::Error::from)?;
-    let audit = Audit::metered(&*prior, &numbered, options.ridge, meter)?;
+    let audit = Audit::within(&*prior, &numbered, options.ridge, context)?;
     Ok(AuditReport::new(audit, labels, warnings))
 }
 
@@ -148,13 +134,13 @@ pub fn audit_circuit(
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
     let (method, samples) = (estimate.method(), estimate.samples());
     warnings.extend(doubts(&estimate, estimator.settings())?);
-    let meter = supervisor::meter(estimator, &estimate, Work::Audit);
+    let context = estimator.context_beside(&estimate);
     let groups = estimate.clone().into_groups(train.nrows())?;
     let mut audit = if estimate.outputs() == 1 {
-        Audit::metered(&*groups[0].prior, &numbered, options.ridge, &meter)?
+        Audit::within(&*groups[0].prior, &numbered, options.ridge, &context)?
     } else {
         let groups = Vec::from_iter(groups.iter().map(|group| (&group.outputs[..], &*group.prior)));
-        Audit::of_groups(&groups, &numbered, options.ridge, &meter)?
+        Audit::of_groups(&groups, &numbered, options.ridge, &context)?
     };
     // A bias, or another output, would hide that a kernel is zero.
     let is_hidden = !estimator.model().is_plain() && estimate.precision()?.is_infinite();

@@ -46,18 +46,25 @@ impl Error {
 
     /// Whether a progress callback stopped the work.
     pub fn is_cancelled(&self) -> bool {
-        matches!(self.estimate(), Some(ntk_estimate::Error::Cancelled))
+        matches!(self.kernel(), Some(qntk_kernel::Error::Cancelled))
+    }
+
+    /// The error of the solves or the context, whichever crate it came through.
+    fn kernel(&self) -> Option<&qntk_kernel::Error> {
+        match self {
+            Self::Kernel(error)
+            | Self::Estimate(ntk_estimate::Error::Kernel(error))
+            | Self::Regression(gp_mean::Error::Kernel(error))
+            | Self::Audit(feature_ntk::Error::Kernel(error)) => Some(error),
+            _ => None,
+        }
     }
 
     /// The estimator's error, also where it came through the [`Kernel`](crate::Kernel) trait.
     fn estimate(&self) -> Option<&ntk_estimate::Error> {
-        match self {
-            Self::Estimate(error) => Some(error),
-            Self::Kernel(qntk_kernel::Error::Kernel(error))
-            | Self::Regression(gp_mean::Error::Kernel(qntk_kernel::Error::Kernel(error)))
-            | Self::Audit(feature_ntk::Error::Kernel(qntk_kernel::Error::Kernel(error))) => {
-                error.downcast_ref()
-            }
+        match (self, self.kernel()) {
+            (Self::Estimate(error), _) => Some(error),
+            (_, Some(qntk_kernel::Error::Kernel(error))) => error.downcast_ref(),
             _ => None,
         }
     }

@@ -1,18 +1,16 @@
 mod shots;
 
 use gp_mean::Process;
-use ntk_estimate::{Allowance, ConeSize, Diagnosis, Status};
-use qntk_kernel::solve::System;
+use ntk_estimate::{ConeSize, Diagnosis, Status, tiling};
+use qntk_kernel::context::{Context, Stage};
+use qntk_kernel::solve::{Meter, System};
 use serde::Serialize;
 
 use self::shots::Shots;
 use crate::kernel::doubts;
-use crate::supervisor::Work;
 use crate::warning::some_of;
 use crate::wording::power_of_ten;
-use crate::{
-    Class, Estimate, Estimator, MatRef, Method, Model, PredictOptions, Result, Warning, supervisor,
-};
+use crate::{Class, Estimate, Estimator, MatRef, Method, Model, PredictOptions, Result, Warning};
 
 /// The most rows whose standard errors are looked at.
 const STDERR_ROWS: usize = 1024;
@@ -36,9 +34,13 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         (doubts(&estimate, estimator.settings())?, estimate.underflow().is_some());
     let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
     let kernel_error = Some(estimate.precision()?).filter(|error| error.is_finite());
-    let sample_counts = SampleCounts::new(&estimate, &estimator.allowance(), epsilon, delta)?;
+    let sample_counts = SampleCounts::new(&estimate, estimator.context(), epsilon, delta)?;
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
-    let meter = supervisor::meter(&estimator, &estimate, Work::Spectrum);
+    let meter = Meter::new(
+        &estimator.context_beside(&estimate),
+        Stage::Solve,
+        "the matrices of this spectrum",
+    );
     let (mut eigenvalues, mut constant, size) = (Vec::new(), None, estimate.rows());
     let (estimate, is_unknown) = (estimate.clone().magnified(), estimate.has_unknown_error());
     // An underflow whose size is not known has no spectrum either.
@@ -198,13 +200,13 @@ pub struct SampleCounts {
 }
 
 impl SampleCounts {
-    fn new(estimate: &Estimate, allowance: &Allowance, epsilon: f64, delta: f64) -> Result<Self> {
+    fn new(estimate: &Estimate, context: &Context, epsilon: f64, delta: f64) -> Result<Self> {
         let (scale, rows) = (estimate.scale(), estimate.rows());
         let mut standard_error = None;
         if estimate.samples() > 0 {
             let some = 0..rows.min(STDERR_ROWS);
             let mut largest = 0.0;
-            allowance.visit_tiles(estimate, [some.clone(), some], |tile| {
+            tiling::visit_tiles(context, estimate, [some.clone(), some], |tile| {
                 largest = tile.stderr.norm_max().max(largest);
                 Ok::<_, crate::Error>(())
             })?;

@@ -2,14 +2,16 @@ mod outline;
 
 use std::ops::Range;
 
-use ntk_estimate::{Allowance, Budget, Checkpoint, Tile};
+use ntk_estimate::Checkpoint;
+use ntk_estimate::tiling::{self, Tile};
 pub use outline::KernelOutline;
 use serde::Serialize;
 
 use crate::matrix::by_rows;
 use crate::wording::{percent, power_of_ten, rough};
 use crate::{
-    Class, Error, Estimate, Estimator, Mat, MatRef, Method, Result, Settings, Warning, stack,
+    Class, Context, Error, Estimate, Estimator, Mat, MatRef, Method, Result, Settings, Warning,
+    stack,
 };
 
 /// From this relative error on, a kernel lies within two standard errors of zero.
@@ -42,14 +44,14 @@ pub fn kernel_from(
     y: Option<MatRef<'_, f64>>,
     checkpoint: Option<Checkpoint>,
 ) -> Result<KernelReport> {
-    let allowance = estimator.allowance();
+    let context = estimator.context();
     let outputs = estimator.model().outputs();
-    allowance.beside_whole(x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
+    tiling::beside_whole(context, x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
     let estimate = match y {
         None => estimator.estimate_from(x, checkpoint)?,
         Some(y) => estimator.estimate_from(stack(x, y)?.as_ref(), checkpoint)?,
     };
-    let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), &allowance)?;
+    let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), context)?;
     report.add_doubts(&estimate, estimator.settings())?;
     Ok(report)
 }
@@ -145,7 +147,7 @@ impl KernelReport {
     /// # Errors
     /// If the matrices are too large.
     pub fn new(estimate: &Estimate) -> Result<Self> {
-        Self::within(estimate, None, &Allowance::new(Budget::new(u64::MAX)))
+        Self::within(estimate, None, &Context::default().with_memory(u64::MAX))
     }
 
     /// Adds the warnings that depend on the `settings` by which its estimate was made.
@@ -164,7 +166,7 @@ impl KernelReport {
     /// # Errors
     /// If x or y has no row, or the matrices are too large.
     pub fn rectangular(estimate: &Estimate, rows: usize) -> Result<Self> {
-        Self::within(estimate, Some(rows), &Allowance::new(Budget::new(u64::MAX)))
+        Self::within(estimate, Some(rows), &Context::default().with_memory(u64::MAX))
     }
 
     /// Either of those, within a budget: the rectangular one if x has so many `first_rows`.
@@ -174,14 +176,14 @@ impl KernelReport {
     pub(crate) fn within(
         estimate: &Estimate,
         first_rows: Option<usize>,
-        allowance: &Allowance,
+        context: &Context,
     ) -> Result<Self> {
         let mut survey = Survey::new(estimate, first_rows)?;
         let (rows, columns) = survey.shape();
-        allowance.beside(estimate.bytes()).beside_whole(rows, columns)?;
-        let allowance = allowance.beside_whole(rows, columns)?;
+        tiling::beside_whole(&context.beside(estimate.bytes()), rows, columns)?;
+        let context = tiling::beside_whole(context, rows, columns)?;
         let mut whole = [(); 4].map(|()| Mat::zeros(rows, columns));
-        allowance.visit_tiles(estimate, survey.ranges(), |tile| {
+        tiling::visit_tiles(&context, estimate, survey.ranges(), |tile| {
             survey.take(tile);
             let parts = [tile.ntk, tile.stderr, tile.covariance, tile.covariance_stderr];
             for (whole, part) in whole.iter_mut().zip(parts) {

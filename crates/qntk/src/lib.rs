@@ -20,8 +20,8 @@
 //! | [`columns`] | Which columns of a table are data, and which are labels. |
 //! | [`Spelling`] | The settings that a message names, as flags or as keywords. |
 //!
-//! Work runs on the current rayon pool, and no result depends on its size. For progress and
-//! cancellation see [`Estimator::with_progress`].
+//! Work runs on the current rayon pool, and no result depends on its size. A [`Context`] holds
+//! the memory, the budget of work and the progress callback of one job or several.
 
 mod audit;
 mod baseline;
@@ -43,15 +43,12 @@ mod regime;
 pub mod report;
 mod spelling;
 mod split;
-mod supervisor;
 mod train;
 mod warning;
 #[doc(hidden)]
 pub mod wording;
 
-#[doc(hidden)]
-pub use audit::audit_within;
-pub use audit::{AuditOptions, AuditReport, audit, audit_circuit};
+pub use audit::{AuditOptions, AuditReport, audit, audit_circuit, audit_within};
 pub use baseline::Baseline;
 pub use error::{Error, Result};
 pub use feature_ntk::{self, Fill};
@@ -71,7 +68,7 @@ pub use predict::{
 };
 pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};
-pub use qntk_kernel::{self, Kernel, Mat, MatRef, rows};
+pub use qntk_kernel::{self, Context, Kernel, Mat, MatRef, rows};
 #[cfg(feature = "plot")]
 pub use qntk_plot;
 pub use regime::check::Check;

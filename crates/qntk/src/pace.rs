@@ -3,9 +3,7 @@
 
 use std::time::Instant;
 
-use ntk_estimate::{Progress, Stage};
-
-use crate::Method;
+use qntk_kernel::context::{Progress, Stage};
 
 /// A job of more seconds than this is worth a forecast.
 pub const LONG: f64 = 10.0;
@@ -114,16 +112,14 @@ impl Outlook {
 
     /// Whether the stage counts towards a limit, and ends once it has its result.
     pub fn may_end_sooner(&self) -> bool {
-        self.progress.is_some_and(|Progress { method, is_training, .. }| {
-            is_training || matches!(method, Method::Exact | Method::Chain | Method::Population)
-        })
+        self.progress.is_some_and(|progress| progress.may_end_sooner)
     }
 
     /// A word or two for the stage.
     pub fn name(&self) -> String {
         let Some(Progress { stage, method, .. }) = self.progress else { return "work".into() };
         match stage {
-            Stage::Kernel => format!("kernel by {method}"),
+            Stage::Kernel => method.map_or("kernel".into(), |method| format!("kernel by {method}")),
             Stage::Variances => "gradient variances".into(),
             Stage::Matrices => "matrices".into(),
             Stage::Solve => "solve".into(),
@@ -149,7 +145,11 @@ mod tests {
     fn a_count_stands_in_until_a_rate_is_measured() {
         let began = Instant::now();
         let (mut pace, at) = (Pace::new(began), |seconds| began + Duration::from_secs(seconds));
-        let solve = |done| Progress::of_stage(Stage::Solve, done, 10, Some(100.0));
+        let solve = |done| {
+            let mut progress = Progress::new(Stage::Solve, done, 10);
+            progress.expected_seconds = Some(100.0);
+            progress
+        };
         let seen = |pace: &Pace, seconds| {
             let outlook = pace.outlook(at(seconds));
             (outlook.left, outlook.is_measured, outlook.is_long())
@@ -163,7 +163,7 @@ mod tests {
         assert_eq!(seen(&pace, 50), (None, true, true));
 
         // Another stage has a rate of its own.
-        let matrices = |done| Progress::of_stage(Stage::Matrices, done, 10, None);
+        let matrices = |done| Progress::new(Stage::Matrices, done, 10);
         pace.note(matrices(2), at(50));
         assert_eq!(seen(&pace, 53).0, None);
         pace.note(matrices(6), at(54));

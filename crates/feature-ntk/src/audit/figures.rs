@@ -14,7 +14,7 @@ use crate::{Error, Interpolator, Mat, MatRef};
 const ENTRIES_AT_ONCE: usize = 1 << 16;
 
 /// An [`Interpolator`] of n rows holds about this many n × n matrices, and takes this many times n³
-/// operations.
+/// flops.
 const MATRICES: f64 = 6.0;
 const CUBES: f64 = 12.0;
 
@@ -95,10 +95,7 @@ impl Figures {
         let mut figures = Self::new(prior, long.as_ref(), ridge, meter)?;
         if outputs > 1 {
             let size = long.nrows() as f64;
-            meter.begin(Cost {
-                operations: CUBES * size.powi(3),
-                numbers: MATRICES * size * size,
-            })?;
+            meter.begin(Cost { flops: CUBES * size.powi(3), numbers: MATRICES * size * size })?;
             let model = Interpolator::new(prior, long.as_ref(), ridge)?;
             figures.leave_out_inputs(prior, &model, outputs)?;
             meter.expect(0.0)?;

@@ -24,7 +24,7 @@ impl Factor {
     pub(super) fn cost(size: usize) -> Cost {
         let (once, vectors) = (Cholesky::cost(size), size.min(Modes::MOST) as f64);
         let modes = Cost {
-            operations: 16.0 * (size * size * Modes::USUAL) as f64,
+            flops: 16.0 * (size * size * Modes::USUAL) as f64,
             numbers: vectors * (size as f64 + 5.0 * vectors),
         };
         once.then(once).then(once) + modes

@@ -20,12 +20,12 @@ impl Solve for Factorisation {
         let (size, (rows, outputs)) = (system.size() as f64, residuals.shape());
         let solves = flow::solves(&task.training) as f64;
         let mut cost = system.cost() + Cholesky::cost(system.size());
-        cost.operations += system.pass(outputs) + 2.0 * solves * size * size * outputs as f64;
+        cost.flops += system.pass(outputs) + 2.0 * solves * size * size * outputs as f64;
         cost.numbers += flow::VECTORS * (rows + task.prior.shape().1) as f64 * outputs as f64;
         if task.wants_details {
             let needs = "infinite time for the standard errors of a sampled kernel";
             NAME.needs(needs, task.training.time().is_infinite() || !system.is_sampled()?)?;
-            cost.operations += Cholesky::cost(system.size()).operations;
+            cost.flops += Cholesky::cost(system.size()).flops;
             cost = cost + quadrature::cost(job).then(spread::cost(job)?);
         }
         Ok(cost)

@@ -26,7 +26,7 @@ use crate::{Error, Result, Solution, Solver};
 /// The rows of the sketch: as many as fit, within these limits.
 const SKETCH: std::ops::RangeInclusive<usize> = 128..=4096;
 
-/// Clearing an entry of the sketch, or adding to it, takes as long as so many operations of a product.
+/// Clearing an entry of the sketch, or adding to it, takes as long as so many flops of a product.
 const SKETCHING: f64 = 100.0;
 
 /// The steps that a solve is counted at before its sketch is known, and the most that it may take.
@@ -76,9 +76,9 @@ impl Solve for ConjugateGradients {
         let (size, numbers) = Self::sketch_rows(job, features);
         let steps = USUAL_STEPS * flow::solves(&job.task.training) as f64;
         let sketching =
-            (size * size * features.scales.len()) as f64 + 2.0 * Cholesky::cost(size).operations;
+            (size * size * features.scales.len()) as f64 + 2.0 * Cholesky::cost(size).flops;
         Ok(Cost {
-            operations: sketching + steps * features.train.pass(2 * job.residuals.ncols()),
+            flops: sketching + steps * features.train.pass(2 * job.residuals.ncols()),
             numbers,
         })
     }

@@ -17,26 +17,25 @@ impl Solve for Eigen {
         let Job { task, system, residuals } = job;
         let (size, (train, test)) = (system.size() as f64, system.prior.shape());
         let (formed, outputs) = (system.cost(), residuals.ncols() as f64);
-        let mut operations = formed.operations + DECOMPOSITION * size.powi(3);
+        let mut flops = formed.flops + DECOMPOSITION * size.powi(3);
         let mut numbers = formed.numbers + MATRICES * size * size;
         let tests = system.features().map_or(0.0, |features| features.test.pass(system.size()));
         if system.feature_side().is_none() {
             // K(x, X) and K₀, each turned into modes.
             let (blocks, test) = (if task.wants_details { 3.0 } else { 1.0 }, test as f64);
-            operations += blocks * (tests + 2.0 * test * size * size);
+            flops += blocks * (tests + 2.0 * test * size * size);
             numbers += 2.0 * blocks * test * size;
         }
         if task.wants_details {
-            operations +=
-                4.0 * size.powi(3) + system.feature_side().map_or(formed.operations, |_| tests);
+            flops += 4.0 * size.powi(3) + system.feature_side().map_or(formed.flops, |_| tests);
             numbers += spread::noise_numbers(job)?;
         }
         if task.wants_best_ridge {
-            operations += system.feature_side().map_or(0.0, |_| 2.0 * formed.operations);
+            flops += system.feature_side().map_or(0.0, |_| 2.0 * formed.flops);
             numbers += 2.0 * size * outputs * RIDGES as f64;
         }
         numbers += flow::VECTORS * (train + test) as f64 * outputs;
-        Ok(Cost { operations, numbers })
+        Ok(Cost { flops, numbers })
     }
 
     fn solve<'a>(&self, Job { task, .. }: Job<'_, 'a>, _: f64) -> Result<Solution<'a>> {

@@ -44,13 +44,13 @@ pub(super) fn cost(job: Job<'_, '_>) -> Cost {
         (vectors(job, USUAL_STEPS) as f64, vectors(job, LOOKS[LOOKS.len() - 1]) as f64);
     let draws = match system.features() {
         Some(features) => Cost {
-            operations: 2.0 * system.pass(DRAWS),
+            flops: 2.0 * system.pass(DRAWS),
             numbers: (3 * DRAWS * features.scales.len()) as f64,
         },
-        None => Cholesky::cost(system.size()) + Cost { operations: 0.0, numbers: size * size },
+        None => Cholesky::cost(system.size()) + Cost { flops: 0.0, numbers: size * size },
     };
-    let operations = (3.0 * size + 10.0 * usual) * size * usual + 30.0 * usual.powi(3);
-    draws + Cost { operations, numbers: (size + 5.0 * most) * most }
+    let flops = (3.0 * size + 10.0 * usual) * size * usual + 30.0 * usual.powi(3);
+    draws + Cost { flops, numbers: (size + 5.0 * most) * most }
 }
 
 /// M and (M + s)⁻¹, on the vectors that have no part along the modes of the biases.

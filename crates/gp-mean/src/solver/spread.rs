@@ -33,12 +33,12 @@ pub(super) fn cost(job: Job<'_, '_>) -> Result<Cost> {
     let (size, test) = (system.size() as f64, task.prior.shape().1);
     let noise = noise_numbers(job)?;
     let changes = if noise > 0.0 { BATCHES * residuals.ncols() } else { 0 };
-    let mut operations = 2.0 * size * size * (flow::solves(&task.training) * test + changes) as f64;
+    let mut flops = 2.0 * size * size * (flow::solves(&task.training) * test + changes) as f64;
     if system.feature_side().is_none() {
         let strips = test.div_ceil(STRIP) as f64;
-        operations += 2.0 * (strips * system.pass(test.min(STRIP)) + system.pass(changes));
+        flops += 2.0 * (strips * system.pass(test.min(STRIP)) + system.pass(changes));
     }
-    Ok(Cost { operations, numbers: noise.max(STRIPS * size * test.min(STRIP) as f64) })
+    Ok(Cost { flops, numbers: noise.max(STRIPS * size * test.min(STRIP) as f64) })
 }
 
 /// K₀ as matrices, unless features give it or the initial output is not random.

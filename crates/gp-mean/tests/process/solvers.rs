@@ -1,10 +1,10 @@
 //! The solvers against one another. The eigendecomposition is held against gradient flow elsewhere.
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use gp_mean::{Error, Solution, Solver, Task, Training, Warning, apply_coefficients};
-use qntk_kernel::solve::{Meter, Supervisor};
-use qntk_kernel::{Blocks, Mat};
+use qntk_kernel::{Blocks, Context, Mat};
 
 use crate::network::{Network, assert_close, column, random, training};
 
@@ -116,14 +116,15 @@ fn conjugate_gradients_give_the_same_mean_with_any_memory_and_threads() {
         let labels = Mat::from_fn(network.train, 4, |i, j| {
             mean[i] + [0.0, noise[(i, 0)], -noise[(i, 0)], 1e6 * noise[(i, 1)]][j]
         });
-        for (flow, bytes) in [
-            (training(f64::INFINITY, RIDGE), 0),
-            (training(f64::INFINITY, RIDGE), 1 << 30),
-            (training(9.0, 0.0), 0),
+        for (flow, is_tight) in [
+            (training(f64::INFINITY, RIDGE), true),
+            (training(f64::INFINITY, RIDGE), false),
+            (training(9.0, 0.0), true),
         ] {
             let task = Task::new(&network, labels.as_ref(), flow).with_mean_only(true);
             let expected = solve(&task, Solver::Eigen).mean;
-            let task = task.with_meter(Meter::new(Watch { bytes, ..Watch::default() }));
+            let bytes = if is_tight { least_memory(&task, Solver::Cg) } else { 1 << 30 };
+            let task = task.with_context(&memory(bytes));
             let found = solve(&task, Solver::Cg);
             let applied =
                 apply_coefficients(&network, found.coefficients.unwrap().as_ref()).unwrap();
@@ -153,33 +154,15 @@ fn threads_change_no_bit() {
     assert!(on(1) == on(3));
 }
 
-/// Offers so many bytes, notes what it is told, and ends the solve after so many reports.
-#[derive(Clone, Default)]
-struct Watch {
-    bytes: u64,
-    patience: Option<usize>,
-    admitted: Arc<Mutex<Vec<u64>>>,
-    reports: Arc<Mutex<Vec<(f64, f64)>>>,
+fn memory(bytes: u64) -> Context {
+    Context::default().with_memory(bytes)
 }
 
-impl Supervisor for Watch {
-    fn memory(&self) -> u64 {
-        self.bytes
-    }
-
-    fn admit(&self, bytes: u64) -> Result<(), qntk_kernel::Error> {
-        self.admitted.lock().unwrap().push(bytes);
-        Ok(())
-    }
-
-    fn report(&self, done: f64, total: f64) -> Result<(), qntk_kernel::Error> {
-        let mut reports = self.reports.lock().unwrap();
-        reports.push((done, total));
-        if Some(reports.len()) == self.patience {
-            Err(qntk_kernel::Error::kernel("stopped"))
-        } else {
-            Ok(())
-        }
+/// The memory that a solver asks for when it is given none.
+fn least_memory(task: &Task<'_>, solver: Solver) -> u64 {
+    match task.clone().with_solver(solver).with_context(&memory(0)).solve() {
+        Err(Error::Kernel(qntk_kernel::Error::Memory { needed, .. })) => needed,
+        other => panic!("{other:?}"),
     }
 }
 
@@ -191,26 +174,32 @@ fn memory_decides_among_the_solvers_and_each_reports_its_progress() {
         Task::new(&network, labels.as_ref(), training(f64::INFINITY, 1.0)).with_mean_only(true);
     let mut bytes = u64::MAX;
     for expected in [Solver::Eigen, Solver::Cholesky, Solver::Cg] {
-        let watch = Watch { bytes, ..Watch::default() };
-        assert_eq!(
-            task.clone().with_meter(Meter::new(watch.clone())).solve().unwrap().solver,
-            expected
-        );
-        let (admitted, reports) =
-            (watch.admitted.lock().unwrap()[0], watch.reports.lock().unwrap());
-        assert!(admitted <= bytes && reports.is_sorted_by_key(|report| report.0));
-        let (first, last) = (reports[0], reports[reports.len() - 1]);
+        let reports = Arc::new(Mutex::new(Vec::new()));
+        let watched = |patience: usize| {
+            let reports = Arc::clone(&reports);
+            memory(bytes).with_progress(move |now| {
+                let mut reports = reports.lock().unwrap();
+                reports.push((now.done, now.total, now.expected_seconds.unwrap()));
+                match reports.len() == patience {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
+                }
+            })
+        };
+        let context = watched(usize::MAX);
+        assert_eq!(task.clone().with_context(&context).solve().unwrap().solver, expected);
+        let heard = std::mem::take(&mut *reports.lock().unwrap());
+        assert!(heard.is_sorted_by_key(|report| report.0));
+        let (first, last) = (heard[0], heard[heard.len() - 1]);
+        let share_of_forecast = qntk_kernel::context::seconds(context.work_spent()) / first.2;
         assert!(
-            first.0 == 0.0 && last.0 == last.1 && (0.1..10.0).contains(&(last.0 / first.1)),
+            first.0 == 0 && last.0 == last.1 && (0.1..10.0).contains(&share_of_forecast),
             "{first:?}, {last:?}"
         );
 
-        let stopped = Watch { bytes, patience: Some(reports.len() / 2), ..Watch::default() };
-        assert_eq!(
-            task.clone().with_meter(Meter::new(stopped)).solve().unwrap_err().to_string(),
-            "stopped"
-        );
-        bytes = admitted - 1;
+        let stopped = task.clone().with_context(&watched(heard.len() / 2)).solve();
+        assert!(matches!(stopped, Err(Error::Kernel(qntk_kernel::Error::Cancelled))));
+        bytes = least_memory(&task, expected) - 2;
     }
 }
 
@@ -254,8 +243,8 @@ fn an_iteration_that_does_not_converge_is_an_error() {
     let labels = random(420, 1, 5);
     let task =
         Task::new(&network, labels.as_ref(), training(f64::INFINITY, 3e-8)).with_mean_only(true);
-    let error =
-        task.with_solver(Solver::Cg).with_meter(Meter::new(Watch::default())).solve().unwrap_err();
+    let tight = memory(least_memory(&task, Solver::Cg));
+    let error = task.with_solver(Solver::Cg).with_context(&tight).solve().unwrap_err();
     assert!(
         matches!(error, Error::NoConvergence { .. }) && error.to_string().contains("`ridge`"),
         "{error}"

@@ -41,7 +41,7 @@ pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>, Error> {
         Ok(gradients.iter().flat_map(|a| gradients.iter().map(|b| dot(a, b))).collect::<Vec<_>>())
     };
     let kernels = || (0..DRAWS).into_par_iter().map(kernel).collect::<Result<Vec<_>, Error>>();
-    let kernels = problem.budget().install(network.bytes(), kernels)??;
+    let kernels = problem.memory().install(network.bytes(), kernels)??;
     let (signal, noise) = signal_and_noise(kernels.iter());
     if signal <= ROUNDING * ntk_range(problem)? {
         return Ok(None);

@@ -30,7 +30,7 @@ pub(super) fn statuses(
         return Ok(all);
     }
     let wide = match from_wide_starts(problem) {
-        Err(Error::Cancelled) => return Err(Error::Cancelled),
+        Err(error) if error.is_cancelled() => return Err(error),
         wide => wide.ok(),
     };
     let elsewhere = wide.as_ref().map_or(vec![Status::BelowResolution; all.len()], status);

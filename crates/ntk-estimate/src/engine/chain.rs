@@ -161,7 +161,7 @@ fn kernel(problem: &Problem, meter: &mut Meter<'_>) -> Result<Kernel, Error> {
 /// A meter for so many `operations`, and for no more than the whole budget.
 fn meter(problem: &Problem, operations: f64) -> Meter<'_> {
     let operations = operations.min(BUDGET);
-    Meter::new(WORK_IN_AN_OPERATION * operations, problem.settings().memory, &problem.setup.monitor)
+    Meter::new(WORK_IN_AN_OPERATION * operations, problem.settings().memory, problem)
 }
 
 fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {

@@ -74,7 +74,7 @@ impl Engine for Pairs {
         // For each row so far, the mean of each term.
         let mut means: Vec<Vec<f64>> = Vec::with_capacity(rows);
         for row in 0..rows {
-            problem.setup.monitor.report(Method::Exact, entries(row), entries(rows), None)?;
+            problem.report(Method::Exact, entries(row), entries(rows))?;
             let mut budget = share(rows as u64);
             let mean = |term| Ok(average(problem, term, None, [row; 2], &mut budget)?.product);
             means.push((0..bound.cones().len()).map(mean).collect::<Result<_, Error>>()?);

@@ -93,7 +93,7 @@ fn jacobian(problem: &Problem) -> Result<Arc<Jacobian>, Error> {
     problem.compiled(|| {
         let (rows, parameters) = (problem.bound.rows(), problem.bound.parameters());
         let bytes = (rows * parameters * size_of::<f64>()) as u64;
-        problem.budget().check("the gradients of this many rows", bytes)?;
+        problem.memory().check("the gradients of this many rows", bytes)?;
         let mut slopes = Mat::zeros(rows, parameters);
         let has_states = allows(&Statevector, problem);
         let states_first = has_states
@@ -114,9 +114,9 @@ fn by_state_vectors(problem: &Problem, slopes: &mut Mat<f64>) -> Result<Vec<f64>
     let (network, theta) = (statevector::network(problem)?, problem.draw(0));
     let (all, mut values) = (Vec::from_iter(0..slopes.nrows()), Vec::new());
     for rows in all.chunks(ROWS_AT_ONCE) {
-        problem.setup.monitor.report(Method::Exact, rows[0] as u64, all.len() as u64, None)?;
+        problem.report(Method::Exact, rows[0] as u64, all.len() as u64)?;
         let each = rows.par_iter().map(|&row| network.value_and_gradient(&theta, row));
-        let found = problem.budget().install(network.bytes(), || each.collect::<Vec<_>>())?;
+        let found = problem.memory().install(network.bytes(), || each.collect::<Vec<_>>())?;
         for (&row, found) in rows.iter().zip(found) {
             let (value, gradient) = found?;
             values.push(value);

@@ -85,7 +85,7 @@ impl Engine for Population {
         let Compiled { turns, course } = &*compiled;
         let size = problem.compiled(|| Ok(Resolving(DEFAULT_WALKERS as usize / POPULATIONS)))?.0;
         let remembered = 1 + course.length() + course.stages.len();
-        let history = HISTORY_BYTES.min(problem.budget().left() as usize / 2);
+        let history = HISTORY_BYTES.min(problem.memory().left() as usize / 2);
         let size = size.min(history / remembered).max(1);
         let sums =
             each_population(problem, size, remembered, Purpose::PopulationVariances, |walkers| {
@@ -162,12 +162,12 @@ fn each_population<T: Send>(
             "a population holds at most 2^32 walkers; take fewer samples".into(),
         ));
     }
-    problem.budget().check("the walkers of one population", needed)?;
-    let at_once = problem.budget().threads(needed);
+    problem.memory().check("the walkers of one population", needed)?;
+    let at_once = problem.memory().threads(needed);
     let mut results = Vec::new();
     while results.len() < POPULATIONS && !course.groups.is_empty() {
         let [done, total] = [results.len(), POPULATIONS].map(|count| (count * size) as u64);
-        problem.setup.monitor.report(Method::Population, done, total, None)?;
+        problem.report(Method::Population, done, total)?;
         let numbers = (results.len()..POPULATIONS.min(results.len() + at_once)).into_par_iter();
         let random = |number: usize| stream(settings.seed, purpose, number, size as u64);
         results

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clifford_sim::sliced::Simd;
 use qnn_circuit::Network;
 use qnn_circuit::internal::Angles;
+use qntk_kernel::context::Memory;
 use rayon::prelude::*;
 
 use super::gradients::inputs::DistinctInputs;
@@ -16,7 +17,7 @@ use super::{Cost, Engine, Outcome, Refusal, Role, Variances};
 use crate::problem::Problem;
 use crate::run::shard::Stripe;
 use crate::run::tally::{Layout, Sampler, Tally, of_kind_mut};
-use crate::{Budget, Error, Method, Settings};
+use crate::{Error, Method, Settings};
 
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
 const LAYOUT: Layout = Layout { stripe: 1, default_samples: 256 };
@@ -89,11 +90,11 @@ impl Engine for Statevector {
         let derivatives = (inputs.rows.len() * problem.bound.parameters()) as u64;
         let bytes = network.bytes() + BYTES_A_DERIVATIVE * derivatives;
         let sums = Sums::bytes(inputs.rows.len());
-        problem.budget().check("the sums and gradients of this many rows", sums + bytes)?;
+        problem.memory().check("the sums and gradients of this many rows", sums + bytes)?;
         Ok(Outcome::Sampling(Box::new(Draws {
             network,
             inputs,
-            budget: problem.budget().beside(sums),
+            budget: problem.memory().beside(sums),
             bytes,
             settings: problem.settings().clone(),
             simd: problem.setup.simd,
@@ -115,7 +116,7 @@ impl Engine for Statevector {
             }
             Ok(())
         };
-        problem.budget().install(network.bytes(), || variances::sample(problem, plan, task))?
+        problem.memory().install(network.bytes(), || variances::sample(problem, plan, task))?
     }
 }
 
@@ -127,7 +128,7 @@ pub(crate) fn network(problem: &Problem) -> Result<Arc<Network>, Error> {
     };
     problem.compiled(|| {
         let network = Network::new(Arc::clone(&problem.bound)).map_err(explain)?;
-        problem.budget().check("state vectors of this many qubits", network.bytes())?;
+        problem.memory().check("state vectors of this many qubits", network.bytes())?;
         Ok(network.with_simd(problem.setup.simd).on_one_thread())
     })
 }
@@ -138,7 +139,7 @@ struct Draws {
     network: Arc<Network>,
     inputs: DistinctInputs,
     /// The memory beside the tally, and what one draw takes of it.
-    budget: Budget,
+    budget: Memory,
     bytes: u64,
     settings: Settings,
     simd: Simd,

@@ -164,8 +164,8 @@ impl Points {
         let derivatives: usize = trial.derivatives.iter().map(Vec::capacity).sum();
         let a_lane = (rows * (1 + derivatives / LANES) * size_of::<(usize, f64)>()) as u64;
         let fixed = Sums::bytes(rows) + (rows * BYTES_A_SWEEP) as u64;
-        problem.budget().check("the sums and gradients of this many rows", fixed + a_lane)?;
-        let fitting = (problem.budget().beside(fixed).left() / a_lane) as usize;
+        problem.memory().check("the sums and gradients of this many rows", fixed + a_lane)?;
+        let fitting = (problem.memory().beside(fixed).left() / a_lane) as usize;
         let lanes_at_once = fitting.min(LANES * SWEEPS_AT_ONCE.div_ceil(rows));
         Ok(Outcome::Sampling(Box::new(Self { bound, inputs, rule, seed, simd, lanes_at_once })))
     }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use qntk_kernel::MatRef;
+use qntk_kernel::context::{self, Context, Progress, Stage};
 
-use crate::engine::Cost;
 use crate::precision::FEATURE_PRODUCT;
-use crate::{Allowance, Error, Estimate, Matrices, Progress, Stage};
+use crate::{Error, Estimate, Matrices};
 
 /// The side of a tile. It depends on neither threads nor memory, and so no bit of a result does.
 const SIDE: usize = 256;
@@ -55,67 +55,68 @@ impl<'a> Tile<'a> {
     }
 }
 
-impl Allowance {
-    /// The bytes that are to spare while one thread works on matrices of this size.
-    ///
-    /// # Errors
-    /// [`Error::Memory`] if not even that fits.
-    pub fn spare_beside_tile(&self, rows: usize, columns: usize) -> Result<u64, Error> {
-        let needed = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
-        self.budget.check("the matrices of this many rows", needed)?;
-        Ok(self.budget.left() - needed)
-    }
+/// The bytes that are to spare while one thread works on matrices of this size.
+///
+/// # Errors
+/// If not even that fits.
+pub fn spare_beside_tile(context: &Context, rows: usize, columns: usize) -> Result<u64, Error> {
+    let needed = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
+    context.memory().check("the matrices of this many rows", needed)?;
+    Ok(context.memory().left() - needed)
+}
 
-    /// The same beside the four whole matrices of this size.
-    ///
-    /// # Errors
-    /// [`Error::Memory`] if there is no room for those.
-    pub fn beside_whole(&self, rows: usize, columns: usize) -> Result<Self, Error> {
-        qntk_kernel::dense::check_size(rows, columns)?;
-        let whole = BYTES_AN_ENTRY * (rows * columns) as u64;
-        let work = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
-        self.budget.check("the four whole matrices of this many rows", whole + work)?;
-        Ok(self.beside(whole))
-    }
+/// The same context beside the four whole matrices of this size.
+///
+/// # Errors
+/// If there is no room for those.
+pub fn beside_whole(context: &Context, rows: usize, columns: usize) -> Result<Context, Error> {
+    qntk_kernel::dense::check_size(rows, columns)?;
+    let whole = BYTES_AN_ENTRY * (rows * columns) as u64;
+    let work = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
+    context.memory().check("the four whole matrices of this many rows", whole + work)?;
+    Ok(context.beside(whole))
+}
 
-    /// Gives `visit` tiles that cover the matrices between two ranges of an estimate's rows. If the
-    /// ranges are the same, the whole is exactly symmetric.
-    ///
-    /// # Errors
-    /// Those of `visit`, [`spare_beside_tile`](Self::spare_beside_tile) and [`Estimate::block`].
-    pub fn visit_tiles<E: From<Error>>(
-        &self,
-        estimate: &Estimate,
-        [rows, columns]: [Range<usize>; 2],
-        mut visit: impl FnMut(Tile<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (height, width, is_symmetric) = (rows.len(), columns.len(), rows == columns);
-        self.beside(estimate.bytes()).spare_beside_tile(height, width)?;
-        let budget = self.budget.beside(estimate.bytes() + tile_bytes(height, width));
-        let crew = budget.crew(scratch_bytes(height, width))?;
-        let (mut done, total) = (0, (height * width) as u64);
-        let report = |done: u64| {
-            let pairs = (total - done) as f64 / if is_symmetric { 2.0 } else { 1.0 };
-            let operations = FEATURE_PRODUCT * pairs * estimate.solution.features() as f64;
-            let seconds = Cost { operations, ..Cost::default() }.seconds();
-            let expected = (seconds > 0.0).then_some(seconds);
-            self.monitor.send(Progress::of_stage(Stage::Matrices, done, total, expected))
-        };
-        for down in strips(&rows) {
-            for across in strips(&columns).filter(|at| !is_symmetric || at.start <= down.start) {
-                report(done)?;
-                let form = || estimate.block(down.clone(), across.clone());
-                let block = crew.install(form)?;
-                let tile = Tile::new(down.start - rows.start, across.start - columns.start, &block);
-                let image = (is_symmetric && down != across).then(|| tile.mirrored());
-                for tile in [tile].into_iter().chain(image) {
-                    visit(tile)?;
-                    done += (down.len() * across.len()) as u64;
-                }
+/// Gives `visit` tiles that cover the matrices between two ranges of an estimate's rows. If the
+/// ranges are the same, the whole is exactly symmetric.
+///
+/// # Errors
+/// Those of `visit`, [`spare_beside_tile`] and [`Estimate::block`].
+pub fn visit_tiles<E: From<Error>>(
+    context: &Context,
+    estimate: &Estimate,
+    [rows, columns]: [Range<usize>; 2],
+    mut visit: impl FnMut(Tile<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (height, width, is_symmetric) = (rows.len(), columns.len(), rows == columns);
+    spare_beside_tile(&context.beside(estimate.bytes()), height, width)?;
+    let memory = context.memory().beside(estimate.bytes() + tile_bytes(height, width));
+    let threads = memory.pool(scratch_bytes(height, width)).map_err(Error::from)?;
+    let (mut done, total) = (0, (height * width) as u64);
+    let report = |done: u64| {
+        let pairs = (total - done) as f64 / if is_symmetric { 2.0 } else { 1.0 };
+        let operations = FEATURE_PRODUCT * pairs * estimate.solution.features() as f64;
+        let seconds = context::seconds(operations);
+        let mut progress = Progress::new(Stage::Matrices, done, total);
+        progress.expected_seconds = (seconds > 0.0).then_some(seconds);
+        context.report(progress).map_err(Error::from)
+    };
+    for down in strips(&rows) {
+        for across in strips(&columns).filter(|at| !is_symmetric || at.start <= down.start) {
+            report(done)?;
+            let form = || estimate.block(down.clone(), across.clone());
+            let block = threads.install(form)?;
+            let products = down.len() * across.len() * estimate.solution.features();
+            context.spend(FEATURE_PRODUCT * products as f64);
+            let tile = Tile::new(down.start - rows.start, across.start - columns.start, &block);
+            let image = (is_symmetric && down != across).then(|| tile.mirrored());
+            for tile in [tile].into_iter().chain(image) {
+                visit(tile)?;
+                done += (down.len() * across.len()) as u64;
             }
         }
-        Ok(report(done)?)
     }
+    Ok(report(done)?)
 }
 
 fn strips(range: &Range<usize>) -> impl Iterator<Item = Range<usize>> {

@@ -168,7 +168,7 @@ impl<'a> Pursuit<'a> {
     }
 
     fn budget(&self) -> Cost {
-        Cost { operations: self.left(), ..Cost::within(self.problem.budget().left()) }
+        Cost { operations: self.left(), ..Cost::within(self.problem.memory().left()) }
     }
 
     fn error(&self) -> f64 {
@@ -240,7 +240,10 @@ impl<'a> Pursuit<'a> {
                         .next(self.target, self.budget())
                         .filter(|_| standing.needed(self.target) < rival)
                 }
-                Err(error @ (Error::BelowResolution { .. } | Error::Memory { .. })) => {
+                Err(
+                    error @ (Error::BelowResolution { .. }
+                    | Error::Kernel(qntk_kernel::Error::Memory { .. })),
+                ) => {
                     self.failure = Some(error);
                     let more = PATIENCE * DEFAULT_WALKERS;
                     (walkers < more && more as f64 * each.operations < self.left() / 2.0)
@@ -295,7 +298,7 @@ impl<'a> Pursuit<'a> {
             run.set_goal(goal);
             let before = standing.spent();
             standing = match self.look(&mut run) {
-                Err(Error::Memory { .. }) => break,
+                Err(Error::Kernel(qntk_kernel::Error::Memory { .. })) => break,
                 standing => standing?,
             };
             self.spent += (standing.spent() - before).max(0.0);

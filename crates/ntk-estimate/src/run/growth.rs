@@ -1,7 +1,9 @@
 //! Keeps a tally that grows with its samples within the memory.
 
+use qntk_kernel::context::Memory;
+
+use crate::Error;
 use crate::engine::Cost;
-use crate::{Budget, Error};
 
 /// About the memory of a new feature in a tally, until that has been seen.
 const BYTES_A_FEATURE: f64 = 200.0;
@@ -13,7 +15,7 @@ const WHILE_SAVING: f64 = 1.5;
 /// growth bounds that of the next.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Growth {
-    budget: Budget,
+    memory: Memory,
     /// The samples and the bytes after the last step.
     samples: u64,
     bytes: u64,
@@ -24,10 +26,10 @@ pub(super) struct Growth {
 
 impl Growth {
     /// An empty tally of samples that `each` have this cost.
-    pub(super) fn new(budget: Budget, each: Cost) -> Self {
+    pub(super) fn new(memory: Memory, each: Cost) -> Self {
         let bytes_a_sample = BYTES_A_FEATURE * each.features;
         Self {
-            budget: budget.beside(each.bytes),
+            memory: memory.beside(each.bytes),
             samples: 0,
             bytes: 0,
             bytes_a_sample,
@@ -54,7 +56,7 @@ impl Growth {
     pub(super) fn room(&self) -> u64 {
         match self.bytes_a_sample > 0.0 {
             true => {
-                (self.budget.left().saturating_sub(self.bytes) as f64 / self.bytes_a_sample) as u64
+                (self.memory.left().saturating_sub(self.bytes) as f64 / self.bytes_a_sample) as u64
             }
             false => u64::MAX,
         }
@@ -64,19 +66,16 @@ impl Growth {
     pub(super) fn note(&mut self, samples: u64, bytes: u64, goal: u64) -> Result<(), Error> {
         let bytes = (self.overhead * bytes as f64) as u64;
         let fitting =
-            (self.samples > 0 && self.bytes <= self.budget.left()).then_some(self.samples);
+            (self.samples > 0 && self.bytes <= self.memory.left()).then_some(self.samples);
         if samples > self.samples {
             let grown = bytes.saturating_sub(self.bytes);
             self.bytes_a_sample = grown as f64 / (samples - self.samples) as f64;
         }
         (self.samples, self.bytes) = (samples, bytes);
         let at_goal = bytes + (self.bytes_a_sample * goal.saturating_sub(samples) as f64) as u64;
-        if bytes > self.budget.left() {
-            return Err(self.budget.refusal(
-                "the different paths of this many samples",
-                at_goal,
-                fitting,
-            ));
+        if bytes > self.memory.left() {
+            let what = "the different paths of this many samples";
+            return Err(self.memory.refusal(what, at_goal, fitting).into());
         }
         // A table doubles when it is full.
         Ok(qntk_kernel::dense::check_granted(bytes)?)

@@ -8,7 +8,6 @@ use sha2::{Digest, Sha256};
 use super::Run;
 use super::contents::Contents;
 use super::growth::Growth;
-use crate::Budget;
 use crate::engine::{Cost, Engine, choice};
 use crate::outputs::Outputs;
 use crate::outputs::tally::{Samplers, Tallies};
@@ -61,7 +60,7 @@ impl Run {
             };
             tallies.push(tally);
         }
-        whole.growth = Growth::new(Budget::new(outputs.setup.settings.memory), whole.cost);
+        whole.growth = Growth::new(outputs.setup.context.memory(), whole.cost);
         whole.sampler = Box::new(Samplers { samplers, outputs: Arc::clone(outputs) });
         whole.contents.tally = Box::new(Tallies { grouping: outputs.grouping.clone(), tallies });
         whole.contents.fingerprint = hasher.finalize().into();

@@ -194,5 +194,5 @@ fn it_refuses_what_it_cannot_take_and_can_be_cancelled() {
     ));
     let cancelled =
         Estimator::new(deep, by(Method::Chain)).with_progress(|_| ControlFlow::Break(()));
-    assert!(matches!(cancelled.estimate(inputs.as_ref()), Err(Error::Cancelled)));
+    assert!(matches!(cancelled.estimate(inputs.as_ref()), Err(error) if error.is_cancelled()));
 }

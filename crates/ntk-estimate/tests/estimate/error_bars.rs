@@ -88,7 +88,7 @@ fn a_distant_target_is_announced_at_the_first_look() {
         Some(samples) => panic!("{samples} samples were expected after {}", progress.done),
         None => ControlFlow::Continue(()),
     });
-    assert!(matches!(watching.estimate(inputs.as_ref()), Err(Error::Cancelled)));
+    assert!(matches!(watching.estimate(inputs.as_ref()), Err(error) if error.is_cancelled()));
 }
 
 /// One RX, and the 16 terms Z₀·(Z on any of four idle qubits). A sample is 256 or 0, and K = 128.

@@ -79,7 +79,7 @@ fn saved_samples_are_not_taken_again_and_all_of_them_count() {
             Estimator::new(model, off_centre(Settings::default())).with_progress(move |now| {
                 seen.lock()
                     .unwrap()
-                    .extend((now.method == Method::Statevector).then_some(now.done));
+                    .extend((now.method == Some("statevector")).then_some(now.done));
                 ControlFlow::Continue(())
             });
         assert_same(&from(&open, Some(checkpoint)), &from(&long, None));

@@ -197,7 +197,10 @@ fn methods_refuse_what_they_would_get_wrong_or_cannot_hold() {
     let deep = brickwork(40, 14, Encoding::Angle);
     assert!(matches!(fail(&deep, by(Method::ParameterShift)), Error::Unsuited { .. }));
     assert!(fail(&deep, by(Method::Exact).with_memory(1 << 24)).to_string().contains("`sample`"));
-    assert!(matches!(fail(&deep, by(Method::Sample).with_memory(1 << 10)), Error::Memory { .. }));
+    assert!(matches!(
+        fail(&deep, by(Method::Sample).with_memory(1 << 10)),
+        Error::Kernel(qntk_kernel::Error::Memory { .. })
+    ));
     assert!(fail(&deep, by(Method::Statevector)).to_string().contains("28 qubits"));
     for bad in [
         by(Method::Auto).with_samples(0),
@@ -238,11 +241,13 @@ fn auto_gives_up_on_a_deep_circuit_when_sampling_would_have_finished() {
         let (counted, settings) = (Arc::clone(&reports), by(Method::Auto).with_samples(samples));
         let estimator = Estimator::new(brickwork(30, 14, Encoding::Basis), settings);
         let estimator = estimator.with_progress(move |progress| match progress.method {
-            Method::Exact => ControlFlow::Continue(_ = counted.fetch_add(1, Relaxed)),
+            Some("exact") => ControlFlow::Continue(_ = counted.fetch_add(1, Relaxed)),
             _ => ControlFlow::Break(()),
         });
         // It is cancelled at the first report of the sampler.
-        assert!(matches!(estimator.estimate(bits(1, 30).as_ref()), Err(Error::Cancelled)));
+        assert!(
+            matches!(estimator.estimate(bits(1, 30).as_ref()), Err(error) if error.is_cancelled())
+        );
         reports.load(Relaxed)
     };
     assert_eq!(exact_reports(16_384), 0);

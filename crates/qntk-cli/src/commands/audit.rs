@@ -144,9 +144,9 @@ impl Audit {
             None => {
                 let kernel = self.classical.kernel(inputs.ncols(), options.seed)?;
                 let watch = Watch::new(Patience::Unsavable)?;
-                let allowance = watch.allowance();
+                let context = watch.context();
                 watch.during(|| {
-                    qntk::audit_within(&*kernel, inputs, &labels, &options, allowance)
+                    qntk::audit_within(&*kernel, inputs, &labels, &options, &context)
                 })??
             }
         };

@@ -8,8 +8,9 @@ use std::time::Duration;
 use std::{io, process, thread};
 
 use bytesize::ByteSize;
-use qntk::Settings;
-use qntk::ntk_estimate::{Budget, setting_for};
+use qntk::Context;
+use qntk::qntk_kernel::Error;
+use qntk::qntk_kernel::context::Memory;
 
 use crate::console;
 
@@ -33,13 +34,14 @@ pub(crate) fn named() -> Option<u64> {
     NAMED.get().copied()
 }
 
-pub(crate) fn budget() -> Budget {
-    Budget::new(named().unwrap_or(Settings::default().memory))
+/// A context with the memory of the process.
+pub(crate) fn context() -> Context {
+    Context::default().with_memory(named().unwrap_or(Memory::DEFAULT_BYTES))
 }
 
 /// The threads to start, of those that were `asked` for. Zero leaves the choice to rayon.
 pub(super) fn threads(asked: Option<usize>) -> usize {
-    let most = (budget().left() / BYTES_A_THREAD).max(1) as usize;
+    let most = (context().memory().left() / BYTES_A_THREAD).max(1) as usize;
     let cores = thread::available_parallelism().map_or(1, usize::from);
     asked.or((most < cores).then_some(most)).map_or(0, |threads| threads.min(most))
 }
@@ -56,7 +58,7 @@ pub(super) fn limit(bytes: u64) -> io::Result<()> {
                 console::error(format!(
                     "the process has grown to {found}, past the memory budget \
                      of {budget}; use a smaller table or circuit, or try --memory {} or more",
-                    setting_for(2 * taken)
+                    Error::memory_setting(2 * taken)
                 ));
                 process::exit(1);
             }

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use qntk::ntk_estimate::{Allowance, Progress};
 use qntk::pace::{LONG, Outlook, Pace};
+use qntk::qntk_kernel::context::Progress;
 use qntk::wording::rough;
 
 use crate::console;
@@ -91,8 +91,8 @@ impl Watch {
     }
 
     /// The memory of the process, for work that it shows.
-    pub(crate) fn allowance(&self) -> Allowance {
-        Allowance::new(super::memory::budget()).with_progress(self.callback())
+    pub(crate) fn context(&self) -> qntk::Context {
+        super::memory::context().with_progress(self.callback())
     }
 
     /// Shows `work` while it runs. Fails if it was stopped for taking too long.
@@ -219,13 +219,13 @@ fn duration(seconds: f64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use qntk::ntk_estimate::Stage;
+    use qntk::qntk_kernel::context::Stage;
 
     use super::*;
 
     #[test]
     fn a_line_comes_for_a_long_job_a_correction_and_now_and_then_in_a_log() {
-        let progress = Some(Progress::of_stage(Stage::Solve, 1, 4, None));
+        let progress = Some(Progress::new(Stage::Solve, 1, 4));
         let at = |elapsed, left| Outlook { elapsed, progress, left, is_measured: true };
         assert!(!is_news(&at(1.0, Some(8.0)), None, true));
         assert!(is_news(&at(1.0, Some(10.0)), None, false));

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use qntk::ntk_estimate::{Allowance, Progress, Stage, Tile};
+use qntk::ntk_estimate::tiling::{Tile, spare_beside_tile};
+use qntk::qntk_kernel::context::{Progress, Stage};
 use qntk::qntk_plot::Figure;
 use qntk::report::Summary;
 use qntk::{Estimate, KernelOutline, MatRef, Plot, Warning};
@@ -34,7 +35,7 @@ pub(crate) struct SpooledKernel<'a> {
 impl<'a> SpooledKernel<'a> {
     /// Refuses before any sample is taken if matrices of this size could not be formed.
     pub(crate) fn check(rows: usize, columns: usize) -> Result<()> {
-        Ok(Allowance::new(memory::budget()).spare_beside_tile(rows, columns).map(drop)?)
+        Ok(spare_beside_tile(&memory::context(), rows, columns).map(drop)?)
     }
 
     /// The kernel on all rows, or between so many `first_rows` and the others.
@@ -50,9 +51,9 @@ impl<'a> SpooledKernel<'a> {
             .map_or((all, all), |rows| (rows, all - rows));
         let count =
             if outputs.wants_json() { KEYS.len() } else { usize::from(outputs.wants_table()) };
-        let allowance = watch.allowance();
+        let context = watch.context();
         let room =
-            allowance.beside(estimate.bytes()).spare_beside_tile(rows, columns)? / SPOOL_SHARE;
+            spare_beside_tile(&context.beside(estimate.bytes()), rows, columns)? / SPOOL_SHARE;
         let bytes = count as u64 * Spool::bytes(rows, columns);
         let held = if bytes <= room { bytes } else { 0 };
         qntk::qntk_kernel::dense::check_granted(held)?;
@@ -69,7 +70,7 @@ impl<'a> SpooledKernel<'a> {
                 .with_context(no_room)
         };
         let outline = watch
-            .during(|| KernelOutline::new(estimate, first_rows, &allowance.beside(held), keep))??;
+            .during(|| KernelOutline::new(estimate, first_rows, &context.beside(held), keep))??;
         Ok(Self { outline, spools, watch })
     }
 
@@ -79,7 +80,7 @@ impl<'a> SpooledKernel<'a> {
         (0..spool.rows).map(move |row| {
             let [done, total] =
                 [matrix * spool.rows + row, written * spool.rows].map(|rows| rows as u64);
-            _ = report(&Progress::of_stage(Stage::Output, done, total, None));
+            _ = report(&Progress::new(Stage::Output, done, total));
             spool.row(row)
         })
     }

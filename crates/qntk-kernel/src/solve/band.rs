@@ -26,7 +26,7 @@ const WIDTH: usize = 32;
 /// The rows of one thread's share of a product.
 const STRIP: usize = 256;
 
-/// Narrowing the band takes as long as so many operations of a matrix product, for each two rows.
+/// Narrowing the band takes as long as so many flops of a matrix product, for each two rows.
 const NARROWING: f64 = 4000.0;
 
 impl System<'_> {
@@ -34,7 +34,7 @@ impl System<'_> {
     pub fn eigenvalues(&self) -> Result<Vec<f64>> {
         let (size, formed) = (self.size() as f64, self.cost());
         self.meter.begin(Cost {
-            operations: formed.operations + size * size * (4.0 / 3.0 * size + NARROWING),
+            flops: formed.flops + size * size * (4.0 / 3.0 * size + NARROWING),
             numbers: formed.numbers + 10.0 * size * size.min(WIDTH as f64),
         })?;
         let graded = self.matrix()?;

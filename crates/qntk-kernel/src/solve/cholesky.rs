@@ -47,7 +47,7 @@ impl Cholesky {
     /// What one factorisation takes, beside the matrix of this `size`.
     pub fn cost(size: usize) -> Cost {
         let numbers = 3.0 * size as f64 * size.min(TILE) as f64;
-        Cost { operations: (size as f64).powi(3) / 3.0, numbers }
+        Cost { flops: (size as f64).powi(3) / 3.0, numbers }
     }
 
     /// The number of rows.

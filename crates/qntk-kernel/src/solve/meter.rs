@@ -1,21 +1,18 @@
-//! The work and the memory of a solve, as its caller sees them.
+//! The work and the memory of a solve, as its [`Context`] hears of them.
 
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Result;
+use crate::context::{self, Context, Memory, Progress, Stage};
 
-/// About the operations of a matrix product that one thread does in a second.
-const OPERATIONS_A_SECOND: f64 = 2.5e10;
-
-/// The bytes that a solve plans for if nobody tells it.
-const DEFAULT_MEMORY: u64 = 4_000_000_000;
+/// The flops of a matrix product that count as one [operation](context).
+const FLOPS_AN_OPERATION: f64 = 250.0;
 
 /// What a solve takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cost {
     /// Its time, in additions and multiplications at the speed of a matrix product.
-    pub operations: f64,
+    pub flops: f64,
     /// The most numbers that it holds at once.
     pub numbers: f64,
 }
@@ -38,68 +35,64 @@ impl std::ops::Add for Cost {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            operations: self.operations + other.operations,
-            numbers: self.numbers + other.numbers,
-        }
+        Self { flops: self.flops + other.flops, numbers: self.numbers + other.numbers }
     }
 }
 
-/// Whoever grants a solve its memory and follows its progress.
-pub trait Supervisor: Send + Sync {
-    /// The bytes that a solve may take.
-    fn memory(&self) -> u64;
-
-    /// Lets a solve of so many bytes begin, or refuses it.
-    fn admit(&self, bytes: u64) -> Result<()>;
-
-    /// Hears how many seconds' worth of the work are `done`. An error ends the solve.
-    fn report(&self, done: f64, total: f64) -> Result<()>;
-}
-
-/// Counts the operations of a solve for a [`Supervisor`]. Its clones share the count, and the
-/// default counts for nobody.
-#[derive(Clone, Default)]
+/// Counts the flops of a solve. Its clones share the count. The default plans for 4 GB, refuses
+/// nothing and tells nobody.
+#[derive(Clone, Debug, Default)]
 pub struct Meter {
-    supervisor: Option<Arc<dyn Supervisor>>,
+    owner: Option<Owner>,
     count: Arc<Mutex<Count>>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Debug)]
+struct Owner {
+    context: Context,
+    stage: Stage,
+    what: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
 struct Count {
     done: f64,
     total: f64,
 }
 
 impl Meter {
-    /// A meter that reports to this supervisor.
-    pub fn new(supervisor: impl Supervisor + 'static) -> Self {
-        Self { supervisor: Some(Arc::new(supervisor)), count: Arc::default() }
+    /// A meter for a `stage` of a run. A refusal says `what` takes the memory, as a plural.
+    pub fn new(context: &Context, stage: Stage, what: &'static str) -> Self {
+        Self { owner: Some(Owner { context: context.clone(), stage, what }), count: Arc::default() }
     }
 
     /// The numbers that a solve may hold.
     pub fn room(&self) -> f64 {
-        let bytes = self.supervisor.as_ref().map_or(DEFAULT_MEMORY, |it| it.memory());
+        let left = self.owner.as_ref().map(|owner| owner.context.memory().left());
+        let bytes = left.unwrap_or(Memory::DEFAULT_BYTES);
         (bytes / size_of::<f64>() as u64) as f64
     }
 
     /// Asks for the memory of some work, and announces its length.
     pub fn begin(&self, cost: Cost) -> Result<()> {
-        self.supervisor.as_ref().map_or(Ok(()), |it| it.admit(cost.bytes()))?;
-        self.expect(cost.operations)
+        if let Some(Owner { context, what, .. }) = &self.owner {
+            context.memory().check(what, cost.bytes())?;
+        }
+        self.expect(cost.flops)
     }
 
-    /// Announces that about so many operations are left.
-    pub fn expect(&self, operations: f64) -> Result<()> {
-        self.update(|count| count.total = count.done + operations)
+    /// Announces that about so many flops are left.
+    pub fn expect(&self, flops: f64) -> Result<()> {
+        self.update(|count| count.total = count.done + flops)
     }
 
-    /// Counts operations that are done.
-    pub fn add(&self, operations: f64) -> Result<()> {
+    /// Counts flops that are done.
+    pub fn add(&self, flops: f64) -> Result<()> {
+        self.owner.iter().for_each(|owner| owner.context.spend(flops / FLOPS_AN_OPERATION));
         self.update(|count| {
-            count.done += operations;
+            count.done += flops;
             // Work that outlasts its count is not yet at its end.
-            count.total = count.total.max(count.done + operations);
+            count.total = count.total.max(count.done + flops);
         })
     }
 
@@ -109,16 +102,14 @@ impl Meter {
     }
 
     fn update(&self, change: impl FnOnce(&mut Count)) -> Result<()> {
-        let Some(supervisor) = &self.supervisor else { return Ok(()) };
+        let Some(Owner { context, stage, .. }) = &self.owner else { return Ok(()) };
         let mut count = self.count.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut count);
-        let rate = OPERATIONS_A_SECOND * rayon::current_num_threads() as f64;
-        supervisor.report(count.done / rate, count.total / rate)
-    }
-}
-
-impl fmt::Debug for Meter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Meter").finish_non_exhaustive()
+        let [done, total] =
+            [count.done, count.total].map(|flops| context::seconds(flops / FLOPS_AN_OPERATION));
+        let milliseconds = |seconds: f64| (1e3 * seconds) as u64;
+        let mut progress = Progress::new(*stage, milliseconds(done), milliseconds(total));
+        progress.expected_seconds = Some(total - done);
+        context.report(progress)
     }
 }

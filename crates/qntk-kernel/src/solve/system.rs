@@ -40,8 +40,8 @@ pub enum Side {
 
 /// A quicker way to the entries of K than a product of its features.
 pub trait Shortcut: Sync {
-    /// The time of one entry, in operations of a matrix product.
-    fn operations(&self) -> f64;
+    /// The time of one entry, in flops of a matrix product.
+    fn flops(&self) -> f64;
 
     /// Writes K between these `rows` and `columns`, which count all rows, into a `block` of that shape.
     fn fill(&self, rows: Range<usize>, columns: Range<usize>, block: MatMut<'_, f64>);
@@ -125,20 +125,16 @@ impl<'a> System<'a> {
         let (size, test) = (self.size() as f64, self.prior.shape().1 as f64);
         match self.features() {
             Some(features) => Cost {
-                operations: self
-                    .shortcut()
-                    .map_or(features.train.pass(self.size() / 2), |shortcut| {
-                        shortcut.operations() * size * size / 2.0
-                    }),
+                flops: self.shortcut().map_or(features.train.pass(self.size() / 2), |shortcut| {
+                    shortcut.flops() * size * size / 2.0
+                }),
                 numbers: size * size + features.numbers(),
             },
-            None => {
-                Cost { operations: 0.0, numbers: size * (size + MATRICES_FOR_ONE * size.max(test)) }
-            }
+            None => Cost { flops: 0.0, numbers: size * (size + MATRICES_FOR_ONE * size.max(test)) },
         }
     }
 
-    /// The operations of a product of K(all rows, X) and so many `vectors`.
+    /// The flops of a product of K(all rows, X) and so many `vectors`.
     pub fn pass(&self, vectors: usize) -> f64 {
         let (train, test) = self.prior.shape();
         match self.features() {
@@ -314,7 +310,7 @@ impl<'a> System<'a> {
     ) -> Result<()> {
         let entries = (rows.len() * columns.len()) as f64;
         shortcut.fill(rows, columns, block);
-        self.meter.add(shortcut.operations() * entries)
+        self.meter.add(shortcut.flops() * entries)
     }
 
     fn cross(&self) -> Result<MatRef<'_, f64>> {

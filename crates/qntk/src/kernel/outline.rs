@@ -1,10 +1,10 @@
 //! What a summary and a plot need of matrices that pass by in tiles.
 
-use ntk_estimate::{Allowance, Tile};
+use ntk_estimate::tiling::{self, Tile};
 
 use super::{KernelReport, Survey};
 use crate::report::SHOWN;
-use crate::{Estimate, Mat, MatRef};
+use crate::{Context, Estimate, Mat, MatRef};
 
 /// The rows and columns of a thumbnail, which are as many as a heat map shows.
 const CELLS: usize = 200;
@@ -33,14 +33,14 @@ impl KernelOutline {
     pub fn new<E: From<ntk_estimate::Error> + From<crate::Error>>(
         estimate: &Estimate,
         first_rows: Option<usize>,
-        allowance: &Allowance,
+        context: &Context,
         mut keep: impl FnMut(Tile<'_>) -> Result<(), E>,
     ) -> Result<Self, E> {
         let mut survey = Survey::new(estimate, first_rows)?;
         let shape @ (rows, columns) = survey.shape();
         let mut corner = Mat::zeros(rows.min(SHOWN), columns.min(SHOWN));
         let [mut ntk, mut covariance, mut stderr] = [(); 3].map(|()| Thumbnail::new(shape));
-        allowance.visit_tiles(estimate, survey.ranges(), |tile| {
+        tiling::visit_tiles(context, estimate, survey.ranges(), |tile| {
             survey.take(tile);
             let place = (tile.row, tile.column);
             if place == (0, 0) {

@@ -3,7 +3,7 @@
 
 use gp_mean::{Fit, LeaveOneOut, Process};
 
-use qntk_kernel::solve::Meter;
+use qntk_kernel::Context;
 
 use super::groups::Group;
 use crate::{Mat, MatRef, Result, Training};
@@ -64,7 +64,7 @@ impl<'a> Fits<'a> {
         if originals.len() == labels.nrows() {
             return self.best_ridge_above(0.0);
         }
-        super::ridge::on_originals(self.groups, labels, originals, 0.0, &Meter::default())
+        super::ridge::on_originals(self.groups, labels, originals, 0.0, &Context::default())
     }
 
     /// The same on all rows, of the ridges that are at `least` this share of the mean eigenvalue.

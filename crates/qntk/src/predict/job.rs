@@ -12,7 +12,7 @@ use crate::regime::check::Checker;
 use crate::regime::range;
 use crate::{
     Error, Estimate, Estimator, GuaranteeReport, MatRef, MeanReport, Method, PredictOptions,
-    PredictReport, Predictor, Result, Split, Warning, supervisor,
+    PredictReport, Predictor, Result, Split, Warning,
 };
 
 /// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
@@ -218,14 +218,13 @@ impl<'a> PredictJob<'a> {
             wants_details: !self.mean_only,
             wants_coefficients: self.wants_predictor
                 || !self.mean_only && Whole::needs_coefficients(estimator),
-            meter: &supervisor::meter(estimator, estimate, options.work(self.mean_only)),
+            context: &estimator.context_beside(estimate),
         };
         let is_same_kernel = estimator.settings().method == Method::Exact;
         let stored = self.stored.filter(|_| self.mean_only);
-        let solved = match stored.map(|stored| request.apply(stored, is_same_kernel)) {
-            Some(applied) => applied?.map_or_else(|| request.solve(), Ok)?,
-            None => request.solve()?,
-        };
+        let applied = stored.map(|stored| request.apply(stored, is_same_kernel)).transpose()?;
+        let solved = applied.flatten().map_or_else(|| request.solve(), Ok);
+        let solved = solved.map_err(|error| options.with_way_out(self.mean_only, error))?;
 
         let (details, samples) = (solved.details(), estimate.samples());
         let is_unseen = samples > 0

@@ -1,6 +1,5 @@
 use ntk_estimate::bounds::Scale;
 
-use crate::supervisor::Work;
 use crate::{Error, Result, Ridge, Solver, Training};
 
 /// The accuracy for which sample counts are reported, unless another is asked for.
@@ -100,14 +99,22 @@ impl PredictOptions {
         self.ridge.unwrap_or(if self.time.is_infinite() { Ridge::Auto } else { Ridge::Fixed(0.0) })
     }
 
-    /// The kind of work, by what would make it smaller.
-    pub(crate) fn work(&self, mean_only: bool) -> Work {
-        match self.ridge() {
-            Ridge::Fixed(0.0) if self.time.is_infinite() => Work::WithoutRidge,
-            _ if mean_only => Work::Mean,
-            Ridge::Auto => Work::WithoutRidge,
-            _ => Work::WholeReport,
+    /// A refusal of the solve for lack of memory, with the setting that would make it smaller.
+    pub(crate) fn with_way_out(&self, mean_only: bool, mut error: Error) -> Error {
+        const WITHOUT_RIDGE: &str =
+            "without a positive number for the setting `ridge`, the matrices of this solve";
+        if let Error::Regression(gp_mean::Error::Kernel(qntk_kernel::Error::Memory {
+            what, ..
+        })) = &mut error
+        {
+            *what = match self.ridge() {
+                Ridge::Fixed(0.0) if self.time.is_infinite() => WITHOUT_RIDGE,
+                _ if mean_only => what,
+                Ridge::Auto => WITHOUT_RIDGE,
+                _ => "without the setting `mean_only`, the matrices of this solve",
+            };
         }
+        error
     }
 
     /// Whether they ask for something that takes the whole spectrum.

@@ -6,9 +6,9 @@
 use std::f64::consts::SQRT_2;
 
 use gp_mean::Task;
+use qntk_kernel::Context;
 use qntk_kernel::dense;
 use qntk_kernel::faer::Side;
-use qntk_kernel::solve::Meter;
 use qntk_kernel::solve::entrywise::shift_rows;
 use rayon::prelude::*;
 
@@ -44,7 +44,7 @@ impl Outputs<'_> {
     /// says so instead.
     pub(super) fn probabilities(
         &self,
-        meter: &Meter,
+        context: &Context,
         warnings: &mut Vec<Warning>,
     ) -> Result<Option<Mat<f64>>> {
         let (rows, classes) = self.mean.shape();
@@ -52,7 +52,8 @@ impl Outputs<'_> {
             Vec::from_iter(self.groups.iter().filter(|group| group.coupled > 1 && rows > 0));
         let entries = |group: &&Group<'_>| group.prior.mean().len() * group.prior.shape().0;
         let largest = coupled.iter().map(entries).max().unwrap_or(0);
-        if largest > dense::MAX_ENTRIES || MATRICES * largest as f64 > meter.room().max(0.0) {
+        let room = context.memory().left() / size_of::<f64>() as u64;
+        if largest > dense::MAX_ENTRIES || MATRICES * largest as f64 > room as f64 {
             let message = "the class probabilities are left out, as the covariance of coupled \
                            outputs would not fit; raise the setting `memory`, or take fewer rows";
             warnings.push(Warning::new("probabilities-skipped", message.into()));
@@ -64,15 +65,15 @@ impl Outputs<'_> {
                     |row| independent(&row_of(self.mean, row), &row_of(self.variance, row));
                 (0..rows).into_par_iter().map(shares).collect()
             }
-            coupled => self.by_counting(coupled, meter)?,
+            coupled => self.by_counting(coupled, context)?,
         };
         Ok(Some(Mat::from_fn(rows, classes, |row, class| shares[row][class])))
     }
 
-    fn by_counting(&self, coupled: &[&Group<'_>], meter: &Meter) -> Result<Vec<Vec<f64>>> {
+    fn by_counting(&self, coupled: &[&Group<'_>], context: &Context) -> Result<Vec<Vec<f64>>> {
         let (rows, classes) = self.mean.shape();
         let changes =
-            coupled.iter().map(|group| changes_of_covariance(group, self.training, meter));
+            coupled.iter().map(|group| changes_of_covariance(group, self.training, context));
         let changes = changes.collect::<Result<Vec<_>>>()?;
         let normal = Init::Normal(1.0).draw(DRAWS * classes, 0, 0)?;
         let shares = |row: usize| {
@@ -115,7 +116,7 @@ fn row_of(matrix: MatRef<'_, f64>, row: usize) -> Vec<f64> {
 fn changes_of_covariance(
     group: &Group<'_>,
     training: Training,
-    meter: &Meter,
+    context: &Context,
 ) -> Result<Vec<Mat<f64>>> {
     let (prior, size) = (&*group.prior, group.coupled);
     let ((train, test), mean) = (prior.shape(), prior.mean());
@@ -124,7 +125,7 @@ fn changes_of_covariance(
     };
     let probes = Mat::from_fn(train, train, |i, j| mean[i] + f64::from(i == j));
     let task = Task::new(prior, probes.as_ref(), training).with_mean_only(true);
-    let reached = task.with_meter(meter.clone()).solve()?.mean;
+    let reached = task.with_context(context).solve()?.mean;
     let influence = shift_rows(reached.as_ref(), -1.0, &mean[train..]);
     let half = 0.5 * dense::product(influence.as_ref(), initial.train.as_ref())? - initial.cross;
     let of_input = |first: usize| {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use gp_mean::{LeaveOneOut, Task};
-use qntk_kernel::solve::{Cholesky, Meter};
+use qntk_kernel::solve::Cholesky;
 use qntk_kernel::{Biased, Error, Features, Prior};
 use rayon::prelude::*;
 
 use super::fits::Fits;
 use super::groups::Group;
-use crate::{Init, Mat, MatRef, Result, Solver, Training};
+use crate::{Context, Init, Mat, MatRef, Result, Solver, Training};
 
 /// A part has so many rows of the kernel. Their eigendecomposition takes a fraction of a second.
 const PART_ROWS: usize = 1024;
@@ -35,12 +35,12 @@ pub(super) fn on_originals(
     labels: MatRef<'_, f64>,
     originals: &[usize],
     least: f64,
-    meter: &Meter,
+    context: &Context,
 ) -> Result<LeaveOneOut> {
     if originals.len() == labels.nrows() {
-        return choose(groups, labels, least, meter);
+        return choose(groups, labels, least, context);
     }
-    let best = on_inputs(groups, labels, originals, least, meter)?;
+    let best = on_inputs(groups, labels, originals, least, context)?;
     Ok(for_copies(best, labels.nrows(), originals))
 }
 
@@ -52,7 +52,7 @@ pub(super) fn on_a_part(
     groups: &[Group<'_>],
     labels: MatRef<'_, f64>,
     originals: &[usize],
-    meter: &Meter,
+    context: &Context,
 ) -> Result<LeaveOneOut> {
     // One input from each of some equal stretches, at random, as labels may repeat with a period.
     let count = part_inputs(groups).min(originals.len());
@@ -60,7 +60,7 @@ pub(super) fn on_a_part(
     let start = |stretch: usize| stretch * originals.len() / count;
     let pick = |at: usize| start(at) + (offsets[at] * (start(at + 1) - start(at)) as f64) as usize;
     let chosen = Vec::from_iter((0..count).map(|at| originals[pick(at)]));
-    let best = on_inputs(groups, labels, &chosen, least_to_factor(groups), meter)?;
+    let best = on_inputs(groups, labels, &chosen, least_to_factor(groups), context)?;
     Ok(for_copies(best, labels.nrows(), originals))
 }
 
@@ -75,11 +75,11 @@ fn on_inputs(
     labels: MatRef<'_, f64>,
     inputs: &[usize],
     least: f64,
-    meter: &Meter,
+    context: &Context,
 ) -> Result<LeaveOneOut> {
     let parts = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
     let labels = Mat::from_fn(inputs.len(), labels.ncols(), |i, j| labels[(inputs[i], j)]);
-    choose(&parts, labels.as_ref(), least, meter)
+    choose(&parts, labels.as_ref(), least, context)
 }
 
 fn part_inputs(groups: &[Group<'_>]) -> usize {
@@ -91,13 +91,13 @@ fn choose(
     groups: &[Group<'_>],
     labels: MatRef<'_, f64>,
     least: f64,
-    meter: &Meter,
+    context: &Context,
 ) -> Result<LeaveOneOut> {
     let own_labels = Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
     let mut processes = Vec::new();
     for (group, labels) in groups.iter().zip(&own_labels) {
         let task = Task::new(&*group.prior, labels.as_ref(), Training::default());
-        let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_meter(meter.clone());
+        let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_context(context);
         processes.extend(task.solve()?.process);
     }
     Fits::new(groups, &processes, labels)?.best_ridge_above(least)

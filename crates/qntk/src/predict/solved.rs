@@ -1,7 +1,7 @@
 //! The solution of each [`Group`] of outputs, read as one. Matrices are inputs × outputs.
 
 use gp_mean::{Effort, LeaveOneOut, Solution, Task, rows_without_copies};
-use qntk_kernel::solve::Meter;
+use qntk_kernel::Context;
 
 use super::fits::Fits;
 use super::groups::Group;
@@ -20,7 +20,7 @@ pub(super) struct Request<'a> {
     pub(super) options: &'a PredictOptions,
     pub(super) wants_details: bool,
     pub(super) wants_coefficients: bool,
-    pub(super) meter: &'a Meter,
+    pub(super) context: &'a Context,
 }
 
 /// As [`Solution`].
@@ -100,27 +100,27 @@ impl<'a> Request<'a> {
 
     fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
         self.groups.iter().zip(self.own_labels).map(move |(group, labels)| {
-            Task::new(&*group.prior, labels.as_ref(), training).with_meter(self.meter.clone())
+            Task::new(&*group.prior, labels.as_ref(), training).with_context(self.context)
         })
     }
 
     /// The ridge `auto`, unless the one eigendecomposition of the solve gives it.
     fn ridge_beforehand(self) -> Result<Option<LeaveOneOut>> {
-        let Self { groups, labels, meter, options, .. } = self;
+        let Self { groups, labels, context, options, .. } = self;
         let ends_in_eigen = match options.solver {
             Solver::Auto => self.wants_details,
             named => named == Solver::Eigen,
         };
         let originals = rows_without_copies(self.train, labels);
         if !ends_in_eigen && ridge::exceed_a_part(groups, labels.nrows()) {
-            return ridge::on_a_part(groups, labels, &originals, meter).map(Some);
+            return ridge::on_a_part(groups, labels, &originals, context).map(Some);
         }
         let takes_zero = matches!(options.solver, Solver::Auto | Solver::Eigen);
         if takes_zero && Group::is_single(groups) && originals.len() == labels.nrows() {
             return Ok(None);
         }
         let least = if takes_zero { 0.0 } else { ridge::least_to_factor(groups) };
-        ridge::on_originals(groups, labels, &originals, least, meter).map(Some)
+        ridge::on_originals(groups, labels, &originals, least, context).map(Some)
     }
 }
 

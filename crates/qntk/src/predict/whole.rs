@@ -139,7 +139,7 @@ impl Whole<'_> {
                 train: self.split.train,
                 groups: solved.request.groups,
                 pull: pull.as_ref(),
-                meter: solved.request.meter,
+                context: solved.request.context,
             };
             match start.instability(signals.angle)? {
                 Some(instability) => signals.add_narrow_start(instability, breadth, learnt),
@@ -168,6 +168,6 @@ impl Whole<'_> {
         }
         let outputs =
             probabilities::Outputs { groups, estimate: self.estimate, training, mean, variance };
-        outputs.probabilities(solved.request.meter, warnings)
+        outputs.probabilities(solved.request.context, warnings)
     }
 }

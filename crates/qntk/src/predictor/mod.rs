@@ -4,8 +4,8 @@ mod provenance;
 
 use std::ops::ControlFlow;
 
-use ntk_estimate::Progress;
 pub use provenance::Provenance;
+use qntk_kernel::context::Progress;
 
 use crate::columns::Columns;
 use crate::labels::number_classes;

@@ -5,6 +5,7 @@
 //! the real move feeds on itself. That shows in how αᵀKα grows when the start is widened.
 
 use qnn_circuit::internal::Breadth;
+use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::dense::product;
 use qntk_kernel::solve::entrywise::row_products;
 use qntk_kernel::solve::{Meter, Side, System};
@@ -36,7 +37,7 @@ pub(crate) struct Start<'a> {
     pub(crate) groups: &'a [Group<'a>],
     /// α, as training rows × outputs.
     pub(crate) pull: MatRef<'a, f64>,
-    pub(crate) meter: &'a Meter,
+    pub(crate) context: &'a Context,
 }
 
 impl Start<'_> {
@@ -72,11 +73,12 @@ impl Start<'_> {
 
     /// αᵀKα of one network's circuit, without any bias.
     fn squared_move(&self, groups: &[Group<'_>]) -> Result<f64> {
+        let meter = Meter::new(self.context, Stage::Solve, "the matrices of this solve");
         let mut sum = 0.0;
         for group in groups {
             let prior = group.prior.without_bias();
             let (system, pull) =
-                (System::new(prior, self.meter)?.on(Side::Rows), group.gather(self.pull));
+                (System::new(prior, &meter)?.on(Side::Rows), group.gather(self.pull));
             let squares: f64 = match system.features() {
                 Some(features) => features.moments(pull.as_ref())?.squared_norm_l2(),
                 None => {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use qntk_kernel::context::{Progress, Stage};
 use qntk_kernel::dense::check_size;
 use rayon::prelude::*;
 
@@ -90,12 +91,10 @@ impl<'a> Trainer<'a> {
                 .map(move |first| Group { start, networks: first..first + size })
         });
         let numbers = starts * networks * (shape.parameters() + rows * shape.outputs);
-        estimator.budget().check("state vectors of this many qubits", learner.bytes())?;
+        let memory = estimator.context().memory();
+        memory.check("state vectors of this many qubits", learner.bytes())?;
         let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
-        estimator
-            .budget()
-            .beside(learner.bytes())
-            .check("the results of this many starts", results)?;
+        memory.beside(learner.bytes()).check("the results of this many starts", results)?;
         Ok(Self {
             estimator,
             learner,
@@ -125,7 +124,7 @@ impl<'a> Trainer<'a> {
             // The lock is held through the report, so that the callback never sees the count fall.
             let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
             *done += steps as u64;
-            Ok(self.estimator.report_steps(*done, total)?)
+            Ok(self.estimator.context().report(Progress::new(Stage::Training, *done, total))?)
         };
         let paths = self.each(&self.groups, |group| {
             let path = follow(&self.objective(group)?, plan, &|| advance(1))?;
@@ -171,7 +170,7 @@ impl<'a> Trainer<'a> {
     /// where the loss is flat.
     pub(crate) fn safe_rate(&self) -> Result<f64> {
         let probed = &self.groups[..self.groups.len().min(CURVATURE_PROBES)];
-        let tick = || Ok(self.estimator.report_steps(0, 0)?);
+        let tick = || Ok(self.estimator.context().report(Progress::new(Stage::Training, 0, 0))?);
         let curvatures = self.each(probed, |group| self.objective(group)?.curvature(&tick))?;
         Ok(curvatures.into_iter().fold(0.0, f64::max).recip())
     }

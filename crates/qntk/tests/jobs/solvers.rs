@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use qntk::ansatz::Encoding;
-use qntk::ntk_estimate::Stage;
+use qntk::qntk_kernel::context::Stage;
 use qntk::qntk_kernel::solve::{Meter, System};
 use qntk::report::Report;
 use qntk::{

@@ -2,7 +2,7 @@
 
 use super::site::Site;
 use super::train::Core;
-use crate::progress::Monitor;
+use crate::problem::Problem;
 use crate::{Error, Method};
 
 /// What one multiplication and addition costs in a matrix product, in a sparse sum, and in a
@@ -39,12 +39,12 @@ pub(super) struct Meter<'a> {
     pub(super) spent: f64,
     pub(super) allowed: f64,
     pub(super) bytes: u64,
-    monitor: &'a Monitor,
+    problem: &'a Problem,
 }
 
 impl<'a> Meter<'a> {
-    pub(super) fn new(allowed: f64, bytes: u64, monitor: &'a Monitor) -> Self {
-        Self { spent: 0.0, allowed, bytes, monitor }
+    pub(super) fn new(allowed: f64, bytes: u64, problem: &'a Problem) -> Self {
+        Self { spent: 0.0, allowed, bytes, problem }
     }
 
     pub(super) fn left(&self) -> f64 {
@@ -59,11 +59,10 @@ impl<'a> Meter<'a> {
         let reported = (self.spent / REPORT).ceil();
         self.spent += work;
         if self.spent / REPORT > reported {
-            self.monitor.report(
+            self.problem.report(
                 Method::Chain,
                 reported as u64,
                 (self.allowed / REPORT).ceil() as u64,
-                None,
             )?;
         }
         Ok(())

@@ -96,7 +96,7 @@ impl Sums {
 
     /// Fails unless the sums on this many distinct inputs fit the problem's memory.
     pub(crate) fn check_memory(problem: &Problem, inputs: usize) -> Result<(), Error> {
-        problem.budget().check("the sums for this many rows", Self::bytes(inputs))
+        Ok(problem.memory().check("the sums for this many rows", Self::bytes(inputs))?)
     }
 
     /// Sums of no samples, with a centre for each distinct input.

@@ -1,13 +1,14 @@
 //! Gradient variances from samples. Each input gets draws of its own, so that the cost does not
 //! grow with many inputs.
 
+use qntk_kernel::context::{Progress, Stage};
 use rayon::prelude::*;
 
 use super::ranges::live_ranges;
 use crate::engine::{MeanSquares, Variances};
 use crate::problem::Problem;
 use crate::stats::{rests_on_few_draws, unseen_stderr};
-use crate::{Error, Method, Progress, Stage};
+use crate::{Error, Method};
 
 /// The samples asked for are taken this many times over, or once for each input if that is less.
 const REPEATS: usize = 4;
@@ -84,8 +85,9 @@ pub(crate) fn sample(
     let mut totals = vec![Estimates::default(); parameters];
     for first in (0..tasks).step_by(TASKS_AT_ONCE) {
         let [done, total] = [first, tasks].map(|tasks| (tasks * per_task) as u64);
-        let progress = Progress { stage: Stage::Variances, ..Progress::new(method, done, total) };
-        problem.setup.monitor.send(progress)?;
+        let mut progress = Progress::new(Stage::Variances, done, total);
+        progress.method = Some(method.name());
+        problem.setup.context.report(progress)?;
         let numbers = first..tasks.min(first + TASKS_AT_ONCE);
         for part in numbers.into_par_iter().map(run).collect::<Result<Vec<_>, Error>>()? {
             for (total, part) in totals.iter_mut().zip(part) {

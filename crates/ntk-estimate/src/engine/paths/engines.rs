@@ -60,7 +60,7 @@ impl Engine for ExactPaths {
 
     fn begin(&self, problem: &Problem, budget: Cost) -> Result<Outcome, Error> {
         let paths = compiled(problem)?;
-        let expansion = paths.exact(budget, &problem.setup.monitor)?;
+        let expansion = paths.exact(budget, problem)?;
         let mean = Mean::exact(paths.mean.clone());
         Ok(Outcome::Solved(Arc::new(PathSolution {
             expansion,
@@ -72,7 +72,7 @@ impl Engine for ExactPaths {
     fn gradient_variances(&self, problem: &Problem) -> Result<Variances, Error> {
         let (parameters, bytes) = (problem.bound.parameters(), problem.settings().memory);
         let budget = Cost { operations: VARIANCE_OPERATIONS, features: VARIANCE_FEATURES, bytes };
-        match compiled(problem)?.gradient_variance(parameters, budget, &problem.setup.monitor) {
+        match compiled(problem)?.gradient_variance(parameters, budget, problem) {
             Ok(values) => Ok(Variances::exact(values)),
             Err(Error::ExactBudget { .. }) => sweep::gradient_variances(problem),
             Err(error) => Err(error),
@@ -147,7 +147,7 @@ fn compiled(problem: &Problem) -> Result<Arc<Paths>, Error> {
     problem.compiled(|| {
         let steps: usize = problem.bound.cones().iter().map(|cone| cone.steps().len()).sum();
         problem
-            .budget()
+            .memory()
             .check("the light cones of this many terms", BYTES_A_STEP * steps as u64)?;
         Ok(Paths::new(&problem.clifford()?, &visible::of_qubits(&problem.bound)))
     })

@@ -11,7 +11,7 @@ use super::exact_table::{Degrees, Ending, ExactTable};
 use super::expansion::{Expansion, Moments};
 use super::program::{Operation, Program};
 use crate::engine::Cost;
-use crate::progress::Monitor;
+use crate::problem::Problem;
 use crate::{Error, Method};
 
 /// This many tables are built side by side, whatever the number of threads, so that the same
@@ -37,11 +37,11 @@ const BYTES_A_FEATURE: u64 = 200;
 const VALUES_AT_ONCE: usize = 1 << 20;
 
 impl Paths {
-    pub(super) fn exact(&self, budget: Cost, monitor: &Monitor) -> Result<Expansion, Error> {
+    pub(super) fn exact(&self, budget: Cost, problem: &Problem) -> Result<Expansion, Error> {
         let moments = |Ending { key, probability, degrees }: &Ending| {
             (key.clone(), Moments { share: *probability, degree: degrees[0], ..Moments::default() })
         };
-        let solved = self.solve(budget, Degrees::Total, monitor)?;
+        let solved = self.solve(budget, Degrees::Total, problem)?;
         let tables = solved.iter().map(|table| table.iter().map(moments).collect()).collect();
         Ok(Expansion::exact(&self.readout, tables))
     }
@@ -51,9 +51,9 @@ impl Paths {
         &self,
         parameters: usize,
         budget: Cost,
-        monitor: &Monitor,
+        problem: &Problem,
     ) -> Result<Vec<f64>, Error> {
-        let (solved, rows) = (self.solve(budget, Degrees::ByRotation, monitor)?, self.readout.rows);
+        let (solved, rows) = (self.solve(budget, Degrees::ByRotation, problem)?, self.readout.rows);
         let part = |group: usize| {
             let mut sums = vec![0.0; self.parameters[group].len()];
             let mut evaluator = Evaluator::new(&self.readout.sites, 0..rows);
@@ -83,7 +83,7 @@ impl Paths {
         &self,
         budget: Cost,
         degrees: Degrees,
-        monitor: &Monitor,
+        problem: &Problem,
     ) -> Result<Vec<Arc<Vec<Ending>>>, Error> {
         let mut uses: FxHashMap<&Program, usize> = FxHashMap::default();
         let mut distinct = Vec::new();
@@ -100,7 +100,7 @@ impl Paths {
         let mut bytes = 0;
         for wave in distinct.chunks(SIDE_BY_SIDE) {
             let report =
-                || monitor.report(Method::Exact, solved.len() as u64, distinct.len() as u64, None);
+                || problem.report(Method::Exact, solved.len() as u64, distinct.len() as u64);
             let (operations, room) =
                 (left.operations / wave.len() as f64, (budget.bytes - bytes) / SIDE_BY_SIDE as u64);
             let share = Cost { operations, bytes: room, ..left };

@@ -100,7 +100,7 @@ impl Engine for Register {
         for (number, start) in tables.iter().enumerate() {
             let report = |x: usize| {
                 let [done, total] = [number * side + x, tables.len() * side].map(|x| x as u64);
-                problem.setup.monitor.report(Method::Exact, done, total, None)
+                problem.report(Method::Exact, done, total)
             };
             let DenseTable(table) = start.table(encoded.width(), axes, || report(0))?;
             let kets: Vec<State> = states.par_iter().map(|state| start.ket(state)).collect();

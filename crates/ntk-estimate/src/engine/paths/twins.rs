@@ -29,7 +29,7 @@ const ROUNDING: f64 = 1e-14;
 const LANES: usize = 32;
 type Lanes = [f64; LANES];
 
-/// A factor or a step takes about as long as this many operations of a matrix product.
+/// A factor or a step takes about as long as this many flops of a matrix product.
 const OPERATIONS_A_STEP: f64 = 6.0;
 
 /// A kernel as a sum of products of factors.
@@ -98,7 +98,7 @@ impl Twins {
         }
         let longest = terms.iter().map(|term| term.0.len()).max()?;
         let twins = Self { sites: Arc::clone(sites), factors, steps, longest, constant };
-        (twins.operations() <= merged.features.len() as f64).then_some(twins)
+        (twins.flops() <= merged.features.len() as f64).then_some(twins)
     }
 
     /// The expectations of a factor's letter and of its twin in a row.
@@ -135,7 +135,7 @@ impl Twins {
 }
 
 impl Shortcut for Twins {
-    fn operations(&self) -> f64 {
+    fn flops(&self) -> f64 {
         OPERATIONS_A_STEP * (self.factors.len() + self.steps.len()) as f64
     }
 

@@ -82,7 +82,7 @@ impl Formulas {
         }
         let formulas = Self { bound, rows: rows.to_vec(), laws, rotations };
         let bytes = BYTES_A_SLOPE * formulas.slopes() as u64;
-        problem.budget().check("the derivatives of the angles that are not affine", bytes)?;
+        problem.memory().check("the derivatives of the angles that are not affine", bytes)?;
         Ok(formulas)
     }
 
