@@ -91,7 +91,7 @@ impl Lab {
         command.arg(verb).arg(self.file("circuit.qasm", &workload.qasm)?);
         command
             .arg("--observable")
-            .arg(self.file("observable.txt", workload.model.observable().to_string())?);
+            .arg(self.file("observable.txt", workload.model.observables()[0].words().to_string())?);
         command.arg("--json").args(flags.split_whitespace());
         Ok(command)
     }

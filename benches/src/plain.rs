@@ -4,7 +4,8 @@ use std::array;
 
 use anyhow::{Result, anyhow, ensure};
 use qntk::clifford_sim::sliced::{LANES, Lanes, Simd};
-use qntk::qnn_circuit::internal::{CliffordView, Sweep, Turns};
+use qntk::qnn_circuit::bound::CliffordView;
+use qntk::qnn_circuit::simulation::{Sweep, Turns};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;

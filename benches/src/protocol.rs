@@ -1,7 +1,7 @@
 //! Workloads in the form that the peers read.
 
 use anyhow::{Context, Result, bail};
-use qntk::qnn_circuit::internal::Token;
+use qntk::qnn_circuit::Token;
 use qntk::qnn_circuit::{Expr, Operation};
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ pub fn model(workload: &Workload) -> Result<Value> {
         "parameters": model.parameters(),
         "rows": rows.len(),
         "steps": steps.collect::<Result<Vec<_>>>()?,
-        "terms": model.observable(),
+        "terms": model.observables()[0].words(),
     }))
 }
 

@@ -8,6 +8,7 @@ use clap::Args;
 use qntk::ansatz::{self, Encoding};
 use qntk::pauli::{Letter, PauliSum, PauliWord};
 use qntk::qnn_circuit::Network;
+use qntk::qnn_circuit::simulation::Tuning;
 use qntk::{Init, Mat, Model, qnn_qasm};
 use serde::Deserialize;
 use serde_json::json;
@@ -52,7 +53,9 @@ impl Gradients {
             eprintln!("{}", workload.name);
             let theta = Init::Uniform.draw(workload.model.parameters(), 0, 0)?;
             let network = Network::new(workload.model.bind(&workload.rows())?)?;
-            let tuned = time(&network.clone().on_one_thread(), &theta, patience)?;
+            let one_thread = Tuning { uses_threads: false, ..Tuning::default() };
+            let tuned =
+                time(&Network::tuned(network.bound().clone(), one_thread)?, &theta, patience)?;
             let threaded = time(&network, &theta, patience)?;
             let theirs = peer
                 .as_mut()

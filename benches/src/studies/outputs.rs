@@ -92,7 +92,7 @@ fn digits(lab: &Lab, steps: usize) -> Result<Table> {
     let model = qntk::read_model(&qasm, "sum-z")?;
     let each_digit = (0..DIGITS).map(|digit| mean_z((digit..model.qubits()).step_by(DIGITS)));
     let cases = [
-        ("one, with a network for each digit", vec![model.observable().clone()]),
+        ("one, with a network for each digit", vec![model.observables()[0].words().clone()]),
         ("one for each digit", each_digit.collect::<Result<_>>()?),
     ];
     let whole = Workload { name: "digits".into(), qasm, model, inputs: Mat::new() };

@@ -82,7 +82,7 @@ impl Scaling {
                 (base, similar_bits(rows.iter().copied().fold(1, usize::max), QUBITS), note)
             }
         };
-        let terms = base.model.observable().terms();
+        let terms = base.model.observables()[0].words().terms();
         for count in
             capped(lab.sizes(&self.terms, &[1, 4, 16, 64, 256], &[1, 16, 256]), terms.len())
         {

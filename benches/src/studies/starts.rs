@@ -83,7 +83,7 @@ impl Starts {
 /// Of the rotations about Y in the first layer, over those that reach the measured qubit.
 fn first_layer(qubits: usize, depth: usize, init: Init, options: Options) -> Result<Mean> {
     let text = qnn_qasm::write_circuit(&ansatz::brickwork(qubits, depth, Encoding::Angle)?)?;
-    let model = Model::new(options.read(&text)?.circuit, PauliWord::z(qubits / 2).into())?;
+    let model = Model::new(options.read(&text)?.circuit, PauliWord::z(qubits / 2))?;
     let inputs = Mat::zeros(1, qubits);
     let cone = model.bind(&[vec![0.0; qubits]])?.cones()[0].parameters().to_vec();
     let mut settings = Settings::default().with_init(init);

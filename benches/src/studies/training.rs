@@ -150,7 +150,12 @@ fn train_one(
                 rate * residuals.iter().enumerate().map(|(j, r)| kernel[(row, j)] * r).sum::<f64>();
         }
     }
-    network.train(&mut theta, labels, rate, steps)?;
+    let rows = Vec::from_iter(0..labels.len());
+    for _ in 0..steps {
+        let residual = |row: usize, value: f64| value - labels[row];
+        let (_, gradient) = network.values_and_weighted_gradient(&theta, &rows, residual)?;
+        theta.iter_mut().zip(gradient).for_each(|(value, derivative)| *value -= rate * derivative);
+    }
     Ok(Outputs {
         real: outputs(&theta)?.split_off(labels.len()),
         linearised: linearised.split_off(labels.len()),

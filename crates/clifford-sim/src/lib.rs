@@ -3,7 +3,6 @@
 mod clifford;
 mod error;
 mod gate;
-#[doc(hidden)]
 pub mod sliced;
 mod tableau;
 

@@ -1,8 +1,5 @@
 //! The bit-sliced form: each bit of a register belongs to another circuit, so that one XOR advances
 //! hundreds of them.
-//!
-//! This module serves the other crates of qntk and changes with their tuning. It is not part of
-//! the public API.
 
 mod bytes;
 mod lanes;

@@ -6,7 +6,7 @@ mod stationary;
 
 use std::f64::consts::LOG10_2;
 
-use qnn_circuit::internal::ConeSizes;
+use qnn_circuit::bound::ConeSizes;
 use qnn_circuit::{Bound, Class};
 use serde::{Deserialize, Serialize};
 

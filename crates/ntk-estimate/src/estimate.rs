@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use header::Header;
 use qnn_circuit::Class;
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 use qntk_kernel::Prior;
 use solution::{Matrices, Solution};
 

@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use qnn_circuit::internal::Step;
+use qnn_circuit::bound::Step;
 use qnn_circuit::{Bound, Model};
 use qntk_kernel::faer::{unzip, zip};
 use qntk_kernel::{Mat, MatRef};

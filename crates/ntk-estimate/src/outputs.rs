@@ -11,7 +11,7 @@ pub(crate) mod tally;
 
 use std::sync::{Arc, OnceLock};
 
-use qnn_circuit::internal::Survey;
+use qnn_circuit::bound::Survey;
 use qnn_circuit::{Init, Model};
 use qntk_kernel::{MatRef, Prior};
 use solution::Joined;

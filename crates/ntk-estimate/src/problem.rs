@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use clifford_sim::sliced::Simd;
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{CliffordView, Distribution, Step, draw_each};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::{CliffordView, Step};
+use qnn_circuit::distribution::draw_each;
 use qntk_kernel::context::{Context, Memory, Progress, Stage};
 
 use crate::engine::Refusal;

@@ -23,6 +23,7 @@ use tally::{Layout, Sampler, Tally};
 use crate::engine::gradients::saturation;
 use crate::engine::{Cost, Engine, Outcome, choice};
 use crate::estimate::header::Header;
+use crate::format::checkpoint::VERSION;
 use crate::outputs::Outputs;
 use crate::problem::{Problem, Setup};
 use crate::stats::guarantee::Look;
@@ -114,6 +115,7 @@ impl Run {
         let contents = Contents {
             fingerprint: hasher.finalize().into(),
             recipe: None,
+            version: VERSION,
             rare_draw: saturation::rare_draw(problem)?,
             header: Header::new(&problem.bound, method, settings.seed),
             goal: match settings.epsilon {
@@ -167,18 +169,14 @@ impl Run {
                 .find(is_same);
             return run.map(|run| Self { shard, ..run }).ok_or(mismatch);
         }
-        // A file of version 1 holds the light cones of the circuit as it was written.
-        let written = std::iter::once_with(|| bound.as_written().map(Arc::new)).flatten();
-        for bound in [Arc::clone(&bound)].into_iter().chain(written) {
-            let problem = Problem::new(bound, setup.clone())?;
-            for engine in choice::of_method(method, &problem) {
-                // An engine that cannot even begin did not write the file.
-                let Ok(run) = Self::by(engine, &problem) else { continue };
-                let run = run.for_saving(recipe);
-                match run.contents.check_same_run(stored) {
-                    Ok(()) => return Ok(Self { shard, ..run }),
-                    Err(error) => mismatch = error,
-                }
+        let problem = Problem::new(bound, setup)?;
+        for engine in choice::of_method(method, &problem) {
+            // An engine that cannot even begin did not write the file.
+            let Ok(run) = Self::by(engine, &problem) else { continue };
+            let run = run.for_saving(recipe);
+            match run.contents.check_same_run(stored) {
+                Ok(()) => return Ok(Self { shard, ..run }),
+                Err(error) => mismatch = error,
             }
         }
         Err(mismatch)

@@ -175,7 +175,6 @@ impl Observable {
     }
 
     /// Every term, with the words first.
-    #[doc(hidden)]
     pub fn all_terms(&self) -> impl Iterator<Item = (f64, Product)> {
         let words =
             self.words.terms().iter().map(|(coefficient, word)| (*coefficient, word.into()));
@@ -197,7 +196,6 @@ impl Observable {
     ///
     /// # Errors
     /// [`Error::Coefficient`] if a sum of coefficients overflows.
-    #[doc(hidden)]
     pub fn written_out(&self, projectors: usize) -> Result<Self, Error> {
         let (short, products): (Vec<_>, Vec<_>) =
             self.products.iter().cloned().partition(|term| term.1.projectors() <= projectors);
@@ -206,6 +204,12 @@ impl Observable {
         }
         let more = short.iter().flat_map(|(coefficient, product)| product.words(*coefficient));
         Ok(Self { words: PauliSum::new(self.words.terms().iter().cloned().chain(more))?, products })
+    }
+}
+
+impl From<PauliWord> for Observable {
+    fn from(word: PauliWord) -> Self {
+        PauliSum::from(word).into()
     }
 }
 

@@ -74,7 +74,9 @@ impl Model {
 
     /// As [`bind_with`](Self::bind_with), but no rotation leaves the state preparation, so that
     /// an input's product state does not depend on the inputs beside it.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// As [`bind`](Self::bind).
     pub fn bind_keeping_preparation(
         &self,
         rows: usize,

@@ -9,7 +9,7 @@
 //! | [`Model`] | A checked circuit with its observables, and any readout and bias. |
 //! | [`Bound`] | A model at given inputs: its [`Class`] after merging, and each term's [`Cone`]. |
 //! | [`Grid`] | Values and gradients at Clifford points, at any width. |
-//! | [`Network`] | Values, gradients and training at any real θ, on narrow light cones. |
+//! | [`Network`] | Values and gradients at any real θ, on narrow light cones. |
 
 mod bind;
 mod class;
@@ -25,7 +25,8 @@ pub use error::Error;
 pub use model::angle::Angle;
 pub use model::channel::Channel;
 pub use model::circuit::{Circuit, Encoder, Instruction, Operation};
-pub use model::expr::{Expr, Function, Operator};
+pub use model::distribution::{self, Distribution};
+pub use model::expr::{Expr, Function, Operator, Token};
 pub use model::init::Init;
 pub use model::origin::Origin;
 pub use model::{Model, ansatz};
@@ -33,10 +34,13 @@ pub use pauli;
 pub use sim::grid::Grid;
 pub use sim::network::Network;
 
-/// What the estimators of qntk build on. It changes with their tuning, and is not part of the
-/// public API.
-#[doc(hidden)]
-pub mod internal {
+/// What a [`Bound`] circuit is made of, for those who write a simulator or an engine.
+///
+/// Its [steps](Bound::steps) act on a product state, or on [`Amplitudes`](bound::Amplitudes). What
+/// depends on the input is a [`Column`](bound::Column), with a value for each row. Its
+/// [`Facts`](bound::Facts) say what the light cones hold, and a [`CliffordView`](bound::CliffordView)
+/// can hold nothing but the paper's class.
+pub mod bound {
     pub use crate::bind::amplitudes::Amplitudes;
     pub use crate::bind::breadth::Breadth;
     pub use crate::bind::clifford::{CliffordStep, CliffordView};
@@ -48,9 +52,12 @@ pub mod internal {
     pub use crate::bind::step::Step;
     pub use crate::bind::survey::Survey;
     pub use crate::model::channel::Transfer;
-    pub use crate::model::distribution::{Distribution, Moments, Spread, draw_each};
-    pub use crate::model::expr::Token;
+}
+
+/// Small dense states, and the gradients of 512 Clifford points at once.
+pub mod simulation {
     pub use crate::sim::encoded::{Encoded, Rotations};
+    pub use crate::sim::network::Tuning;
     pub use crate::sim::state::{Mask, State};
     pub use crate::sim::sweep::{Record, Sweep, Turns};
 }

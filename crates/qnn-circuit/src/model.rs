@@ -5,13 +5,13 @@ pub mod ansatz;
 mod builder;
 pub(crate) mod channel;
 pub(crate) mod circuit;
-pub(crate) mod distribution;
+pub mod distribution;
 pub(crate) mod expr;
 pub(crate) mod init;
 pub(crate) mod origin;
 mod outputs;
 
-use pauli::{Observable, PauliSum};
+use pauli::Observable;
 
 use crate::{Circuit, Error};
 
@@ -32,21 +32,14 @@ pub struct Model {
 }
 
 impl Model {
-    /// Checks a circuit and an observable, and joins them.
+    /// Checks a circuit and an observable, and joins them. The observable may be a
+    /// [`PauliWord`](pauli::PauliWord), a [`PauliSum`](pauli::PauliSum), or hold projectors.
     ///
     /// # Errors
     /// If either names a qubit, parameter or feature that does not exist, if nothing is trainable,
     /// or if the observable's scale is outside 10⁻⁵⁰ to 10⁵⁰.
-    pub fn new(circuit: Circuit, observable: PauliSum) -> Result<Self, Error> {
-        Self::measuring(circuit, observable.into())
-    }
-
-    /// As [`new`](Self::new), for an observable that may hold projectors.
-    ///
-    /// # Errors
-    /// As [`new`](Self::new).
-    pub fn measuring(circuit: Circuit, observable: Observable) -> Result<Self, Error> {
-        Self::measuring_each(circuit, [observable])
+    pub fn new(circuit: Circuit, observable: impl Into<Observable>) -> Result<Self, Error> {
+        Self::measuring_each(circuit, [observable.into()])
     }
 
     /// One network with an output for each observable.
@@ -74,18 +67,7 @@ impl Model {
         &self.circuit
     }
 
-    /// The observable's terms without projectors. That is all of it, unless the model was made by
-    /// [`measuring`](Self::measuring).
-    pub fn observable(&self) -> &PauliSum {
-        self.measured().words()
-    }
-
-    /// The whole observable, or the first of several.
-    pub fn measured(&self) -> &Observable {
-        &self.observables[0]
-    }
-
-    /// Every observable.
+    /// Every observable. There is at least one.
     pub fn observables(&self) -> &[Observable] {
         &self.observables
     }

@@ -17,7 +17,7 @@ mod writer;
 pub use error::Error;
 pub use family::feature_number;
 pub use lowering::{Doubt, Reading, read_circuit};
-pub use observable::{read_observable, read_observable_with_projectors};
+pub use observable::read_observable;
 pub use options::Options;
 pub use writer::{qiskit_obstacle, write_circuit, write_trained};
 pub use {pauli, qnn_circuit};

@@ -22,7 +22,6 @@ const WORTH_ASKING: u64 = 1 << 25;
 ///
 /// # Errors
 /// [`Error::TooLarge`] or [`Error::OutOfMemory`], with the size.
-#[doc(hidden)]
 pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
     if rows.saturating_mul(columns) > MAX_ENTRIES {
         return Err(Error::TooLarge { rows, columns });
@@ -35,7 +34,6 @@ pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
 ///
 /// # Errors
 /// [`Error::OutOfMemory`].
-#[doc(hidden)]
 pub fn check_granted(bytes: u64) -> Result<(), Error> {
     if bytes < WORTH_ASKING {
         return Ok(());
@@ -51,7 +49,6 @@ pub fn check_granted(bytes: u64) -> Result<(), Error> {
 ///
 /// # Errors
 /// [`Error::NotFinite`], with `what` and the place.
-#[doc(hidden)]
 pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), Error> {
     if matrix.is_all_finite() {
         return Ok(());
@@ -91,7 +88,6 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, Error
 ///
 /// # Errors
 /// [`Error::Shape`].
-#[doc(hidden)]
 pub fn add_product(
     sum: &mut Mat<f64>,
     a: MatRef<'_, f64>,
@@ -120,7 +116,6 @@ pub(crate) fn add_scaled_product(
 ///
 /// # Errors
 /// [`Error::Shape`].
-#[doc(hidden)]
 pub fn add_symmetric_product(
     sum: &mut Mat<f64>,
     a: MatRef<'_, f64>,

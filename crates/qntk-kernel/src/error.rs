@@ -130,7 +130,6 @@ impl Error {
     ///
     /// # Errors
     /// [`Error::Shape`] if it is not.
-    #[doc(hidden)]
     pub fn check_shape(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
         if expected == found { Ok(()) } else { Err(Self::Shape { what, expected, found }) }
     }
@@ -139,7 +138,6 @@ impl Error {
     ///
     /// # Errors
     /// [`Error::Setting`] if it is not.
-    #[doc(hidden)]
     pub fn check_setting(
         name: &'static str,
         value: f64,

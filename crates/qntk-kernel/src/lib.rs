@@ -20,9 +20,7 @@ mod error;
 mod factored;
 mod kernel;
 mod prior;
-#[doc(hidden)]
 pub mod setting;
-#[doc(hidden)]
 pub mod solve;
 mod spectrum;
 mod view;

@@ -96,7 +96,6 @@ pub trait Features: Sync {
     }
 
     /// A quicker way to the entries of K than a product of the features, if there is one.
-    #[doc(hidden)]
     fn shortcut(&self) -> Option<&dyn crate::solve::Shortcut> {
         None
     }

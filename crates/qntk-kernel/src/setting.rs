@@ -1,11 +1,19 @@
-//! Checks of settings, which the crates of qntk share. They are not part of the public API.
+//! Checks of settings, with messages that name the value and its range.
 
 use crate::Error;
 
+/// Checks that a setting is finite and above 0.
+///
+/// # Errors
+/// [`Error::Setting`] if not.
 pub fn check_positive(name: &'static str, value: f64) -> Result<(), Error> {
     Error::check_setting(name, value, value > 0.0 && value.is_finite(), "finite and above 0")
 }
 
+/// Checks that a setting is finite and at least 0.
+///
+/// # Errors
+/// [`Error::Setting`] if not.
 pub fn check_not_negative(name: &'static str, value: f64) -> Result<(), Error> {
     Error::check_setting(name, value, value >= 0.0 && value.is_finite(), "finite and at least 0")
 }

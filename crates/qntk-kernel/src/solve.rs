@@ -1,4 +1,4 @@
-//! What the solves of the other crates are made of. None of it is API.
+//! What the solves of `gp-mean` and `feature-ntk` are made of.
 //!
 //! A [`System`] is the matrix of a prior, on its rows or on its features. [`Cholesky`] factorises
 //! it, [`Krylov`] finds some of its modes, and a [`Meter`] counts the work.

@@ -89,6 +89,6 @@ pub use {clifford_sim, pauli, qnn_qasm};
 /// If either text cannot be read, or nothing is trainable.
 pub fn read_model(qasm: &str, observable: &str) -> Result<Model> {
     let circuit = qnn_qasm::read_circuit(qasm, &qnn_qasm::Options::default())?;
-    let observable = qnn_qasm::read_observable_with_projectors(observable, circuit.qubits())?;
-    Ok(Model::measuring(circuit, observable)?)
+    let observable = qnn_qasm::read_observable(observable, circuit.qubits())?;
+    Ok(Model::new(circuit, observable)?)
 }

@@ -1,5 +1,5 @@
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{Breadth, Survey};
+use qnn_circuit::bound::{Breadth, Survey};
 use qntk_kernel::dense::check_finite;
 
 use crate::labels::Targets;

@@ -94,8 +94,9 @@ impl Case {
             if let Time(time) = length { (1.5 * time).max(40.0) } else { CONVERGENCE_STEPS };
         let columns = if kind == "classes" || family == Family::Outputs { OUTPUTS } else { 1 };
         let networks = if family == Family::Outputs { 1.0 } else { columns as f64 };
-        let cost =
-            |at: usize| Ok(Network::new(model.select(&[at]).bind(&[vec![0.3; qubits]])?)?.cost());
+        let cost = |at: usize| {
+            Ok(Network::new(model.select(&[at]).bind(&[vec![0.3; qubits]])?)?.plain_updates())
+        };
         let one_row: f64 = (0..model.observables().len()).map(cost).sum::<Result<_>>()?;
         let affordable = (BUDGET / (one_row * steps * networks)) as usize;
         let rows = dice.pick(&[4, 8, 16, 32, 64, 128]).min(affordable / LEAST_STARTS).max(4);

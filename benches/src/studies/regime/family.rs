@@ -87,7 +87,7 @@ impl Design {
             "bits" => (self.takes_bits, self.circuit) = (true, format!("{}, bits", self.circuit)),
             "rx" => {
                 let circuit = cz_bricks(self.model.qubits(), 2, false, &[Letter::X]);
-                self.model = Model::measuring(circuit, self.model.measured().clone())?;
+                self.model = Model::new(circuit, self.model.observables()[0].clone())?;
                 self.circuit = "rx bricks 2".into();
             }
             _ => {}
@@ -135,11 +135,11 @@ impl Design {
             let factor = dice.pick(&[1e-1, 1e-3, 1e-6, 1e-15]);
             (self.observable, self.size) =
                 (format!("{factor:e} {}", self.observable), factor * self.size);
-            let terms = self.model.measured().words().terms().iter();
+            let terms = self.model.observables()[0].words().terms().iter();
             PauliSum::new(terms.map(|(coefficient, word)| (factor * coefficient, word.clone())))?
                 .into()
         };
-        self.model = Model::measuring(self.model.circuit().clone(), observable)?.with_bias(true);
+        self.model = Model::new(self.model.circuit().clone(), observable)?.with_bias(true);
         Ok(())
     }
 }

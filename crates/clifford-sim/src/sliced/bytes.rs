@@ -14,6 +14,7 @@ const BYTE_ORDER: usize = if cfg!(target_endian = "big") { size_of::<u64>() - 1 
 pub struct Bytes([u8; LANES]);
 
 impl Bytes {
+    /// Zero in every lane.
     pub const ZERO: Self = Self([0; LANES]);
 
     /// The bits of a lane, with the first plane's lowest.

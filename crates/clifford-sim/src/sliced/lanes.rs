@@ -15,7 +15,9 @@ const LIMBS: usize = LANES / LIMB_BITS;
 pub struct Lanes(pub [u64; LIMBS]);
 
 impl Lanes {
+    /// No lane.
     pub const NONE: Self = Self([0; LIMBS]);
+    /// Every lane.
     pub const ALL: Self = Self([!0; LIMBS]);
 
     /// The same bit in every lane.
@@ -33,11 +35,13 @@ impl Lanes {
         Self(std::array::from_fn(limb))
     }
 
+    /// The bit of one lane.
     #[inline(always)]
     pub fn get(&self, lane: usize) -> bool {
         self.0[lane / LIMB_BITS % LIMBS] >> (lane % LIMB_BITS) & 1 == 1
     }
 
+    /// Whether some lane is set.
     #[inline(always)]
     pub fn any(&self) -> bool {
         self.0.iter().fold(0, |any, limb| any | limb) != 0

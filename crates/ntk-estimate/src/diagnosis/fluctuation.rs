@@ -31,7 +31,7 @@ pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>, Error> {
     let all = problem.bound.rows();
     let rows: Vec<usize> =
         (0..all.min(INPUTS)).map(|place| place * all / all.min(INPUTS)).collect();
-    if network.cost() * (rows.len() as u64 * DRAWS) as f64 > MAX_AMPLITUDES {
+    if network.plain_updates() * (rows.len() as u64 * DRAWS) as f64 > MAX_AMPLITUDES {
         return Ok(None);
     }
     let kernel = |draw: u64| {

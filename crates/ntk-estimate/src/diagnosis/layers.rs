@@ -1,7 +1,7 @@
 //! The layer of each parameter. A new one begins after entangling gates.
 
 use qnn_circuit::Bound;
-use qnn_circuit::internal::Step;
+use qnn_circuit::bound::Step;
 
 /// A file that is written layer by layer keeps its layers, also where a qubit sits out a round of
 /// entangling gates. Any other order is sorted into as few layers as its wires allow.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use qnn_circuit::internal::{Angles, Distribution, Spread};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::Angles;
+use qnn_circuit::distribution::Spread;
 
 use super::{Diagnosis, RESOLVED, Status, status, variances};
 use crate::engine::{Variances, choice};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qnn_circuit::internal::StateInFront;
+use qnn_circuit::bound::StateInFront;
 
 use super::list::{ENGINES, TAKE_PROJECTORS};
 use super::{Cost, Engine, Outcome, Refusal, Role};

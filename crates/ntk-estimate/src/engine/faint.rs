@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use qnn_circuit::Network;
-use qnn_circuit::internal::{StateInFront, Step, quarters};
+use qnn_circuit::bound::{StateInFront, Step, quarters};
 use qntk_kernel::faer::{unzip, zip};
 use qntk_kernel::{Deviation, MatRef};
 

@@ -21,8 +21,7 @@ use crate::{Error, Method};
 
 /// Within one method, the engines go from the fastest to the one that takes the most circuits.
 pub(crate) const ENGINES: &[&dyn Engine] = &[
-    &SampledPaths::BeyondWindows,
-    &SampledPaths::All,
+    &SampledPaths,
     &OneSweep,
     &SumsOfWords,
     &ExactPaths,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use pauli::PauliWord;
 use qnn_circuit::Bound;
-use qnn_circuit::internal::Angles;
+use qnn_circuit::bound::Angles;
 use rayon::prelude::*;
 use table::{Averages, Table};
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
 use qnn_circuit::Network;
-use qnn_circuit::internal::Angles;
+use qnn_circuit::bound::Angles;
+use qnn_circuit::simulation::Tuning;
 use qntk_kernel::context::Memory;
 use rayon::prelude::*;
 
@@ -65,7 +66,7 @@ impl Engine for Statevector {
 
     fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
         let (bound, network) = (&problem.bound, network(problem)?);
-        let ((updates, steps), rows) = (network.work(), bound.rows() as f64);
+        let ((updates, steps), rows) = ((network.updates(), network.steps()), bound.rows() as f64);
         let seen = bound.steps().iter().zip(bound.seen()).filter(|(_, seen)| **seen);
         let slopes =
             seen.flat_map(|(step, _)| step.parameters()).count().min(bound.parameters()) as f64;
@@ -127,9 +128,10 @@ pub(crate) fn network(problem: &Problem) -> Result<Arc<Network>, Error> {
         None => cause.into(),
     };
     problem.compiled(|| {
-        let network = Network::new(Arc::clone(&problem.bound)).map_err(explain)?;
+        let tuning = Tuning { simd: problem.setup.simd, uses_threads: false, ..Tuning::default() };
+        let network = Network::tuned(Arc::clone(&problem.bound), tuning).map_err(explain)?;
         problem.memory().check("state vectors of this many qubits", network.bytes())?;
-        Ok(network.with_simd(problem.setup.simd).on_one_thread())
+        Ok(network)
     })
 }
 
@@ -202,7 +204,7 @@ mod tests {
     fn state_vectors_take_fewer_threads_to_fit_the_memory_and_give_the_same_bits() {
         let circuit = ansatz::real_amplitudes(14, 1, ansatz::Encoding::Angle).unwrap();
         let term = PauliWord::new((0..14).map(|qubit| (qubit, Letter::X))).unwrap();
-        let model = Model::new(circuit, term.into()).unwrap();
+        let model = Model::new(circuit, term).unwrap();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
         let run = |states: u64| {
             let settings = Settings::default().with_method(Method::Statevector).with_samples(4);

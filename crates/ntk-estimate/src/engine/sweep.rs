@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clifford_sim::sliced::{LANES, Lanes, Simd};
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{Sweep, Turns};
+use qnn_circuit::simulation::{Sweep, Turns};
 use rayon::prelude::*;
 
 use super::gradients::inputs::DistinctInputs;

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 
 use clifford_sim::{Gate, turn_preimage};
 use pauli::{Letter, PauliSum, PauliWord};
-use qnn_circuit::internal::{
-    CliffordStep, CliffordView, Column, FixedGates, Noise, Step, Transfer,
-};
+use qnn_circuit::bound::{CliffordStep, CliffordView, Column, FixedGates, Noise, Step, Transfer};
 use rand::RngExt;
 
 use super::{Refusal, on_clifford_points};

@@ -1,4 +1,4 @@
-use qnn_circuit::internal::{Angles, Breadth, Step};
+use qnn_circuit::bound::{Angles, Breadth, Step};
 use qnn_circuit::{Bound, Class};
 
 use crate::Method;

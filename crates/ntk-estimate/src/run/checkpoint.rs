@@ -29,7 +29,7 @@ impl Checkpoint {
                 ..WITH_ADDITIONS => (opened.record()?, Vec::new()),
                 _ => opened.record_and_list()?,
             };
-            Contents::restore(record, &additions)
+            Contents::restore(record, &additions, opened.version)
                 .ok_or(Fault::Damaged("its sums do not fit together"))
         });
         contents.map(Self).map_err(|fault| {

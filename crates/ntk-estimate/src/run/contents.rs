@@ -24,6 +24,8 @@ pub(crate) struct Contents {
     pub(crate) fingerprint: [u8; 32],
     /// The run's [recipe](super::recipe), if it needs one.
     pub(crate) recipe: Option<[u8; 32]>,
+    /// The format version in which it was read.
+    pub(crate) version: u32,
     /// The model's [`rare_draw`](crate::engine::gradients::saturation::rare_draw).
     pub(crate) rare_draw: f64,
     pub(crate) header: Header,
@@ -71,7 +73,11 @@ impl Contents {
     }
 
     /// The contents of a file, unless no run can have written it.
-    pub(crate) fn restore(record: Record<'_>, additions: &[Addition]) -> Option<Self> {
+    pub(crate) fn restore(
+        record: Record<'_>,
+        additions: &[Addition],
+        version: u32,
+    ) -> Option<Self> {
         let Record {
             fingerprint, seed, qubits, parameters, rows, weight, norm, goal, delta, ..
         } = record;
@@ -97,7 +103,8 @@ impl Contents {
                 Addition::RareDraw(stored) => rare_draw = stored,
             }
         }
-        let contents = Self { fingerprint, recipe, rare_draw, header, goal, delta, ledger, tally };
+        let contents =
+            Self { fingerprint, recipe, version, rare_draw, header, goal, delta, ledger, tally };
         (0.0..=MAX_NTK).contains(&rare_draw).then_some(contents)
     }
 
@@ -113,7 +120,13 @@ impl Contents {
             || (mine.rows, self.ledger.width) != (theirs.rows, other.ledger.width)
             || !self.tally.matches(&*other.tally)
         {
-            "another circuit, observable, inputs or initialisation".into()
+            let or_earlier = match other.version < self.version {
+                true => {
+                    ", or an earlier release took its samples in another way, so that only `merge` reads them"
+                }
+                false => "",
+            };
+            format!("another circuit, observable, inputs or initialisation{or_earlier}")
         } else {
             return Ok(());
         };

@@ -2,12 +2,13 @@
 //!
 //! The usual one hashes the angles with the inputs put in. Where those come from the system's sines
 //! and exponentials, their last bits depend on the processor. A recipe hashes the model and the
-//! inputs as they were given instead. It may change with the release, so a run keeps both, and
+//! inputs as they were given instead. A run keeps both, and
 //! either one shows that two runs are the same.
 
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Angle, Function, Model, Operation, Operator};
 use qntk_kernel::MatRef;
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::Settings;
@@ -17,27 +18,41 @@ const LARGE_ANGLE: f64 = 100.0;
 
 /// The recipe of a run on inputs that the model takes, if its angles may depend on the processor.
 pub(crate) fn of(model: &Model, settings: &Settings, inputs: MatRef<'_, f64>) -> Option<[u8; 32]> {
-    let mut is_needed = false;
-    for instruction in model.circuit().instructions() {
-        match &instruction.operation {
-            // The caller's code cannot be hashed.
-            Operation::Encoding(_) => return None,
-            Operation::Rotation(_, angle) => is_needed = is_needed || asks_system(angle, inputs),
-            _ => {}
-        }
+    let instructions = model.circuit().instructions().iter();
+    let operations = instructions.map(|instruction| &instruction.operation);
+    let is_needed = |operation: &Operation| matches!(operation, Operation::Rotation(_, angle) if asks_system(angle, inputs));
+    if !operations.clone().any(is_needed) {
+        return None;
     }
-    is_needed.then(|| {
-        // A run may go on with other settings of these, and a checkpoint names its method itself.
-        let Settings { method, samples, precision, epsilon, delta, memory, .. } =
-            Settings::default();
-        let settings =
-            Settings { method, samples, precision, epsilon, delta, memory, ..settings.clone() };
-        let mut hasher =
-            Sha256::new_with_prefix(format!("{model:?};{settings:?};{:?};", inputs.shape()));
-        let values = inputs.row_iter().flat_map(|row| row.iter());
-        values.for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
-        hasher.finalize().into()
-    })
+    let mut hasher = Sha256::new();
+    for operation in operations {
+        hasher.update(match operation {
+            Operation::Gate(gate, qubits) => encode(&("gate", gate.name(), qubits))?,
+            Operation::Rotation(axis, angle) => {
+                encode(&("rotation", axis, angle.clone().into_expr().tokens()))?
+            }
+            Operation::Noise(channel, qubits) => encode(&("noise", channel.to_string(), qubits))?,
+            // The caller's code cannot be hashed.
+            _ => return None,
+        });
+    }
+    let (circuit, observables) = (model.circuit(), model.observables().iter());
+    let outputs = Vec::from_iter(observables.map(ToString::to_string));
+    hasher.update(encode(&(outputs, model.has_readout(), model.has_bias()))?);
+    hasher.update(encode(&(
+        circuit.qubits(),
+        circuit.amplitude_qubits(),
+        circuit.parameter_names(),
+    ))?);
+    // A run may go on with other samples or memory, and a checkpoint names its method itself.
+    hasher.update(encode(&(settings.seed, settings.inits(), &settings.centre, inputs.shape()))?);
+    let values = inputs.row_iter().flat_map(|row| row.iter());
+    values.for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
+    Some(hasher.finalize().into())
+}
+
+fn encode(value: &impl Serialize) -> Option<Vec<u8>> {
+    postcard::to_stdvec(value).ok()
 }
 
 /// Whether an angle takes a function that IEEE 754 leaves to the system's library.

@@ -1,7 +1,8 @@
 //! Where each parameter starts: its family's distribution, and its centre.
 
+use qnn_circuit::Distribution;
 use qnn_circuit::Init;
-use qnn_circuit::internal::{Distribution, draw_each};
+use qnn_circuit::distribution::draw_each;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Settings};

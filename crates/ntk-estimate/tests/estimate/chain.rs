@@ -141,8 +141,7 @@ fn its_bits_do_not_depend_on_threads() {
 #[test]
 fn many_rows_take_narrower_weights_whose_errors_still_cover() {
     let model =
-        Model::new(ansatz::brickwork(8, 10, Encoding::Angle).unwrap(), PauliWord::z(4).into())
-            .unwrap();
+        Model::new(ansatz::brickwork(8, 10, Encoding::Angle).unwrap(), PauliWord::z(4)).unwrap();
     let inputs = angles(3000, 8);
     let estimate =
         Estimator::new(model.clone(), by(Method::Chain)).estimate(inputs.as_ref()).unwrap();
@@ -158,7 +157,7 @@ fn it_proves_parameters_dead_and_kernels_zero() {
     let [a, b, c] = [(); 3].map(|()| circuit.parameter());
     circuit.rz(a, 0).rx(b, 0).rx(c, 1);
     let chain = |word: PauliWord| {
-        Estimator::new(Model::new(circuit.clone(), word.into()).unwrap(), by(Method::Chain))
+        Estimator::new(Model::new(circuit.clone(), word).unwrap(), by(Method::Chain))
     };
     let none = Mat::zeros(1, 0);
     assert_eq!(
@@ -173,7 +172,7 @@ fn it_proves_parameters_dead_and_kernels_zero() {
 fn it_refuses_what_it_cannot_take_and_can_be_cancelled() {
     let refusal = |circuit: Circuit, input: f64| {
         let estimator =
-            Estimator::new(Model::new(circuit, PauliWord::z(0).into()).unwrap(), by(Method::Chain));
+            Estimator::new(Model::new(circuit, PauliWord::z(0)).unwrap(), by(Method::Chain));
         estimator.estimate(matrix(&[vec![0.0], vec![input]]).as_ref()).unwrap_err().to_string()
     };
     let mut circuit = Circuit::new(2, 1);

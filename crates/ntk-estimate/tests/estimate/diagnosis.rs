@@ -40,7 +40,7 @@ fn below_resolution_differs_from_zero() {
     circuit.trainable(PauliWord::z(0));
     (0..41).for_each(|qubit| _ = circuit.trainable(PauliWord::y(qubit)));
     let global = PauliWord::new((0..40).map(|qubit| (qubit, Letter::Z))).unwrap();
-    let model = Model::new(circuit, global.into()).unwrap();
+    let model = Model::new(circuit, global).unwrap();
 
     let sampled = diagnose(model.clone(), by(Method::Sample).with_samples(512));
     assert_eq!(
@@ -57,7 +57,7 @@ fn the_variance_is_about_the_mean_gradient() {
     let mut circuit = Circuit::new(1, 0);
     let angle = circuit.parameter() + 1.0;
     circuit.rx(angle, 0);
-    let model = Model::new(circuit, PauliWord::z(0).into()).unwrap();
+    let model = Model::new(circuit, PauliWord::z(0)).unwrap();
     let [found, exact] = [Method::Statevector, Method::Auto].map(|method| {
         diagnose(model.clone(), by(method).with_init(Init::Normal(0.3)).with_samples(4000))
     });
@@ -90,6 +90,6 @@ fn layers_are_found_in_a_file_that_finishes_one_pair_before_the_next() {
     for qubit in [0, 2] {
         circuit.trainable(PauliWord::y(qubit)).cx(qubit, qubit + 1).trainable(PauliWord::y(qubit));
     }
-    let found = diagnose(Model::new(circuit, PauliWord::z(0).into()).unwrap(), by(Method::Auto));
+    let found = diagnose(Model::new(circuit, PauliWord::z(0)).unwrap(), by(Method::Auto));
     assert_eq!(found.layers, [0, 1, 0, 1]);
 }

@@ -133,7 +133,7 @@ fn one_point_has_no_run() {
 fn slow_samples_are_taken_only_where_they_are_needed() {
     let all_zero = |qubits, settings| {
         let circuit = ansatz::real_amplitudes(qubits, 1, Encoding::Angle).unwrap();
-        Estimator::new(Model::measuring(circuit, Observable::all_zero(qubits)).unwrap(), settings)
+        Estimator::new(Model::new(circuit, Observable::all_zero(qubits)).unwrap(), settings)
     };
     // State vectors are slow at the first width, and cannot take the second.
     for qubits in [22, 40] {

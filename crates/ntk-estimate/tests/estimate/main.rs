@@ -1,12 +1,6 @@
 //! Every method against dense simulation and against the others, and what runs promise.
 
-#[path = "../../../qnn-circuit/tests/circuit/dense.rs"]
-mod dense;
-#[path = "../../../qnn-circuit/tests/circuit/random.rs"]
-mod random;
-
 mod chain;
-mod density;
 mod diagnosis;
 mod error_bars;
 mod features;
@@ -30,6 +24,7 @@ use ntk_estimate::{Checkpoint, Estimator, Matrices, Method, Run, Settings};
 use qnn_circuit::pauli::PauliSum;
 use qnn_circuit::{Circuit, Expr, Model, ansatz};
 use qntk_kernel::Mat;
+use test_support::{dense, density, random};
 
 fn matrix(rows: &[Vec<f64>]) -> Mat<f64> {
     Mat::from_fn(rows.len(), rows[0].len(), |row, column| rows[row][column])

@@ -120,7 +120,7 @@ fn keys_may_be_wider_than_a_word() {
         let mut circuit = Circuit::new(qubits, 1);
         circuit.gate_if(0, Gate::X, [qubits - 1; 2]).trainable(PauliWord::y(0));
         (1..qubits).for_each(|qubit| _ = circuit.cx(qubit - 1, qubit));
-        let model = Model::new(circuit, PauliWord::z(qubits - 1).into()).unwrap();
+        let model = Model::new(circuit, PauliWord::z(qubits - 1)).unwrap();
         let (inputs, truth) =
             (matrix(&[vec![0.0], vec![1.0]]), matrix(&[vec![0.5, -0.5], vec![-0.5, 0.5]]));
         assert_eq!(matrices(&model, by(Method::Exact), &inputs).ntk, truth);
@@ -183,7 +183,7 @@ fn methods_refuse_what_they_would_get_wrong_or_cannot_hold() {
     };
     let mut twice = Circuit::new(1, 0);
     twice.trainable(PauliWord::x(0)).rx(Angle::parameter(0), 0);
-    let twice = Model::new(twice, PauliWord::z(0).into()).unwrap();
+    let twice = Model::new(twice, PauliWord::z(0)).unwrap();
     for method in [Method::ParameterShift, Method::Chain] {
         assert!(
             matches!(fail(&twice, by(method)), Error::Unsuited { obstacle, .. } if obstacle.class() == Class::Shared)

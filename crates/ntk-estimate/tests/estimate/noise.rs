@@ -158,7 +158,7 @@ fn sampled_paths_keep_their_error_bars_and_their_bits_under_noise() {
 
 #[test]
 fn a_rounded_chain_equals_the_exact_table_under_noise() {
-    let model = Model::new(brickwork(6, 12, &on_two(0.05)), PauliWord::z(3).into()).unwrap();
+    let model = Model::new(brickwork(6, 12, &on_two(0.05)), PauliWord::z(3)).unwrap();
     let [exact, chain] =
         [Method::Exact, Method::Chain].map(|m| matrices(&model, by(m), &angles(2, 6)));
     assert!((&chain.ntk - &exact.ntk).norm_max() < 1e-3 * exact.ntk.norm_max());
@@ -170,7 +170,7 @@ fn readout_acts_on_a_projector_of_many_qubits() {
     let mut circuit = Circuit::new(qubits, 0);
     (0..qubits).for_each(|qubit| _ = circuit.trainable(PauliWord::x(qubit)));
     circuit.noise(&Channel::Readout { zero_as_one: flip, one_as_zero: flip }, 0..qubits);
-    let model = Model::measuring(circuit, Observable::all_zero(qubits)).unwrap();
+    let model = Model::new(circuit, Observable::all_zero(qubits)).unwrap();
     let found = matrices(&model, Settings::default(), &qntk_kernel::Mat::zeros(1, 0)).ntk[(0, 0)];
     // Each qubit gives (1 + λ·cos θ)/2.
     let slope = (1.0 - 2.0 * flip).powi(2) / 8.0;
@@ -190,7 +190,7 @@ fn a_rotation_merges_only_across_a_channel_that_it_commutes_with() {
     ] {
         let mut circuit = Circuit::new(2, 0);
         circuit.trainable(axis.clone()).noise(&channel, 0..2).rotate(0.7, axis.clone());
-        let model = Model::new(circuit, PauliWord::y(0).into()).unwrap();
+        let model = Model::new(circuit, PauliWord::y(0)).unwrap();
         assert_eq!(
             model.bind(&[[]]).unwrap().class() == Class::Clifford,
             merges,
@@ -234,7 +234,7 @@ fn noise_behind_amplitudes_is_refused_by_every_method() {
 fn state_vectors_take_errors_of_readout() {
     let mut circuit = ansatz::brickwork(3, 1, ansatz::Encoding::Angle).unwrap();
     circuit.noise(&Channel::Readout { zero_as_one: 0.1, one_as_zero: 0.3 }, 0..3);
-    let model = Model::measuring(circuit, Observable::all_zero(3)).unwrap();
+    let model = Model::new(circuit, Observable::all_zero(3)).unwrap();
     let (theta, input) = (Init::Uniform.draw(model.parameters(), 0, 0).unwrap(), [0.3, 1.0, 2.0]);
     let found = Network::new(model.bind(&[input]).unwrap()).unwrap().value(&theta, 0).unwrap();
     assert!((found - density::value(&model, &theta, &input)).abs() < 1e-12);

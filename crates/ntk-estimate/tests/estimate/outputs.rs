@@ -17,7 +17,7 @@ const OUTPUTS: usize = 3;
 fn dealt(kind: Kind, seed: u64, parameters: usize) -> (Model, Vec<Vec<f64>>) {
     let (model, inputs) = random::model(kind, seed, 2 + seed as usize % 2, parameters);
     let observable = |output: usize| {
-        let terms = model.observable().terms().iter().skip(output).step_by(OUTPUTS);
+        let terms = model.observables()[0].words().terms().iter().skip(output).step_by(OUTPUTS);
         PauliSum::new(terms.cloned()).unwrap().into()
     };
     (Model::measuring_each(model.circuit().clone(), (0..OUTPUTS).map(observable)).unwrap(), inputs)

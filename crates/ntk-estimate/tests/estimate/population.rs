@@ -18,7 +18,7 @@ pub(crate) fn grid(side: usize, depth: usize, measured: impl IntoIterator<Item =
     };
     let layers: Vec<Vec<_>> = (0..depth).map(layer).collect();
     let word = PauliWord::new(measured.into_iter().map(|qubit| (qubit, Letter::Z))).unwrap();
-    Model::new(layered(side * side, &layers), word.into()).unwrap()
+    Model::new(layered(side * side, &layers), word).unwrap()
 }
 
 #[test]

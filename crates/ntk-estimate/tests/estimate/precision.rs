@@ -31,8 +31,7 @@ fn samplers_go_on_to_a_precision_and_give_the_bits_of_that_many_samples() {
 #[test]
 fn auto_turns_to_the_chain_when_hits_are_rare_unless_samples_are_asked_for() {
     let parity = PauliWord::new((0..40).map(|qubit| (qubit, Letter::Z))).unwrap();
-    let model =
-        Model::new(ansatz::brickwork(40, 8, Encoding::Angle).unwrap(), parity.into()).unwrap();
+    let model = Model::new(ansatz::brickwork(40, 8, Encoding::Angle).unwrap(), parity).unwrap();
     let found = estimate(&model, Settings::default());
     assert_eq!((found.method(), found.samples()), (Method::Chain, 0));
     let matrices = found.matrices().unwrap();
@@ -119,7 +118,7 @@ fn a_precision_holds_for_rows_that_are_noisier_than_the_first() {
     }
     let parity = PauliWord::new((0..5).map(|qubit| (qubit, Letter::Z))).unwrap();
     let settings = by(Method::Statevector).with_precision(0.04);
-    let estimator = Estimator::new(Model::new(circuit, parity.into()).unwrap(), settings);
+    let estimator = Estimator::new(Model::new(circuit, parity).unwrap(), settings);
     for (rows, noisy) in [(48, 32..48), (400, 300..316)] {
         let inputs = Mat::from_fn(rows, 1, |row, _| if noisy.contains(&row) { 20.0 } else { 0.0 });
         let reached = whole_precision(&estimator.estimate(inputs.as_ref()).unwrap());

@@ -3,6 +3,7 @@
 use approx::assert_relative_eq;
 use ntk_estimate::{Estimator, Method, Settings, Status};
 use qnn_circuit::pauli::{Factor, Letter, Observable, Product};
+use qnn_circuit::simulation::Tuning;
 use qnn_circuit::{Circuit, Grid, Model, Network};
 use qntk_kernel::Mat;
 
@@ -25,8 +26,11 @@ fn both_forms(
         Product::new((0..qubits).map(|qubit| (qubit, factor(qubit))).chain([(qubits, last)]))
             .unwrap()
     };
-    let words =
-        model.observable().terms().iter().map(|(coefficient, word)| (*coefficient, word.into()));
+    let words = model.observables()[0]
+        .words()
+        .terms()
+        .iter()
+        .map(|(coefficient, word)| (*coefficient, word.into()));
     let observable =
         Observable::new(words.chain([(20.0, product(0)), (-30.0, product(1))])).unwrap();
     // Half of the products on the first qubit outlive its rotation, and all on the idle one.
@@ -40,7 +44,7 @@ fn both_forms(
         }
     }
     let forms = [observable.clone(), observable.written_out(usize::MAX).unwrap()];
-    (forms.map(|observable| Model::measuring(circuit.clone(), observable).unwrap()), inputs)
+    (forms.map(|observable| Model::new(circuit.clone(), observable).unwrap()), inputs)
 }
 
 #[test]
@@ -76,7 +80,9 @@ fn state_vectors_take_products_as_they_take_their_words() {
         assert_eq!(products.bound().projectors().len(), 2);
         let theta: Vec<f64> = (0..29).map(|parameter| 0.7 * f64::from(parameter) + 0.2).collect();
         let (value, gradient) = words.value_and_gradient(&theta, 2).unwrap();
-        for network in [products.clone().with_tiles_of(tiles), products.plain()] {
+        for tile_qubits in [Some(tiles), None] {
+            let tuning = Tuning { tile_qubits, ..Tuning::default() };
+            let network = Network::tuned(products.bound().clone(), tuning).unwrap();
             let found = network.value_and_gradient(&theta, 2).unwrap();
             assert_relative_eq!(found.0, value, epsilon = 1e-12);
             assert_relative_eq!(found.1[..], gradient[..], epsilon = 1e-12);
@@ -91,7 +97,7 @@ fn global_cost(qubits: usize) -> Model {
         let angle = circuit.parameter();
         circuit.rx(angle, qubit);
     }
-    Model::measuring(circuit, Observable::all_zero(qubits)).unwrap()
+    Model::new(circuit, Observable::all_zero(qubits)).unwrap()
 }
 
 #[test]

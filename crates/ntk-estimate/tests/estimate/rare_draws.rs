@@ -43,7 +43,7 @@ impl Case {
     fn all_zero(qubits: usize) -> Self {
         let mut circuit = Circuit::new(qubits, 0);
         (0..qubits).for_each(|qubit| _ = circuit.trainable(PauliWord::y(qubit)));
-        let model = Model::measuring(circuit, Observable::all_zero(qubits)).unwrap();
+        let model = Model::new(circuit, Observable::all_zero(qubits)).unwrap();
         let truth = qubits as f64 / 8.0 * 0.375f64.powi(qubits as i32 - 1);
         Self { model, input: Mat::zeros(1, 0), truth }
     }

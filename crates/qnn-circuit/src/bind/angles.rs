@@ -6,7 +6,9 @@ use crate::{Bound, Error};
 
 impl Bound {
     /// The angle of a step for the input in a row, unless it is undefined there.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If a value is not finite.
     pub fn angle(&self, step: usize, theta: &[f64], row: usize) -> Result<f64, Error> {
         let angle = match &self.steps()[step] {
             Step::Clifford(_) | Step::Noise(_) => 0.0,
@@ -21,7 +23,9 @@ impl Bound {
 
     /// The angles of a step on at least one row, and for each of [`Step::parameters`] its part of
     /// their derivatives by that parameter.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If a value is not finite.
     pub fn angles_and_slopes(
         &self,
         step: usize,

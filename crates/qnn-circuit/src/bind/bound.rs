@@ -39,51 +39,6 @@ pub struct Bound {
     /// Whether each step lies in some cone.
     seen: Vec<bool>,
     facts: Facts,
-    /// The steps from before they were [simplified], if that changed any.
-    written: Option<Box<Written>>,
-}
-
-/// Merged steps that are still as the author wrote them, and what their facts need.
-///
-/// Fingerprints are of these, and checkpoints of format version 1 may hold their light cones.
-#[derive(Clone, Debug)]
-struct Written {
-    placed: Vec<Placed>,
-    prepared: Vec<Vec<Placed>>,
-}
-
-/// What follows from the steps and the state in front.
-struct Lit {
-    cones: Cones,
-    seen: Vec<bool>,
-    facts: Facts,
-}
-
-impl Lit {
-    fn new(
-        observable: &Observable,
-        scene: Scene<'_>,
-        origins: &[Origin],
-        prepared: &[Vec<Placed>],
-        bloch: &[[Column; 3]],
-        parameter_names: &[String],
-    ) -> Result<Self, Error> {
-        let Scene { steps, qubits, register } = scene;
-        let cones = Cones::new(observable, scene)?;
-        let (mut seen, mut seen_qubits) = (vec![false; steps.len()], vec![false; qubits]);
-        for cone in cones.covering() {
-            cone.steps().for_each(|index| seen[index] = true);
-            cone.qubits().iter().for_each(|&qubit| seen_qubits[qubit] = true);
-        }
-        let facts = Facts::new(
-            (0..steps.len()).filter(|&index| seen[index]).map(|at| (&steps[at], &origins[at])),
-            (0..qubits).filter(|&qubit| seen_qubits[qubit]).map(|at| (&*prepared[at], &bloch[at])),
-            register.iter().any(|&qubit| seen_qubits[qubit]),
-            parameter_names,
-            observable.products().first().map(|(_, product)| product),
-        );
-        Ok(Self { cones, seen, facts })
-    }
 }
 
 impl Bound {
@@ -106,16 +61,22 @@ impl Bound {
             (0..qubits).map(|qubit| preparation::bloch(&prepared[qubit], qubit, rows)).collect();
 
         let names = circuit.parameter_names();
-        let written = simplified(&placed, qubits, rows).map(|simpler| {
-            let (placed, prepared) = (std::mem::replace(&mut placed, simpler), prepared.clone());
-            Box::new(Written { placed, prepared })
-        });
+        let placed = simplified(&placed, qubits, rows).unwrap_or(placed);
         let (steps, origins) = unzip(placed);
-        let observable = (measured.written_out(FEW_PROJECTORS))
-            .map_err(|cause| Error::Setting(cause.to_string()))?;
-        let scene = Scene { steps: &steps, qubits, register };
-        let Lit { cones, seen, facts } =
-            Lit::new(&observable, scene, &origins, &prepared, &bloch, names)?;
+        let observable = measured.written_out(FEW_PROJECTORS).map_err(Error::of_terms)?;
+        let cones = Cones::new(&observable, Scene { steps: &steps, qubits, register })?;
+        let (mut seen, mut seen_qubits) = (vec![false; steps.len()], vec![false; qubits]);
+        for cone in cones.covering() {
+            cone.steps().for_each(|index| seen[index] = true);
+            cone.qubits().iter().for_each(|&qubit| seen_qubits[qubit] = true);
+        }
+        let facts = Facts::new(
+            (0..steps.len()).filter(|&index| seen[index]).map(|at| (&steps[at], &origins[at])),
+            (0..qubits).filter(|&qubit| seen_qubits[qubit]).map(|at| (&*prepared[at], &bloch[at])),
+            register.iter().any(|&qubit| seen_qubits[qubit]),
+            names,
+            observable.products().first().map(|(_, product)| product),
+        );
         Ok(Self {
             rows,
             parameter_names: names.to_vec(),
@@ -129,22 +90,7 @@ impl Bound {
             cones,
             seen,
             facts,
-            written,
         })
-    }
-
-    /// The same circuit with its steps as they were written, if they have been simplified and
-    /// their light cones are within the limit.
-    #[doc(hidden)]
-    pub fn as_written(&self) -> Option<Self> {
-        let (Written { placed, prepared }, names) =
-            (self.written.as_deref()?, &self.parameter_names);
-        let (steps, origins) = unzip(placed.clone());
-        let register = self.amplitudes.as_ref().map_or(&[][..], Amplitudes::qubits);
-        let scene = Scene { steps: &steps, qubits: self.qubits(), register };
-        let Lit { cones, seen, facts } =
-            Lit::new(&self.observable, scene, &origins, prepared, &self.bloch, names).ok()?;
-        Some(Self { steps, origins, cones, seen, facts, written: None, ..self.clone() })
     }
 
     /// The number of inputs.
@@ -179,13 +125,11 @@ impl Bound {
     }
 
     /// The whole observable, as it was given.
-    #[doc(hidden)]
     pub fn measured(&self) -> &Observable {
         &self.measured
     }
 
     /// The coefficient of the term that has the cone with this index.
-    #[doc(hidden)]
     pub fn coefficient(&self, term: usize) -> f64 {
         let words = self.observable().terms();
         words.get(term).map_or_else(|| self.projectors()[term - words.len()].0, |term| term.0)
@@ -206,7 +150,6 @@ impl Bound {
     }
 
     /// What the light cones hold.
-    #[doc(hidden)]
     pub fn facts(&self) -> &Facts {
         &self.facts
     }
@@ -218,7 +161,6 @@ impl Bound {
 
     /// Whether some cones span more than a hundred qubits. The [`cones`](Self::cones) of many terms
     /// are then found only on request.
-    #[doc(hidden)]
     pub fn has_long_cones(&self) -> bool {
         self.cones.are_long()
     }
@@ -227,13 +169,11 @@ impl Bound {
     ///
     /// # Errors
     /// [`Error::Limit`] if not.
-    #[doc(hidden)]
     pub fn check_cones(&self) -> Result<(), Error> {
         self.cones.check()
     }
 
     /// The size of the cone of each term as it was given. The cones themselves are not found.
-    #[doc(hidden)]
     pub fn cone_sizes(&self) -> ConeSizes {
         let Scene { steps, qubits, register } = self.scene();
         let terms = (0..self.measured.terms()).map(|index| cones::term(&self.measured, index));
@@ -251,56 +191,44 @@ impl Bound {
     }
 
     /// What follows the preparation of the product state, earliest first.
-    #[doc(hidden)]
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
 
     /// The gate that the step with this index came from.
-    #[doc(hidden)]
     pub fn origin(&self, step: usize) -> &Origin {
         &self.origins[step]
     }
 
     /// Whether each step lies in some light cone.
-    #[doc(hidden)]
     pub fn seen(&self) -> &[bool] {
         &self.seen
     }
 
     /// The qubits that start in the rows' amplitudes, and are no part of the product state.
-    #[doc(hidden)]
     pub fn amplitudes(&self) -> Option<&Amplitudes> {
         self.amplitudes.as_ref()
     }
 
     /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of a qubit in the product state. It is |0⟩ for a qubit of the
     /// [`amplitudes`](Self::amplitudes), which is its state before they are prepared.
-    #[doc(hidden)]
     pub fn bloch(&self, qubit: usize) -> &[Column; 3] {
         &self.bloch[qubit]
     }
 
     /// A word's expectation in the product state of a row.
-    #[doc(hidden)]
     pub fn expectation(&self, word: &PauliWord, row: usize) -> f64 {
         let axis = |letter| letter as usize - Letter::X as usize;
         word.iter().map(|(qubit, letter)| self.bloch[qubit][axis(letter)].get(row)).product()
     }
 
     /// Writes bytes that tell this circuit, observable and inputs from any other.
-    #[doc(hidden)]
     pub fn digest(&self, mut write: impl FnMut(&[u8])) {
         let (Self { rows, observable, .. }, parameters) = (self, self.parameters());
         write(format!("{rows};{};{parameters};{observable};", self.qubits()).as_bytes());
         self.amplitudes.iter().for_each(|amplitudes| amplitudes.digest(&mut write));
         self.preparation.iter().for_each(|step| step.digest(&mut write));
-        match &self.written {
-            Some(written) => {
-                written.placed.iter().for_each(|placed| placed.step.digest(&mut write))
-            }
-            None => self.steps.iter().for_each(|step| step.digest(&mut write)),
-        }
+        self.steps.iter().for_each(|step| step.digest(&mut write));
     }
 
     /// Refuses noise on behalf of what holds a pure state, which these words name.

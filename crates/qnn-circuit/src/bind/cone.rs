@@ -32,7 +32,6 @@ impl Cone {
     }
 
     /// Its steps, latest first.
-    #[doc(hidden)]
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
         self.steps.iter().map(|&index| index as usize)
     }

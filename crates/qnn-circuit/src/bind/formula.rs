@@ -176,7 +176,13 @@ impl Formula {
         for node in &self.nodes {
             match node {
                 Node::Data(column) => column.digest(write),
-                other => write(format!("{other:?};").as_bytes()),
+                Node::Parameter(number) => write(format!("p{number};").as_bytes()),
+                Node::Function(function, of) => {
+                    write(format!("f{}:{of};", *function as u8).as_bytes())
+                }
+                Node::Operator(operator, left, right) => {
+                    write(format!("o{}:{left}:{right};", *operator as u8).as_bytes());
+                }
             }
         }
     }

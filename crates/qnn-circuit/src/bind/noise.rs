@@ -127,7 +127,8 @@ impl Noise {
 
     pub(super) fn digest(&self, write: &mut impl FnMut(&[u8])) {
         let numbers = self.entries();
-        write(format!("n{:?}:{};", &self.qubits[..], numbers.len()).as_bytes());
+        let qubits = Vec::from_iter(self.qubits.iter().map(usize::to_string)).join(", ");
+        write(format!("n[{qubits}]:{};", numbers.len()).as_bytes());
         numbers.iter().for_each(|number| write(&(number + 0.0).to_le_bytes()));
     }
 }

@@ -37,6 +37,13 @@ impl Model {
             placed.push(Placed { step, origin: Origin::new("output", None) });
         }
         let tagged = self.observing(observables).tagged(1.0)?;
-        Bound::new(tagged.circuit(), tagged.measured().clone(), amplitudes, placed, rows, front)
+        Bound::new(
+            tagged.circuit(),
+            tagged.observables()[0].clone(),
+            amplitudes,
+            placed,
+            rows,
+            front,
+        )
     }
 }

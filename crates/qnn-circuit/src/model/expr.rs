@@ -14,7 +14,7 @@ pub struct Expr {
 }
 
 /// A part of an [`Expr`] in postfix order: an operation follows its arguments.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub enum Token {
     /// A number.
@@ -57,7 +57,7 @@ impl Token {
 }
 
 /// A function of one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the names are the functions")]
 pub enum Function {
@@ -79,7 +79,7 @@ pub enum Function {
 
 /// A function of two numbers. A comparison gives 1 or 0, and `Rem` has the sign of its first
 /// argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the names are the operators")]
 pub enum Operator {
@@ -201,7 +201,6 @@ impl Expr {
 
     /// The expression of one token that takes no argument.
     /// See [`Token::Integer`].
-    #[doc(hidden)]
     pub fn integer(column: usize, signed: bool, width: Option<u8>) -> Self {
         Self::leaf(Token::Integer { column, signed, width })
     }
@@ -290,7 +289,6 @@ impl Expr {
     }
 
     /// Its parts, in postfix order.
-    #[doc(hidden)]
     pub fn tokens(&self) -> &[Token] {
         &self.tokens
     }
@@ -309,7 +307,6 @@ impl Expr {
     }
 
     /// The value of an expression without parameters, if the input suits its types.
-    #[doc(hidden)]
     pub fn value_at(&self, input: impl Fn(usize) -> f64) -> Option<f64> {
         self.evaluate(input).ok()
     }

@@ -49,7 +49,6 @@ impl Init {
     ///
     /// # Errors
     /// As [`draw`](Self::draw).
-    #[doc(hidden)]
     pub fn distribution(self) -> Result<Distribution, Error> {
         let cause = match self {
             Self::Uniform => return Ok(Distribution::FULL_TURN),

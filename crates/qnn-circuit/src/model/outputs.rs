@@ -14,7 +14,6 @@ use crate::{Error, Model, Operation, Origin};
 
 impl Model {
     /// The name of the parameters that [`readout_in_circuit`](Self::readout_in_circuit) adds.
-    #[doc(hidden)]
     pub const READOUT_FAMILY: &str = "weight of the readout";
 
     /// Whether the model ends in a trainable linear layer from its m observables to its outputs,
@@ -47,13 +46,11 @@ impl Model {
     }
 
     /// Whether it is just the expectation of one observable.
-    #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
         self.observables.len() == 1 && !self.has_readout && !self.has_bias
     }
 
     /// The circuit with the observables of these numbers, and nothing behind them.
-    #[doc(hidden)]
     #[must_use]
     pub fn select(&self, observables: &[usize]) -> Self {
         self.observing(observables.iter().map(|&at| self.observables[at].clone()).collect())
@@ -67,7 +64,6 @@ impl Model {
     ///
     /// # Errors
     /// If a coefficient overflows.
-    #[doc(hidden)]
     pub fn readout_in_circuit(&self) -> Result<Self, Error> {
         let count = self.observables.len();
         let mut model = self.tagged((2.0 / count as f64).sqrt())?;

@@ -17,6 +17,28 @@ const MAX_PARTS: usize = 64;
 /// A part touches at least this many amplitudes, so that it outweighs handing it to a thread.
 const LEAST_PART_COST: f64 = 2e6;
 
+/// A smaller tile is taken as one of this size.
+const LEAST_TILE_QUBITS: usize = 3;
+
+/// How a [`Network`] runs. Only `tile_qubits` can change a result, and only by rounding.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The instruction set, by default the best of this processor.
+    pub simd: Simd,
+    /// Whether to use the current rayon pool, as it does by default. A caller that keeps the threads
+    /// busy should not: a thread that waits would take up more of its tasks, and their state vectors.
+    pub uses_threads: bool,
+    /// The qubits of a tile that stays in the cache. With none, the plain state vector runs gate by
+    /// gate, which is the reference for the tuned one.
+    pub tile_qubits: Option<usize>,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { simd: Simd::detect(), uses_threads: true, tile_qubits: Some(TILE_QUBITS) }
+    }
+}
+
 /// A network of any class at any real θ, simulated by a state vector on each light cone.
 ///
 /// The cost grows as 2 to the width of the widest cone, whatever the number of qubits. Many rows,
@@ -37,12 +59,20 @@ impl Network {
     /// The most qubits in one light cone. A gradient then takes 0.8 GB, which the network keeps.
     pub const MAX_WIDTH: usize = crate::error::MAX_STATE_WIDTH;
 
-    /// Prepares the light cones of a bound model.
+    /// Prepares the light cones of a bound model, with the default [`Tuning`].
     ///
     /// # Errors
     /// [`Error::TooWide`] past [`MAX_WIDTH`](Self::MAX_WIDTH), and [`Error::Instruction`] for
     /// noise other than errors of readout.
     pub fn new(bound: impl Into<Arc<Bound>>) -> Result<Self, Error> {
+        Self::tuned(bound, Tuning::default())
+    }
+
+    /// The same, to run in another way.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn tuned(bound: impl Into<Arc<Bound>>, tuning: Tuning) -> Result<Self, Error> {
         let bound: Arc<Bound> = bound.into();
         bound.check_noiseless("the state vectors of a real network")?;
         if let Some((term, cone)) =
@@ -54,40 +84,13 @@ impl Network {
                 qubits: cone.qubits().len(),
             });
         }
-        let hardware = Hardware { simd: Simd::detect(), threads: true };
+        let hardware = Hardware { simd: tuning.simd, threads: tuning.uses_threads };
         let (needs, patches) = (Needs::new(&bound), Patch::cover(&bound));
-        Ok(Self { bound, needs, patches, programs: None, hardware, shed: Shed::default() }
-            .with_tiles_of(TILE_QUBITS))
-    }
-
-    /// Runs the plain state vector in place of the tuned one. For tests and benchmarks.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn plain(self) -> Self {
-        Self { programs: None, ..self }
-    }
-
-    /// Cuts states into tiles of so many qubits, at least 3. Tests make them small.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_tiles_of(self, qubits: usize) -> Self {
-        let programs = self.patches.iter().map(|patch| Program::new(&self.bound, patch, qubits));
-        Self { programs: Some(programs.collect()), ..self }
-    }
-
-    /// Chooses the instruction set. For tests.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_simd(self, simd: Simd) -> Self {
-        Self { hardware: Hardware { simd, ..self.hardware }, ..self }
-    }
-
-    /// For a caller that keeps the threads busy itself. A thread that waited for others would
-    /// take up more of the caller's tasks, and with them more state vectors.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn on_one_thread(self) -> Self {
-        Self { hardware: Hardware { threads: false, ..self.hardware }, ..self }
+        let programs = tuning.tile_qubits.map(|qubits| {
+            let program = |patch| Program::new(&bound, patch, qubits.max(LEAST_TILE_QUBITS));
+            patches.iter().map(program).collect()
+        });
+        Ok(Self { bound, needs, patches, programs, hardware, shed: Shed::default() })
     }
 
     /// The model and its inputs.
@@ -96,28 +99,27 @@ impl Network {
     }
 
     /// About how many amplitudes one gradient touches, gate by gate.
-    #[doc(hidden)]
-    pub fn cost(&self) -> f64 {
+    pub fn plain_updates(&self) -> f64 {
         self.patches.iter().map(Patch::cost).sum()
     }
 
-    /// The amplitudes that the tuned state vector updates for one gradient, once gates are fused,
-    /// and the steps that it takes them through.
-    #[doc(hidden)]
-    pub fn work(&self) -> (f64, usize) {
-        let updates = self.programs.iter().flatten().map(Program::updates).sum();
-        (updates, self.patches.iter().map(|patch| patch.steps.len()).sum())
+    /// The amplitudes that the tuned state vector updates for one gradient, once gates are fused.
+    pub fn updates(&self) -> f64 {
+        self.programs.iter().flatten().map(Program::updates).sum()
+    }
+
+    /// The steps that one gradient takes, over all its light cones.
+    pub fn steps(&self) -> usize {
+        self.patches.iter().map(|patch| patch.steps.len()).sum()
     }
 
     /// The memory that the state vectors of one gradient take.
-    #[doc(hidden)]
     pub fn bytes(&self) -> u64 {
         const STATES: u64 = 3;
         (STATES * size_of::<[f64; 2]>() as u64) << self.width()
     }
 
     /// Whether one row alone keeps the threads busy, so that a caller should not share them out.
-    #[doc(hidden)]
     pub fn is_wide(&self) -> bool {
         self.width() >= THREADED_WIDTH
     }
@@ -233,40 +235,6 @@ impl Network {
         })
     }
 
-    /// Trains θ by gradient descent on the loss ½ Σ (f(θ, xᵢ) − yᵢ)², and returns the loss before
-    /// each step. The labels belong to the first rows; any others are left for testing.
-    ///
-    /// # Errors
-    /// As [`value`](Self::value), and if a label or the learning rate is not finite.
-    pub fn train(
-        &self,
-        theta: &mut [f64],
-        labels: &[f64],
-        learning_rate: f64,
-        steps: usize,
-    ) -> Result<Vec<f64>, Error> {
-        if !(learning_rate > 0.0 && learning_rate.is_finite()) {
-            let cause =
-                format!("the learning rate is {learning_rate}, but it must be positive and finite");
-            return Err(Error::Setting(cause));
-        }
-        let rows: Vec<usize> = (0..labels.len()).collect();
-        let mut descend = || {
-            let residual = |row: usize, value: f64| value - labels[row];
-            let (values, gradient) = self.values_and_weighted_gradient(theta, &rows, residual)?;
-            let loss: f64 = rows.iter().map(|&row| residual(row, values[row]).powi(2) / 2.0).sum();
-            let moved: Vec<f64> =
-                theta.iter().zip(gradient).map(|(at, slope)| at - learning_rate * slope).collect();
-            if !moved.iter().chain([&loss]).all(|value| value.is_finite()) {
-                let cause = "the loss is not finite; check the labels, or lower the learning rate";
-                return Err(Error::Setting(cause.into()));
-            }
-            theta.copy_from_slice(&moved);
-            Ok(loss)
-        };
-        (0..steps).map(|_| descend()).collect()
-    }
-
     /// Checks θ and the rows, and does the `work` of each part of them. The parts do not depend on
     /// the threads.
     fn in_parts<T: Send>(
@@ -281,7 +249,7 @@ impl Network {
             return Err(Error::Setting(cause));
         }
         rows.iter().try_for_each(|&row| self.bound.check_row(row))?;
-        let worthwhile = (LEAST_PART_COST / self.cost().max(1.0)) as usize;
+        let worthwhile = (LEAST_PART_COST / self.plain_updates().max(1.0)) as usize;
         let length = rows.len().div_ceil(MAX_PARTS).max(worthwhile).max(1).next_multiple_of(LANES);
         if self.is_wide() {
             Ok(vec![work(rows)?])

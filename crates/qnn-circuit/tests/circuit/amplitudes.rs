@@ -9,7 +9,7 @@ fn model(register: &[usize], measured: usize) -> Result<Model, Error> {
     let mut circuit = Circuit::new(3, 0);
     circuit.amplitudes(register.iter().copied());
     (0..3).for_each(|qubit| _ = circuit.trainable(PauliWord::y(qubit)));
-    Model::new(circuit, PauliWord::z(measured).into())
+    Model::new(circuit, PauliWord::z(measured))
 }
 
 #[test]

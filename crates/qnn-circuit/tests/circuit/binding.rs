@@ -74,7 +74,7 @@ fn a_gate_in_no_light_cone_leaves_the_class_alone() {
         let mut circuit = Circuit::new(3, 0);
         circuit.trainable(PauliWord::y(0)).ry(0.3, 2).trainable(PauliWord::y(1));
         circuit.h(1).rz(FRAC_PI_4, 1).h(1).rx(Angle::parameter(0) * 0.5, 1);
-        Model::new(circuit, PauliWord::z(term).into()).unwrap().bind(&[[0.0; 0]]).unwrap()
+        Model::new(circuit, PauliWord::z(term)).unwrap().bind(&[[0.0; 0]]).unwrap()
     };
     assert_eq!(
         [0, 1, 2].map(|term| bind(term).class()),
@@ -115,7 +115,7 @@ fn bad_models_and_inputs_are_named() {
 
     let mut circuit = Circuit::new(2, 1);
     circuit.gate_if(0, Gate::X, [0; 2]);
-    let model = |circuit: &Circuit, term| Model::new(circuit.clone(), PauliWord::z(term).into());
+    let model = |circuit: &Circuit, term| Model::new(circuit.clone(), PauliWord::z(term));
     assert!(model(&circuit, 0).unwrap_err().to_string().contains("`train_rotations`"));
     circuit.trainable(PauliWord::x(0));
     assert!(model(&circuit, 5).unwrap_err().to_string().contains("`Z5`"));

@@ -1,7 +1,8 @@
 use approx::assert_abs_diff_eq;
+use qnn_circuit::bound::CliffordView;
 use qnn_circuit::clifford_sim::sliced::{LANES, Lanes, Simd};
-use qnn_circuit::internal::{CliffordView, Sweep};
 use qnn_circuit::pauli::{PauliSum, PauliWord};
+use qnn_circuit::simulation::Sweep;
 use qnn_circuit::{Circuit, Grid, Model, ansatz};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
@@ -111,8 +112,7 @@ fn a_chain_carries_the_gradient_across_word_boundaries() {
         for qubit in 1..qubits {
             circuit.cx(qubit - 1, qubit);
         }
-        let bound =
-            Model::new(circuit, PauliWord::z(qubits - 1).into()).unwrap().bind(&[[]]).unwrap();
+        let bound = Model::new(circuit, PauliWord::z(qubits - 1)).unwrap().bind(&[[]]).unwrap();
         let slopes =
             [0, 1, 2, 3].map(|turns| Grid::new(&bound).unwrap().gradient(&[turns], 0).unwrap()[0]);
         assert_eq!(slopes, [0.0, -1.0, 0.0, 1.0]);

@@ -8,7 +8,7 @@ use qnn_circuit::{Angle, Circuit, Class, Error, Expr, Function, Grid, Model, Net
 fn cosine(angle: impl Into<Angle>) -> Result<Model, Error> {
     let mut circuit = Circuit::with_names(1, vec!["a".into(), "b".into()], vec!["x".into()]);
     circuit.ry(angle, 0);
-    Model::new(circuit, PauliWord::z(0).into())
+    Model::new(circuit, PauliWord::z(0))
 }
 
 fn network(angle: impl Into<Angle>, x: f64) -> Network {
@@ -101,7 +101,7 @@ fn putting_the_parameters_in_keeps_the_function() {
     let mut fixed = model.circuit().with_parameters(&[0.4, 0.7]).unwrap();
     assert!(fixed.parameter_names().is_empty() && model.circuit().with_parameters(&[0.4]).is_err());
     fixed.trainable(PauliWord::z(0));
-    let bound = Model::new(fixed, PauliWord::z(0).into()).unwrap().bind(&[[2.0]]).unwrap();
+    let bound = Model::new(fixed, PauliWord::z(0)).unwrap().bind(&[[2.0]]).unwrap();
     let value = Network::new(bound).unwrap().value(&[0.0], 0).unwrap();
     assert_abs_diff_eq!(value, (0.8 + 1.4f64.tanh()).cos(), epsilon = 1e-14);
 }

@@ -3,8 +3,8 @@
 mod amplitudes;
 mod binding;
 mod clifford_points;
-mod dense;
 mod formulas;
-mod random;
 mod real_points;
 mod tuned;
+
+use test_support::{dense, random};

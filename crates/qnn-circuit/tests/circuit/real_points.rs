@@ -1,5 +1,5 @@
 use approx::assert_abs_diff_eq;
-use qnn_circuit::pauli::{PauliSum, PauliWord};
+use qnn_circuit::pauli::PauliWord;
 use qnn_circuit::{Circuit, Error, Expr, Init, Model, Network, ansatz};
 
 use crate::dense;
@@ -31,36 +31,15 @@ fn a_scale_may_depend_on_the_input() {
     let mut circuit = Circuit::new(1, 1);
     let angle = circuit.parameter() * Expr::input(0);
     circuit.rx(angle, 0);
-    let bound = Model::new(circuit, PauliWord::z(0).into()).unwrap().bind(&[[0.5], [3.0]]).unwrap();
+    let bound = Model::new(circuit, PauliWord::z(0)).unwrap().bind(&[[0.5], [3.0]]).unwrap();
     let ntk = Network::new(bound).unwrap().empirical_ntk(&[0.2]).unwrap();
     assert_abs_diff_eq!(ntk[0][1], 0.5 * 0.1f64.sin() * 3.0 * 0.6f64.sin(), epsilon = 1e-15);
 }
 
 #[test]
-fn training_takes_plain_gradient_steps_and_fits_the_labels() {
-    let circuit = ansatz::brickwork(6, 2, ansatz::Encoding::Angle).unwrap();
-    let model = Model::new(circuit, PauliSum::sum_z(6)).unwrap();
-    let inputs: Vec<_> = (0..3).map(|row| Init::Uniform.draw(6, 1, row).unwrap()).collect();
-    let network = Network::new(model.bind(&inputs).unwrap()).unwrap();
-    let start = Init::Normal(1.0).draw(model.parameters(), 2, 0).unwrap();
-
-    let mut theta = start.clone();
-    network.train(&mut theta, &[0.4], 0.1, 1).unwrap();
-    let residual = dense::value(&model, &start, &inputs[0]) - 0.4;
-    let step = start.iter().zip(dense::gradient(&model, &start, &inputs[0]));
-    let expected: Vec<_> = step.map(|(theta, slope)| theta - 0.1 * residual * slope).collect();
-    assert_abs_diff_eq!(theta[..], expected[..], epsilon = 1e-10);
-
-    let losses = network.train(&mut theta, &[0.4, -0.3], 0.5, 200).unwrap();
-    assert!(losses[0] > 1e-3 && losses[199] < 1e-12, "{losses:?}");
-    assert!(network.train(&mut theta, &[f64::NAN], 0.5, 1).is_err());
-    assert!(network.train(&mut theta, &[0.0; 4], 0.5, 1).is_err());
-}
-
-#[test]
 fn a_wide_cone_is_refused_before_any_state_is_made() {
     let circuit = ansatz::hardware_efficient(80, 30, ansatz::Encoding::Basis).unwrap();
-    let bound = Model::new(circuit, PauliWord::z(0).into()).unwrap().bind(&[[0.0; 80]]).unwrap();
+    let bound = Model::new(circuit, PauliWord::z(0)).unwrap().bind(&[[0.0; 80]]).unwrap();
     assert!(matches!(Network::new(bound), Err(Error::TooWide { qubits: 80, .. })));
 }
 

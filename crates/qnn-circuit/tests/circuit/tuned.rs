@@ -3,6 +3,7 @@
 use approx::assert_abs_diff_eq;
 use qnn_circuit::clifford_sim::sliced::Simd;
 use qnn_circuit::pauli::{Letter, PauliSum, PauliWord};
+use qnn_circuit::simulation::Tuning;
 use qnn_circuit::{Init, Model, Network, ansatz};
 
 use crate::dense;
@@ -10,6 +11,14 @@ use crate::random::{self, Kind};
 
 const KINDS: [Kind; 5] =
     [Kind::Cliffords, Kind::General, Kind::Shared, Kind::Formulas, Kind::Amplitudes];
+
+fn tuned(network: &Network, tuning: Tuning) -> Network {
+    Network::tuned(network.bound().clone(), tuning).unwrap()
+}
+
+fn in_tiles(network: &Network, tile_qubits: Option<usize>) -> Network {
+    tuned(network, Tuning { tile_qubits, ..Tuning::default() })
+}
 
 fn assert_agree(tuned: &Network, plain: &Network, theta: &[f64], rows: &[usize]) {
     let [found, expected] =
@@ -27,7 +36,7 @@ fn the_plain_state_vector_equals_dense_simulation() {
     for kind in KINDS {
         for seed in 0..60 {
             let (model, inputs) = random::model(kind, seed, 2 + seed as usize % 3, 5);
-            let plain = Network::new(model.bind(&inputs).unwrap()).unwrap().plain();
+            let plain = in_tiles(&Network::new(model.bind(&inputs).unwrap()).unwrap(), None);
             let theta = Init::Normal(1.0).draw(5, seed, 0).unwrap();
             for (row, input) in inputs.iter().enumerate() {
                 let (value, gradient) = plain.value_and_gradient(&theta, row).unwrap();
@@ -55,8 +64,8 @@ fn the_tuned_state_vector_equals_the_plain_one_in_tiles_of_every_size() {
                 .fold(widest, |most, cone| most.max(cone.qubits().len()));
             let theta = Init::Normal(1.0).draw(parameters, seed, 0).unwrap();
             for tile in [3, 4, 10] {
-                let tuned = network.clone().with_tiles_of(tile);
-                assert_agree(&tuned, &network.clone().plain(), &theta, &[2, 0, 1, 1, 0, 2]);
+                let tuned = in_tiles(&network, Some(tile));
+                assert_agree(&tuned, &in_tiles(&network, None), &theta, &[2, 0, 1, 1, 0, 2]);
             }
         }
     }
@@ -86,7 +95,7 @@ fn a_rotation_on_more_qubits_than_a_tile_is_right() {
     for qubits in [11, 13] {
         let (network, theta) = wide(qubits);
         assert!(network.gradient(&theta, 0).unwrap()[theta.len() - 2].abs() > 1e-4);
-        assert_agree(&network, &network.clone().plain(), &theta, &[0, 1]);
+        assert_agree(&network, &in_tiles(&network, None), &theta, &[0, 1]);
     }
 }
 
@@ -99,10 +108,14 @@ fn no_bit_depends_on_the_instruction_set_or_the_threads() {
         let run = |network: &Network| {
             network.values_and_weighted_gradient(&theta, &rows, |_, value| value - 0.3).unwrap()
         };
-        let expected = run(&network.clone().on_one_thread());
+        let expected = run(&tuned(&network, Tuning { uses_threads: false, ..Tuning::default() }));
         assert_eq!(on(3).install(|| run(&network)), expected);
         for simd in Simd::all() {
-            assert_eq!(run(&network.clone().with_simd(simd)), expected, "{simd:?}");
+            assert_eq!(
+                run(&tuned(&network, Tuning { simd, ..Tuning::default() })),
+                expected,
+                "{simd:?}"
+            );
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Gate calls: broadcasting, expansion and modifiers.
 
 use clifford_sim::Gate;
-use qnn_circuit::internal::quarters;
+use qnn_circuit::bound::quarters;
 use qnn_circuit::{Expr, Operation, Origin};
 use smallvec::SmallVec;
 

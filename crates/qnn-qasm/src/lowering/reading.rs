@@ -6,7 +6,7 @@ use pauli::Observable;
 use qnn_circuit::Circuit;
 
 use crate::error::{Error, Result, count, quote};
-use crate::read_observable_with_projectors;
+use crate::read_observable;
 
 /// So many names are listed in a warning.
 const SHOWN: usize = 6;
@@ -89,11 +89,11 @@ impl Reading {
         Self { circuit, doubts, cirq_qubits: cirq_qubits.unwrap_or_default() }
     }
 
-    /// Reads an observable for this circuit, as [`read_observable_with_projectors`] does. For an
+    /// Reads an observable for this circuit, as [`read_observable`] does. For an
     /// export of Cirq, it also reads Cirq's own form, `0.5*Z(q(1))*X(q(2))`, by the file's list of qubits.
     ///
     /// # Errors
-    /// As for [`read_observable_with_projectors`], and for a qubit of Cirq's that the file does not list.
+    /// As for [`read_observable`], and for a qubit of Cirq's that the file does not list.
     pub fn observable(&mut self, text: &str) -> Result<Observable> {
         let opening = format!("({CIRQ_QUBIT}");
         let mut pieces = text.split(&opening);
@@ -111,7 +111,7 @@ impl Reading {
             };
             numbered += &format!("({qubit}{rest}");
         }
-        let observable = read_observable_with_projectors(&numbered, self.circuit.qubits())?;
+        let observable = read_observable(&numbered, self.circuit.qubits())?;
         // Words such as `sum-z` treat all qubits alike.
         if numbered == text && text.contains(|next: char| next.is_ascii_digit()) {
             self.doubts.extend(self.other_numbers());

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Expr, Function, Operator};
 
 use super::value::{Kind, Value};

@@ -1,6 +1,6 @@
 //! The values of expressions, and arithmetic that keeps them affine in the parameters where it can.
 
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Angle, Expr, Function, Operator};
 
 use crate::error::{Error, Result};

@@ -12,20 +12,6 @@ use reader::{Reader, Term};
 /// An imaginary part up to this share of the largest coefficient is rounding.
 const ROUNDING: f64 = 1e-12;
 
-/// As [`read_observable_with_projectors`], for a sum of Pauli words.
-///
-/// # Errors
-/// The same, and [`Error::Invalid`] for a projector.
-pub fn read_observable(text: &str, qubits: usize) -> Result<PauliSum> {
-    let observable = read_observable_with_projectors(text, qubits)?;
-    if observable.products().is_empty() {
-        return Ok(observable.words().clone());
-    }
-    let cause =
-        "a sum of Pauli words cannot hold a projector; use `read_observable_with_projectors`";
-    Err(Error::invalid(1, cause))
-}
-
 /// Reads an observable on so many qubits.
 ///
 /// | Form | Example |
@@ -42,7 +28,7 @@ pub fn read_observable(text: &str, qubits: usize) -> Result<PauliSum> {
 /// [`Error::Syntax`] for other text, and for a bare label such as `XIZ`, whose qubit order is
 /// unknown. [`Error::Invalid`] for a coefficient that is not real, or a qubit that is missing or
 /// stands twice in a term. [`Error::Limit`] past a million terms.
-pub fn read_observable_with_projectors(text: &str, qubits: usize) -> Result<Observable> {
+pub fn read_observable(text: &str, qubits: usize) -> Result<Observable> {
     let mut reader = Reader::new(text, qubits)?;
     let terms = if reader.eat("sum-z") {
         reader.finish()?;

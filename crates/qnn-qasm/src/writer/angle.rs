@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Angle, Expr, Function, Operator};
 
 use super::names::Names;

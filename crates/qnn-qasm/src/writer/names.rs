@@ -1,6 +1,6 @@
 //! Names for the inputs that are valid OpenQASM, and that read back in the same roles and order.
 
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Circuit, Operation};
 use rustc_hash::FxHashSet;
 

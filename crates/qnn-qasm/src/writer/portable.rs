@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Circuit, Expr, Function, Instruction, Operation, Operator};
 
 use crate::functions;

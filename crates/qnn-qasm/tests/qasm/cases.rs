@@ -37,7 +37,8 @@ pub(crate) fn cases(folder: &str) -> Vec<Case> {
         let options =
             Options::default().with_train_rotations(expected["flags"][0] == "--train-rotations");
         let circuit = read_circuit(&text, &options).unwrap();
-        let observable = read_observable(&file("observable.txt"), circuit.qubits()).unwrap();
+        let observable =
+            read_observable(&file("observable.txt"), circuit.qubits()).unwrap().words().clone();
         Case { text, circuit, observable, folder, expected }
     };
     entries(folder).into_iter().filter(|entry| entry.is_dir()).map(load).collect()

@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 use pauli::{Letter, PauliSum, PauliWord};
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::{Circuit, Expr, Function, Operation, Operator};
 
 /// Row by row.

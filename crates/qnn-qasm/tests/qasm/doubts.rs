@@ -1,6 +1,6 @@
 //! Files that are read, but may mean another model to their author.
 
-use qnn_qasm::{Options, read_observable_with_projectors};
+use qnn_qasm::{Options, read_observable};
 
 /// The number of parameters, and each doubt.
 fn doubts(text: &str, options: &Options) -> (usize, String) {
@@ -47,7 +47,7 @@ fn cirqs_qubits_are_followed_or_explained() {
     let text = "OPENQASM 2.0;\r\n// Qubits: [q(1), q(0, 2)]\r\nqreg q[2];";
     let mut reading = Options::default().read(text).unwrap();
     let observable = reading.observable("0.500*Z(q(1))*X(q(0, 2))-1.000*Y(q(1))").unwrap();
-    assert_eq!(observable, read_observable_with_projectors("0.5 Z0 X1 - Y0", 2).unwrap());
+    assert_eq!(observable, read_observable("0.5 Z0 X1 - Y0", 2).unwrap());
     assert!(reading.observable("Z(q(0))").unwrap_err().to_string().contains("`q(0)`"));
     reading.observable("sum-z").unwrap();
     assert_eq!(reading.doubts, []);

@@ -10,7 +10,7 @@ use crate::{read, refusal};
 const HEAD: &str = "input float x; input float a; input float b; qubit[3] q;\n";
 
 fn model(circuit: Circuit) -> Model {
-    Model::new(circuit, PauliWord::z(0).into()).unwrap()
+    Model::new(circuit, PauliWord::z(0)).unwrap()
 }
 
 fn value(circuit: Circuit, theta: &[f64], x: f64) -> f64 {

@@ -76,7 +76,7 @@ fn damaged_circuits() {
         let back = crate::read(&write_circuit(&circuit).unwrap());
         assert_eq!(back.parameter_names().len(), circuit.parameter_names().len());
         circuit.trainable(PauliWord::x(0));
-        Model::new(circuit, PauliWord::z(0).into()).unwrap();
+        Model::new(circuit, PauliWord::z(0)).unwrap();
         Ok(())
     });
 }
@@ -97,7 +97,7 @@ fn damaged_observables() {
     );
     survive(&texts, |text, _| {
         let observable = read_observable(text, 4)?;
-        assert!(observable.terms().iter().all(|term| term.1.check_fits(4).is_ok()));
+        assert!(observable.words().terms().iter().all(|term| term.1.check_fits(4).is_ok()));
         assert_eq!(read_observable(&observable.to_string(), 4).unwrap(), observable);
         Ok(())
     });

@@ -27,7 +27,11 @@ fn every_library_prints_the_same_observable() {
         for text in
             [format!("\u{feff}{}", text.replace('\n', "\r\n")), text.replace('\n', "\r"), text]
         {
-            assert_eq!(sorted(&read_observable(&text, 4).unwrap()), sorted(&wanted), "{text}");
+            assert_eq!(
+                sorted(read_observable(&text, 4).unwrap().words()),
+                sorted(&wanted),
+                "{text}"
+            );
         }
     }
 }
@@ -53,16 +57,16 @@ fn other_spellings() {
         "SparsePauliOp.from_list([('IXZ', 0.5), ('IYI', -1)])",
         "<SparseObservable with 2 terms on 3 qubits: (0.5+0j)(X_1 Z_0) + (-1+-0j)(Y_1)>",
     ] {
-        assert_eq!(read_observable(text, 3), Ok(wanted.clone()), "{text}");
+        assert_eq!(read_observable(text, 3), Ok(wanted.clone().into()), "{text}");
     }
-    assert_eq!(read_observable("Pauli('-XZ')", 2), Ok(sum(&[(-1.0, "Z0 X1")])));
+    assert_eq!(read_observable("Pauli('-XZ')", 2), Ok(sum(&[(-1.0, "Z0 X1")]).into()));
     assert_eq!(
         read_observable("2\nZ0\nZ1\n3", 2),
-        Ok(sum(&[(5.0, "I"), (1.0, "Z0"), (1.0, "Z1")]))
+        Ok(sum(&[(5.0, "I"), (1.0, "Z0"), (1.0, "Z1")]).into())
     );
     assert_eq!(
         read_observable(" sum-z\n", 4),
-        Ok(sum(&[(0.5, "Z0"), (0.5, "Z1"), (0.5, "Z2"), (0.5, "Z3")]))
+        Ok(sum(&[(0.5, "Z0"), (0.5, "Z1"), (0.5, "Z2"), (0.5, "Z3")]).into())
     );
 }
 
@@ -107,7 +111,7 @@ fn faults_name_their_line_and_term() {
 
 #[test]
 fn projectors_are_read_as_products_in_every_form() {
-    let read = |text| qnn_qasm::read_observable_with_projectors(text, 3).map(|sum| sum.to_string());
+    let read = |text| qnn_qasm::read_observable(text, 3).map(|sum| sum.to_string());
     for (text, wanted) in [
         ("0.5 zero0 one1 Z2", "0.5 zero0 one1 Z2"),
         ("1 - all-zero", "1 - 1 zero0 zero1 zero2"),
@@ -133,5 +137,4 @@ fn projectors_are_read_as_products_in_every_form() {
         let error = read(text).unwrap_err().to_string();
         assert!(error.contains(cause), "{text}: {error}");
     }
-    assert!(read_observable("zero0", 3).is_err());
 }

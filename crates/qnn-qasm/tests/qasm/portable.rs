@@ -11,7 +11,7 @@ const ANGLE: f64 = 0.7;
 
 fn trained(inputs: &str, gates: &str) -> (Circuit, String) {
     let circuit = read(&format!("{inputs} input float a; qubit[2] q; ry(a) q[0];\n{gates}\n"));
-    let model = Model::new(circuit.clone(), PauliWord::z(0).into()).unwrap();
+    let model = Model::new(circuit.clone(), PauliWord::z(0)).unwrap();
     (circuit, write_trained(&model, &[ANGLE]).unwrap())
 }
 

@@ -5,7 +5,7 @@
 //! variance V·Σ s²/(2N). That equals the gradient's mean square G at N = V·Σ s²/(2G).
 
 use ntk_estimate::{Diagnosis, Status};
-use qnn_circuit::internal::Step;
+use qnn_circuit::bound::Step;
 use qnn_circuit::pauli::{Factor, Observable, Product};
 
 use crate::{Class, Estimate, Estimator, Init, MatRef, Result};
@@ -90,8 +90,9 @@ fn variance_of_a_shot(estimator: &Estimator, estimate: &Estimate, class: Class) 
         return Ok(squares);
     }
 
-    let (terms, rows) = (measured(model.measured()), estimate.rows().min(ROWS));
-    let constant = model.observable().terms().iter().find(|(_, word)| word.weight() == 0);
+    let (terms, rows) = (measured(&model.observables()[0]), estimate.rows().min(ROWS));
+    let constant =
+        model.observables()[0].words().terms().iter().find(|(_, word)| word.weight() == 0);
     let means =
         estimate.mean()[..rows].iter().map(|mean| mean - constant.map_or(0.0, |term| term.0));
     let covariance = estimate.block(0..rows, 0..rows)?.covariance;

@@ -106,8 +106,7 @@ mod tests {
 
     #[test]
     fn probabilities_are_told_from_other_observables_in_any_spelling() {
-        let is =
-            |text| is_probability(&qnn_qasm::read_observable_with_projectors(text, 30).unwrap());
+        let is = |text| is_probability(&qnn_qasm::read_observable(text, 30).unwrap());
         for text in [
             "all-zero",
             "0.5 - 0.5 Z0 Z29",

@@ -1,7 +1,7 @@
 //! The one way from a model and its rows to a prediction.
 
 use ntk_estimate::Checkpoint;
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 
 use super::groups::Group;
 use super::solved::Request;

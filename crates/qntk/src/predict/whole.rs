@@ -1,6 +1,6 @@
 //! All that a prediction has beyond its mean: errors, the loss, baselines and the verdict.
 
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 
 use super::fits::Fits;
 use super::groups::Group;

@@ -138,8 +138,8 @@ impl Record {
             return Err("its classes and its outputs differ in number".into());
         }
         let estimator = Estimator::new(model, settings);
-        Ok(Predictor::new(estimator, training, train, labels, coefficients)
-            .with_metadata(self.metadata))
+        let predictor = Predictor::new(estimator, training, train, labels, coefficients);
+        Ok(Predictor { metadata: self.metadata, ..predictor })
     }
 
     fn model(&self) -> std::result::Result<Model, Flaw> {
@@ -155,8 +155,7 @@ impl Record {
         for instruction in read.instructions() {
             circuit.push(instruction.operation.clone(), instruction.origin.clone());
         }
-        let observable =
-            |text: &String| qnn_qasm::read_observable_with_projectors(text, read.qubits());
+        let observable = |text: &String| qnn_qasm::read_observable(text, read.qubits());
         let observables =
             self.observables.iter().map(observable).collect::<std::result::Result<Vec<_>, _>>()?;
         Ok(Model::measuring_each(circuit, observables)?

@@ -27,6 +27,7 @@ pub struct Predictor {
     classes: Option<Vec<String>>,
     /// A column for each network or output, and a row for each training row and for any bias.
     coefficients: Mat<f64>,
+    /// The [`Provenance`] as JSON, or other text that a file held in its place.
     metadata: String,
 }
 
@@ -149,21 +150,10 @@ impl Predictor {
         &self.estimator
     }
 
-    /// The text of [`with_metadata`](Self::with_metadata), or none.
-    pub fn metadata(&self) -> &str {
-        &self.metadata
-    }
-
-    /// Attaches text of your own, such as the names of the columns. It is saved with the rest.
-    #[must_use]
-    pub fn with_metadata(self, metadata: impl Into<String>) -> Self {
-        Self { metadata: metadata.into(), ..self }
-    }
-
-    /// Says how the training table was read, in place of any other metadata.
+    /// Says how the training table was read. It is saved with the rest.
     #[must_use]
     pub fn with_provenance(self, provenance: &Provenance) -> Self {
-        self.with_metadata(serde_json::json!(provenance).to_string())
+        Self { metadata: serde_json::json!(provenance).to_string(), ..self }
     }
 
     /// How the training table was read. If that was not said, its columns are the data and then the labels.

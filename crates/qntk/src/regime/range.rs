@@ -1,6 +1,6 @@
 //! The values that a real network can give.
 
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 
 use crate::wording::value;
 use crate::{Mat, MatRef, Warning};

@@ -1,7 +1,7 @@
 //! What a prediction and the light cones say about how far real training strays from it.
 
 use gp_mean::Effort;
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 use serde::Serialize;
 
 use super::range::distances;

@@ -4,7 +4,7 @@
 //! network keeps those gradients. Near a stationary point they are small and grow with the move, so
 //! the real move feeds on itself. That shows in how αᵀKα grows when the start is widened.
 
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::dense::product;
 use qntk_kernel::solve::entrywise::row_products;

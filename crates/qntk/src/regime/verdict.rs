@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use qnn_circuit::internal::Breadth;
+use qnn_circuit::bound::Breadth;
 use serde::Serialize;
 
 use super::check::Check;

@@ -2,7 +2,7 @@
 
 use qntk::ansatz::{self, Encoding};
 use qntk::qnn_circuit::Network;
-use qntk::qnn_qasm::read_observable_with_projectors;
+use qntk::qnn_qasm::read_observable;
 use qntk::{
     AuditOptions, Estimator, Labels, Loss, Mat, Model, PredictOptions, Predictor, Settings, Split,
     TrainOptions, TrainReport,
@@ -12,8 +12,7 @@ use crate::models::{assert_close, uniform};
 
 fn measuring(observables: &[&str]) -> Estimator {
     let circuit = ansatz::real_amplitudes(2, 2, Encoding::Angle).unwrap();
-    let observables =
-        observables.iter().map(|text| read_observable_with_projectors(text, 2).unwrap());
+    let observables = observables.iter().map(|text| read_observable(text, 2).unwrap());
     Estimator::new(
         Model::measuring_each(circuit, Vec::from_iter(observables)).unwrap(),
         Settings::default(),

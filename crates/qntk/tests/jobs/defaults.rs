@@ -137,7 +137,7 @@ fn the_mean_alone_chooses_its_ridge_on_a_part_of_the_rows() {
 #[test]
 fn a_bias_does_not_hide_the_kernel_of_a_projector_on_many_qubits() {
     let circuit = ansatz::real_amplitudes(24, 3, Encoding::Angle).unwrap();
-    let model = Model::measuring(circuit, Observable::all_zero(24)).unwrap().with_bias(true);
+    let model = Model::new(circuit, Observable::all_zero(24)).unwrap().with_bias(true);
     let estimator = Estimator::new(model, Settings::default());
     let class = |row: usize| usize::from(row.is_multiple_of(3));
     let inputs = uniform(15, 24, 0.2, 1) + Mat::from_fn(15, 24, |i, _| 0.9 * class(i) as f64);
@@ -157,7 +157,7 @@ fn a_kernel_of_ten_to_the_minus_thirty_serves_every_job_beside_a_bias() {
         let results = [1e-4, 1e-15].map(|size: f64| {
             let scaled = |text: &&str| {
                 let sum = qntk::qnn_qasm::read_observable(text, 4).unwrap();
-                PauliSum::new(sum.terms().iter().map(|(c, word)| (size * c, word.clone())))
+                PauliSum::new(sum.words().terms().iter().map(|(c, word)| (size * c, word.clone())))
                     .unwrap()
                     .into()
             };

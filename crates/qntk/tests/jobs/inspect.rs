@@ -69,7 +69,7 @@ fn an_exact_kernel_that_underflows_is_not_zero_for_certain() {
     let mut circuit = qntk::Circuit::new(1100, 0);
     (0..1100).for_each(|qubit| _ = circuit.trainable(PauliWord::x(qubit)));
     let parity = PauliWord::new((0..1100).map(|qubit| (qubit, Letter::Z))).unwrap();
-    let model = qntk::Model::new(circuit, parity.into()).unwrap();
+    let model = qntk::Model::new(circuit, parity).unwrap();
     let (no_data, log10_variance) = (qntk::Mat::zeros(1, 0), -1100.0 * 2f64.log10());
     for settings in [method(Method::Exact), Settings::default().with_samples(512)] {
         let estimator = Estimator::new(model.clone(), settings);

@@ -4,7 +4,7 @@ use std::fs;
 
 use qntk::gp_mean::Process;
 use qntk::qnn_circuit::Network;
-use qntk::qnn_qasm::read_observable_with_projectors;
+use qntk::qnn_qasm::read_observable;
 use qntk::qntk_kernel::{Blocks, Spectrum};
 use qntk::{
     AuditOptions, Circuit, Estimator, Init, Labels, Loss, Mat, MatRef, Method, Model, Optimizer,
@@ -22,7 +22,7 @@ const MIXED: [&str; 3] = ["Z0 + 0.2", "Z3", "Z0 - 0.5 Z1"];
 
 fn measuring(circuit: Circuit, texts: &[impl AsRef<str>]) -> Model {
     let qubits = circuit.qubits();
-    let read = |text: &str| read_observable_with_projectors(text, qubits).unwrap();
+    let read = |text: &str| read_observable(text, qubits).unwrap();
     Model::measuring_each(circuit, texts.iter().map(|text| read(text.as_ref()))).unwrap()
 }
 

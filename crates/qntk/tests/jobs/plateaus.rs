@@ -128,7 +128,7 @@ fn a_saved_predictor_keeps_its_projectors() {
         .to_bytes()
         .unwrap();
     let opened = Predictor::from_bytes(&bytes).unwrap();
-    assert_eq!(opened.estimator().model().measured(), estimator.model().measured());
+    assert_eq!(opened.estimator().model().observables()[0], estimator.model().observables()[0]);
 }
 
 #[test]

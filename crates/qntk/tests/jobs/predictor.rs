@@ -25,9 +25,9 @@ fn a_loaded_predictor_gives_what_a_fit_with_those_rows_gives() {
         let estimator = brickwork(4, 2, encoding, method(chosen).with_samples(300).with_seed(3));
         let alone = Split::new(train.as_ref(), labels, test.subrows(0, 0)).unwrap();
         let (fitted, first) = Predictor::fit(&estimator, alone, &options).unwrap();
-        let bytes = fitted.with_metadata("a, b, c, d").to_bytes().unwrap();
+        let bytes = fitted.to_bytes().unwrap();
         let loaded = Predictor::from_bytes(&bytes).unwrap();
-        assert_eq!((loaded.metadata(), loaded.outputs()), ("a, b, c, d", first.mean.ncols()));
+        assert_eq!(loaded.outputs(), first.mean.ncols());
         assert_eq!(loaded.classes(), first.classes.as_deref());
 
         let split = Split::new(train.as_ref(), labels, test.as_ref()).unwrap();
@@ -44,10 +44,9 @@ fn a_loaded_predictor_gives_what_a_fit_with_those_rows_gives() {
 #[test]
 fn format_version_1_opens() {
     let predictor = Predictor::from_bytes(VERSION_1).unwrap();
-    assert_eq!(
-        (predictor.classes().unwrap(), predictor.metadata()),
-        (&["side".into(), "up".into()][..], "tilt")
-    );
+    assert_eq!(predictor.classes().unwrap(), ["side", "up"]);
+    // The text that it held beside the fit is written again.
+    assert!(predictor.to_bytes().unwrap().windows(4).any(|bytes| bytes == b"tilt"));
     let expected = [0.3_f64.sin() / 2.0, 0.3_f64.cos() / 2.0];
     assert_close(predictor.mean(column(&[0.3])).unwrap().transpose(), column(&expected));
     let report = predictor.predict(column(&[0.3]), Some(&Labels::classes(["up"]))).unwrap();
@@ -118,7 +117,7 @@ fn a_loaded_predictor_has_the_precision_of_its_fit_and_not_its_memory() {
     let means = [0.5, 1e-5].map(|precision| {
         let settings = method(Method::Chain).with_precision(precision).with_memory(40_000_000);
         let circuit = qntk::ansatz::brickwork(10, 10, Encoding::Angle).unwrap();
-        let model = qntk::Model::measuring(circuit, qntk::pauli::Observable::all_zero(10)).unwrap();
+        let model = qntk::Model::new(circuit, qntk::pauli::Observable::all_zero(10)).unwrap();
         let (fitted, report) =
             Predictor::fit(&qntk::Estimator::new(model, settings), split, &options).unwrap();
         let loaded = Predictor::from_bytes(&fitted.to_bytes().unwrap()).unwrap();

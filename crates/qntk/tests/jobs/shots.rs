@@ -20,11 +20,11 @@ fn signal_to_noise(
     const STARTS: u64 = 3000;
     let (input, parameters) = (vec![0.3; circuit.qubits()], circuit.parameter_names().len());
     let network = |(coefficient, product)| {
-        let model = Model::measuring(circuit.clone(), Observable::new([(1.0, product)]).unwrap());
+        let model = Model::new(circuit.clone(), Observable::new([(1.0, product)]).unwrap());
         (coefficient, Network::new(model.unwrap().bind(&[&input]).unwrap()).unwrap())
     };
     let terms = Vec::from_iter(observable.all_terms().map(network));
-    let model = Model::measuring(circuit.clone(), observable).unwrap();
+    let model = Model::new(circuit.clone(), observable).unwrap();
     let estimator = Estimator::new(model, Settings::default());
     let report = qntk::inspect(&estimator, qntk::rows(&input, input.len()).unwrap()).unwrap();
     let all_circuits: f64 = report.shots.iter().flatten().map(|shots| 2.0 * shots.ceil()).sum();

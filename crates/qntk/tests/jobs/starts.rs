@@ -85,8 +85,7 @@ fn identity_blocks_keep_their_gradients_at_any_depth() {
             centre.extend(angles.into_iter().chain(angles.map(|angle| -angle)));
         }
         let settings = Settings::default().with_init(Init::Normal(0.0)).with_centre(centre);
-        let estimator =
-            Estimator::new(Model::new(circuit, PauliWord::x(1).into()).unwrap(), settings);
+        let estimator = Estimator::new(Model::new(circuit, PauliWord::x(1)).unwrap(), settings);
         let report = qntk::kernel(&estimator, Mat::zeros(1, 0).as_ref(), None).unwrap();
         assert!(report.mean[0].abs() < 1e-12);
         report.ntk[(0, 0)]

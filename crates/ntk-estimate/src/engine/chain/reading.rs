@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 use qntk_kernel::Mat;
 use qntk_kernel::faer::dyn_stack::{MemBuffer, MemStack};
 use qntk_kernel::faer::linalg::cholesky::llt::factor::{

@@ -1,7 +1,7 @@
 use std::collections::hash_map::Entry;
 
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{Column, Step};
+use qnn_circuit::bound::{Column, Step};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 

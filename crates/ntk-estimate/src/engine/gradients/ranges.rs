@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{Angles, Formula, Step};
+use qnn_circuit::bound::{Angles, Formula, Step};
 
 use super::saturation::{Saturating, saturating};
 use crate::Error;

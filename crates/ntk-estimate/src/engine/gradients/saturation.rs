@@ -7,7 +7,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use qnn_circuit::internal::{Distribution, Formula, Spread, Step, draw_each};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::{Formula, Step};
+use qnn_circuit::distribution::{Spread, draw_each};
 
 use super::sums::MAX_NTK;
 use crate::Error;

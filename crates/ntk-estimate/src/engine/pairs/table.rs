@@ -12,8 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use num_complex::Complex64;
 use pauli::{PauliWord, Phase};
+use qnn_circuit::bound::{Step, sin_cos};
 use qnn_circuit::clifford_sim::turn_preimage;
-use qnn_circuit::internal::{Step, sin_cos};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Error;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use qnn_circuit::internal::CliffordView;
+use qnn_circuit::bound::CliffordView;
 use rayon::prelude::*;
 
 use super::evaluator::evaluate;

@@ -5,7 +5,7 @@
 
 use clifford_sim::sliced::Lanes;
 use pauli::Letter;
-use qnn_circuit::internal::Transfer;
+use qnn_circuit::bound::Transfer;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qnn_circuit::internal::FixedGates;
+use qnn_circuit::bound::FixedGates;
 
 use super::compiled::Paths;
 use super::narrow::Narrow;
@@ -31,14 +31,9 @@ const VARIANCE_FEATURES: f64 = 1e6;
 #[derive(Debug)]
 pub(crate) struct ExactPaths;
 
-/// Random paths, 512 at a time.
+/// Random paths, 512 at a time. Those that stay [narrow](super::narrow) are summed exactly.
 #[derive(Debug)]
-pub(crate) enum SampledPaths {
-    /// Those that stay [narrow](super::narrow) are summed exactly.
-    BeyondWindows,
-    /// All are drawn, as in the checkpoints of version 1, which only this can extend.
-    All,
-}
+pub(crate) struct SampledPaths;
 
 impl Engine for ExactPaths {
     fn method(&self) -> Method {
@@ -106,10 +101,7 @@ impl Engine for SampledPaths {
     fn begin(&self, problem: &Problem, _: Cost) -> Result<Outcome, Error> {
         let (seed, simd) = (problem.settings().seed, problem.setup.simd);
         let paths = compiled(problem)?;
-        let narrow = match self {
-            Self::BeyondWindows => Narrow::new(&paths.programs),
-            Self::All => Narrow::none(&paths.programs),
-        };
+        let narrow = Narrow::new(&paths.programs);
         Ok(Outcome::Sampling(Box::new(PathSampler::new(&paths, narrow, seed, simd))))
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pauli::Letter;
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 use qntk_kernel::Mat;
 use qntk_kernel::faer::MatMut;
 use rustc_hash::FxHashMap;

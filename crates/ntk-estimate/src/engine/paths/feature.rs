@@ -1,7 +1,7 @@
 //! From the end of a path to its feature φ(x).
 
 use pauli::{Letter, PauliWord, Phase};
-use qnn_circuit::internal::{CliffordStep, CliffordView, Column};
+use qnn_circuit::bound::{CliffordStep, CliffordView, Column};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -6,7 +6,7 @@
 
 use clifford_sim::turn_preimage;
 use pauli::{Letter, PauliWord, Phase};
-use qnn_circuit::internal::{CliffordStep, CliffordView};
+use qnn_circuit::bound::{CliffordStep, CliffordView};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pauli::PauliWord;
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 use qntk_kernel::{Mat, dense};
 use rand::Rng;
 use rayon::prelude::*;

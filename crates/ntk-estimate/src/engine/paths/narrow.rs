@@ -97,11 +97,7 @@ impl Narrow {
                 parts.iter().zip(programs).map(|both| finish(both).unwrap_or_default()).unzip();
             return Self { windows, endings };
         }
-        Self::none(programs)
-    }
-
-    /// No windows, so that every path is sampled.
-    pub(super) fn none(programs: &[Program]) -> Self {
+        // With no windows, every path is sampled.
         Self { windows: vec![None; programs.len()], endings: vec![Vec::new(); programs.len()] }
     }
 }

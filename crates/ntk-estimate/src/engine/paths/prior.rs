@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 use qntk_kernel::faer::ColRef;
 use qntk_kernel::solve::Shortcut;
 use qntk_kernel::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};

@@ -2,7 +2,7 @@
 
 use clifford_sim::Gate;
 use pauli::{Letter, PauliWord};
-use qnn_circuit::internal::{CliffordStep, CliffordView};
+use qnn_circuit::bound::{CliffordStep, CliffordView};
 
 use super::decay::Decay;
 use super::feature::{Decoder, FlipSites};

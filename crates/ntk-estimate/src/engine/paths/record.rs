@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use pauli::{Letter, PauliWord};
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 
 use super::dense::Weights;
 use super::feature::{Decoder, Key, Member, Readout};

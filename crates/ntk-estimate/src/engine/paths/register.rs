@@ -6,7 +6,8 @@
 
 use std::sync::Arc;
 
-use qnn_circuit::internal::{Encoded, Mask, Rotations, Sharing, State};
+use qnn_circuit::bound::Sharing;
+use qnn_circuit::simulation::{Encoded, Mask, Rotations, State};
 use qntk_kernel::Mat;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

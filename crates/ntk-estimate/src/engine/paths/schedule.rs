@@ -1,6 +1,6 @@
 //! The order in which a path meets the steps of its cone.
 
-use qnn_circuit::internal::{CliffordStep, CliffordView};
+use qnn_circuit::bound::{CliffordStep, CliffordView};
 
 #[derive(Clone, Copy)]
 pub(super) enum Event<'v, 'a> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
 use pauli::Letter;
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 use qntk_kernel::faer::MatMut;
 use qntk_kernel::solve::Shortcut;
 use rayon::prelude::*;

@@ -2,7 +2,7 @@
 
 use pauli::Letter;
 use qnn_circuit::Bound;
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 
 /// Which of X, Y and Z have an expectation other than zero in some input's product state.
 pub(crate) type Visible = [bool; 3];

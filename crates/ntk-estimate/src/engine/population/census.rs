@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use pauli::PauliWord;
-use qnn_circuit::internal::Column;
+use qnn_circuit::bound::Column;
 use qntk_kernel::faer::{unzip, zip};
 use qntk_kernel::{Deviation, Mat, MatRef, Prior};
 use rayon::prelude::*;

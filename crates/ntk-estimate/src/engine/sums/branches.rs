@@ -3,7 +3,9 @@
 //! Write its angle as μ + δ, with δ symmetric about zero. Then 1, cos δ − E cos δ and sin δ are
 //! orthogonal, and each multiplies one fixed map of the sum.
 
-use qnn_circuit::internal::{Distribution, Moments, sin_cos};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::sin_cos;
+use qnn_circuit::distribution::Moments;
 
 /// How much a marked walk counts when walks are chosen, beside one that is not marked. A path of
 /// degree d has d marked ones, and degrees are about ten.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qnn_circuit::internal::{Angles, StateInFront};
+use qnn_circuit::bound::{Angles, StateInFront};
 
 use super::compiled::{Compiled, Piloted, Use, piloted};
 use super::pilot::Pilot;

@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use qnn_circuit::Bound;
-use qnn_circuit::internal::{Angles as Affinity, Distribution, Step};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::{Angles as Affinity, Step};
 
 use super::rows::{Angles, blocks, sin_cos};
 use super::sum::Value;

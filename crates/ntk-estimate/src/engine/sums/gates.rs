@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use clifford_sim::Clifford;
 use pauli::{Letter, PauliWord};
-use qnn_circuit::internal::{Column, Distribution, Step, Transfer, sin_cos};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::{Column, Step, Transfer, sin_cos};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

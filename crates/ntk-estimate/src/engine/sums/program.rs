@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pauli::PauliWord;
 use qnn_circuit::Bound;
-use qnn_circuit::internal::Transfer;
+use qnn_circuit::bound::Transfer;
 use rustc_hash::FxHashMap;
 
 use super::formulas::Formulas;

@@ -1,6 +1,6 @@
 //! A sum of words, each with one coefficient for each input, and what gates do to it.
 
-use qnn_circuit::internal::Transfer;
+use qnn_circuit::bound::Transfer;
 use rustc_hash::FxHashMap;
 
 use super::rows::{Angles, Block, Rows};

@@ -78,7 +78,7 @@ const TILT: f64 = 0.4;
 const TILTED_DAMPING: f64 = 0.2;
 
 /// Damping and then a rotation about Y. It is the only [`Channel::Bloch`] that is simulated here.
-pub(crate) fn tilted_damping() -> Channel {
+pub fn tilted_damping() -> Channel {
     let ((sin, cos), p) = (TILT.sin_cos(), TILTED_DAMPING);
     let root = (1.0 - p).sqrt();
     Channel::Bloch(Box::new([
@@ -107,7 +107,7 @@ fn kraus(channel: &Channel, qubits: &[usize]) -> Vec<Matrix> {
 }
 
 /// f(θ, x), for a circuit of H, CX, rotations and noise.
-pub(crate) fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
+pub fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
     use Letter::{I, X, Z};
     let mut state = Matrix::from_fn(|row, column| real(f64::from(row + column == 0)));
     let mut flips = [[0.0; 2]; 3];
@@ -142,14 +142,14 @@ pub(crate) fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
     let term = |(coefficient, word): &(f64, PauliWord)| {
         coefficient * word.iter().map(read).fold(state, |all, next| all.times(&next)).trace()
     };
-    let observable = model.measured().written_out(3).unwrap();
+    let observable = model.observables()[0].written_out(3).unwrap();
     observable.words().terms().iter().map(term).sum()
 }
 
 /// The averages over parameters that are uniform from `low` to `high`, if each stands in one rotation.
 ///
 /// f is then a + b·cos θ + c·sin θ in each, so its values at three angles give all of it.
-pub(crate) fn truth(model: &Model, inputs: &[Vec<f64>], [low, high]: [f64; 2]) -> Truth {
+pub fn truth(model: &Model, inputs: &[Vec<f64>], [low, high]: [f64; 2]) -> Truth {
     const STEPS: usize = 20_000;
     let (count, node) = (model.parameters(), |number: usize| TAU * number as f64 / 3.0);
     let digits =

@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 
 /// How the data enter, and what else there is. The first two columns are bits, the third is real.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub enum Kind {
     /// Pauli gates anywhere.
     Flips,
     /// Any Cliffords anywhere, also from a closure.
@@ -28,7 +28,7 @@ pub(crate) enum Kind {
     Amplitudes,
 }
 
-pub(crate) const ON_GRID: [Kind; 4] =
+pub const ON_GRID: [Kind; 4] =
     [Kind::Flips, Kind::Cliffords, Kind::Product, Kind::ProductAndCliffords];
 
 struct Dice(ChaCha8Rng, usize);
@@ -61,12 +61,7 @@ impl Dice {
 }
 
 /// A model on at least two qubits, and three inputs for it.
-pub(crate) fn model(
-    kind: Kind,
-    seed: u64,
-    qubits: usize,
-    parameters: usize,
-) -> (Model, Vec<Vec<f64>>) {
+pub fn model(kind: Kind, seed: u64, qubits: usize, parameters: usize) -> (Model, Vec<Vec<f64>>) {
     let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed), qubits);
     let mut circuit = Circuit::new(qubits + 1, 3);
     if !matches!(kind, Kind::Flips | Kind::Cliffords) {

@@ -4,7 +4,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use num_complex::Complex64 as C;
-use qnn_circuit::internal::Token;
+use qnn_circuit::Token;
 use qnn_circuit::pauli::{Letter, PauliWord};
 use qnn_circuit::{Circuit, Expr, Function, Gate, Model, Operation, Operator};
 
@@ -92,7 +92,7 @@ fn evaluate(expr: &Expr, theta: &[f64], input: &[f64]) -> f64 {
     stack[0]
 }
 
-pub(crate) fn angle(angle: &qnn_circuit::Angle, theta: &[f64], input: &[f64]) -> f64 {
+pub fn angle(angle: &qnn_circuit::Angle, theta: &[f64], input: &[f64]) -> f64 {
     let terms = angle.terms().iter();
     let terms = terms.map(|(number, scale)| theta[*number] * evaluate(scale, theta, input));
     evaluate(angle.offset(), theta, input) + terms.sum::<f64>()
@@ -117,7 +117,7 @@ fn run(state: &mut [C], circuit: &Circuit, theta: &[f64], input: &[f64]) {
     }
 }
 
-pub(crate) fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
+pub fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
     let mut state = vec![O; 1 << model.qubits()];
     let register = model.circuit().amplitude_qubits();
     let amplitudes = if register.is_empty() { &[1.0] } else { input };
@@ -129,8 +129,8 @@ pub(crate) fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
     run(&mut state, model.circuit(), theta, input);
     let expectation =
         |word| state.iter().zip(times(word, &state)).map(|(a, b)| (a.conj() * b).re).sum::<f64>();
-    model
-        .observable()
+    model.observables()[0]
+        .words()
         .terms()
         .iter()
         .map(|(coefficient, word)| coefficient * expectation(word))
@@ -138,7 +138,7 @@ pub(crate) fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
 }
 
 /// By central differences of sixth order, which are good to about 1e-12.
-pub(crate) fn gradient(model: &Model, theta: &[f64], input: &[f64]) -> Vec<f64> {
+pub fn gradient(model: &Model, theta: &[f64], input: &[f64]) -> Vec<f64> {
     const STEP: f64 = 2e-3;
     let slope = |parameter: usize| {
         let at = |steps: f64| {
@@ -153,16 +153,17 @@ pub(crate) fn gradient(model: &Model, theta: &[f64], input: &[f64]) -> Vec<f64> 
 }
 
 /// Averages over uniform θ.
-pub(crate) struct Truth {
-    pub(crate) mean: Vec<f64>,
-    pub(crate) ntk: Vec<Vec<f64>>,
-    pub(crate) covariance: Vec<Vec<f64>>,
-    pub(crate) gradient_variance: Vec<f64>,
+#[derive(Debug)]
+pub struct Truth {
+    pub mean: Vec<f64>,
+    pub ntk: Vec<Vec<f64>>,
+    pub covariance: Vec<Vec<f64>>,
+    pub gradient_variance: Vec<f64>,
 }
 
 /// Integrates on a grid of `points` angles for each parameter, none of them Clifford. That is
 /// exact unless a multiple of `points` is among the frequencies of a product of two values.
-pub(crate) fn truth(model: &Model, inputs: &[Vec<f64>], points: usize) -> Truth {
+pub fn truth(model: &Model, inputs: &[Vec<f64>], points: usize) -> Truth {
     let (rows, parameters) = (inputs.len(), model.parameters());
     let square = vec![vec![0.0; rows]; rows];
     let (mut mean, mut ntk, mut covariance) = (vec![0.0; rows], square.clone(), square);
