@@ -1,10 +1,21 @@
 use serde::{Deserialize, Serialize};
 
-use crate::choice::named;
 use crate::{Activation, Error, Kernel, NtkFeatures, RandomFeatures, Start, Weights};
 
 /// One of the paper's two models, for callers that choose it at run time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_family)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Family {
@@ -14,7 +25,9 @@ pub enum Family {
     Ntk,
 }
 
-named!(Family, "a family of features", Rf = "rf", Ntk = "ntk");
+fn unknown_family(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Family>("family of features", text).into()
+}
 
 impl Family {
     /// Reads an [`Activation`] as the paper's figures name it: a bare sum such as `h0+h3` is the

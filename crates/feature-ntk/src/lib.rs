@@ -17,7 +17,6 @@
 
 mod activation;
 mod audit;
-mod choice;
 pub mod data;
 mod error;
 mod family;

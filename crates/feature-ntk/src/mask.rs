@@ -4,12 +4,24 @@ use qntk_kernel::dense;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::choice::named;
 use crate::stream::Purpose;
 use crate::{Error, Mat, MatRef};
 
 /// What a query holds in place of the hidden columns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_fill)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Fill {
@@ -24,7 +36,9 @@ pub enum Fill {
     Resample,
 }
 
-named!(Fill, "a fill", Zero = "zero", Resample = "resample");
+fn unknown_fill(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Fill>("fill", text).into()
+}
 
 /// Splits the columns of z = \[x, y\] into the hidden x and the y that an attacker knows.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,12 +1,24 @@
 use qntk_kernel::{Blocks, Error, Kernel, Mat, MatRef, Prior, dense};
 use serde::{Deserialize, Serialize};
 
-use crate::choice::named;
 use crate::layer::{Layer, finite};
 use crate::{Activation, FeatureMap, Weights};
 
 /// The parameters θ₀ at which NTK regression starts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_start)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Start {
@@ -18,7 +30,9 @@ pub enum Start {
     Weights,
 }
 
-named!(Start, "a start", Zero = "zero", Weights = "weights");
+fn unknown_start(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Start>("start", text)
+}
 
 /// The NTK features z ⊗ φ′(W₀z) of a two-layer network, (6.2) and (6.3).
 ///

@@ -38,9 +38,6 @@ pub enum Error {
         /// The right side of (3.5).
         limit: f64,
     },
-    /// Text that is no [`Solver`](crate::Solver).
-    #[error("the solver is `{0}`, but it must be auto, eigen, cholesky or cg")]
-    Solver(String),
     /// A solver was named that cannot do the task.
     #[error(
         "the solver {solver} needs {needs}; leave the setting `solver` out, to have one chosen"

@@ -7,9 +7,6 @@ mod flow;
 mod quadrature;
 mod spread;
 
-use std::fmt;
-use std::str::FromStr;
-
 use qntk_kernel::MatRef;
 use qntk_kernel::solve::{Cost, System};
 use serde::{Deserialize, Serialize};
@@ -21,7 +18,21 @@ use crate::{Error, Result, Solution, Task};
 const WORTH_SAVING: f64 = 8e10;
 
 /// How a [`Task`] is solved. As text it is `auto`, `eigen`, `cholesky` or `cg`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_solver)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Solver {
@@ -35,6 +46,10 @@ pub enum Solver {
     /// Preconditioned conjugate gradients on features that are never held whole. They need a ridge
     /// or a finite time, and give only the mean.
     Cg,
+}
+
+fn unknown_solver(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Solver>("solver", text).into()
 }
 
 const SOLVERS: [(Solver, &dyn Solve); 3] = [
@@ -100,15 +115,6 @@ pub(crate) fn solve<'a>(
 }
 
 impl Solver {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Eigen => "eigen",
-            Self::Cholesky => "cholesky",
-            Self::Cg => "cg",
-        }
-    }
-
     /// Checks something that this solver `needs`.
     fn needs(self, needs: &'static str, is_given: bool) -> Result<()> {
         if is_given { Ok(()) } else { Err(self.unsuited(needs)) }
@@ -116,20 +122,5 @@ impl Solver {
 
     fn unsuited(self, needs: &'static str) -> Error {
         Error::Unsuited { solver: self, needs }
-    }
-}
-
-impl FromStr for Solver {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let mut all = SOLVERS.into_iter().map(|(name, _)| name).chain([Self::Auto]);
-        all.find(|solver| solver.name() == text).ok_or_else(|| Error::Solver(text.to_owned()))
-    }
-}
-
-impl fmt::Display for Solver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

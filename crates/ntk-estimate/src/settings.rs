@@ -8,7 +8,8 @@ pub use start::FamilyInit;
 use crate::{Error, Method};
 
 /// How to estimate a kernel. They are checked when the work starts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, derive_setters::Setters)]
+#[setters(prefix = "with_", strip_option)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
@@ -30,6 +31,7 @@ pub struct Settings {
     pub init: Init,
     /// Other distributions for some families of parameters. A narrower family overrules a wider one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[setters(skip)]
     pub families: Vec<FamilyInit>,
     /// One number for each parameter, in declared order, which is added to its draw.
     ///
@@ -57,34 +59,9 @@ impl Default for Settings {
     }
 }
 
-/// A method `with_field` for each of some fields. It serves the other crates of qntk too.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! setters {
-    ($($setter:ident $field:ident: $type:ty),*) => {$(
-        #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
-        #[must_use]
-        pub fn $setter(self, $field: $type) -> Self {
-            Self { $field: $field.into(), ..self }
-        }
-    )*};
-}
-
 impl Settings {
     /// The most samples in one run.
     pub const MAX_SAMPLES: u64 = 1 << 40;
-
-    setters!(
-        with_method method: Method,
-        with_samples samples: u64,
-        with_precision precision: f64,
-        with_epsilon epsilon: f64,
-        with_delta delta: f64,
-        with_seed seed: u64,
-        with_init init: Init,
-        with_centre centre: Vec<f64>,
-        with_memory memory: u64
-    );
 
     fn check_precision(&self) -> Result<(), Error> {
         let Some(precision) = self.precision else { return Ok(()) };

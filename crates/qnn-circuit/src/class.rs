@@ -6,7 +6,10 @@ use crate::Origin;
 
 /// What the light cones of a circuit hold once its rotations are merged. Each class includes the
 /// ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Class {
@@ -19,12 +22,6 @@ pub enum Class {
     General,
     /// Parameters may be shared between rotations, and make any differentiable angle.
     Shared,
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
 }
 
 /// A gate that keeps a circuit out of the smaller classes.

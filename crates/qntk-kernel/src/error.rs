@@ -57,6 +57,17 @@ pub enum Error {
         /// The values allowed.
         range: &'static str,
     },
+    /// A setting that is one of several names is none of them.
+    #[error("`{text}` is no {what}; choose one of {}", names.join(", "))]
+    #[non_exhaustive]
+    Name {
+        /// The setting.
+        what: &'static str,
+        /// The text given.
+        text: String,
+        /// The names allowed.
+        names: &'static [&'static str],
+    },
     /// A matrix would pass [`dense::MAX_ENTRIES`](crate::dense::MAX_ENTRIES).
     #[error(
         "a {rows} × {columns} matrix needs {:.1} GB, and the limit for one matrix is 2.1 GB; use fewer rows",

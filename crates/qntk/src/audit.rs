@@ -12,10 +12,12 @@ use crate::{
 };
 
 /// What the attacker lacks, and how the model is trained.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, derive_setters::Setters)]
+#[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct AuditOptions {
     /// The columns that the attacker does not know, counted from 0.
+    #[setters(skip)]
     pub hide: Vec<usize>,
     /// What the attacker puts in their place. The default is zero.
     pub fill: Fill,
@@ -30,24 +32,6 @@ impl AuditOptions {
     #[must_use]
     pub fn with_hide(self, hide: impl IntoIterator<Item = usize>) -> Self {
         Self { hide: hide.into_iter().collect(), ..self }
-    }
-
-    /// Sets [`fill`](Self::fill).
-    #[must_use]
-    pub fn with_fill(self, fill: Fill) -> Self {
-        Self { fill, ..self }
-    }
-
-    /// Sets [`ridge`](Self::ridge).
-    #[must_use]
-    pub fn with_ridge(self, ridge: f64) -> Self {
-        Self { ridge, ..self }
-    }
-
-    /// Sets [`seed`](Self::seed).
-    #[must_use]
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 }
 

@@ -6,7 +6,8 @@ use crate::{Error, Result, Ridge, Solver, Training};
 const DEFAULT_EPSILON: f64 = 0.01;
 
 /// How the network is trained, and what else is reported.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_setters::Setters)]
+#[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct PredictOptions {
     /// The time of gradient flow. The default is infinity.
@@ -15,6 +16,7 @@ pub struct PredictOptions {
     pub learning_rate: f64,
     /// What is added to the kernel's diagonal. By default it is [`Ridge::Auto`] at infinite time,
     /// and 0 at a finite one.
+    #[setters(into)]
     pub ridge: Option<Ridge>,
     /// Whether to compare with classical kernels. The default is `false`.
     pub baselines: bool,
@@ -46,54 +48,6 @@ impl Default for PredictOptions {
 }
 
 impl PredictOptions {
-    /// Sets [`time`](Self::time).
-    #[must_use]
-    pub fn with_time(self, time: f64) -> Self {
-        Self { time, ..self }
-    }
-
-    /// Sets [`learning_rate`](Self::learning_rate).
-    #[must_use]
-    pub fn with_learning_rate(self, learning_rate: f64) -> Self {
-        Self { learning_rate, ..self }
-    }
-
-    /// Sets [`baselines`](Self::baselines).
-    #[must_use]
-    pub fn with_baselines(self, baselines: bool) -> Self {
-        Self { baselines, ..self }
-    }
-
-    /// Sets [`check`](Self#structfield.check).
-    #[must_use]
-    pub fn with_check(self, check: usize) -> Self {
-        Self { check, ..self }
-    }
-
-    /// Sets [`epsilon`](Self::epsilon).
-    #[must_use]
-    pub fn with_epsilon(self, epsilon: f64) -> Self {
-        Self { epsilon, ..self }
-    }
-
-    /// Sets [`delta`](Self::delta).
-    #[must_use]
-    pub fn with_delta(self, delta: f64) -> Self {
-        Self { delta, ..self }
-    }
-
-    /// Sets `ridge`, to a number or to [`Ridge::Auto`].
-    #[must_use]
-    pub fn with_ridge(self, ridge: impl Into<Ridge>) -> Self {
-        Self { ridge: Some(ridge.into()), ..self }
-    }
-
-    /// Sets [`solver`](Self::solver).
-    #[must_use]
-    pub fn with_solver(self, solver: Solver) -> Self {
-        Self { solver, ..self }
-    }
-
     /// The ridge as given, or else its default for this time.
     pub(crate) fn ridge(&self) -> Ridge {
         self.ridge.unwrap_or(if self.time.is_infinite() { Ridge::Auto } else { Ridge::Fixed(0.0) })

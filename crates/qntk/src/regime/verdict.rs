@@ -1,7 +1,5 @@
 //! The verdict on a prediction, with its reasons in plain words.
 
-use std::fmt;
-
 use qnn_circuit::bound::Breadth;
 use serde::Serialize;
 
@@ -34,7 +32,8 @@ const UNSTABLE: f64 = 0.3;
 const IN_RANGE: f64 = 1.0 + 1e-6;
 
 /// Whether really trained networks are expected to do what a prediction says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Regime {
@@ -44,16 +43,6 @@ pub enum Regime {
     Doubtful,
     /// It is unlikely to lie close.
     Outside,
-}
-
-impl fmt::Display for Regime {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Lazy => "lazy",
-            Self::Doubtful => "doubtful",
-            Self::Outside => "outside",
-        })
-    }
 }
 
 /// All that a verdict rests on.

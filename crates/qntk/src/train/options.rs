@@ -1,13 +1,23 @@
-use std::fmt;
-use std::str::FromStr;
-
 use qntk_kernel::setting::{check_not_negative, check_positive};
 use serde::Serialize;
 
 use crate::{Error, Result, Ridge};
 
 /// The rule by which parameters move.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_optimizer)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Optimizer {
@@ -20,8 +30,25 @@ pub enum Optimizer {
     Lbfgs,
 }
 
+fn unknown_optimizer(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Optimizer>("optimizer", text).into()
+}
+
 /// What training makes small. It is a sum over the training rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_loss)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Loss {
@@ -33,37 +60,14 @@ pub enum Loss {
     CrossEntropy,
 }
 
-/// Gives a choice its names, for [`fmt::Display`] and [`FromStr`].
-macro_rules! named {
-    ($Choice:ident, $what:literal, $($variant:ident $name:literal),*) => {
-        impl fmt::Display for $Choice {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(match self { $(Self::$variant => $name),* })
-            }
-        }
-
-        impl FromStr for $Choice {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self> {
-                match text {
-                    $($name => Ok(Self::$variant),)*
-                    _ => {
-                        let names = [$($name),*].join(", ");
-                        Err(Error::Training(format!("`{text}` is no {}; choose one of {names}", $what)))
-                    }
-                }
-            }
-        }
-    };
+fn unknown_loss(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Loss>("loss", text).into()
 }
-
-named!(Optimizer, "optimizer", Gd "gd", Adam "adam", Lbfgs "lbfgs");
-named!(Loss, "loss", Square "square", CrossEntropy "cross-entropy");
 
 /// How real networks are trained. Their starts come from the estimator's
 /// [`Settings`](crate::Settings).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_setters::Setters)]
+#[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct TrainOptions {
     /// The default is gradient descent.
@@ -77,6 +81,7 @@ pub struct TrainOptions {
     pub learning_rate: Option<f64>,
     /// The r of the term ½ r ‖θ − θ₀‖² that is added to the loss. The default is 0.
     /// [`Ridge::Auto`] takes the one that a prediction would choose.
+    #[setters(into)]
     pub ridge: Ridge,
     /// How many times training starts from a new draw of θ. The default is 1.
     pub starts: usize,
@@ -99,16 +104,6 @@ impl Default for TrainOptions {
 }
 
 impl TrainOptions {
-    ntk_estimate::setters!(
-        with_optimizer optimizer: Optimizer,
-        with_loss loss: Loss,
-        with_steps steps: usize,
-        with_learning_rate learning_rate: f64,
-        with_ridge ridge: impl Into<Ridge>,
-        with_starts starts: usize,
-        with_compare compare: bool
-    );
-
     /// Checks every option, so that a long run does not end in a refusal.
     ///
     /// # Errors
