@@ -7,6 +7,7 @@ use qntk::ansatz::{Encoding, brickwork, hardware_efficient, real_amplitudes};
 use qntk::columns::{Columns, Role, Wanted};
 use qntk::qnn_circuit::{self, Network};
 use qntk::qnn_qasm::{self, Doubt, Options};
+use qntk::qnn_sim;
 use qntk::{Error, Estimator, Init, MatRef, Method, Settings, Spelling};
 
 use crate::worker::{exception, run};
@@ -124,13 +125,13 @@ impl Model {
         })
     }
 
-    /// f(θ, x) for each observable, by state vectors. With noise it is the mean of a start that is
+    /// f(θ, x) for each observable. With noise it is the mean of a start that is
     /// just that point.
     fn values(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<Vec<f64>> {
         self.of_each(py, move |model| {
             let bound = model.bind(&[&x])?;
             if bound.facts().channels.first().is_none() {
-                return Ok(Network::new(bound)?.value(&theta, 0)?);
+                return Ok(simulator(bound)?.values(&theta, &[0])?[0]);
             }
             let point = Settings::default().with_init(Init::Normal(0.0)).with_centre(theta.clone());
             let estimator =
@@ -139,9 +140,11 @@ impl Model {
         })
     }
 
-    /// ∇f(θ, x) for each observable, by state vectors.
+    /// ∇f(θ, x) for each observable.
     fn gradients(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<Vec<Vec<f64>>> {
-        self.of_each(py, move |model| Ok(Network::new(model.bind(&[&x])?)?.gradient(&theta, 0)?))
+        self.of_each(py, move |model| {
+            Ok(simulator(model.bind(&[&x])?)?.gradients(&theta, &[0])?.swap_remove(0).gradient)
+        })
     }
 }
 
@@ -163,6 +166,10 @@ impl Model {
         const FEW_QUBITS: usize = 16;
         (self.0.qubits() < FEW_QUBITS).then_some(1)
     }
+}
+
+fn simulator(bound: qnn_circuit::Bound) -> qntk::Result<Box<dyn qnn_sim::Simulator>> {
+    Ok(qnn_sim::cheapest(&Arc::new(bound), &qnn_sim::Resources::default())?)
 }
 
 /// The places of the columns that are `chosen` by name or by position.

@@ -34,6 +34,27 @@ pub enum Error {
     Predictor(String),
 }
 
+impl From<qnn_sim::Error> for Error {
+    fn from(error: qnn_sim::Error) -> Self {
+        match error {
+            qnn_sim::Error::Circuit(error) => Self::Circuit(error),
+            qnn_sim::Error::Context(error) => Self::Kernel(error),
+            other => Self::Training(other.to_string()),
+        }
+    }
+}
+
+impl From<qnn_train::Error> for Error {
+    fn from(error: qnn_train::Error) -> Self {
+        match error {
+            qnn_train::Error::Circuit(error) => Self::Circuit(error),
+            qnn_train::Error::Simulator(error) => error.into(),
+            qnn_train::Error::Kernel(error) => Self::Kernel(error),
+            other => Self::Training(other.to_string()),
+        }
+    }
+}
+
 impl Error {
     /// The line of the circuit or observable at which the trouble lies, if there is one.
     pub fn line(&self) -> Option<usize> {

@@ -78,7 +78,7 @@ pub use spelling::Spelling;
 pub use split::Split;
 pub use train::{Forecast, Loss, Optimizer, TrainOptions, TrainReport, train};
 pub use warning::Warning;
-pub use {clifford_sim, pauli, qnn_qasm};
+pub use {clifford_sim, pauli, qnn_qasm, qnn_sim, qnn_train};
 
 /// Reads a model from OpenQASM and an observable such as `0.5 Z0 X2` or `sum-z`.
 ///

@@ -1,9 +1,9 @@
 use qnn_circuit::Bound;
 use qnn_circuit::bound::{Breadth, Survey};
+use qnn_train::Shape;
 use qntk_kernel::dense::check_finite;
 
 use crate::labels::Targets;
-use crate::train::Shape;
 use crate::{Error, Labels, Mat, MatRef, Model, Result, stack};
 
 /// Training rows with their labels, and the test rows on which to predict.

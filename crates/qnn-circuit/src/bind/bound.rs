@@ -108,7 +108,13 @@ impl Bound {
         self.parameter_names.len()
     }
 
-    /// Their names, in declared order.
+    /// At most so many derivatives of a value are not zero, as the others lie in no light cone.
+    pub fn derivatives(&self) -> usize {
+        let seen = self.steps.iter().zip(&self.seen).filter(|(_, seen)| **seen);
+        seen.flat_map(|(step, _)| step.parameters()).count().min(self.parameters())
+    }
+
+    /// The names of the parameters, in declared order.
     pub fn parameter_names(&self) -> &[String] {
         &self.parameter_names
     }

@@ -141,7 +141,7 @@ impl Network {
     /// # Errors
     /// As [`value`](Self::value).
     pub fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<f64>, Error> {
-        let parts = self.in_parts(theta, rows, |rows| {
+        let parts = self.in_parts(theta, rows, |_, rows| {
             let mut values = Vec::with_capacity(rows.len());
             self.simulate(theta, rows, false, |batch| {
                 values.extend(&batch.values.0[..batch.rows().len()]);
@@ -177,7 +177,7 @@ impl Network {
         theta: &[f64],
         rows: &[usize],
     ) -> Result<Vec<(f64, Vec<f64>)>, Error> {
-        let parts = self.in_parts(theta, rows, |rows| {
+        let parts = self.in_parts(theta, rows, |_, rows| {
             let mut found = Vec::with_capacity(rows.len());
             self.simulate(theta, rows, true, |batch| {
                 let mut gradients = vec![Real::ZERO; theta.len()];
@@ -192,8 +192,8 @@ impl Network {
         Ok(parts.into_iter().flatten().collect())
     }
 
-    /// The value of each row, and Σ wᵢ ∇f(θ, xᵢ), where `weight` makes wᵢ from a row's number and
-    /// its value. That is the gradient of any loss whose derivative by f(θ, xᵢ) is wᵢ.
+    /// The value of each row, and Σ wᵢ ∇f(θ, xᵢ), where `weight` makes wᵢ from the place i in
+    /// `rows` and the value there. That is the gradient of any loss whose derivative by f(θ, xᵢ) is wᵢ.
     ///
     /// # Errors
     /// As [`value`](Self::value).
@@ -203,14 +203,14 @@ impl Network {
         rows: &[usize],
         weight: impl Fn(usize, f64) -> f64 + Sync,
     ) -> Result<(Vec<f64>, Vec<f64>), Error> {
-        let parts = self.in_parts(theta, rows, |rows| {
+        let parts = self.in_parts(theta, rows, |first, rows| {
             let mut values = Vec::with_capacity(rows.len());
             let mut gradients = vec![Real::ZERO; theta.len()];
             self.simulate(theta, rows, true, |batch| {
                 let mut weights = Real::ZERO;
-                for (lane, &row) in batch.rows().iter().enumerate() {
+                for lane in 0..batch.rows().len() {
+                    weights.0[lane] = weight(first + values.len(), batch.values.0[lane]);
                     values.push(batch.values.0[lane]);
-                    weights.0[lane] = weight(row, batch.values.0[lane]);
                 }
                 batch.add_gradients(weights, &mut gradients)
             })?;
@@ -235,13 +235,13 @@ impl Network {
         })
     }
 
-    /// Checks θ and the rows, and does the `work` of each part of them. The parts do not depend on
-    /// the threads.
+    /// Checks θ and the rows, and does the `work` of each part of them, which also gets the place of its
+    /// first row. The parts do not depend on the threads.
     fn in_parts<T: Send>(
         &self,
         theta: &[f64],
         rows: &[usize],
-        work: impl Fn(&[usize]) -> Result<T, Error> + Send + Sync,
+        work: impl Fn(usize, &[usize]) -> Result<T, Error> + Send + Sync,
     ) -> Result<Vec<T>, Error> {
         Error::check_length("parameters", self.bound.parameters(), theta.len())?;
         if let Some(place) = theta.iter().position(|value| !value.is_finite()) {
@@ -251,13 +251,14 @@ impl Network {
         rows.iter().try_for_each(|&row| self.bound.check_row(row))?;
         let worthwhile = (LEAST_PART_COST / self.plain_updates().max(1.0)) as usize;
         let length = rows.len().div_ceil(MAX_PARTS).max(worthwhile).max(1).next_multiple_of(LANES);
+        let part = |(number, rows): (usize, &[usize])| work(number * length, rows);
         if self.is_wide() {
-            Ok(vec![work(rows)?])
+            Ok(vec![work(0, rows)?])
         } else if self.hardware.threads && rows.len() > length {
             // Collected first, so that the error of the earliest row is the one reported.
-            rows.par_chunks(length).map(work).collect::<Vec<_>>().into_iter().collect()
+            rows.par_chunks(length).enumerate().map(part).collect::<Vec<_>>().into_iter().collect()
         } else {
-            rows.chunks(length).map(work).collect()
+            rows.chunks(length).enumerate().map(part).collect()
         }
     }
 

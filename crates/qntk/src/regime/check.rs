@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::labels::Targets;
 use crate::predict::fits::Fits;
-use crate::train::trainer::{Ensemble, Plan, Trained, Trainer};
+use crate::train::trainer::{Ensemble, Plan, Trained, Trainer, is_exact};
 use crate::{Error, Estimator, Loss, Mat, MatRef, Optimizer, Result, Split, Training};
 
 /// Gradient flow is followed in at least this many steps, which err by 1% at most.
@@ -49,6 +49,10 @@ pub struct Check {
     /// The root mean square error of their mean, if the test rows have numbers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rmse: Option<f64>,
+    /// The [error](qnn_sim::Simulator::error) of the simulated outputs, or `None` if it is unknown.
+    /// JSON leaves it out where it is 0.
+    #[serde(skip_serializing_if = "is_exact")]
+    pub simulation_error: Option<f64>,
 }
 
 /// The real networks of a check, before they are trained.
@@ -124,6 +128,7 @@ impl<'a> Checker<'a> {
                 .sum(),
             accuracy: score.accuracy,
             rmse: score.rmse,
+            simulation_error: self.trainer.simulation_error(&starts)?,
         })
     }
 

@@ -1,20 +1,12 @@
-//! Real training, by state vectors on light cones.
-//!
-//! A [`Trainer`] makes an [objective] for each start, and an optimiser of [`descent`] or [`lbfgs`]
-//! leaves a [path] on it.
+//! Real training. A [`Trainer`] makes an objective of `qnn-train` for each start, and follows a
+//! descent on it.
 
-mod descent;
-mod entropy;
-mod lbfgs;
-mod learner;
-mod objective;
 mod options;
-mod path;
 mod report;
 pub(crate) mod trainer;
 
-pub(crate) use learner::Shape;
-pub use options::{Loss, Optimizer, TrainOptions};
+pub use options::{Loss, TrainOptions};
+pub use qnn_train::Optimizer;
 pub use report::{Forecast, TrainReport};
 
 use crate::labels::Targets;
@@ -113,6 +105,7 @@ pub fn train(
         rmse: score.rmse,
         training_loss: loss.loss[loss.loss.len() - 1],
         loss,
+        simulation_error: trainer.simulation_error(&starts)?,
         forecast,
         warnings,
     })
@@ -180,7 +173,8 @@ fn stuck(plan: Plan, starts: &[Trained]) -> Option<Warning> {
     const UNCHANGED: f64 = 1e-12;
 
     let is_stuck = |Trained { losses, has_diverged, .. }: &Trained| {
-        !has_diverged && losses.iter().all(|loss| (loss - losses[0]).abs() < UNCHANGED * losses[0])
+        !has_diverged
+            && losses.iter().all(|loss| (loss - losses[0]).abs() < UNCHANGED * losses[0].abs())
     };
     let message = "training did not change the loss, as its gradient vanishes at the start; start \
                    elsewhere with the setting `init`, or let inspect look for dead parameters";

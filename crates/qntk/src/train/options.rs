@@ -1,38 +1,7 @@
 use qntk_kernel::setting::{check_not_negative, check_positive};
 use serde::Serialize;
 
-use crate::{Error, Result, Ridge};
-
-/// The rule by which parameters move.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_optimizer)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Optimizer {
-    /// Plain gradient descent on all rows. N steps stand for the time N of a prediction.
-    #[default]
-    Gd,
-    /// Adam, with β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸.
-    Adam,
-    /// L-BFGS with a line search. It takes no learning rate, and ends early once it has converged.
-    Lbfgs,
-}
-
-fn unknown_optimizer(text: &str) -> Error {
-    qntk_kernel::setting::unknown::<Optimizer>("optimizer", text).into()
-}
+use crate::{Error, Optimizer, Result, Ridge};
 
 /// What training makes small. It is a sum over the training rows.
 #[derive(

@@ -1,7 +1,8 @@
+use qnn_train::{Optimizer, Shape};
 use serde::Serialize;
 
-use super::learner::Shape;
-use super::options::{Loss, Optimizer};
+use super::options::Loss;
+use super::trainer::is_exact;
 use crate::matrix::by_rows;
 use crate::{Error, LossCurve, Mat, Model, PredictReport, Result, Warning};
 
@@ -57,6 +58,10 @@ pub struct TrainReport {
     pub training_loss: f64,
     /// The same at the start and after each step.
     pub loss: LossCurve,
+    /// The [error](qnn_sim::Simulator::error) of the simulated outputs, or `None` if it is unknown.
+    /// JSON leaves it out where it is 0.
+    #[serde(skip_serializing_if = "is_exact")]
+    pub simulation_error: Option<f64>,
     /// What the kernel predicts, if that was asked for and the loss is the square.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forecast: Option<Forecast>,
@@ -117,7 +122,9 @@ impl TrainReport {
         let write = |theta| {
             let parts = self.shape.split(theta);
             let outputs = (0..self.shape.outputs).map(|output| parts.observable(model, output));
-            let outputs = outputs.collect::<Result<Vec<_>>>()?;
+            let outputs = outputs
+                .collect::<std::result::Result<Vec<_>, _>>()
+                .map_err(|cause| Error::Training(cause.to_string()))?;
             let trained = Model::measuring_each(model.circuit().clone(), outputs)?;
             Ok(qnn_qasm::write_trained(&trained, parts.circuit)?)
         };

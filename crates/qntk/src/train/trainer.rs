@@ -3,18 +3,13 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use qnn_train::{Criterion, Descent, Learner, Link, NetworkLoss, Objective, Optimizer, Shape};
 use qntk_kernel::context::{Progress, Stage};
 use qntk_kernel::dense::check_size;
 use rayon::prelude::*;
 
-use super::descent::{adam, gradient_descent};
-use super::entropy::Link;
-use super::lbfgs::lbfgs;
-use super::learner::{Learner, Shape};
-use super::objective::Objective;
-use super::options::{Loss, Optimizer};
-use super::path::Path;
-use crate::labels::Targets;
+use super::options::Loss;
+use crate::labels::{Targets, gives_probabilities};
 use crate::{Error, Estimator, Mat, MatRef, Result, Split};
 
 /// The curvature is looked at in this many networks. They differ little unless they are narrow.
@@ -79,8 +74,13 @@ impl<'a> Trainer<'a> {
         starts: usize,
     ) -> Result<Self> {
         let labels = targets.matrix.as_ref();
-        let learner = Learner::new(estimator.model(), split, labels.ncols())?;
-        let (shape, rows) = (learner.shape, split.train.nrows() + split.test.nrows());
+        let learner = Learner::new(
+            estimator.model(),
+            split.inputs()?.as_ref(),
+            labels.ncols(),
+            estimator.context(),
+        )?;
+        let (shape, rows) = (learner.shape(), split.train.nrows() + split.test.nrows());
         let networks = labels.ncols() / shape.outputs;
         let each = shape.parameters().max(rows * shape.outputs);
         check_room("starts", starts, networks.saturating_mul(each))?;
@@ -91,24 +91,26 @@ impl<'a> Trainer<'a> {
                 .map(move |first| Group { start, networks: first..first + size })
         });
         let numbers = starts * networks * (shape.parameters() + rows * shape.outputs);
-        let memory = estimator.context().memory();
-        memory.check("state vectors of this many qubits", learner.bytes())?;
         let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
-        memory.beside(learner.bytes()).check("the results of this many starts", results)?;
+        estimator
+            .context()
+            .memory()
+            .beside(learner.bytes())
+            .check("the results of this many starts", results)?;
         Ok(Self {
             estimator,
             learner,
             train_rows: (0..labels.nrows()).collect(),
             test_rows: (labels.nrows()..rows).collect(),
             labels,
-            link: (loss == Loss::CrossEntropy).then(|| Link::new(estimator.model(), targets)),
+            link: (loss == Loss::CrossEntropy).then(|| link(estimator, targets)),
             ridge: 0.0,
             groups: groups.collect(),
         })
     }
 
     pub(crate) fn shape(&self) -> Shape {
-        self.learner.shape
+        self.learner.shape()
     }
 
     /// The networks of one start.
@@ -124,26 +126,35 @@ impl<'a> Trainer<'a> {
             // The lock is held through the report, so that the callback never sees the count fall.
             let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
             *done += steps as u64;
-            Ok(self.estimator.context().report(Progress::new(Stage::Training, *done, total))?)
+            self.estimator.context().report(Progress::new(Stage::Training, *done, total))
         };
-        let paths = self.each(&self.groups, |group| {
-            let path = follow(&self.objective(group)?, plan, &|| advance(1))?;
-            advance(plan.steps + 1 - path.losses.len()).map(|()| path)
+        let descents = self.each(&self.groups, |group| {
+            let start = self.start(group)?;
+            let objective = self.objective(group, start.clone());
+            let mut descent = Descent::new(plan.optimizer, plan.rate, &objective, start)?;
+            let mut left = plan.steps;
+            while left > 0 && descent.step(&objective)? {
+                left -= 1;
+                advance(1)?;
+            }
+            advance(left)?;
+            Ok(descent)
         })?;
 
         // A network that stopped early keeps its last loss while the others go on.
-        let points = paths.iter().map(|path| path.losses.len()).max().unwrap_or(0);
+        let points = descents.iter().map(|descent| descent.losses().len()).max().unwrap_or(0);
         let mut starts: Vec<Trained> = Vec::new();
-        for (group, path) in self.groups.iter().zip(paths) {
+        for (group, descent) in self.groups.iter().zip(descents) {
+            let last = descent.point();
             starts.resize_with(group.start + 1, Trained::default);
             let trained = &mut starts[group.start];
             trained.losses.resize(points, 0.0);
             for (step, loss) in trained.losses.iter_mut().enumerate() {
-                *loss += path.losses.get(step).unwrap_or(&path.last.loss);
+                *loss += descent.losses().get(step).unwrap_or(&last.loss);
             }
-            trained.cost += path.last.cost;
-            trained.has_diverged |= path.has_diverged();
-            trained.theta.extend(path.last.theta);
+            trained.cost += last.cost;
+            trained.has_diverged |= descent.has_diverged();
+            trained.theta.extend(&last.theta);
         }
         Ok(starts)
     }
@@ -171,49 +182,62 @@ impl<'a> Trainer<'a> {
     pub(crate) fn safe_rate(&self) -> Result<f64> {
         let probed = &self.groups[..self.groups.len().min(CURVATURE_PROBES)];
         let tick = || Ok(self.estimator.context().report(Progress::new(Stage::Training, 0, 0))?);
-        let curvatures = self.each(probed, |group| self.objective(group)?.curvature(&tick))?;
+        let curvatures = self.each(probed, |group| {
+            let start = self.start(group)?;
+            Ok(self.objective(group, start.clone()).curvature(start, &tick)?)
+        })?;
         Ok(curvatures.into_iter().fold(0.0, f64::max).recip())
     }
 
     /// For each start, its outputs as test rows × outputs.
     pub(crate) fn outputs(&self, starts: &[Trained]) -> Result<Vec<Mat<f64>>> {
-        self.each(starts, |start| self.learner.side_by_side(&start.theta, &self.test_rows))
+        self.each(starts, |start| Ok(self.learner.values(&start.theta, &self.test_rows)?))
+    }
+
+    /// The largest error of any start's simulated outputs, unless one is unknown.
+    pub(crate) fn simulation_error(&self, starts: &[Trained]) -> Result<Option<f64>> {
+        let theta = Vec::from_iter(starts.iter().flat_map(|start| start.theta.iter().copied()));
+        Ok(self.learner.simulation_error(&theta, &self.all_rows())?)
     }
 
     /// The outputs of a start before training, as training and test rows × outputs.
     pub(crate) fn initial_outputs(&self, start: usize) -> Result<Mat<f64>> {
-        let theta = (0..self.networks()).map(|network| self.draw(start, network));
-        let rows = [&self.train_rows[..], &self.test_rows].concat();
-        self.learner.side_by_side(&theta.collect::<Result<Vec<_>>>()?.concat(), &rows)
+        let theta = self.start(&Group { start, networks: 0..self.networks() })?;
+        Ok(self.learner.values(&theta, &self.all_rows())?)
     }
 
-    fn draw(&self, start: usize, network: usize) -> Result<Vec<f64>> {
-        self.learner.draw(self.estimator, (start * self.networks() + network) as u64)
+    fn all_rows(&self) -> Vec<usize> {
+        [&self.train_rows[..], &self.test_rows].concat()
     }
 
-    fn objective(&self, group: &Group) -> Result<Objective<'_>> {
-        let mut start = Vec::new();
+    /// The parameters from which the networks of a group start.
+    fn start(&self, group: &Group) -> Result<Vec<f64>> {
+        let (settings, circuit) = (self.estimator.settings(), self.estimator.model().circuit());
+        let mut theta = Vec::new();
         for network in group.networks.clone() {
-            start.extend(self.draw(group.start, network)?);
+            let index = (group.start * self.networks() + network) as u64;
+            let drawn = settings.draw(circuit.parameter_names(), index)?;
+            theta.extend(self.learner.start(drawn, settings.seed, index)?);
         }
-        let (first, outputs) = (group.networks.start, self.shape().outputs);
-        Ok(Objective {
-            learner: &self.learner,
-            rows: &self.train_rows,
-            labels: self.labels.subcols(first * outputs, group.networks.len() * outputs),
-            link: self.link,
-            ridge: self.ridge,
-            start,
-        })
+        Ok(theta)
     }
 
-    /// Shares the items among the threads, unless each state vector needs them all.
+    fn objective(&self, group: &Group, start: Vec<f64>) -> NetworkLoss<'_> {
+        let (first, outputs) = (group.networks.start, self.shape().outputs);
+        let labels = self.labels.subcols(first * outputs, group.networks.len() * outputs);
+        let criterion = self
+            .link
+            .map_or(Criterion::Square(labels), |link| Criterion::CrossEntropy(labels, link));
+        NetworkLoss::new(&self.learner, &self.train_rows, criterion).with_ridge(self.ridge, start)
+    }
+
+    /// Shares the items among the threads, unless each simulation needs them all.
     fn each<T: Sync, U: Send>(
         &self,
         items: &[T],
         work: impl Fn(&T) -> Result<U> + Send + Sync,
     ) -> Result<Vec<U>> {
-        if self.learner.is_wide() {
+        if self.learner.fills_threads() {
             items.iter().map(work).collect()
         } else {
             items.par_iter().map(work).collect()
@@ -230,18 +254,20 @@ fn check_room(what: &str, count: usize, each: usize) -> Result<()> {
     })
 }
 
-fn follow(objective: &Objective<'_>, plan: Plan, tick: &dyn Fn() -> Result<()>) -> Result<Path> {
-    let mut path = Path::new(objective.at(objective.start.clone())?);
-    if !path.last.is_finite() {
-        let cause = "the loss or its gradient overflows at the start; scale the labels down";
-        return Err(Error::Training(cause.into()));
+fn link(estimator: &Estimator, targets: &Targets) -> Link {
+    match (targets.levels, gives_probabilities(estimator.model())) {
+        (None, false) => Link::Softmax,
+        (None, true) => Link::Shares,
+        (Some(levels), false) => {
+            Link::Logistic { threshold: levels.threshold(), margin: levels.margin() }
+        }
+        (Some(_), true) => Link::Probability,
     }
-    match plan.optimizer {
-        Optimizer::Gd => gradient_descent(objective, &mut path, plan.steps, plan.rate, tick)?,
-        Optimizer::Adam => adam(objective, &mut path, plan.steps, plan.rate, tick)?,
-        Optimizer::Lbfgs => lbfgs(objective, &mut path, plan.steps, tick)?,
-    }
-    Ok(path)
+}
+
+/// Whether a simulation has dropped nothing, by its `error`.
+pub(crate) fn is_exact(error: &Option<f64>) -> bool {
+    *error == Some(0.0)
 }
 
 /// The outputs of several starts, taken together.

@@ -1,44 +1,37 @@
 //! The cross-entropy: −ln of the probability that a network gives to a row's class.
 
-use crate::Model;
-use crate::labels::{Levels, Targets, gives_probabilities};
-
 /// A smaller probability is rounding, and counts as this one so that the loss stays finite.
 const LEAST_PROBABILITY: f64 = 1e-12;
 
 /// How outputs become the probabilities of the classes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Link {
+pub enum Link {
     /// One output for each class, by their softmax.
     Softmax,
     /// One output for each class, which is a probability already. It counts as its share of their sum.
     Shares,
     /// One output, by the logistic function of its distance from the threshold.
-    Logistic(Levels),
+    Logistic {
+        /// The output at which both classes are as likely. The second class lies above it.
+        threshold: f64,
+        /// The distance from there to the label of either class.
+        margin: f64,
+    },
     /// One output, which is the probability of the second class.
     Probability,
 }
 
 impl Link {
-    pub(super) fn new(model: &Model, targets: &Targets) -> Self {
-        match (targets.levels, gives_probabilities(model)) {
-            (None, false) => Self::Softmax,
-            (None, true) => Self::Shares,
-            (Some(levels), false) => Self::Logistic(levels),
-            (Some(_), true) => Self::Probability,
-        }
-    }
-
     /// The loss of one row with these `outputs` and `labels`, and its derivative by each output.
-    pub(super) fn loss(self, outputs: &[f64], labels: &[f64]) -> (f64, Vec<f64>) {
+    pub(crate) fn loss(self, outputs: &[f64], labels: &[f64]) -> (f64, Vec<f64>) {
         match self {
             Self::Softmax => softmax(outputs, labels),
             Self::Shares => shares(outputs, labels),
-            Self::Logistic(levels) => {
-                let logit = (outputs[0] - levels.threshold()) / levels.margin();
-                let is_second = f64::from(labels[0] == levels.second);
+            Self::Logistic { threshold, margin } => {
+                let logit = (outputs[0] - threshold) / margin;
+                let is_second = f64::from(labels[0] > threshold);
                 let (loss, slopes) = softmax(&[0.0, logit], &[1.0 - is_second, is_second]);
-                (loss, vec![slopes[1] / levels.margin()])
+                (loss, vec![slopes[1] / margin])
             }
             Self::Probability => {
                 let both = |second: f64| [1.0 - second, second];

@@ -1,0 +1,109 @@
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use clifford_sim::sliced::Simd;
+use qnn_circuit::Bound;
+use qntk_kernel::Context;
+
+use crate::Error;
+
+/// The values f(θ, x) and the gradients by θ of one bound circuit.
+///
+/// `rows` name inputs of that circuit, in any order and perhaps more than once. Results come in the
+/// same order, and none of their bits depends on the threads.
+#[expect(clippy::missing_errors_doc, reason = "all fail if θ or a row does not suit the circuit")]
+pub trait Simulator: Debug + Send + Sync {
+    /// Prepares a circuit. This must be quick, since every simulator is asked.
+    ///
+    /// # Errors
+    /// What it cannot take. Look at all [facts](Bound::facts), so that nothing is left out unseen.
+    fn new(bound: &Arc<Bound>, resources: &Resources) -> Result<Self, Error>
+    where
+        Self: Sized;
+
+    /// Its name, as reports give it.
+    fn name(&self) -> &'static str;
+
+    /// What the gradient of one row takes.
+    fn cost(&self) -> Cost;
+
+    /// An estimate of the rms error of the values on these rows. It is 0 if nothing is dropped, and
+    /// `None` if it is unknown.
+    fn error(&self, theta: &[f64], rows: &[usize]) -> Result<Option<f64>, Error>;
+
+    /// The value and the gradient of each row.
+    fn gradients(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<Evaluation>, Error>;
+
+    /// The values alone. Override it where they are cheaper.
+    fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<f64>, Error> {
+        Ok(self.gradients(theta, rows)?.into_iter().map(|row| row.value).collect())
+    }
+
+    /// The values, and Σ wᵢ ∇f(θ, xᵢ). That is the gradient of any loss whose derivative by f(θ, xᵢ)
+    /// is wᵢ. Override it where that is cheaper than a gradient for each row.
+    fn weighted_gradient(
+        &self,
+        theta: &[f64],
+        rows: &[usize],
+        weight: &Weight<'_>,
+    ) -> Result<WeightedGradient, Error> {
+        let mut sum = WeightedGradient { values: Vec::new(), gradient: vec![0.0; theta.len()] };
+        for (place, row) in self.gradients(theta, rows)?.into_iter().enumerate() {
+            let weight = weight(place, row.value);
+            sum.gradient.iter_mut().zip(row.gradient).for_each(|(sum, own)| *sum += weight * own);
+            sum.values.push(row.value);
+        }
+        Ok(sum)
+    }
+}
+
+/// Gives the weight of a row, from its place among the rows asked for and its value.
+pub type Weight<'a> = dyn Fn(usize, f64) -> f64 + Sync + 'a;
+
+/// A network on one row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation {
+    /// f(θ, x).
+    pub value: f64,
+    /// Its derivative by each parameter.
+    pub gradient: Vec<f64>,
+}
+
+/// What [`Simulator::weighted_gradient`] gives.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WeightedGradient {
+    /// f(θ, x) for each row.
+    pub values: Vec<f64>,
+    /// The weighted sum of their gradients.
+    pub gradient: Vec<f64>,
+}
+
+/// What the gradient of one row takes. The counts are the same on every machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// Its work, in the [operations](qntk_kernel::context) of a [`Context`].
+    pub operations: f64,
+    /// Its memory, which the caller checks against the context.
+    pub bytes: u64,
+    /// What those bytes hold, as a plural for a refusal.
+    pub held: &'static str,
+    /// Whether one row alone keeps the threads busy, so that a caller should not share them out.
+    pub fills_threads: bool,
+}
+
+/// What a simulator may use.
+#[derive(Clone, Debug)]
+pub struct Resources {
+    /// Its memory, and who may cancel a long step. The caller counts the work, by the [`Cost`].
+    pub context: Context,
+    /// The instruction set, by default the best of this processor.
+    pub simd: Simd,
+    /// Whether it may use the current rayon pool, as it does by default.
+    pub uses_threads: bool,
+}
+
+impl Default for Resources {
+    fn default() -> Self {
+        Self { context: Context::default(), simd: Simd::detect(), uses_threads: true }
+    }
+}

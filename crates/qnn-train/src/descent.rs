@@ -1,0 +1,130 @@
+//! An optimiser under way.
+
+use serde::{Deserialize, Serialize};
+
+use crate::adam::Moments;
+use crate::lbfgs::Lbfgs;
+use crate::path::Path;
+use crate::{Error, Objective, Point, Result};
+
+/// No parameter gets this large unless a run has diverged, and no scale makes its angle overflow.
+const LARGEST_PARAMETER: f64 = 1e100;
+
+/// The rule by which parameters move.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_optimizer)]
+#[serde(rename_all = "kebab-case")]
+pub enum Optimizer {
+    /// Plain gradient descent. N steps stand for the time N of a prediction.
+    #[default]
+    Gd,
+    /// Adam, with β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸.
+    Adam,
+    /// L-BFGS with a line search. It takes no learning rate, and ends early once it has converged.
+    Lbfgs,
+}
+
+fn unknown_optimizer(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Optimizer>("optimizer", text).into()
+}
+
+/// The whole state of an optimiser. One that is saved and read back goes on with the same bits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Descent {
+    rule: Rule,
+    path: Path,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Rule {
+    Gd { rate: f64 },
+    Adam { rate: f64, moments: Moments },
+    Lbfgs(Box<Lbfgs>),
+}
+
+impl Descent {
+    /// Starts at θ. L-BFGS does not use the learning `rate`.
+    ///
+    /// # Errors
+    /// Those of the objective, and [`Error::Overflow`].
+    pub fn new(
+        optimizer: Optimizer,
+        rate: f64,
+        objective: &dyn Objective,
+        theta: Vec<f64>,
+    ) -> Result<Self> {
+        let rule = match optimizer {
+            Optimizer::Gd => Rule::Gd { rate },
+            Optimizer::Adam => Rule::Adam { rate, moments: Moments::new(theta.len()) },
+            Optimizer::Lbfgs => Rule::Lbfgs(Box::default()),
+        };
+        let start = Some(objective.at(theta)?).filter(Point::is_finite).ok_or(Error::Overflow)?;
+        Ok(Self { rule, path: Path::new(start) })
+    }
+
+    /// Moves once, by the gradient at the last point, and evaluates the `objective` at the new one.
+    /// Gradient descent and Adam may get another objective at each step, such as the next mini-batch.
+    ///
+    /// It gives `false`, and stays where it is, once L-BFGS has converged or a number has overflowed.
+    ///
+    /// # Errors
+    /// Those of the objective. The descent is then as it was, so the step can be taken again.
+    pub fn step(&mut self, objective: &dyn Objective) -> Result<bool> {
+        let (mut rule, path) = (self.rule.clone(), &mut self.path);
+        match &mut rule {
+            Rule::Gd { rate } => {
+                let change = path.last.gradient.iter().map(|slope| -*rate * slope).collect();
+                let Some(point) = moved(objective, path, change)? else { return Ok(false) };
+                path.descend_to(point, *rate);
+            }
+            Rule::Adam { rate, moments } => {
+                let change = moments.change(&path.last.gradient, *rate);
+                let Some(point) = moved(objective, path, change)? else { return Ok(false) };
+                path.visit(point);
+            }
+            Rule::Lbfgs(lbfgs) => {
+                let Some(point) = lbfgs.next(objective, &path.last)? else { return Ok(false) };
+                path.visit(point);
+            }
+        }
+        self.rule = rule;
+        Ok(true)
+    }
+
+    /// Where it stands.
+    pub fn point(&self) -> &Point {
+        &self.path.last
+    }
+
+    /// The loss at the start, and after each step.
+    pub fn losses(&self) -> &[f64] {
+        &self.path.losses
+    }
+
+    /// Whether the cost has overflowed, risen again or jumped about, as at too large a rate. That
+    /// compares steps with one another, so it holds only if all had the same objective.
+    pub fn has_diverged(&self) -> bool {
+        self.path.has_diverged()
+    }
+}
+
+/// The point after a change of θ. If that overflows, the path is marked and there is none.
+fn moved(objective: &dyn Objective, path: &mut Path, change: Vec<f64>) -> Result<Option<Point>> {
+    let theta: Vec<f64> = path.last.theta.iter().zip(change).map(|(at, by)| at + by).collect();
+    let in_range = theta.iter().all(|parameter| parameter.abs() <= LARGEST_PARAMETER);
+    let point = in_range.then(|| objective.at(theta)).transpose()?.filter(Point::is_finite);
+    path.overflowed = point.is_none();
+    Ok(point)
+}

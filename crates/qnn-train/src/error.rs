@@ -1,0 +1,17 @@
+/// Why a network could not be trained.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model does not take the inputs.
+    #[error(transparent)]
+    Circuit(#[from] qnn_circuit::Error),
+    /// It could not be simulated.
+    #[error(transparent)]
+    Simulator(#[from] qnn_sim::Error),
+    /// Sizes do not fit together, the memory has ended, or the work was cancelled.
+    #[error(transparent)]
+    Kernel(#[from] qntk_kernel::Error),
+    /// The objective is not finite at the start.
+    #[error("the loss or its gradient overflows at the start; scale the labels down")]
+    Overflow,
+}

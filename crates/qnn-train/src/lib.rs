@@ -1,0 +1,32 @@
+#![doc = include_str!("../README.md")]
+//!
+//! # Map
+//!
+//! | Item | Its job |
+//! |---|---|
+//! | [`Learner`] | A circuit with any readout and bias, on a [simulator](qnn_sim::Simulator) for each observable. |
+//! | [`NetworkLoss`], [`Criterion`] | Its loss on any rows, with a ridge. |
+//! | [`Objective`] | That, or any other function with a gradient. |
+//! | [`Descent`], [`Optimizer`] | Gradient descent, Adam and L-BFGS. |
+
+mod adam;
+mod descent;
+mod entropy;
+mod error;
+mod lbfgs;
+mod learner;
+mod loss;
+mod objective;
+mod path;
+mod shape;
+
+pub use descent::{Descent, Optimizer};
+pub use entropy::Link;
+pub use error::Error;
+pub use learner::Learner;
+pub use loss::{Criterion, NetworkLoss};
+pub use objective::{Objective, Point};
+pub use qnn_circuit;
+pub use shape::{Parts, Shape};
+
+type Result<T> = std::result::Result<T, Error>;

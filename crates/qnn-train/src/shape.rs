@@ -1,0 +1,77 @@
+use qnn_circuit::Model;
+use qnn_circuit::pauli::{self, Observable, Product};
+
+/// Where the parameters of one network stand: first the circuit's, then the readout's weights,
+/// output after output, and then the biases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The circuit's parameters.
+    pub circuit: usize,
+    /// The weights of the readout, if there is one.
+    pub weights: usize,
+    /// The biases: none, or one for each output.
+    pub biases: usize,
+    /// The outputs.
+    pub outputs: usize,
+}
+
+/// The parameters of one network.
+#[derive(Clone, Copy, Debug)]
+pub struct Parts<'a> {
+    /// Those of the circuit.
+    pub circuit: &'a [f64],
+    pub(crate) weights: &'a [f64],
+    pub(crate) biases: &'a [f64],
+}
+
+impl Shape {
+    /// For labels of so many `columns`.
+    pub fn new(model: &Model, columns: usize) -> Self {
+        let observables = model.observables().len();
+        let outputs = if model.has_readout() { columns } else { observables };
+        Self {
+            circuit: model.parameters(),
+            weights: if model.has_readout() { outputs * observables } else { 0 },
+            biases: if model.has_bias() { outputs } else { 0 },
+            outputs,
+        }
+    }
+
+    /// All of them.
+    pub fn parameters(self) -> usize {
+        self.circuit + self.weights + self.biases
+    }
+
+    /// The parts of θ.
+    ///
+    /// # Panics
+    /// If θ is too short.
+    pub fn split(self, theta: &[f64]) -> Parts<'_> {
+        let (circuit, layer) = theta.split_at(self.circuit);
+        let (weights, biases) = layer.split_at(self.weights);
+        Parts { circuit, weights, biases }
+    }
+}
+
+impl Parts<'_> {
+    pub(crate) fn bias(self, output: usize) -> f64 {
+        self.biases.get(output).copied().unwrap_or(0.0)
+    }
+
+    /// The observable whose expectation is an output of the `model`.
+    ///
+    /// # Errors
+    /// If a coefficient overflows.
+    pub fn observable(self, model: &Model, output: usize) -> Result<Observable, pauli::Error> {
+        let all = model.observables();
+        let mixed: Vec<(f64, &Observable)> = match self.weights.chunks(all.len()).nth(output) {
+            Some(weights) => weights.iter().copied().zip(all).collect(),
+            None => vec![(1.0, &all[output])],
+        };
+        let terms = mixed.into_iter().flat_map(|(weight, observable)| {
+            observable.all_terms().map(move |(coefficient, term)| (weight * coefficient, term))
+        });
+        let bias = self.biases.get(output).map(|&bias| (bias, Product::default()));
+        Observable::new(terms.chain(bias))
+    }
+}
