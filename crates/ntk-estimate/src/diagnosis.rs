@@ -1,19 +1,14 @@
 //! Whether a network can be trained.
 
 mod fluctuation;
-pub(crate) mod layers;
+pub(crate) mod groups;
+mod layers;
 mod stationary;
+pub(crate) mod task;
 
-use std::f64::consts::LOG10_2;
-
-use qnn_circuit::bound::ConeSizes;
-use qnn_circuit::{Bound, Class};
+use ntk_engines::{Method, Variances};
+use qnn_circuit::Class;
 use serde::{Deserialize, Serialize};
-
-use crate::engine::chain::Chain;
-use crate::engine::{Engine, Role, Variances, choice, faint, point};
-use crate::problem::Problem;
-use crate::{Error, Method, job};
 
 /// A mean square counts as seen once it lies this many standard errors above zero.
 const RESOLVED: f64 = 2.0;
@@ -94,105 +89,15 @@ pub enum Status {
     Stationary,
 }
 
-pub(crate) fn diagnose(problem: &Problem) -> Result<Diagnosis, Error> {
-    // Only a pursuit of the precision shows whether it ends with the chain or a population.
-    let engine = if let Some(solved) = point::solve(problem)? {
-        solved.engine
-    } else if problem.settings().aim().is_some() && choice::suits(&Chain, problem).is_ok() {
-        job::finish(problem)?.engine
-    } else {
-        choice::solve(problem)?
-            .map_or_else(|| choice::sampler(problem), |solved| Ok(solved.engine))?
-    };
-    by(engine, problem, problem.bound.parameters())
-}
-
-/// The diagnosis of a problem whose kernel this engine gives. Its first `own` parameters are the
-/// circuit's, and any others stand for a readout.
-pub(crate) fn by(engine: &dyn Engine, problem: &Problem, own: usize) -> Result<Diagnosis, Error> {
-    let (bound, variances) = (&problem.bound, variances(engine, problem)?);
-    let (squares, squares_stderr) = variances.squares();
-    let plain = |(parameter, value): (usize, &f64)| variances.plain(parameter, *value);
-    let log10 = |(parameter, value): (usize, &f64)| {
-        (*value > 0.0).then(|| value.log10() + LOG10_2 * variances.exponent(parameter))
-    };
-    // An error that underflows must not read as certainty.
-    let error = |entry: (usize, &f64)| {
-        if *entry.1 > 0.0 { plain(entry).max(f64::MIN_POSITIVE) } else { 0.0 }
-    };
-    let fluctuation = fluctuation::measure(problem)?;
-    Ok(Diagnosis {
-        class: bound.class(),
-        method: engine.method(),
-        cones: cone_sizes(bound),
-        variance_method: variances.method,
-        variance_samples: variances.samples,
-        status: stationary::statuses(problem, &variances, own)?,
-        gradient_variance: variances.values.iter().enumerate().map(plain).collect(),
-        gradient_variance_stderr: variances.stderr.iter().enumerate().map(error).collect(),
-        log10_gradient_variance: variances.values.iter().enumerate().map(log10).collect(),
-        gradient_mean_square: squares.iter().enumerate().map(plain).collect(),
-        gradient_mean_square_stderr: squares_stderr.iter().enumerate().map(error).collect(),
-        log10_gradient_mean_square: squares.iter().enumerate().map(log10).collect(),
-        layers: layers::of_parameters(bound),
-        fluctuation: fluctuation.map(|found| found.value),
-        fluctuation_stderr: fluctuation.map(|found| found.stderr),
-    })
-}
-
-pub(crate) fn cone_sizes(bound: &Bound) -> Vec<ConeSize> {
-    let ConeSizes { qubits, parameters } = bound.cone_sizes();
-    qubits
-        .into_iter()
-        .zip(parameters)
-        .map(|(qubits, parameters)| ConeSize { qubits, parameters })
-        .collect()
-}
-
-/// The engine's own variances, or the chain's where those would say too little.
-fn variances(engine: &dyn Engine, problem: &Problem) -> Result<Variances, Error> {
-    let mut variances = engine.gradient_variances(problem)?;
-    let count =
-        |wanted: Status| status(&variances).iter().filter(|&&status| status == wanted).count();
-    let is_blind = problem.settings().aim().is_some()
-        && problem.settings().method == Method::Auto
-        && count(Status::BelowResolution) > count(Status::Alive);
-    // Exact tables hold plain doubles, and on a large cone their zeros may be underflows.
-    let may_underflow = variances.method == Method::Exact
-        && faint::may_underflow(problem)
-        && count(Status::Dead) > 0;
-    if engine.role() != Role::Rounded
-        && (is_blind || may_underflow)
-        && choice::suits(&Chain, problem).is_ok()
-    {
-        match Chain::variances(problem, job::BRIEF) {
-            Err(Error::ChainBudget { .. }) => {}
-            chain => variances = chain?,
-        }
+impl Status {
+    /// What these variances show by themselves.
+    pub(crate) fn of_each(variances: &Variances) -> Vec<Status> {
+        let status = |(&square, &stderr): (&f64, &f64)| match square > RESOLVED * stderr {
+            true => Status::Alive,
+            false if stderr > 0.0 => Status::BelowResolution,
+            false => Status::Dead,
+        };
+        let (squares, stderr) = variances.squares();
+        squares.iter().zip(stderr).map(status).collect()
     }
-    let zeros_are_unsure = match variances.method {
-        Method::Chain => faint::may_fade(problem),
-        _ => may_underflow,
-    };
-    if zeros_are_unsure {
-        let steps =
-            problem.bound.steps().iter().zip(problem.bound.seen()).filter(|(_, seen)| **seen);
-        for parameter in steps.flat_map(|(step, _)| step.parameters()) {
-            let of_squares = variances.mean_squares.as_mut().map(|squares| &mut squares.stderr);
-            for stderr in of_squares.into_iter().chain([&mut variances.stderr]) {
-                stderr[parameter] = stderr[parameter].max(f64::MIN_POSITIVE);
-            }
-        }
-    }
-    Ok(variances)
-}
-
-fn status(variances: &Variances) -> Vec<Status> {
-    let status = |(&square, &stderr): (&f64, &f64)| match square > RESOLVED * stderr {
-        true => Status::Alive,
-        false if stderr > 0.0 => Status::BelowResolution,
-        false => Status::Dead,
-    };
-    let (squares, stderr) = variances.squares();
-    squares.iter().zip(stderr).map(status).collect()
 }

@@ -1,7 +1,5 @@
-use qnn_circuit::{Obstacle, Origin};
-
-use crate::Method;
-use crate::method::choice_of;
+use ntk_engines::Method;
+use qnn_circuit::Obstacle;
 
 /// Why a kernel could not be estimated, saved or read.
 #[derive(Debug, thiserror::Error)]
@@ -10,9 +8,12 @@ pub enum Error {
     /// The model cannot take the inputs, or is too large.
     #[error(transparent)]
     Circuit(#[from] qnn_circuit::Error),
-    /// A matrix is too large, or a block does not exist.
+    /// A matrix is too large, the memory has ended, or the work was cancelled.
     #[error(transparent)]
     Kernel(#[from] qntk_kernel::Error),
+    /// An engine has no result.
+    #[error(transparent)]
+    Engine(ntk_engines::Error),
     /// The method would give a wrong answer on this circuit.
     #[error(
         "the method `{method}` cannot take this circuit: {obstacle}; use {}",
@@ -27,65 +28,9 @@ pub enum Error {
         /// The methods that take the circuit.
         alternatives: Vec<Method>,
     },
-    /// Only state vectors would be right, and the circuit is too wide for them.
-    #[error("{obstacle}, which needs state vectors; but {cause}")]
-    #[non_exhaustive]
-    NoMethod {
-        /// The gate that rules out the other methods.
-        obstacle: Box<Obstacle>,
-        /// What rules out state vectors.
-        cause: qnn_circuit::Error,
-    },
-    /// A sum of words has outgrown its budget.
-    #[error(
-        "the sum of words outgrows its budget at {words} words, made by {}; use {}",
-        listed(gates),
-        way_out(*is_too_wide)
-    )]
-    #[non_exhaustive]
-    SumBudget {
-        /// The last gates that made it grow.
-        gates: Vec<Origin>,
-        /// The words that it had come to.
-        words: usize,
-        /// Whether state vectors are known not to take the circuit either.
-        is_too_wide: bool,
-    },
     /// A setting is outside its range, or does not go with another.
     #[error("{0}")]
     Setting(String),
-    /// The exact method's tables would not fit.
-    #[error(
-        "the exact kernel needs more than the memory budget of {}; use the method `sample`, \
-         or raise the budget with the setting `memory`",
-        size(*bytes)
-    )]
-    #[non_exhaustive]
-    ExactBudget {
-        /// The budget.
-        bytes: u64,
-    },
-    /// The chain did not settle within its budget.
-    #[error(
-        "the chain did not settle within {}, as too many gates cross every line of the qubits; \
-         use the method `population` or `sample`",
-        bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes)))
-    )]
-    #[non_exhaustive]
-    ChainBudget {
-        /// The memory budget, if that was what ended.
-        bytes: Option<u64>,
-    },
-    /// The populations disagree too much to tell their error.
-    #[error(
-        "the kernel is below the resolution of {walkers} walkers: their populations disagree, so \
-         their mean may be far too low; take more samples, or use the method `chain`"
-    )]
-    #[non_exhaustive]
-    BelowResolution {
-        /// The walkers of all populations together.
-        walkers: u64,
-    },
     /// The kernel is too small to be solved with.
     #[error(
         "the kernel is about 1e{log10:.0}, which no floating-point number can hold: the network is \
@@ -133,9 +78,20 @@ impl Error {
         match self {
             Self::Circuit(error) => error.line(),
             Self::Unsuited { obstacle, .. } => obstacle.origin().line(),
-            Self::SumBudget { gates, .. } => gates.first()?.line(),
-            Self::NoMethod { obstacle, .. } => obstacle.origin().line(),
+            Self::Engine(error) => error.line(),
             _ => None,
+        }
+    }
+}
+
+/// What both crates have a variant for comes as that variant.
+impl From<ntk_engines::Error> for Error {
+    fn from(error: ntk_engines::Error) -> Self {
+        match error {
+            ntk_engines::Error::Circuit(error) => Self::Circuit(error),
+            ntk_engines::Error::Kernel(error) => Self::Kernel(error),
+            ntk_engines::Error::Setting(cause) => Self::Setting(cause),
+            other => Self::Engine(other),
         }
     }
 }
@@ -150,28 +106,12 @@ impl From<Error> for qntk_kernel::Error {
     }
 }
 
-fn size(bytes: u64) -> bytesize::Display {
-    bytesize::ByteSize(bytes).display().si()
-}
-
-fn listed(gates: &[Origin]) -> String {
-    match gates {
-        [] => "the terms of the observable".into(),
-        _ => format!(
-            "{} and the like",
-            Vec::from_iter(gates.iter().map(Origin::to_string)).join(", ")
-        ),
-    }
-}
-
-fn way_out(is_too_wide: bool) -> String {
-    const SMALLER: &str = "fewer such gates in a row, or an encoding on fewer pairs of qubits";
-    match is_too_wide {
-        true => format!(
-            "{SMALLER}, since the light cones are too wide for state vectors, or hold noise"
-        ),
-        false => format!(
-            "the method `statevector` if the light cones are narrow and without noise, or {SMALLER}"
-        ),
+/// Methods as a choice in a sentence, such as "the method `exact` or `sample`".
+pub(crate) fn choice_of(methods: &[Method]) -> String {
+    let names: Vec<String> = methods.iter().map(|method| format!("`{method}`")).collect();
+    match names.split_last() {
+        None => "a smaller circuit, since no other method takes this one either".into(),
+        Some((only, [])) => format!("the method {only}"),
+        Some((last, others)) => format!("the method {} or {last}", others.join(", ")),
     }
 }

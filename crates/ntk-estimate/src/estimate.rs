@@ -1,24 +1,23 @@
 //! A finished kernel, from any engine.
 
 pub(crate) mod header;
-pub(crate) mod prior;
-pub(crate) mod solution;
+pub(crate) mod joined;
+mod prior;
 pub mod tiling;
-pub(crate) mod whole;
 
 use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use header::Header;
+use joined::{Joined, OutputGroup};
+use ntk_engines::{Matrices, Method, Solution};
 use qnn_circuit::Class;
 use qnn_circuit::bound::Breadth;
 use qntk_kernel::Prior;
-use solution::{Matrices, Solution};
 
 use crate::bounds::Scale;
-use crate::outputs::solution::Joined;
-use crate::{Error, Guarantee, Method, OutputGroup, precision};
+use crate::{Error, Guarantee, precision};
 
 /// Below this power of ten, a kernel's small eigenvalues and its errors leave the range of a double.
 pub(crate) const UNDERFLOW: f64 = -280.0;
@@ -97,7 +96,6 @@ impl Estimate {
     }
 
     /// Whether groups of outputs have had different methods.
-    #[doc(hidden)]
     pub fn mixes_methods(&self) -> bool {
         self.joined().is_some_and(|joined| joined.mixes_methods)
     }
@@ -157,7 +155,6 @@ impl Estimate {
     }
 
     /// The estimate of a multiple of the network whose kernel does not [`underflow`](Self::underflow).
-    #[doc(hidden)]
     #[must_use]
     pub fn magnified(self) -> Self {
         let solution = self.underflow().and_then(|_| self.solution.magnified());
@@ -170,13 +167,11 @@ impl Estimate {
     }
 
     /// How widely the model shares its work, unless the estimate was read from a checkpoint's bytes.
-    #[doc(hidden)]
     pub fn breadth(&self) -> Option<Breadth> {
         self.header.breadth
     }
 
     /// About the memory that it holds.
-    #[doc(hidden)]
     pub fn bytes(&self) -> u64 {
         self.solution.bytes()
     }
@@ -197,7 +192,7 @@ impl Estimate {
     pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
         self.check_range(&rows)?;
         self.check_range(&columns)?;
-        self.solution.block(rows, columns)?.finite()
+        Ok(self.solution.block(rows, columns)?.finite()?)
     }
 
     /// The network before training, with the first `train_rows` inputs to train on and the others
@@ -208,7 +203,8 @@ impl Estimate {
     pub fn into_prior(self, train_rows: usize) -> Result<Box<dyn Prior>, Error> {
         match self.joined().filter(|joined| joined.solutions.len() > 1) {
             Some(joined) => {
-                self.check_can_train(train_rows).and_then(|()| joined.prior(train_rows))
+                self.check_can_train(train_rows)?;
+                Ok(joined.prior(train_rows)?)
             }
             None => Ok(self.into_groups(train_rows)?.swap_remove(0).prior),
         }

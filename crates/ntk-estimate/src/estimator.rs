@@ -2,15 +2,16 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
-use qnn_circuit::Model;
+use qnn_circuit::{Init, Model};
 use qntk_kernel::context::{Context, Progress};
 use qntk_kernel::{Kernel, Mat, MatRef, Prior, dense};
 
-use crate::job::Task;
-use crate::outputs::Outputs;
-use crate::problem::{Problem, Setup};
-use crate::run::recipe;
-use crate::{Checkpoint, Diagnosis, Error, Estimate, FeatureMap, Run, Settings, diagnosis, job};
+use crate::diagnosis::groups;
+use crate::job::Job;
+use crate::planner::estimates;
+use crate::run::identity;
+use crate::task::Setup;
+use crate::{Checkpoint, Diagnosis, Error, Estimate, PauliFeatures, Run, Settings};
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
 ///
@@ -56,6 +57,15 @@ impl Estimator {
         self.setup.context = self.setup.context.with_memory(settings.memory);
         self.setup.settings = settings;
         self
+    }
+
+    /// The estimator of one network: its kernel is the empirical NTK at these parameters of the
+    /// circuit, and its mean that network's output. A readout is still averaged over.
+    #[must_use]
+    pub fn at(self, theta: Vec<f64>) -> Self {
+        let mut settings = self.settings().clone().with_init(Init::Normal(0.0)).with_centre(theta);
+        settings.families.clear();
+        self.with_settings(settings)
     }
 
     /// Runs its jobs in this context, which other jobs may share. Its memory takes the place of
@@ -108,13 +118,13 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method or a precision.
     pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run, Error> {
-        let task = self.task(inputs)?;
+        let job = self.job(inputs)?;
         if self.settings().precision.is_some() {
             let cause = "a shard, or a run by itself, cannot aim at a precision; give a number of \
                          samples";
             return Err(Error::Setting(cause.into()));
         }
-        Ok(self.for_saving(task.start()?, inputs))
+        Ok(self.for_saving(Run::start(job)?, inputs))
     }
 
     /// The part of an [`estimate`](Self::estimate) that can be split and saved, for
@@ -127,7 +137,7 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] if the named method takes no samples.
     pub fn first_run(&self, inputs: MatRef<'_, f64>) -> Result<Option<Run>, Error> {
-        Ok(self.task(inputs)?.first_run()?.map(|run| self.for_saving(run, inputs)))
+        Ok(estimates::first_run(&self.job(inputs)?)?.map(|run| self.for_saving(run, inputs)))
     }
 
     /// The [`estimate`](Self::estimate), which does not take again the samples that a `checkpoint`
@@ -159,8 +169,8 @@ impl Estimator {
         inputs: MatRef<'_, f64>,
         checkpoint: Option<Checkpoint>,
     ) -> Result<Estimate, Error> {
-        let (task, begun) = self.resumed(inputs, checkpoint)?;
-        task.estimate(begun)
+        let (job, begun) = self.resumed(inputs, checkpoint)?;
+        estimates::estimate(&job, begun)
     }
 
     /// Whether the network can be trained: its light cones, and each parameter's gradient variance.
@@ -168,27 +178,26 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate).
     pub fn diagnose(&self, inputs: MatRef<'_, f64>) -> Result<Diagnosis, Error> {
-        match self.task(inputs)? {
-            Task::Plain(problem) => diagnosis::diagnose(&problem),
-            Task::Outputs(outputs) => Ok(outputs.estimate_and_diagnose()?.1),
+        if !self.model.is_plain() {
+            return Ok(self.estimate_and_diagnose(inputs)?.1);
         }
+        let job = self.job(inputs)?;
+        let by = estimates::engine_of(&job.tasks[0])?;
+        crate::diagnosis::task::diagnose(by, &job.tasks[0], self.model.parameters())
     }
 
     /// Both the [`estimate`](Self::estimate) and the [diagnosis](Self::diagnose), which share work.
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate).
-    #[doc(hidden)]
     pub fn estimate_and_diagnose(
         &self,
         inputs: MatRef<'_, f64>,
     ) -> Result<(Estimate, Diagnosis), Error> {
-        let problem = match self.task(inputs)? {
-            Task::Plain(problem) => problem,
-            Task::Outputs(outputs) => return outputs.estimate_and_diagnose(),
-        };
-        let job::Finished { engine, estimate, .. } = job::finish(&problem)?;
-        Ok((estimate, diagnosis::by(engine, &problem, problem.bound.parameters())?))
+        let job = self.job(inputs)?;
+        let (estimate, engines) = estimates::with_engines(&job)?;
+        let diagnosis = groups::of_job(&job, &engines, estimate.method())?;
+        Ok((estimate, diagnosis))
     }
 
     /// What `solve` makes of an estimate. Beside its result it may give a factor by which the
@@ -197,15 +206,14 @@ impl Estimator {
     ///
     /// # Errors
     /// Those of `solve` and of [`estimate_from`](Self::estimate_from).
-    #[doc(hidden)]
     pub fn refining<T, E: From<Error>>(
         &self,
         inputs: MatRef<'_, f64>,
         checkpoint: Option<Checkpoint>,
         solve: impl FnMut(Estimate) -> Result<(T, Option<f64>), E>,
     ) -> Result<T, E> {
-        let (task, begun) = self.resumed(inputs, checkpoint)?;
-        job::refining(&task, begun, solve)
+        let (job, begun) = self.resumed(inputs, checkpoint)?;
+        estimates::refining(&job, begun, solve)
     }
 
     /// Explicit features with ΦΦᵀ = K, for a circuit whose encoding comes first.
@@ -216,39 +224,33 @@ impl Estimator {
     /// # Errors
     /// [`Error::NoFeatures`] if data or gates that are not Clifford follow the product state, or the
     /// model has several observables, a readout or a bias, and otherwise as [`estimate`](Self::estimate).
-    pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<FeatureMap, Error> {
+    pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<PauliFeatures, Error> {
         if !self.model.is_plain() {
             let cause = "a feature map is of one observable, with no readout or bias; make one for \
                          each observable, or use the kernel matrix";
             return Err(Error::NoFeatures(cause.into()));
         }
-        FeatureMap::new(&self.setup, Arc::clone(&self.model), examples)
+        PauliFeatures::new(&self.setup, Arc::clone(&self.model), examples)
     }
 
     fn for_saving(&self, run: Run, inputs: MatRef<'_, f64>) -> Run {
-        run.for_saving(recipe::of(&self.model, self.settings(), inputs))
+        run.for_saving(identity::input_hash(&self.model, self.settings(), inputs))
     }
 
-    /// The task, and its run if there is a checkpoint of that.
+    /// The job, and its run if there is a checkpoint of that.
     fn resumed(
         &self,
         inputs: MatRef<'_, f64>,
         checkpoint: Option<Checkpoint>,
-    ) -> Result<(Task, Option<Run>), Error> {
-        let task = self.task(inputs)?;
-        let Some(checkpoint) = checkpoint else { return Ok((task, None)) };
-        let run = self.for_saving(task.start_to_first_look()?, inputs).resume(checkpoint)?;
-        Ok((task, Some(run.unsaved())))
+    ) -> Result<(Job, Option<Run>), Error> {
+        let job = self.job(inputs)?;
+        let Some(checkpoint) = checkpoint else { return Ok((job, None)) };
+        let run = self.for_saving(estimates::start_pilot(&job)?, inputs).resume(checkpoint)?;
+        Ok((job, Some(run.unsaved())))
     }
 
-    fn task(&self, inputs: MatRef<'_, f64>) -> Result<Task, Error> {
-        self.settings().check(self.model.circuit().parameter_names())?;
-        if !self.model.is_plain() {
-            return Ok(Task::Outputs(Arc::new(Outputs::new(&self.model, &self.setup, inputs)?)));
-        }
-        let entry = |row, column| inputs[(row, column)];
-        let bound = self.model.bind_with(inputs.nrows(), inputs.ncols(), entry)?;
-        Ok(Task::Plain(Box::new(Problem::new(bound, self.setup.clone())?)))
+    fn job(&self, inputs: MatRef<'_, f64>) -> Result<Job, Error> {
+        Job::new(&self.model, &self.setup, inputs)
     }
 }
 

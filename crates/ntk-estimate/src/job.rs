@@ -1,102 +1,127 @@
-//! From a problem to its estimate, by whichever engine serves it.
+//! A model at some inputs, as the tasks that the engines can take.
+//!
+//! An engine knows one observable. The outputs of a model fall into groups with no kernel between
+//! them, and each group is a [`Task`], with a row for each input and output. A readout becomes part
+//! of the circuit, and a bias is added when the groups' solutions are joined.
 
-mod pursuit;
-mod task;
+use std::sync::{Arc, OnceLock};
 
-use std::sync::Arc;
+use ntk_engines::Method;
+use qnn_circuit::bound::Survey;
+use qnn_circuit::{Init, Model};
+use qntk_kernel::MatRef;
 
-use pursuit::Pursuit;
-pub(crate) use pursuit::{BRIEF, Finished};
-pub(crate) use task::Task;
+use crate::estimate::header::Header;
+use crate::estimate::joined::{Grouping, Joined};
+use crate::task::{Setup, Task};
+use crate::{Error, Estimate, Guarantee, Settings};
 
-use crate::engine::{choice, faint, point};
-use crate::precision::BUDGET;
-use crate::problem::Problem;
-use crate::{Error, Estimate, Method, Run};
-
-/// A finer estimate repeats the work so far, so it is tried only while this share of the budget
-/// is left.
-const FRESH_START: f64 = 2.0 / 3.0;
-
-/// A solve takes about this many operations for each cubed row.
-const SOLVE: f64 = 0.02;
-
-pub(crate) fn finish(problem: &Problem) -> Result<Finished, Error> {
-    finish_from(problem, None)
+#[derive(Clone, Debug)]
+pub(crate) struct Job {
+    /// One for each group of outputs.
+    pub(crate) tasks: Vec<Task>,
+    /// The setup of the whole, of whose memory and δ each task has a share.
+    pub(crate) setup: Setup,
+    /// There are none for a model that is just the expectation of one observable.
+    pub(crate) outputs: Option<Arc<Outputs>>,
 }
 
-/// The problems of a task, which go on from their shares of a run that has `begun`.
-pub(crate) fn finish_each(
-    problems: &[Problem],
-    begun: Option<Run>,
-) -> Result<Vec<Finished>, Error> {
-    let mut shares = begun.map(Run::into_groups).transpose()?.into_iter().flatten();
-    problems.iter().map(|problem| finish_from(problem, shares.next().flatten())).collect()
+#[derive(Debug)]
+pub(crate) struct Outputs {
+    pub(crate) grouping: Grouping,
+    pub(crate) survey: Survey,
+    pub(crate) has_readout: bool,
 }
 
-fn finish_from(problem: &Problem, begun: Option<Run>) -> Result<Finished, Error> {
-    let finished = finish_once(problem, begun);
-    if problem.settings().method != Method::Auto {
-        return finished;
+impl From<Task> for Job {
+    fn from(task: Task) -> Self {
+        Self { setup: task.setup.clone(), tasks: vec![task], outputs: None }
     }
-    // A rare walk may outgrow its budget where the trial samples did not.
-    choice::or_by_state_vectors(problem, finished, |engine| {
-        let mut setup = problem.setup.clone();
-        (setup.settings.method, setup.settings.precision) =
-            (engine.method(), problem.settings().aim());
-        finish_once(&Problem::new(Arc::clone(&problem.bound), setup)?, None)
-    })
 }
 
-fn finish_once(problem: &Problem, begun: Option<Run>) -> Result<Finished, Error> {
-    let finished = compute(problem, begun)?;
-    Ok(Finished { estimate: faint::checked(finished.estimate, problem)?, ..finished })
-}
-
-/// Only a problem with a precision to aim at has a run that has `begun`.
-fn compute(problem: &Problem, begun: Option<Run>) -> Result<Finished, Error> {
-    if let Some(solved) = point::solve(problem)? {
-        return Ok(Finished::at_once(solved, problem));
-    }
-    if let Some(target) = problem.settings().aim() {
-        return Pursuit::new(problem, target, 0.0).going_on_from(begun).finish();
-    }
-    if let Some(solved) = choice::solve(problem)? {
-        return Ok(Finished::at_once(solved, problem));
-    }
-    let engine = choice::sampler(problem)?;
-    Ok(Finished { engine, estimate: Run::by(engine, problem)?.finish()?, spent: 0.0 })
-}
-
-/// See [`Estimator::refining`](crate::Estimator::refining). Each problem has a budget of its own.
-pub(crate) fn refining<T, E: From<Error>>(
-    task: &Task,
-    begun: Option<Run>,
-    mut solve: impl FnMut(Estimate) -> Result<(T, Option<f64>), E>,
-) -> Result<T, E> {
-    let (settings, problems) = (task.settings(), task.problems());
-    let Some(mut target) = settings.aim().filter(|_| settings.precision.is_none()) else {
-        return Ok(solve(task.estimate(begun)?)?.0);
-    };
-    let mut finished = finish_each(problems, begun)?;
-    let rows = problems.iter().map(|problem| problem.bound.rows()).max().unwrap_or(0);
-    loop {
-        let estimate = task.join(&finished);
-        let reached = estimate.precision()?;
-        let (result, factor) = solve(estimate)?;
-        let spent = finished.iter().map(|finished| finished.spent).fold(0.0, f64::max)
-            + SOLVE * (rows as f64).powi(3);
-        let has_room = 0.0 < reached && reached <= target && BUDGET - spent > FRESH_START * BUDGET;
-        let Some(factor) = factor.filter(|_| has_room) else { return Ok(result) };
-        target = reached / factor;
-        let finer = |problem: &Problem| {
-            let mut setup = problem.setup.clone();
-            setup.settings.precision = Some(target);
-            Pursuit::new(&Problem::new(Arc::clone(&problem.bound), setup)?, target, spent).finish()
+impl Job {
+    pub(crate) fn new(
+        model: &Model,
+        setup: &Setup,
+        inputs: MatRef<'_, f64>,
+    ) -> Result<Self, Error> {
+        setup.settings.check(model.circuit().parameter_names())?;
+        let ((rows, columns), entry) = (inputs.shape(), |row, column| inputs[(row, column)]);
+        let task = |model: &Model, setup| Task::new(model.bind_with(rows, columns, entry)?, setup);
+        let mut shared = setup.clone();
+        if model.is_plain() {
+            return Ok(task(model, shared)?.into());
+        }
+        let survey = Survey::new(model, rows, columns, entry)?;
+        let (groups, tasks) = if model.has_readout() {
+            let whole = model.readout_in_circuit()?;
+            shared.settings = shared.settings.with_family(Model::READOUT_FAMILY, Init::Uniform);
+            if let Some(centre) = &mut shared.settings.centre {
+                centre.resize(whole.parameters(), 0.0);
+            }
+            (vec![vec![0]], vec![task(&whole, shared)?])
+        } else {
+            let laws = setup.settings.laws(model.circuit().parameter_names())?;
+            let groups = survey.groups(|at| laws[at].is_full_turn());
+            shared.context = setup.context.divided(groups.len() as u64);
+            shared.settings.memory = shared.context.memory().limit();
+            shared.settings.delta /= groups.len() as f64;
+            let tasks = groups.iter().map(|group| task(&model.select(group), shared.clone()));
+            let tasks = tasks.collect::<Result<_, Error>>()?;
+            (groups, tasks)
         };
-        finished = problems.iter().map(finer).collect::<Result<_, _>>()?;
-        if task.join(&finished).precision()? >= reached {
-            return Ok(result);
+        let grouping = Grouping { groups, has_bias: model.has_bias() };
+        let outputs = Outputs { grouping, survey, has_readout: model.has_readout() };
+        Ok(Self { tasks, setup: setup.clone(), outputs: Some(Arc::new(outputs)) })
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.setup.settings
+    }
+
+    /// The model's estimate, which names the method and the samples of the group that took most.
+    pub(crate) fn join(&self, parts: &[Estimate]) -> Estimate {
+        let Some(outputs) = &self.outputs else { return parts[0].clone() };
+        let (first, parts) = (&parts[0], || parts.iter());
+        let effort = |part: &Estimate| (part.samples, part.method() != Method::Exact);
+        let hardest =
+            parts().fold(
+                first,
+                |hardest, part| {
+                    if effort(part) > effort(hardest) { part } else { hardest }
+                },
+            );
+        let worst = |a: Option<Guarantee>, b: Option<Guarantee>| {
+            a.zip(b).map(|(a, b)| Guarantee {
+                epsilon: a.epsilon.max(b.epsilon),
+                delta: self.setup.settings.delta,
+                operator_norm: a.operator_norm.max(b.operator_norm),
+            })
+        };
+        let solutions = parts().map(|part| Arc::clone(&part.solution)).collect();
+        let mut joined = Joined::new(outputs.grouping.clone(), solutions);
+        joined.mixes_methods = parts().any(|part| part.method() != hardest.method());
+        let measured = parts().try_fold(0.0, |worst, part| Some(part.precision.get()?.max(worst)));
+        Estimate {
+            precision: measured.map_or_else(OnceLock::new, OnceLock::from),
+            header: self.header(hardest.method()),
+            guarantee: parts().map(Estimate::guarantee).fold(hardest.guarantee, worst),
+            solution: Arc::new(joined),
+            samples: hardest.samples,
+        }
+    }
+
+    /// It has the model's own sizes, and a row for each input and output.
+    pub(crate) fn header(&self, method: Method) -> Header {
+        let header = |bound| Header::new(bound, method, self.setup.settings.seed);
+        let Some(outputs) = &self.outputs else { return header(self.tasks[0].bound()) };
+        let parts = Vec::from_iter(self.tasks.iter().map(|task| header(task.bound())));
+        Header {
+            rows: parts.iter().map(|part| part.rows).sum(),
+            weight: parts.iter().map(|part| part.weight).fold(0.0, f64::max),
+            norm: parts.iter().map(|part| part.norm).fold(0.0, f64::max),
+            breadth: Some(outputs.survey.breadth()),
+            ..header(&outputs.survey.bound)
         }
     }
 }

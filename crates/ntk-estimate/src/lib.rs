@@ -9,41 +9,37 @@
 //! | [`OutputGroup`] | Those of several outputs that must be solved together. |
 //! | [`Run`], [`Shard`], [`Checkpoint`] | Sampling that is split, saved, resumed and merged. |
 //! | [`Diagnosis`] | Light cones and gradient variances. |
-//! | [`FeatureMap`] | Explicit features with ΦΦᵀ = K. |
-//! | [`bounds`] | The paper's sample counts. |
+//! | [`PauliFeatures`] | Explicit features with ΦΦᵀ = K. |
+//! | [`algorithm_1`], [`bounds`] | The paper's algorithm as it is printed, and its sample counts. |
 
+mod algorithm;
+pub mod bounds;
 mod diagnosis;
-mod engine;
 mod error;
 mod estimate;
 mod estimator;
 mod feature_map;
 mod format;
+mod guarantee;
 mod job;
-mod method;
-mod outputs;
+mod planner;
 mod precision;
-mod problem;
-mod random;
 mod run;
 mod settings;
-mod stats;
+mod task;
 
+pub use algorithm::algorithm_1;
 pub use diagnosis::{ConeSize, Diagnosis, Status};
 pub use error::Error;
-pub use estimate::Estimate;
-pub use estimate::solution::Matrices;
-pub use estimate::tiling;
+pub use estimate::joined::OutputGroup;
+pub use estimate::{Estimate, tiling};
 pub use estimator::Estimator;
-pub use feature_map::FeatureMap;
-#[doc(hidden)]
+pub use feature_map::PauliFeatures;
 pub use format::envelope;
-pub use method::Method;
-pub use outputs::OutputGroup;
+pub use guarantee::Guarantee;
+pub use ntk_engines::{self, Matrices, Method};
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;
 pub use run::shard::Shard;
 pub use settings::{FamilyInit, Settings};
-pub use stats::bounds;
-pub use stats::guarantee::Guarantee;
 pub use {qnn_circuit, qntk_kernel};

@@ -1,19 +1,9 @@
-//! What a kernel's errors are aimed at, how they are measured, and how much work they may take.
+//! How a kernel's errors are measured, and what its features cost.
 
 use std::ops::Range;
 
+use ntk_engines::{Cost, Error, Purpose, Solution, stream};
 use rand::Rng;
-
-use crate::engine::Cost;
-use crate::estimate::solution::Solution;
-use crate::random::{Purpose, stream};
-use crate::{Error, Estimate, Method, Settings};
-
-/// What `auto` aims at if nothing else is asked for.
-const DEFAULT_PRECISION: f64 = 0.01;
-
-/// The operations of a [`Cost`] that a precision may take: about half a minute of one core.
-pub(crate) const BUDGET: f64 = 3e9;
 
 /// Up to this many rows, the errors are measured on the whole matrix. More are cut into strips of
 /// this many, so that the cost is in proportion to the rows.
@@ -25,30 +15,10 @@ const STRIP: usize = 16;
 const MOST_VALUES: usize = 50_000_000;
 const FEWEST_STRIPS: usize = 64;
 
-/// Each look takes the samples that seem to be needed and this factor more, since that forecast
-/// is itself noisy. It multiplies them by no more than the end of this range, and if the budget
-/// allows less than its start, it is not worth the time.
-const SURPLUS: f64 = 1.2;
-const GROWTH: std::ops::RangeInclusive<f64> = 1.2..=16.0;
-
 /// What a feature costs: operations for itself and for each pair of rows, and bytes.
-const FEATURE: f64 = 300.0;
+pub(crate) const FEATURE: f64 = 300.0;
 pub(crate) const FEATURE_PRODUCT: f64 = 0.005;
-const FEATURE_BYTES: f64 = 1500.0;
-
-impl Settings {
-    /// The [precision](crate::Estimate::precision) that an estimate aims at, if any.
-    pub fn aim(&self) -> Option<f64> {
-        let is_open =
-            self.method == Method::Auto && self.samples.is_none() && self.epsilon.is_none();
-        self.precision.or(is_open.then_some(DEFAULT_PRECISION))
-    }
-
-    /// The same for the engines that always need one.
-    pub(crate) fn target(&self) -> f64 {
-        self.precision.unwrap_or(DEFAULT_PRECISION)
-    }
-}
+pub(crate) const FEATURE_BYTES: f64 = 1500.0;
 
 /// A block of the kernel that stands for so many `copies` of its size.
 pub(crate) struct Watched {
@@ -101,61 +71,9 @@ pub(crate) fn measure(solution: &dyn Solution) -> Result<f64, Error> {
 /// With real-valued inputs, the first samples may meet this many times the features of their [`Cost`].
 const UNDERCOUNT: f64 = 2.0;
 
-/// The samples of a first look: the `usual` ones, or fewer whole `stripe`s if each sample of this
+/// The samples of a pilot run: the `usual` ones, or fewer whole `stripe`s if each sample of this
 /// cost may bring so many features that they would not fit in so many `bytes`.
-pub(crate) fn first_look(usual: u64, stripe: u64, each: Cost, bytes: u64) -> u64 {
+pub(crate) fn pilot_samples(usual: u64, stripe: u64, each: Cost, bytes: u64) -> u64 {
     let fitting = (bytes as f64 / (UNDERCOUNT * FEATURE_BYTES * each.features)) as u64;
     if each.features > 0.0 { usual.min((fitting / stripe).max(1) * stripe) } else { usual }
-}
-
-/// Where a sampler stands.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Standing {
-    pub(crate) samples: u64,
-    /// As [`measure`] gives it.
-    pub(crate) error: f64,
-    /// Whether rare draws have been met or are known of, so that more samples will tell.
-    pub(crate) awaits_rare_draws: bool,
-    /// The operations of one sample, with those of the features that it has brought so far.
-    operations: f64,
-    bytes: f64,
-}
-
-impl Standing {
-    /// After so many `samples`, of which `each` has this cost.
-    pub(crate) fn new(estimate: &Estimate, samples: u64, each: Cost) -> Result<Self, Error> {
-        let solution = &estimate.solution;
-        let (rows, features) = (solution.mean().values.len() as f64, solution.features() as f64);
-        // With more rows than features, the solve takes products of features instead.
-        let feature = FEATURE + FEATURE_PRODUCT * rows * rows.min(features);
-        let per_sample = features / samples as f64;
-        let operations = each.operations + feature * per_sample;
-        Ok(Self {
-            samples,
-            error: estimate.precision()?,
-            awaits_rare_draws: estimate.has_unknown_error(),
-            operations,
-            bytes: FEATURE_BYTES * per_sample,
-        })
-    }
-
-    pub(crate) fn spent(&self) -> f64 {
-        self.samples as f64 * self.operations
-    }
-
-    /// The operations of a whole run that reaches `target`.
-    pub(crate) fn needed(&self, target: f64) -> f64 {
-        self.spent() * (self.error / target).powi(2)
-    }
-
-    /// The samples to have at the next look, unless the target is met or the `budget` ends.
-    pub(crate) fn next(&self, target: f64, budget: Cost) -> Option<u64> {
-        let samples = self.samples as f64;
-        let affordable =
-            (budget.operations / self.operations).min(budget.bytes as f64 / self.bytes);
-        let growth =
-            (SURPLUS * (self.error / target).powi(2)).min(affordable / samples).min(*GROWTH.end());
-        let next = (growth * samples).min(Settings::MAX_SAMPLES as f64) as u64;
-        (self.error > target && growth >= *GROWTH.start() && next > self.samples).then_some(next)
-    }
 }

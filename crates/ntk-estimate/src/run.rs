@@ -3,31 +3,26 @@
 pub(crate) mod checkpoint;
 mod contents;
 mod growth;
-mod outputs;
-pub(crate) mod recipe;
+pub(crate) mod identity;
 pub(crate) mod shard;
-pub(crate) mod tally;
+mod tallies;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use checkpoint::Checkpoint;
 use contents::Contents;
 use growth::Growth;
-use qnn_circuit::Bound;
+use ntk_engines::{Budget, Cost, Listed, Method, Outcome, Sampler, rare_draw};
 use qntk_kernel::context::{self, Progress, Stage};
-use sha2::{Digest, Sha256};
 use shard::{Ledger, Shard};
-use tally::{Layout, Sampler, Tally};
+use tallies::Tallies;
 
-use crate::engine::gradients::saturation;
-use crate::engine::{Cost, Engine, Outcome, choice};
-use crate::estimate::header::Header;
 use crate::format::checkpoint::VERSION;
-use crate::outputs::Outputs;
-use crate::problem::{Problem, Setup};
-use crate::stats::guarantee::Look;
-use crate::{Error, Estimate, Method, Settings, precision};
+use crate::guarantee::Look;
+use crate::job::Job;
+use crate::planner::choice;
+use crate::task::Task;
+use crate::{Error, Estimate, Guarantee, Settings, precision};
 
 /// A call of [`Run::advance`] takes more stripes until it lasts this long. Results do not depend
 /// on how the work is cut.
@@ -68,14 +63,11 @@ struct Pace {
 /// ```
 #[derive(Debug)]
 pub struct Run {
-    engine: &'static dyn Engine,
-    sampler: Box<dyn Sampler>,
+    by: Listed,
+    job: Job,
+    /// One for each task of the job.
+    samplers: Vec<Box<dyn Sampler>>,
     contents: Contents,
-    /// It is kept so that a checkpoint of another engine can be resumed.
-    bound: Arc<Bound>,
-    /// The same for a model that is not plain.
-    outputs: Option<Arc<Outputs>>,
-    setup: Setup,
     shard: Option<Shard>,
     /// The stripes that the next call takes.
     stripes: u64,
@@ -89,63 +81,62 @@ pub struct Run {
 }
 
 impl Run {
-    pub(crate) fn start(problem: &Problem) -> Result<Self, Error> {
-        Self::by(choice::sampler(problem)?, problem)
+    /// A run by the engine that the planner chooses. The tasks of a job share a ledger, so one
+    /// engine takes them all.
+    pub(crate) fn start(job: Job) -> Result<Self, Error> {
+        Self::new(choice::common_sampler(&job.tasks)?, job)
     }
 
-    pub(crate) fn by(engine: &'static dyn Engine, problem: &Problem) -> Result<Self, Error> {
-        let (method, settings) = (engine.method(), problem.settings());
-        let begin = || engine.begin(problem, Cost::within(settings.memory));
-        let Some(Outcome::Sampling(sampler)) =
-            engine.role().samples_in_steps().then(begin).transpose()?
-        else {
-            return Err(Error::Setting(format!(
-                "the method `{method}` takes no samples that could be saved or split; use `sample`"
-            )));
+    pub(crate) fn new(by: Listed, job: Job) -> Result<Self, Error> {
+        let (mut samplers, mut tallies, mut cost, mut rarest) =
+            (Vec::new(), Vec::new(), Cost::default(), 0.0_f64);
+        for task @ Task { problem, .. } in &job.tasks {
+            let (sampler, each) = (sampler(by, task)?, by.engine.cost(problem)?);
+            rarest = rarest.max(rare_draw(problem)?);
+            tallies.push(sampler.tally(problem)?);
+            samplers.push(sampler);
+            cost.operations += each.operations;
+            cost.features += each.features;
+            cost.bytes += each.bytes;
+        }
+        let (settings, width) = (job.settings(), samplers[0].width());
+        let grouping = job.outputs.as_ref().map(|outputs| outputs.grouping.clone());
+        let memory = match grouping {
+            Some(_) => job.setup.context.memory(),
+            None => job.tasks[0].problem.memory(),
         };
-        let mut hasher = Sha256::new();
-        problem.bound.digest(|bytes| hasher.update(bytes));
-        hasher.update(format!(";{method};{};{}", settings.seed, settings.inits()));
-        settings
-            .centre
-            .iter()
-            .flatten()
-            .for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
-        let (layout, cost) = (sampler.layout(), engine.cost(problem)?);
         let contents = Contents {
-            fingerprint: hasher.finalize().into(),
-            recipe: None,
+            fingerprint: identity::fingerprint(&job, by.method),
+            input_hash: None,
             version: VERSION,
-            rare_draw: saturation::rare_draw(problem)?,
-            header: Header::new(&problem.bound, method, settings.seed),
+            rare_draw: rarest,
+            header: job.header(by.method),
             goal: match settings.epsilon {
-                Some(_) => Look::first_from(layout.stripe, 0),
-                None => settings.samples.unwrap_or(layout.default_samples),
+                Some(_) => Look::first_from(width, 0),
+                None => settings.samples.unwrap_or(by.engine.default_samples()),
             },
             delta: settings.epsilon.map(|_| settings.delta),
-            ledger: Ledger::new(layout.stripe, Shard::new(0, 1)?),
-            tally: sampler.tally(problem)?,
+            ledger: Ledger::new(width, Shard::new(0, 1)?),
+            tally: Tallies { grouping, each: tallies },
         };
         Ok(Self {
-            engine,
-            sampler,
+            by,
+            job,
+            samplers,
             contents,
-            bound: Arc::clone(&problem.bound),
-            outputs: None,
-            setup: problem.setup.clone(),
             shard: None,
             stripes: rayon::current_num_threads() as u64,
             pace: Pace::default(),
             cost,
-            growth: Growth::new(problem.memory(), cost),
+            growth: Growth::new(memory, cost),
             expected: None,
             broken: false,
         })
     }
 
-    /// This run as one that may be saved, with its `recipe` if it needs one.
-    pub(crate) fn for_saving(mut self, recipe: Option<[u8; 32]>) -> Self {
-        self.contents.recipe = recipe;
+    /// This run as one that may be saved, with its `input_hash` if it needs one.
+    pub(crate) fn for_saving(mut self, input_hash: Option<[u8; 32]>) -> Self {
+        self.contents.input_hash = input_hash;
         Self { growth: self.growth.for_saving(), ..self }
     }
 
@@ -157,23 +148,16 @@ impl Run {
     /// This run as the engine that wrote `stored` would begin it, if the settings allow that one.
     fn like(self, stored: &Contents) -> Result<Self, Error> {
         let Err(mut mismatch) = self.contents.check_same_run(stored) else { return Ok(self) };
-        let Self { bound, outputs, setup, shard, contents: Contents { recipe, .. }, .. } = self;
+        let Self { job, shard, contents: Contents { input_hash, .. }, .. } = self;
         let method = stored.header.method;
-        if ![Method::Auto, method].contains(&setup.settings.method) {
+        if ![Method::Auto, method].contains(&job.settings().method) {
             return Err(mismatch);
         }
-        if let Some(outputs) = &outputs {
-            let is_same = |run: &Self| run.contents.check_same_run(stored).is_ok();
-            let run = Self::all_of_outputs(method, outputs)
-                .map(|run| run.for_saving(recipe))
-                .find(is_same);
-            return run.map(|run| Self { shard, ..run }).ok_or(mismatch);
-        }
-        let problem = Problem::new(bound, setup)?;
-        for engine in choice::of_method(method, &problem) {
+        let all_accept = |&by: &Listed| job.tasks.iter().all(|task| choice::accepts(by, task));
+        for by in method.engines().filter(all_accept) {
             // An engine that cannot even begin did not write the file.
-            let Ok(run) = Self::by(engine, &problem) else { continue };
-            let run = run.for_saving(recipe);
+            let Ok(run) = Self::new(by, job.clone()) else { continue };
+            let run = run.for_saving(input_hash);
             match run.contents.check_same_run(stored) {
                 Ok(()) => return Ok(Self { shard, ..run }),
                 Err(error) => mismatch = error,
@@ -188,7 +172,7 @@ impl Run {
     /// # Errors
     /// [`Error::Setting`] with an epsilon, or once the run holds samples.
     pub fn with_shard(mut self, shard: Shard) -> Result<Self, Error> {
-        if self.setup.settings.epsilon.is_some() {
+        if self.job.setup.settings.epsilon.is_some() {
             let cause =
                 "a shard cannot tell when the whole run reaches epsilon; give a number of samples";
             return Err(Error::Setting(cause.into()));
@@ -226,9 +210,9 @@ impl Run {
             }
             None => ledger.reached.iter_mut().for_each(|reached| *reached = reached.or(Some(0))),
         }
-        if self.setup.settings.epsilon.is_some() {
+        if self.job.setup.settings.epsilon.is_some() {
             self.contents.goal = Look::first_from(ledger.width, furthest);
-        } else if self.setup.settings.aim().is_some() {
+        } else if self.job.setup.settings.aim().is_some() {
             self.contents.goal = self.contents.goal.max(goal);
         }
         if furthest > self.contents.goal {
@@ -241,8 +225,37 @@ impl Run {
         Ok(self)
     }
 
+    /// A run for each task, with that task's samples.
+    ///
+    /// A task that by itself would take another engine gets none, and so gives what it gives in a
+    /// plain job. But if all would, the run was begun under other settings, and its engine stays.
+    pub(crate) fn into_groups(self) -> Result<Vec<Option<Self>>, Error> {
+        if self.job.outputs.is_none() {
+            return Ok(vec![Some(self)]);
+        }
+        let Self { by, job, contents: Contents { ledger, tally, .. }, .. } = self;
+        let tallies = tally.each.into_iter().map(|own| Tallies { grouping: None, each: vec![own] });
+        let tallies = Vec::from_iter(tallies);
+        let mut runs = Vec::new();
+        for (task, tally) in job.tasks.iter().zip(&tallies) {
+            let is_alike =
+                |own: &Self| own.by.method == by.method && own.contents.tally.matches(tally);
+            runs.push(Self::start(task.clone().into()).ok().filter(is_alike));
+        }
+        if runs.iter().all(Option::is_none) {
+            let by_the_same_engine = |task: Task| Self::new(by, task.into()).map(Some);
+            runs = job.tasks.into_iter().map(by_the_same_engine).collect::<Result<_, _>>()?;
+        }
+        for (run, tally) in runs.iter_mut().zip(tallies) {
+            if let Some(run) = run {
+                run.hold(ledger.clone(), tally);
+            }
+        }
+        Ok(runs)
+    }
+
     /// Takes these samples in place of its own.
-    fn hold(&mut self, ledger: Ledger, tally: Box<dyn Tally>) {
+    fn hold(&mut self, ledger: Ledger, tally: Tallies) {
         self.growth = self.growth.resumed(ledger.samples(), tally.growing_bytes());
         (self.contents.ledger, self.contents.tally, self.broken) = (ledger, tally, false);
     }
@@ -263,14 +276,14 @@ impl Run {
         let mut ledger = self.contents.ledger.clone();
         let fitting = self.growth.room() / ledger.width;
         let stripes = ledger.take(self.stripes.min(fitting).max(1), self.contents.goal);
-        self.sampler
-            .sample(&stripes, &mut *self.contents.tally)
-            .inspect_err(|_| self.broken = true)?;
+        for (sampler, tally) in self.samplers.iter().zip(&mut self.contents.tally.each) {
+            sampler.sample(&stripes, &mut **tally).inspect_err(|_| self.broken = true)?;
+        }
         let (done, elapsed) = (ledger.samples(), began.elapsed());
         self.contents.ledger = ledger;
         // In whole operations, so that the count does not depend on how the run is cut into calls.
         let work = |samples: u64| (samples as f64 * self.cost.operations).ceil();
-        self.setup.context.spend(work(done) - work(before));
+        self.job.setup.context.spend(work(done) - work(before));
         self.pace.samples += done - before;
         self.pace.time += elapsed;
         let patience = if self.stripes < FEW { 4 * BRISK } else { BRISK };
@@ -286,7 +299,7 @@ impl Run {
         let total = self.expected.unwrap_or(self.contents.ledger.samples_at(self.contents.goal));
         let mut progress = self.progress(done, total.max(done));
         progress.expected_total = self.expected;
-        self.setup.context.report(progress)?;
+        self.job.setup.context.report(progress)?;
         Ok(more)
     }
 
@@ -300,7 +313,7 @@ impl Run {
         }
         let mut progress = self.progress(done, total);
         progress.expected_seconds = Some(seconds(total.saturating_sub(done)));
-        Ok(self.setup.context.report(progress)?)
+        Ok(self.job.setup.context.report(progress)?)
     }
 
     fn progress(&self, done: u64, total: u64) -> Progress {
@@ -311,12 +324,14 @@ impl Run {
 
     /// At a look: moves the goal to the next one, unless the guarantee has been reached.
     fn extend(&mut self) -> Result<bool, Error> {
-        let (Some(epsilon), Some(now)) = (self.setup.settings.epsilon, self.contents.look()) else {
+        let (Some(epsilon), Some(now)) = (self.job.setup.settings.epsilon, self.contents.look())
+        else {
             return Ok(false);
         };
         let (spread, width) = (self.contents.spread(), self.contents.ledger.width);
         let enough = |look: &Look| {
-            spread.guarantee(*look, self.contents.header.rows, self.setup.settings.delta).epsilon
+            Guarantee::new(spread, *look, self.contents.header.rows, self.job.setup.settings.delta)
+                .epsilon
                 <= epsilon
         };
         let later = Look::all(width).skip_while(|look| look.samples < now.samples).find(enough);
@@ -337,20 +352,20 @@ impl Run {
         self.contents.goal = samples;
     }
 
-    /// Sets the goal to the first look of a pursuit: what is sure to fit in the memory of each of its
-    /// `problems`, or the samples that it already holds if those are more.
-    pub(crate) fn begin_within(&mut self, problems: &[Problem]) -> Result<(), Error> {
-        let Layout { stripe, default_samples: mut goal } = self.sampler.layout();
-        for problem in problems {
-            let (each, bytes) = (self.engine.cost(problem)?, problem.memory().left());
-            goal = precision::first_look(goal, stripe, each, bytes);
+    /// Sets the goal to that of a pilot run: what is sure to fit in the memory of each task, or the
+    /// samples that it already holds if those are more.
+    pub(crate) fn aim_at_pilot(&mut self) -> Result<(), Error> {
+        let mut goal = self.by.engine.default_samples();
+        for Task { problem, .. } in &self.job.tasks {
+            let (each, bytes) = (self.by.engine.cost(problem)?, problem.memory().left());
+            goal = precision::pilot_samples(goal, self.contents.ledger.width, each, bytes);
         }
         self.set_goal(goal.max(self.contents.ledger.furthest()));
         Ok(())
     }
 
-    pub(crate) fn engine(&self) -> &'static dyn Engine {
-        self.engine
+    pub(crate) fn engine(&self) -> Listed {
+        self.by
     }
 
     /// About what it takes from its first sample to its goal.
@@ -363,22 +378,23 @@ impl Run {
         self.contents.goal
     }
 
-    /// The estimate from the samples so far.
+    /// The estimate from the samples so far, of a job with one task.
     pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
         let Contents { tally, header, rare_draw, .. } = &self.contents;
-        let (samples, guarantee) = self.contents.standing()?;
-        let solution = tally.solution(samples, header.seed, *rare_draw);
+        let (samples, guarantee) = self.contents.samples_and_guarantee()?;
+        let solution = tally.each[0].solution(samples, header.seed, *rare_draw);
         Ok(Estimate::new(header.clone(), samples, guarantee, solution))
     }
 
     /// The bytes of its [`checkpoint`](Self::checkpoint), without a copy of the sums.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// As [`Checkpoint::to_bytes`].
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         self.contents.to_bytes()
     }
 
     /// Its [`checkpoint`](Self::checkpoint), without a copy of the sums.
-    #[doc(hidden)]
     pub fn into_checkpoint(self) -> Checkpoint {
         Checkpoint(self.contents)
     }
@@ -395,5 +411,17 @@ impl Run {
     pub fn finish(mut self) -> Result<Estimate, Error> {
         while self.advance()? {}
         self.into_checkpoint().estimate()
+    }
+}
+
+fn sampler(by: Listed, task: &Task) -> Result<Box<dyn Sampler>, Error> {
+    let run = || by.run(&task.problem, &Budget::new(Cost::within(task.problem.memory_limit())));
+    match by.engine.role().samples_in_steps().then(run) {
+        Some(Ok(Outcome::Sampling(sampler))) => Ok(sampler),
+        Some(Err(error)) => Err(choice::with_alternative(error, task)),
+        Some(Ok(Outcome::Solved(_))) | None => Err(Error::Setting(format!(
+            "the method `{}` takes no samples that could be saved or split; use `sample`",
+            by.method
+        ))),
     }
 }

@@ -1,11 +1,21 @@
 mod start;
 
+use ntk_engines::Method;
 use qnn_circuit::Init;
 use qntk_kernel::context::Memory;
 use serde::{Deserialize, Serialize};
-pub use start::FamilyInit;
 
-use crate::{Error, Method};
+use crate::Error;
+
+/// A distribution for the parameters of one family.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FamilyInit {
+    /// The name before the indices: `w` covers `w`, `w3`, `w_3` and `w[3, 1]`, and `w[3]` the last three.
+    pub family: String,
+    /// The distribution.
+    pub init: Init,
+}
 
 /// How to estimate a kernel. They are checked when the work starts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, derive_setters::Setters)]
@@ -62,6 +72,16 @@ impl Default for Settings {
 impl Settings {
     /// The most samples in one run.
     pub const MAX_SAMPLES: u64 = 1 << 40;
+
+    /// What [`Method::Auto`] aims at if nothing else is asked for.
+    pub(crate) const DEFAULT_PRECISION: f64 = 0.01;
+
+    /// The [precision](crate::Estimate::precision) that an estimate aims at, if any.
+    pub fn aim(&self) -> Option<f64> {
+        let is_open =
+            self.method == Method::Auto && self.samples.is_none() && self.epsilon.is_none();
+        self.precision.or(is_open.then_some(Self::DEFAULT_PRECISION))
+    }
 
     fn check_precision(&self) -> Result<(), Error> {
         let Some(precision) = self.precision else { return Ok(()) };

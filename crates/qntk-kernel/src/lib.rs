@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`Kernel`] | A kernel as a function of its inputs. [`Linear`] and [`Rbf`] are two. |
 //! | [`Prior`] | A kernel evaluated on training and test rows. [`Blocks`] holds plain matrices, and [`Factored`] features. |
+//! | [`FeatureMap`] | Explicit features. [`Induced`] makes them a kernel. |
 //! | [`Biased`] | Any prior with a trainable constant on each output. |
 //! | [`Context`] | The memory, work, progress and cancellation of a run. |
 //! | [`Spectrum`] | The eigendecomposition of a Gram matrix, with its rank. |
@@ -18,6 +19,7 @@ pub mod dense;
 mod eigen;
 mod error;
 mod factored;
+mod feature_map;
 mod kernel;
 mod prior;
 pub mod setting;
@@ -31,6 +33,7 @@ pub use context::Context;
 pub use error::Error;
 pub use factored::Factored;
 pub use faer::{self, Mat, MatRef};
+pub use feature_map::{FeatureMap, Induced};
 pub use kernel::Kernel;
 pub use prior::{Blocks, Covariance, Deviation, Features, Prior};
 pub use spectrum::Spectrum;

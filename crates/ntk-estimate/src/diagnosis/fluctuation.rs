@@ -1,18 +1,17 @@
 //! How far the empirical kernel of one network lies from the mean of many.
 
+use ntk_engines::{Problem, ntk_range};
+use qnn_sim::Resources;
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::engine::gradients::ranges::ntk_range;
-use crate::engine::statevector;
-use crate::problem::Problem;
 
 /// The fluctuation comes from this many draws of θ, on at most this many inputs.
 const DRAWS: u64 = 32;
 const INPUTS: usize = 8;
 
-/// It is left out if the state vectors would touch more amplitudes than this, a few seconds' worth.
-const MAX_AMPLITUDES: f64 = 2e9;
+/// It is left out if the simulation would take more operations than this, a few seconds' worth.
+const MAX_OPERATIONS: f64 = 3e8;
 
 /// A kernel below this share of its bound is made of the squares of rounding errors.
 const ROUNDING: f64 = 1e-24;
@@ -25,23 +24,31 @@ pub(super) struct Fluctuation {
     pub(super) stderr: f64,
 }
 
-/// There is none if the cones are too wide for the time or the memory, or the kernel is zero.
+/// There is none if no simulator is exact within the time and the memory, or the kernel is zero.
 pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>, Error> {
-    let Ok(network) = statevector::network(problem) else { return Ok(None) };
-    let all = problem.bound.rows();
+    let (context, simd) = (problem.request().context.clone(), problem.request().simd);
+    let resources = Resources { context, simd, uses_threads: false };
+    let Ok(simulator) = qnn_sim::cheapest(problem.bound(), &resources) else { return Ok(None) };
+    let (all, cost) = (problem.bound().rows(), simulator.cost());
     let rows: Vec<usize> =
         (0..all.min(INPUTS)).map(|place| place * all / all.min(INPUTS)).collect();
-    if network.plain_updates() * (rows.len() as u64 * DRAWS) as f64 > MAX_AMPLITUDES {
+    let operations = cost.operations * (rows.len() as u64 * DRAWS) as f64;
+    if operations > MAX_OPERATIONS
+        || problem.memory().check(cost.held, cost.bytes).is_err()
+        || simulator.error(&problem.draw(0), &rows).map_err(ntk_engines::Error::from)? != Some(0.0)
+    {
         return Ok(None);
     }
+    resources.context.spend(operations);
     let kernel = |draw: u64| {
-        let found = network.values_and_gradients(&problem.draw(draw), &rows)?;
-        let gradients: Vec<Vec<f64>> = found.into_iter().map(|(_, gradient)| gradient).collect();
+        let found = simulator.gradients(&problem.draw(draw), &rows)?;
+        let gradients: Vec<Vec<f64>> = found.into_iter().map(|row| row.gradient).collect();
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         Ok(gradients.iter().flat_map(|a| gradients.iter().map(|b| dot(a, b))).collect::<Vec<_>>())
     };
-    let kernels = || (0..DRAWS).into_par_iter().map(kernel).collect::<Result<Vec<_>, Error>>();
-    let kernels = problem.memory().install(network.bytes(), kernels)??;
+    let kernels =
+        || (0..DRAWS).into_par_iter().map(kernel).collect::<Result<Vec<_>, ntk_engines::Error>>();
+    let kernels = problem.memory().install(cost.bytes, kernels)??;
     let (signal, noise) = signal_and_noise(kernels.iter());
     if signal <= ROUNDING * ntk_range(problem)? {
         return Ok(None);

@@ -1,7 +1,6 @@
+use ntk_engines::Method;
 use qnn_circuit::bound::{Angles, Breadth, Step};
 use qnn_circuit::{Bound, Class};
-
-use crate::Method;
 
 /// What an estimate says about its model and its run.
 #[derive(Clone, Debug)]

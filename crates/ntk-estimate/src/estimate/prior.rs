@@ -3,9 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use ntk_engines::{Matrices, Solution};
 use qntk_kernel::{Covariance, Deviation, Error, Mat, MatRef, Prior};
-
-use super::solution::{Matrices, Solution};
 
 /// The prior of a solution whose first rows are to `train` on, in feature space if it can be.
 pub(crate) fn of(solution: Arc<dyn Solution>, train: usize) -> Box<dyn Prior> {

@@ -1,7 +1,5 @@
 //! What every saved file of qntk has around its record: a magic number, the format version
 //! (u32, little-endian), the record in postcard, and a CRC-32 (little-endian) of all before it.
-//!
-//! This module serves the other crates of qntk. It is not part of the public API.
 
 use serde::{Deserialize, Serialize};
 

@@ -92,10 +92,10 @@ impl Checkpoint {
                 )));
             }
         }
-        mine.recipe = mine.recipe.or(theirs.recipe);
+        mine.input_hash = mine.input_hash.or(theirs.input_hash);
         mine.rare_draw = mine.rare_draw.max(theirs.rare_draw);
         mine.goal = mine.goal.max(theirs.goal);
-        mine.tally.add(&*theirs.tally)?;
+        mine.tally.add(&theirs.tally)?;
         Ok(self)
     }
 
@@ -104,7 +104,7 @@ impl Checkpoint {
     /// # Errors
     /// [`Error::Mismatch`] if it holds none.
     pub fn estimate(self) -> Result<Estimate, Error> {
-        let (samples, guarantee) = self.0.standing()?;
+        let (samples, guarantee) = self.0.samples_and_guarantee()?;
         let Contents { tally, header, rare_draw, .. } = self.0;
         let solution = tally.into_solution(samples, header.seed, rare_draw);
         Ok(Estimate::new(header, samples, guarantee, solution))

@@ -1,16 +1,15 @@
 //! All that a run has found so far, and its way to and from the record in a file.
 
+use ntk_engines::{MAX_NTK, Method, Spread};
 use qnn_circuit::Class;
 
 use super::shard::Ledger;
-use super::tally::Tally;
-use crate::engine::gradients::sums::MAX_NTK;
-use crate::engine::list;
+use super::tallies::Tallies;
 use crate::estimate::header::Header;
 use crate::format::checkpoint::{Addition, MAGIC, Record, VERSION};
 use crate::format::envelope;
-use crate::stats::guarantee::{Look, Spread};
-use crate::{Error, Guarantee, Method, Settings};
+use crate::guarantee::Look;
+use crate::{Error, Guarantee, Settings};
 
 /// The numbers that stand for methods and classes in a file. They never change.
 const METHODS: [(u32, Method); 3] =
@@ -22,11 +21,11 @@ const CLASSES: [(u32, Class); 4] =
 pub(crate) struct Contents {
     /// SHA-256 of the bound model and of the settings that change a sample.
     pub(crate) fingerprint: [u8; 32],
-    /// The run's [recipe](super::recipe), if it needs one.
-    pub(crate) recipe: Option<[u8; 32]>,
+    /// The run's [input hash](super::identity), if it needs one.
+    pub(crate) input_hash: Option<[u8; 32]>,
     /// The format version in which it was read.
     pub(crate) version: u32,
-    /// The model's [`rare_draw`](crate::engine::gradients::saturation::rare_draw).
+    /// The model's [`rare_draw`](ntk_engines::rare_draw).
     pub(crate) rare_draw: f64,
     pub(crate) header: Header,
     /// The samples that the whole run is to have.
@@ -34,7 +33,7 @@ pub(crate) struct Contents {
     /// δ, if the run samples until it has a guarantee.
     pub(crate) delta: Option<f64>,
     pub(crate) ledger: Ledger,
-    pub(crate) tally: Box<dyn Tally>,
+    pub(crate) tally: Tallies,
 }
 
 impl Contents {
@@ -42,7 +41,7 @@ impl Contents {
         let record = self.record()?;
         let rare_draw = (self.rare_draw > 0.0).then_some(Addition::RareDraw(self.rare_draw));
         let additions =
-            Vec::from_iter(self.recipe.map(Addition::Recipe).into_iter().chain(rare_draw));
+            Vec::from_iter(self.input_hash.map(Addition::InputHash).into_iter().chain(rare_draw));
         let sealed = match additions.is_empty() {
             true => envelope::seal(MAGIC, VERSION, &record),
             false => envelope::seal(MAGIC, VERSION, &(record, additions)),
@@ -95,30 +94,39 @@ impl Contents {
             (numbered(&METHODS, record.method)?, numbered(&CLASSES, record.class)?);
         let header =
             Header { method, class, seed, qubits, parameters, rows, weight, norm, breadth: None };
-        let tally = list::restore(record.tally, rows, ledger.samples())?;
-        let (mut recipe, mut rare_draw) = (None, 0.0);
+        let tally = Tallies::restore(record.tally, rows, ledger.samples())?;
+        let (mut input_hash, mut rare_draw) = (None, 0.0);
         for addition in additions {
             match *addition {
-                Addition::Recipe(stored) => recipe = Some(stored),
+                Addition::InputHash(stored) => input_hash = Some(stored),
                 Addition::RareDraw(stored) => rare_draw = stored,
             }
         }
-        let contents =
-            Self { fingerprint, recipe, version, rare_draw, header, goal, delta, ledger, tally };
+        let contents = Self {
+            fingerprint,
+            input_hash,
+            version,
+            rare_draw,
+            header,
+            goal,
+            delta,
+            ledger,
+            tally,
+        };
         (0.0..=MAX_NTK).contains(&rare_draw).then_some(contents)
     }
 
     pub(crate) fn check_same_run(&self, other: &Self) -> Result<(), Error> {
         let (mine, theirs) = (&self.header, &other.header);
         let is_same_model = self.fingerprint == other.fingerprint
-            || self.recipe.is_some() && self.recipe == other.recipe;
+            || self.input_hash.is_some() && self.input_hash == other.input_hash;
         let difference = if mine.method != theirs.method {
             format!("the method `{}`, not `{}`", theirs.method, mine.method)
         } else if mine.seed != theirs.seed {
             format!("the seed {}, not {}", theirs.seed, mine.seed)
         } else if !is_same_model
             || (mine.rows, self.ledger.width) != (theirs.rows, other.ledger.width)
-            || !self.tally.matches(&*other.tally)
+            || !self.tally.matches(&other.tally)
         {
             let or_earlier = match other.version < self.version {
                 true => {
@@ -136,7 +144,7 @@ impl Contents {
     }
 
     /// Its samples, of which an estimate needs some, and any guarantee that they give.
-    pub(crate) fn standing(&self) -> Result<(u64, Option<Guarantee>), Error> {
+    pub(crate) fn samples_and_guarantee(&self) -> Result<(u64, Option<Guarantee>), Error> {
         let samples = self.ledger.samples();
         if samples == 0 {
             return Err(Error::Mismatch(
@@ -146,7 +154,7 @@ impl Contents {
             ));
         }
         let guarantee = (self.look().zip(self.delta))
-            .map(|(look, delta)| self.spread().guarantee(look, self.header.rows, delta));
+            .map(|(look, delta)| Guarantee::new(self.spread(), look, self.header.rows, delta));
         Ok((samples, guarantee))
     }
 

@@ -1,9 +1,9 @@
 //! Keeps a tally that grows with its samples within the memory.
 
+use ntk_engines::Cost;
 use qntk_kernel::context::Memory;
 
 use crate::Error;
-use crate::engine::Cost;
 
 /// About the memory of a new feature in a tally, until that has been seen.
 const BYTES_A_FEATURE: f64 = 200.0;

@@ -1,10 +1,10 @@
 //! Who takes which samples. Samples come in stripes, and stripe s belongs to shard s mod N.
 
 use std::fmt;
-use std::ops::Range;
 use std::str::FromStr;
 
-use clifford_sim::sliced::{LANES, Lanes};
+use clifford_sim::sliced::LANES;
+use ntk_engines::Stripe;
 
 use crate::{Error, Settings};
 
@@ -57,27 +57,6 @@ impl FromStr for Shard {
 impl fmt::Display for Shard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-/// Some samples of one stripe.
-#[derive(Clone, Debug)]
-pub(crate) struct Stripe {
-    pub(crate) index: u64,
-    pub(crate) lanes: Range<usize>,
-}
-
-impl Stripe {
-    pub(crate) fn mask(&self) -> Lanes {
-        match self.lanes.len() {
-            LANES => Lanes::ALL,
-            _ => Lanes::from_fn(|lane| self.lanes.contains(&lane)),
-        }
-    }
-
-    /// The number of the sample in a lane of a bit-sliced stripe.
-    pub(crate) fn sample(&self, lane: usize) -> u64 {
-        self.index * LANES as u64 + lane as u64
     }
 }
 

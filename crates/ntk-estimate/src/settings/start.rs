@@ -3,22 +3,11 @@
 use qnn_circuit::Distribution;
 use qnn_circuit::Init;
 use qnn_circuit::distribution::draw_each;
-use serde::{Deserialize, Serialize};
 
-use crate::{Error, Settings};
+use crate::{Error, FamilyInit, Settings};
 
 /// A refusal lists up to this many families.
 const FAMILIES_LISTED: usize = 8;
-
-/// A distribution for the parameters of one family.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct FamilyInit {
-    /// The name before the indices: `w` covers `w`, `w3`, `w_3` and `w[3, 1]`, and `w[3]` the last three.
-    pub family: String,
-    /// The distribution.
-    pub init: Init,
-}
 
 impl Settings {
     /// Adds one of the [`families`](Self::families).

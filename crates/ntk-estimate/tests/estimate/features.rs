@@ -20,7 +20,7 @@ fn a_feature_map_reproduces_the_kernel_on_new_inputs() {
     let features = Mat::from_fn(7, map.len(), |row, column| one_by_one[row][(0, column)]);
     assert!((&features * features.transpose() - &exact).norm_max() < 1e-14);
 
-    let induced = feature_ntk::Induced(map).gram(inputs.as_ref()).unwrap();
+    let induced = qntk_kernel::Induced(map).gram(inputs.as_ref()).unwrap();
     assert!((induced - exact).norm_max() < 1e-14);
 }
 

@@ -56,12 +56,12 @@ fn it_scatters_about_the_exact_kernel_and_variances_with_terms_that_interfere() 
         let mut population = sized(1 << 15);
         let found = match population.estimate(inputs.as_ref()) {
             // A kernel that is zero cannot be resolved. Any other must be, if only by more walkers.
-            Err(Error::BelowResolution { .. })
+            Err(Error::Engine(ntk_engines::Error::BelowResolution { .. }))
                 if truth.matrices().unwrap().ntk.norm_max() == 0.0 =>
             {
                 continue;
             }
-            Err(Error::BelowResolution { .. }) => {
+            Err(Error::Engine(ntk_engines::Error::BelowResolution { .. })) => {
                 (population, retried) = (sized(1 << 18), retried + 1);
                 population.estimate(inputs.as_ref()).unwrap()
             }
@@ -94,7 +94,10 @@ fn it_gives_up_on_a_wide_global_observable_rather_than_answer_too_low() {
     let estimator =
         Estimator::new(grid(10, 12, 0..100), by(Method::Population).with_samples(1 << 16));
     let refusal = estimator.estimate(angles(1, 100).as_ref()).unwrap_err();
-    assert!(matches!(refusal, Error::BelowResolution { .. }), "{refusal}");
+    assert!(
+        matches!(refusal, Error::Engine(ntk_engines::Error::BelowResolution { .. })),
+        "{refusal}"
+    );
 }
 
 #[test]

@@ -312,7 +312,7 @@ fn auto_falls_back_or_names_the_gates_where_a_sum_outgrows_its_budget() {
         [(16, Method::Sample, "`statevector`"), (30, Method::Auto, "too wide")]
     {
         let error = method(all_pairs(qubits), asked).unwrap_err();
-        assert!(matches!(error, Error::SumBudget { .. }), "{error}");
+        assert!(matches!(error, Error::Engine(ntk_engines::Error::SumBudget { .. })), "{error}");
         assert!(
             error.to_string().contains("`rz`") && error.to_string().contains(advice),
             "{error}"

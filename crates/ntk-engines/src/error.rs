@@ -1,0 +1,146 @@
+use qnn_circuit::{Obstacle, Origin};
+
+/// Why an engine has no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model cannot take the inputs, or is too large.
+    #[error(transparent)]
+    Circuit(#[from] qnn_circuit::Error),
+    /// A matrix is too large, the memory has ended, or the work was cancelled.
+    #[error(transparent)]
+    Kernel(#[from] qntk_kernel::Error),
+    /// A setting does not go with the circuit.
+    #[error("{0}")]
+    Setting(String),
+    /// A guarantee was asked for, and no bound on one sample is known.
+    #[error(
+        "the setting `epsilon` needs a bound on one sample, and the method `sample` knows none \
+         here: {cause}; use the setting `precision`{}",
+        alternative.map(|method| format!(", or the method `{method}`")).unwrap_or_default()
+    )]
+    #[non_exhaustive]
+    Unbounded {
+        /// What in the circuit rules out a bound.
+        cause: String,
+        /// A method that has one, if the planner knows of any.
+        alternative: Option<&'static str>,
+    },
+    /// Only state vectors would be right, and the circuit is too wide for them.
+    #[error("{obstacle}, which needs state vectors; but {cause}")]
+    #[non_exhaustive]
+    NoMethod {
+        /// The gate that rules out the other methods.
+        obstacle: Box<Obstacle>,
+        /// What rules out state vectors.
+        cause: qnn_circuit::Error,
+    },
+    /// A sum of words has outgrown its budget.
+    #[error(
+        "the sum of words outgrows its budget at {words} words, made by {}; use {}",
+        listed(gates),
+        way_out(*is_too_wide)
+    )]
+    #[non_exhaustive]
+    SumBudget {
+        /// The last gates that made it grow.
+        gates: Vec<Origin>,
+        /// The words that it had come to.
+        words: usize,
+        /// Whether state vectors are known not to take the circuit either.
+        is_too_wide: bool,
+    },
+    /// The exact method's tables would not fit.
+    #[error(
+        "the exact kernel needs more than the memory budget of {}; use the method `sample`, \
+         or raise the budget with the setting `memory`",
+        size(*bytes)
+    )]
+    ExactBudget {
+        /// The budget.
+        bytes: u64,
+    },
+    /// The chain did not settle within its budget.
+    #[error(
+        "the chain did not settle within {}, as too many gates cross every line of the qubits; \
+         use the method `population` or `sample`",
+        bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes)))
+    )]
+    ChainBudget {
+        /// The memory budget, if that was what ended.
+        bytes: Option<u64>,
+    },
+    /// The populations disagree too much to tell their error.
+    #[error(
+        "the kernel is below the resolution of {walkers} walkers: their populations disagree, so \
+         their mean may be far too low; take more samples, or use the method `chain`"
+    )]
+    #[non_exhaustive]
+    BelowResolution {
+        /// The walkers of all populations together.
+        walkers: u64,
+    },
+}
+
+impl Error {
+    /// Whether an engine has given up within its [`Budget`](crate::Budget), where another may succeed.
+    pub fn is_over_budget(&self) -> bool {
+        matches!(self, Self::ExactBudget { .. } | Self::ChainBudget { .. })
+    }
+
+    /// The line of the circuit's file at which the trouble lies, if there is one.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Circuit(error) => error.line(),
+            Self::SumBudget { gates, .. } => gates.first()?.line(),
+            Self::NoMethod { obstacle, .. } => obstacle.origin().line(),
+            _ => None,
+        }
+    }
+}
+
+impl From<qnn_sim::Error> for Error {
+    fn from(error: qnn_sim::Error) -> Self {
+        match error {
+            qnn_sim::Error::Circuit(error) => Self::Circuit(error),
+            qnn_sim::Error::Context(error) => Self::Kernel(error),
+            other => Self::Setting(other.to_string()),
+        }
+    }
+}
+
+/// Lets a solution fail as a [`Prior`](qntk_kernel::Prior).
+impl From<Error> for qntk_kernel::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Kernel(error) => error,
+            other => Self::kernel(other),
+        }
+    }
+}
+
+fn size(bytes: u64) -> bytesize::Display {
+    bytesize::ByteSize(bytes).display().si()
+}
+
+fn listed(gates: &[Origin]) -> String {
+    match gates {
+        [] => "the terms of the observable".into(),
+        _ => format!(
+            "{} and the like",
+            Vec::from_iter(gates.iter().map(Origin::to_string)).join(", ")
+        ),
+    }
+}
+
+fn way_out(is_too_wide: bool) -> String {
+    const SMALLER: &str = "fewer such gates in a row, or an encoding on fewer pairs of qubits";
+    match is_too_wide {
+        true => format!(
+            "{SMALLER}, since the light cones are too wide for state vectors, or hold noise"
+        ),
+        false => format!(
+            "the method `statevector` if the light cones are narrow and without noise, or {SMALLER}"
+        ),
+    }
+}

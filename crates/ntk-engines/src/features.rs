@@ -1,0 +1,13 @@
+//! Kernels as weighted sums over explicit features, for every engine that ends in Pauli words.
+//!
+//! A [`feature`] is the expectation of a word in an input's product state. An [`expansion`] weighs
+//! them for each group of terms, and the [`merged`] form serves as a [`prior`].
+
+pub(crate) mod blocks;
+pub(crate) mod evaluator;
+pub(crate) mod expansion;
+pub(crate) mod feature;
+pub(crate) mod merged;
+pub(crate) mod prior;
+pub(crate) mod twins;
+pub(crate) mod visible;

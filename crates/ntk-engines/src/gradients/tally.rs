@@ -1,0 +1,187 @@
+//! The tally of whole gradients.
+
+use std::sync::Arc;
+
+use clifford_sim::sliced::Simd;
+
+use super::batches::{Batches, Source};
+use super::ranges::too_steep;
+use super::sums::{Batch, Sums, distribute, unit};
+use crate::Error;
+use crate::problem::Problem;
+use crate::record::{GradientsRecord, TallyRecord};
+use crate::sampler::{Tally, of_kind};
+use crate::solution::Solution;
+use crate::statistics::MAX_NTK;
+use crate::statistics::Spread;
+
+/// One sample adds less than 2 to this power to a sum.
+const SAMPLE_BITS: u32 = 62;
+
+/// Rounding alone may take a sample past its range by this factor, which the sums have room for.
+const RANGE_TOLERANCE: f64 = 1.001;
+
+/// The value and the gradient at every input, for one draw of θ.
+pub(crate) struct Sample {
+    values: Vec<f64>,
+    /// One row for each parameter that has a derivative somewhere, with a column for each input.
+    slopes: Vec<f64>,
+}
+
+impl Sample {
+    pub(crate) fn new<'a>(inputs: impl Iterator<Item = (f64, &'a [(usize, f64)])> + Clone) -> Self {
+        let values: Vec<f64> = inputs.clone().map(|(value, _)| value).collect();
+        let mut parameters: Vec<usize> =
+            inputs.clone().flat_map(|(_, slopes)| slopes).map(|slope| slope.0).collect();
+        parameters.sort_unstable();
+        parameters.dedup();
+        let mut slopes = vec![0.0; parameters.len() * values.len()];
+        for (input, (_, derivatives)) in inputs.enumerate() {
+            for &(parameter, slope) in derivatives {
+                slopes[parameters.partition_point(|&other| other < parameter) * values.len()
+                    + input] = slope;
+            }
+        }
+        Self { values, slopes }
+    }
+
+    /// The largest entry of its kernel, which lies on the diagonal.
+    fn largest_entry(&self) -> f64 {
+        let mut diagonal = vec![0.0; self.values.len()];
+        for slopes in self.slopes.chunks_exact(diagonal.len()) {
+            diagonal.iter_mut().zip(slopes).for_each(|(entry, slope)| *entry += slope * slope);
+        }
+        diagonal.into_iter().fold(0.0, f64::max)
+    }
+}
+
+/// What is taken off each distinct input's values before they are multiplied.
+pub(crate) enum Centres {
+    /// The exact means.
+    Means(Vec<f64>),
+    /// The observable's constant, for so many inputs. The means are then sampled.
+    Constant { inputs: usize },
+}
+
+/// Sums of empirical kernels, and of values and their products.
+#[derive(Clone, Debug)]
+pub(crate) struct GradientTally(Sums);
+
+impl GradientTally {
+    /// An empty tally. `places` gives each row's place among the distinct inputs.
+    pub(crate) fn new(
+        problem: &Problem,
+        places: Vec<usize>,
+        centres: Centres,
+    ) -> Result<Self, Error> {
+        let bound = &problem.bound;
+        let constant = bound.observable().terms().iter().find(|(_, word)| word.weight() == 0);
+        let (centres, centred) = match centres {
+            Centres::Means(means) => (means, true),
+            Centres::Constant { inputs } => {
+                (vec![constant.map_or(0.0, |term| term.0); inputs], false)
+            }
+        };
+        let sums = Sums::new(problem, places, centres, centred)?;
+        if sums.ntk_range >= MAX_NTK { Err(too_steep()) } else { Ok(Self(sums)) }
+    }
+
+    /// Adds samples, each given by its number and by what `compute` makes it from.
+    pub(crate) fn add_samples<T: Sync + Send>(
+        &mut self,
+        samples: impl Iterator<Item = (u64, T)>,
+        simd: Simd,
+        compute: impl Fn(&T) -> Result<Sample, Error> + Sync,
+    ) -> Result<(), Error> {
+        let Sums { centres, ntk_range, value_range, batches, .. } = &mut self.0;
+        distribute(batches, samples, |batch, source| {
+            let sample = compute(source)?;
+            if sample.largest_entry() > RANGE_TOLERANCE * *ntk_range {
+                return Err(too_steep());
+            }
+            simd.run(
+                #[inline(always)]
+                || batch.add(&sample, centres, *ntk_range, *value_range),
+            );
+            Ok(())
+        })
+    }
+
+    /// The tally in a file, if `samples` samples on `rows` rows can have given it.
+    pub(crate) fn restore(record: GradientsRecord<'_>, rows: usize, samples: u64) -> Option<Self> {
+        Sums::restore(record, rows, samples, SAMPLE_BITS).map(Self)
+    }
+}
+
+impl Tally for GradientTally {
+    fn duplicate(&self) -> Box<dyn Tally> {
+        Box::new(self.clone())
+    }
+
+    fn matches(&self, other: &dyn Tally) -> bool {
+        of_kind(other).is_ok_and(|Self(other)| self.0.matches(other))
+    }
+
+    fn add(&mut self, other: &dyn Tally) -> Result<(), Error> {
+        let Self(other) = of_kind(other)?;
+        self.0.merge(other);
+        Ok(())
+    }
+
+    fn spread(&self, samples: u64) -> Spread {
+        let Sums { centres, batches, ntk_range, .. } = &self.0;
+        let total = |input: usize| batches.iter().map(|batch| batch.squares[input]).sum::<i128>();
+        let largest = (0..centres.len()).map(total).max().unwrap_or(0);
+        let mean_square = largest as f64 * unit(ntk_range.powi(2)) / samples as f64;
+        Spread::Empirical { range: *ntk_range, mean_square }
+    }
+
+    fn into_solution(
+        self: Box<Self>,
+        _samples: u64,
+        _seed: u64,
+        rare_draw: f64,
+    ) -> Arc<dyn Solution> {
+        Arc::new(Batches::new(self.0, Source::Networks, rare_draw))
+    }
+
+    fn record(&self) -> TallyRecord<'_> {
+        TallyRecord::Gradients(self.0.record())
+    }
+}
+
+impl Batch {
+    /// The products are plain loops, which give the same bits at every SIMD width.
+    #[inline(always)]
+    fn add(&mut self, sample: &Sample, centres: &[f64], ntk_range: f64, value_range: f64) {
+        let [to_ntk, to_square, to_value, to_product] =
+            [ntk_range, ntk_range.powi(2), value_range, value_range.powi(2)]
+                .map(|range| 1.0 / unit(range));
+        let values: Vec<f64> =
+            sample.values.iter().zip(centres).map(|(value, centre)| value - centre).collect();
+        let mut entries = vec![0.0; values.len()];
+        let mut start = 0;
+        for (row, &value) in values.iter().enumerate() {
+            let entries = &mut entries[..=row];
+            entries.fill(0.0);
+            for slopes in sample.slopes.chunks_exact(values.len()) {
+                let slope = slopes[row];
+                if slope != 0.0 {
+                    for (entry, other) in entries.iter_mut().zip(slopes) {
+                        *entry += slope * other;
+                    }
+                }
+            }
+            for (sum, entry) in self.ntk[start..].iter_mut().zip(&*entries) {
+                *sum += i128::from((entry * to_ntk) as i64);
+            }
+            for (sum, other) in self.products[start..].iter_mut().zip(&values[..=row]) {
+                *sum += i128::from((value * other * to_product) as i64);
+            }
+            self.values[row] += i128::from((value * to_value) as i64);
+            self.squares[row] += i128::from((entries[row].powi(2) * to_square).ceil() as i64);
+            start += row + 1;
+        }
+        self.count += 1;
+    }
+}

@@ -1,0 +1,148 @@
+//! Draws paths, block by block, on all threads.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use clifford_sim::sliced::Simd;
+use rayon::prelude::*;
+
+use super::compiled::Paths;
+use super::narrow::{Endings, Narrow};
+use super::route::Route;
+use super::tally::PathTally;
+use super::walker::Walker;
+use crate::Error;
+use crate::features::feature::Readout;
+use crate::problem::Problem;
+use crate::random::{Purpose, planes, stream};
+use crate::sampler::Stripe;
+use crate::sampler::{Sampler, Tally, of_kind_mut};
+
+/// This many groups share the random planes of a block. A seed's results depend on it.
+const TEAM: usize = 16;
+
+/// The hits of up to this many stripes are counted together, while their table is in the cache.
+const BATCH: usize = 16;
+
+/// A group's hits are counted sooner if they take this many limbs.
+const BACKLOG: usize = 1 << 13;
+
+/// The paths of each group in one sample. With inputs that are bits, about 16 are worth one sample
+/// of Algorithm 1. With real-valued inputs far more paths are seen, and each costs a feature.
+const REPEATS_FOR_BITS: u64 = 16;
+const REPEATS_FOR_REALS: u64 = 4;
+
+/// The stripes are cut into about this many tasks for each thread, so that none waits long.
+const TASKS_A_THREAD: usize = 8;
+
+/// Samples the paths of all groups.
+///
+/// The coin of path p at its n-th rotation is `A[n] ^ B[p + n]`, for random planes A and B. Any two
+/// paths are then independent, which is all that means and variances need, and lanes are wholly
+/// independent of one another. Fresh planes for every rotation would cost more than the walk itself.
+#[derive(Debug)]
+pub(super) struct PathSampler {
+    routes: Vec<Route>,
+    readout: Arc<Readout>,
+    narrow: Arc<[Endings]>,
+    mean: Vec<f64>,
+    repeats: u64,
+    seed: u64,
+    simd: Simd,
+}
+
+impl Sampler for PathSampler {
+    fn tally(&self, _: &Problem) -> Result<Box<dyn Tally>, Error> {
+        let (readout, narrow) = (Arc::clone(&self.readout), Arc::clone(&self.narrow));
+        Ok(Box::new(PathTally::new(readout, narrow, self.repeats, self.mean.clone())))
+    }
+
+    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
+        // The planes that walk side by side must divide the repeats.
+        match self.repeats % 8 {
+            0 => self.sample_by::<8>(stripes, of_kind_mut(tally)?),
+            _ => self.sample_by::<4>(stripes, of_kind_mut(tally)?),
+        }
+        Ok(())
+    }
+}
+
+impl PathSampler {
+    pub(super) fn new(paths: &Paths, narrow: Narrow, seed: u64, simd: Simd) -> Self {
+        let bits = paths.readout.has_only_signs();
+        let groups = paths.programs.par_iter().zip(&narrow.windows);
+        Self {
+            routes: groups
+                .map(|(program, window)| Route::new(program, window.as_ref(), bits))
+                .collect(),
+            narrow: narrow.endings.into(),
+            readout: Arc::clone(&paths.readout),
+            mean: paths.mean.clone(),
+            repeats: if bits { REPEATS_FOR_BITS } else { REPEATS_FOR_REALS },
+            seed,
+            simd,
+        }
+    }
+
+    fn sample_by<const W: usize>(&self, stripes: &[Stripe], tally: &mut PathTally) {
+        let repeats = self.repeats as usize;
+        let tables: Vec<_> = tally.tables.iter_mut().map(Mutex::new).collect();
+        let teams = self.routes.len().div_ceil(TEAM);
+        let batch = (teams * stripes.len() / (TASKS_A_THREAD * rayon::current_num_threads()))
+            .clamp(1, BATCH);
+        let batches: Vec<_> = stripes.chunks(batch).collect();
+        // Single tasks keep every thread busy to the end. They pass their scratch memory on.
+        let spare = Mutex::new(Vec::new());
+        (0..teams * batches.len()).into_par_iter().with_max_len(1).for_each(|task| {
+            let scratch = lock(&spare).pop();
+            let (mut walker, mut hits) = scratch
+                .unwrap_or_else(|| (Walker::<W>::new(self.simd), [const { Vec::new() }; TEAM]));
+            let team = task / batches.len();
+            let count = |hits: &mut [Vec<u64>], least: usize| {
+                let members = self.routes.iter().zip(&tables).skip(team * TEAM);
+                for (hits, (route, table)) in hits.iter_mut().zip(members) {
+                    if hits.len() >= least {
+                        lock(table).record(hits, route.passes);
+                        hits.clear();
+                    }
+                }
+            };
+            for stripe in batches[task % batches.len()] {
+                self.walk(&mut walker, team, stripe, repeats, &mut hits);
+                count(&mut hits, BACKLOG);
+            }
+            count(&mut hits, 1);
+            lock(&spare).push((walker, hits));
+        });
+    }
+
+    /// Appends the hits of each member of a team in one stripe.
+    fn walk<const W: usize>(
+        &self,
+        walker: &mut Walker<W>,
+        team: usize,
+        stripe: &Stripe,
+        repeats: usize,
+        hits: &mut [Vec<u64>],
+    ) {
+        let routes = &self.routes[team * TEAM..self.routes.len().min((team + 1) * TEAM)];
+        let rotations = routes.iter().map(|route| route.rotations).max().unwrap_or(0);
+        let mut random = stream(self.seed, Purpose::Paths, team, stripe.index);
+        let shared = planes(&mut random, rotations);
+        let sliding = planes(&mut random, rotations + routes.len() * repeats);
+        let lanes = stripe.mask();
+        for (member, (route, hits)) in routes.iter().zip(hits).enumerate() {
+            self.simd.run(
+                #[inline(always)]
+                || {
+                    for path in (member * repeats..(member + 1) * repeats).step_by(W) {
+                        walker.walk(route, [&shared, &sliding[path..]], lanes, &mut random, hits);
+                    }
+                },
+            );
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

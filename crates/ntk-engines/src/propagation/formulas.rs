@@ -1,0 +1,167 @@
+//! Rotations whose angles are not affine in the parameters, such as those behind a classical layer.
+//!
+//! Evaluating a formula on all inputs costs far more than a walk does. So a sample draws the
+//! parameters of all formulas once, and for its walks those rotations are data rotations. A marked
+//! walk carries the derivative by one parameter through the *family* of rotations that are linked
+//! to it by shared parameters.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use qnn_circuit::Bound;
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::{Angles as Affinity, Step};
+
+use super::rows::{Angles, blocks, sin_cos};
+use super::sum::Value;
+use crate::Error;
+use crate::gradients::ranges::{angle_slopes, too_steep};
+use crate::problem::Problem;
+
+/// One operation of a walk takes about as long as the derivatives by this many parameters do, for
+/// one input.
+const SLOPES_IN_AN_OPERATION: usize = 2;
+
+/// A derivative takes 8 bytes in each of the samples that are under way, which are taken to be eight.
+const BYTES_A_SLOPE: u64 = 64;
+
+/// Where a rotation stands among the [`Formulas`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub(super) rotation: usize,
+    /// The lowest parameter of its family.
+    pub(super) family: usize,
+}
+
+#[derive(Debug)]
+struct Rotation {
+    step: usize,
+    family: usize,
+    /// Its parameters in order, each with what stands for the largest derivative by it.
+    limits: Vec<(usize, f64)>,
+}
+
+/// The rotations that hold a formula, or a parameter of one.
+#[derive(Debug)]
+pub(super) struct Formulas {
+    bound: Arc<Bound>,
+    /// A row for each distinct input.
+    rows: Vec<usize>,
+    laws: BTreeMap<usize, Distribution>,
+    /// In the order of the steps.
+    rotations: Vec<Rotation>,
+}
+
+/// A rotation at one draw.
+pub(super) struct Evaluated {
+    pub(super) angles: Angles,
+    /// The derivative of the angle by each of its parameters, in order.
+    slopes: Vec<(usize, Value)>,
+}
+
+/// All of them at one draw.
+#[derive(Default)]
+pub(super) struct Evaluation {
+    pub(super) rotations: Vec<Evaluated>,
+    /// For each family and each of its parameters, the mean squares of the derivatives, added up.
+    pub(super) steepness: BTreeMap<usize, BTreeMap<usize, f64>>,
+}
+
+impl Formulas {
+    pub(super) fn new(problem: &Problem, rows: &[usize]) -> Result<Self, Error> {
+        let bound = Arc::clone(&problem.bound);
+        let (mut laws, mut rotations) = (BTreeMap::new(), Vec::new());
+        if let Affinity::Formula(_) = bound.facts().angles {
+            let families = families(&bound);
+            for (step, limits) in angle_slopes(problem)?.into_iter().enumerate() {
+                let family = limits.first().and_then(|&(parameter, _)| families[parameter]);
+                if let Some(family) = family.filter(|_| bound.seen()[step]) {
+                    laws.extend(limits.iter().map(|&(number, _)| (number, problem.laws[number])));
+                    rotations.push(Rotation { step, family, limits });
+                }
+            }
+        }
+        let formulas = Self { bound, rows: rows.to_vec(), laws, rotations };
+        let bytes = BYTES_A_SLOPE * formulas.slopes() as u64;
+        problem.memory().check("the derivatives of the angles that are not affine", bytes)?;
+        Ok(formulas)
+    }
+
+    /// The derivatives of all angles on all inputs.
+    fn slopes(&self) -> usize {
+        self.rows.len() * self.rotations.iter().map(|rotation| rotation.limits.len()).sum::<usize>()
+    }
+
+    /// The place of a step, and the sum of its squared limits, if it is one of these.
+    pub(super) fn find(&self, step: usize) -> Option<(Place, f64)> {
+        let rotation = self.rotations.binary_search_by_key(&step, |each| each.step).ok()?;
+        let Rotation { family, ref limits, .. } = self.rotations[rotation];
+        Some((Place { rotation, family }, limits.iter().map(|(_, limit)| limit * limit).sum()))
+    }
+
+    /// What an [evaluation](Self::evaluate) takes, in the operations of a walk.
+    pub(super) fn operations(&self) -> usize {
+        self.slopes() / SLOPES_IN_AN_OPERATION
+    }
+
+    /// Draws the parameters, from the numbers in [0, 1) that `unit` gives.
+    pub(super) fn evaluate(&self, mut unit: impl FnMut() -> f64) -> Result<Evaluation, Error> {
+        let mut theta = vec![0.0; self.laws.last_key_value().map_or(0, |(last, _)| last + 1)];
+        self.laws.iter().for_each(|(&parameter, law)| theta[parameter] = law.draw(&mut unit));
+        let mut evaluation = Evaluation::default();
+        for rotation in &self.rotations {
+            let (angles, slopes) = self.at(rotation, &theta)?;
+            let (sin, cos): (Vec<f64>, Vec<f64>) = angles.into_iter().map(sin_cos).unzip();
+            let angles = Angles { cos: blocks(cos), sin: blocks(sin) };
+            let mut evaluated = Evaluated { angles, slopes: Vec::new() };
+            let steepness = evaluation.steepness.entry(rotation.family).or_default();
+            for (&(parameter, limit), slopes) in rotation.limits.iter().zip(slopes) {
+                if slopes.iter().any(|slope| slope.abs() > limit) {
+                    return Err(too_steep());
+                }
+                let squares: f64 = slopes.iter().map(|slope| slope * slope).sum();
+                *steepness.entry(parameter).or_default() += squares / slopes.len() as f64;
+                evaluated.slopes.push((parameter, Value::Varying(blocks(slopes))));
+            }
+            evaluation.rotations.push(evaluated);
+        }
+        Ok(evaluation)
+    }
+
+    /// A rotation's angle for each input, and the same of its derivative by each parameter.
+    fn at(&self, rotation: &Rotation, theta: &[f64]) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
+        let Rotation { step, ref limits, .. } = *rotation;
+        let (angles, parts) = self.bound.angles_and_slopes(step, theta, &self.rows)?;
+        let mut slopes = vec![vec![0.0; self.rows.len()]; limits.len()];
+        for (parameter, part) in self.bound.steps()[step].parameters().zip(parts) {
+            let sums = &mut slopes[limits.partition_point(|&(other, _)| other < parameter)];
+            sums.iter_mut().zip(part).for_each(|(sum, slope)| *sum += slope);
+        }
+        Ok((angles, slopes))
+    }
+}
+
+impl Evaluated {
+    /// The derivative of the angle by a parameter, if it holds that one.
+    pub(super) fn slope(&self, parameter: usize) -> Option<&Value> {
+        let place = self.slopes.binary_search_by_key(&parameter, |slope| slope.0).ok()?;
+        Some(&self.slopes[place].1)
+    }
+}
+
+/// For each parameter of a formula in some light cone, the lowest one that it is linked to.
+fn families(bound: &Bound) -> Vec<Option<usize>> {
+    let mut lower: Vec<Option<usize>> = vec![None; bound.parameters()];
+    let lowest = |lower: &[Option<usize>], parameter: usize| {
+        let next = |&parameter: &usize| lower[parameter].filter(|&next| next < parameter);
+        std::iter::successors(Some(parameter), next).last().unwrap_or(parameter)
+    };
+    for (step, &is_seen) in bound.steps().iter().zip(bound.seen()) {
+        if is_seen && let Step::Formula { angle, .. } = step {
+            let heads: Vec<usize> = angle.parameters().map(|each| lowest(&lower, each)).collect();
+            let head = heads.iter().copied().min();
+            angle.parameters().chain(heads).for_each(|parameter| lower[parameter] = head);
+        }
+    }
+    lower.iter().map(|next| next.map(|next| lowest(&lower, next))).collect()
+}

@@ -1,0 +1,193 @@
+//! The steps of a bound circuit in the form in which they act on a sum.
+
+use std::f64::consts::FRAC_PI_2;
+use std::sync::Arc;
+
+use clifford_sim::Clifford;
+use pauli::{Letter, PauliWord};
+use qnn_circuit::Distribution;
+use qnn_circuit::bound::{Column, Step, Transfer, sin_cos};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::branches::Branches;
+use super::formulas::{Formulas, Place};
+use super::rows::{Angles, blocks};
+use super::sum::{CliffordTable, Value};
+use super::word::{LETTERS, bits};
+use crate::features::visible::axis;
+use crate::problem::Problem;
+
+/// What a gate does. The larger parts are shared by all programs that hold the gate.
+#[derive(Clone, Debug)]
+pub(super) enum Action {
+    /// A Clifford on at most two qubits.
+    Clifford(Arc<CliffordTable>),
+    /// A rotation by one angle for all inputs.
+    Fixed { cos: f64, sin: f64 },
+    /// A rotation by each input's own angle.
+    Data(Arc<Angles>),
+    /// The only rotation of a parameter, with one scale for all inputs.
+    Branching(Arc<Branches>),
+    /// A rotation with a parameter that stands in a formula.
+    Formula(Place),
+    /// Any other trainable rotation.
+    Drawn(Arc<Drawn>),
+    /// A channel.
+    Noise(Arc<Transfer>),
+    /// No gate, but the end of a qubit, with the expectation of each letter by its bits.
+    Finish(Arc<[Value; 4]>),
+}
+
+impl Action {
+    /// If its θ is drawn: its parameter, or the one that names its family.
+    pub(super) fn drawn(&self) -> Option<usize> {
+        match self {
+            Self::Drawn(drawn) => Some(drawn.parameter),
+            Self::Formula(place) => Some(place.family),
+            _ => None,
+        }
+    }
+}
+
+/// A rotation by scale·θ + offset, for a θ that each walk draws.
+#[derive(Debug)]
+pub(super) struct Drawn {
+    pub(super) parameter: usize,
+    pub(super) law: Distribution,
+    pub(super) scale: Value,
+    pub(super) offset: f64,
+}
+
+/// One qubit of a gate.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leg {
+    pub(super) qubit: usize,
+    /// The only letter that the gate is made of on this qubit, such as that of a rotation's axis.
+    /// Two gates commute if they have the same one wherever they meet.
+    pub(super) letter: Option<Letter>,
+}
+
+/// A step that lies in some light cone.
+#[derive(Debug)]
+pub(super) struct Gate {
+    /// Its index in the bound circuit.
+    pub(super) step: usize,
+    pub(super) legs: SmallVec<[Leg; 2]>,
+    pub(super) action: Action,
+    /// Whether it can make two words of one.
+    pub(super) can_grow: bool,
+    /// The square of its parameter's largest scale, or 0 if it has no parameter.
+    pub(super) weight: f64,
+}
+
+/// The gates of a problem on these `rows`, latest first.
+pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize]) -> Vec<Gate> {
+    let bound = &problem.bound;
+    let steps = bound.steps().iter().enumerate().filter(|&(index, _)| bound.seen()[index]);
+    let mut rotations = vec![0; bound.parameters()];
+    for (parameter, _) in steps.clone().filter_map(|(_, step)| step.parameter()) {
+        rotations[parameter] += 1;
+    }
+    let most_met = bound.cones().iter().map(|cone| cone.parameters().len()).max().unwrap_or(0);
+    let mut tables = FxHashMap::default();
+    let gate = |(index, step): (usize, &Step)| {
+        if let (Step::Trainable { axis, .. } | Step::Formula { axis, .. }, Some((place, weight))) =
+            (step, formulas.find(index))
+        {
+            let action = Action::Formula(place);
+            return Gate { step: index, legs: legs(axis), action, can_grow: true, weight };
+        }
+        let (legs, (action, can_grow)) = match step {
+            Step::Clifford(clifford) => {
+                let turns = clifford.turns();
+                let action = match clifford.as_gate() {
+                    Some((gate, qubits)) => {
+                        let new = || Arc::new(table(clifford, qubits));
+                        Action::Clifford(Arc::clone(tables.entry(gate).or_insert_with(new)))
+                    }
+                    None => {
+                        let (sin, cos) = sin_cos(f64::from(turns[0].1) * FRAC_PI_2);
+                        Action::Fixed { cos, sin }
+                    }
+                };
+                let leg = |qubit| Leg { qubit, letter: only_letter(&turns, qubit) };
+                (clifford.qubits().map(leg).collect(), (action, false))
+            }
+            Step::Rotation { axis, angle } => (legs(axis), rotation(angle, rows)),
+            &Step::Trainable { ref axis, parameter, ref scale, offset } => {
+                let law = problem.laws[parameter];
+                let action = match value(scale, rows) {
+                    Value::Constant(scale) if rotations[parameter] == 1 => {
+                        let branches = Branches::new(parameter, law, [scale, offset], most_met);
+                        let can_grow = branches.can_grow();
+                        (Action::Branching(Arc::new(branches)), can_grow)
+                    }
+                    scale => {
+                        (Action::Drawn(Arc::new(Drawn { parameter, law, scale, offset })), true)
+                    }
+                };
+                (legs(axis), action)
+            }
+            Step::Noise(noise) => {
+                let legs = noise.qubits().iter().map(|&qubit| Leg { qubit, letter: None });
+                let action = Action::Noise(Arc::clone(noise.transfer()));
+                (legs.collect(), (action, noise.as_pauli().is_none()))
+            }
+            Step::Formula { .. } => unreachable!("every formula in a light cone has a place"),
+        };
+        let weight = step.parameter().map_or(0.0, |(_, scale)| scale.largest().powi(2));
+        Gate { step: index, legs, action, can_grow, weight }
+    };
+    steps.rev().map(gate).collect()
+}
+
+/// The expectation of each letter, by its bits, in the state in front of a qubit.
+pub(super) fn expectations(bloch: &[Column; 3], rows: &[usize]) -> [Value; 4] {
+    LETTERS.map(|letter| match letter {
+        Letter::I => Value::Constant(1.0),
+        Letter::X | Letter::Y | Letter::Z => value(&bloch[axis(letter)], rows),
+    })
+}
+
+fn value(column: &Column, rows: &[usize]) -> Value {
+    let varying = || Value::Varying(blocks(rows.iter().map(|&row| column.get(row))));
+    column.as_constant().map_or_else(varying, Value::Constant)
+}
+
+fn legs(axis: &PauliWord) -> SmallVec<[Leg; 2]> {
+    axis.iter().map(|(qubit, letter)| Leg { qubit, letter: Some(letter) }).collect()
+}
+
+/// A rotation without a parameter, and whether it can grow a sum.
+fn rotation(angle: &Column, rows: &[usize]) -> (Action, bool) {
+    let (sin, cos): (Vec<f64>, Vec<f64>) = rows.iter().map(|&row| sin_cos(angle.get(row))).unzip();
+    let can_grow = [&sin, &cos].iter().all(|part| part.iter().any(|&value| value != 0.0));
+    let action = match angle.as_constant() {
+        Some(_) => Action::Fixed { cos: cos[0], sin: sin[0] },
+        None => Action::Data(Arc::new(Angles { cos: blocks(cos), sin: blocks(sin) })),
+    };
+    (action, can_grow)
+}
+
+/// The letter on a qubit of all the turns that act on it, if they agree.
+fn only_letter(turns: &[(PauliWord, u8)], qubit: usize) -> Option<Letter> {
+    let letters = turns.iter().map(|(axis, _)| axis.letter(qubit));
+    let mut letters = letters.filter(|&letter| letter != Letter::I);
+    let first = letters.next()?;
+    letters.all(|letter| letter == first).then_some(first)
+}
+
+/// The preimages under a gate on one or two `qubits`. On one, the second letter has no say.
+fn table(clifford: &Clifford, qubits: &[usize]) -> CliffordTable {
+    let mut table = CliffordTable { changes: [[0; 2]; 16], signs: [1.0; 16] };
+    for pair in 0..16 {
+        let (letters, mut word) = ([LETTERS[pair % 4], LETTERS[pair / 4]], PauliWord::identity());
+        qubits.iter().zip(letters).for_each(|(&qubit, letter)| word.set(qubit, letter));
+        table.signs[pair] = clifford.preimage(&mut word).re();
+        for (place, &qubit) in qubits.iter().enumerate() {
+            table.changes[pair][place] = bits(letters[place]) ^ bits(word.letter(qubit));
+        }
+    }
+    table
+}

@@ -1,0 +1,186 @@
+//! Populations of Pauli paths that are resampled on their way, for plateaus that no line is narrow
+//! enough for.
+//!
+//! Plain sampling needs about 1/K paths to see one. A population spends its [`walkers`] on the rare
+//! words that will be seen. Independent populations give the error bars, and show when the method
+//! fails: their estimates then spread over orders of magnitude, and most lie far too low.
+
+mod census;
+mod course;
+mod walkers;
+
+use std::sync::Arc;
+
+use census::{Census, POPULATIONS};
+use course::Course;
+use rayon::prelude::*;
+use walkers::{End, History, Walkers};
+
+use crate::Error;
+use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
+use crate::problem::Problem;
+use crate::random::{Purpose, stream};
+use crate::turns::Turns;
+use crate::variances::Variances;
+
+/// The walkers of all populations together, unless the settings say otherwise.
+const DEFAULT_WALKERS: u64 = 1 << 18;
+
+/// The operations of a [`Cost`] that one walker takes for a letter of an axis, and in each stage
+/// for itself and for each wire. They were measured on grids.
+const LETTER: f64 = 0.018;
+const STAGE: f64 = 1.8;
+const WIRE: f64 = 0.07;
+
+/// What a walker takes beside its letters, while it is copied.
+const WALKER_BYTES: u64 = 64;
+
+/// A population ends in so many words: as many as leave the matrices a few seconds' work.
+const ENDS: std::ops::RangeInclusive<usize> = 256..=8192;
+const PRODUCTS: f64 = 5e10;
+
+/// For gradient variances a population remembers this many bytes of its past at most, and
+/// no more than half the memory holds.
+const HISTORY_BYTES: usize = 1 << 27;
+
+/// The engine.
+#[derive(Debug)]
+pub(crate) struct Population;
+
+struct Compiled {
+    turns: Turns,
+    course: Course,
+}
+
+/// The walkers of each population, in the first run that resolved the kernel.
+struct Resolving(usize);
+
+impl Engine for Population {
+    fn role(&self) -> Role {
+        Role::Resampling
+    }
+
+    fn accepts(&self, problem: &Problem) -> Result<Accepted, Refusal> {
+        let accepted = Takes { noise: false, projectors: false, any_cones: true }.check(problem)?;
+        Turns::suit(problem).map(|()| accepted)
+    }
+
+    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+        let course = &compiled(problem)?.course;
+        let stage = STAGE + WIRE * course.wires.len() as f64;
+        let operations = LETTER * course.length() as f64 + stage * course.stages.len() as f64;
+        Ok(Cost { operations, ..Cost::default() })
+    }
+
+    fn default_samples(&self) -> u64 {
+        DEFAULT_WALKERS
+    }
+
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+        let walkers = budget.samples.or(problem.request.samples).unwrap_or(DEFAULT_WALKERS);
+        budget.spend(walkers as f64 * self.cost(problem)?.operations);
+        let compiled = compiled(problem)?;
+        let Compiled { turns, course } = &*compiled;
+        let size = walkers.div_ceil(POPULATIONS as u64) as usize;
+        let lists = each_population(problem, size, 0, Purpose::Populations, |walkers| {
+            census::features(course, walkers.walk(ends(size, turns.rows), None))
+        })?;
+        let census = Census::new(lists, turns, course, size)?;
+        problem.compiled(|| Ok(Resolving(size)))?;
+        Ok(Outcome::Solved(Arc::new(census)))
+    }
+
+    fn gradient_variances(
+        &self,
+        problem: &Problem,
+        _: &Budget,
+    ) -> Result<Option<Variances>, Error> {
+        let compiled = compiled(problem)?;
+        let Compiled { turns, course } = &*compiled;
+        let size = problem.compiled(|| Ok(Resolving(DEFAULT_WALKERS as usize / POPULATIONS)))?.0;
+        let remembered = 1 + course.length() + course.stages.len();
+        let history = HISTORY_BYTES.min(problem.memory().left() as usize / 2);
+        let size = size.min(history / remembered).max(1);
+        let sums =
+            each_population(problem, size, remembered, Purpose::PopulationVariances, |walkers| {
+                let mut history = History::default();
+                let ends = walkers.walk(ends(size, turns.rows), Some(&mut history));
+                let value = |end: &End| {
+                    let feature: Vec<_> = course.groups[end.group].feature(&end.word).collect();
+                    let at = |row| {
+                        feature
+                            .iter()
+                            .map(|(share, word)| share * turns.value(word, row))
+                            .sum::<f64>()
+                    };
+                    end.weight * (0..turns.rows).map(|row| at(row).powi(2)).sum::<f64>()
+                        / turns.rows as f64
+                };
+                history.by_parameter(ends.iter().map(value).collect(), turns.parameters)
+            })?;
+        let of = |parameter: usize| census::spread(sums.iter().map(|sums| sums[parameter]));
+        let spreads: Vec<_> = (0..turns.parameters).map(of).collect();
+        // A variance that the populations do not agree on may be anything up to the largest.
+        let largest = spreads.iter().map(|spread| spread.mean).fold(f64::MIN_POSITIVE, f64::max);
+        let error = |(spread, reached): (&census::Spread, bool)| match reached {
+            false => 0.0,
+            true if spread.mean > 0.0 && spread.is_resolved() => spread.stderr,
+            true => largest,
+        };
+        Ok(Some(Variances {
+            values: spreads.iter().map(|spread| spread.mean).collect(),
+            mean_squares: None,
+            exponents: Vec::new(),
+            is_exact: false,
+            samples: (size * POPULATIONS) as u64,
+            stderr: spreads.iter().zip(course.reaches(turns.parameters)).map(error).collect(),
+        }))
+    }
+}
+
+fn ends(size: usize, rows: usize) -> usize {
+    let affordable = PRODUCTS / (POPULATIONS * rows * rows) as f64;
+    (affordable as usize).clamp(*ENDS.start(), *ENDS.end()).min(size)
+}
+
+/// What `work` makes of each population of `size` walkers, if it has `remembered` so many bytes of
+/// each. There are none if no term is turned.
+fn each_population<T: Send>(
+    problem: &Problem,
+    size: usize,
+    remembered: usize,
+    purpose: Purpose,
+    work: impl Fn(Walkers<'_>) -> T + Sync,
+) -> Result<Vec<T>, Error> {
+    let compiled = compiled(problem)?;
+    let course = &compiled.course;
+    let walker = WALKER_BYTES + course.wires.len() as u64 + remembered as u64;
+    let needed = (size as u64).saturating_mul(walker);
+    if size > u32::MAX as usize {
+        return Err(Error::Setting(
+            "a population holds at most 2^32 walkers; take fewer samples".into(),
+        ));
+    }
+    problem.memory().check("the walkers of one population", needed)?;
+    let at_once = problem.memory().threads(needed);
+    let mut results = Vec::new();
+    while results.len() < POPULATIONS && !course.groups.is_empty() {
+        let [done, total] = [results.len(), POPULATIONS].map(|count| (count * size) as u64);
+        problem.report(done, total)?;
+        let numbers = (results.len()..POPULATIONS.min(results.len() + at_once)).into_par_iter();
+        let random = |number: usize| stream(problem.request.seed, purpose, number, size as u64);
+        results.par_extend(
+            numbers.map(|number| {
+                work(Walkers::new(course, size, random(number), problem.request.simd))
+            }),
+        );
+    }
+    Ok(results)
+}
+
+fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
+    problem.compiled(|| {
+        let turns = Turns::new(&problem.clifford()?);
+        Ok(Compiled { course: Course::new(&turns, problem.bound.observable()), turns })
+    })
+}

@@ -1,0 +1,190 @@
+//! The way that every population takes through the circuit.
+
+use pauli::{Letter, PauliSum, PauliWord, Phase};
+
+use crate::turns::{Angle, Turn, Turns};
+
+/// A letter as its X bit plus twice its Z bit, so that a product is an XOR.
+pub(super) fn code(letter: Letter) -> u8 {
+    u8::from(letter.has_x()) + 2 * u8::from(letter.has_z())
+}
+
+pub(super) fn letter(code: u8) -> Letter {
+    Letter::from_bits(code & 1 != 0, code & 2 != 0)
+}
+
+/// Terms that anticommute with the same rotations, and so take the same path.
+#[derive(Clone, Debug)]
+pub(super) struct Group {
+    pub(super) leader: PauliWord,
+    /// Where the leader ends in the word P, a term ends in coefficient·phase·P·shift.
+    members: Vec<(f64, Phase, PauliWord)>,
+    /// The sum of the squared coefficients.
+    pub(super) size: f64,
+}
+
+impl Group {
+    /// The sum of words that the group ends in if its leader ends in `end`, up to a sign.
+    pub(super) fn feature(&self, end: &PauliWord) -> impl Iterator<Item = (f64, PauliWord)> {
+        self.members.iter().map(move |(coefficient, phase, shift)| {
+            let mut word = shift.clone();
+            (coefficient * (*phase * word.multiply_left(end)).re(), word)
+        })
+    }
+}
+
+/// A rotation on one wire, which only others of that kind precede.
+#[derive(Clone, Debug)]
+pub(super) struct FrontTurn {
+    pub(super) wire: usize,
+    pub(super) axis: Letter,
+    pub(super) angle: Angle,
+    /// By the code of the letter behind it, the mean square of what that will be seen as.
+    pub(super) prospects: [f64; 4],
+}
+
+#[derive(Debug)]
+pub(super) struct Course {
+    pub(super) groups: Vec<Group>,
+    /// The mean of each row, from the terms that no rotation turns.
+    pub(super) mean: Vec<f64>,
+    /// The rotations between two resamplings, latest first. There is at least one stage.
+    pub(super) stages: Vec<Vec<Turn>>,
+    /// The rotations after the last stage, latest first.
+    pub(super) front: Vec<FrontTurn>,
+    /// For each wire, the prospects of the letters that reach the front.
+    pub(super) prospects: Vec<[f64; 4]>,
+    /// The wires that a path can reach.
+    pub(super) wires: Vec<usize>,
+}
+
+impl Course {
+    pub(super) fn new(turns: &Turns, observable: &PauliSum) -> Self {
+        let (groups, mean) = groups(turns, observable);
+        let mut reached = vec![false; turns.states.len()];
+        groups
+            .iter()
+            .flat_map(|group| group.leader.support())
+            .for_each(|wire| reached[wire] = true);
+        let mut within = Vec::new();
+        for turn in &turns.turns {
+            let changes_words = !matches!(turn.angle, Angle::Quarters(2));
+            if changes_words && turn.axis.support().any(|wire| reached[wire]) {
+                turn.axis.support().for_each(|wire| reached[wire] = true);
+                within.push(turn);
+            }
+        }
+        let wires: Vec<usize> = (0..reached.len()).filter(|&wire| reached[wire]).collect();
+
+        let mut prospects = visibility(turns, &groups);
+        let (mut front, mut body, mut linked) =
+            (Vec::new(), Vec::new(), vec![false; reached.len()]);
+        for turn in within.into_iter().rev() {
+            match turn
+                .axis
+                .iter()
+                .next()
+                .filter(|(wire, _)| turn.axis.weight() == 1 && !linked[*wire])
+            {
+                Some((wire, axis)) => {
+                    let step =
+                        FrontTurn { wire, axis, angle: turn.angle, prospects: prospects[wire] };
+                    prospects[wire] = [0, 1, 2, 3].map(|code| step.ways(code).iter().sum());
+                    front.push(step);
+                }
+                None => {
+                    turn.axis.support().for_each(|wire| linked[wire] = true);
+                    body.push(turn);
+                }
+            }
+        }
+        front.reverse();
+
+        // A stage has about one gate between wires for each wire: a layer of a grid or a line.
+        let (mut stages, mut links) = (vec![Vec::new()], 0);
+        for turn in body.into_iter().rev() {
+            if turn.axis.weight() > 1 && 2 * links >= wires.len() {
+                stages.push(Vec::new());
+                links = 0;
+            }
+            links += usize::from(turn.axis.weight() > 1);
+            let last = stages.len() - 1;
+            stages[last].push(turn.clone());
+        }
+        Self { groups, mean, stages, front, prospects, wires }
+    }
+
+    /// Whether each of so many parameters has a rotation on the course.
+    pub(super) fn reaches(&self, parameters: usize) -> Vec<bool> {
+        let mut reached = vec![false; parameters];
+        let angles = self.stages.iter().flatten().map(|turn| turn.angle);
+        for angle in
+            angles.chain(self.front.iter().filter(|turn| turn.can_matter()).map(|turn| turn.angle))
+        {
+            if let Angle::Uniform { parameter, .. } = angle {
+                reached[parameter] = true;
+            }
+        }
+        reached
+    }
+
+    /// The letters of all axes in the stages.
+    pub(super) fn length(&self) -> usize {
+        self.stages.iter().flatten().map(|turn| turn.axis.weight()).sum()
+    }
+}
+
+impl FrontTurn {
+    /// Whether a word that it splits can be seen.
+    fn can_matter(&self) -> bool {
+        (0..4).any(|held| self.clashes(held) && self.prospects[usize::from(held)] > 0.0)
+    }
+
+    pub(super) fn clashes(&self, held: u8) -> bool {
+        !self.axis.commutes_with(letter(held))
+    }
+
+    /// The probability times the prospect of keeping the letter `held`, and of turning it.
+    pub(super) fn ways(&self, held: u8) -> [f64; 2] {
+        let [kept, turned] =
+            [held, held ^ code(self.axis)].map(|code| self.prospects[usize::from(code)]);
+        match self.angle {
+            _ if !self.clashes(held) => [kept, 0.0],
+            Angle::Quarters(_) => [0.0, turned],
+            Angle::Uniform { .. } => [kept / 2.0, turned / 2.0],
+        }
+    }
+}
+
+fn groups(turns: &Turns, observable: &PauliSum) -> (Vec<Group>, Vec<f64>) {
+    let sorted = turns.sort(observable);
+    let group = |terms: Vec<&(f64, PauliWord)>| {
+        let leader = terms[0].1.clone();
+        // The product of two such terms commutes with every axis, so it takes the straight path.
+        let member = |(coefficient, word): &&(f64, PauliWord)| {
+            let mut product = word.clone();
+            let phase = product.multiply_left(&leader);
+            let (sign, shift) = turns.straight(&product);
+            (coefficient * sign, phase, shift)
+        };
+        let members = terms.iter().map(member).collect();
+        Group { members, size: terms.iter().map(|term| term.0 * term.0).sum(), leader }
+    };
+    (sorted.groups.into_iter().map(group).collect(), sorted.steady)
+}
+
+/// For each wire, the mean square of each letter's expectation. Where the terms of a group end in
+/// different letters, the leader's says nothing, and all count alike.
+fn visibility(turns: &Turns, groups: &[Group]) -> Vec<[f64; 4]> {
+    let mean_squares = |state| {
+        [0, 1, 2, 3].map(|code| {
+            let square = |row| Turns::expectation(state, letter(code), row).powi(2);
+            (0..turns.rows).map(square).sum::<f64>() / turns.rows as f64
+        })
+    };
+    let mut visibility: Vec<[f64; 4]> = turns.states.iter().map(mean_squares).collect();
+    let shifts =
+        groups.iter().flat_map(|group| &group.members).flat_map(|member| member.2.support());
+    shifts.for_each(|wire| visibility[wire] = [1.0; 4]);
+    visibility
+}

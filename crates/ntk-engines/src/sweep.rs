@@ -1,0 +1,234 @@
+//! Algorithm 1 at Clifford points: by one sweep for each input, or by the parameter-shift rule.
+
+use std::sync::Arc;
+
+use clifford_sim::sliced::{LANES, Lanes, Simd};
+use qnn_circuit::Bound;
+use qnn_circuit::simulation::{Sweep, Turns};
+use rayon::prelude::*;
+
+use crate::Error;
+use crate::engine::{
+    Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
+};
+use crate::gradients::inputs::DistinctInputs;
+use crate::gradients::sums::Sums;
+use crate::gradients::tally::{Centres, GradientTally, Sample};
+use crate::gradients::variances::{self, Plan};
+use crate::problem::{Problem, clifford_view};
+use crate::random::{Purpose, planes, stream};
+use crate::sampler::Stripe;
+use crate::sampler::{DEFAULT_SAMPLES, Sampler, Tally, of_kind_mut};
+use crate::variances::Variances;
+
+/// One operation of a [`Cost`] sweeps this many steps for one sample, or adds this many products.
+/// Both were measured on brickwork circuits.
+const STEPS_IN_AN_OPERATION: f64 = 50.0;
+const PRODUCTS_IN_AN_OPERATION: f64 = 4.0;
+
+/// About this many sweeps run side by side, which keeps the threads busy when the inputs are few.
+const SWEEPS_AT_ONCE: usize = 256;
+
+/// The memory of a [`Lanewise`] without its derivatives.
+const BYTES_A_SWEEP: usize = size_of::<Lanewise>() + LANES * size_of::<Vec<()>>();
+
+/// The parts of the random streams of points that serve the kernel and the gradient variances.
+const FOR_THE_KERNEL: usize = 0;
+const FOR_VARIANCES: usize = 1;
+
+/// Every derivative from one pass of the inverse tableau.
+#[derive(Debug)]
+pub(crate) struct OneSweep;
+
+/// Algorithm 1 as printed, with two simulations for each derivative.
+#[derive(Debug)]
+pub(crate) struct ParameterShift;
+
+#[derive(Clone, Copy, Debug)]
+enum Rule {
+    OneSweep,
+    ParameterShift,
+}
+
+impl Engine for OneSweep {
+    fn role(&self) -> Role {
+        Role::BitSliced
+    }
+
+    fn accepts(&self, problem: &Problem) -> Result<Accepted, Refusal> {
+        accepts(problem)
+    }
+
+    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+        Ok(cost(&problem.bound, 1))
+    }
+
+    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
+        Points::sampling(problem, Rule::OneSweep)
+    }
+
+    fn gradient_variances(
+        &self,
+        problem: &Problem,
+        _: &Budget,
+    ) -> Result<Option<Variances>, Error> {
+        gradient_variances(problem).map(Some)
+    }
+}
+
+impl Engine for ParameterShift {
+    fn role(&self) -> Role {
+        Role::Reference
+    }
+
+    fn accepts(&self, problem: &Problem) -> Result<Accepted, Refusal> {
+        let accepted = accepts(problem)?;
+        problem
+            .bound
+            .obstacle()
+            .map_or(Ok(accepted), |obstacle| Err(Refusal::Gate(obstacle.clone())))
+    }
+
+    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+        Ok(cost(&problem.bound, 2 * problem.bound.parameters()))
+    }
+
+    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
+        Points::sampling(problem, Rule::ParameterShift)
+    }
+}
+
+fn accepts(problem: &Problem) -> Result<Accepted, Refusal> {
+    let accepted = Takes { noise: false, projectors: false, any_cones: false }.check(problem)?;
+    on_clifford_points(problem).map(|()| accepted)
+}
+
+/// The cost of a sample that takes so many `passes` through the circuit for each input.
+fn cost(bound: &Bound, passes: usize) -> Cost {
+    let steps: usize = bound.cones().iter().map(|cone| cone.steps().len()).sum();
+    let (rows, steps) = (bound.rows() as f64, passes as f64 * steps as f64);
+    Cost {
+        operations: rows * (steps / STEPS_IN_AN_OPERATION + rows / PRODUCTS_IN_AN_OPERATION),
+        features: 0.0,
+        bytes: Sums::bytes(bound.rows()),
+    }
+}
+
+/// Gradient variances from sampled Clifford points, where every mean derivative is zero.
+fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
+    let sweep = Sweep::new(&problem.clifford()?, problem.request.simd);
+    let plan = Plan { default_samples: DEFAULT_SAMPLES, per_task: LANES, step: f64::INFINITY };
+    variances::sample(problem, plan, |block, row, estimates| {
+        let points = points(&problem.bound, problem.request.seed, FOR_VARIANCES, block);
+        let swept = lanewise(&sweep, Rule::OneSweep, &points, row, Lanes::ALL)?;
+        for (parameter, slope) in swept.derivatives.into_iter().flatten() {
+            estimates[parameter].add(slope * slope, slope * slope);
+        }
+        Ok(())
+    })
+}
+
+/// Samples whole gradients at Clifford points.
+#[derive(Debug)]
+struct Points {
+    bound: Arc<Bound>,
+    inputs: DistinctInputs,
+    rule: Rule,
+    seed: u64,
+    simd: Simd,
+    /// For how many samples the gradients at all inputs are held at once.
+    lanes_at_once: usize,
+}
+
+impl Points {
+    fn sampling(problem: &Problem, rule: Rule) -> Result<Outcome, Error> {
+        let (bound, inputs) = (Arc::clone(&problem.bound), DistinctInputs::new(&problem.bound));
+        let (seed, simd) = (problem.request.seed, problem.request.simd);
+        // Most derivatives are zero, and one sweep shows how many are not.
+        let (sweep, rows) = (Sweep::new(&problem.clifford()?, simd), inputs.rows.len());
+        let trial = lanewise(
+            &sweep,
+            Rule::OneSweep,
+            &points(&bound, seed, FOR_THE_KERNEL, 0),
+            0,
+            Lanes::ALL,
+        )?;
+        let derivatives: usize = trial.derivatives.iter().map(Vec::capacity).sum();
+        let a_lane = (rows * (1 + derivatives / LANES) * size_of::<(usize, f64)>()) as u64;
+        let fixed = Sums::bytes(rows) + (rows * BYTES_A_SWEEP) as u64;
+        problem.memory().check("the sums and gradients of this many rows", fixed + a_lane)?;
+        let fitting = (problem.memory().beside(fixed).left() / a_lane) as usize;
+        let lanes_at_once = fitting.min(LANES * SWEEPS_AT_ONCE.div_ceil(rows));
+        Ok(Outcome::Sampling(Box::new(Self { bound, inputs, rule, seed, simd, lanes_at_once })))
+    }
+}
+
+impl Sampler for Points {
+    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error> {
+        let view = problem.clifford()?;
+        let means = self.inputs.rows.iter().map(|&row| view.mean(row)).collect();
+        let places = self.inputs.places.clone();
+        Ok(Box::new(GradientTally::new(problem, places, Centres::Means(means))?))
+    }
+
+    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
+        let tally: &mut GradientTally = of_kind_mut(tally)?;
+        let (sweep, rows) =
+            (Sweep::new(&clifford_view(&self.bound)?, self.simd), &self.inputs.rows);
+        let pieces = stripes.iter().flat_map(|stripe| pieces(stripe, self.lanes_at_once));
+        for stripes in Vec::from_iter(pieces).chunks((self.lanes_at_once / LANES).max(1)) {
+            let swept = |stripe: &Stripe| {
+                let points = points(&self.bound, self.seed, FOR_THE_KERNEL, stripe.index);
+                let at = |&row: &usize| lanewise(&sweep, self.rule, &points, row, stripe.mask());
+                rows.par_iter().map(at).collect::<Result<Vec<_>, _>>()
+            };
+            let swept = stripes.par_iter().map(swept).collect::<Result<Vec<_>, _>>()?;
+            let lanes = stripes.iter().zip(&swept).flat_map(|(stripe, swept)| {
+                stripe.lanes.clone().map(move |lane| (stripe.sample(lane), (swept, lane)))
+            });
+            tally.add_samples(lanes, self.simd, |&(swept, lane)| {
+                Ok(Sample::new(swept.iter().map(|at| (at.values[lane], &at.derivatives[lane][..]))))
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// The samples of a stripe, in pieces of at most so many `lanes`.
+fn pieces(stripe: &Stripe, lanes: usize) -> impl Iterator<Item = Stripe> {
+    let piece =
+        move |start| Stripe { lanes: start..stripe.lanes.end.min(start + lanes), ..*stripe };
+    stripe.lanes.clone().step_by(lanes).map(piece)
+}
+
+/// At one input and in each lane: the value, and the derivatives that are not zero.
+struct Lanewise {
+    values: [f64; LANES],
+    derivatives: Vec<Vec<(usize, f64)>>,
+}
+
+/// A block of Clifford points: a uniform number of quarter turns for each parameter and lane.
+fn points(bound: &Bound, seed: u64, part: usize, block: u64) -> Vec<Turns> {
+    let planes = planes(&mut stream(seed, Purpose::Points, part, block), 2 * bound.parameters());
+    planes.as_chunks().0.to_vec()
+}
+
+fn lanewise(
+    sweep: &Sweep<'_>,
+    rule: Rule,
+    points: &[Turns],
+    row: usize,
+    mask: Lanes,
+) -> Result<Lanewise, Error> {
+    let mut derivatives = vec![Vec::new(); LANES];
+    let mut record = |parameter, slopes: &[f64; LANES], lanes: Lanes| {
+        for lane in lanes.ones().filter(|&lane| slopes[lane] != 0.0) {
+            derivatives[lane].push((parameter, slopes[lane]));
+        }
+    };
+    let values = match rule {
+        Rule::OneSweep => sweep.gradients(points, row, mask, &mut record),
+        Rule::ParameterShift => sweep.shifted_gradients(points, row, mask, &mut record),
+    }?;
+    Ok(Lanewise { values, derivatives })
+}

@@ -1,0 +1,37 @@
+use std::ops::Range;
+
+use qntk_kernel::{Deviation, Mat, MatRef};
+
+use crate::Error;
+use crate::solution::{Matrices, Mean, Solution};
+
+/// A result without samples that is held as whole matrices.
+#[derive(Debug)]
+pub(crate) struct Whole {
+    pub(crate) matrices: Matrices,
+    pub(crate) mean: Mean,
+}
+
+impl Solution for Whole {
+    fn mean(&self) -> &Mean {
+        &self.mean
+    }
+
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+        let cut = |whole: &Mat<f64>| whole.get(rows.clone(), columns.clone()).to_owned();
+        Ok(Matrices {
+            ntk: cut(&self.matrices.ntk),
+            stderr: cut(&self.matrices.stderr),
+            covariance: cut(&self.matrices.covariance),
+            covariance_stderr: cut(&self.matrices.covariance_stderr),
+        })
+    }
+
+    fn bytes(&self) -> u64 {
+        (4 * size_of::<f64>() * self.mean.values.len().pow(2)) as u64
+    }
+
+    fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,229 @@
+//! Which engine serves a task.
+
+use std::sync::Arc;
+
+use ntk_engines::{Budget, Cost, Listed, Method, Outcome, Refusal, Role, Solution};
+use qnn_circuit::bound::StateInFront;
+
+use crate::Error;
+use crate::error::choice_of;
+use crate::task::Task;
+
+/// The operations that take about a second. Nothing faster is sought for such work.
+pub(crate) const QUICK: f64 = 1e8;
+
+/// The operations of a brief try of a truncating engine.
+pub(crate) const BRIEF: f64 = 6e8;
+
+/// `auto` always gives an exact engine this many operations, a fraction of a second.
+const FREE_OPERATIONS: f64 = 3e7;
+
+/// It also accepts this many multiplications, a second's worth, to form the exact matrix.
+const FREE_PRODUCTS: f64 = 1e10;
+
+/// However few the rows, no more features than this come free, since each must be held.
+const FREE_FEATURES: f64 = 1e6;
+
+/// A distant epsilon must be announced early, so it earns an exact engine the work of no more
+/// samples than this.
+const SAMPLES_FOR_EPSILON: f64 = 1e6;
+
+/// The result of an engine that takes no samples in steps.
+pub(crate) struct Solved {
+    pub(crate) by: Listed,
+    pub(crate) solution: Arc<dyn Solution>,
+}
+
+/// The exact result, if the settings ask for it or `auto` finds it cheap.
+pub(crate) fn solve(task: &Task) -> Result<Option<Solved>, Error> {
+    let (method, unlimited) = (task.settings().method, Cost::within(task.problem.memory_limit()));
+    if method != Method::Auto {
+        let named = serving(method, task)?;
+        return match named.engine.role().samples_in_steps() {
+            true => Ok(None),
+            false => solve_by(named, task, &Budget::new(unlimited)).map(Some),
+        };
+    }
+    // Where no sampler takes the task, as with a projector on many qubits, truncation may.
+    if let Some(truncating) = of_role(Role::Truncating, task).next()
+        && sampler(task).is_err()
+    {
+        return solve_by(truncating, task, &Budget::new(unlimited)).map(Some);
+    }
+    for exact in of_role(Role::Exact, task) {
+        let solved = try_within(exact, task, cost_of_sampling(exact, task)?)?;
+        if solved.is_some() {
+            return Ok(solved);
+        }
+    }
+    Ok(None)
+}
+
+/// The exact result, if an engine foresees that it takes no more than the `limit`.
+pub(crate) fn solve_within(task: &Task, limit: Cost) -> Result<Option<Solved>, Error> {
+    for exact in of_role(Role::Exact, task) {
+        let cost = exact.engine.cost(&task.problem)?;
+        if cost.is_foreseen() && cost.fits(&limit) {
+            return solve_by(exact, task, &Budget::new(limit)).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+/// The result of an engine, unless it gives up within the `limit`.
+pub(crate) fn try_within(by: Listed, task: &Task, limit: Cost) -> Result<Option<Solved>, Error> {
+    match solve_by(by, task, &Budget::new(limit)) {
+        Err(Error::Engine(error)) if error.is_over_budget() => Ok(None),
+        solved => solved.map(Some),
+    }
+}
+
+/// The result of an engine that takes no samples in steps.
+pub(crate) fn solve_by(by: Listed, task: &Task, budget: &Budget) -> Result<Solved, Error> {
+    if by.engine.role() == Role::Exact && !by.engine.cost(&task.problem)?.fits(&budget.limit) {
+        return Err(ntk_engines::Error::ExactBudget { bytes: budget.limit.bytes }.into());
+    }
+    match by.run(&task.problem, budget)? {
+        Outcome::Solved(solution) => Ok(Solved { by, solution }),
+        Outcome::Sampling(_) => unreachable!("{:?} samples, against its role", by.engine),
+    }
+}
+
+/// The engine that takes the samples.
+pub(crate) fn sampler(task: &Task) -> Result<Listed, Error> {
+    let method = task.settings().method;
+    if method != Method::Auto {
+        return serving(method, task);
+    }
+    if let Some(sliced) = of_role(Role::BitSliced, task).next() {
+        return Ok(sliced);
+    }
+    let (mut cheapest, mut failure): (Option<(f64, Listed)>, _) = (None, None);
+    for listed in of_role(Role::Branching, task).chain(of_role(Role::Simulating, task)) {
+        // An engine may find only in a trial that the task is too much for it.
+        match listed.engine.effort(&task.problem) {
+            Ok(effort) if cheapest.is_some_and(|(least, _)| least <= effort) => {}
+            Ok(effort) => cheapest = Some((effort, listed)),
+            Err(error) => failure = Some(error),
+        }
+    }
+    match (cheapest, failure) {
+        (Some((_, listed)), _) => Ok(listed),
+        (None, Some(error)) => or_by_simulation(task, Err(error.into()), Ok),
+        // State vectors take every class, so their refusal is the one that tells why nothing does.
+        (None, None) => serving(Method::Statevector, task),
+    }
+}
+
+/// One sampler for several tasks: the first that one of them would choose and that all accept.
+pub(crate) fn common_sampler(tasks: &[Task]) -> Result<Listed, Error> {
+    for task in tasks {
+        let listed = sampler(task)?;
+        if tasks.iter().all(|task| accepts(listed, task)) {
+            return Ok(listed);
+        }
+    }
+    let cause = "no one method samples all these observables, so they cannot share a checkpoint";
+    Err(Error::Setting(format!("{cause}; leave out the setting `checkpoint`")))
+}
+
+/// What was `attempted`, unless a sum of words has outgrown its budget there. Real networks then do
+/// the work `again`, or the failure says that they are no way out.
+pub(crate) fn or_by_simulation<T>(
+    task: &Task,
+    mut attempted: Result<T, Error>,
+    again: impl FnOnce(Listed) -> Result<T, Error>,
+) -> Result<T, Error> {
+    if let Err(Error::Engine(ntk_engines::Error::SumBudget { is_too_wide, .. })) = &mut attempted {
+        match of_role(Role::Simulating, task).next() {
+            Some(simulating) => return again(simulating),
+            None => *is_too_wide = true,
+        }
+    }
+    attempted
+}
+
+/// An engine's error, with the method that has the guarantee which that engine lacks.
+pub(crate) fn with_alternative(mut error: ntk_engines::Error, task: &Task) -> Error {
+    if let ntk_engines::Error::Unbounded { alternative, .. } = &mut error {
+        *alternative = of_role(Role::Simulating, task).next().map(|listed| listed.method.name());
+    }
+    error.into()
+}
+
+pub(crate) fn accepts(listed: Listed, task: &Task) -> bool {
+    listed.engine.accepts(&task.problem).is_ok()
+}
+
+/// Every engine of the list, in its order.
+pub(crate) fn all() -> impl Iterator<Item = Listed> {
+    Method::all().into_iter().flat_map(Method::engines)
+}
+
+/// The engines of a role that serve their method on this task.
+pub(crate) fn of_role(role: Role, task: &Task) -> impl Iterator<Item = Listed> {
+    let has_role = move |listed: &Listed| listed.engine.role() == role;
+    let methods =
+        Method::all().into_iter().filter(move |method| method.engines().any(|it| has_role(&it)));
+    methods
+        .filter_map(|method| method.engines().find(|&listed| accepts(listed, task)))
+        .filter(has_role)
+}
+
+/// The engine that serves a method, or else the refusal of the one that takes the most circuits.
+pub(crate) fn serving(method: Method, task: &Task) -> Result<Listed, Error> {
+    let mut last = Refusal::LeftToAnother;
+    for listed in method.engines() {
+        match listed.engine.accepts(&task.problem) {
+            Ok(_) => return Ok(listed),
+            Err(refusal) => last = refusal,
+        }
+    }
+    let mut alternatives = Method::all();
+    alternatives.retain(|other| other.engines().any(|listed| accepts(listed, task)));
+    let facts = task.bound().facts();
+    let amplitudes = matches!(facts.state, StateInFront::Amplitudes(_)).then_some("amplitudes");
+    if let (Some(noise), Some(other), []) =
+        (facts.channels.first(), amplitudes.or(facts.projectors.as_deref()), &alternatives[..])
+    {
+        return Err(Error::Setting(format!(
+            "no method takes noise, such as {noise}, in this circuit together with {other}; leave \
+             out one of the two"
+        )));
+    }
+    Err(match last {
+        Refusal::Gate(obstacle) => Error::Unsuited { method, obstacle, alternatives },
+        Refusal::Init => Error::Setting(format!(
+            "the method `{method}` needs uniform parameters; for {} use {}",
+            task.settings().inits(),
+            choice_of(&alternatives)
+        )),
+        Refusal::Described(what) => Error::Setting(format!(
+            "the method `{method}` cannot take {what}; use {}",
+            choice_of(&alternatives)
+        )),
+        Refusal::LeftToAnother => Error::Setting(format!(
+            "the method `{method}` cannot take this circuit; use {}",
+            choice_of(&alternatives)
+        )),
+        Refusal::Other(error) => error.into(),
+    })
+}
+
+/// What sampling would cost, which is what `auto` lets an `exact` engine try with.
+fn cost_of_sampling(exact: Listed, task: &Task) -> Result<Cost, Error> {
+    let (settings, problem, sampler) = (task.settings(), &task.problem, sampler(task)?.engine);
+    let for_epsilon = settings.epsilon.map(|epsilon| epsilon.powi(-2).min(SAMPLES_FOR_EPSILON));
+    let samples =
+        for_epsilon.unwrap_or(settings.samples.unwrap_or(sampler.default_samples()) as f64);
+    let each = sampler.cost(problem)?;
+    let free_features = (FREE_PRODUCTS / (task.bound().rows() as f64).powi(2)).min(FREE_FEATURES);
+    // On other circuits than Clifford ones a try is mostly in vain, unless they are tiny.
+    let is_hopeful = sampler.role() == Role::BitSliced || exact.engine.cost(problem)?.is_foreseen();
+    let most = if is_hopeful { f64::INFINITY } else { FREE_OPERATIONS };
+    Ok(Cost {
+        operations: FREE_OPERATIONS.max(samples * each.operations).min(most),
+        features: free_features.max(samples * each.features),
+        bytes: problem.memory_limit(),
+    })
+}

@@ -1,0 +1,100 @@
+//! A start with no spread. There is nothing to average: K is the empirical kernel of one network,
+//! and K₀ is zero.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ntk_engines::{Error, Listed, Matrices, Mean, MeanSquares, Method, Role, Solution, Variances};
+use qntk_kernel::{Deviation, Mat, MatRef, dense};
+
+use super::choice::{self, QUICK};
+use crate::task::Task;
+
+/// The exact result, if the start is one point and an engine that the settings allow can evaluate
+/// the network there.
+pub(super) fn solve(task: &Task) -> Result<Option<Arc<Jacobian>>, Error> {
+    if !task.problem.starts_at_one_point() {
+        return Ok(None);
+    }
+    let found = task.problem.compiled(|| Ok(jacobian(task)?.map(Arc::new)))?;
+    Ok(Option::clone(&found))
+}
+
+/// Whether [`solve`] gives the result. Only a branching engine must try before it knows.
+pub(super) fn is_solvable(task: &Task) -> Result<bool, crate::Error> {
+    let is_certain =
+        task.problem.starts_at_one_point() && allowed(Role::Simulating, task).is_some();
+    Ok(is_certain || solve(task)?.is_some())
+}
+
+fn allowed(role: Role, task: &Task) -> Option<Listed> {
+    choice::all().find(|&listed| {
+        listed.engine.role() == role
+            && [Method::Auto, Method::Exact, listed.method].contains(&task.settings().method)
+            && choice::accepts(listed, task)
+    })
+}
+
+/// The value and the gradient of one network on each row.
+#[derive(Debug)]
+pub(super) struct Jacobian {
+    values: Mean,
+    /// Rows × parameters.
+    slopes: Mat<f64>,
+}
+
+fn jacobian(task: &Task) -> Result<Option<Jacobian>, Error> {
+    let mut engines = [Role::Branching, Role::Simulating].map(|role| allowed(role, task));
+    if let [_, Some(simulating)] = engines
+        && simulating.engine.cost(&task.problem)?.operations <= QUICK
+    {
+        engines.reverse();
+    }
+    let (rows, parameters) = (task.bound().rows(), task.bound().parameters());
+    for listed in engines.into_iter().flatten() {
+        let bytes = (rows * parameters * size_of::<f64>()) as u64;
+        task.problem.memory().check("the gradients of this many rows", bytes)?;
+        let mut slopes = Mat::zeros(rows, parameters);
+        match listed.one_network(&task.problem, &mut slopes) {
+            Ok(Some(values)) => return Ok(Some(Jacobian { values: Mean::exact(values), slopes })),
+            // If no other engine can, a random part of the walks may still fit.
+            Ok(None) | Err(Error::SumBudget { .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(None)
+}
+
+impl Jacobian {
+    pub(super) fn variances(&self) -> Variances {
+        let (rows, parameters) = self.slopes.shape();
+        let squares = self.slopes.col_iter().map(|each| each.squared_norm_l2() / rows as f64);
+        let mean_squares = Some(MeanSquares::exact(squares.collect()));
+        Variances { mean_squares, ..Variances::exact(vec![0.0; parameters]) }
+    }
+}
+
+impl Solution for Jacobian {
+    fn mean(&self) -> &Mean {
+        &self.values
+    }
+
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+        let (mut block, is_symmetric) =
+            (Matrices::zeros(rows.len(), columns.len())?, rows == columns);
+        let [left, right] = [rows, columns].map(|rows| self.slopes.get(rows, ..));
+        block.ntk = dense::product(left, right.transpose())?;
+        if is_symmetric {
+            dense::mirror(block.ntk.as_mut());
+        }
+        Ok(block)
+    }
+
+    fn bytes(&self) -> u64 {
+        (self.slopes.nrows() * self.slopes.ncols() * size_of::<f64>()) as u64
+    }
+
+    fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+        Ok(Vec::new())
+    }
+}
