@@ -25,6 +25,7 @@ mod whole;
 mod dense_table;
 mod features;
 mod gradients;
+mod groups;
 mod random;
 mod statistics;
 mod turns;

@@ -38,4 +38,3 @@ mod trunk;
 mod variances;
 mod walk;
 mod walker;
-mod word;

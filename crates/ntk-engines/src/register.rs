@@ -10,12 +10,12 @@ use qnn_circuit::bound::Sharing;
 use qnn_circuit::simulation::{Encoded, Mask, Rotations, State};
 use qntk_kernel::Mat;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::Error;
 use crate::dense_table::{DenseTable, Pairing, Weights};
 use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
 use crate::features::blocks::{self, Tile};
+use crate::groups::TermGroups;
 use crate::problem::Problem;
 use crate::solution::{Matrices, Mean};
 use crate::whole::Whole;
@@ -128,24 +128,15 @@ fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
         let encoded =
             Encoded::new(&problem.bound, MAX_WIDTH).expect("the engine suits the problem");
         let Rotations { axes, terms } = encoded.rotations(&problem.bound);
-        let (mut steady, mut groups, mut places) = (Vec::new(), Vec::new(), FxHashMap::default());
-        for term in terms {
-            let clashes: Vec<bool> = axes.iter().map(|axis| axis.0.anticommutes(term.1)).collect();
-            if !clashes.contains(&true) {
-                steady.push(term);
-                continue;
-            }
-            let place = *places.entry(clashes).or_insert_with(|| {
-                groups.push(Vec::new());
-                groups.len() - 1
-            });
-            groups[place].push(term);
-        }
+        let TermGroups { groups, constant } =
+            TermGroups::new(&problem.bound, problem.bound.observable().terms());
+        let members =
+            |numbers: Vec<usize>| Vec::from_iter(numbers.into_iter().map(|term| terms[term]));
         let (singles, groups): (Vec<_>, Vec<_>) =
-            groups.into_iter().partition(|group| group.len() == 1);
+            groups.into_iter().map(|(_, group)| members(group)).partition(|group| group.len() == 1);
         let singles = (!singles.is_empty()).then(|| Start::Singles(singles.concat()));
         let tables = singles.into_iter().chain(groups.into_iter().map(Start::Group)).collect();
-        Ok(Compiled { encoded, axes, steady, tables })
+        Ok(Compiled { encoded, axes, steady: members(constant), tables })
     })
 }
 

@@ -181,6 +181,6 @@ fn each_population<T: Send>(
 fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
-        Ok(Compiled { course: Course::new(&turns, problem.bound.observable()), turns })
+        Ok(Compiled { course: Course::new(&turns, &problem.bound), turns })
     })
 }

@@ -143,7 +143,7 @@ fn metered<T>(problem: &Problem, budget: &Budget, work: impl FnOnce(&mut Meter<'
 fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
-        let terms = Terms::new(&turns, problem.bound.measured())?;
+        let terms = Terms::new(&turns, &problem.bound)?;
         let plan = Plan::new(&turns, &terms.couples, &mut Meter::new(problem, WORK_LIMIT))?;
         let inputs = Arc::new(Inputs {
             states: turns.states.clone(),

@@ -1,16 +1,14 @@
 //! A Clifford circuit as one list of rotations about Pauli words, for the engines that take the
 //! whole observable back at once and so need no light cones.
 
-use std::collections::BTreeMap;
-
 use clifford_sim::{Gate, turn_preimage};
 use pauli::{Letter, PauliSum, PauliWord};
+use qnn_circuit::Bound;
 use qnn_circuit::bound::{CliffordStep, CliffordView, Column, FixedGates, Noise, Step, Transfer};
-use rand::RngExt;
 
 use crate::engine::{Refusal, on_clifford_points};
+use crate::groups::TermGroups;
 use crate::problem::Problem;
-use crate::random::{Purpose, stream};
 
 /// A rotation about a word on the wires.
 #[derive(Clone, Debug)]
@@ -64,10 +62,6 @@ pub(crate) struct Turns {
     pub(crate) rows: usize,
     pub(crate) parameters: usize,
 }
-
-/// Which trainable rotations a word anticommutes with on its way back, as a hash. It is zero if
-/// there are none. Two sets share a hash with the probability 2⁻¹²⁸.
-type Clashes = u128;
 
 /// The terms of an observable, sorted by the rotations that they anticommute with.
 pub(crate) struct Sorted<'a> {
@@ -206,51 +200,19 @@ impl Turns {
         (factor, word)
     }
 
-    pub(crate) fn sort<'a>(&self, observable: &'a PauliSum) -> Sorted<'a> {
-        let (mut groups, mut steady) = (BTreeMap::<_, Vec<_>>::new(), vec![0.0; self.rows]);
-        let terms = observable.terms();
-        for (term, clashes) in terms.iter().zip(self.clashes(terms.iter().map(|term| &term.1))) {
-            if clashes != 0 {
-                groups.entry(clashes).or_default().push(term);
-                continue;
-            }
-            let (factor, end) = self.straight(&term.1);
+    /// The groups stand in the order of their signatures, which does not depend on that of the terms.
+    pub(crate) fn sort<'a>(&self, bound: &Bound, observable: &'a PauliSum) -> Sorted<'a> {
+        let (terms, mut steady) = (observable.terms(), vec![0.0; self.rows]);
+        let TermGroups { mut groups, constant } = TermGroups::new(bound, terms);
+        for (coefficient, word) in constant.into_iter().map(|term| &terms[term]) {
+            let (factor, end) = self.straight(word);
             for (row, sum) in steady.iter_mut().enumerate() {
-                *sum += term.0 * factor * self.value(&end, row);
+                *sum += coefficient * factor * self.value(&end, row);
             }
         }
-        Sorted { groups: groups.into_values().collect(), steady }
-    }
-
-    /// The [`Clashes`] of each word, from one pass over the circuit for all of them.
-    ///
-    /// Each of 128 probes is the product of a random half of the trainable axes, taken to the end
-    /// of the circuit. A word anticommutes with it if it does with an odd number of those axes.
-    fn clashes<'a>(&self, words: impl Iterator<Item = &'a PauliWord>) -> Vec<Clashes> {
-        #[derive(Clone, Copy, Default)]
-        struct Probes {
-            x: u128,
-            z: u128,
-        }
-        let against = |probes: &[Probes], word: &PauliWord| {
-            word.iter().fold(0, |odd, (wire, letter)| {
-                let Probes { x, z } = probes[wire];
-                odd ^ if letter.has_x() { z } else { 0 } ^ if letter.has_z() { x } else { 0 }
-            })
-        };
-        let mut random = stream(0, Purpose::Probes, 0, 0);
-        let mut probes = vec![Probes::default(); self.states.len()];
-        for Turn { axis, angle } in self.turns.iter().rev() {
-            let multiplied: u128 = match angle {
-                Angle::Quarters(quarters) if quarters % 2 == 0 => continue,
-                Angle::Quarters(_) => against(&probes, axis),
-                Angle::Uniform { .. } => random.random(),
-            };
-            for (wire, letter) in axis.iter() {
-                probes[wire].x ^= if letter.has_x() { multiplied } else { 0 };
-                probes[wire].z ^= if letter.has_z() { multiplied } else { 0 };
-            }
-        }
-        words.map(|word| against(&probes, word)).collect()
+        groups.sort_unstable();
+        let members =
+            |(_, group): (_, Vec<usize>)| group.into_iter().map(|term| &terms[term]).collect();
+        Sorted { groups: groups.into_iter().map(members).collect(), steady }
     }
 }

@@ -32,6 +32,18 @@ impl Letter {
         }
     }
 
+    /// Its X bit plus twice its Z bit, so that a product is an XOR up to its phase.
+    #[inline]
+    pub fn code(self) -> u8 {
+        u8::from(self.has_x()) | u8::from(self.has_z()) << 1
+    }
+
+    /// The letter whose [code](Self::code) is in the two low bits.
+    #[inline]
+    pub fn from_code(code: u8) -> Self {
+        [Self::I, Self::X, Self::Z, Self::Y][usize::from(code & 3)]
+    }
+
     /// Whether it is X or Y.
     #[inline]
     pub fn has_x(self) -> bool {

@@ -3,6 +3,7 @@
 mod error;
 mod letter;
 mod observable;
+pub mod packed;
 mod phase;
 mod string;
 mod sum;

@@ -13,7 +13,7 @@ use crate::Error;
 use crate::engine::{
     Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
 };
-use crate::features::{feature, visible};
+use crate::features::visible;
 use crate::problem::Problem;
 use crate::solution::Mean;
 use crate::variances::Variances;
@@ -120,10 +120,7 @@ fn terms_share_noise(problem: &Problem) -> Result<bool, Refusal> {
     if problem.bound.facts().channels.first().is_none() {
         return Ok(false);
     }
-    let found = problem.compiled(|| {
-        let view = problem.clifford()?;
-        Ok(SharesNoise(group::share_noise(&view, &feature::sites(&view).1)))
-    });
+    let found = problem.compiled(|| Ok(SharesNoise(group::share_noise(&problem.clifford()?))));
     Ok(found.map_err(Refusal::Other)?.0)
 }
 

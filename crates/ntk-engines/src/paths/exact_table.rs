@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
+use pauli::packed::{PackedWord, SLOTS_A_LIMB, SlotLetter};
 use pauli::{Letter, PauliWord};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -10,9 +11,6 @@ use smallvec::SmallVec;
 use super::program::{Operation, Program};
 use crate::features::feature::Key;
 use crate::features::visible::{axis, sole};
-
-/// A limb holds the X and the Z bit of this many qubits, side by side.
-const QUBITS_A_LIMB: usize = 32;
 
 /// Which degrees a table keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,9 +49,9 @@ impl ExactTable {
     pub(super) fn new(program: &Program, degrees: Degrees) -> Self {
         let columns = 1 + if degrees == Degrees::ByRotation { program.rotations() } else { 1 };
         let key_limbs = program.key_bits.div_ceil(64);
-        let limbs = key_limbs + program.qubits.div_ceil(QUBITS_A_LIMB);
+        let limbs = key_limbs + program.qubits.div_ceil(SLOTS_A_LIMB);
         let (mut bits, mut weights) = (vec![0; limbs], vec![0.0; columns]);
-        multiply(&mut bits[key_limbs..], &program.start);
+        bits[key_limbs..].multiply(&program.start);
         weights[0] = 1.0;
         Self { bits, limbs, key_limbs, weights, columns, degrees, key_bit: 0, column: 1 }
     }
@@ -85,23 +83,23 @@ impl ExactTable {
             |key: &mut [u64], bit: usize, set: bool| key[bit / 64] |= u64::from(set) << (bit % 64);
         match *operation {
             Operation::Cx { control, target } => entries.for_each(|(_, word)| {
-                let (x, z) = (letter(word, control).has_x(), letter(word, target).has_z());
-                toggle(word, target, Letter::from_bits(x, false));
-                toggle(word, control, Letter::from_bits(false, z));
+                let (x, z) = (word.letter(control).has_x(), word.letter(target).has_z());
+                word.toggle(SlotLetter::new(target, Letter::from_bits(x, false)));
+                word.toggle(SlotLetter::new(control, Letter::from_bits(false, z)));
             }),
             Operation::Turn(ref axis) => entries
-                .filter(|(_, word)| anticommutes(word, axis))
-                .for_each(|(_, word)| multiply(word, axis)),
+                .filter(|(_, word)| word.anticommutes(axis))
+                .for_each(|(_, word)| word.multiply(axis)),
             Operation::Rotation { ref axis, weight } => {
                 self.split(axis, weight as f64);
                 self.column += usize::from(self.degrees == Degrees::ByRotation);
             }
             Operation::Flip(ref axis) => {
-                entries.for_each(|(key, word)| record(key, key_bit, anticommutes(word, axis)));
+                entries.for_each(|(key, word)| record(key, key_bit, word.anticommutes(axis)));
                 self.key_bit += 1;
             }
             Operation::Noise(ref decay) => {
-                let survival = |word: &[u64]| decay.survival(|qubit| letter(word, qubit));
+                let survival = |word: &[u64]| decay.survival(|qubit| word.letter(qubit));
                 for ((_, word), weights) in entries.zip(self.weights.chunks_mut(self.columns)) {
                     let survival = survival(word);
                     weights.iter_mut().for_each(|weight| *weight *= survival);
@@ -111,14 +109,14 @@ impl ExactTable {
             Operation::Finish { qubit, visible } => {
                 let one_bit = sole(visible).is_some();
                 for (key, word) in entries {
-                    let letter = letter(word, qubit);
+                    let letter = word.letter(qubit);
                     record(key, key_bit, letter.has_x() || one_bit && letter.has_z());
                     if !one_bit {
                         record(key, key_bit + 1, letter.has_z());
                     }
                 }
                 self.key_bit += if one_bit { 1 } else { 2 };
-                self.retain(|word| match letter(word, qubit) {
+                self.retain(|word| match word.letter(qubit) {
                     Letter::I => true,
                     other => visible[axis(other)],
                 });
@@ -149,7 +147,7 @@ impl ExactTable {
     /// had, and the rotation's weight on top.
     fn split(&mut self, axis: &PauliWord, weight: f64) {
         let Self { key_limbs, limbs, columns, column, .. } = *self;
-        let clashes = |&entry: &usize| anticommutes(&self.entry(entry)[key_limbs..], axis);
+        let clashes = |&entry: &usize| self.entry(entry)[key_limbs..].anticommutes(axis);
         let clashing: Vec<usize> = (0..self.len()).filter(clashes).collect();
         let mut index = HashTable::with_capacity(clashing.len());
         let hash = |&entry: &usize| FxBuildHasher.hash_one(self.entry(entry));
@@ -160,7 +158,7 @@ impl ExactTable {
         let mut partner = vec![0; limbs];
         for &entry in &clashing {
             partner.copy_from_slice(self.entry(entry));
-            multiply(&mut partner[key_limbs..], axis);
+            partner[key_limbs..].multiply(axis);
             let is_partner = |&other: &usize| self.entry(other) == partner;
             let other = match index.find(FxBuildHasher.hash_one(&partner[..]), is_partner) {
                 Some(&other) if other < entry => continue,
@@ -179,22 +177,4 @@ impl ExactTable {
             second.copy_from_slice(first);
         }
     }
-}
-
-fn letter(word: &[u64], qubit: usize) -> Letter {
-    let bits = word[qubit / QUBITS_A_LIMB] >> (2 * (qubit % QUBITS_A_LIMB));
-    Letter::from_bits(bits & 1 != 0, bits & 2 != 0)
-}
-
-fn toggle(word: &mut [u64], qubit: usize, letter: Letter) {
-    let bits = u64::from(letter.has_x()) + 2 * u64::from(letter.has_z());
-    word[qubit / QUBITS_A_LIMB] ^= bits << (2 * (qubit % QUBITS_A_LIMB));
-}
-
-fn anticommutes(word: &[u64], axis: &PauliWord) -> bool {
-    axis.iter().fold(false, |odd, (qubit, other)| odd ^ !other.commutes_with(letter(word, qubit)))
-}
-
-fn multiply(word: &mut [u64], axis: &PauliWord) {
-    axis.iter().for_each(|(qubit, letter)| toggle(word, qubit, letter));
 }

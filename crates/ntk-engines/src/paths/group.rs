@@ -1,16 +1,12 @@
-//! Sorts the terms by the rotations that they anticommute with.
-//!
-//! Take two terms back through the fixed Cliffords alone. If they anticommute with the same axes,
-//! their product commutes with every axis, and they move together along every path. Otherwise the
-//! product of their features averages to zero.
+//! The [groups](crate::groups) of terms as paths take them: each term as a shift from the first.
 
 use clifford_sim::turn_preimage;
 use pauli::{Letter, PauliWord, Phase};
 use qnn_circuit::bound::{CliffordStep, CliffordView};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::features::feature::{Feature, FlipSites, Member};
+use crate::groups::TermGroups;
 
 /// Terms that travel together, behind the first of them.
 pub(super) struct Group {
@@ -24,8 +20,6 @@ struct Straight {
     /// The factor that noise puts on it.
     share: f64,
     word: PauliWord,
-    /// The trainable steps that it anticommutes with.
-    clashes: Vec<usize>,
 }
 
 /// The groups that anticommute with some rotation, and the sum of the other terms, which is the mean.
@@ -34,40 +28,37 @@ pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<Gr
     let paths: Vec<_> =
         (0..terms.len()).into_par_iter().map(|term| straight(view, flip_sites, term)).collect();
 
-    let (mut groups, mut constant) = (Vec::new(), Feature::new());
-    let mut places = FxHashMap::default();
-    for (term, (path, (coefficient, _))) in paths.iter().zip(terms).enumerate() {
-        if path.clashes.is_empty() {
-            constant.push((coefficient * path.sign.re() * path.share, path.word.clone()));
-            continue;
-        }
-        let place = *places.entry(&path.clashes).or_insert_with(|| {
-            groups.push(Group { leader: term, members: Vec::new() });
-            groups.len() - 1
-        });
-        let leader = &paths[groups[place].leader];
-        let mut shift = path.word.clone();
-        let power = (leader.sign * path.sign * shift.multiply_left(&leader.word)).exponent();
-        let coefficient = if power < 2 { *coefficient } else { -coefficient };
-        groups[place].members.push(Member { coefficient, imaginary: power % 2 == 1, shift });
-    }
-    (groups, constant)
+    let TermGroups { groups, constant } = TermGroups::new(view.bound(), terms);
+    let member = |leader: &Straight, term: usize| {
+        let (mut shift, coefficient) = (paths[term].word.clone(), terms[term].0);
+        let power = (leader.sign * paths[term].sign * shift.multiply_left(&leader.word)).exponent();
+        let coefficient = if power < 2 { coefficient } else { -coefficient };
+        Member { coefficient, imaginary: power % 2 == 1, shift }
+    };
+    let group = |(_, terms): (_, Vec<usize>)| Group {
+        leader: terms[0],
+        members: terms.iter().map(|&term| member(&paths[terms[0]], term)).collect(),
+    };
+    let of_mean = |term: usize| {
+        let Straight { sign, share, word } = &paths[term];
+        (terms[term].0 * sign.re() * share, word.clone())
+    };
+    (groups.into_iter().map(group).collect(), constant.into_iter().map(of_mean).collect())
 }
 
 /// Whether a term that meets noise travels with another. Noise scales the two differently along each
 /// path, which a key does not record.
-pub(super) fn share_noise(view: &CliffordView<'_>, flip_sites: &FlipSites) -> bool {
-    let mut is_noisy = FxHashMap::default();
-    (0..view.bound().observable().terms().len()).any(|term| {
-        let clashes = straight(view, flip_sites, term).clashes;
-        let own = view.cone(term).any(|(_, step)| matches!(step, CliffordStep::Noise(_)));
-        !clashes.is_empty() && is_noisy.insert(clashes, own).is_some_and(|other| other || own)
-    })
+pub(super) fn share_noise(view: &CliffordView<'_>) -> bool {
+    let is_noisy =
+        |&term: &usize| view.cone(term).any(|(_, step)| matches!(step, CliffordStep::Noise(_)));
+    let TermGroups { groups, .. } =
+        TermGroups::new(view.bound(), view.bound().observable().terms());
+    groups.iter().any(|(_, terms)| terms.len() > 1 && terms.iter().any(is_noisy))
 }
 
 fn straight(view: &CliffordView<'_>, flip_sites: &FlipSites, term: usize) -> Straight {
     let word = view.bound().observable().terms()[term].1.clone();
-    let mut path = Straight { sign: Phase::ONE, share: 1.0, word, clashes: Vec::new() };
+    let mut path = Straight { sign: Phase::ONE, share: 1.0, word };
     for (index, step) in view.cone(term) {
         match step {
             CliffordStep::Fixed(clifford) => path.sign *= clifford.preimage(&mut path.word),
@@ -79,9 +70,7 @@ fn straight(view: &CliffordView<'_>, flip_sites: &FlipSites, term: usize) -> Str
                 }
             }
             CliffordStep::Noise(noise) => path.share *= noise.scale(&path.word),
-            CliffordStep::Trainable { axis, .. } => {
-                path.clashes.extend((!axis.commutes_with(&path.word)).then_some(index));
-            }
+            CliffordStep::Trainable { .. } => {}
         }
     }
     path

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use pauli::packed::LongWord;
 use qnn_circuit::Origin;
 use rand::rngs::ChaCha8Rng;
 
@@ -12,7 +13,6 @@ use super::rows::Rows;
 use super::trunk::Trunk;
 use super::walk::{self, Density, Effort};
 use super::walker::Hit;
-use super::word::LongWord;
 use crate::Error;
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::sums::{Sums, triangle};

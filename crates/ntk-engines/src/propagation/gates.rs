@@ -14,7 +14,6 @@ use super::branches::Branches;
 use super::formulas::{Formulas, Place};
 use super::rows::{Angles, blocks};
 use super::sum::{CliffordTable, Value};
-use super::word::{LETTERS, bits};
 use crate::features::visible::axis;
 use crate::problem::Problem;
 
@@ -144,7 +143,7 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
 
 /// The expectation of each letter, by its bits, in the state in front of a qubit.
 pub(super) fn expectations(bloch: &[Column; 3], rows: &[usize]) -> [Value; 4] {
-    LETTERS.map(|letter| match letter {
+    [0, 1, 2, 3].map(Letter::from_code).map(|letter| match letter {
         Letter::I => Value::Constant(1.0),
         Letter::X | Letter::Y | Letter::Z => value(&bloch[axis(letter)], rows),
     })
@@ -182,11 +181,12 @@ fn only_letter(turns: &[(PauliWord, u8)], qubit: usize) -> Option<Letter> {
 fn table(clifford: &Clifford, qubits: &[usize]) -> CliffordTable {
     let mut table = CliffordTable { changes: [[0; 2]; 16], signs: [1.0; 16] };
     for pair in 0..16 {
-        let (letters, mut word) = ([LETTERS[pair % 4], LETTERS[pair / 4]], PauliWord::identity());
+        let (letters, mut word) =
+            ([pair % 4, pair / 4].map(|code| Letter::from_code(code as u8)), PauliWord::identity());
         qubits.iter().zip(letters).for_each(|(&qubit, letter)| word.set(qubit, letter));
         table.signs[pair] = clifford.preimage(&mut word).re();
         for (place, &qubit) in qubits.iter().enumerate() {
-            table.changes[pair][place] = bits(letters[place]) ^ bits(word.letter(qubit));
+            table.changes[pair][place] = letters[place].code() ^ word.letter(qubit).code();
         }
     }
     table

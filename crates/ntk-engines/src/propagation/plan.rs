@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pauli::PauliWord;
+use pauli::packed::{SLOTS_A_LIMB, Word};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +14,6 @@ use super::program::{Circuit, Finishing, Program};
 use super::rows::Block;
 use super::sum::{Sum, Value};
 use super::trunk::{Part, Trunk};
-use super::word::{SLOTS_A_LIMB, Word};
 use crate::Error;
 
 /// Remembered features get one part in this many of the memory.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use pauli::PauliWord;
+use pauli::packed::{Axis, SlotLetter, Word, footprint_of};
+use pauli::{Letter, PauliWord};
 use qnn_circuit::Bound;
 use qnn_circuit::bound::Transfer;
 use rustc_hash::FxHashMap;
@@ -11,8 +12,7 @@ use super::formulas::Formulas;
 use super::gates::{self, Action, Gate};
 use super::rows::Rows;
 use super::schedule;
-use super::sum::{Sum, Value};
-use super::word::{Axis, DERIVATIVE, Factor, LETTERS, Word, bits, footprint_of};
+use super::sum::{DERIVATIVE, Sum, Value};
 use crate::Error;
 use crate::problem::Problem;
 
@@ -74,7 +74,7 @@ pub(super) struct Program {
     /// The qubit of each slot from the first on, lowest first.
     qubits: Vec<usize>,
     pub(super) operations: Vec<Operation>,
-    /// The slots of each operation, as a [footprint](Word::footprint).
+    /// The slots of each operation, as a [footprint](pauli::packed::PackedWord::footprint).
     pub(super) footprints: Vec<u64>,
 }
 
@@ -140,12 +140,12 @@ impl Circuit {
                 ends.next_if(|&(end, _)| next.is_none_or(|next| end <= next))
             {
                 let action = Action::Finish(Arc::clone(&self.expectations[qubit]));
-                program.push(action, vec![Factor { slot: program.slot(qubit), letter: 0 }], rank);
+                program.push(action, vec![SlotLetter { slot: program.slot(qubit), code: 0 }], rank);
             }
             let Some(rank) = next else { break };
-            let factors = self.gates[rank].legs.iter().map(|leg| Factor {
+            let factors = self.gates[rank].legs.iter().map(|leg| SlotLetter {
                 slot: program.slot(leg.qubit),
-                letter: leg.letter.map_or(0, bits),
+                code: leg.letter.map_or(0, Letter::code),
             });
             program.push(self.gates[rank].action.clone(), factors.collect(), rank);
         }
@@ -185,7 +185,7 @@ impl Program {
     pub(super) fn localise<W: Word>(&self, word: &PauliWord) -> W {
         let mut local = W::identity(self.slots());
         for (qubit, letter) in word.iter() {
-            local.toggle(Factor { slot: self.slot(qubit), letter: bits(letter) });
+            local.toggle(SlotLetter { slot: self.slot(qubit), code: letter.code() });
         }
         local
     }
@@ -194,7 +194,7 @@ impl Program {
     pub(super) fn globalise(&self, local: &impl Word) -> PauliWord {
         let mut word = PauliWord::identity();
         for (&qubit, slot) in self.qubits.iter().zip(FIRST_SLOT..) {
-            word.set(qubit, LETTERS[usize::from(local.letter(slot))]);
+            word.set(qubit, Letter::from_code(local.code(slot)));
         }
         word
     }
@@ -203,7 +203,7 @@ impl Program {
         FIRST_SLOT + self.qubits.partition_point(|&other| other < qubit) as u32
     }
 
-    fn push(&mut self, action: Action, factors: Vec<Factor>, rank: usize) {
+    fn push(&mut self, action: Action, factors: Vec<SlotLetter>, rank: usize) {
         self.footprints.push(factors.iter().fold(0, |all, factor| all | footprint_of(factor.slot)));
         let slots = [factors[0].slot, factors[factors.len() - 1].slot];
         self.operations.push(Operation { action, axis: Axis::new(factors), slots, rank, until: 0 });

@@ -1,10 +1,15 @@
 //! A sum of words, each with one coefficient for each input, and what gates do to it.
 
+use pauli::Letter;
+use pauli::packed::{Axis, SlotLetter, Word};
 use qnn_circuit::bound::Transfer;
 use rustc_hash::FxHashMap;
 
 use super::rows::{Angles, Block, Rows};
-use super::word::{Axis, DERIVATIVE, Factor, LETTERS, Word};
+
+/// This slot stands for no qubit. While a walk carries a derivative beside its sum, the words of
+/// the derivative hold X here, which keeps the two apart.
+pub(super) const DERIVATIVE: SlotLetter = SlotLetter { slot: 0, code: 1 };
 
 /// A word has cancelled if its mean square is below this share of that of its parts. Rounding
 /// leaves about 1e-32, and angles that were printed with twelve digits leave 1e-24.
@@ -118,7 +123,7 @@ impl<W: Word> Sum<W> {
         self.values.len()
     }
 
-    /// The [footprints](Word::footprint) of all its words.
+    /// The [footprints](pauli::packed::PackedWord::footprint) of all its words.
     #[inline]
     pub(super) fn footprint(&self) -> u64 {
         self.terms.iter().fold(0, |all, term| all | term.word.footprint())
@@ -132,9 +137,9 @@ impl<W: Word> Sum<W> {
     #[inline]
     pub(super) fn conjugate(&mut self, slots: [u32; 2], table: &CliffordTable) {
         for Term { word, scale, .. } in &mut self.terms {
-            let letters = usize::from(word.letter(slots[0]) | word.letter(slots[1]) << 2) % 16;
-            word.toggle(Factor { slot: slots[0], letter: table.changes[letters][0] });
-            word.toggle(Factor { slot: slots[1], letter: table.changes[letters][1] });
+            let letters = usize::from(word.code(slots[0]) | word.code(slots[1]) << 2) % 16;
+            word.toggle(SlotLetter { slot: slots[0], code: table.changes[letters][0] });
+            word.toggle(SlotLetter { slot: slots[1], code: table.changes[letters][1] });
             *scale *= table.signs[letters];
         }
     }
@@ -225,15 +230,15 @@ impl<W: Word> Sum<W> {
     pub(super) fn spread(&mut self, slot: u32, shares: &[[f64; 4]; 4], rows: &Rows) {
         let count = self.terms.len();
         for term in 0..count {
-            let (own, scale) = (self.terms[term].word.letter(slot), self.terms[term].scale);
-            let shares = &shares[LETTERS[usize::from(own)] as usize];
-            for (other, letter) in (0..).zip(LETTERS) {
+            let (own, scale) = (self.terms[term].word.code(slot), self.terms[term].scale);
+            let shares = &shares[Letter::from_code(own) as usize];
+            for (other, letter) in (0..4).map(|code| (code, Letter::from_code(code))) {
                 let share = shares[letter as usize];
                 if other == own {
                     self.terms[term].scale = share * scale;
                 } else if share != 0.0 {
                     let mut word = self.terms[term].word.clone();
-                    word.toggle(Factor { slot, letter: own ^ other });
+                    word.toggle(SlotLetter { slot, code: own ^ other });
                     self.push_copy(term, word, share * scale);
                 }
             }
@@ -266,9 +271,9 @@ impl<W: Word> Sum<W> {
     #[inline]
     pub(super) fn finish(&mut self, slot: u32, bloch: &[Value; 4], rows: &Rows) {
         for term in 0..self.terms.len() {
-            let letter = self.terms[term].word.letter(slot);
+            let letter = self.terms[term].word.code(slot);
             if letter != 0 {
-                self.terms[term].word.toggle(Factor { slot, letter });
+                self.terms[term].word.toggle(SlotLetter { slot, code: letter });
                 self.multiply(term, &bloch[usize::from(letter)], rows);
             }
         }
@@ -421,5 +426,5 @@ enum Partner<W> {
 }
 
 fn is_derivative(word: &impl Word) -> bool {
-    word.letter(DERIVATIVE.slot) != 0
+    word.code(DERIVATIVE.slot) != 0
 }

@@ -7,12 +7,12 @@
 use std::collections::BTreeMap;
 
 use pauli::PauliWord;
+use pauli::packed::{Axis, LongWord};
 use rayon::prelude::*;
 
 use super::gates::Action;
 use super::program::{Circuit, Finishing};
 use super::sum::{Sum, Value};
-use super::word::{Axis, LongWord};
 use crate::Error;
 
 /// The words that the trunks of all terms may take through a gate, about two seconds' worth, and

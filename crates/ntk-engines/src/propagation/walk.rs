@@ -9,6 +9,7 @@ mod drawn;
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
+use pauli::packed::Word;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt};
 
@@ -20,7 +21,6 @@ use super::program::Operation;
 use super::rows::{Angles, Block};
 use super::sum::Sum;
 use super::walker::{Course, Hit, Mark, Passage, Trail, Walker};
-use super::word::Word;
 use crate::Error;
 
 /// Where a long word is far less likely to be seen than a short one, each letter that a word has

@@ -1,10 +1,10 @@
 //! A walk under way, and what it hands in at its end.
 
+use pauli::packed::Word;
 use smallvec::SmallVec;
 
 use super::rows::Block;
 use super::sum::Sum;
-use super::word::Word;
 
 /// The derivative that a walk has taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

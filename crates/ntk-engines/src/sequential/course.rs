@@ -1,17 +1,9 @@
 //! The way that every population takes through the circuit.
 
-use pauli::{Letter, PauliSum, PauliWord, Phase};
+use pauli::{Letter, PauliWord, Phase};
+use qnn_circuit::Bound;
 
 use crate::turns::{Angle, Turn, Turns};
-
-/// A letter as its X bit plus twice its Z bit, so that a product is an XOR.
-pub(super) fn code(letter: Letter) -> u8 {
-    u8::from(letter.has_x()) + 2 * u8::from(letter.has_z())
-}
-
-pub(super) fn letter(code: u8) -> Letter {
-    Letter::from_bits(code & 1 != 0, code & 2 != 0)
-}
 
 /// Terms that anticommute with the same rotations, and so take the same path.
 #[derive(Clone, Debug)]
@@ -59,8 +51,8 @@ pub(super) struct Course {
 }
 
 impl Course {
-    pub(super) fn new(turns: &Turns, observable: &PauliSum) -> Self {
-        let (groups, mean) = groups(turns, observable);
+    pub(super) fn new(turns: &Turns, bound: &Bound) -> Self {
+        let (groups, mean) = groups(turns, bound);
         let mut reached = vec![false; turns.states.len()];
         groups
             .iter()
@@ -141,13 +133,13 @@ impl FrontTurn {
     }
 
     pub(super) fn clashes(&self, held: u8) -> bool {
-        !self.axis.commutes_with(letter(held))
+        !self.axis.commutes_with(Letter::from_code(held))
     }
 
     /// The probability times the prospect of keeping the letter `held`, and of turning it.
     pub(super) fn ways(&self, held: u8) -> [f64; 2] {
         let [kept, turned] =
-            [held, held ^ code(self.axis)].map(|code| self.prospects[usize::from(code)]);
+            [held, held ^ self.axis.code()].map(|code| self.prospects[usize::from(code)]);
         match self.angle {
             _ if !self.clashes(held) => [kept, 0.0],
             Angle::Quarters(_) => [0.0, turned],
@@ -156,8 +148,8 @@ impl FrontTurn {
     }
 }
 
-fn groups(turns: &Turns, observable: &PauliSum) -> (Vec<Group>, Vec<f64>) {
-    let sorted = turns.sort(observable);
+fn groups(turns: &Turns, bound: &Bound) -> (Vec<Group>, Vec<f64>) {
+    let sorted = turns.sort(bound, bound.observable());
     let group = |terms: Vec<&(f64, PauliWord)>| {
         let leader = terms[0].1.clone();
         // The product of two such terms commutes with every axis, so it takes the straight path.
@@ -178,7 +170,7 @@ fn groups(turns: &Turns, observable: &PauliSum) -> (Vec<Group>, Vec<f64>) {
 fn visibility(turns: &Turns, groups: &[Group]) -> Vec<[f64; 4]> {
     let mean_squares = |state| {
         [0, 1, 2, 3].map(|code| {
-            let square = |row| Turns::expectation(state, letter(code), row).powi(2);
+            let square = |row| Turns::expectation(state, Letter::from_code(code), row).powi(2);
             (0..turns.rows).map(square).sum::<f64>() / turns.rows as f64
         })
     };

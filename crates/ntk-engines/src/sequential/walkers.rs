@@ -5,11 +5,11 @@
 //! a set share of them, and their weights undo that. The estimate stays unbiased.
 
 use clifford_sim::sliced::Simd;
-use pauli::PauliWord;
+use pauli::{Letter, PauliWord};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt};
 
-use super::course::{Course, code, letter};
+use super::course::Course;
 use crate::turns::{Angle, Turn};
 
 /// Walkers pass a stage this many at a time, which keeps them in the cache.
@@ -107,7 +107,7 @@ impl<'a> Walkers<'a> {
             course.groups[group as usize]
                 .leader
                 .iter()
-                .for_each(|(wire, held)| letters[wire][walker] = code(held));
+                .for_each(|(wire, held)| letters[wire][walker] = held.code());
         }
         let weights = groups.iter().map(|&group| unit / shares[group as usize]).collect();
         Self { course, letters, degrees: vec![0.0; groups.len()], groups, weights, random, simd }
@@ -139,7 +139,7 @@ impl<'a> Walkers<'a> {
             course
                 .wires
                 .iter()
-                .for_each(|&wire| word.set(wire, letter(self.letters[wire][walker])));
+                .for_each(|&wire| word.set(wire, Letter::from_code(self.letters[wire][walker])));
             End {
                 group: self.groups[walker] as usize,
                 word,
@@ -275,7 +275,7 @@ impl<'a> Walkers<'a> {
             for (held, weight) in letters.iter_mut().zip(&mut self.weights) {
                 let [kept, turned] = ways[usize::from(*held)];
                 if turned > 0.0 && self.random.random::<f64>() * (kept + turned) >= kept {
-                    *held ^= code(turn.axis);
+                    *held ^= turn.axis.code();
                 }
                 *weight *= (kept + turned) / turn.prospects[usize::from(*held)];
             }
@@ -306,13 +306,13 @@ fn rotate(
     let mask = |condition: bool| 0u8.wrapping_sub(condition.into());
     clashes.fill(0);
     for (wire, axis) in axis.iter() {
-        let axis = code(axis);
+        let axis = axis.code();
         for (clash, &held) in clashes.iter_mut().zip(&letters[wire][first..]) {
             *clash ^= mask((held != 0) & (held != axis));
         }
     }
     for (wire, axis) in axis.iter() {
-        let (axis, walkers) = (code(axis), letters[wire][first..].iter_mut().zip(&*clashes));
+        let (axis, walkers) = (axis.code(), letters[wire][first..].iter_mut().zip(&*clashes));
         match toss {
             None => walkers.for_each(|(held, clash)| *held ^= axis & clash),
             Some(Toss { coins, bit, .. }) => {

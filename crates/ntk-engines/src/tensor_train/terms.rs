@@ -1,6 +1,7 @@
 //! Sorts the terms of the observable by what they add to the mean and to the kernel.
 
-use pauli::{Observable, PauliWord, Product};
+use pauli::{PauliWord, Product};
+use qnn_circuit::Bound;
 
 use super::start::Couple;
 use crate::Error;
@@ -26,12 +27,13 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub(super) fn new(turns: &Turns, observable: &Observable) -> Result<Self, Error> {
-        let observable = observable
+    pub(super) fn new(turns: &Turns, bound: &Bound) -> Result<Self, Error> {
+        let observable = bound
+            .measured()
             .written_out(FEW_PROJECTORS)
             .map_err(|error| Error::Setting(error.to_string()))?;
         let (words, products) = (observable.words().terms(), observable.products());
-        let Sorted { groups, steady } = turns.sort(observable.words());
+        let Sorted { groups, steady } = turns.sort(bound, observable.words());
         let as_products = |group: &Vec<&(f64, PauliWord)>| {
             group.iter().map(|term| (term.0, Product::from(&term.1))).collect()
         };

@@ -2,6 +2,7 @@
 
 mod dense;
 mod draw;
+mod packed;
 mod strings;
 mod sums;
 mod words;

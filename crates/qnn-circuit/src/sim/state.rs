@@ -12,12 +12,6 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Whether two words anticommute.
-    #[inline]
-    pub fn anticommutes(self, other: Self) -> bool {
-        ((self.x & other.z) ^ (self.z & other.x)).count_ones() % 2 == 1
-    }
-
     /// The phase in P = phase·Z^z X^x, as Y = −iZX.
     fn phase(self) -> Complex64 {
         (-Complex64::I).powu((self.x & self.z).count_ones())

@@ -1,5 +1,7 @@
 //! The rotations that have no branches, and whose parameters are drawn.
 
+use pauli::packed::Word;
+
 use super::{Fate, Tree};
 use crate::propagation::branches::MARKED_SHARE;
 use crate::propagation::formulas::Place;
@@ -9,7 +11,6 @@ use crate::propagation::program::Operation;
 use crate::propagation::rows::sin_cos;
 use crate::propagation::sum::Value;
 use crate::propagation::walker::{Course, Draw, Mark, Walker};
-use crate::propagation::word::Word;
 
 impl<W: Word> Tree<'_, W> {
     /// Takes a walk through a rotation whose θ is drawn.
