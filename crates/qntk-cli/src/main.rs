@@ -30,7 +30,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli.run(),
         Err(usage) if usage.use_stderr() => usage.exit(),
         // clap's own exit would not say that the help could not be written.
-        Err(help) => output::file::print(|_| help.print()),
+        Err(help) => console::print(|_| help.print()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     console::error(with_causes(&error));

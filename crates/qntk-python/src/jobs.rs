@@ -3,25 +3,19 @@
 //! A job that is given a `checkpoint` goes on from its samples.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyBytes;
 use qntk::ntk_estimate::tiling::beside_whole;
 use qntk::ntk_estimate::{Checkpoint, Shard};
 use qntk::{Estimator, Outcome, PredictJob, PredictOptions, Split};
 
 use crate::arrays::{Labels, Matrix};
+use crate::files::{CheckpointFile, os_error};
 use crate::model::Model;
 use crate::options::{Attack, Descent, Features, Settings, Training};
 use crate::report::Report;
 use crate::worker::{Audience, run, run_watched};
-
-/// The least time between two saves of a run.
-const SAVE_INTERVAL: Duration = Duration::from_secs(3);
-/// A large checkpoint is saved less often, so that sampling takes this many times as long as saving.
-const WORK_PER_SAVE: u32 = 10;
 
 /// Runs `work` on the estimator of a model.
 fn estimate<T: Send + 'static>(
@@ -248,34 +242,28 @@ pub(crate) fn shard(
 }
 
 /// The checkpoint of a job's first run, if it has one. It goes on from any that was `saved`, and
-/// `save` gets it now and then.
+/// is saved to the `file`.
 #[pyfunction]
 pub(crate) fn resume(
     model: &Bound<'_, Model>,
     settings: Settings,
     inputs: Matrix,
     saved: Option<PyBackedBytes>,
-    save: Py<PyAny>,
+    file: &CheckpointFile,
 ) -> PyResult<Option<Vec<u8>>> {
+    let file = Arc::clone(&file.0);
     estimate(model, settings, move |estimator, _| {
         let Some(mut run) = estimator.first_run(inputs.0.as_ref())? else { return Ok(Ok(None)) };
         if let Some(saved) = read(saved)? {
             run = run.resume(saved)?;
         }
-        let mut due = Instant::now();
-        loop {
-            let more = run.advance()?;
-            let began = Instant::now();
-            if more && began < due {
-                continue;
-            }
-            let bytes = run.to_bytes()?;
-            let outcome =
-                Python::attach(|py| save.call1(py, (PyBytes::new(py, &bytes),)).map(drop));
-            if outcome.is_err() || !more {
-                return Ok(outcome.map(|()| Some(bytes)));
-            }
-            due = Instant::now() + SAVE_INTERVAL.max(WORK_PER_SAVE * began.elapsed());
+        match file
+            .complete(run, || false)
+            .map_err(anyhow::Error::downcast::<qntk::ntk_estimate::Error>)
+        {
+            Ok(checkpoint) => Ok(Ok(Some(checkpoint.to_bytes()?))),
+            Err(Ok(of_run)) => Err(of_run.into()),
+            Err(Err(of_file)) => Ok(Err(os_error(of_file))),
         }
     })?
 }

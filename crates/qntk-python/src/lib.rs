@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `model` | Circuits and observables, from text. |
 //! | `jobs` | The jobs of the crate `qntk`, and the shards of a run. |
-//! | `lock` | The lock on a checkpoint. |
+//! | `files` | Atomic writes, the lock on a checkpoint, and text. |
 //! | `predictor` | Saved predictors. |
 //! | `options` | Python's keywords as that crate's settings. |
 //! | `arrays` | NumPy arrays to matrices, and back. |
@@ -12,8 +12,8 @@
 //! | `worker` | Work that leaves the GIL free and stops on Ctrl-C. |
 
 mod arrays;
+mod files;
 mod jobs;
-mod lock;
 mod model;
 mod options;
 mod predictor;
@@ -25,12 +25,12 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::files::{CheckpointFile, check_writable, decode, write};
+    #[pymodule_export]
     use crate::jobs::{
         audit_circuit, audit_features, check_kernel, check_prediction, first_samples, inspect,
         kernel, merge, predict, resume, shard, train,
     };
-    #[pymodule_export]
-    use crate::lock::Lock;
     #[pymodule_export]
     use crate::model::{Model, ansatz, chosen_columns, match_parameters, missing_classes};
     #[pymodule_export]

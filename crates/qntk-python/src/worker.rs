@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use qntk::pace::Pace;
 use qntk::qntk_kernel::context::{Progress, Stage};
+use qntk_frontend::pace::Pace;
 
 pyo3::import_exception!(qntk._errors, Error);
 

@@ -35,7 +35,7 @@ def test_a_short_job_shows_nothing(capsys):
 def test_a_checkpoint_in_use_is_refused_and_then_free_again(tmp_path):
     path = tmp_path / "run"
     settings = {"method": "sample", "samples": 512, "checkpoint": path}
-    lock = _native.Lock(str(path.resolve()))
+    lock = _native.CheckpointFile(path)
     with pytest.raises(qntk.Error, match="another run is using"):
         qntk.kernel(CIRCUIT, "Z0", [[0.3]], **settings)
     assert not path.exists()

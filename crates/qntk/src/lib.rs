@@ -30,11 +30,7 @@ mod error;
 mod inspect;
 mod kernel;
 mod labels;
-#[doc(hidden)]
-pub mod lock;
 mod matrix;
-#[doc(hidden)]
-pub mod pace;
 #[cfg(feature = "plot")]
 mod plot;
 mod predict;
@@ -45,7 +41,6 @@ mod spelling;
 mod split;
 mod train;
 mod warning;
-#[doc(hidden)]
 pub mod wording;
 
 pub use audit::{AuditOptions, AuditReport, audit, audit_circuit, audit_within};
@@ -54,7 +49,6 @@ pub use error::{Error, Result};
 pub use feature_ntk::{self, Fill};
 pub use gp_mean::{self, Ridge, Solver, Training};
 pub use inspect::{InspectReport, SampleCounts, inspect};
-#[doc(hidden)]
 pub use kernel::KernelOutline;
 pub use kernel::{GuaranteeReport, KernelReport, kernel, kernel_from};
 pub use labels::Labels;

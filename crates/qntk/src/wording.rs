@@ -1,5 +1,5 @@
-//! Numbers, counts and lists as people read them. Summaries and the command line's messages share
-//! these, which are not part of the public API.
+//! Numbers, counts and lists as people read them. Summaries and the front ends' messages share
+//! these. Their wording may change between versions.
 
 use std::fmt::{self, Display};
 use std::ops::Range;

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use qntk::{ansatz, qnn_qasm};
 
 use crate::usage::Usage;
-use crate::{flags, output};
+use crate::{console, flags};
 
 #[derive(Args)]
 pub(crate) struct Ansatz {
@@ -68,6 +68,6 @@ impl Ansatz {
             Name::RealAmplitudes => ansatz::real_amplitudes,
         };
         let text = qnn_qasm::write_circuit(&build(self.qubits, self.depth, encoding)?)?;
-        output::file::print(|out| out.write_all(text.as_bytes()))
+        console::print(|out| out.write_all(text.as_bytes()))
     }
 }

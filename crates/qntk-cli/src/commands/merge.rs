@@ -35,7 +35,7 @@ impl Merge {
             merged = merged.merge(shard).with_context(|| input::file::name(path))?;
         }
         if let Some(destination) = destination {
-            let _lock = destination.lock()?;
+            let _lock = job::lock(&destination)?;
             check_replaces(&merged, destination.path())?;
             let bytes = merged.to_bytes()?;
             destination.write_privately(&bytes)?;

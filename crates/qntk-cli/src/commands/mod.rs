@@ -65,7 +65,7 @@ impl Cli {
                 // The generator panics if a write fails, so it gets memory to write to.
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "qntk", &mut script);
-                crate::output::file::print(|out| out.write_all(&script))
+                crate::console::print(|out| out.write_all(&script))
             }
         }
     }

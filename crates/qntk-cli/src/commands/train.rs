@@ -4,13 +4,13 @@ use anyhow::Result;
 use clap::Args;
 use qntk::wording::count;
 use qntk::{Loss, Model, Optimizer, Ridge, TrainOptions, TrainReport};
+use qntk_frontend::Destination;
 
 use crate::console;
 use crate::flags::{self, EstimateFlags, ModelFlags, OutputFlags, TableFlags, TrainFlags};
 use crate::input::{Network, Tables};
 use crate::job::{self, Job, Patience};
 use crate::output::Outputs;
-use crate::output::file::Destination;
 use crate::usage::Usage;
 
 #[derive(Args)]

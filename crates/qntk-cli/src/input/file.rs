@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::{ByteSize, MIB};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use qntk_frontend::Decoded;
 
 /// The most bytes of a table, or of a checkpoint or predictor from a pipe.
 pub(crate) const DATA_LIMIT: u64 = 1536 * MIB;
@@ -56,25 +56,12 @@ pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Text in UTF-8, UTF-16 or Windows-1252, with no byte-order mark and `\n` for every line end.
+/// The text, with `\n` for every line end.
 pub(crate) fn decode(bytes: Vec<u8>, warnings: &mut Vec<String>) -> Result<String> {
     refuse_other_formats(&bytes)?;
-    let text = match Encoding::for_bom(&bytes).or_else(|| unmarked_utf16(&bytes)) {
-        Some((encoding, mark)) => encoding
-            .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
-            .with_context(|| {
-                format!("it starts as {} but is cut off or damaged; save it again", encoding.name())
-            })?
-            .into_owned(),
-        None => String::from_utf8(bytes).or_else(|error| {
-            let bytes = error.as_bytes();
-            ensure!(!bytes.contains(&0), "it is not text; check the name, or save it as UTF-8");
-            let valid = &bytes[..error.utf8_error().valid_up_to()];
-            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-            warnings.push(format!("line {line} is not UTF-8, so the file is read as Windows-1252"));
-            Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
-        })?,
-    };
+    let Decoded { text, warning } = qntk_frontend::decode(&bytes)?;
+    drop(bytes);
+    warnings.extend(warning);
     Ok(if text.contains('\r') { unify_line_ends(text) } else { text })
 }
 
@@ -83,17 +70,9 @@ fn unify_line_ends(text: String) -> String {
     if text.contains('\r') { text.replace('\r', "\n") } else { text }
 }
 
-/// In UTF-16, every other byte of ASCII text is zero.
-fn unmarked_utf16(bytes: &[u8]) -> Option<(&'static Encoding, usize)> {
-    match bytes {
-        [1..=255, 0, 1..=255, 0, ..] => Some((UTF_16LE, 0)),
-        [0, 1..=255, 0, 1..=255, ..] => Some((UTF_16BE, 0)),
-        _ => None,
-    }
-}
-
+/// Names the format of a file that was surely given by mistake.
 fn refuse_other_formats(bytes: &[u8]) -> Result<()> {
-    const FORMATS: [(&[u8], &str); 9] = [
+    const FORMATS: [(&[u8], &str); 7] = [
         (b"PK\x03\x04", "a zip archive, such as .xlsx or .npz; save the table as .csv or .npy"),
         (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as .csv"),
         (b"\x1f\x8b", "compressed with gzip; unpack it first"),
@@ -101,8 +80,6 @@ fn refuse_other_formats(bytes: &[u8]) -> Result<()> {
         (b"\x89HDF", "an HDF5 file; save the table as .csv or .npy"),
         (b"\x93NUMPY", "a NumPy array, where text is needed; check the order of the arguments"),
         (b"QISKIT", "a QPY file; export the circuit with qiskit.qasm3.dump"),
-        (b"\xff\xfe\0\0", "in UTF-32; save it as UTF-8"),
-        (b"\0\0\xfe\xff", "in UTF-32; save it as UTF-8"),
     ];
     match FORMATS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         Some((_, what)) => bail!("it is {what}"),

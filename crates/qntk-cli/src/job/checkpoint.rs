@@ -3,20 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use qntk::ntk_estimate::{Checkpoint, Run};
 use qntk::wording::count;
+use qntk_frontend::{CheckpointFile, Destination};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::console;
 use crate::input;
-use crate::output::file::Destination;
 
-const INTERVAL: Duration = Duration::from_secs(3);
-/// A large checkpoint is saved less often, so that sampling takes this many times as long as saving.
-const WORK_PER_SAVE: u32 = 10;
 /// How long a signal is given to end the run, before a second one may end the process.
 const GRACE: Duration = Duration::from_secs(2);
 /// How often the signals are looked at: short beside [`GRACE`].
@@ -85,7 +82,7 @@ impl Drop for Signals {
 /// Resumes from `file` if it exists, and takes the run to its end.
 pub(super) fn complete(mut run: Run, file: &Destination) -> Result<Checkpoint> {
     let name = file.path().display().to_string();
-    let _lock = file.lock()?;
+    let locked = lock(file)?;
     if file.path().exists() {
         let saved = input::saved(file.path(), Checkpoint::from_bytes)?;
         let samples = count(saved.samples(), "sample");
@@ -93,20 +90,16 @@ pub(super) fn complete(mut run: Run, file: &Destination) -> Result<Checkpoint> {
         console::note(format!("{name}: resuming from {samples}"));
     }
     let signals = Signals::catch().context("cannot watch for Ctrl-C")?;
-    let mut due = Instant::now();
-    loop {
-        let more = run.advance()?;
-        if more && signals.received().is_none() && Instant::now() < due {
-            continue;
-        }
-        let began = Instant::now();
-        file.write_privately(&run.to_bytes()?)?;
-        due = Instant::now() + INTERVAL.max(WORK_PER_SAVE * began.elapsed());
-        if let Some(signal) = signals.received() {
-            bail!(Interrupted { signal, samples: run.into_checkpoint().samples(), file: name });
-        }
-        if !more {
-            return Ok(run.into_checkpoint());
-        }
+    let checkpoint = locked.complete(run, || signals.received().is_some())?;
+    if let Some(signal) = signals.received() {
+        bail!(Interrupted { signal, samples: checkpoint.samples(), file: name });
     }
+    Ok(checkpoint)
+}
+
+/// Keeps other runs from the file while the result lives.
+pub(crate) fn lock(file: &Destination) -> Result<CheckpointFile> {
+    let locked = CheckpointFile::lock(file.clone())?;
+    locked.warning.iter().for_each(console::warn);
+    Ok(locked)
 }

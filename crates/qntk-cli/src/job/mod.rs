@@ -9,14 +9,14 @@ use qntk::ntk_estimate::{Checkpoint, Shard};
 use qntk::report::Summary;
 use qntk::wording::{count, list};
 use qntk::{Estimate, Estimator, MatRef, Method};
+use qntk_frontend::Destination;
 
 use crate::console;
 use crate::flags::{CheckpointFlags, EstimateFlags, OutputFlags};
 use crate::input::{self, Dataset, Network};
 use crate::output::Outputs;
-use crate::output::file::Destination;
 use crate::usage::Usage;
-pub(crate) use checkpoint::Interrupted;
+pub(crate) use checkpoint::{Interrupted, lock};
 pub(crate) use progress::{Patience, Watch};
 
 /// Applies the flags that hold for the whole process.

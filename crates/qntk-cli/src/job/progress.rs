@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use qntk::pace::{LONG, Outlook, Pace};
 use qntk::qntk_kernel::context::Progress;
 use qntk::wording::rough;
+use qntk_frontend::pace::{LONG, Outlook, Pace};
 
 use crate::console;
 

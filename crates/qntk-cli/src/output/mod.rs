@@ -1,6 +1,5 @@
 //! Results to files and to standard output.
 
-pub(crate) mod file;
 mod kernel;
 mod npy;
 mod spool;
@@ -12,12 +11,12 @@ use anyhow::{Result, bail};
 use qntk::qntk_plot::Figure;
 use qntk::report::{Report, Summary};
 use qntk::{Plot, Warning};
+use qntk_frontend::Destination;
 use serde::Serialize;
 
 use crate::console;
 use crate::flags::OutputFlags;
 use crate::usage::Usage;
-use file::Destination;
 pub(crate) use kernel::SpooledKernel;
 
 #[derive(Clone, Copy)]
@@ -122,7 +121,9 @@ impl Outputs {
 
     /// Prints whichever form was asked for.
     pub(crate) fn print(&self, json: &impl Serialize, summary: &Summary) -> Result<()> {
-        file::print(|out| if self.json { write_json(out, json) } else { write!(out, "{summary}") })
+        console::print(
+            |out| if self.json { write_json(out, json) } else { write!(out, "{summary}") },
+        )
     }
 
     /// Writes everything. One output that fails does not cost the others.
@@ -144,7 +145,7 @@ impl Outputs {
                 outcome.map(|()| console::note(format!("wrote {}", destination.path().display()))),
             );
         }
-        outcomes.push(file::print(|out| match self.json {
+        outcomes.push(console::print(|out| match self.json {
             true => report.write_json(out),
             false => write!(out, "{}", report.summary().with_hint("--output writes all")),
         }));

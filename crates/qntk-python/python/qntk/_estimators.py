@@ -142,7 +142,7 @@ class _NtkEstimator(BaseEstimator):
         content = _native.with_columns(
             self._predictor, family, header, self.n_features_in_, self._columns
         )
-        _files.replace_privately(path, content)
+        _native.write(path, content, private=True)
 
     def _fit(self, X: Floats, labels: Floats | list[str]) -> None:
         settings = _settings.settings(self._options())

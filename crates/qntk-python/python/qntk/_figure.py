@@ -27,7 +27,7 @@ class Figure:
         suffix = Path(path).suffix.lower()
         if suffix not in (".svg", ".png"):
             raise Error(f"{path}: the name of a plot must end in .svg or .png")
-        _files.replace(path, self.png() if suffix == ".png" else self.svg.encode())
+        _native.write(path, self.png() if suffix == ".png" else self.svg.encode(), private=False)
 
     def _repr_svg_(self) -> str:
         return self.svg

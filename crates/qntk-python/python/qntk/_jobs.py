@@ -127,7 +127,7 @@ def predict(
     if not trainings or (is_sweep and save is not None):
         raise Error("give at least one time and one ridge, and with save= just one of each")
     if save is not None:
-        _files.check_writable(save)
+        _native.check_writable(save)
     model = as_model(circuit, observable, train, options)
     settings = model._started(settings)
     classes = _tables.Classes(labels) if classify else None
@@ -143,7 +143,7 @@ def predict(
         )
         outcomes = _native.predict(model._native, settings, predictions, run)
         if save is not None and (predictor := outcomes[0][1]) is not None:
-            _files.replace_privately(save, model._with_columns(predictor, train))
+            _native.write(save, model._with_columns(predictor, train), private=True)
     reports = [PredictReport(native, model._warnings) for native, _ in outcomes]
     for report in reports:
         if classes:

@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from . import _native, _tables
+from . import _files, _native, _tables
 from ._errors import Error, recording, warn
 from ._reports import Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
@@ -138,7 +137,7 @@ class Model:
         if isinstance(circuit, str) and (";" in circuit or "\n" in circuit or not circuit):
             qasm = circuit
         else:
-            self._path, qasm = os.fspath(circuit), _read_file(circuit)
+            self._path, qasm = os.fspath(circuit), _files.read_text(circuit)
         self.qasm: str = qasm
         self.observable: str | list[str] = _one_or_all(_texts(observable))
         self._parse()
@@ -427,16 +426,6 @@ def _other_width(observable: Any, qubits: int) -> Error:
     )
 
 
-def _read_file(path: str | os.PathLike[str]) -> str:
-    content = Path(path).read_bytes()
-    try:
-        return content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-    except UnicodeDecodeError as cause:
-        raise Error(f"{os.fspath(path)} is no text in UTF-8; save it as that") from cause
-
-
 def _listed(observable: Any) -> list[Any]:
     return list(observable) if isinstance(observable, list | tuple) else [observable]
 
@@ -453,7 +442,7 @@ def _observable_text(observable: Any) -> str:
     if isinstance(observable, str) and not os.path.isfile(observable):
         return observable
     if isinstance(observable, str | os.PathLike):
-        return _read_file(observable)
+        return _files.read_text(observable)
     if _is_qiskit_observable(observable):
         from ._qiskit import circuit
 

@@ -53,7 +53,7 @@ class Predictor:
 
     def save(self, path: _files.PathLike) -> None:
         """Writes the file that `load` and `qntk apply` read."""
-        _files.replace_privately(path, self._content)
+        _native.write(path, self._content, private=True)
 
     def _labels(self, labels: Any) -> Any:
         if labels is None or self.classes is None:

@@ -1,6 +1,5 @@
 """A sampling run that is saved as it goes, or split over the workers of an executor."""
 
-import threading
 from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any
@@ -68,28 +67,18 @@ def _stack(tables: tuple[Floats | None, ...]) -> Floats:
 def _resume(
     path: _files.PathLike, model: Model, settings: Settings, inputs: Floats
 ) -> bytes | None:
-    _files.check_writable(path)
-    lock, saving = _native.Lock(str(Path(path).resolve())), threading.Lock()
-    is_held = True
-
-    def save(content: bytes) -> None:
-        # After Ctrl-C the work ends a step later, when another run may have the file.
-        with saving:
-            if is_held:
-                _files.replace_privately(path, content)
-
+    file = _native.CheckpointFile(path)
     try:
-        if lock.warning:
-            warn("checkpoint-not-locked", lock.warning)
+        if file.warning:
+            warn("checkpoint-not-locked", file.warning)
         saved = Path(path).read_bytes() if Path(path).exists() else None
-        run = _native.resume(model._native, settings, inputs, saved, save)
+        run = _native.resume(model._native, settings, inputs, saved, file)
         if run is None:
             warn("no-effect", f"{path} is not used, as this job needs no samples")
         return run
     finally:
-        with saving:
-            is_held = False
-            lock.release()
+        # After Ctrl-C the work ends a step later, when another run may have the file.
+        file.release()
 
 
 def _shard(model: Model, settings: Settings, inputs: Floats, index: int, count: int) -> bytes:

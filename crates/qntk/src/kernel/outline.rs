@@ -9,8 +9,8 @@ use crate::{Context, Estimate, Mat, MatRef};
 /// The rows and columns of a thumbnail, which are as many as a heat map shows.
 const CELLS: usize = 200;
 
-/// A [`KernelReport`] whose matrices are not held. It serves the command line, and is not part of
-/// the public API.
+/// A [`KernelReport`] whose matrices are not held. It serves a caller that writes them out
+/// as they are formed.
 #[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only plots read the thumbnails"))]
 pub struct KernelOutline {

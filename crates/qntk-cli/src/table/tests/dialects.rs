@@ -86,17 +86,16 @@ fn each_dialect_gives_the_clean_result_in_silence() {
 
 #[test]
 fn other_encodings_give_the_clean_result() {
-    for text in [CLEAN.into(), format!("\u{feff}{CLEAN}")] {
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let mut bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
-            assert_eq!(classified(&bytes).silent().cells(), clean());
-            bytes.pop();
-            classified(bytes).fails("cut off");
-        }
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let mut bytes: Vec<_> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(order).collect();
+        assert_eq!(classified(&bytes).silent().cells(), clean());
+        classified(&bytes[2..]).fails("save it as UTF-8");
+        bytes.pop();
+        classified(bytes).fails("cut off");
     }
     classified(b"\x7fELF\x02\0\0\xff").fails("it is not text");
     let windows = encoding_rs::WINDOWS_1252.encode(CLEAN).0;
-    assert_eq!(classified(windows).warns("line 4 is not UTF-8").cells(), clean());
+    assert_eq!(classified(windows).warns("read as windows-1252").cells(), clean());
 }
 
 #[test]

@@ -1,5 +1,4 @@
-//! Keeps a second process from a checkpoint. The command line and Python must lock alike, which
-//! is why this one use of files is here. It is not part of the public API.
+//! Keeps a second process from a checkpoint.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -17,7 +16,7 @@ const NAME_BYTES: usize = 240;
 
 /// Why a checkpoint is not locked.
 #[derive(Debug, thiserror::Error)]
-pub enum Unlocked {
+pub(crate) enum Unlocked {
     /// Another process holds it.
     #[error(
         "another run is using this checkpoint; wait for it to end, or give each run a file of its own"
@@ -31,17 +30,14 @@ pub enum Unlocked {
 /// A lock on a hidden file beside the checkpoint, as that is itself replaced at every save. The
 /// system lets go of it however the process ends.
 #[derive(Debug)]
-pub struct Lock {
+pub(crate) struct Lock {
     path: PathBuf,
     _held: Handle,
 }
 
 impl Lock {
     /// Locks the `checkpoint`, whose path leads through no link. It need not exist.
-    ///
-    /// # Errors
-    /// Why not.
-    pub fn new(checkpoint: &Path) -> Result<Self, Unlocked> {
+    pub(crate) fn new(checkpoint: &Path) -> Result<Self, Unlocked> {
         let name = checkpoint.file_name().unwrap_or_default().to_string_lossy();
         let name = &name[..name.floor_char_boundary(NAME_BYTES)];
         let path = checkpoint.with_file_name(format!(".{name}.lock"));

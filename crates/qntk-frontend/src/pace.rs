@@ -1,9 +1,8 @@
-//! How long a job still takes, judged from its reports of progress. Both front ends show this,
-//! which is not part of the public API.
+//! How long a job still takes, judged from its reports of progress.
 
 use std::time::Instant;
 
-use qntk_kernel::context::{Progress, Stage};
+use qntk::qntk_kernel::context::{Progress, Stage};
 
 /// A job of more seconds than this is worth a forecast.
 pub const LONG: f64 = 10.0;

@@ -7,10 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use qntk::lock::{Lock, Unlocked};
 use tempfile::NamedTempFile;
-
-use crate::console;
 
 /// The capacity of a pipe on Linux, and enough that a large matrix takes few system calls.
 const BUFFER_BYTES: usize = 1 << 16;
@@ -24,17 +21,17 @@ enum Readers {
 }
 
 /// A path that was found writable before the work began.
-#[derive(Debug)]
-pub(crate) struct Destination {
+#[derive(Clone, Debug)]
+pub struct Destination {
     /// As the user gave it.
     path: PathBuf,
     /// With links followed, so that a link stays a link.
-    target: PathBuf,
+    pub(crate) target: PathBuf,
 }
 
 impl Destination {
     /// Checks `path`, which must be none of the files in `taken`, and adds it to them.
-    pub(crate) fn new(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Self> {
+    pub fn new(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Self> {
         let checked = || {
             let destination = Self { path: path.into(), target: resolve(path)? };
             ensure!(
@@ -49,24 +46,14 @@ impl Destination {
         Ok(destination)
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    /// The path as the user gave it.
+    pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// The folder of the file, unless it is a pipe or a device.
-    pub(super) fn folder(&self) -> Option<&Path> {
+    pub fn folder(&self) -> Option<&Path> {
         self.target.parent().filter(|_| !self.is_stream())
-    }
-
-    /// Keeps other runs from the file while the result lives.
-    pub(crate) fn lock(&self) -> Result<Option<Lock>> {
-        match self.folder().map(|_| Lock::new(&self.target)).transpose() {
-            Err(reason @ Unlocked::Unavailable(_)) => {
-                console::warn(format!("{}: {reason}", self.path.display()));
-                Ok(None)
-            }
-            outcome => outcome.with_context(|| self.path.display().to_string()),
-        }
     }
 
     fn check(&self) -> Result<()> {
@@ -102,13 +89,13 @@ impl Destination {
     }
 
     /// Writes the file. If anything fails, an earlier file of that name is left as it was.
-    pub(crate) fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         self.write_for(Readers::Usual, fill)
     }
 
     /// The same for a checkpoint or a predictor. They give the training rows away, so only their
     /// owner may read them.
-    pub(crate) fn write_privately(&self, bytes: &[u8]) -> Result<()> {
+    pub fn write_privately(&self, bytes: &[u8]) -> Result<()> {
         self.write_for(Readers::Owner, |out| out.write_all(bytes))
     }
 
@@ -133,7 +120,8 @@ impl Destination {
     }
 }
 
-fn buffered(
+/// Lets `fill` write to a `sink` through a buffer.
+pub fn buffered(
     sink: impl Write,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
@@ -157,14 +145,6 @@ fn resolve(path: &Path) -> Result<PathBuf> {
     match fs::symlink_metadata(&target) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
         _ => Ok(target),
-    }
-}
-
-/// Writes to standard output. A reader that has gone away, as `head` does, is no error.
-pub(crate) fn print(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    match buffered(io::stdout().lock(), fill) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
     }
 }
 
