@@ -156,7 +156,7 @@ fn judge(
     table: &mut Table,
 ) -> Result<Verdict> {
     let report = qntk::predict(&case.estimator, case.split()?, &case.options)?;
-    let signals = report.signals;
+    let signals = report.signals.context("a circuit has signals")?;
     table.push(row![
         "set" => set,
         "family" => family,

@@ -52,6 +52,6 @@ pub use repeats::rows_without_copies;
 pub use solver::Solver;
 pub use task::{Details, Solution, Task};
 pub use training::{Ridge, Training};
-pub use warning::Warning;
+pub use warning::{Warning, WarningKind};
 
 type Result<T> = std::result::Result<T, Error>;

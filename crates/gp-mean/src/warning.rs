@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::repeats::first_equal_rows;
 
 /// A reason to doubt a prediction. It prints as a sentence that names the way out.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
+#[strum_discriminants(name(WarningKind), derive(Hash, strum::IntoStaticStr))]
+#[strum_discriminants(strum(serialize_all = "kebab-case"), non_exhaustive)]
+#[strum_discriminants(doc = "A [`Warning`] without its figures.")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Warning {
@@ -54,16 +57,9 @@ impl Warning {
         Some(Self::ConflictingRows { count: 1 + conflicts.count(), rows })
     }
 
-    /// A name for scripts, such as `unfittable-labels`.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::UnfittableLabels { .. } => "unfittable-labels",
-            Self::ConflictingRows { .. } => "conflicting-rows",
-            Self::ConstantKernel => "constant-kernel",
-            Self::NoisySpectrum { .. } => "noisy-spectrum",
-            Self::IllConditioned { .. } => "ill-conditioned",
-            Self::UnseenFeatures => "unseen-features",
-        }
+    /// Its kind.
+    pub fn kind(&self) -> WarningKind {
+        self.into()
     }
 }
 

@@ -16,7 +16,7 @@ mod writer;
 
 pub use error::Error;
 pub use family::feature_number;
-pub use lowering::{Doubt, Reading, read_circuit};
+pub use lowering::{Reading, Warning, WarningKind, read_circuit};
 pub use observable::read_observable;
 pub use options::Options;
 pub use writer::{qiskit_obstacle, write_circuit, write_trained};

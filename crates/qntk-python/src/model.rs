@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use qntk::ansatz::{Encoding, brickwork, hardware_efficient, real_amplitudes};
 use qntk::columns::{Columns, Role, Wanted};
 use qntk::qnn_circuit::{self, Network};
-use qntk::qnn_qasm::{self, Doubt, Options};
+use qntk::qnn_qasm::{self, Options, Warning};
 use qntk::qnn_sim;
 use qntk::{Error, Estimator, Init, MatRef, Method, Settings, Spelling};
 
@@ -14,7 +14,7 @@ use crate::worker::{exception, run};
 
 /// A circuit and an observable.
 #[pyclass(frozen, module = "qntk._native")]
-pub(crate) struct Model(pub(crate) Arc<qntk::Model>, Vec<Doubt>);
+pub(crate) struct Model(pub(crate) Arc<qntk::Model>, Vec<Warning>);
 
 #[pymethods]
 impl Model {
@@ -47,7 +47,7 @@ impl Model {
             }
             Ok(Self(
                 Arc::new(qntk::Model::measuring_each(reading.circuit, measured)?),
-                reading.doubts,
+                reading.warnings,
             ))
         })
     }
@@ -58,10 +58,13 @@ impl Model {
         Self(Arc::new(model), self.1.clone())
     }
 
-    /// The kind and the message of each doubt about the texts.
+    /// The kind and the message of each warning about the texts.
     #[getter]
-    fn doubts(&self) -> Vec<(&str, String)> {
-        self.1.iter().map(|doubt| (doubt.kind, Spelling::Keywords.apply(&doubt.message))).collect()
+    fn warnings(&self) -> Vec<(&str, String)> {
+        self.1
+            .iter()
+            .map(|warning| (warning.kind.into(), Spelling::Keywords.apply(&warning.message)))
+            .collect()
     }
 
     #[getter]

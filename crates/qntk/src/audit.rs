@@ -1,13 +1,11 @@
-use std::ops::Deref;
-
 use feature_ntk::{Audit, Mask};
 use serde::Serialize;
 
-use crate::kernel::doubts;
 use crate::labels::{Levels, Targets, number_classes};
 use crate::warning::is_unseen;
+use crate::warning::of_estimate;
 use crate::{
-    Context, Error, Estimator, Fill, Kernel, Labels, Mat, MatRef, Method, Result, Split, Training,
+    Context, Error, Estimator, Fill, Header, Kernel, Labels, Mat, MatRef, Result, Split, Training,
     Warning, stack,
 };
 
@@ -36,16 +34,14 @@ impl AuditOptions {
 }
 
 /// An [`Audit`], whose fields it shows as its own, with warnings.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 #[non_exhaustive]
 pub struct AuditReport {
-    /// The method that gave the kernel, in the report of [`audit_circuit`].
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub method: Option<Method>,
-    /// Its number of samples, or 0 if it is exact.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub samples: Option<u64>,
+    /// Where the kernel comes from, in the report of [`audit_circuit`].
+    #[serde(flatten, serialize_with = "Header::brief")]
+    pub header: Option<Header>,
     /// The figures.
+    #[deref]
     #[serde(flatten)]
     pub audit: Audit,
     /// Reasons to doubt them.
@@ -56,15 +52,7 @@ impl AuditReport {
     fn new(mut audit: Audit, labels: &Labels, warnings: Vec<Warning>) -> Self {
         // Two classes are audited as two numbers, but the question is still which class a row has.
         audit.threshold.take_if(|_| matches!(labels, Labels::Classes(_)));
-        Self { method: None, samples: None, audit, warnings }
-    }
-}
-
-impl Deref for AuditReport {
-    type Target = Audit;
-
-    fn deref(&self) -> &Audit {
-        &self.audit
+        Self { header: None, audit, warnings }
     }
 }
 
@@ -116,8 +104,8 @@ pub fn audit_circuit(
     let Attack { numbered, queries, mut warnings } = prepare(train, labels, levels, options)?;
     Targets::new(labels, estimator.model())?;
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
-    let (method, samples) = (estimate.method(), estimate.samples());
-    warnings.extend(doubts(&estimate, estimator.settings())?);
+    let samples = estimate.samples();
+    warnings.extend(of_estimate(&estimate, estimator.settings())?);
     let context = estimator.context_beside(&estimate);
     let groups = estimate.clone().into_groups(train.nrows())?;
     let mut audit = if estimate.outputs() == 1 {
@@ -144,8 +132,7 @@ pub fn audit_circuit(
         audit.stability_stderr.fill(f64::INFINITY);
     }
     Ok(AuditReport {
-        method: Some(method),
-        samples: Some(samples),
+        header: Some(Header::of(&estimate)),
         ..AuditReport::new(audit, labels, warnings)
     })
 }

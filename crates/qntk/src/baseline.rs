@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::labels::{Levels, Score, Targets};
 use crate::predict::fits::Fits;
 use crate::predict::groups::Group;
-use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning};
+use crate::predict::ridge;
+use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning, WarningKind};
 
 /// The most training rows for the RBF kernel, whose solve grows with their cube.
 const RBF_ROWS: usize = 4096;
@@ -21,7 +22,7 @@ const GAMMAS: [f64; 6] = [0.0625, 0.125, 0.25, 0.5, 1.0, 2.0];
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Baseline {
-    /// `quantum`, `linear` or `rbf`.
+    /// `quantum` or the name of a given prior, and then `linear` or `rbf`.
     pub kernel: &'static str,
     /// The ridge chosen.
     pub ridge: f64,
@@ -39,9 +40,10 @@ pub struct Baseline {
     pub score_stderr: Option<f64>,
 }
 
-/// The quantum kernel and the classical ones. `chosen` is the quantum ridge, if it is known.
+/// The kernel of this `name` and the classical ones. `chosen` is its ridge, if that is known.
 pub(crate) fn compare(
-    quantum: &Fits<'_>,
+    name: &'static str,
+    own: &Fits<'_>,
     chosen: Option<LeaveOneOut>,
     split: Split<'_>,
     targets: &Targets,
@@ -54,7 +56,7 @@ pub(crate) fn compare(
                  chosen: Option<LeaveOneOut>|
      -> Result<Baseline> {
         let best =
-            chosen.map_or_else(|| fit.best_ridge(targets.matrix.as_ref(), &originals), Ok)?;
+            chosen.map_or_else(|| ridge::of_fits(fit, targets.matrix.as_ref(), &originals), Ok)?;
         let mean = fit.mean(&Training::default().with_ridge(best.ridge)?)?;
         let score = targets.score(mean.as_ref(), split.test_labels)?;
         Ok(Baseline {
@@ -68,17 +70,18 @@ pub(crate) fn compare(
             score_stderr: score_stderr(&score, mean.as_ref(), split.test_labels),
         })
     };
-    let mut baselines = vec![judge("quantum", quantum, targets, chosen)?];
+    let mut baselines = vec![judge(name, own, targets, chosen)?];
 
     // A classical model starts from 0, which must favour neither of two classes.
     let targets = &Targets::with_levels(split.labels, targets.levels.map(Levels::centred))?;
     let (inputs, unit) = standardise(split)?;
     let (train, test) = inputs.split_at_row(split.train.nrows());
     let classical = |name, kernel: &dyn Kernel| {
-        let groups = [Group::serving(targets.matrix.ncols(), kernel.prior(train, test)?)];
+        let prior = kernel.prior(train, test)?;
+        let groups = [Group::serving(targets.matrix.ncols(), &*prior)];
         judge(
             name,
-            &Fits::new(&groups, [&Process::new(&*groups[0].prior)?], targets.matrix.as_ref())?,
+            &Fits::new(&groups, [&Process::new(&*prior)?], targets.matrix.as_ref())?,
             targets,
             None,
         )
@@ -95,7 +98,7 @@ pub(crate) fn compare(
             "the RBF baseline is left out, as it takes at most {RBF_ROWS} training rows and \
              {MAX_ENTRIES} pairs of a training and a test row; compare on a part of the data"
         );
-        warnings.push(Warning::new("baseline-skipped", message));
+        warnings.push(Warning::new(WarningKind::BaselineSkipped, message));
     }
     Ok(baselines)
 }

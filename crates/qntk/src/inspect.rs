@@ -7,10 +7,13 @@ use qntk_kernel::solve::{Meter, System};
 use serde::Serialize;
 
 use self::shots::Shots;
-use crate::kernel::doubts;
+use crate::warning::of_estimate;
 use crate::warning::some_of;
 use crate::wording::power_of_ten;
-use crate::{Class, Estimate, Estimator, MatRef, Method, Model, PredictOptions, Result, Warning};
+use crate::{
+    Estimate, Estimator, Header, MatRef, Method, Model, PredictOptions, Result, Warning,
+    WarningKind,
+};
 
 /// The most rows whose standard errors are looked at.
 const STDERR_ROWS: usize = 1024;
@@ -30,9 +33,9 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     let (model, rows) = (estimator.model(), inputs.nrows());
 
     let (estimate, diagnosis) = estimator.estimate_and_diagnose(inputs)?;
-    let (doubts, underflows) =
-        (doubts(&estimate, estimator.settings())?, estimate.underflow().is_some());
-    let (method, samples, seed) = (estimate.method(), estimate.samples(), estimate.seed());
+    let (of_kernel, underflows) =
+        (of_estimate(&estimate, estimator.settings())?, estimate.underflow().is_some());
+    let (header, samples) = (Header::of(&estimate), estimate.samples());
     let kernel_error = Some(estimate.precision()?).filter(|error| error.is_finite());
     let sample_counts = SampleCounts::new(&estimate, estimator.context(), epsilon, delta)?;
     let shots = Shots::new(&estimator, inputs, &estimate, &diagnosis)?;
@@ -64,17 +67,12 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         warnings.extend(Warning::about_kernel(samples, rank == 0, constant));
         warnings.extend((constant.is_none() && rank < size).then(|| singular(rank, size, samples)));
     }
-    warnings.extend(doubts);
+    warnings.extend(of_kernel);
     warnings.extend(plateau(model, &diagnosis));
     warnings.extend(stationary(&diagnosis.status));
     warnings.extend(dead(model.circuit().parameter_names(), &diagnosis.status));
     Ok(InspectReport {
-        class: diagnosis.class,
-        method,
-        samples,
-        seed,
-        qubits: model.qubits(),
-        parameters: model.parameters(),
+        header,
         outputs: model.outputs(),
         terms: diagnosis.cones.len(),
         rows,
@@ -107,21 +105,13 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
 }
 
 /// The trainability of a circuit on some inputs.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 #[non_exhaustive]
 pub struct InspectReport {
-    /// The class of the circuit at these inputs.
-    pub class: Class,
-    /// The method that gave the kernel.
-    pub method: Method,
-    /// The number of samples, or 0 if the kernel is exact.
-    pub samples: u64,
-    /// The seed.
-    pub seed: u64,
-    /// The number of qubits.
-    pub qubits: usize,
-    /// The number of trainable parameters.
-    pub parameters: usize,
+    /// Where the kernel comes from.
+    #[deref]
+    #[serde(flatten, serialize_with = "Header::class_first")]
+    pub header: Header,
     /// The number of outputs of the kernel.
     pub outputs: usize,
     /// The number of different terms in the observables.
@@ -229,7 +219,7 @@ fn singular(rank: usize, rows: usize, samples: u64) -> Warning {
         "the kernel has rank {rank} on {rows} rows, so some labels cannot be fitted; a richer \
          encoding or a deeper circuit raises the rank{more}"
     );
-    Warning::new("singular-kernel", message)
+    Warning::new(WarningKind::SingularKernel, message)
 }
 
 fn plateau(model: &Model, diagnosis: &Diagnosis) -> Option<Warning> {
@@ -250,7 +240,7 @@ fn plateau(model: &Model, diagnosis: &Diagnosis) -> Option<Warning> {
         power_of_ten(largest),
         power_of_ten((unit - largest).round())
     );
-    is_flat.then(|| Warning::new("barren-plateau", message))
+    is_flat.then(|| Warning::new(WarningKind::BarrenPlateau, message))
 }
 
 fn stationary(status: &[Status]) -> Option<Warning> {
@@ -258,7 +248,7 @@ fn stationary(status: &[Status]) -> Option<Warning> {
                    elsewhere, so training starts slowly or not at all; widen the setting `init`, or \
                    move the setting `centre`";
     let is_stuck = status.contains(&Status::Stationary) && !status.contains(&Status::Alive);
-    is_stuck.then(|| Warning::new("stationary-start", message.into()))
+    is_stuck.then(|| Warning::new(WarningKind::StationaryStart, message.into()))
 }
 
 fn dead(names: &[String], status: &[Status]) -> Option<Warning> {
@@ -271,5 +261,5 @@ fn dead(names: &[String], status: &[Status]) -> Option<Warning> {
         names.len(),
         some_of(&dead)
     );
-    (!dead.is_empty()).then(|| Warning::new("dead-parameters", message))
+    (!dead.is_empty()).then(|| Warning::new(WarningKind::DeadParameters, message))
 }

@@ -8,14 +8,10 @@ pub use outline::KernelOutline;
 use serde::Serialize;
 
 use crate::matrix::by_rows;
-use crate::wording::{percent, power_of_ten, rough};
+use crate::warning::of_estimate;
 use crate::{
-    Class, Context, Error, Estimate, Estimator, Mat, MatRef, Method, Result, Settings, Warning,
-    stack,
+    Context, Error, Estimate, Estimator, Header, Mat, MatRef, Result, Settings, Warning, stack,
 };
-
-/// From this relative error on, a kernel lies within two standard errors of zero.
-const RESOLVED: f64 = 0.5;
 
 /// Entries that differ by less than this share are equal.
 const ROUNDING: f64 = 1e-12;
@@ -52,69 +48,18 @@ pub fn kernel_from(
         Some(y) => estimator.estimate_from(stack(x, y)?.as_ref(), checkpoint)?,
     };
     let mut report = KernelReport::within(&estimate, y.map(|_| x.nrows()), context)?;
-    report.add_doubts(&estimate, estimator.settings())?;
+    report.add_warnings(&estimate, estimator.settings())?;
     Ok(report)
 }
 
-/// Warnings that an estimate has an unknown error, has missed the aim of its `settings`, or underflows.
-pub(crate) fn doubts(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> {
-    let mut warnings = Vec::from_iter(Warning::unknown_error(estimate));
-    // No budget would resolve an underflow whose size is not known.
-    let is_lost = estimate.underflow().is_some() && estimate.precision()?.is_infinite();
-    if let Some(aim) = settings.aim().filter(|_| !is_lost) {
-        let (reached, samples) = (estimate.precision()?, estimate.samples() as f64);
-        let state = match reached {
-            _ if estimate.has_unknown_error() => "the kernel's error is unknown".into(),
-            RESOLVED.. => "the kernel is below resolution".into(),
-            _ => format!("the kernel's error is {}", percent(reached)),
-        };
-        let advice = match samples * (reached / aim).powi(2) {
-            needed if needed > 0.0 && reached < RESOLVED => format!(
-                "ask for about {} samples by the method `{}`",
-                rough(needed),
-                estimate.method()
-            ),
-            _ if estimate.has_unknown_error() => {
-                format!("ask for far more than {} samples", rough(samples))
-            }
-            _ => "ask for a number of samples by the method `population` or `sample`".into(),
-        };
-        let message = format!(
-            "the budget ended before the precision {aim} was reached, and {state}; to go on, {advice}"
-        );
-        warnings.extend((reached > aim).then(|| Warning::new("precision-not-reached", message)));
-    }
-    warnings.extend(estimate.underflow().map(|size| {
-        let (bound, advice) = match is_lost {
-            true => ("at most", "use less noise or fewer gates"),
-            false => ("about", "`inspect` gives the logarithms of the gradient variances"),
-        };
-        let message = format!(
-            "the kernel is {bound} {}, too small for floating-point numbers, and reads as zero or \
-             with few digits; {advice}",
-            power_of_ten(size)
-        );
-        Warning::new("underflow", message)
-    }));
-    Ok(warnings)
-}
-
 /// The network before training.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 #[non_exhaustive]
 pub struct KernelReport {
-    /// The method that ran.
-    pub method: Method,
-    /// The class of the circuit at these inputs.
-    pub class: Class,
-    /// The number of samples, or 0 if the kernel is exact.
-    pub samples: u64,
-    /// The seed.
-    pub seed: u64,
-    /// The number of qubits.
-    pub qubits: usize,
-    /// The number of trainable parameters.
-    pub parameters: usize,
+    /// Where the kernel comes from.
+    #[deref]
+    #[serde(flatten)]
+    pub header: Header,
     /// The number of outputs. The matrices and the mean are indexed by *row × outputs + output*.
     pub outputs: usize,
     /// The neural tangent kernel K.
@@ -154,10 +99,10 @@ impl KernelReport {
     ///
     /// # Errors
     /// As [`Estimate::precision`].
-    pub fn add_doubts(&mut self, estimate: &Estimate, settings: &Settings) -> Result<()> {
-        let mut doubts = doubts(estimate, settings)?;
-        doubts.retain(|doubt| !self.warnings.contains(doubt));
-        self.warnings.extend(doubts);
+    pub fn add_warnings(&mut self, estimate: &Estimate, settings: &Settings) -> Result<()> {
+        let mut of_kernel = of_estimate(estimate, settings)?;
+        of_kernel.retain(|doubt| !self.warnings.contains(doubt));
+        self.warnings.extend(of_kernel);
         Ok(())
     }
 
@@ -253,12 +198,7 @@ impl Survey {
             None => Warning::about_kernel(estimate.samples(), is_zero, found),
         };
         KernelReport {
-            method: estimate.method(),
-            class: estimate.class(),
-            samples: estimate.samples(),
-            seed: estimate.seed(),
-            qubits: estimate.qubits(),
-            parameters: estimate.parameters(),
+            header: Header::of(estimate),
             outputs: estimate.outputs(),
             ntk: Mat::new(),
             stderr: Mat::new(),

@@ -7,7 +7,7 @@ use qntk_kernel::dense::{check_finite, check_size};
 
 use crate::warning::some_of;
 use crate::wording::{count, list};
-use crate::{Error, Mat, MatRef, Model, Result, Warning};
+use crate::{Error, Mat, MatRef, Model, Result, Warning, WarningKind};
 
 /// What a network should output on each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -204,6 +204,6 @@ impl Targets {
              wrong; check that both sets spell their classes alike",
             some_of(&unseen)
         );
-        (!unseen.is_empty()).then(|| Warning::new("unseen-class", message))
+        (!unseen.is_empty()).then(|| Warning::new(WarningKind::UnseenClass, message))
     }
 }

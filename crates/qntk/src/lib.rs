@@ -7,7 +7,7 @@
 //! | [`read_model`], [`Circuit`], [`ansatz`] | A [`Model`], which an [`Estimator`] turns into kernels. |
 //! | [`kernel`] | [`KernelReport`]: the kernel, mean and covariance, with error bars. |
 //! | [`predict_mean`] | [`MeanReport`]: only the mean of the next, for far more rows. |
-//! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`], and its [`Regime`]. |
+//! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`], and its [`Regime`]. The kernel may also be a [`GivenPrior`]. |
 //! | [`PredictJob`] | Either of those, also from a saved run or for several ways of training. |
 //! | [`train`] | [`TrainReport`]: networks that are really trained. |
 //! | [`Predictor`] | The same from a fit that was saved. |
@@ -27,6 +27,7 @@ mod audit;
 mod baseline;
 pub mod columns;
 mod error;
+mod header;
 mod inspect;
 mod kernel;
 mod labels;
@@ -48,6 +49,7 @@ pub use baseline::Baseline;
 pub use error::{Error, Result};
 pub use feature_ntk::{self, Fill};
 pub use gp_mean::{self, Ridge, Solver, Training};
+pub use header::{Describe, GivenHeader, Header};
 pub use inspect::{InspectReport, SampleCounts, inspect};
 pub use kernel::KernelOutline;
 pub use kernel::{GuaranteeReport, KernelReport, kernel, kernel_from};
@@ -57,11 +59,12 @@ pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};
 #[cfg(feature = "plot")]
 pub use plot::Plot;
 pub use predict::{
-    LossCurve, MeanReport, Outcome, PredictJob, PredictOptions, PredictReport, Prediction,
-    PredictionBound, predict, predict_mean,
+    GivenPrior, LossCurve, MeanReport, Outcome, PredictJob, PredictOptions, PredictReport,
+    Prediction, PredictionBound, Source, predict, predict_mean,
 };
 pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};
+pub use qnn_train::Optimizer;
 pub use qntk_kernel::{self, Context, Kernel, Mat, MatRef, rows};
 #[cfg(feature = "plot")]
 pub use qntk_plot;
@@ -70,8 +73,8 @@ pub use regime::signals::Signals;
 pub use regime::verdict::Regime;
 pub use spelling::Spelling;
 pub use split::Split;
-pub use train::{Forecast, Loss, Optimizer, TrainOptions, TrainReport, train};
-pub use warning::Warning;
+pub use train::{Forecast, Loss, TrainOptions, TrainReport, train};
+pub use warning::{Warning, WarningKind};
 pub use {clifford_sim, pauli, qnn_qasm, qnn_sim, qnn_train};
 
 /// Reads a model from OpenQASM and an observable such as `0.5 Z0 X2` or `sum-z`.

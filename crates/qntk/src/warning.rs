@@ -3,30 +3,84 @@ use std::fmt;
 use qntk_kernel::Prior;
 use serde::Serialize;
 
-use crate::wording::count;
-use crate::{Estimate, Result};
+use crate::wording::{count, percent, power_of_ten, rough};
+use crate::{Estimate, Result, Settings};
 
 /// With fewer samples than this, a standard error is itself uncertain by more than 13%.
 const FEW_SAMPLES: u64 = 30;
 
+/// From this relative error on, a kernel lies within two standard errors of zero.
+const RESOLVED: f64 = 0.5;
+
 /// A reason to doubt a result. It prints as a sentence that names the way out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Warning {
-    kind: &'static str,
+    kind: WarningKind,
     message: String,
 }
 
+/// What a [`Warning`] is about. In JSON it is its [name](Self::name).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::IntoStaticStr)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// One that reading the model has found.
+    #[strum(transparent)]
+    Model(qnn_qasm::WarningKind),
+    /// One that the solve has found.
+    #[strum(transparent)]
+    Solve(gp_mean::WarningKind),
+    /// No sample saw a gradient.
+    NoHits,
+    /// There are too few samples for good standard errors.
+    FewSamples,
+    /// The budget ended first.
+    PrecisionNotReached,
+    /// Rare draws carry the kernel, and too few have come.
+    UnknownError,
+    /// The kernel is too small for a double.
+    Underflow,
+    /// Its rank is below its rows.
+    SingularKernel,
+    /// Some parameters never move the output.
+    DeadParameters,
+    /// All gradients are too small to train.
+    BarrenPlateau,
+    /// The gradient vanishes at this start, but not at others.
+    StationaryStart,
+    /// Real networks may not follow the prediction.
+    NotLazy,
+    /// No output of the network comes near some labels.
+    LabelsOutOfRange,
+    /// A class of the test rows has no training row.
+    UnseenClass,
+    /// Training was unstable.
+    Diverged,
+    /// Training did not change the loss.
+    NoGradient,
+    /// The RBF baseline would be too large.
+    BaselineSkipped,
+    /// The class probabilities would not fit in memory.
+    ProbabilitiesSkipped,
+    /// There is no prediction beside the training.
+    ForecastSkipped,
+}
+
+impl WarningKind {
+    /// Its name for scripts, such as `not-lazy`.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 impl Warning {
-    /// A name for scripts: one of [`gp_mean::Warning::kind`], or `no-hits`, `few-samples`,
-    /// `unseen-class`, `baseline-skipped`, `dead-parameters`, `singular-kernel`,
-    /// `precision-not-reached`, `unknown-error`, `underflow`, `barren-plateau`, `stationary-start`,
-    /// `not-lazy`, `labels-out-of-range`, `probabilities-skipped`,
-    /// `diverged`, `no-gradient` or `forecast-skipped`. A [`Doubt`](qnn_qasm::Doubt) keeps its own.
-    pub fn kind(&self) -> &'static str {
+    /// Its kind.
+    pub fn kind(&self) -> WarningKind {
         self.kind
     }
 
-    pub(crate) fn new(kind: &'static str, message: String) -> Self {
+    pub(crate) fn new(kind: WarningKind, message: String) -> Self {
         Self { kind, message }
     }
 
@@ -35,7 +89,7 @@ impl Warning {
             "no sample saw a gradient, so the kernel is zero or too small for {samples} samples \
              to resolve; unless inspect finds every parameter dead, take more samples"
         );
-        Self::new("no-hits", message)
+        Self::new(WarningKind::NoHits, message)
     }
 
     /// The warning that an estimate [has an unknown error](Estimate::has_unknown_error), if it has.
@@ -47,7 +101,7 @@ impl Warning {
              inputs down or narrow the setting `init`",
             count(estimate.samples(), "sample")
         );
-        estimate.has_unknown_error().then(|| Self::new("unknown-error", message))
+        estimate.has_unknown_error().then(|| Self::new(WarningKind::UnknownError, message))
     }
 
     /// The warnings about a kernel from so many `samples`, with those that were `found` in it.
@@ -69,7 +123,7 @@ impl Warning {
                  has {samples}; take more"
                 ),
             };
-            Self::new("few-samples", message)
+            Self::new(WarningKind::FewSamples, message)
         });
         few.into_iter().chain(found.into_iter().map(Self::from)).collect()
     }
@@ -77,13 +131,13 @@ impl Warning {
 
 impl From<gp_mean::Warning> for Warning {
     fn from(warning: gp_mean::Warning) -> Self {
-        Self::new(warning.kind(), warning.to_string())
+        Self::new(WarningKind::Solve(warning.kind()), warning.to_string())
     }
 }
 
-impl From<qnn_qasm::Doubt> for Warning {
-    fn from(doubt: qnn_qasm::Doubt) -> Self {
-        Self::new(doubt.kind, doubt.message)
+impl From<qnn_qasm::Warning> for Warning {
+    fn from(doubt: qnn_qasm::Warning) -> Self {
+        Self::new(WarningKind::Model(doubt.kind), doubt.message)
     }
 }
 
@@ -91,6 +145,51 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
+}
+
+/// Warnings that an estimate has an unknown error, has missed the aim of its `settings`, or underflows.
+pub(crate) fn of_estimate(estimate: &Estimate, settings: &Settings) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::from_iter(Warning::unknown_error(estimate));
+    // No budget would resolve an underflow whose size is not known.
+    let is_lost = estimate.underflow().is_some() && estimate.precision()?.is_infinite();
+    if let Some(aim) = settings.aim().filter(|_| !is_lost) {
+        let (reached, samples) = (estimate.precision()?, estimate.samples() as f64);
+        let state = match reached {
+            _ if estimate.has_unknown_error() => "the kernel's error is unknown".into(),
+            RESOLVED.. => "the kernel is below resolution".into(),
+            _ => format!("the kernel's error is {}", percent(reached)),
+        };
+        let advice = match samples * (reached / aim).powi(2) {
+            needed if needed > 0.0 && reached < RESOLVED => format!(
+                "ask for about {} samples by the method `{}`",
+                rough(needed),
+                estimate.method()
+            ),
+            _ if estimate.has_unknown_error() => {
+                format!("ask for far more than {} samples", rough(samples))
+            }
+            _ => "ask for a number of samples by the method `population` or `sample`".into(),
+        };
+        let message = format!(
+            "the budget ended before the precision {aim} was reached, and {state}; to go on, {advice}"
+        );
+        warnings.extend(
+            (reached > aim).then(|| Warning::new(WarningKind::PrecisionNotReached, message)),
+        );
+    }
+    warnings.extend(estimate.underflow().map(|size| {
+        let (bound, advice) = match is_lost {
+            true => ("at most", "use less noise or fewer gates"),
+            false => ("about", "`inspect` gives the logarithms of the gradient variances"),
+        };
+        let message = format!(
+            "the kernel is {bound} {}, too small for floating-point numbers, and reads as zero or \
+             with few digits; {advice}",
+            power_of_ten(size)
+        );
+        Warning::new(WarningKind::Underflow, message)
+    }));
+    Ok(warnings)
 }
 
 /// Whether the kernel on the training rows was sampled, and none of its `samples` saw anything.

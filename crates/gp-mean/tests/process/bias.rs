@@ -146,7 +146,7 @@ fn a_constant_kernel_beside_a_bias_has_no_modes_made_of_rounding() {
     let process = Process::new(&biased).unwrap();
     assert_eq!(
         (process.rank(), process.warning().unwrap().unwrap().kind()),
-        (1, "constant-kernel")
+        (1, gp_mean::WarningKind::ConstantKernel)
     );
     drop(process);
     assert!(Biased::new(Box::new(biased), 1).is_err());

@@ -77,7 +77,7 @@ fn a_sampled_kernel_with_eigenvalues_near_rounding_is_flagged() {
         let process = Process::new(network).unwrap();
         let flow = training(f64::INFINITY, ridge);
         let warnings = process.fit(labels.as_ref()).unwrap().predict(&flow).unwrap().warnings;
-        warnings.iter().any(|warning| warning.kind() == "ill-conditioned")
+        warnings.iter().any(|warning| <&str>::from(warning.kind()) == "ill-conditioned")
     };
     let sampled = with_noise(network.clone(), 1e-13);
     let found = [flagged(&sampled, 0.0), flagged(&sampled, 1e-3), flagged(&network, 0.0)];

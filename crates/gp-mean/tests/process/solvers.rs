@@ -103,7 +103,9 @@ fn cholesky_carries_the_same_sampling_noise() {
             [Solver::Eigen, Solver::Cholesky].map(|solver| solve(&task, solver).details.unwrap());
         assert!(exact.stderr.norm_max() > 1e-3);
         assert_close(found.stderr.as_ref(), exact.stderr.as_ref(), 1e-9);
-        let kinds = |warnings: &[Warning]| Vec::from_iter(warnings.iter().map(Warning::kind));
+        let kinds = |warnings: &[Warning]| {
+            Vec::from_iter(warnings.iter().map(|warning| <&str>::from(warning.kind())))
+        };
         assert_eq!(kinds(&found.warnings), kinds(&exact.warnings));
     }
 }

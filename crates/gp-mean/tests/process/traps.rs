@@ -19,7 +19,10 @@ fn predict(prior: &dyn Prior, labels: [f64; 2], time: f64) -> (Mat<f64>, Vec<&'s
     let process = Process::new(prior).unwrap();
     let training = Training::default().with_time(time).unwrap();
     let prediction = process.fit(column(&labels)).unwrap().predict(&training).unwrap();
-    (prediction.mean, prediction.warnings.iter().map(Warning::kind).collect())
+    (
+        prediction.mean,
+        prediction.warnings.iter().map(|warning| <&str>::from(warning.kind())).collect(),
+    )
 }
 
 #[test]

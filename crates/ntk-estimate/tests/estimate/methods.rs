@@ -254,3 +254,14 @@ fn auto_gives_up_on_a_deep_circuit_when_sampling_would_have_finished() {
     let patient = exact_reports(600_000);
     assert!((1..=8).contains(&patient), "{patient}");
 }
+
+#[test]
+fn algorithm_1_as_printed_has_the_exact_kernel_as_its_mean() {
+    let (model, inputs) = (brickwork(3, 2, Encoding::Basis), bits(3, 3));
+    let bound = model.bind_with(3, 3, |row, column| inputs[(row, column)]).unwrap();
+    let exact = matrices(&model, by(Method::Exact), &inputs).ntk;
+    // One sample scatters by about the size of the kernel, so these err by some 2% of it.
+    let found = ntk_estimate::algorithm_1(&bound, 3000, 1).unwrap();
+    assert!((found - &exact).norm_max() < 0.08 * exact.norm_max());
+    assert!(ntk_estimate::algorithm_1(&bound, 0, 1).is_err());
+}

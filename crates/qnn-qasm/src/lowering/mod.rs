@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::syntax::Parser;
 use crate::{Options, register};
 use machine::{Frame, Machine};
-pub use reading::{Doubt, Reading};
+pub use reading::{Reading, Warning, WarningKind};
 
 /// Reads OpenQASM 2 or 3.
 ///
@@ -40,7 +40,7 @@ pub fn read_circuit(text: &str, options: &Options) -> Result<Circuit> {
 }
 
 impl Options {
-    /// Reads a circuit as [`read_circuit`] does, and keeps the doubts about it.
+    /// Reads a circuit as [`read_circuit`] does, and keeps the warnings about it.
     ///
     /// # Errors
     /// Those of [`read_circuit`], and [`Error::Setting`] if even
@@ -67,14 +67,14 @@ impl Options {
             let cause = "the circuit has no qubits; declare some, as in `qubit[2] q;`";
             return Err(Error::invalid(1, cause));
         }
-        let mut doubts = match self.train_rotations {
-            true => machine.trained.doubts(|name| parser.is_standard(name)),
+        let mut warnings = match self.train_rotations {
+            true => machine.trained.warnings(|name| parser.is_standard(name)),
             false => Vec::new(),
         };
-        doubts.extend(machine.rules.doubts(&parser)?);
+        warnings.extend(machine.rules.warnings(&parser)?);
         let mut circuit = machine.into_circuit();
         circuit.amplitudes(amplitudes(self, parser.amplitudes, circuit.qubits())?);
-        Ok(Reading::of(text, circuit, &self.data, doubts))
+        Ok(Reading::of(text, circuit, &self.data, warnings))
     }
 }
 

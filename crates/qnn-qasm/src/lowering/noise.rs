@@ -4,7 +4,7 @@ use clifford_sim::Gate;
 use qnn_circuit::{Channel, Circuit, Operation, Origin};
 
 use super::machine::Machine;
-use super::reading::Doubt;
+use super::reading::{Warning, WarningKind};
 use crate::error::{Error, Result, count, quote};
 use crate::syntax::Parser;
 use crate::syntax::tree::{Body, Definition};
@@ -69,8 +69,8 @@ impl<'a> Rules<'a> {
     }
 
     /// Once the file has been read: checks the names of gates, and tells of rules that met none.
-    pub(super) fn doubts(&self, parser: &Parser<'_>) -> Result<Vec<Doubt>> {
-        let mut doubts = Vec::new();
+    pub(super) fn warnings(&self, parser: &Parser<'_>) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
         for Rule { channel, gates, has_acted } in &self.after_gates {
             let is_unknown =
                 |gates: &&Gates| matches!(gates, Gates::Named(name) if !parser.knows(name));
@@ -83,10 +83,10 @@ impl<'a> Rules<'a> {
                     "the setting `noise`: {channel} has no effect, as the circuit has none of the \
                      gates that it follows; name others after an @, as in @1q"
                 );
-                doubts.push(Doubt { kind: "no-effect", message });
+                warnings.push(Warning { kind: WarningKind::NoEffect, message });
             }
         }
-        Ok(doubts)
+        Ok(warnings)
     }
 
     pub(super) fn add_readout(&self, circuit: &mut Circuit) {

@@ -13,14 +13,14 @@ const SHOWN: usize = 6;
 /// How Cirq prints a qubit of a line or a grid, as in `q(1)` and `q(0, 1)`.
 const CIRQ_QUBIT: &str = "q(";
 
-/// A circuit and the doubts about it, from [`Options::read`](crate::Options::read).
+/// A circuit and the warnings about it, from [`Options::read`](crate::Options::read).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Reading {
     /// The circuit.
     pub circuit: Circuit,
-    /// The doubts so far. [`Reading::observable`] may add one.
-    pub doubts: Vec<Doubt>,
+    /// The warnings so far. [`Reading::observable`] may add one.
+    pub warnings: Vec<Warning>,
     /// Cirq's name for each qubit, if the file lists them.
     cirq_qubits: Vec<String>,
 }
@@ -28,12 +28,28 @@ pub struct Reading {
 /// A reason to think that a text means another model than its author did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Doubt {
-    /// A name for scripts: `qubit-numbers`, `renamed-data`, `trained-t-angles`, `trained-copies` or
-    /// `no-effect`.
-    pub kind: &'static str,
+pub struct Warning {
+    /// Its kind.
+    pub kind: WarningKind,
     /// The cause and the way out.
     pub message: String,
+}
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// Cirq numbers the qubits otherwise than the file does.
+    QubitNumbers,
+    /// An exporter seems to have renamed the data.
+    RenamedData,
+    /// Rotations that may be parts of fixed gates have been made trainable.
+    TrainedTAngles,
+    /// Rotations in a gate that is used several times have each got a parameter.
+    TrainedCopies,
+    /// A setting changes nothing in this circuit.
+    NoEffect,
 }
 
 /// What [`Options::train_rotations`](crate::Options::train_rotations) has made trainable.
@@ -48,16 +64,19 @@ pub(super) struct Trained<'a> {
 
 impl Trained<'_> {
     /// `is_standard` says whether the gate of a name stays fixed.
-    pub(super) fn doubts(&self, is_standard: impl Fn(&str) -> bool) -> Vec<Doubt> {
-        let mut doubts = Vec::new();
-        let mut doubt = |kind, message| doubts.push(Doubt { kind, message });
+    pub(super) fn warnings(&self, is_standard: impl Fn(&str) -> bool) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        let mut warning = |kind, message| warnings.push(Warning { kind, message });
         if self.rotations == 0 {
             let cause = "no rx, ry or rz has a fixed angle that it would train";
-            doubt("no-effect", format!("the setting `train_rotations` has no effect, as {cause}"));
+            warning(
+                WarningKind::NoEffect,
+                format!("the setting `train_rotations` has no effect, as {cause}"),
+            );
         }
         if self.t_angles > 0 {
-            doubt(
-                "trained-t-angles",
+            warning(
+                WarningKind::TrainedTAngles,
                 format!(
                     "{} of the {} had a multiple of π/4 as its angle, as the parts of a T, H or \
                      Toffoli gate do; keep such angles fixed with the setting `keep_t_angles`",
@@ -69,8 +88,8 @@ impl Trained<'_> {
         let is_copy = |name: &&&str| without_number(name).is_some_and(&is_standard);
         let copies = Vec::from_iter(self.gates.iter().filter(is_copy).map(|name| quote(name)));
         if !copies.is_empty() {
-            doubt(
-                "trained-copies",
+            warning(
+                WarningKind::TrainedCopies,
                 format!(
                     "the rotations within {} are trained, but those of the standard gate that each \
                      copies stay fixed; decompose these gates before the export to train them all",
@@ -78,15 +97,20 @@ impl Trained<'_> {
                 ),
             );
         }
-        doubts
+        warnings
     }
 }
 
 impl Reading {
-    pub(super) fn of(text: &str, circuit: Circuit, family: &str, mut doubts: Vec<Doubt>) -> Self {
-        doubts.extend(renamed_data(circuit.feature_names(), family));
+    pub(super) fn of(
+        text: &str,
+        circuit: Circuit,
+        family: &str,
+        mut warnings: Vec<Warning>,
+    ) -> Self {
+        warnings.extend(renamed_data(circuit.feature_names(), family));
         let cirq_qubits = cirq_qubits(text).filter(|names| names.len() == circuit.qubits());
-        Self { circuit, doubts, cirq_qubits: cirq_qubits.unwrap_or_default() }
+        Self { circuit, warnings, cirq_qubits: cirq_qubits.unwrap_or_default() }
     }
 
     /// Reads an observable for this circuit, as [`read_observable`] does. For an
@@ -114,7 +138,7 @@ impl Reading {
         let observable = read_observable(&numbered, self.circuit.qubits())?;
         // Words such as `sum-z` treat all qubits alike.
         if numbered == text && text.contains(|next: char| next.is_ascii_digit()) {
-            self.doubts.extend(self.other_numbers());
+            self.warnings.extend(self.other_numbers());
         }
         Ok(observable)
     }
@@ -131,7 +155,7 @@ impl Reading {
         Ok((0..self.circuit.qubits()).map(z).collect())
     }
 
-    fn other_numbers(&self) -> Option<Doubt> {
+    fn other_numbers(&self) -> Option<Warning> {
         // Only a qubit of a line has a number that could be meant.
         let number =
             |name: &str| name.strip_prefix(CIRQ_QUBIT)?.strip_suffix(')')?.parse::<i64>().ok();
@@ -139,8 +163,8 @@ impl Reading {
             .filter(|(qubit, name)| number(name).is_some_and(|number| number != *qubit as i64))
             .map(|(qubit, name)| format!("qubit {qubit} is Cirq's {name}"));
         let moved = Vec::from_iter(moved);
-        (!moved.is_empty()).then(|| Doubt {
-            kind: "qubit-numbers",
+        (!moved.is_empty()).then(|| Warning {
+            kind: WarningKind::QubitNumbers,
             message: format!(
                 "the observable counts qubits from 0 in the file's order, so {}; check its \
                  numbers, or give it as Cirq prints it, as in Z(q(1))",
@@ -163,12 +187,12 @@ fn cirq_qubits(text: &str) -> Option<Vec<String>> {
 
 /// Qiskit exports a parameter that is named like a gate, as `x` is, with a running number: `x_2`.
 /// It then stands among the data in a spelling of its own.
-fn renamed_data(names: &[String], family: &str) -> Option<Doubt> {
+fn renamed_data(names: &[String], family: &str) -> Option<Warning> {
     let mut suffixed =
         names.iter().enumerate().filter(|(_, name)| without_number(name) == Some(family));
     let (column, name) = suffixed.next().filter(|&(column, _)| column > 0)?;
-    suffixed.next().is_none().then(|| Doubt {
-        kind: "renamed-data",
+    suffixed.next().is_none().then(|| Warning {
+        kind: WarningKind::RenamedData,
         message: format!(
             "`{name}` is read as data column {column}, but it may be Qiskit's new name for \
              `{family}`, which comes first; number all the data, as {family}0 and {family}1, \

@@ -69,7 +69,7 @@ fn exports_have_the_values_that_their_libraries_compute() {
         let mut reading = reading.unwrap_or_else(|error| panic!("{}: {error}", export["source"]));
         for observable in export["observables"].as_array().unwrap() {
             let observable = reading.observable(observable.as_str().unwrap()).unwrap();
-            assert_eq!(reading.doubts, []);
+            assert_eq!(reading.warnings, []);
             let value = dense::value(
                 &reading.circuit,
                 observable.words(),

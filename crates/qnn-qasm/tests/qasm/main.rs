@@ -2,7 +2,6 @@
 
 mod cases;
 mod dense;
-mod doubts;
 mod formulas;
 mod gates;
 mod language;
@@ -15,6 +14,7 @@ mod portable;
 mod refusals;
 mod traps;
 mod types;
+mod warnings;
 mod writer;
 
 use qnn_circuit::Circuit;

@@ -43,9 +43,12 @@ fn channels_follow_built_in_gates_in_the_order_given() {
     ] {
         let reading = read(body, noise).unwrap();
         assert_eq!(outline(&reading.circuit), expected, "{body}");
-        assert!(reading.doubts.is_empty());
+        assert!(reading.warnings.is_empty());
     }
-    assert_eq!(read("h q[0];", &["damping:0.1"]).unwrap().doubts[0].kind, "no-effect");
+    assert_eq!(
+        read("h q[0];", &["damping:0.1"]).unwrap().warnings[0].kind,
+        qnn_qasm::WarningKind::NoEffect
+    );
 }
 
 #[test]

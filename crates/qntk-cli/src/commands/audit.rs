@@ -151,7 +151,7 @@ impl Audit {
             }
         };
         let idle_seed = flags.seed.is_some() && options.fill == Fill::Zero;
-        if let Some(method) = report.method {
+        if let Some(qntk::Header { method, .. }) = report.header {
             flags.warn_if_exact(
                 method,
                 &[("--epsilon", flags.epsilon.is_some()), ("--seed", idle_seed)],

@@ -19,7 +19,7 @@ pub(crate) struct Network {
     pub(crate) model: Model,
     family: String,
     pub(crate) source: String,
-    /// The doubts about the files, which have been shown.
+    /// The warnings about the files, which have been shown.
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -34,9 +34,9 @@ impl Network {
         for argument in &flags.observable {
             measured.extend(observables(argument, &mut reading)?);
         }
-        reading.doubts.dedup_by(|a, b| a.message == b.message);
-        for doubt in &reading.doubts {
-            console::warn(format!("{source}: {}", doubt.message));
+        reading.warnings.dedup_by(|a, b| a.message == b.message);
+        for warning in &reading.warnings {
+            console::warn(format!("{source}: {}", warning.message));
         }
         let model =
             Model::measuring_each(reading.circuit, measured).with_context(|| source.clone())?;
@@ -63,7 +63,7 @@ impl Network {
         }
         console::note(format!("  trainable ({}): {}", trainable.len(), list(trainable)));
         let family = flags.data.as_deref().unwrap_or(DEFAULT_FAMILY).into();
-        let warnings = reading.doubts.into_iter().map(Warning::from).collect();
+        let warnings = reading.warnings.into_iter().map(Warning::from).collect();
         Ok(Self { model, family, source, warnings })
     }
 

@@ -122,7 +122,7 @@ class Model:
                 self._read_qiskit(circuit, observable, noise_model)
             else:
                 self._read_text(circuit, observable)
-            for kind, message in self._native.doubts:
+            for kind, message in self._native.warnings:
                 warn(kind, message)
         self._warnings = tuple(given)
         if self._data != "x" and not self.feature_names:
@@ -303,13 +303,13 @@ class Model:
                 f"{self._data}; name the data's family with data="
             )
         try:
-            columns, doubts = self._native.columns(
+            columns, warnings = self._native.columns(
                 self._family, header, width, first, list(self._chosen)
             )
         except Error as error:
             raise Error(f"{name}: {error}") from None
-        for doubt in doubts:
-            warn("unused-column" if len(columns) < width else "column-order", f"{name}: {doubt}")
+        for warning in warnings:
+            warn("unused-column" if len(columns) < width else "column-order", f"{name}: {warning}")
         return columns
 
     def _rows(self, name: str, table: Any, like: Any = None) -> Floats:

@@ -42,9 +42,9 @@ class Predictor:
         With `mean_only` it uses the stored coefficients, and needs no new solve.
         """
         header, width = _tables.header(test), _tables.width("test", test)
-        columns, doubts = _native.saved_columns(self._content, header, width)
-        for doubt in doubts:
-            warn("column-order", f"test: {doubt}")
+        columns, warnings = _native.saved_columns(self._content, header, width)
+        for warning in warnings:
+            warn("column-order", f"test: {warning}")
         settings = _settings.settings({"memory": memory, "threads": threads})
         rows = _tables.select("test", test, columns)
         return PredictReport(

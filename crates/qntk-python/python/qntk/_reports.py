@@ -84,8 +84,8 @@ class Report:
 
     def to_html(self) -> str:
         """The warnings and the summary as a fragment of HTML."""
-        doubts = (f"<p><b>Warning:</b> {html.escape(w['message'])}</p>\n" for w in self.warnings)
-        return "".join(doubts) + self._view().html
+        warnings = (f"<p><b>Warning:</b> {html.escape(w['message'])}</p>\n" for w in self.warnings)
+        return "".join(warnings) + self._view().html
 
     def _repr_html_(self) -> str | None:
         return self.to_html() if hasattr(self, "_views") else None

@@ -4,8 +4,7 @@ use ntk_estimate::Status;
 use qntk_plot::{Chart, Figure, Series};
 
 use super::{Plot, numbered};
-use crate::InspectReport;
-use crate::report::facts;
+use crate::{Describe, InspectReport};
 
 /// The share of the gap between two layers over which the parameters of one are spread.
 const LAYER_WIDTH: f64 = 0.6;
@@ -71,10 +70,10 @@ impl Plot for InspectReport {
         };
         Figure::new().chart(spectrum).chart(gradients).footnote(format!(
             "{}.{bars} Not drawn: {stationary}{} dead and {} below resolution. Kernel: {}. Variances: {}.",
-            facts::model(self.class, self.qubits, self.parameters),
+            self.header.describe_model(),
             self.names_with(Status::Dead).len(),
             self.names_with(Status::BelowResolution).len(),
-            facts::method(self.method, self.samples, self.seed),
+            self.header.describe_method(),
             self.variances_by()
         ))
     }

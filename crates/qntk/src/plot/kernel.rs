@@ -1,8 +1,7 @@
 use qntk_plot::{Figure, HeatMap};
 
 use super::Plot;
-use crate::report::facts;
-use crate::{KernelOutline, KernelReport};
+use crate::{Describe, KernelOutline, KernelReport};
 
 /// A matrix, as its entry in each row and column.
 type Entries<'a> = &'a dyn Fn(usize, usize) -> f64;
@@ -38,10 +37,7 @@ impl KernelReport {
         if self.samples > 0 {
             figure = figure.heat_map(map("Standard error of K", stderr));
         }
-        let model = facts::model(self.class, self.qubits, self.parameters);
-        figure.footnote(format!(
-            "{model}. Method: {}.",
-            facts::method(self.method, self.samples, self.seed)
-        ))
+        let model = self.header.describe_model();
+        figure.footnote(format!("{model}. Method: {}.", self.header.describe_method()))
     }
 }

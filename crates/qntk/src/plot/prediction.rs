@@ -3,14 +3,14 @@ use qntk_plot::{Chart, Figure, HeatMap, Series};
 use super::{Plot, numbered};
 use crate::report::facts;
 use crate::wording::value;
-use crate::{Labels, Mat, MeanReport, PredictReport};
+use crate::{Describe, Labels, Mat, MeanReport, PredictReport};
 
 /// The most outputs in a plot, which is the number of colours.
 const OUTPUTS_DRAWN: usize = 8;
 /// The most class names in a plot's footnote.
 const CLASSES_NAMED: usize = 40;
 
-impl Plot for PredictReport {
+impl<H: Describe> Plot for PredictReport<H> {
     fn figure(&self) -> Figure {
         let losses = self.loss.time.iter().copied().zip(self.loss.loss.iter().copied());
         let loss = Chart::new("Expected training loss")
@@ -33,14 +33,14 @@ impl Plot for PredictReport {
     }
 }
 
-impl Plot for MeanReport {
+impl<H: Describe> Plot for MeanReport<H> {
     fn figure(&self) -> Figure {
         let (figure, note) = self.add_panels(Figure::new(), None);
         figure.footnote(note + &self.footnote())
     }
 }
 
-impl PredictReport {
+impl<H: Describe> PredictReport<H> {
     fn baselines_chart(&self) -> Option<Chart> {
         let baselines = self.baselines.as_ref()?;
         let scores: Option<Vec<_>> =
@@ -57,9 +57,9 @@ impl PredictReport {
 /// The standard deviation of one trained network, for a row and an output.
 type Deviation<'a> = &'a dyn Fn(usize, usize) -> f64;
 
-impl MeanReport {
+impl<H: Describe> MeanReport<H> {
     fn footnote(&self) -> String {
-        let method = facts::method(self.method, self.samples, self.seed);
+        let method = self.header.describe_method();
         format!("Ridge {}. Method: {method}.", value(self.ridge))
     }
 

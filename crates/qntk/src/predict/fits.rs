@@ -3,14 +3,12 @@
 
 use gp_mean::{Fit, LeaveOneOut, Process};
 
-use qntk_kernel::Context;
-
 use super::groups::Group;
 use crate::{Mat, MatRef, Result, Training};
 
 #[derive(Debug)]
 pub(crate) struct Fits<'a> {
-    groups: &'a [Group<'a>],
+    pub(super) groups: &'a [Group<'a>],
     parts: Vec<Part<'a>>,
 }
 
@@ -55,19 +53,7 @@ impl<'a> Fits<'a> {
         })
     }
 
-    /// As [`Fit::best_ridge`], with one ridge for all outputs, which is chosen on the `originals`.
-    pub(crate) fn best_ridge(
-        &self,
-        labels: MatRef<'_, f64>,
-        originals: &[usize],
-    ) -> Result<LeaveOneOut> {
-        if originals.len() == labels.nrows() {
-            return self.best_ridge_above(0.0);
-        }
-        super::ridge::on_originals(self.groups, labels, originals, 0.0, &Context::default())
-    }
-
-    /// The same on all rows, of the ridges that are at `least` this share of the mean eigenvalue.
+    /// As [`Fit::best_ridge`], with one ridge for all outputs, of the ridges that are at `least` this share of the mean eigenvalue.
     pub(super) fn best_ridge_above(&self, least: f64) -> Result<LeaveOneOut> {
         let fits = Vec::from_iter(self.parts.iter().map(|part| (&part.fit, part.group.coupled)));
         Ok(LeaveOneOut::best_of(&fits, least)?)

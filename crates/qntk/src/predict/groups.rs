@@ -1,38 +1,39 @@
 //! Which columns of the labels are solved together, and with which kernel.
 
+use ntk_estimate::OutputGroup;
 use qntk_kernel::Prior;
 
-use crate::{Estimate, Mat, MatRef, Result};
+use crate::{Mat, MatRef};
 
 /// Columns of the labels with one prior.
 ///
 /// A kernel of one output serves all columns, each by itself. Outputs that are *coupled* by their
 /// kernel are one long column, with a row for each input and output.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Group<'a> {
     pub(crate) columns: Vec<usize>,
     /// The rows that the prior has for one input.
     pub(crate) coupled: usize,
-    pub(crate) prior: Box<dyn Prior + 'a>,
+    pub(crate) prior: &'a dyn Prior,
 }
 
 impl<'a> Group<'a> {
     /// A prior of one output, for so many `columns`.
-    pub(crate) fn serving(columns: usize, prior: Box<dyn Prior + 'a>) -> Self {
+    pub(crate) fn serving(columns: usize, prior: &'a dyn Prior) -> Self {
         Self { columns: (0..columns).collect(), coupled: 1, prior }
     }
 
-    /// The groups of an estimate whose outputs suit so many `columns`.
-    pub(crate) fn all(estimate: Estimate, train_rows: usize, columns: usize) -> Result<Vec<Self>> {
-        if estimate.outputs() == 1 {
-            return Ok(vec![Self::serving(columns, estimate.into_prior(train_rows)?)]);
+    /// The groups of an estimate's `priors`, whose outputs suit so many `columns`.
+    pub(crate) fn all(priors: &'a [OutputGroup], columns: usize) -> Vec<Self> {
+        let group = |own: &'a OutputGroup| Self {
+            coupled: own.outputs.len(),
+            columns: own.outputs.clone(),
+            prior: &*own.prior,
+        };
+        match priors {
+            [only] if only.outputs.len() == 1 => vec![Self::serving(columns, &*only.prior)],
+            _ => priors.iter().map(group).collect(),
         }
-        let groups = estimate.into_groups(train_rows)?.into_iter();
-        Ok(Vec::from_iter(groups.map(|group| Self {
-            coupled: group.outputs.len(),
-            columns: group.outputs,
-            prior: group.prior,
-        })))
     }
 
     /// Whether they are those of a kernel of one output.

@@ -4,15 +4,16 @@ use ntk_estimate::Checkpoint;
 use qnn_circuit::bound::Breadth;
 
 use super::groups::Group;
+use super::judgement::Circuit;
 use super::solved::Request;
 use super::whole::Whole;
-use crate::kernel::doubts;
 use crate::labels::Targets;
 use crate::regime::check::Checker;
 use crate::regime::range;
+use crate::warning::of_estimate;
 use crate::{
-    Error, Estimate, Estimator, GuaranteeReport, MatRef, MeanReport, Method, PredictOptions,
-    PredictReport, Predictor, Result, Split, Warning,
+    Error, Estimate, Estimator, GuaranteeReport, Header, MatRef, MeanReport, Method,
+    PredictOptions, PredictReport, Predictor, Result, Split, Warning,
 };
 
 /// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
@@ -208,7 +209,8 @@ impl<'a> PredictJob<'a> {
     fn solve(&self, estimate: &Estimate, options: &PredictOptions) -> Result<Outcome> {
         let (estimator, split, targets) = (self.estimator, self.split, self.targets()?);
         let labels = targets.matrix.as_ref();
-        let groups = Group::all(estimate.clone(), labels.nrows(), labels.ncols())?;
+        let priors = estimate.clone().into_groups(labels.nrows())?;
+        let groups = Group::all(&priors, labels.ncols());
         let request = Request {
             groups: &groups,
             own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
@@ -217,7 +219,7 @@ impl<'a> PredictJob<'a> {
             options,
             wants_details: !self.mean_only,
             wants_coefficients: self.wants_predictor
-                || !self.mean_only && Whole::needs_coefficients(estimator),
+                || !self.mean_only && Circuit::needs_coefficients(estimator),
             context: &estimator.context_beside(estimate),
         };
         let is_same_kernel = estimator.settings().method == Method::Exact;
@@ -234,40 +236,18 @@ impl<'a> PredictJob<'a> {
                 Some(details) if !details.has_bare_group() => false,
                 _ => estimate.precision()?.is_infinite(),
             };
-        let outputs = solved.mean.as_ref();
-        let score = targets.score(outputs, split.test_labels.filter(|_| !is_unseen))?;
         // What was found in a kernel with an unknown error says nothing about the true one.
         let known = details.iter().filter(|_| !estimate.has_unknown_error());
         let found = known.flat_map(|details| details.warnings.iter().copied());
-        let mut warnings = Warning::about_kernel(samples, is_unseen, found);
-        warnings.extend(gp_mean::Warning::conflicting_rows(split.train, labels).map(Warning::from));
-        warnings.extend(targets.unseen_classes(split.test_labels));
-        warnings.extend(doubts(estimate, estimator.settings())?);
+        let found = Warning::about_kernel(samples, is_unseen, found);
+        let mut mean = solved.report(Header::of(estimate), split, &targets, found)?;
+        if is_unseen {
+            (mean.accuracy, mean.rmse) = (None, None);
+        }
+        mean.guarantee = GuaranteeReport::of(estimate);
+        mean.warnings.extend(of_estimate(estimate, estimator.settings())?);
         let breadth = self.breadth(estimate)?;
-        warnings.extend(range::advice(&breadth, labels));
-        let mean = MeanReport {
-            method: estimate.method(),
-            class: estimate.class(),
-            samples,
-            seed: estimate.seed(),
-            qubits: estimate.qubits(),
-            parameters: estimate.parameters(),
-            train_rows: labels.nrows(),
-            solver: solved.solver(),
-            ridge: solved.training.ridge(),
-            time: Some(options.time).filter(|time| time.is_finite()),
-            learning_rate: options.learning_rate,
-            mean: targets.reported(outputs),
-            classes: targets.classes.clone(),
-            predicted: targets.decide(outputs),
-            accuracy: score.accuracy,
-            rmse: score.rmse,
-            leave_one_out_error: solved.best_ridge.map(|best| best.error),
-            guarantee: GuaranteeReport::of(estimate),
-            warnings,
-            test_labels: split.test_labels.cloned(),
-            output_names: (0..labels.ncols()).map(|output| output.to_string()).collect(),
-        };
+        mean.warnings.extend(range::advice(&breadth, labels));
 
         let coefficients = self.wants_predictor.then(|| solved.coefficients()).flatten();
         let predictor = coefficients.map(|coefficients| {
@@ -276,17 +256,9 @@ impl<'a> PredictJob<'a> {
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
-                let (targets, solved, breadth) = (&targets, &solved, &breadth);
-                let whole = Whole {
-                    estimator,
-                    estimate,
-                    split,
-                    targets,
-                    solved,
-                    details,
-                    breadth,
-                    is_unseen,
-                };
+                let circuit = Some(Circuit { estimator, estimate, breadth, is_unseen });
+                let (targets, solved) = (&targets, &solved);
+                let whole = Whole { split, targets, solved, details, name: "quantum", circuit };
                 Prediction::Whole(Box::new(whole.report(mean)?))
             }
         };

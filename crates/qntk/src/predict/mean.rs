@@ -3,24 +3,16 @@
 use serde::Serialize;
 
 use crate::matrix::by_rows;
-use crate::{Class, GuaranteeReport, Labels, Mat, Method, PredictReport, Solver, Warning};
+use crate::{GuaranteeReport, Header, Labels, Mat, Solver, Warning};
 
-/// The mean of the trained network on the test rows. Its fields are those of a [`PredictReport`].
-#[derive(Clone, Debug, Serialize)]
+/// The mean of the trained network on the test rows. Its fields are those of a [`PredictReport`](crate::PredictReport).
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 #[non_exhaustive]
-pub struct MeanReport {
-    /// The method that gave the kernel.
-    pub method: Method,
-    /// The class of the circuit at the training and test rows.
-    pub class: Class,
-    /// The number of samples, or 0 if the kernel is exact.
-    pub samples: u64,
-    /// The seed.
-    pub seed: u64,
-    /// The number of qubits.
-    pub qubits: usize,
-    /// The number of trainable parameters.
-    pub parameters: usize,
+pub struct MeanReport<H = Header> {
+    /// Where the kernel comes from.
+    #[deref]
+    #[serde(flatten)]
+    pub header: H,
     /// The number of training rows.
     pub train_rows: usize,
     /// The solver, or `None` if the stored coefficients of a predictor gave the mean.
@@ -31,7 +23,7 @@ pub struct MeanReport {
     pub time: Option<f64>,
     /// The learning rate.
     pub learning_rate: f64,
-    /// As [`PredictReport::mean`].
+    /// As [`PredictReport::mean`](crate::PredictReport::mean).
     #[serde(serialize_with = "by_rows")]
     pub mean: Mat<f64>,
     /// The class of each output, if the labels are classes.
@@ -62,39 +54,11 @@ pub struct MeanReport {
     pub(crate) output_names: Vec<String>,
 }
 
-impl MeanReport {
-    /// As [`PredictReport::with_output_names`].
+impl<H> MeanReport<H> {
+    /// As [`PredictReport::with_output_names`](crate::PredictReport::with_output_names).
     #[must_use]
     pub fn with_output_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.output_names.iter_mut().zip(names).for_each(|(name, new)| *name = new.into());
         self
-    }
-}
-
-impl From<&PredictReport> for MeanReport {
-    fn from(whole: &PredictReport) -> Self {
-        Self {
-            method: whole.method,
-            class: whole.class,
-            samples: whole.samples,
-            seed: whole.seed,
-            qubits: whole.qubits,
-            parameters: whole.parameters,
-            train_rows: whole.train_rows,
-            solver: Some(whole.solver),
-            ridge: whole.ridge,
-            time: whole.time,
-            learning_rate: whole.learning_rate,
-            mean: whole.mean.clone(),
-            classes: whole.classes.clone(),
-            predicted: whole.predicted.clone(),
-            accuracy: whole.accuracy,
-            rmse: whole.rmse,
-            leave_one_out_error: whole.leave_one_out_error,
-            guarantee: whole.guarantee,
-            warnings: whole.warnings.clone(),
-            test_labels: whole.test_labels.clone(),
-            output_names: whole.output_names.clone(),
-        }
     }
 }

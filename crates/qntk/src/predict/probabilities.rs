@@ -13,7 +13,7 @@ use qntk_kernel::solve::entrywise::shift_rows;
 use rayon::prelude::*;
 
 use super::groups::Group;
-use crate::{Estimate, Init, Mat, MatRef, Result, Training, Warning};
+use crate::{Estimate, Init, Mat, MatRef, Result, Training, Warning, WarningKind};
 
 /// A Gaussian lies within this many standard deviations, but for two in a billion.
 const REACH: f64 = 6.0;
@@ -33,7 +33,8 @@ const MATRICES: f64 = 8.0;
 /// The trained outputs on the test rows.
 pub(super) struct Outputs<'a> {
     pub(super) groups: &'a [Group<'a>],
-    pub(super) estimate: &'a Estimate,
+    /// Coupled outputs have one.
+    pub(super) estimate: Option<&'a Estimate>,
     pub(super) training: Training,
     pub(super) mean: MatRef<'a, f64>,
     pub(super) variance: MatRef<'a, f64>,
@@ -56,7 +57,7 @@ impl Outputs<'_> {
         if largest > dense::MAX_ENTRIES || MATRICES * largest as f64 > room as f64 {
             let message = "the class probabilities are left out, as the covariance of coupled \
                            outputs would not fit; raise the setting `memory`, or take fewer rows";
-            warnings.push(Warning::new("probabilities-skipped", message.into()));
+            warnings.push(Warning::new(WarningKind::ProbabilitiesSkipped, message.into()));
             return Ok(None);
         }
         let shares = match &coupled[..] {
@@ -77,9 +78,10 @@ impl Outputs<'_> {
         let changes = changes.collect::<Result<Vec<_>>>()?;
         let normal = Init::Normal(1.0).draw(DRAWS * classes, 0, 0)?;
         let shares = |row: usize| {
-            let first = (self.estimate.inputs() - rows + row) * classes;
+            let estimate = self.estimate.expect("only an estimate couples outputs");
+            let first = (estimate.inputs() - rows + row) * classes;
             let own = first..first + classes;
-            let mut covariance = self.estimate.block(own.clone(), own)?.covariance;
+            let mut covariance = estimate.block(own.clone(), own)?.covariance;
             for (group, changes) in coupled.iter().zip(&changes) {
                 for (i, &a) in group.columns.iter().enumerate() {
                     for (j, &b) in group.columns.iter().enumerate() {
@@ -118,7 +120,7 @@ fn changes_of_covariance(
     training: Training,
     context: &Context,
 ) -> Result<Vec<Mat<f64>>> {
-    let (prior, size) = (&*group.prior, group.coupled);
+    let (prior, size) = (group.prior, group.coupled);
     let ((train, test), mean) = (prior.shape(), prior.mean());
     let Some(initial) = prior.covariance()? else {
         return Ok(vec![Mat::zeros(size, size); test / size]);

@@ -4,26 +4,21 @@ use serde::Serialize;
 use super::solved::Details;
 use crate::matrix::{by_rows, by_rows_if_any};
 use crate::{
-    Baseline, Check, Class, GuaranteeReport, Labels, Mat, Method, PredictOptions, Regime, Result,
-    Signals, Solver, Training, Warning,
+    Baseline, Check, Describe, Estimate, GuaranteeReport, Header, Labels, Mat, MeanReport,
+    PredictOptions, Regime, Result, Signals, Solver, Training, Warning,
 };
 
 /// The trained network on the test rows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, derive_more::Deref)]
 #[non_exhaustive]
-pub struct PredictReport {
-    /// The method that gave the kernel.
-    pub method: Method,
-    /// The class of the circuit at the training and test rows.
-    pub class: Class,
-    /// The number of samples, or 0 if the kernel is exact.
-    pub samples: u64,
-    /// The seed.
-    pub seed: u64,
-    /// The number of qubits.
-    pub qubits: usize,
-    /// The number of trainable parameters.
-    pub parameters: usize,
+pub struct PredictReport<H: Describe = Header> {
+    /// Where the kernel comes from.
+    #[deref]
+    #[serde(flatten)]
+    pub header: H,
+    /// That of the header. As a field of its own, it can be read after another has been moved out.
+    #[serde(skip)]
+    pub method: H::Method,
     /// The number of training rows.
     pub train_rows: usize,
     /// The rank of the kernel on the training rows, before the ridge is added. With several
@@ -93,8 +88,9 @@ pub struct PredictReport {
     pub bound: Option<PredictionBound>,
     /// Whether real networks are expected to follow. If not, a warning of the kind `not-lazy` says why.
     pub regime: Regime,
-    /// What that verdict rests on.
-    pub signals: Signals,
+    /// What that verdict rests on, if there is a circuit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signals: Option<Signals>,
     /// The distance to really trained networks, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
@@ -111,13 +107,36 @@ pub struct PredictReport {
     pub(crate) output_names: Vec<String>,
 }
 
-impl PredictReport {
+impl<H: Describe> PredictReport<H> {
     /// Names the outputs, in order, for the summary, the sheet and the plot. An output that is
     /// given no name keeps its number, and classes keep their own names.
     #[must_use]
     pub fn with_output_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.output_names.iter_mut().zip(names).for_each(|(name, new)| *name = new.into());
         self
+    }
+}
+
+impl<H: Describe> From<&PredictReport<H>> for MeanReport<H> {
+    fn from(whole: &PredictReport<H>) -> Self {
+        Self {
+            header: whole.header,
+            train_rows: whole.train_rows,
+            solver: Some(whole.solver),
+            ridge: whole.ridge,
+            time: whole.time,
+            learning_rate: whole.learning_rate,
+            mean: whole.mean.clone(),
+            classes: whole.classes.clone(),
+            predicted: whole.predicted.clone(),
+            accuracy: whole.accuracy,
+            rmse: whole.rmse,
+            leave_one_out_error: whole.leave_one_out_error,
+            guarantee: whole.guarantee,
+            warnings: whole.warnings.clone(),
+            test_labels: whole.test_labels.clone(),
+            output_names: whole.output_names.clone(),
+        }
     }
 }
 
@@ -171,25 +190,25 @@ pub struct PredictionBound {
 }
 
 impl PredictionBound {
-    /// `range` is the paper's Lm². Every refusal means that the theorem does not apply.
-    pub(super) fn new(
+    /// Every refusal means that the theorem does not apply.
+    pub(super) fn new<H: Describe>(
         fit: &Fit<'_>,
-        range: f64,
-        report: &PredictReport,
+        estimate: &Estimate,
+        report: &PredictReport<H>,
         options: &PredictOptions,
     ) -> Option<Self> {
         if report.time.is_some() || report.ridge > 0.0 {
             return None;
         }
         let (epsilon, delta) = (options.epsilon, options.delta);
-        let pointwise = fit.bound(range).ok()?;
+        let pointwise = fit.bound(estimate.scale().range()).ok()?;
         let uniform = pointwise.uniform(report.mean.nrows().max(1) as f64).ok()?;
         Some(Self {
             epsilon,
             delta,
             pointwise_samples: pointwise.samples(epsilon, delta).ok()?,
             uniform_samples: uniform.samples(epsilon, delta).ok()?,
-            estimated_kernel: report.samples > 0,
+            estimated_kernel: estimate.samples() > 0,
         })
     }
 }

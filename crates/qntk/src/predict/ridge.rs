@@ -77,7 +77,10 @@ fn on_inputs(
     least: f64,
     context: &Context,
 ) -> Result<LeaveOneOut> {
-    let parts = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
+    let priors = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
+    let parts =
+        groups.iter().zip(&priors).map(|(group, prior)| Group { prior: &**prior, ..group.clone() });
+    let parts = Vec::from_iter(parts);
     let labels = Mat::from_fn(inputs.len(), labels.ncols(), |i, j| labels[(inputs[i], j)]);
     choose(&parts, labels.as_ref(), least, context)
 }
@@ -96,14 +99,14 @@ fn choose(
     let own_labels = Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
     let mut processes = Vec::new();
     for (group, labels) in groups.iter().zip(&own_labels) {
-        let task = Task::new(&*group.prior, labels.as_ref(), Training::default());
+        let task = Task::new(group.prior, labels.as_ref(), Training::default());
         let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_context(context);
         processes.extend(task.solve()?.process);
     }
     Fits::new(groups, &processes, labels)?.best_ridge_above(least)
 }
 
-fn part_of<'a>(group: &'a Group<'_>, inputs: &[usize]) -> Result<Group<'a>> {
+fn part_of<'a>(group: &'a Group<'_>, inputs: &[usize]) -> Result<Box<dyn Prior + 'a>> {
     let (coupled, whole) = (group.coupled, group.prior.without_bias());
     let rows =
         Vec::from_iter(inputs.iter().flat_map(|input| input * coupled..(input + 1) * coupled));
@@ -112,7 +115,7 @@ fn part_of<'a>(group: &'a Group<'_>, inputs: &[usize]) -> Result<Group<'a>> {
     if group.prior.bias().is_some() {
         prior = Box::new(Biased::new(prior, coupled)?);
     }
-    Ok(Group { columns: group.columns.clone(), coupled, prior })
+    Ok(prior)
 }
 
 /// Some training rows of a prior, with no test rows.
@@ -178,5 +181,17 @@ impl Features for Part<'_> {
         let each =
             self.rows[rows].par_iter().map(of_row).collect::<std::result::Result<Vec<_>, _>>()?;
         Ok(Mat::from_fn(each.len(), columns.len(), |i, j| each[i][(0, j)]))
+    }
+}
+
+/// The best ridge of kernels that are already decomposed. It is chosen on the `originals`.
+pub(crate) fn of_fits(
+    fits: &Fits<'_>,
+    labels: MatRef<'_, f64>,
+    originals: &[usize],
+) -> Result<LeaveOneOut> {
+    match originals.len() == labels.nrows() {
+        true => fits.best_ridge_above(0.0),
+        false => on_originals(fits.groups, labels, originals, 0.0, &Context::default()),
     }
 }

@@ -5,9 +5,11 @@ use qntk_kernel::Context;
 
 use super::fits::Fits;
 use super::groups::Group;
+use super::mean::MeanReport;
 use super::ridge;
+use crate::labels::Targets;
 use crate::matrix::column;
-use crate::{Mat, MatRef, PredictOptions, Result, Ridge, Solver, Training};
+use crate::{Mat, MatRef, PredictOptions, Result, Ridge, Solver, Split, Training, Warning};
 
 /// All that is asked of the groups.
 #[derive(Clone, Copy)]
@@ -100,7 +102,7 @@ impl<'a> Request<'a> {
 
     fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
         self.groups.iter().zip(self.own_labels).map(move |(group, labels)| {
-            Task::new(&*group.prior, labels.as_ref(), training).with_context(self.context)
+            Task::new(group.prior, labels.as_ref(), training).with_context(self.context)
         })
     }
 
@@ -125,6 +127,38 @@ impl<'a> Request<'a> {
 }
 
 impl Solved<'_> {
+    /// The report of the mean. Its warnings are those `found` in the kernel, and then in the labels.
+    pub(super) fn report<H>(
+        &self,
+        header: H,
+        split: Split<'_>,
+        targets: &Targets,
+        found: Vec<Warning>,
+    ) -> Result<MeanReport<H>> {
+        let (Request { labels, options, .. }, outputs) = (self.request, self.mean.as_ref());
+        let (score, mut warnings) = (targets.score(outputs, split.test_labels)?, found);
+        warnings.extend(gp_mean::Warning::conflicting_rows(split.train, labels).map(Warning::from));
+        warnings.extend(targets.unseen_classes(split.test_labels));
+        Ok(MeanReport {
+            header,
+            train_rows: labels.nrows(),
+            solver: self.solver(),
+            ridge: self.training.ridge(),
+            time: Some(options.time).filter(|time| time.is_finite()),
+            learning_rate: options.learning_rate,
+            mean: targets.reported(outputs),
+            classes: targets.classes.clone(),
+            predicted: targets.decide(outputs),
+            accuracy: score.accuracy,
+            rmse: score.rmse,
+            leave_one_out_error: self.best_ridge.map(|best| best.error),
+            guarantee: None,
+            warnings,
+            test_labels: split.test_labels.cloned(),
+            output_names: (0..labels.ncols()).map(|output| output.to_string()).collect(),
+        })
+    }
+
     /// That of the first group, unless stored coefficients gave the mean.
     pub(super) fn solver(&self) -> Option<Solver> {
         self.each.first().map(|solution| solution.solver)

@@ -1,20 +1,16 @@
 //! All that a prediction has beyond its mean: errors, the loss, baselines and the verdict.
 
-use qnn_circuit::bound::Breadth;
-
 use super::fits::Fits;
 use super::groups::Group;
+use super::judgement::Circuit;
 use super::probabilities;
 use super::solved::{Details, Solved};
 use crate::labels::Targets;
 use crate::matrix::row_means;
 use crate::regime::check::Checker;
-use crate::regime::signals::Learnt;
-use crate::regime::stationary;
-use crate::regime::verdict::{Evidence, Unknown};
 use crate::{
-    Check, Estimate, Estimator, LossCurve, Mat, MeanReport, PredictReport, PredictionBound, Regime,
-    Result, Signals, Split, Warning, baseline,
+    Describe, LossCurve, Mat, MeanReport, PredictReport, PredictionBound, Regime, Result, Split,
+    Warning, baseline,
 };
 
 /// The keys that are estimates wherever the loss is one.
@@ -22,54 +18,48 @@ const ESTIMATED: [&str; 3] = ["training_loss", "loss", "signals"];
 
 /// A training that was solved with its details.
 pub(super) struct Whole<'a> {
-    pub(super) estimator: &'a Estimator,
-    pub(super) estimate: &'a Estimate,
     pub(super) split: Split<'a>,
     pub(super) targets: &'a Targets,
     pub(super) solved: &'a Solved<'a>,
     pub(super) details: Details<'a>,
-    pub(super) breadth: &'a Breadth,
-    /// Whether no sample saw the kernel.
-    pub(super) is_unseen: bool,
+    /// What the baselines call the kernel.
+    pub(super) name: &'static str,
+    /// A given prior has none.
+    pub(super) circuit: Option<Circuit<'a>>,
 }
 
-impl Whole<'_> {
-    /// Whether the verdict reads the coefficients.
-    pub(super) fn needs_coefficients(estimator: &Estimator) -> bool {
-        estimator.model().has_bias() || stationary::is_possible(estimator.settings())
-    }
-
+impl<'a> Whole<'a> {
     /// The report that begins as this one of the mean does.
-    pub(super) fn report(&self, mean: MeanReport) -> Result<PredictReport> {
-        let Self { split, targets, solved, ref details, .. } = *self;
+    pub(super) fn report<H: Describe>(&self, mean: MeanReport<H>) -> Result<PredictReport<H>> {
+        let Self { split, targets, solved, ref details, name, ref circuit } = *self;
         let (options, training) = (solved.request.options, solved.training);
         let (fits, mut warnings) = (solved.fits()?, mean.warnings);
 
         let compare =
-            |fits| baseline::compare(fits, solved.best_ridge, split, targets, &mut warnings);
+            |fits| baseline::compare(name, fits, solved.best_ridge, split, targets, &mut warnings);
         let baselines = fits.as_ref().filter(|_| options.baselines).map(compare).transpose()?;
-        let checker = Checker::new(self.estimator, split, targets, options.check)?;
+        let checker = |of: &Circuit<'a>| Checker::new(of.estimator, split, targets, options.check);
+        let checker = circuit.as_ref().map(checker).transpose()?.flatten();
         let run = |(checker, fits): (Checker<'_>, _)| {
             checker.run(fits, &training, details.smallest, solved.mean.as_ref())
         };
         let check = checker.zip(fits.as_ref()).map(run).transpose()?;
         let training_loss = details.loss(&[training.time()])?[0];
-        let (regime, signals) = self.verdict(training_loss, check.as_ref(), &mut warnings)?;
+        let judge = |of: &Circuit<'_>| {
+            of.verdict(solved, details, training_loss, check.as_ref(), &mut warnings)
+        };
+        let (regime, signals) = circuit.as_ref().map(judge).transpose()?.unzip();
         let probabilities = self.probabilities(&mut warnings)?;
 
         let mut stderr = targets.for_each_reported(details.stderr.as_ref());
         // One sample shows no noise.
-        if self.is_kernel_unknown() || mean.samples == 1 {
+        if circuit.as_ref().is_some_and(|of| of.is_kernel_unknown() || of.estimate.samples() == 1) {
             stderr.as_mut().fill(f64::INFINITY);
         }
         let (variance, is_single) = (&details.variance, Group::is_single(solved.request.groups));
         let mut report = PredictReport {
-            method: mean.method,
-            class: mean.class,
-            samples: mean.samples,
-            seed: mean.seed,
-            qubits: mean.qubits,
-            parameters: mean.parameters,
+            header: mean.header,
+            method: mean.header.method(),
             train_rows: mean.train_rows,
             rank: details.rank,
             solver: mean.solver.expect("details come from a solver"),
@@ -95,7 +85,7 @@ impl Whole<'_> {
             baselines,
             guarantee: mean.guarantee,
             bound: None,
-            regime,
+            regime: regime.unwrap_or(Regime::Unknown),
             signals,
             check,
             warnings,
@@ -103,61 +93,14 @@ impl Whole<'_> {
             test_labels: mean.test_labels,
             output_names: mean.output_names,
         };
-        let (single, range) = (fits.as_ref().and_then(Fits::single), self.estimate.scale().range());
-        report.bound = single.and_then(|fit| PredictionBound::new(fit, range, &report, options));
+        let single = fits.as_ref().and_then(Fits::single).zip(circuit.as_ref());
+        report.bound =
+            single.and_then(|(fit, of)| PredictionBound::new(fit, of.estimate, &report, options));
         Ok(report)
     }
 
-    fn verdict(
-        &self,
-        training_loss: f64,
-        check: Option<&Check>,
-        warnings: &mut Vec<Warning>,
-    ) -> Result<(Regime, Signals)> {
-        let (solved, labels, breadth) = (self.solved, self.targets.matrix.as_ref(), self.breadth);
-        let (before, coefficients) = (solved.initial_mean(), solved.coefficients());
-        let biases = coefficients.as_ref().map(|all| all.get(labels.nrows().., ..));
-        let (on_training_rows, before) = before.split_at_row(labels.nrows());
-        let learnt = Learnt {
-            effort: self.details.effort(biases),
-            labels,
-            training_loss,
-            initial_on_training_rows: on_training_rows,
-            before,
-            after: solved.mean.as_ref(),
-        };
-        let mut signals = Signals::new(breadth, learnt);
-        let mut unknown = self.is_kernel_unknown().then_some(Unknown::Kernel);
-        // This takes a second kernel, so it is left out where it could not change the verdict.
-        let seems_lazy = unknown.is_none() && Evidence::expects_lazy(breadth, &signals);
-        if seems_lazy && stationary::is_possible(self.estimator.settings()) {
-            let coefficients = coefficients.as_ref().expect("such a start asks for them");
-            let pull = self.details.pull(coefficients.get(..labels.nrows(), ..), &solved.training);
-            let start = stationary::Start {
-                estimator: self.estimator,
-                breadth,
-                train: self.split.train,
-                groups: solved.request.groups,
-                pull: pull.as_ref(),
-                context: solved.request.context,
-            };
-            match start.instability(signals.angle)? {
-                Some(instability) => signals.add_narrow_start(instability, breadth, learnt),
-                None => unknown = Some(Unknown::Start),
-            }
-        }
-        let evidence = Evidence { breadth, signals: &signals, labels, check, unknown };
-        let (regime, doubt) = evidence.verdict();
-        warnings.extend(doubt);
-        Ok((regime, signals))
-    }
-
-    fn is_kernel_unknown(&self) -> bool {
-        self.is_unseen || self.estimate.has_unknown_error()
-    }
-
     fn probabilities(&self, warnings: &mut Vec<Warning>) -> Result<Option<Mat<f64>>> {
-        if self.targets.classes.is_none() || self.is_unseen {
+        if self.targets.classes.is_none() || self.circuit.as_ref().is_some_and(|of| of.is_unseen) {
             return Ok(None);
         }
         let (solved, variance) = (self.solved, self.details.variance.as_ref());
@@ -166,8 +109,8 @@ impl Whole<'_> {
         if let Some(levels) = self.targets.levels {
             return Ok(Some(probabilities::of_two_classes(mean, variance, levels.threshold())));
         }
-        let outputs =
-            probabilities::Outputs { groups, estimate: self.estimate, training, mean, variance };
+        let estimate = self.circuit.as_ref().map(|of| of.estimate);
+        let outputs = probabilities::Outputs { groups, estimate, training, mean, variance };
         outputs.probabilities(solved.request.context, warnings)
     }
 }

@@ -8,7 +8,7 @@ use qnn_qasm::{Options, feature_number};
 use serde::Deserialize;
 
 use super::Provenance;
-use super::file::{LabelRecord, Record, Table, damaged};
+use super::record::{LabelRecord, Record, Table, damaged};
 use crate::{Error, Result};
 
 /// How the names begin that took the place of parameters of the family `x`.

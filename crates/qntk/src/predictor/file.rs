@@ -1,58 +1,15 @@
 //! The saved form: a record in the [envelope] that checkpoints have too.
-//!
-//! The record holds only numbers and text, so that no other type's layout is part of the format.
 
 use ntk_estimate::envelope::{self, Fault};
 use qntk_kernel::dense::check_finite;
-use serde::{Deserialize, Serialize};
 
+use super::record::{LabelRecord, Record, Table, damaged};
 use super::{Predictor, earlier};
 use crate::labels::Targets;
 use crate::{Circuit, Error, Estimator, Labels, Mat, Model, Result, Settings, Split, Training};
 
 const MAGIC: &[u8; 8] = b"QNTKPRED";
 const VERSION: u32 = 4;
-
-/// Any change to these fields or their order needs a new version.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Record {
-    pub(super) circuit: String,
-    /// The names that the symbols had in the fit. OpenQASM does not take them all.
-    pub(super) parameter_names: Vec<String>,
-    pub(super) feature_names: Vec<String>,
-    pub(super) observables: Vec<String>,
-    pub(super) has_readout: bool,
-    pub(super) has_bias: bool,
-    pub(super) method: String,
-    /// Distributions as text, each with any family in front.
-    pub(super) inits: Vec<String>,
-    pub(super) centre: Option<Vec<f64>>,
-    pub(super) samples: Option<u64>,
-    pub(super) precision: Option<f64>,
-    pub(super) seed: u64,
-    pub(super) time: f64,
-    pub(super) learning_rate: f64,
-    pub(super) ridge: f64,
-    pub(super) train: Table,
-    pub(super) labels: LabelRecord,
-    /// A row for each training row, and one more for a bias.
-    pub(super) coefficients: Table,
-    pub(super) metadata: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) enum LabelRecord {
-    Values(Table),
-    Classes(Vec<String>),
-}
-
-/// A matrix, row after row.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Table {
-    pub(super) rows: usize,
-    pub(super) columns: usize,
-    pub(super) values: Vec<f64>,
-}
 
 /// Why a record is no predictor.
 type Flaw = Box<dyn std::error::Error>;
@@ -194,10 +151,4 @@ fn refusal(fault: Fault) -> Error {
         )),
         Fault::Damaged(cause) => damaged(cause),
     }
-}
-
-pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::Predictor(format!(
-        "the saved predictor is damaged: {cause}; copy it again or fit it anew"
-    ))
 }

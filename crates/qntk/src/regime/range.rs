@@ -3,7 +3,7 @@
 use qnn_circuit::bound::Breadth;
 
 use crate::wording::value;
-use crate::{Mat, MatRef, Warning};
+use crate::{Mat, MatRef, Warning, WarningKind};
 
 /// Labels are far from the range from this multiple of its reach on.
 const FAR: f64 = 1.5;
@@ -45,5 +45,5 @@ pub(crate) fn advice(breadth: &Breadth, labels: MatRef<'_, f64>) -> Option<Warni
         "the labels run from {least} to {most}, far beyond {}; {remedy}",
         describe(breadth)
     );
-    Some(Warning::new("labels-out-of-range", message))
+    Some(Warning::new(WarningKind::LabelsOutOfRange, message))
 }

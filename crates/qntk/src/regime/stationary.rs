@@ -68,7 +68,8 @@ impl Start<'_> {
         if estimate.precision()?.is_infinite() {
             return Ok(None);
         }
-        self.squared_move(&Group::all(estimate, self.train.nrows(), self.pull.ncols())?).map(Some)
+        let priors = estimate.into_groups(self.train.nrows())?;
+        self.squared_move(&Group::all(&priors, self.pull.ncols())).map(Some)
     }
 
     /// αᵀKα of one network's circuit, without any bias.

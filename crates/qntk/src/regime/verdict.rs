@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::check::Check;
 use super::signals::{Signals, overreach};
 use crate::wording::{percent, rough};
-use crate::{MatRef, Warning};
+use crate::{MatRef, Warning, WarningKind};
 
 /// Real networks follow a prediction if their mean lies within this share of the rms label from it.
 const CLOSE: f64 = 0.15;
@@ -43,6 +43,8 @@ pub enum Regime {
     Doubtful,
     /// It is unlikely to lie close.
     Outside,
+    /// The kernel was given with no circuit, so nothing tells.
+    Unknown,
 }
 
 /// All that a verdict rests on.
@@ -152,7 +154,7 @@ impl Evidence<'_> {
                 ". On light cones of up to 24 qubits, the setting `check = 8` measures the gap and the job `train` gives the real networks"
             }
         };
-        Warning::new("not-lazy", message)
+        Warning::new(WarningKind::NotLazy, message)
     }
 
     /// There is at least one unless the verdict is lazy.

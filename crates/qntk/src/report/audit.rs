@@ -15,8 +15,11 @@ impl Report for AuditReport {
     fn summary(&self) -> Summary {
         let rows = self.alignment.len();
         let mut summary = Summary::default();
-        if let Some(method) = self.method {
-            summary.fact("method", facts::method(method, self.samples.unwrap_or(0), None));
+        if let Some(header) = self.header {
+            summary.fact(
+                "method",
+                crate::header::describe_method(header.method, header.samples, None),
+            );
         }
         summary.fact("training", format!("{}, ridge {}", count(rows, "row"), value(self.ridge)));
         let question =

@@ -1,20 +1,17 @@
 //! What the summaries and plots of several jobs say in the same words.
 
 use super::Summary;
-use crate::wording::{confidence, count, rough, value};
-use crate::{Class, GuaranteeReport, Method};
+use crate::wording::{confidence, rough, value};
+use crate::{Describe, GuaranteeReport};
 
-/// "sample, 16,384 samples, seed 0", or only the name if the result is exact.
-pub(crate) fn method(method: Method, samples: u64, seed: impl Into<Option<u64>>) -> String {
-    match (samples, seed.into()) {
-        (0, _) => method.to_string(),
-        (_, None) => format!("{method}, {}", count(samples, "sample")),
-        (_, Some(seed)) => format!("{method}, {}, seed {seed}", count(samples, "sample")),
+/// A summary that begins with the method and the model.
+pub(crate) fn begin(header: &impl Describe) -> Summary {
+    let mut summary = Summary::default();
+    summary.fact("method", header.describe_method());
+    if let Some(header) = header.of_circuit() {
+        summary.fact("model", header.describe_model());
     }
-}
-
-pub(crate) fn model(class: Class, qubits: usize, parameters: usize) -> String {
-    format!("{}, {}, class {class}", count(qubits, "qubit"), count(parameters, "parameter"))
+    summary
 }
 
 pub(crate) fn add_guarantee(summary: &mut Summary, guarantee: Option<&GuaranteeReport>) {

@@ -5,7 +5,7 @@ use ntk_estimate::Status;
 use super::summary::cells;
 use super::{Column, Report, Sheet, Summary, facts};
 use crate::wording::{confidence, count, list, percent, power_of_ten, rough, value};
-use crate::{InspectReport, Mat, Method, Warning};
+use crate::{InspectReport, Mat, Method, Warning, WarningKind};
 
 /// Of a deeper circuit, the summary shows evenly spaced layers.
 const LAYERS_SHOWN: usize = 24;
@@ -20,9 +20,7 @@ impl Report for InspectReport {
     }
 
     fn summary(&self) -> Summary {
-        let mut summary = Summary::default();
-        summary.fact("method", facts::method(self.method, self.samples, self.seed));
-        summary.fact("model", facts::model(self.class, self.qubits, self.parameters));
+        let mut summary = facts::begin(&self.header);
         let qubits = self.cones.iter().map(|cone| cone.qubits).max().unwrap_or(0);
         let parameters = self.cones.iter().map(|cone| cone.parameters).max().unwrap_or(0);
         let (qubits, parameters) = (count(qubits, "qubit"), count(parameters, "parameter"));
@@ -43,7 +41,7 @@ impl Report for InspectReport {
                     .fact(label, format!("{}: {}", count(names.len(), "parameter"), list(&names)));
             }
         }
-        if self.warnings.iter().any(|warning| warning.kind() == "barren-plateau") {
+        if self.warnings.iter().any(|warning| warning.kind() == WarningKind::BarrenPlateau) {
             summary.fact("gradients", "all tiny: the network is on a barren plateau");
         }
         add_shots(&mut summary, self);
@@ -98,7 +96,7 @@ pub(crate) struct Layer {
 impl InspectReport {
     /// The method of the gradient variances, in words.
     pub(crate) fn variances_by(&self) -> String {
-        facts::method(self.variance_method, self.variance_samples, self.seed)
+        crate::header::describe_method(self.variance_method, self.variance_samples, self.seed)
     }
 
     /// Whether every mean derivative is zero, so that the mean squares are the variances.

@@ -45,9 +45,7 @@ impl KernelReport {
         top_left: MatRef<'_, f64>,
         largest_stderr: f64,
     ) -> Summary {
-        let mut summary = Summary::default();
-        summary.fact("method", facts::method(self.method, self.samples, self.seed));
-        summary.fact("model", facts::model(self.class, self.qubits, self.parameters));
+        let mut summary = facts::begin(&self.header);
         let error = match self.samples {
             0 if self.method == Method::Chain => format!(
                 ", rounding errors up to {} (the last change, not standard errors)",

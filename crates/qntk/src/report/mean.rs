@@ -3,9 +3,9 @@
 use super::summary::{SHOWN, cells};
 use super::{Column, Report, Sheet, Summary, facts};
 use crate::wording::{count, list, value};
-use crate::{Labels, Mat, MeanReport, Warning};
+use crate::{Describe, Labels, Mat, MeanReport, Warning};
 
-impl Report for MeanReport {
+impl<H: Describe> Report for MeanReport<H> {
     fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -17,7 +17,7 @@ impl Report for MeanReport {
     fn summary(&self) -> Summary {
         let mut summary = self.opening(None);
         self.add_classes(&mut summary);
-        if self.samples > 0 {
+        if self.is_sampled() {
             summary.fact("sampling", "standard errors unknown, as only the mean was asked for");
         }
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
@@ -35,7 +35,11 @@ impl Report for MeanReport {
     }
 }
 
-impl MeanReport {
+impl<H: Describe> MeanReport<H> {
+    pub(super) fn is_sampled(&self) -> bool {
+        self.header.of_circuit().is_some_and(|header| header.samples > 0)
+    }
+
     /// The name of each column of the mean.
     pub(crate) fn names(&self) -> &[String] {
         self.classes.as_ref().unwrap_or(&self.output_names)
@@ -48,9 +52,7 @@ impl MeanReport {
 
     /// The method, the model and the training, with the kernel's `rank` if that is known.
     pub(super) fn opening(&self, rank: Option<usize>) -> Summary {
-        let mut summary = Summary::default();
-        summary.fact("method", facts::method(self.method, self.samples, self.seed));
-        summary.fact("model", facts::model(self.class, self.qubits, self.parameters));
+        let mut summary = facts::begin(&self.header);
         let time = self.time.map_or("to convergence".into(), |time| {
             format!("for time {} at rate {}", value(time), value(self.learning_rate))
         });

@@ -1,9 +1,9 @@
 use super::summary::cells;
 use super::{Report, Sheet, Summary, facts};
 use crate::wording::{count, rough, value};
-use crate::{Mat, MeanReport, PredictReport, Regime, Warning};
+use crate::{Describe, Mat, MeanReport, PredictReport, Regime, Warning};
 
-impl Report for PredictReport {
+impl<H: Describe> Report for PredictReport<H> {
     fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -22,7 +22,7 @@ impl Report for PredictReport {
             format!("{}{}", value(self.training_loss), error.unwrap_or_default()),
         );
         mean.add_classes(&mut summary);
-        if self.samples > 0 && self.mean.nrows() > 0 {
+        if mean.is_sampled() && self.mean.nrows() > 0 {
             summary.fact("sampling", facts::errors("standard errors", self.stderr.norm_max()));
         }
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
@@ -67,12 +67,13 @@ impl Report for PredictReport {
     }
 }
 
-impl PredictReport {
+impl<H: Describe> PredictReport<H> {
     fn add_regime(&self, summary: &mut Summary) {
         let meaning = match self.regime {
             Regime::Lazy => "real networks should follow this prediction",
             Regime::Doubtful => "real networks may not follow this prediction",
             Regime::Outside => "real networks are unlikely to follow this prediction",
+            Regime::Unknown => "there is no circuit to judge by",
         };
         summary.fact("regime", format!("{}: {meaning}", self.regime));
         let Some(check) = &self.check else { return };

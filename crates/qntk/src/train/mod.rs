@@ -6,15 +6,14 @@ mod report;
 pub(crate) mod trainer;
 
 pub use options::{Loss, TrainOptions};
-pub use qnn_train::Optimizer;
 pub use report::{Forecast, TrainReport};
 
 use crate::labels::Targets;
 use crate::regime::range;
 use crate::wording::{count, rough, value};
 use crate::{
-    Error, Estimator, LossCurve, Mat, PredictOptions, Result, Ridge, Solver, Split, Warning,
-    predict,
+    Error, Estimator, LossCurve, Mat, Optimizer, PredictOptions, Result, Ridge, Solver, Split,
+    Warning, WarningKind, predict,
 };
 use trainer::{Ensemble, Plan, Trained, Trainer};
 
@@ -164,7 +163,7 @@ fn divergence(trainer: &Trainer<'_>, plan: Plan, starts: &[Trained]) -> Result<O
         value(plan.rate),
         count(starts.len(), "start")
     );
-    Ok(Some(Warning::new("diverged", message)))
+    Ok(Some(Warning::new(WarningKind::Diverged, message)))
 }
 
 /// A warning if no step changed a loss that is not zero.
@@ -179,7 +178,7 @@ fn stuck(plan: Plan, starts: &[Trained]) -> Option<Warning> {
     let message = "training did not change the loss, as its gradient vanishes at the start; start \
                    elsewhere with the setting `init`, or let inspect look for dead parameters";
     (plan.steps > 0 && starts.iter().all(is_stuck))
-        .then(|| Warning::new("no-gradient", message.into()))
+        .then(|| Warning::new(WarningKind::NoGradient, message.into()))
 }
 
 /// What the kernel predicts. If it cannot be had, the trained networks are still worth reporting.
@@ -200,7 +199,7 @@ fn forecast(
         Err(error) if error.is_cancelled() => Err(error),
         Err(error) => {
             let message = format!("there is no prediction to compare with: {error}");
-            warnings.push(Warning::new("forecast-skipped", message));
+            warnings.push(Warning::new(WarningKind::ForecastSkipped, message));
             Ok(None)
         }
     }

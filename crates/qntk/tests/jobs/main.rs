@@ -12,6 +12,7 @@ mod outputs;
 mod plateaus;
 mod predict;
 mod predictor;
+mod priors;
 mod regime;
 mod reports;
 mod shots;

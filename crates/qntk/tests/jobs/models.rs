@@ -55,7 +55,7 @@ pub(crate) fn flip(settings: Settings) -> Estimator {
 }
 
 pub(crate) fn kinds(warnings: &[Warning]) -> Vec<&'static str> {
-    warnings.iter().map(Warning::kind).collect()
+    warnings.iter().map(|warning| warning.kind().name()).collect()
 }
 
 pub(crate) fn json(report: &impl Serialize) -> Value {

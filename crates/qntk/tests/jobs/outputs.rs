@@ -270,14 +270,15 @@ fn labels_far_from_the_range_are_told_of_the_bias_which_then_fits_them() {
         let predicted = qntk::predict(&estimator, split(&inputs, &labels), &options).unwrap();
         let trained = qntk::train(&estimator, split(&inputs, &labels), &descent).unwrap();
         for warnings in [&predicted.warnings, &trained.warnings] {
-            let advice = warnings.iter().find(|warning| warning.kind() == "labels-out-of-range");
+            let advice =
+                warnings.iter().find(|warning| warning.kind().name() == "labels-out-of-range");
             assert_eq!(
                 advice.map(|advice| advice.to_string().ends_with("`bias`")),
                 (!bias).then_some(true)
             );
         }
         assert_eq!((trained.mean[(0, 0)] - 40.0).abs() < 1.0, bias);
-        assert_eq!(predicted.signals.overreach < 10.0, bias);
+        assert_eq!(predicted.signals.unwrap().overreach < 10.0, bias);
     }
 }
 

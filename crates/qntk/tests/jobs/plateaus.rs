@@ -33,7 +33,7 @@ fn data(rows: usize, columns: usize) -> (Mat<f64>, Labels) {
 }
 
 fn kinds(warnings: &[Warning]) -> Vec<&str> {
-    warnings.iter().map(Warning::kind).collect()
+    warnings.iter().map(|warning| warning.kind().name()).collect()
 }
 
 #[test]

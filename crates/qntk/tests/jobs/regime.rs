@@ -35,7 +35,7 @@ fn network(qubits: usize, depth: usize) -> Estimator {
 }
 
 fn doubt(report: &PredictReport) -> String {
-    let warning = report.warnings.iter().find(|warning| warning.kind() == "not-lazy");
+    let warning = report.warnings.iter().find(|warning| warning.kind().name() == "not-lazy");
     assert_eq!(warning.is_some(), report.regime != Regime::Lazy);
     warning.map_or(String::new(), ToString::to_string)
 }
@@ -47,7 +47,7 @@ fn a_wide_network_is_lazy_and_real_training_bears_that_out() {
     {
         let report = predict(&network(200, 1), 8, &options).unwrap();
         assert_eq!((report.regime, kinds(&report.warnings)), (Regime::Lazy, vec![]));
-        assert!(report.signals.change > 0.2);
+        assert!(report.signals.unwrap().change > 0.2);
         let check = predict(&network(200, 1), 8, &options.with_check(6)).unwrap().check.unwrap();
         assert!(check.gap.unwrap() + check.gap_noise.unwrap() < 0.1, "{check:?}");
         assert!(check.gap_noise < check.noise, "{check:?}");

@@ -2,11 +2,14 @@
 
 use qnn_qasm::{Options, read_observable};
 
-/// The number of parameters, and each doubt.
-fn doubts(text: &str, options: &Options) -> (usize, String) {
+/// The number of parameters, and each warning.
+fn warnings(text: &str, options: &Options) -> (usize, String) {
     let reading = options.read(text).unwrap();
-    let doubts = reading.doubts.iter().map(|doubt| format!("{}: {}", doubt.kind, doubt.message));
-    (reading.circuit.parameter_names().len(), doubts.collect())
+    let warnings = reading
+        .warnings
+        .iter()
+        .map(|warning| format!("{}: {}", <&str>::from(warning.kind), warning.message));
+    (reading.circuit.parameter_names().len(), warnings.collect())
 }
 
 fn training() -> Options {
@@ -16,11 +19,11 @@ fn training() -> Options {
 #[test]
 fn trained_multiples_of_a_quarter_of_pi_are_counted_or_kept() {
     let text = "ry(pi*0.25) $0; rx(pi*-1.0) $0; ry(pi*-0.25) $0; rz(0.3) $0;";
-    let (parameters, found) = doubts(text, &training());
+    let (parameters, found) = warnings(text, &training());
     assert!(parameters == 3 && found.contains("2 of the 3 trained rotations"), "{found}");
-    assert_eq!(doubts(text, &training().with_keep_t_angles(true)), (1, String::new()));
+    assert_eq!(warnings(text, &training().with_keep_t_angles(true)), (1, String::new()));
     assert!(training().read("h $0;").unwrap_err().to_string().contains("decompose gates"));
-    assert!(doubts("input float t; h $0;", &training()).1.starts_with("no-effect"));
+    assert!(warnings("input float t; h $0;", &training()).1.starts_with("no-effect"));
 }
 
 #[test]
@@ -28,7 +31,7 @@ fn trained_copies_of_a_standard_gate_are_named() {
     let text =
         "gate ryy(t) a { rz(0.3) a; } gate ryy_1402(t) a { rz(0.4) a; } gate zz a { rz(0.5) a; }
         gate layer_1 a { zz a; } ryy(0.3) $0; ryy_1402(0.4) $0; layer_1 $0;";
-    let (parameters, found) = doubts(text, &training());
+    let (parameters, found) = warnings(text, &training());
     assert!(parameters == 2 && found.contains("within `ryy_1402` are trained"), "{found}");
 }
 
@@ -36,7 +39,7 @@ fn trained_copies_of_a_standard_gate_are_named() {
 fn data_that_qiskit_renamed_is_doubted() {
     let read = |names: &str| {
         let inputs = String::from_iter(names.split(' ').map(|name| format!("input float {name};")));
-        doubts(&(inputs + "h $0;"), &Options::default()).1
+        warnings(&(inputs + "h $0;"), &Options::default()).1
     };
     assert!(read("p_0 t_1 x_2 x1").starts_with("renamed-data: `x_2` is read as data column 1"));
     assert_eq!(["x_0 x1", "x_1 x_2", "x1 x2", "x_3", "_x_0_ _x_2_"].map(read), [""; 5]);
@@ -50,7 +53,7 @@ fn cirqs_qubits_are_followed_or_explained() {
     assert_eq!(observable, read_observable("0.5 Z0 X1 - Y0", 2).unwrap());
     assert!(reading.observable("Z(q(0))").unwrap_err().to_string().contains("`q(0)`"));
     reading.observable("sum-z").unwrap();
-    assert_eq!(reading.doubts, []);
+    assert_eq!(reading.warnings, []);
     reading.observable("Z1").unwrap();
-    assert!(reading.doubts[0].message.contains("qubit 0 is Cirq's q(1); check"));
+    assert!(reading.warnings[0].message.contains("qubit 0 is Cirq's q(1); check"));
 }
