@@ -60,13 +60,13 @@ pub enum Error {
         /// The budget.
         bytes: u64,
     },
-    /// The chain did not settle within its budget.
+    /// The tensor train did not settle within its budget.
     #[error(
         "the chain did not settle within {}, as too many gates cross every line of the qubits; \
          use the method `population` or `sample`",
         bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes)))
     )]
-    ChainBudget {
+    TensorTrainBudget {
         /// The memory budget, if that was what ended.
         bytes: Option<u64>,
     },
@@ -85,7 +85,7 @@ pub enum Error {
 impl Error {
     /// Whether an engine has given up within its [`Budget`](crate::Budget), where another may succeed.
     pub fn is_over_budget(&self) -> bool {
-        matches!(self, Self::ExactBudget { .. } | Self::ChainBudget { .. })
+        matches!(self, Self::ExactBudget { .. } | Self::TensorTrainBudget { .. })
     }
 
     /// The line of the circuit's file at which the trouble lies, if there is one.

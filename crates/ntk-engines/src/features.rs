@@ -9,5 +9,5 @@ pub(crate) mod expansion;
 pub(crate) mod feature;
 pub(crate) mod merged;
 pub(crate) mod prior;
-pub(crate) mod twins;
+pub(crate) mod product_kernel;
 pub(crate) mod visible;

@@ -49,7 +49,7 @@ pub use paths::feature_map::PathFeatures;
 pub use problem::{Problem, Request};
 pub use qnn_circuit;
 pub use random::{Purpose, stream};
-pub use sampler::{DEFAULT_SAMPLES, Sampler, Stripe, Tally};
+pub use sampler::{DEFAULT_SAMPLES, SampleBlock, Sampler, Tally};
 pub use solution::{Matrices, Mean, Solution};
 pub use statistics::{MAX_NTK, Spread};
 pub use variances::{MeanSquares, Variances};

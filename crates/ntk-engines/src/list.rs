@@ -9,7 +9,7 @@ use crate::gradients::tally::GradientTally;
 use crate::monte_carlo::MonteCarlo;
 use crate::paths::engines::{ExactPaths, SampledPaths};
 use crate::paths::tally::PathTally;
-use crate::propagation::engine::SumsOfWords;
+use crate::propagation::engine::PauliPropagation;
 use crate::propagation::tally::WalkTally;
 use crate::record::TallyRecord;
 use crate::{Budget, Engine, Error, Outcome, Problem, Tally, Variances};
@@ -40,7 +40,7 @@ macro_rules! methods {
 methods! {
     /// Algorithm 1's Monte Carlo average, by Pauli propagation. It takes every circuit on a product
     /// state, and is bit-sliced for the clifford and product classes.
-    Sample: [SampledPaths, crate::sweep::OneSweep, SumsOfWords],
+    Sample: [SampledPaths, crate::sweep::OneSweep, PauliPropagation],
     /// No sampling, within a memory budget.
     Exact: [ExactPaths, crate::register::Register, crate::pairs::Pairs],
     /// Real θ and a state vector on each light cone. For every class and initialisation.
@@ -49,10 +49,10 @@ methods! {
     ParameterShift: [crate::sweep::ParameterShift],
     /// A tensor train (a matrix product state) along a line of the qubits, for barren plateaus. For
     /// the clifford and product classes.
-    Chain: [crate::tensor_train::Chain],
+    Chain: [crate::tensor_train::TensorTrain],
     /// Sequential Monte Carlo on Pauli paths, for plateaus on which no line is narrow. For the same
     /// classes.
-    Population: [crate::sequential::Population],
+    Population: [crate::sequential::SequentialMonteCarlo],
 }
 
 fn unknown(text: &str) -> qntk_kernel::Error {
@@ -120,8 +120,8 @@ impl Listed {
 pub fn restore_tally(record: TallyRecord<'_>, rows: usize, samples: u64) -> Option<Box<dyn Tally>> {
     Some(match record {
         TallyRecord::Paths(record) => Box::new(PathTally::restore(record, None, rows, samples)?),
-        TallyRecord::FencedPaths(record, narrow) => {
-            Box::new(PathTally::restore(record, Some(narrow), rows, samples)?)
+        TallyRecord::StratifiedPaths(record, strata) => {
+            Box::new(PathTally::restore(record, Some(strata), rows, samples)?)
         }
         TallyRecord::Gradients(record) => Box::new(GradientTally::restore(record, rows, samples)?),
         TallyRecord::Walks(record) => Box::new(WalkTally::restore(record, rows, samples)?),

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
 use crate::gradients::inputs::DistinctInputs;
-use crate::gradients::ranges::{network_variance, slope_ranges};
+use crate::gradients::ranges::{derivative_ranges, network_variance};
 use crate::gradients::sums::Sums;
 use crate::gradients::tally::{Centres, GradientTally, Sample};
 use crate::gradients::variances::{self, Estimates, Plan};
 use crate::problem::Problem;
-use crate::sampler::{Sampler, Stripe, Tally, of_kind_mut};
+use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::variances::Variances;
 
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
@@ -127,10 +127,10 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
     fn one_network(
         &self,
         problem: &Problem,
-        slopes: &mut Mat<f64>,
+        derivatives: &mut Mat<f64>,
     ) -> Result<Option<Vec<f64>>, Error> {
         let (simulator, theta) = (simulator::<S>(problem)?, problem.draw(0));
-        let (all, mut values) = (Vec::from_iter(0..slopes.nrows()), Vec::new());
+        let (all, mut values) = (Vec::from_iter(0..derivatives.nrows()), Vec::new());
         for rows in all.chunks(ROWS_A_REPORT) {
             problem.report(rows[0] as u64, all.len() as u64)?;
             problem.request.context.spend(simulator.cost().operations * rows.len() as f64);
@@ -140,10 +140,14 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
             for (&row, found) in rows.iter().zip(found) {
                 let Evaluation { value, gradient } = found?.swap_remove(0);
                 values.push(value);
-                slopes.row_mut(row).iter_mut().zip(gradient).for_each(|(slope, own)| *slope = own);
+                derivatives
+                    .row_mut(row)
+                    .iter_mut()
+                    .zip(gradient)
+                    .for_each(|(derivative, own)| *derivative = own);
             }
         }
-        for (mut column, range) in slopes.col_iter_mut().zip(slope_ranges(problem)?) {
+        for (mut column, range) in derivatives.col_iter_mut().zip(derivative_ranges(problem)?) {
             if column.norm_max() <= ROUNDING * range {
                 column.fill(0.0);
             }
@@ -200,7 +204,8 @@ impl<S: Simulator> Draws<S> {
     fn draw(&self, number: u64) -> Result<Sample, Error> {
         let theta = self.problem.draw(number);
         let sparse = |Evaluation { value, gradient }| {
-            let derivatives = gradient.into_iter().enumerate().filter(|(_, slope)| *slope != 0.0);
+            let derivatives =
+                gradient.into_iter().enumerate().filter(|(_, derivative)| *derivative != 0.0);
             (value, derivatives.collect::<Vec<_>>())
         };
         let task = |rows: &[usize]| {
@@ -223,9 +228,9 @@ impl<S: Simulator> Sampler for Draws<S> {
         Ok(Box::new(GradientTally::new(problem, self.inputs.places.clone(), centres)?))
     }
 
-    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
-        let draws = stripes.iter().map(|stripe| (stripe.index, stripe.index));
+        let draws = blocks.iter().map(|block| (block.index, block.index));
         self.memory.install(self.bytes, || {
             tally.add_samples(draws, self.problem.request.simd, |&number| self.draw(number))
         })?
@@ -285,7 +290,7 @@ mod tests {
         };
         let mut tally = sampler.tally(&problem)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        pool.install(|| sampler.sample(&[Stripe { index: 0, lanes: 0..1 }], &mut *tally))?;
+        pool.install(|| sampler.sample(&[SampleBlock { index: 0, lanes: 0..1 }], &mut *tally))?;
         Ok(tally.into_solution(1, 0, 0.0).block(0..1, 0..1)?.ntk[(0, 0)].sqrt())
     }
 

@@ -1,8 +1,9 @@
 //! The kernel as a sum over Pauli paths.
 //!
-//! Take a term backwards through the circuit. At each trainable rotation that it anticommutes
-//! with, it stays or is multiplied by the axis, each with probability ½. The path's *degree* is the sum of s² over
-//! those rotations, and its *feature* φ(x) is the expectation of the word that it ends in. Then
+//! Take a term backwards through the circuit. At each trainable rotation that it anticommutes with,
+//! it stays or is multiplied by the axis, each with probability ½. The path's *degree* is the sum
+//! of s² over those rotations, and its *feature* φ(x) is the expectation of the word that it ends
+//! in. Then
 //!
 //! K(x, x′) = Σ E[degree·φ(x)·φ(x′)], and K₀(x, x′) = Σ E[φ(x)·φ(x′)].
 //!
@@ -22,15 +23,15 @@ mod exact_table;
 pub(crate) mod feature_map;
 mod group;
 mod hits;
-mod narrow;
 mod program;
 mod record;
 mod route;
 mod sampler;
 mod schedule;
 mod solution;
+mod strata;
+mod support;
 mod table;
 mod tag;
 pub(crate) mod tally;
 mod walker;
-mod window;

@@ -56,7 +56,7 @@ impl Default for Request {
 pub struct Problem {
     pub(crate) bound: Arc<Bound>,
     /// The distribution of each parameter.
-    pub(crate) laws: Arc<[Distribution]>,
+    pub(crate) distributions: Arc<[Distribution]>,
     pub(crate) request: Request,
     /// The method under whose name progress is reported.
     method: Option<&'static str>,
@@ -65,14 +65,24 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// A circuit whose parameters start from these `laws`.
+    /// A circuit whose parameters start from these `distributions`.
     ///
     /// # Panics
     /// Unless there is one for each parameter.
-    pub fn new(bound: impl Into<Arc<Bound>>, laws: Vec<Distribution>, request: Request) -> Self {
+    pub fn new(
+        bound: impl Into<Arc<Bound>>,
+        distributions: Vec<Distribution>,
+        request: Request,
+    ) -> Self {
         let bound: Arc<Bound> = bound.into();
-        assert_eq!(laws.len(), bound.parameters(), "each parameter needs a distribution");
-        Self { bound, laws: laws.into(), request, method: None, compiled: Arc::default() }
+        assert_eq!(distributions.len(), bound.parameters(), "each parameter needs a distribution");
+        Self {
+            bound,
+            distributions: distributions.into(),
+            request,
+            method: None,
+            compiled: Arc::default(),
+        }
     }
 
     /// The circuit at its inputs.
@@ -81,8 +91,8 @@ impl Problem {
     }
 
     /// The distribution of each parameter.
-    pub fn laws(&self) -> &[Distribution] {
-        &self.laws
+    pub fn distributions(&self) -> &[Distribution] {
+        &self.distributions
     }
 
     /// What is asked.
@@ -127,17 +137,17 @@ impl Problem {
     /// Whether every parameter starts uniform over whole turns. The other facts are in
     /// [`Bound::facts`].
     pub fn starts_uniform(&self) -> bool {
-        self.laws.iter().all(Distribution::is_full_turn)
+        self.distributions.iter().all(Distribution::is_full_turn)
     }
 
     /// Whether there are parameters, and none has any spread.
     pub fn starts_at_one_point(&self) -> bool {
-        !self.laws.is_empty() && self.laws.iter().all(Distribution::is_point)
+        !self.distributions.is_empty() && self.distributions.iter().all(Distribution::is_point)
     }
 
     /// The parameters of the start with this `index`.
     pub fn draw(&self, index: u64) -> Vec<f64> {
-        draw_each(&self.laws, self.request.seed, index)
+        draw_each(&self.distributions, self.request.seed, index)
     }
 
     /// The circuit as an engine for Clifford circuits reads it.

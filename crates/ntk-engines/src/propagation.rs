@@ -1,7 +1,8 @@
-//! The kernel of any circuit of Cliffords and rotations, from short sums of words.
+//! The kernel of any circuit of Cliffords and rotations, by Monte Carlo Pauli propagation.
 //!
-//! The observable goes backwards through the circuit as a [sum] of words, each with one coefficient
-//! for each input. A rotation about G splits it into the part C that commutes with G, and the rest A.
+//! In the Heisenberg picture, the observable goes backwards through the circuit as a [sum] of
+//! words, each with one coefficient for each input. A rotation about G splits it into the part C
+//! that commutes with G, and the rest A.
 //!
 //! - A fixed or data rotation by a gives C + cos a·A + sin a·iGA, so the sum grows.
 //! - A trainable rotation is a sum of three such [branches], times functions of θ that are
@@ -17,14 +18,16 @@
 //! is uniform over whole turns, the marked branches are the others over again, so they only count
 //! towards a *degree*, as on [paths](crate::paths). All this is unbiased and positive semidefinite.
 //!
-//! The [trunk] follows the mean branches once, which gives m. Each [walk] leaves it at some
-//! rotation, and from there runs a [program] in the order of the [schedule].
+//! The [mean observable](mean_observable) follows the mean branches once, which gives m. Each
+//! [walk] leaves it at some rotation, and from there runs a [program] in the order of the
+//! [schedule].
 
 mod branches;
 mod compiled;
 pub(crate) mod engine;
 mod formulas;
 mod gates;
+mod mean_observable;
 mod pilot;
 mod plan;
 mod point;
@@ -34,7 +37,6 @@ mod rows;
 mod schedule;
 mod sum;
 pub(crate) mod tally;
-mod trunk;
 mod variances;
 mod walk;
 mod walker;

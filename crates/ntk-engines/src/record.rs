@@ -18,7 +18,7 @@ pub enum TallyRecord<'a> {
     /// Random walks of Pauli propagation.
     Walks(WalksRecord<'a>),
     /// Sampled paths, and for each group those of small support, which are summed exactly.
-    FencedPaths(PathsRecord<'a>, Vec<Vec<NarrowRecord>>),
+    StratifiedPaths(PathsRecord<'a>, Vec<Vec<StratumRecord>>),
 }
 
 /// See [`TallyRecord`].
@@ -76,7 +76,7 @@ pub(crate) struct EntryRecord {
 
 /// See [`TallyRecord`].
 #[derive(Debug, Serialize, Deserialize)]
-pub struct NarrowRecord {
+pub struct StratumRecord {
     pub(crate) key: Vec<u64>,
     pub(crate) share: f64,
     pub(crate) degree: f64,

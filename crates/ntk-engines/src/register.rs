@@ -42,7 +42,7 @@ const X_PARTS_A_REPORT: usize = 64;
 pub(crate) struct Register;
 
 /// A problem as this engine sees it.
-struct Compiled {
+struct CompiledRegister {
     encoded: Encoded,
     /// The axes of the rotations, latest first, with their squared scales.
     axes: Vec<(Mask, f64)>,
@@ -89,7 +89,7 @@ impl Engine for Register {
 
     fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
         let (compiled, rows) = (compiled(problem)?, problem.bound.rows());
-        let Compiled { encoded, axes, steady, tables } = &*compiled;
+        let CompiledRegister { encoded, axes, steady, tables } = &*compiled;
         budget.spend(self.cost(problem)?.operations);
         let states = (0..rows).into_par_iter().map(|row| encoded.state(&problem.bound, row));
         let states = states.collect::<Result<Vec<State>, _>>()?;
@@ -123,7 +123,7 @@ impl Engine for Register {
     }
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<CompiledRegister>, Error> {
     problem.compiled(|| {
         let encoded =
             Encoded::new(&problem.bound, MAX_WIDTH).expect("the engine suits the problem");
@@ -136,7 +136,7 @@ fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
             groups.into_iter().map(|(_, group)| members(group)).partition(|group| group.len() == 1);
         let singles = (!singles.is_empty()).then(|| Start::Singles(singles.concat()));
         let tables = singles.into_iter().chain(groups.into_iter().map(Start::Group)).collect();
-        Ok(Compiled { encoded, axes, steady: members(constant), tables })
+        Ok(CompiledRegister { encoded, axes, steady: members(constant), tables })
     })
 }
 

@@ -17,16 +17,16 @@ use crate::statistics::Spread;
 /// The samples of a bit-sliced engine, unless the settings say otherwise.
 pub const DEFAULT_SAMPLES: u64 = 16_384;
 
-/// Some samples of one stripe.
+/// Some samples of one block.
 #[derive(Clone, Debug)]
-pub struct Stripe {
-    /// The number of the stripe.
+pub struct SampleBlock {
+    /// The number of the block.
     pub index: u64,
     /// The places of the samples in it.
     pub lanes: Range<usize>,
 }
 
-impl Stripe {
+impl SampleBlock {
     pub(crate) fn mask(&self) -> Lanes {
         match self.lanes.len() {
             LANES => Lanes::ALL,
@@ -34,7 +34,7 @@ impl Stripe {
         }
     }
 
-    /// The number of the sample in a lane of a bit-sliced stripe.
+    /// The number of the sample in a lane of a bit-sliced block.
     pub(crate) fn sample(&self, lane: usize) -> u64 {
         self.index * LANES as u64 + lane as u64
     }
@@ -46,7 +46,7 @@ impl Stripe {
     reason = "both pass on the errors of the circuit and the memory"
 )]
 pub trait Sampler: Debug + Send + Sync {
-    /// The samples in a stripe, which it takes side by side: 1 or [`LANES`].
+    /// The samples in a block, which it takes side by side: 1 or [`LANES`].
     fn width(&self) -> u64 {
         LANES as u64
     }
@@ -54,8 +54,8 @@ pub trait Sampler: Debug + Send + Sync {
     /// An empty tally for the problem that it was made for.
     fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error>;
 
-    /// Adds the samples of these stripes to such a tally.
-    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error>;
+    /// Adds the samples of these blocks to such a tally.
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error>;
 }
 
 /// Samples, added up in integers so that their order cannot matter. It needs no model to be

@@ -1,18 +1,18 @@
-//! Populations of Pauli paths that are resampled on their way, for plateaus that no line is narrow
-//! enough for.
+//! Sequential Monte Carlo: populations of Pauli paths that are resampled on their way, for plateaus
+//! that no line is narrow enough for.
 //!
 //! Plain sampling needs about 1/K paths to see one. A population spends its [`walkers`] on the rare
 //! words that will be seen. Independent populations give the error bars, and show when the method
 //! fails: their estimates then spread over orders of magnitude, and most lie far too low.
 
-mod census;
 mod course;
+mod estimate;
 mod walkers;
 
 use std::sync::Arc;
 
-use census::{Census, POPULATIONS};
 use course::Course;
+use estimate::{POPULATIONS, PopulationEstimate};
 use rayon::prelude::*;
 use walkers::{End, History, Walkers};
 
@@ -45,9 +45,9 @@ const HISTORY_BYTES: usize = 1 << 27;
 
 /// The engine.
 #[derive(Debug)]
-pub(crate) struct Population;
+pub(crate) struct SequentialMonteCarlo;
 
-struct Compiled {
+struct CompiledCourse {
     turns: Turns,
     course: Course,
 }
@@ -55,7 +55,7 @@ struct Compiled {
 /// The walkers of each population, in the first run that resolved the kernel.
 struct Resolving(usize);
 
-impl Engine for Population {
+impl Engine for SequentialMonteCarlo {
     fn role(&self) -> Role {
         Role::Resampling
     }
@@ -80,14 +80,14 @@ impl Engine for Population {
         let walkers = budget.samples.or(problem.request.samples).unwrap_or(DEFAULT_WALKERS);
         budget.spend(walkers as f64 * self.cost(problem)?.operations);
         let compiled = compiled(problem)?;
-        let Compiled { turns, course } = &*compiled;
+        let CompiledCourse { turns, course } = &*compiled;
         let size = walkers.div_ceil(POPULATIONS as u64) as usize;
         let lists = each_population(problem, size, 0, Purpose::Populations, |walkers| {
-            census::features(course, walkers.walk(ends(size, turns.rows), None))
+            estimate::features(course, walkers.walk(ends(size, turns.rows), None))
         })?;
-        let census = Census::new(lists, turns, course, size)?;
+        let estimate = PopulationEstimate::new(lists, turns, course, size)?;
         problem.compiled(|| Ok(Resolving(size)))?;
-        Ok(Outcome::Solved(Arc::new(census)))
+        Ok(Outcome::Solved(Arc::new(estimate)))
     }
 
     fn gradient_variances(
@@ -96,7 +96,7 @@ impl Engine for Population {
         _: &Budget,
     ) -> Result<Option<Variances>, Error> {
         let compiled = compiled(problem)?;
-        let Compiled { turns, course } = &*compiled;
+        let CompiledCourse { turns, course } = &*compiled;
         let size = problem.compiled(|| Ok(Resolving(DEFAULT_WALKERS as usize / POPULATIONS)))?.0;
         let remembered = 1 + course.length() + course.stages.len();
         let history = HISTORY_BYTES.min(problem.memory().left() as usize / 2);
@@ -118,11 +118,11 @@ impl Engine for Population {
                 };
                 history.by_parameter(ends.iter().map(value).collect(), turns.parameters)
             })?;
-        let of = |parameter: usize| census::spread(sums.iter().map(|sums| sums[parameter]));
+        let of = |parameter: usize| estimate::spread(sums.iter().map(|sums| sums[parameter]));
         let spreads: Vec<_> = (0..turns.parameters).map(of).collect();
         // A variance that the populations do not agree on may be anything up to the largest.
         let largest = spreads.iter().map(|spread| spread.mean).fold(f64::MIN_POSITIVE, f64::max);
-        let error = |(spread, reached): (&census::Spread, bool)| match reached {
+        let error = |(spread, reached): (&estimate::Spread, bool)| match reached {
             false => 0.0,
             true if spread.mean > 0.0 && spread.is_resolved() => spread.stderr,
             true => largest,
@@ -178,9 +178,9 @@ fn each_population<T: Send>(
     Ok(results)
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<CompiledCourse>, Error> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
-        Ok(Compiled { course: Course::new(&turns, &problem.bound), turns })
+        Ok(CompiledCourse { course: Course::new(&turns, &problem.bound), turns })
     })
 }

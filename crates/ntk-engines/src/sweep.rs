@@ -17,8 +17,7 @@ use crate::gradients::tally::{Centres, GradientTally, Sample};
 use crate::gradients::variances::{self, Plan};
 use crate::problem::{Problem, clifford_view};
 use crate::random::{Purpose, planes, stream};
-use crate::sampler::Stripe;
-use crate::sampler::{DEFAULT_SAMPLES, Sampler, Tally, of_kind_mut};
+use crate::sampler::{DEFAULT_SAMPLES, SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::variances::Variances;
 
 /// One operation of a [`Cost`] sweeps this many steps for one sample, or adds this many products.
@@ -121,8 +120,8 @@ fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
     variances::sample(problem, plan, |block, row, estimates| {
         let points = points(&problem.bound, problem.request.seed, FOR_VARIANCES, block);
         let swept = lanewise(&sweep, Rule::OneSweep, &points, row, Lanes::ALL)?;
-        for (parameter, slope) in swept.derivatives.into_iter().flatten() {
-            estimates[parameter].add(slope * slope, slope * slope);
+        for (parameter, derivative) in swept.derivatives.into_iter().flatten() {
+            estimates[parameter].add(derivative * derivative, derivative * derivative);
         }
         Ok(())
     })
@@ -171,20 +170,20 @@ impl Sampler for Points {
         Ok(Box::new(GradientTally::new(problem, places, Centres::Means(means))?))
     }
 
-    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
         let (sweep, rows) =
             (Sweep::new(&clifford_view(&self.bound)?, self.simd), &self.inputs.rows);
-        let pieces = stripes.iter().flat_map(|stripe| pieces(stripe, self.lanes_at_once));
-        for stripes in Vec::from_iter(pieces).chunks((self.lanes_at_once / LANES).max(1)) {
-            let swept = |stripe: &Stripe| {
-                let points = points(&self.bound, self.seed, FOR_THE_KERNEL, stripe.index);
-                let at = |&row: &usize| lanewise(&sweep, self.rule, &points, row, stripe.mask());
+        let pieces = blocks.iter().flat_map(|block| pieces(block, self.lanes_at_once));
+        for blocks in Vec::from_iter(pieces).chunks((self.lanes_at_once / LANES).max(1)) {
+            let swept = |block: &SampleBlock| {
+                let points = points(&self.bound, self.seed, FOR_THE_KERNEL, block.index);
+                let at = |&row: &usize| lanewise(&sweep, self.rule, &points, row, block.mask());
                 rows.par_iter().map(at).collect::<Result<Vec<_>, _>>()
             };
-            let swept = stripes.par_iter().map(swept).collect::<Result<Vec<_>, _>>()?;
-            let lanes = stripes.iter().zip(&swept).flat_map(|(stripe, swept)| {
-                stripe.lanes.clone().map(move |lane| (stripe.sample(lane), (swept, lane)))
+            let swept = blocks.par_iter().map(swept).collect::<Result<Vec<_>, _>>()?;
+            let lanes = blocks.iter().zip(&swept).flat_map(|(block, swept)| {
+                block.lanes.clone().map(move |lane| (block.sample(lane), (swept, lane)))
             });
             tally.add_samples(lanes, self.simd, |&(swept, lane)| {
                 Ok(Sample::new(swept.iter().map(|at| (at.values[lane], &at.derivatives[lane][..]))))
@@ -194,11 +193,11 @@ impl Sampler for Points {
     }
 }
 
-/// The samples of a stripe, in pieces of at most so many `lanes`.
-fn pieces(stripe: &Stripe, lanes: usize) -> impl Iterator<Item = Stripe> {
+/// The samples of a block, in pieces of at most so many `lanes`.
+fn pieces(block: &SampleBlock, lanes: usize) -> impl Iterator<Item = SampleBlock> {
     let piece =
-        move |start| Stripe { lanes: start..stripe.lanes.end.min(start + lanes), ..*stripe };
-    stripe.lanes.clone().step_by(lanes).map(piece)
+        move |start| SampleBlock { lanes: start..block.lanes.end.min(start + lanes), ..*block };
+    block.lanes.clone().step_by(lanes).map(piece)
 }
 
 /// At one input and in each lane: the value, and the derivatives that are not zero.
@@ -221,9 +220,9 @@ fn lanewise(
     mask: Lanes,
 ) -> Result<Lanewise, Error> {
     let mut derivatives = vec![Vec::new(); LANES];
-    let mut record = |parameter, slopes: &[f64; LANES], lanes: Lanes| {
-        for lane in lanes.ones().filter(|&lane| slopes[lane] != 0.0) {
-            derivatives[lane].push((parameter, slopes[lane]));
+    let mut record = |parameter, found: &[f64; LANES], lanes: Lanes| {
+        for lane in lanes.ones().filter(|&lane| found[lane] != 0.0) {
+            derivatives[lane].push((parameter, found[lane]));
         }
     };
     let values = match rule {

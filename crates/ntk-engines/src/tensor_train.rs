@@ -1,4 +1,5 @@
-//! The weights of all Pauli paths as a tensor train along a line of the qubits.
+//! The weights of all Pauli paths as a tensor train, or matrix product state (MPS), along a line of
+//! the qubits.
 //!
 //! The [paths](crate::paths) engines list the words in which paths end. On a barren plateau there
 //! are 4ⁿ of them, each nearly invisible. But their weights are weakly correlated along a line, so
@@ -8,34 +9,34 @@
 //! | Step | Modules |
 //! |---|---|
 //! | The observable twice over becomes a few trains | [`terms`], [`start`] |
-//! | The circuit becomes layers of sparse tensors on a line | [`web`], [`order`], [`layer`], [`site`], joined in a [`plan`] |
-//! | The trains pass the layers, at finer and finer levels | [`rounding`], [`settling`], within a [`meter`]'s budget |
+//! | The circuit becomes layers of sparse tensors on a line | [`mpo`], [`order`], [`layer`], [`site`], joined in a [`plan`] |
+//! | The trains pass the layers, at finer and finer levels | [`truncation`], [`convergence`], within a [`meter`]'s budget |
 //! | The inputs are put in | [`reading`], [`kernel`], [`variance`] |
 
-mod edge;
+mod convergence;
+mod environment;
 mod kernel;
 mod layer;
 mod meter;
+mod mpo;
 mod order;
 mod pair;
 mod plan;
 mod reading;
-mod rounding;
-mod settling;
 mod site;
 mod start;
 mod terms;
 mod train;
+mod truncation;
 mod variance;
-mod web;
 
 use std::sync::Arc;
 
-use kernel::Kernel;
-use meter::{Meter, WORK_IN_AN_OPERATION};
-use plan::Plan;
+use convergence::converge;
+use kernel::TrainKernel;
+use meter::{TrainMeter, WORK_IN_AN_OPERATION};
+use plan::LayerPlan;
 use reading::{Inputs, Rows};
-use settling::settle;
 use site::Degree;
 use terms::Terms;
 use train::Scaled;
@@ -47,7 +48,7 @@ use crate::solution::Mean;
 use crate::turns::Turns;
 use crate::variances::Variances;
 
-/// The chain settles to this share of the precision that is asked for. One more level costs
+/// The tensor train converges to this share of the precision that is asked for. One more level costs
 /// little, and fitting amplifies the errors of a kernel.
 const MARGIN: f64 = 0.1;
 
@@ -57,20 +58,20 @@ const VARIANCE_BUDGETS: f64 = 4.0;
 
 /// The engine.
 #[derive(Debug)]
-pub(crate) struct Chain;
+pub(crate) struct TensorTrain;
 
-/// A problem as the chain sees it.
-struct Compiled {
+/// A problem as the tensor train sees it.
+struct CompiledTrain {
     turns: Turns,
     terms: Terms,
-    plan: Plan,
+    plan: LayerPlan,
     inputs: Arc<Inputs>,
 }
 
-/// The level at which the kernel has settled.
-struct SettledAt(usize);
+/// The level at which the kernel has converged.
+struct ConvergedAt(usize);
 
-impl Engine for Chain {
+impl Engine for TensorTrain {
     fn role(&self) -> Role {
         Role::Truncating
     }
@@ -85,18 +86,18 @@ impl Engine for Chain {
         Ok(Outcome::Solved(Arc::new(kernel)))
     }
 
-    /// The `budget` is for the kernel, if that has not settled yet.
+    /// The `budget` is for the kernel, if that has not converged yet.
     fn gradient_variances(
         &self,
         problem: &Problem,
         budget: &Budget,
     ) -> Result<Option<Variances>, Error> {
         let compiled = compiled(problem)?;
-        let Compiled { turns, terms, plan, inputs } = &*compiled;
+        let CompiledTrain { turns, terms, plan, inputs } = &*compiled;
         let found = metered(problem, budget, |meter| {
             let mut level =
-                || Ok(settle(plan, Degree::Counted, inputs, target(problem), meter)?.level);
-            let level = problem.compiled(|| level().map(SettledAt))?.0;
+                || Ok(converge(plan, Degree::Counted, inputs, target(problem), meter)?.level);
+            let level = problem.compiled(|| level().map(ConvergedAt))?.0;
             meter.allowed = meter.spent + VARIANCE_BUDGETS * WORK_IN_AN_OPERATION * WORK_LIMIT;
             variance::variances(plan, level, terms.interfere, inputs, turns.parameters, meter)
         })?;
@@ -115,53 +116,62 @@ fn target(problem: &Problem) -> f64 {
     MARGIN * problem.request.precision
 }
 
-fn kernel(problem: &Problem, meter: &mut Meter<'_>) -> Result<Kernel, Error> {
+fn kernel(problem: &Problem, meter: &mut TrainMeter<'_>) -> Result<TrainKernel, Error> {
     let (compiled, target) = (compiled(problem)?, target(problem));
-    let Compiled { terms, plan, inputs, .. } = &*compiled;
+    let CompiledTrain { terms, plan, inputs, .. } = &*compiled;
     let projectors = projector_mean(&compiled, target, meter)?;
-    let settled = settle(plan, Degree::Counted, inputs, target, meter)?;
-    if settled.error <= problem.request.precision {
-        problem.compiled(|| Ok(SettledAt(settled.level)))?;
+    let converged = converge(plan, Degree::Counted, inputs, target, meter)?;
+    if converged.error <= problem.request.precision {
+        problem.compiled(|| Ok(ConvergedAt(converged.level)))?;
     }
     // Narrowing saves more than it takes.
     meter.allowed = meter.allowed.max(WORK_IN_AN_OPERATION * WORK_LIMIT);
-    let settled = Arc::new(settled.for_all_pairs(inputs, target, meter)?);
+    let converged = Arc::new(converged.for_all_pairs(inputs, target, meter)?);
     let values =
         terms.steady.iter().zip(&projectors.values).map(|(steady, more)| steady + more).collect();
     let mean = Mean { values, stderr: projectors.stderr.clone() };
-    Ok(Kernel { settled, inputs: Arc::clone(inputs), mean, projectors, unit: 0, target })
+    Ok(TrainKernel { converged, inputs: Arc::clone(inputs), mean, projectors, unit: 0, target })
 }
 
 /// Does `work` on a meter for the `budget`, and counts what it took.
-fn metered<T>(problem: &Problem, budget: &Budget, work: impl FnOnce(&mut Meter<'_>) -> T) -> T {
-    let mut meter = Meter::new(problem, budget.limit.operations.min(WORK_LIMIT));
+fn metered<T>(
+    problem: &Problem,
+    budget: &Budget,
+    work: impl FnOnce(&mut TrainMeter<'_>) -> T,
+) -> T {
+    let mut meter = TrainMeter::new(problem, budget.limit.operations.min(WORK_LIMIT));
     let result = work(&mut meter);
     budget.spend(meter.spent / WORK_IN_AN_OPERATION);
     result
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<Compiled>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<CompiledTrain>, Error> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
         let terms = Terms::new(&turns, &problem.bound)?;
-        let plan = Plan::new(&turns, &terms.couples, &mut Meter::new(problem, WORK_LIMIT))?;
+        let plan =
+            LayerPlan::new(&turns, &terms.couples, &mut TrainMeter::new(problem, WORK_LIMIT))?;
         let inputs = Arc::new(Inputs {
             states: turns.states.clone(),
             rows: turns.rows,
             simd: problem.request.simd,
         });
-        Ok(Compiled { turns, terms, plan, inputs })
+        Ok(CompiledTrain { turns, terms, plan, inputs })
     })
 }
 
-/// The mean of the terms that stay products, from a chain of their own.
-fn projector_mean(compiled: &Compiled, target: f64, meter: &mut Meter<'_>) -> Result<Mean, Error> {
-    let Compiled { turns, terms, inputs, .. } = compiled;
+/// The mean of the terms that stay products, from a tensor train of their own.
+fn projector_mean(
+    compiled: &CompiledTrain,
+    target: f64,
+    meter: &mut TrainMeter<'_>,
+) -> Result<Mean, Error> {
+    let CompiledTrain { turns, terms, inputs, .. } = compiled;
     if terms.projectors.is_empty() {
         return Ok(Mean::exact(vec![0.0; inputs.rows]));
     }
-    let settled = settle(
-        &Plan::new(turns, &terms.projectors, meter)?,
+    let converged = converge(
+        &LayerPlan::new(turns, &terms.projectors, meter)?,
         Degree::Ignored,
         inputs,
         target,
@@ -169,8 +179,8 @@ fn projector_mean(compiled: &Compiled, target: f64, meter: &mut Meter<'_>) -> Re
     )?;
     let diagonal: Vec<Rows> = (0..inputs.rows).map(|row| [row; 2]).collect();
     let means: Vec<Scaled> =
-        settled.fine.read(inputs, &diagonal).iter().map(|reading| reading.moment).collect();
-    let error = settled.error * Scaled::largest(means.iter().copied()).in_units(0);
+        converged.fine.read(inputs, &diagonal).iter().map(|reading| reading.moment).collect();
+    let error = converged.error * Scaled::largest(means.iter().copied()).in_units(0);
     Ok(Mean {
         values: means.iter().map(|mean| mean.in_units(0)).collect(),
         stderr: vec![error; inputs.rows],

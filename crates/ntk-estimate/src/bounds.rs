@@ -46,7 +46,7 @@ impl Bernstein {
     }
 
     /// Theorem 6, (A.4): a bound on the probability that the sum of `terms` matrices has a norm
-    /// of at least `deviation`. For matrices that differ in law, give [`new`](Self::new) the
+    /// of at least `deviation`. For matrices that differ in distribution, give [`new`](Self::new) the
     /// statistic of their sum, and take one term.
     ///
     /// # Errors

@@ -26,7 +26,7 @@ pub struct Diagnosis {
     /// The method that gave the gradient variances. They may have to be sampled where the kernel
     /// is exact.
     pub variance_method: Method,
-    /// Their samples over all inputs, or 0 for the exact method and the chain.
+    /// Their samples over all inputs, or 0 for the exact method and the tensor train.
     pub variance_samples: u64,
     /// The variance of each parameter's derivative at initialisation, averaged over the inputs
     /// and the outputs.

@@ -1,7 +1,7 @@
 //! A finished kernel, from any engine.
 
-pub(crate) mod header;
 pub(crate) mod joined;
+pub(crate) mod metadata;
 mod prior;
 pub mod tiling;
 
@@ -9,8 +9,8 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use header::Header;
 use joined::{Joined, OutputGroup};
+use metadata::Metadata;
 use ntk_engines::{Matrices, Method, Solution};
 use qnn_circuit::Class;
 use qnn_circuit::bound::Breadth;
@@ -31,7 +31,7 @@ pub(crate) const UNDERFLOW: f64 = -280.0;
 /// *input × outputs + output*.
 #[derive(Clone, Debug)]
 pub struct Estimate {
-    pub(crate) header: Header,
+    pub(crate) metadata: Metadata,
     pub(crate) samples: u64,
     pub(crate) guarantee: Option<Guarantee>,
     pub(crate) solution: Arc<dyn Solution>,
@@ -41,48 +41,48 @@ pub struct Estimate {
 
 impl Estimate {
     pub(crate) fn new(
-        header: Header,
+        metadata: Metadata,
         samples: u64,
         guarantee: Option<Guarantee>,
         solution: Arc<dyn Solution>,
     ) -> Self {
-        Self { header, samples, guarantee, solution, precision: OnceLock::new() }
+        Self { metadata, samples, guarantee, solution, precision: OnceLock::new() }
     }
 
     /// The method that ran, which is never [`Method::Auto`]. Of several [groups](Self::into_groups)
     /// of outputs, it is that of the one with the most samples.
     pub fn method(&self) -> Method {
-        self.header.method
+        self.metadata.method
     }
 
     /// The circuit's class at these inputs.
     pub fn class(&self) -> Class {
-        self.header.class
+        self.metadata.class
     }
 
-    /// The samples taken, or 0 for the exact method and the chain.
+    /// The samples taken, or 0 for the exact method and the tensor train.
     pub fn samples(&self) -> u64 {
         self.samples
     }
 
     /// The seed.
     pub fn seed(&self) -> u64 {
-        self.header.seed
+        self.metadata.seed
     }
 
     /// The model's number of qubits.
     pub fn qubits(&self) -> usize {
-        self.header.qubits
+        self.metadata.qubits
     }
 
     /// The model's number of parameters.
     pub fn parameters(&self) -> usize {
-        self.header.parameters
+        self.metadata.parameters
     }
 
     /// The rows of its matrices: one for each input and output.
     pub fn rows(&self) -> usize {
-        self.header.rows
+        self.metadata.rows
     }
 
     /// The number of inputs.
@@ -163,12 +163,12 @@ impl Estimate {
 
     /// What the paper's [bounds](crate::bounds) need to know of the model.
     pub fn scale(&self) -> Scale {
-        Scale::new(self.header.weight, self.header.norm)
+        Scale::new(self.metadata.weight, self.metadata.norm)
     }
 
     /// How widely the model shares its work, unless the estimate was read from a checkpoint's bytes.
     pub fn breadth(&self) -> Option<Breadth> {
-        self.header.breadth
+        self.metadata.breadth
     }
 
     /// About the memory that it holds.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// Each look is this much further than the last. Checkpoints rely on both numbers.
 const GROWTH: f64 = 1.25;
 
-/// The first look comes after two stripes, or after twice this many samples if that is more.
+/// The first look comes after two blocks, or after twice this many samples if that is more.
 const FEWEST: f64 = 32.0;
 
 /// With probability at least 1 − `delta`, every entry of K is within `epsilon` of the truth.
@@ -30,7 +30,7 @@ pub(crate) struct Look {
 }
 
 impl Look {
-    /// All looks, for stripes of this width.
+    /// All looks, for blocks of this width.
     pub(crate) fn all(width: u64) -> impl Iterator<Item = Self> {
         let width = width as f64;
         let next = move |look: &Self| {

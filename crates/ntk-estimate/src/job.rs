@@ -11,8 +11,8 @@ use qnn_circuit::bound::Survey;
 use qnn_circuit::{Init, Model};
 use qntk_kernel::MatRef;
 
-use crate::estimate::header::Header;
 use crate::estimate::joined::{Grouping, Joined};
+use crate::estimate::metadata::Metadata;
 use crate::task::{Setup, Task};
 use crate::{Error, Estimate, Guarantee, Settings};
 
@@ -61,8 +61,8 @@ impl Job {
             }
             (vec![vec![0]], vec![task(&whole, shared)?])
         } else {
-            let laws = setup.settings.laws(model.circuit().parameter_names())?;
-            let groups = survey.groups(|at| laws[at].is_full_turn());
+            let distributions = setup.settings.distributions(model.circuit().parameter_names())?;
+            let groups = survey.groups(|at| distributions[at].is_full_turn());
             shared.context = setup.context.divided(groups.len() as u64);
             shared.settings.memory = shared.context.memory().limit();
             shared.settings.delta /= groups.len() as f64;
@@ -104,7 +104,7 @@ impl Job {
         let measured = parts().try_fold(0.0, |worst, part| Some(part.precision.get()?.max(worst)));
         Estimate {
             precision: measured.map_or_else(OnceLock::new, OnceLock::from),
-            header: self.header(hardest.method()),
+            metadata: self.metadata(hardest.method()),
             guarantee: parts().map(Estimate::guarantee).fold(hardest.guarantee, worst),
             solution: Arc::new(joined),
             samples: hardest.samples,
@@ -112,16 +112,16 @@ impl Job {
     }
 
     /// It has the model's own sizes, and a row for each input and output.
-    pub(crate) fn header(&self, method: Method) -> Header {
-        let header = |bound| Header::new(bound, method, self.setup.settings.seed);
-        let Some(outputs) = &self.outputs else { return header(self.tasks[0].bound()) };
-        let parts = Vec::from_iter(self.tasks.iter().map(|task| header(task.bound())));
-        Header {
+    pub(crate) fn metadata(&self, method: Method) -> Metadata {
+        let metadata = |bound| Metadata::new(bound, method, self.setup.settings.seed);
+        let Some(outputs) = &self.outputs else { return metadata(self.tasks[0].bound()) };
+        let parts = Vec::from_iter(self.tasks.iter().map(|task| metadata(task.bound())));
+        Metadata {
             rows: parts.iter().map(|part| part.rows).sum(),
             weight: parts.iter().map(|part| part.weight).fold(0.0, f64::max),
             norm: parts.iter().map(|part| part.norm).fold(0.0, f64::max),
             breadth: Some(outputs.survey.breadth()),
-            ..header(&outputs.survey.bound)
+            ..metadata(&outputs.survey.bound)
         }
     }
 }

@@ -71,9 +71,9 @@ pub(crate) fn measure(solution: &dyn Solution) -> Result<f64, Error> {
 /// With real-valued inputs, the first samples may meet this many times the features of their [`Cost`].
 const UNDERCOUNT: f64 = 2.0;
 
-/// The samples of a pilot run: the `usual` ones, or fewer whole `stripe`s if each sample of this
+/// The samples of a pilot run: the `usual` ones, or fewer whole `block`s if each sample of this
 /// cost may bring so many features that they would not fit in so many `bytes`.
-pub(crate) fn pilot_samples(usual: u64, stripe: u64, each: Cost, bytes: u64) -> u64 {
+pub(crate) fn pilot_samples(usual: u64, block: u64, each: Cost, bytes: u64) -> u64 {
     let fitting = (bytes as f64 / (UNDERCOUNT * FEATURE_BYTES * each.features)) as u64;
-    if each.features > 0.0 { usual.min((fitting / stripe).max(1) * stripe) } else { usual }
+    if each.features > 0.0 { usual.min((fitting / block).max(1) * block) } else { usual }
 }

@@ -24,16 +24,16 @@ use crate::planner::choice;
 use crate::task::Task;
 use crate::{Error, Estimate, Guarantee, Settings, precision};
 
-/// A call of [`Run::advance`] takes more stripes until it lasts this long. Results do not depend
+/// A call of [`Run::advance`] takes more blocks until it lasts this long. Results do not depend
 /// on how the work is cut.
 const BRISK: Duration = Duration::from_millis(150);
 
-/// Each call brings the whole model through the cache once. To spread that over this many stripes,
+/// Each call brings the whole model through the cache once. To spread that over this many blocks,
 /// a call on a large model may last four times as long.
 const FEW: u64 = 8;
 
-/// The most stripes in one call.
-const MAX_STRIPES: u64 = 1 << 16;
+/// The most blocks in one call.
+const MAX_BLOCKS: u64 = 1 << 16;
 
 /// The samples taken since a run was started or resumed, and the time that they took.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,8 +69,8 @@ pub struct Run {
     samplers: Vec<Box<dyn Sampler>>,
     contents: Contents,
     shard: Option<Shard>,
-    /// The stripes that the next call takes.
-    stripes: u64,
+    /// The blocks that the next call takes.
+    blocks: u64,
     pace: Pace,
     /// What one sample should cost, until the pace is known.
     cost: Cost,
@@ -110,7 +110,7 @@ impl Run {
             input_hash: None,
             version: VERSION,
             rare_draw: rarest,
-            header: job.header(by.method),
+            metadata: job.metadata(by.method),
             goal: match settings.epsilon {
                 Some(_) => Look::first_from(width, 0),
                 None => settings.samples.unwrap_or(by.engine.default_samples()),
@@ -125,7 +125,7 @@ impl Run {
             samplers,
             contents,
             shard: None,
-            stripes: rayon::current_num_threads() as u64,
+            blocks: rayon::current_num_threads() as u64,
             pace: Pace::default(),
             cost,
             growth: Growth::new(memory, cost),
@@ -149,7 +149,7 @@ impl Run {
     fn like(self, stored: &Contents) -> Result<Self, Error> {
         let Err(mut mismatch) = self.contents.check_same_run(stored) else { return Ok(self) };
         let Self { job, shard, contents: Contents { input_hash, .. }, .. } = self;
-        let method = stored.header.method;
+        let method = stored.metadata.method;
         if ![Method::Auto, method].contains(&job.settings().method) {
             return Err(mismatch);
         }
@@ -275,9 +275,9 @@ impl Run {
         }
         let mut ledger = self.contents.ledger.clone();
         let fitting = self.growth.room() / ledger.width;
-        let stripes = ledger.take(self.stripes.min(fitting).max(1), self.contents.goal);
+        let blocks = ledger.take(self.blocks.min(fitting).max(1), self.contents.goal);
         for (sampler, tally) in self.samplers.iter().zip(&mut self.contents.tally.each) {
-            sampler.sample(&stripes, &mut **tally).inspect_err(|_| self.broken = true)?;
+            sampler.sample(&blocks, &mut **tally).inspect_err(|_| self.broken = true)?;
         }
         let (done, elapsed) = (ledger.samples(), began.elapsed());
         self.contents.ledger = ledger;
@@ -286,9 +286,9 @@ impl Run {
         self.job.setup.context.spend(work(done) - work(before));
         self.pace.samples += done - before;
         self.pace.time += elapsed;
-        let patience = if self.stripes < FEW { 4 * BRISK } else { BRISK };
-        if elapsed < patience && stripes.len() as u64 >= self.stripes {
-            self.stripes = (2 * self.stripes).min(MAX_STRIPES);
+        let patience = if self.blocks < FEW { 4 * BRISK } else { BRISK };
+        if elapsed < patience && blocks.len() as u64 >= self.blocks {
+            self.blocks = (2 * self.blocks).min(MAX_BLOCKS);
         }
 
         let goal = self.contents.ledger.samples_at(self.contents.goal);
@@ -308,7 +308,7 @@ impl Run {
         let Contents { ledger, goal, .. } = &self.contents;
         let (done, total) = (ledger.samples(), ledger.samples_at(*goal));
         let seconds = |samples: u64| context::seconds(samples as f64 * self.cost.operations);
-        if seconds(self.stripes * ledger.width) < BRISK.as_secs_f64() {
+        if seconds(self.blocks * ledger.width) < BRISK.as_secs_f64() {
             return Ok(());
         }
         let mut progress = self.progress(done, total);
@@ -318,7 +318,7 @@ impl Run {
 
     fn progress(&self, done: u64, total: u64) -> Progress {
         let mut progress = Progress::new(Stage::Kernel, done, total);
-        progress.method = Some(self.contents.header.method.name());
+        progress.method = Some(self.contents.metadata.method.name());
         progress
     }
 
@@ -330,8 +330,13 @@ impl Run {
         };
         let (spread, width) = (self.contents.spread(), self.contents.ledger.width);
         let enough = |look: &Look| {
-            Guarantee::new(spread, *look, self.contents.header.rows, self.job.setup.settings.delta)
-                .epsilon
+            Guarantee::new(
+                spread,
+                *look,
+                self.contents.metadata.rows,
+                self.job.setup.settings.delta,
+            )
+            .epsilon
                 <= epsilon
         };
         let later = Look::all(width).skip_while(|look| look.samples < now.samples).find(enough);
@@ -380,10 +385,10 @@ impl Run {
 
     /// The estimate from the samples so far, of a job with one task.
     pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
-        let Contents { tally, header, rare_draw, .. } = &self.contents;
+        let Contents { tally, metadata, rare_draw, .. } = &self.contents;
         let (samples, guarantee) = self.contents.samples_and_guarantee()?;
-        let solution = tally.each[0].solution(samples, header.seed, *rare_draw);
-        Ok(Estimate::new(header.clone(), samples, guarantee, solution))
+        let solution = tally.each[0].solution(samples, metadata.seed, *rare_draw);
+        Ok(Estimate::new(metadata.clone(), samples, guarantee, solution))
     }
 
     /// The bytes of its [`checkpoint`](Self::checkpoint), without a copy of the sums.

@@ -26,7 +26,7 @@ pub struct Settings {
     /// The method, by default [`Method::Auto`].
     pub method: Method,
     /// Exactly this many samples. A method that is named takes 16,384 by default, or 256 with state
-    /// vectors or sums of words, or 262,144 walkers.
+    /// vectors or Pauli propagation, or 262,144 walkers.
     pub samples: Option<u64>,
     /// In place of `samples`: work until the rms error of K is this share of its rms entry, or for
     /// about half a minute. If neither is given, nor an epsilon, [`Method::Auto`] aims at 0.01.
@@ -99,7 +99,7 @@ impl Settings {
     /// Checks the settings for a model with these parameter `names`.
     pub(crate) fn check(&self, names: &[String]) -> Result<(), Error> {
         let Self { samples, epsilon, delta, .. } = *self;
-        self.laws(names)?;
+        self.distributions(names)?;
         self.check_precision()?;
         Err(Error::Setting(match (samples, epsilon) {
             (Some(_), Some(_)) => "give either a number of samples or an epsilon, not both".into(),

@@ -29,12 +29,16 @@ pub(crate) struct Task {
 impl Task {
     pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Result<Self, Error> {
         let bound: Arc<Bound> = bound.into();
-        let laws = setup.settings.laws(bound.parameter_names())?;
-        Ok(Self::starting_from(laws, bound, setup))
+        let distributions = setup.settings.distributions(bound.parameter_names())?;
+        Ok(Self::starting_from(distributions, bound, setup))
     }
 
     /// The same with these distributions in place of those of the settings.
-    pub(crate) fn starting_from(laws: Vec<Distribution>, bound: Arc<Bound>, setup: Setup) -> Self {
+    pub(crate) fn starting_from(
+        distributions: Vec<Distribution>,
+        bound: Arc<Bound>,
+        setup: Setup,
+    ) -> Self {
         let request = Request {
             seed: setup.settings.seed,
             samples: setup.settings.samples,
@@ -44,7 +48,7 @@ impl Task {
             simd: setup.simd,
             without_paths: setup.without_paths,
         };
-        Self { problem: Problem::new(bound, laws, request), setup }
+        Self { problem: Problem::new(bound, distributions, request), setup }
     }
 
     /// The same circuit, after a `change` of the settings.

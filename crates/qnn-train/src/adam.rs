@@ -24,9 +24,9 @@ impl Moments {
         let [mean_share, square_share] =
             [MEAN_DECAY, SQUARE_DECAY].map(|decay| 1.0 - decay.powf(self.steps as f64));
         let averages = self.means.iter_mut().zip(&mut self.squares).zip(gradient);
-        let change = averages.map(|((mean, square), slope)| {
-            *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * slope;
-            *square = SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * slope * slope;
+        let change = averages.map(|((mean, square), derivative)| {
+            *mean = MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * derivative;
+            *square = SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * derivative * derivative;
             -rate * (*mean / mean_share) / ((*square / square_share).sqrt() + EPSILON)
         });
         change.collect()

@@ -85,7 +85,8 @@ impl Descent {
         let (mut rule, path) = (self.rule.clone(), &mut self.path);
         match &mut rule {
             Rule::Gd { rate } => {
-                let change = path.last.gradient.iter().map(|slope| -*rate * slope).collect();
+                let change =
+                    path.last.gradient.iter().map(|derivative| -*rate * derivative).collect();
                 let Some(point) = moved(objective, path, change)? else { return Ok(false) };
                 path.descend_to(point, *rate);
             }

@@ -30,13 +30,13 @@ impl Link {
             Self::Logistic { threshold, margin } => {
                 let logit = (outputs[0] - threshold) / margin;
                 let is_second = f64::from(labels[0] > threshold);
-                let (loss, slopes) = softmax(&[0.0, logit], &[1.0 - is_second, is_second]);
-                (loss, vec![slopes[1] / margin])
+                let (loss, derivatives) = softmax(&[0.0, logit], &[1.0 - is_second, is_second]);
+                (loss, vec![derivatives[1] / margin])
             }
             Self::Probability => {
                 let both = |second: f64| [1.0 - second, second];
-                let (loss, slopes) = shares(&both(outputs[0]), &both(labels[0]));
-                (loss, vec![slopes[1] - slopes[0]])
+                let (loss, derivatives) = shares(&both(outputs[0]), &both(labels[0]));
+                (loss, vec![derivatives[1] - derivatives[0]])
             }
         }
     }

@@ -190,7 +190,7 @@ impl Gradient for &Oracle<'_> {
     fn gradient(&self, variables: &Vec<f64>) -> std::result::Result<Vec<f64>, argmin::core::Error> {
         Ok(times(&self.at(variables)?.gradient, self.units)
             .into_iter()
-            .map(|slope| self.scale * slope)
+            .map(|derivative| self.scale * derivative)
             .collect())
     }
 }

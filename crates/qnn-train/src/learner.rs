@@ -120,36 +120,39 @@ impl Learner {
         Ok(values)
     }
 
-    /// The values of one network, and the gradient of a loss whose derivative by each `slope` makes
+    /// The values of one network, and the gradient of a loss whose derivative by each `derivative` makes
     /// from the place of a row, an output and its value.
     pub(crate) fn values_and_gradient(
         &self,
         theta: &[f64],
         rows: &[usize],
-        slope: impl Fn(usize, usize, f64) -> f64 + Sync,
+        derivative: impl Fn(usize, usize, f64) -> f64 + Sync,
     ) -> Result<(Mat<f64>, Vec<f64>)> {
         let parts = self.shape.split(theta);
-        let slopes_at = |values: &Mat<f64>| {
-            Mat::from_fn(rows.len(), values.ncols(), |row, at| slope(row, at, values[(row, at)]))
+        let derivatives_at = |values: &Mat<f64>| {
+            Mat::from_fn(rows.len(), values.ncols(), |row, at| {
+                derivative(row, at, values[(row, at)])
+            })
         };
         let (values, mut gradient);
         if parts.weights.is_empty() {
             // Each observable is an output, so one pass gives its values and its gradient.
             let measured;
-            (measured, gradient) = self
-                .pull_back(parts, rows, |row, at, value| slope(row, at, value + parts.bias(at)))?;
+            (measured, gradient) = self.pull_back(parts, rows, |row, at, value| {
+                derivative(row, at, value + parts.bias(at))
+            })?;
             values = self.read_out(parts, measured.as_ref());
         } else {
             let measured = self.measure(parts, rows)?;
             values = self.read_out(parts, measured.as_ref());
-            let slopes = slopes_at(&values);
-            let by_observable = product(slopes.as_ref(), self.weights(parts))?;
+            let derivatives = derivatives_at(&values);
+            let by_observable = product(derivatives.as_ref(), self.weights(parts))?;
             gradient = self.pull_back(parts, rows, |row, at, _| by_observable[(row, at)])?.1;
-            let by_weight = product(slopes.transpose(), measured.as_ref())?;
+            let by_weight = product(derivatives.transpose(), measured.as_ref())?;
             gradient.extend(by_weight.row_iter().flat_map(|output| output.iter().copied()));
         }
         if !parts.biases.is_empty() {
-            gradient.extend(slopes_at(&values).col_iter().map(|output| output.sum()));
+            gradient.extend(derivatives_at(&values).col_iter().map(|output| output.sum()));
         }
         Ok((values, gradient))
     }
@@ -166,19 +169,19 @@ impl Learner {
         Ok(Mat::from_fn(rows.len(), columns.len(), |row, at| columns[at][row]))
     }
 
-    /// The same, and the circuit's gradient for a `slope` by each observable.
+    /// The same, and the circuit's gradient for a `derivative` by each observable.
     fn pull_back(
         &self,
         parts: Parts<'_>,
         rows: &[usize],
-        slope: impl Fn(usize, usize, f64) -> f64 + Sync,
+        derivative: impl Fn(usize, usize, f64) -> f64 + Sync,
     ) -> Result<(Mat<f64>, Vec<f64>)> {
         let mut measured = Mat::zeros(rows.len(), self.simulators.len());
         let mut gradient = vec![0.0; parts.circuit.len()];
         for (at, simulator) in self.simulators.iter().enumerate() {
             self.context.spend(simulator.cost().operations * rows.len() as f64);
-            let slope = |row, value| slope(row, at, value);
-            let own = simulator.weighted_gradient(parts.circuit, rows, &slope)?;
+            let derivative = |row, value| derivative(row, at, value);
+            let own = simulator.weighted_gradient(parts.circuit, rows, &derivative)?;
             measured.col_as_slice_mut(at).copy_from_slice(&own.values);
             gradient.iter_mut().zip(own.gradient).for_each(|(sum, own)| *sum += own);
         }

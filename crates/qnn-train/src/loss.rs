@@ -78,9 +78,10 @@ impl<'a> NetworkLoss<'a> {
                     let row = |all: &Mat<f64>| Vec::from_iter(all.row(place).iter().copied());
                     link.loss(&row(&values), &row(&labels))
                 };
-                let (losses, slopes): (Vec<f64>, Vec<_>) = (0..self.rows.len()).map(of_row).unzip();
+                let (losses, derivatives): (Vec<f64>, Vec<_>) =
+                    (0..self.rows.len()).map(of_row).unzip();
                 let (_, gradient) =
-                    self.pull_back(theta, |place, output, _| slopes[place][output])?;
+                    self.pull_back(theta, |place, output, _| derivatives[place][output])?;
                 Ok((losses.iter().sum(), gradient))
             }
             Criterion::Outputs => {
@@ -90,20 +91,21 @@ impl<'a> NetworkLoss<'a> {
         }
     }
 
-    /// The values of all networks side by side, and the gradient of a loss with this `slope` by each.
+    /// The values of all networks side by side, and the gradient of a loss with this `derivative` by each.
     fn pull_back(
         &self,
         theta: &[f64],
-        slope: impl Fn(usize, usize, f64) -> f64 + Sync,
+        derivative: impl Fn(usize, usize, f64) -> f64 + Sync,
     ) -> Result<(Mat<f64>, Vec<f64>)> {
         let (networks, outputs) = (self.learner.networks(theta)?, self.learner.shape().outputs);
         let mut values = Mat::zeros(self.rows.len(), networks.len() * outputs);
         let mut gradient = Vec::new();
         for (theta, first) in networks.zip((0..).step_by(outputs)) {
-            let slope = |place, output, value| slope(place, first + output, value);
-            let (own, slopes) = self.learner.values_and_gradient(theta, self.rows, slope)?;
+            let derivative = |place, output, value| derivative(place, first + output, value);
+            let (own, derivatives) =
+                self.learner.values_and_gradient(theta, self.rows, derivative)?;
             values.subcols_mut(first, outputs).copy_from(own);
-            gradient.extend(slopes);
+            gradient.extend(derivatives);
         }
         Ok((values, gradient))
     }
@@ -115,9 +117,9 @@ impl Objective for NetworkLoss<'_> {
         let mut cost = loss;
         if self.ridge > 0.0 {
             Error::check_shape("parameters of the ridge's anchor", theta.len(), self.anchor.len())?;
-            for ((slope, now), start) in gradient.iter_mut().zip(&theta).zip(&self.anchor) {
+            for ((derivative, now), start) in gradient.iter_mut().zip(&theta).zip(&self.anchor) {
                 cost += self.ridge * (now - start).powi(2) / 2.0;
-                *slope += self.ridge * (now - start);
+                *derivative += self.ridge * (now - start);
             }
         }
         Ok(Point { theta, loss, cost, gradient })

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::labels::{Levels, Score, Targets};
 use crate::predict::fits::Fits;
-use crate::predict::groups::Group;
+use crate::predict::groups::LabelGroup;
 use crate::predict::ridge;
 use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning, WarningKind};
 
@@ -78,7 +78,7 @@ pub(crate) fn compare(
     let (train, test) = inputs.split_at_row(split.train.nrows());
     let classical = |name, kernel: &dyn Kernel| {
         let prior = kernel.prior(train, test)?;
-        let groups = [Group::serving(targets.matrix.ncols(), &*prior)];
+        let groups = [LabelGroup::serving(targets.matrix.ncols(), &*prior)];
         judge(
             name,
             &Fits::new(&groups, [&Process::new(&*prior)?], targets.matrix.as_ref())?,

@@ -126,7 +126,7 @@ pub struct InspectReport {
     /// The method that gave the gradient variances. They may have to be sampled where the kernel
     /// is exact.
     pub variance_method: Method,
-    /// Their samples over all inputs, or 0 for the exact method and the chain.
+    /// Their samples over all inputs, or 0 for the exact method and the tensor train.
     pub variance_samples: u64,
     /// The parameters, in the order declared. The next nine lists follow it.
     pub parameter_names: Vec<String>,

@@ -35,17 +35,17 @@ pub(crate) struct Expansion {
     /// The paths that each group took, unless the moments are exact.
     pub(crate) paths: Option<f64>,
     /// The exact part that sampled tables leave out.
-    pub(crate) narrow: Option<Box<Self>>,
+    pub(crate) inner: Option<Box<Self>>,
 }
 
 impl Expansion {
     pub(crate) fn exact(readout: &Arc<Readout>, tables: Vec<Vec<(Key, Moments)>>) -> Self {
-        Self { readout: Arc::clone(readout), tables, paths: None, narrow: None }
+        Self { readout: Arc::clone(readout), tables, paths: None, inner: None }
     }
 
-    /// Itself and its narrow part, whose tables add up to the kernel.
+    /// Itself and its inner stratum, whose tables add up to the kernel.
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
-        std::iter::once(self).chain(self.narrow.as_deref())
+        std::iter::once(self).chain(self.inner.as_deref())
     }
 
     pub(crate) fn block(
@@ -122,7 +122,7 @@ impl Expansion {
         }
     }
 
-    /// The largest K(x, x), without the narrow part.
+    /// The largest K(x, x), without the inner stratum.
     pub(crate) fn largest_diagonal(&self) -> f64 {
         let diagonal = by_strips(0..self.readout.rows, |rows, diagonal| {
             let mut evaluator = Evaluator::new(&self.readout.sites, rows);

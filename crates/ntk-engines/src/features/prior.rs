@@ -9,13 +9,13 @@ use qntk_kernel::solve::Shortcut;
 use qntk_kernel::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
 
 use super::merged::Merged;
-use super::twins::Twins;
+use super::product_kernel::ProductKernel;
 
 /// The deviations are multiplied out for this many features at a time.
 const FEATURES_AT_ONCE: usize = 1024;
 
-/// On fewer training rows, looking for twins takes longer than they save.
-const ROWS_FOR_TWINS: usize = 256;
+/// On fewer training rows, looking for paired letters takes longer than they save.
+const ROWS_FOR_PRODUCT_KERNEL: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct FeaturePrior {
@@ -24,7 +24,7 @@ pub(crate) struct FeaturePrior {
     pub(crate) mean: Vec<f64>,
     pub(crate) train: usize,
     /// They are looked for when a solve first asks.
-    pub(crate) twins: OnceLock<Option<Twins>>,
+    pub(crate) product_kernel: OnceLock<Option<ProductKernel>>,
 }
 
 impl FeaturePrior {
@@ -114,11 +114,15 @@ impl Features for FeaturePrior {
     }
 
     fn shortcut(&self) -> Option<&dyn Shortcut> {
-        // Sampling gives twins different weights.
-        if self.train < ROWS_FOR_TWINS || !self.merged.deviations.is_empty() {
+        // Sampling gives paired letters different weights.
+        if self.train < ROWS_FOR_PRODUCT_KERNEL || !self.merged.deviations.is_empty() {
             return None;
         }
-        Some(self.twins.get_or_init(|| Twins::new(&self.merged, &self.sites)).as_ref()?)
+        Some(
+            self.product_kernel
+                .get_or_init(|| ProductKernel::new(&self.merged, &self.sites))
+                .as_ref()?,
+        )
     }
 
     fn weight_errors(&self) -> Vec<f64> {

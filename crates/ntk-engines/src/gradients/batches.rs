@@ -223,7 +223,7 @@ impl Solution for Batches {
                         off_a.iter().zip(off_b).map(|(a, b)| a * b).sum::<f64>();
                 }
                 let stderr = self.stderr(deviations, product_range, product_step);
-                // K₀ does not grow with the slope of an angle, as K does.
+                // K₀ does not grow with the derivative of an angle, as K does.
                 let range = product_range.min(self.largest_draw());
                 block.covariance_stderr[(i, j)] = self.widened(stderr, tail, range);
             }

@@ -27,7 +27,7 @@ pub(crate) fn too_steep() -> Error {
 }
 
 /// For each step, its parameters in order, each with the largest derivative of the angle by it.
-pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, Error> {
+pub(crate) fn angle_derivatives(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, Error> {
     let bound = &problem.bound;
     let pilots = match bound.facts().angles {
         Angles::Affine => 0,
@@ -42,10 +42,10 @@ pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, 
     let mut scales: Vec<Vec<(usize, f64)>> = scales.collect();
     // An angle that saturates can be steeper than the pilots leave room for.
     let Saturating(steps) = &*saturating(problem)?;
-    for (&step, slopes) in steps {
+    for (&step, derivatives) in steps {
         for (parameter, limit) in &mut scales[step] {
-            let steeper = slopes.get(parameter).filter(|&slope| slope > limit);
-            *limit = steeper.map_or(*limit, |slope| HEADROOM * slope);
+            let steeper = derivatives.get(parameter).filter(|&derivative| derivative > limit);
+            *limit = steeper.map_or(*limit, |derivative| HEADROOM * derivative);
         }
     }
     Ok(scales)
@@ -53,8 +53,8 @@ pub(crate) fn angle_slopes(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, 
 
 /// For each parameter, the most that |∂f| can be: Σ |s|·|c| over its rotations and the terms in
 /// whose light cone they lie, where s is the derivative of the angle.
-pub(crate) fn slope_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
-    let (bound, scales) = (&problem.bound, angle_slopes(problem)?);
+pub(crate) fn derivative_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
+    let (bound, scales) = (&problem.bound, angle_derivatives(problem)?);
     let mut ranges = vec![0.0; bound.parameters()];
     for (term, cone) in bound.cones().iter().enumerate() {
         for &(parameter, scale) in cone.steps().flat_map(|index| &scales[index]) {
@@ -71,13 +71,13 @@ fn formula_scales(angle: &Formula, pilots: &[Vec<f64>], rows: usize) -> Vec<(usi
         angle.parameters().map(|number| (number, 1.0)).collect();
     for (theta, row) in pilots.iter().flat_map(|theta| (0..rows).map(move |row| (theta, row))) {
         // The sample that meets a derivative that is not finite names it.
-        for (parameter, slope) in
-            angle.derivatives(theta, row).filter(|(_, slope)| slope.is_finite())
+        for (parameter, derivative) in
+            angle.derivatives(theta, row).filter(|(_, derivative)| derivative.is_finite())
         {
-            steepest.entry(parameter).and_modify(|most| *most = most.max(slope.abs()));
+            steepest.entry(parameter).and_modify(|most| *most = most.max(derivative.abs()));
         }
     }
-    steepest.into_iter().map(|(parameter, slope)| (parameter, HEADROOM * slope)).collect()
+    steepest.into_iter().map(|(parameter, derivative)| (parameter, HEADROOM * derivative)).collect()
 }
 
 /// The bound B on the entries of one network's kernel.
@@ -85,7 +85,7 @@ fn formula_scales(angle: &Formula, pilots: &[Vec<f64>], rows: usize) -> Vec<(usi
 /// # Errors
 /// If an angle is undefined at the start.
 pub fn ntk_range(problem: &Problem) -> Result<f64, Error> {
-    Ok(slope_ranges(problem)?.iter().map(|range| range * range).sum())
+    Ok(derivative_ranges(problem)?.iter().map(|range| range * range).sum())
 }
 
 /// About the variance of one network's kernel, over the square of K. It scatters by its own size
@@ -105,7 +105,7 @@ pub(crate) fn value_range(bound: &Bound) -> f64 {
     2.0 * coefficients.fold(0.0, |sum, coefficient| sum + coefficient.abs())
 }
 
-/// The [`slope_ranges`], with zero for a parameter that only ever turns a state about itself.
+/// The [`derivative_ranges`], with zero for a parameter that only ever turns a state about itself.
 pub(crate) fn live_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
     let bound = &problem.bound;
     let (mut untouched, mut acts) = (vec![true; bound.qubits()], vec![false; bound.parameters()]);
@@ -127,6 +127,6 @@ pub(crate) fn live_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
         }
         step.qubits().for_each(|qubit| untouched[qubit] = false);
     }
-    let ranges = slope_ranges(problem)?.into_iter().zip(acts);
+    let ranges = derivative_ranges(problem)?.into_iter().zip(acts);
     Ok(ranges.map(|(range, acts)| if acts { range } else { 0.0 }).collect())
 }

@@ -40,11 +40,13 @@ pub(super) fn saturating(problem: &Problem) -> Result<Arc<Saturating>, Error> {
         let (bound, mut search, mut steps) = (&problem.bound, None, BTreeMap::new());
         for (index, step) in bound.steps().iter().enumerate().filter(|&(at, _)| bound.seen()[at]) {
             let Step::Formula { angle, .. } = step else { continue };
-            let search = search.get_or_insert_with(|| Search::new(&problem.laws));
-            for (parameter, slope) in (0..bound.rows()).flat_map(|row| search.slopes(angle, row)) {
-                let slopes: &mut BTreeMap<usize, f64> = steps.entry(index).or_default();
-                let most = slopes.entry(parameter).or_default();
-                *most = most.max(slope.abs());
+            let search = search.get_or_insert_with(|| Search::new(&problem.distributions));
+            for (parameter, derivative) in
+                (0..bound.rows()).flat_map(|row| search.derivatives(angle, row))
+            {
+                let derivatives: &mut BTreeMap<usize, f64> = steps.entry(index).or_default();
+                let most = derivatives.entry(parameter).or_default();
+                *most = most.max(derivative.abs());
             }
         }
         Ok(Saturating(steps))
@@ -67,10 +69,13 @@ pub fn rare_draw(problem: &Problem) -> Result<f64, Error> {
     }
     // The angles of one parameter may be steep together. Others seldom are.
     let mut totals = vec![0.0; bound.parameters()];
-    for (&step, slopes) in steps {
-        slopes.iter().for_each(|(&at, slope)| totals[at] += coefficients[step] * slope);
+    for (&step, derivatives) in steps {
+        derivatives
+            .iter()
+            .for_each(|(&at, derivative)| totals[at] += coefficients[step] * derivative);
     }
-    let added = |slopes: &BTreeMap<usize, f64>| slopes.keys().map(|&at| totals[at].powi(2)).sum();
+    let added =
+        |derivatives: &BTreeMap<usize, f64>| derivatives.keys().map(|&at| totals[at].powi(2)).sum();
     Ok(steps.values().map(added).fold(0.0, f64::max).min(MAX_NTK))
 }
 
@@ -82,10 +87,10 @@ struct Search {
 }
 
 impl Search {
-    fn new(laws: &[Distribution]) -> Self {
-        let draws = Vec::from_iter((0..DRAWS).map(|index| draw_each(laws, 0, index)));
+    fn new(distributions: &[Distribution]) -> Self {
+        let draws = Vec::from_iter((0..DRAWS).map(|index| draw_each(distributions, 0, index)));
         let shrink = |theta: &Vec<f64>, times: i32| {
-            let pairs = theta.iter().zip(laws.iter().map(nearest_to_zero));
+            let pairs = theta.iter().zip(distributions.iter().map(nearest_to_zero));
             pairs.map(|(value, least)| least + (value - least) / SHRINKING.powi(times)).collect()
         };
         let each = |times| draws[..SHRUNK_DRAWS].iter().map(move |theta| shrink(theta, times));
@@ -93,26 +98,29 @@ impl Search {
     }
 
     /// The derivatives of an angle where it is steepest, if it saturates on this row.
-    fn slopes(&self, angle: &Formula, row: usize) -> Vec<(usize, f64)> {
+    fn derivatives(&self, angle: &Formula, row: usize) -> Vec<(usize, f64)> {
         // The sample that meets a derivative that is not finite names it.
-        let slopes = |theta| angle.derivatives(theta, row).filter(|(_, slope)| slope.is_finite());
+        let derivatives =
+            |theta| angle.derivatives(theta, row).filter(|(_, derivative)| derivative.is_finite());
         let thetas = Vec::from_iter(self.draws.iter().chain(&self.shrunk));
-        let square = |at: usize| slopes(thetas[at]).map(|(_, slope)| slope * slope).sum::<f64>();
+        let square = |at: usize| {
+            derivatives(thetas[at]).map(|(_, derivative)| derivative * derivative).sum::<f64>()
+        };
         let squares = Vec::from_iter((0..thetas.len()).map(square));
         let last = squares.len() - 1;
         let has_pole = squares[last] > TOWARDS_A_POLE * squares[last - SHRUNK_DRAWS];
         let steepest = (0..=last).max_by(|&a, &b| squares[a].total_cmp(&squares[b])).unwrap_or(0);
         let is_steep = |square: &&f64| **square >= STEEP * squares[steepest];
         let is_common = squares[..self.draws.len()].iter().filter(is_steep).count() > STEEP_DRAWS;
-        if has_pole || is_common { Vec::new() } else { slopes(thetas[steepest]).collect() }
+        if has_pole || is_common { Vec::new() } else { derivatives(thetas[steepest]).collect() }
     }
 }
 
 /// The value nearest to zero that a parameter can draw.
-fn nearest_to_zero(law: &Distribution) -> f64 {
-    let reach = match law.spread {
+fn nearest_to_zero(distribution: &Distribution) -> f64 {
+    let reach = match distribution.spread {
         Spread::Uniform(half_width) => half_width,
         Spread::Normal(sigma) => REACH * sigma,
     };
-    0f64.clamp(law.centre - reach, law.centre + reach)
+    0f64.clamp(distribution.centre - reach, distribution.centre + reach)
 }

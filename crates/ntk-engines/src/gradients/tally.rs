@@ -25,31 +25,31 @@ const RANGE_TOLERANCE: f64 = 1.001;
 pub(crate) struct Sample {
     values: Vec<f64>,
     /// One row for each parameter that has a derivative somewhere, with a column for each input.
-    slopes: Vec<f64>,
+    derivatives: Vec<f64>,
 }
 
 impl Sample {
     pub(crate) fn new<'a>(inputs: impl Iterator<Item = (f64, &'a [(usize, f64)])> + Clone) -> Self {
         let values: Vec<f64> = inputs.clone().map(|(value, _)| value).collect();
-        let mut parameters: Vec<usize> =
-            inputs.clone().flat_map(|(_, slopes)| slopes).map(|slope| slope.0).collect();
+        let mut parameters =
+            Vec::from_iter(inputs.clone().flat_map(|(_, own)| own).map(|own| own.0));
         parameters.sort_unstable();
         parameters.dedup();
-        let mut slopes = vec![0.0; parameters.len() * values.len()];
-        for (input, (_, derivatives)) in inputs.enumerate() {
-            for &(parameter, slope) in derivatives {
-                slopes[parameters.partition_point(|&other| other < parameter) * values.len()
-                    + input] = slope;
+        let mut derivatives = vec![0.0; parameters.len() * values.len()];
+        for (input, (_, own)) in inputs.enumerate() {
+            for &(parameter, derivative) in own {
+                let row = parameters.partition_point(|&other| other < parameter);
+                derivatives[row * values.len() + input] = derivative;
             }
         }
-        Self { values, slopes }
+        Self { values, derivatives }
     }
 
     /// The largest entry of its kernel, which lies on the diagonal.
     fn largest_entry(&self) -> f64 {
         let mut diagonal = vec![0.0; self.values.len()];
-        for slopes in self.slopes.chunks_exact(diagonal.len()) {
-            diagonal.iter_mut().zip(slopes).for_each(|(entry, slope)| *entry += slope * slope);
+        for derivatives in self.derivatives.chunks_exact(diagonal.len()) {
+            diagonal.iter_mut().zip(derivatives).for_each(|(entry, own)| *entry += own * own);
         }
         diagonal.into_iter().fold(0.0, f64::max)
     }
@@ -164,11 +164,11 @@ impl Batch {
         for (row, &value) in values.iter().enumerate() {
             let entries = &mut entries[..=row];
             entries.fill(0.0);
-            for slopes in sample.slopes.chunks_exact(values.len()) {
-                let slope = slopes[row];
-                if slope != 0.0 {
-                    for (entry, other) in entries.iter_mut().zip(slopes) {
-                        *entry += slope * other;
+            for derivatives in sample.derivatives.chunks_exact(values.len()) {
+                let derivative = derivatives[row];
+                if derivative != 0.0 {
+                    for (entry, other) in entries.iter_mut().zip(derivatives) {
+                        *entry += derivative * other;
                     }
                 }
             }

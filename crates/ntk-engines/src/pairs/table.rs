@@ -38,7 +38,7 @@ struct Pair {
 
 /// What a pair adds to the [`Averages`], for each unit of the product of its expectations.
 #[derive(Clone, Copy, Default)]
-struct Weights {
+struct PairWeights {
     product: Complex64,
     ntk: Complex64,
     /// The sizes of the parts that the last step added up in each.
@@ -58,7 +58,7 @@ pub(super) struct Table<'a> {
     rows: [usize; 2],
     /// For each parameter, the index of the step at which the words meet it last.
     last: BTreeMap<usize, usize>,
-    pairs: BTreeMap<Pair, Weights>,
+    pairs: BTreeMap<Pair, PairWeights>,
 }
 
 impl<'a> Table<'a> {
@@ -73,7 +73,7 @@ impl<'a> Table<'a> {
         let mut last = BTreeMap::new();
         last.extend(steps.iter().rev().filter_map(parameter));
         let pair = Pair { words: [first, second], frequencies: BTreeMap::new() };
-        let weights = Weights { product: (a * b).into(), ..Weights::default() };
+        let weights = PairWeights { product: (a * b).into(), ..PairWeights::default() };
         Self { problem, rows, last, pairs: BTreeMap::from([(pair, weights)]) }
     }
 
@@ -96,7 +96,8 @@ impl<'a> Table<'a> {
                         frequencies.remove(&parameter).unwrap_or_default().map(f64::from_bits);
                     let (left, right) = (before[0] + first.frequency, before[1] + second.frequency);
                     if self.last[&parameter] == index {
-                        factor *= self.problem.laws[parameter].characteristic(left + right);
+                        factor *=
+                            self.problem.distributions[parameter].characteristic(left + right);
                         weights.ntk -= left * right * weights.product;
                     } else if left != 0.0 || right != 0.0 {
                         frequencies.insert(parameter, [left.to_bits(), right.to_bits()]);
@@ -169,7 +170,7 @@ impl<'a> Table<'a> {
     }
 }
 
-impl Weights {
+impl PairWeights {
     fn add(&mut self, factor: Complex64, other: &Self) {
         let (product, ntk) = (factor * other.product, factor * other.ntk);
         (self.product, self.ntk) = (self.product + product, self.ntk + ntk);

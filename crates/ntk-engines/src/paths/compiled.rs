@@ -4,7 +4,7 @@ use qnn_circuit::bound::CliffordView;
 use rayon::prelude::*;
 
 use super::group;
-use super::program::{self, Compiled, Program};
+use super::program::{self, CompiledGroup, Program};
 use crate::features::evaluator::evaluate;
 use crate::features::feature::{self, Readout};
 use crate::features::visible::Visible;
@@ -29,7 +29,7 @@ impl Paths {
         let (groups, constant) = group::groups(view, &flip_sites);
         let mean = evaluate(&sites, &[constant], 0..rows).col_as_slice(0).to_vec();
         let compile = |group| {
-            let Compiled { program, parameters, decoder } =
+            let CompiledGroup { program, parameters, decoder } =
                 program::compile(view, visible, &flip_sites, group);
             (program, (parameters, decoder))
         };

@@ -6,9 +6,9 @@ use qnn_circuit::bound::FixedGates;
 
 use super::compiled::Paths;
 use super::group;
-use super::narrow::Narrow;
 use super::sampler::PathSampler;
 use super::solution::PathSolution;
+use super::strata::Strata;
 use crate::Error;
 use crate::engine::{
     Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
@@ -35,7 +35,7 @@ const VARIANCE_FEATURES: f64 = 1e6;
 #[derive(Debug)]
 pub(crate) struct ExactPaths;
 
-/// Random paths, 512 at a time. Those that stay [narrow](super::narrow) are summed exactly.
+/// Random paths, 512 at a time. Those that stay [within a small support](super::strata) are summed exactly.
 #[derive(Debug)]
 pub(crate) struct SampledPaths;
 
@@ -94,8 +94,8 @@ impl Engine for SampledPaths {
     fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
         let (seed, simd) = (problem.request.seed, problem.request.simd);
         let paths = compiled(problem)?;
-        let narrow = Narrow::new(&paths.programs);
-        Ok(Outcome::Sampling(Box::new(PathSampler::new(&paths, narrow, seed, simd))))
+        let strata = Strata::new(&paths.programs);
+        Ok(Outcome::Sampling(Box::new(PathSampler::new(&paths, strata, seed, simd))))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::features::feature::{Feature, FlipSites, Member};
 use crate::groups::TermGroups;
 
 /// Terms that travel together, behind the first of them.
-pub(super) struct Group {
+pub(super) struct PathGroup {
     pub(super) leader: usize,
     pub(super) members: Vec<Member>,
 }
@@ -23,7 +23,7 @@ struct Straight {
 }
 
 /// The groups that anticommute with some rotation, and the sum of the other terms, which is the mean.
-pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<Group>, Feature) {
+pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<PathGroup>, Feature) {
     let terms = view.bound().observable().terms();
     let paths: Vec<_> =
         (0..terms.len()).into_par_iter().map(|term| straight(view, flip_sites, term)).collect();
@@ -35,7 +35,7 @@ pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<Gr
         let coefficient = if power < 2 { coefficient } else { -coefficient };
         Member { coefficient, imaginary: power % 2 == 1, shift }
     };
-    let group = |(_, terms): (_, Vec<usize>)| Group {
+    let group = |(_, terms): (_, Vec<usize>)| PathGroup {
         leader: terms[0],
         members: terms.iter().map(|&term| member(&paths[terms[0]], term)).collect(),
     };

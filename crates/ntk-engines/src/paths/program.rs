@@ -5,7 +5,7 @@ use pauli::{Letter, PauliWord};
 use qnn_circuit::bound::{CliffordStep, CliffordView};
 
 use super::decay::Decay;
-use super::group::Group;
+use super::group::PathGroup;
 use super::schedule::{Event, schedule};
 use crate::features::feature::{Decoder, FlipSites};
 use crate::features::visible::{Visible, sole};
@@ -53,7 +53,7 @@ impl Program {
 }
 
 /// A group's program, the parameter of each of its rotations, and the meaning of its keys.
-pub(super) struct Compiled {
+pub(super) struct CompiledGroup {
     pub(super) program: Program,
     pub(super) parameters: Vec<usize>,
     pub(super) decoder: Decoder,
@@ -63,8 +63,8 @@ pub(super) fn compile(
     view: &CliffordView<'_>,
     visible: &[Visible],
     flip_sites: &FlipSites,
-    group: Group,
-) -> Compiled {
+    group: PathGroup,
+) -> CompiledGroup {
     let bound = view.bound();
     let cone = &bound.cones()[group.leader];
     let local = |qubit: usize| cone.qubits().partition_point(|&other| other < qubit);
@@ -126,5 +126,5 @@ pub(super) fn compile(
     let start = localise(&bound.observable().terms()[group.leader].1);
     let key_bits = decoder.bits.len();
     let program = Program { qubits: cone.qubits().len(), start, operations, key_bits };
-    Compiled { program, parameters, decoder }
+    CompiledGroup { program, parameters, decoder }
 }

@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use pauli::{Letter, PauliWord};
 use qnn_circuit::bound::Column;
 
-use super::narrow::Endings;
-use super::table::{Sums, Table};
+use super::strata::Endings;
+use super::table::{PathSums, Table};
 use crate::dense_table::Weights;
 use crate::features::feature::{Decoder, Key, Member, Readout};
 use crate::record::{
-    ColumnRecord, EntryRecord, FactorRecord, GroupRecord, MemberRecord, NarrowRecord, TableRecord,
+    ColumnRecord, EntryRecord, FactorRecord, GroupRecord, MemberRecord, StratumRecord, TableRecord,
 };
 
 /// The letters in the order of their numbers in a file.
@@ -43,17 +43,18 @@ pub(super) fn write_group(group: &Decoder) -> GroupRecord {
 }
 
 pub(super) fn write_table(table: &Table) -> TableRecord {
-    let entry = |(key, Sums { share, share_square, degree, degree_square }): (Key, Sums)| {
-        EntryRecord { key: key.to_vec(), share, share_square, degree, degree_square }
-    };
+    let entry =
+        |(key, PathSums { share, share_square, degree, degree_square }): (Key, PathSums)| {
+            EntryRecord { key: key.to_vec(), share, share_square, degree, degree_square }
+        };
     TableRecord {
         key_limbs: table.key_limbs,
         entries: table.sorted().into_iter().map(entry).collect(),
     }
 }
 
-pub(super) fn write_endings(endings: &Endings) -> Vec<NarrowRecord> {
-    let record = |&(ref key, Weights { share, degree }): &(Key, Weights)| NarrowRecord {
+pub(super) fn write_endings(endings: &Endings) -> Vec<StratumRecord> {
+    let record = |&(ref key, Weights { share, degree }): &(Key, Weights)| StratumRecord {
         key: key.to_vec(),
         share,
         degree,
@@ -61,8 +62,8 @@ pub(super) fn write_endings(endings: &Endings) -> Vec<NarrowRecord> {
     endings.iter().map(record).collect()
 }
 
-pub(super) fn read_endings(records: Vec<NarrowRecord>, group: &Decoder) -> Option<Endings> {
-    let ending = |NarrowRecord { key, share, degree }| {
+pub(super) fn read_endings(records: Vec<StratumRecord>, group: &Decoder) -> Option<Endings> {
+    let ending = |StratumRecord { key, share, degree }| {
         let is_valid = key.len() == group.key_limbs()
             && (0.0..=1.0).contains(&share)
             && (0.0..=group.degree as f64).contains(&degree);
@@ -111,7 +112,7 @@ pub(super) fn read_table(record: TableRecord, group: &Decoder, paths: u64) -> Op
     }
     let mut table = Table::new(key_limbs);
     for EntryRecord { key, share, share_square, degree, degree_square } in entries {
-        let sums = Sums { share, share_square, degree, degree_square };
+        let sums = PathSums { share, share_square, degree, degree_square };
         if key.len() != key_limbs || !sums.is_valid(paths, group.degree) {
             return None;
         }

@@ -4,8 +4,8 @@ use pauli::{Letter, PauliWord};
 
 use super::decay::Decay;
 use super::program::{Operation, Program};
+use super::support::Support;
 use super::tag::MAX_PASSES;
-use super::window::Window;
 use crate::features::visible::{AXES, Visible, axis, sole};
 
 /// A path gets its first pass at twice this many rotations, and one more for each doubling.
@@ -39,7 +39,7 @@ pub(super) enum Instruction {
     Turn(PauliWord),
     Flip(PauliWord),
     Noise(Decay),
-    /// A path that anticommutes with this word leaves the [`Window`].
+    /// A path that anticommutes with this word leaves the [`Support`].
     Fence(PauliWord),
     Finish {
         qubit: usize,
@@ -58,13 +58,13 @@ pub(super) struct Route {
     pub(super) passes: u32,
     pub(super) key_bits: usize,
     /// Whether only the paths that have met a fence count, as the others are summed exactly.
-    pub(super) is_fenced: bool,
+    pub(super) is_stratified: bool,
 }
 
 impl Route {
     /// Each pass about halves the variance and doubles the paths to be counted, which pays where
     /// the walk is long and few paths are seen. `scarce` says whether few are.
-    pub(super) fn new(program: &Program, window: Option<&Window>, scarce: bool) -> Self {
+    pub(super) fn new(program: &Program, support: Option<&Support>, scarce: bool) -> Self {
         let rotations = program.rotations();
         let earned = (rotations / ROTATIONS_WITHOUT_A_PASS).max(1).ilog2();
         let passes = if scarce { earned.min(MAX_PASSES) } else { 0 };
@@ -72,8 +72,9 @@ impl Route {
 
         let mut instructions = Vec::with_capacity(program.operations.len());
         for (operation, good) in program.operations.iter().zip(goods) {
-            instructions
-                .extend(window.and_then(|window| window.fence(operation)).map(Instruction::Fence));
+            instructions.extend(
+                support.and_then(|support| support.fence(operation)).map(Instruction::Fence),
+            );
             let instruction = match operation.clone() {
                 Operation::Cx { control, target } => Instruction::Cx { control, target },
                 Operation::Turn(axis) => Instruction::Turn(axis),
@@ -105,8 +106,8 @@ impl Route {
             instructions.push(instruction);
         }
         let Program { qubits, key_bits, .. } = *program;
-        let (start, is_fenced) = (program.start.clone(), window.is_some());
-        Self { qubits, start, instructions, rotations, passes, key_bits, is_fenced }
+        let (start, is_stratified) = (program.start.clone(), support.is_some());
+        Self { qubits, start, instructions, rotations, passes, key_bits, is_stratified }
     }
 }
 

@@ -6,21 +6,20 @@ use clifford_sim::sliced::Simd;
 use rayon::prelude::*;
 
 use super::compiled::Paths;
-use super::narrow::{Endings, Narrow};
 use super::route::Route;
+use super::strata::{Endings, Strata};
 use super::tally::PathTally;
 use super::walker::Walker;
 use crate::Error;
 use crate::features::feature::Readout;
 use crate::problem::Problem;
 use crate::random::{Purpose, planes, stream};
-use crate::sampler::Stripe;
-use crate::sampler::{Sampler, Tally, of_kind_mut};
+use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 
 /// This many groups share the random planes of a block. A seed's results depend on it.
 const TEAM: usize = 16;
 
-/// The hits of up to this many stripes are counted together, while their table is in the cache.
+/// The hits of up to this many blocks are counted together, while their table is in the cache.
 const BATCH: usize = 16;
 
 /// A group's hits are counted sooner if they take this many limbs.
@@ -31,7 +30,7 @@ const BACKLOG: usize = 1 << 13;
 const REPEATS_FOR_BITS: u64 = 16;
 const REPEATS_FOR_REALS: u64 = 4;
 
-/// The stripes are cut into about this many tasks for each thread, so that none waits long.
+/// The blocks are cut into about this many tasks for each thread, so that none waits long.
 const TASKS_A_THREAD: usize = 8;
 
 /// Samples the paths of all groups.
@@ -43,7 +42,7 @@ const TASKS_A_THREAD: usize = 8;
 pub(super) struct PathSampler {
     routes: Vec<Route>,
     readout: Arc<Readout>,
-    narrow: Arc<[Endings]>,
+    strata: Arc<[Endings]>,
     mean: Vec<f64>,
     repeats: u64,
     seed: u64,
@@ -52,29 +51,29 @@ pub(super) struct PathSampler {
 
 impl Sampler for PathSampler {
     fn tally(&self, _: &Problem) -> Result<Box<dyn Tally>, Error> {
-        let (readout, narrow) = (Arc::clone(&self.readout), Arc::clone(&self.narrow));
-        Ok(Box::new(PathTally::new(readout, narrow, self.repeats, self.mean.clone())))
+        let (readout, strata) = (Arc::clone(&self.readout), Arc::clone(&self.strata));
+        Ok(Box::new(PathTally::new(readout, strata, self.repeats, self.mean.clone())))
     }
 
-    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
         // The planes that walk side by side must divide the repeats.
         match self.repeats % 8 {
-            0 => self.sample_by::<8>(stripes, of_kind_mut(tally)?),
-            _ => self.sample_by::<4>(stripes, of_kind_mut(tally)?),
+            0 => self.sample_by::<8>(blocks, of_kind_mut(tally)?),
+            _ => self.sample_by::<4>(blocks, of_kind_mut(tally)?),
         }
         Ok(())
     }
 }
 
 impl PathSampler {
-    pub(super) fn new(paths: &Paths, narrow: Narrow, seed: u64, simd: Simd) -> Self {
+    pub(super) fn new(paths: &Paths, strata: Strata, seed: u64, simd: Simd) -> Self {
         let bits = paths.readout.has_only_signs();
-        let groups = paths.programs.par_iter().zip(&narrow.windows);
+        let groups = paths.programs.par_iter().zip(&strata.supports);
         Self {
             routes: groups
-                .map(|(program, window)| Route::new(program, window.as_ref(), bits))
+                .map(|(program, support)| Route::new(program, support.as_ref(), bits))
                 .collect(),
-            narrow: narrow.endings.into(),
+            strata: strata.endings.into(),
             readout: Arc::clone(&paths.readout),
             mean: paths.mean.clone(),
             repeats: if bits { REPEATS_FOR_BITS } else { REPEATS_FOR_REALS },
@@ -83,13 +82,13 @@ impl PathSampler {
         }
     }
 
-    fn sample_by<const W: usize>(&self, stripes: &[Stripe], tally: &mut PathTally) {
+    fn sample_by<const W: usize>(&self, blocks: &[SampleBlock], tally: &mut PathTally) {
         let repeats = self.repeats as usize;
         let tables: Vec<_> = tally.tables.iter_mut().map(Mutex::new).collect();
         let teams = self.routes.len().div_ceil(TEAM);
-        let batch = (teams * stripes.len() / (TASKS_A_THREAD * rayon::current_num_threads()))
+        let batch = (teams * blocks.len() / (TASKS_A_THREAD * rayon::current_num_threads()))
             .clamp(1, BATCH);
-        let batches: Vec<_> = stripes.chunks(batch).collect();
+        let batches: Vec<_> = blocks.chunks(batch).collect();
         // Single tasks keep every thread busy to the end. They pass their scratch memory on.
         let spare = Mutex::new(Vec::new());
         (0..teams * batches.len()).into_par_iter().with_max_len(1).for_each(|task| {
@@ -106,8 +105,8 @@ impl PathSampler {
                     }
                 }
             };
-            for stripe in batches[task % batches.len()] {
-                self.walk(&mut walker, team, stripe, repeats, &mut hits);
+            for block in batches[task % batches.len()] {
+                self.walk(&mut walker, team, block, repeats, &mut hits);
                 count(&mut hits, BACKLOG);
             }
             count(&mut hits, 1);
@@ -115,21 +114,21 @@ impl PathSampler {
         });
     }
 
-    /// Appends the hits of each member of a team in one stripe.
+    /// Appends the hits of each member of a team in one block.
     fn walk<const W: usize>(
         &self,
         walker: &mut Walker<W>,
         team: usize,
-        stripe: &Stripe,
+        block: &SampleBlock,
         repeats: usize,
         hits: &mut [Vec<u64>],
     ) {
         let routes = &self.routes[team * TEAM..self.routes.len().min((team + 1) * TEAM)];
         let rotations = routes.iter().map(|route| route.rotations).max().unwrap_or(0);
-        let mut random = stream(self.seed, Purpose::Paths, team, stripe.index);
+        let mut random = stream(self.seed, Purpose::Paths, team, block.index);
         let shared = planes(&mut random, rotations);
         let sliding = planes(&mut random, rotations + routes.len() * repeats);
-        let lanes = stripe.mask();
+        let lanes = block.mask();
         for (member, (route, hits)) in routes.iter().zip(hits).enumerate() {
             self.simd.run(
                 #[inline(always)]

@@ -29,7 +29,7 @@ impl PathSolution {
             sites,
             mean: self.mean.values.clone(),
             train,
-            twins: Default::default(),
+            product_kernel: Default::default(),
         }
     }
 }

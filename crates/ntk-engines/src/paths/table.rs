@@ -8,7 +8,7 @@ use crate::features::feature::Key;
 
 /// Sums over the paths with one key, for their weights w in [`PARTS`].
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sums {
+pub(super) struct PathSums {
     /// Σ w.
     pub(super) share: u64,
     /// Σ w².
@@ -19,7 +19,7 @@ pub(super) struct Sums {
     pub(super) degree_square: u128,
 }
 
-impl Sums {
+impl PathSums {
     /// The sums of one path that began with so many `passes`.
     #[inline(always)]
     fn of_path(tag: Tag, passes: u32) -> Self {
@@ -61,23 +61,23 @@ impl Sums {
 pub(super) struct Table {
     pub(super) key_limbs: usize,
     /// Nearly all keys are one limb, which is far quicker to look up.
-    narrow: FxHashMap<u64, Sums>,
-    wide: FxHashMap<Key, Sums>,
+    strata: FxHashMap<u64, PathSums>,
+    wide: FxHashMap<Key, PathSums>,
 }
 
 impl Table {
     pub(super) fn new(key_limbs: usize) -> Self {
-        Self { key_limbs, narrow: FxHashMap::default(), wide: FxHashMap::default() }
+        Self { key_limbs, strata: FxHashMap::default(), wide: FxHashMap::default() }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.narrow.len() + self.wide.len()
+        self.strata.len() + self.wide.len()
     }
 
     #[inline(always)]
-    pub(super) fn count(&mut self, key: &[u64], sums: Sums) {
+    pub(super) fn count(&mut self, key: &[u64], sums: PathSums) {
         if let &[limb] = key {
-            return self.count_narrow(limb, sums);
+            return self.count_inner(limb, sums);
         }
         // `entry` would allocate a key for every hit.
         match self.wide.get_mut(key) {
@@ -87,22 +87,22 @@ impl Table {
     }
 
     #[inline(always)]
-    fn count_narrow(&mut self, key: u64, sums: Sums) {
-        match self.narrow.get_mut(&key) {
+    fn count_inner(&mut self, key: u64, sums: PathSums) {
+        match self.strata.get_mut(&key) {
             Some(known) => known.add(sums),
-            None => _ = self.narrow.insert(key, sums),
+            None => _ = self.strata.insert(key, sums),
         }
     }
 
     /// Counts the hits of a [walk](super::walker::Walker::walk) that began with these `passes`.
     pub(super) fn record(&mut self, hits: &[u64], passes: u32) {
-        let sums = |tag: u64| Sums::of_path(Tag(tag), passes);
+        let sums = |tag: u64| PathSums::of_path(Tag(tag), passes);
         if self.key_limbs != 1 {
             let hits = hits.chunks_exact(1 + self.key_limbs);
             return hits.for_each(|hit| self.count(&hit[1..], sums(hit[0])));
         }
         for &[tag, key] in hits.as_chunks().0 {
-            self.count_narrow(key, sums(tag));
+            self.count_inner(key, sums(tag));
         }
     }
 
@@ -110,16 +110,16 @@ impl Table {
         other.iter().for_each(|(key, sums)| self.count(key, sums));
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&[u64], Sums)> {
-        let narrow = self.narrow.iter().map(|(limb, sums)| (std::slice::from_ref(limb), *sums));
-        narrow.chain(self.wide.iter().map(|(key, sums)| (&key[..], *sums)))
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&[u64], PathSums)> {
+        let strata = self.strata.iter().map(|(limb, sums)| (std::slice::from_ref(limb), *sums));
+        strata.chain(self.wide.iter().map(|(key, sums)| (&key[..], *sums)))
     }
 
-    pub(super) fn sorted(&self) -> Vec<(Key, Sums)> {
-        let mut narrow: Vec<_> = self.narrow.iter().map(|(limb, sums)| (*limb, sums)).collect();
-        narrow.sort_unstable_by_key(|entry| entry.0);
+    pub(super) fn sorted(&self) -> Vec<(Key, PathSums)> {
+        let mut strata: Vec<_> = self.strata.iter().map(|(limb, sums)| (*limb, sums)).collect();
+        strata.sort_unstable_by_key(|entry| entry.0);
         let mut wide: Vec<_> = self.wide.iter().map(|(key, sums)| (key.clone(), *sums)).collect();
         wide.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        narrow.into_iter().map(|(limb, sums)| (Key::from_buf([limb]), *sums)).chain(wide).collect()
+        strata.into_iter().map(|(limb, sums)| (Key::from_buf([limb]), *sums)).chain(wide).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What a sampled path brings home besides its key.
 
-/// The most rotations at which one path may take the right way for free.
+/// Importance sampling: a path may *pass* so many rotations by the one branch that can still be seen,
+/// where a fair coin would have lost half of the paths.
 pub(super) const MAX_PASSES: u32 = 3;
 
 /// A path's weight is counted in this many parts of 1, since each pass halves it.

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::narrow::Endings;
 use super::record;
 use super::solution::PathSolution;
+use super::strata::Endings;
 use super::table::Table;
 use crate::Error;
 use crate::dense_table::Weights;
 use crate::features::expansion::{Expansion, Moments};
 use crate::features::feature::{Decoder, Key, Readout};
-use crate::record::{NarrowRecord, PathsRecord, TallyRecord};
+use crate::record::{PathsRecord, StratumRecord, TallyRecord};
 use crate::sampler::{Tally, of_kind};
 use crate::solution::{Mean, Solution};
 use crate::statistics::Spread;
@@ -28,8 +28,8 @@ const REPEATS: std::ops::RangeInclusive<u64> = 2..=1024;
 #[derive(Clone, Debug)]
 pub(crate) struct PathTally {
     readout: Arc<Readout>,
-    /// For each group, the exact sums of its narrow paths, which the tables leave out.
-    narrow: Arc<[Endings]>,
+    /// For each group, the exact sums of its inner paths, which the tables leave out.
+    strata: Arc<[Endings]>,
     /// The paths that each group takes in one sample.
     repeats: u64,
     pub(super) tables: Vec<Table>,
@@ -40,34 +40,34 @@ pub(crate) struct PathTally {
 impl PathTally {
     pub(super) fn new(
         readout: Arc<Readout>,
-        narrow: Arc<[Endings]>,
+        strata: Arc<[Endings]>,
         repeats: u64,
         mean: Vec<f64>,
     ) -> Self {
         let tables = readout.groups.iter().map(|group| Table::new(group.key_limbs())).collect();
-        Self { readout, narrow, repeats, tables, mean }
+        Self { readout, strata, repeats, tables, mean }
     }
 
     /// The tally in a file, if `samples` samples on `rows` rows can have given it.
     pub(crate) fn restore(
         record: PathsRecord<'_>,
-        narrow: Option<Vec<Vec<NarrowRecord>>>,
+        strata: Option<Vec<Vec<StratumRecord>>>,
         rows: usize,
         samples: u64,
     ) -> Option<Self> {
         let PathsRecord { rows: stored_rows, sites, groups, repeats, tables, mean } = record;
-        let narrow = narrow.unwrap_or_else(|| groups.iter().map(|_| Vec::new()).collect());
+        let strata = strata.unwrap_or_else(|| groups.iter().map(|_| Vec::new()).collect());
         let is_valid = stored_rows == rows
             && mean.len() == rows
             && mean.iter().all(|mean| mean.is_finite())
             && REPEATS.contains(&repeats)
-            && [tables.len(), narrow.len()] == [groups.len(); 2];
+            && [tables.len(), strata.len()] == [groups.len(); 2];
         let readout = is_valid.then(|| record::read_readout(rows, sites, groups))??;
         let table = |(table, group)| record::read_table(table, group, samples * repeats);
         let tables = tables.into_iter().zip(&readout.groups).map(table).collect::<Option<_>>()?;
         let endings = |(endings, group)| record::read_endings(endings, group);
-        let narrow = narrow.into_iter().zip(&readout.groups).map(endings).collect::<Option<_>>()?;
-        Some(Self { readout: Arc::new(readout), narrow, repeats, tables, mean })
+        let strata = strata.into_iter().zip(&readout.groups).map(endings).collect::<Option<_>>()?;
+        Some(Self { readout: Arc::new(readout), strata, repeats, tables, mean })
     }
 
     fn expansion(&self, samples: u64) -> Expansion {
@@ -79,10 +79,10 @@ impl PathTally {
         let exact = |(key, Weights { share, degree }): &(Key, Weights)| {
             (key.clone(), Moments { share: *share, degree: *degree, ..Moments::default() })
         };
-        let narrow =
-            self.narrow.iter().map(|endings| endings.iter().map(exact).collect()).collect();
-        let narrow = Some(Box::new(Expansion::exact(&self.readout, narrow)));
-        Expansion { readout: Arc::clone(&self.readout), tables, paths: Some(paths), narrow }
+        let strata =
+            self.strata.iter().map(|endings| endings.iter().map(exact).collect()).collect();
+        let strata = Some(Box::new(Expansion::exact(&self.readout, strata)));
+        Expansion { readout: Arc::clone(&self.readout), tables, paths: Some(paths), inner: strata }
     }
 }
 
@@ -95,7 +95,7 @@ impl Tally for PathTally {
         of_kind(other).is_ok_and(|other: &Self| {
             self.repeats == other.repeats
                 && self.readout.groups == other.readout.groups
-                && self.narrow == other.narrow
+                && self.strata == other.strata
         })
     }
 
@@ -145,9 +145,9 @@ impl Tally for PathTally {
             tables: self.tables.iter().map(record::write_table).collect(),
             mean: self.mean.clone(),
         };
-        if self.narrow.iter().all(Vec::is_empty) {
+        if self.strata.iter().all(Vec::is_empty) {
             return TallyRecord::Paths(paths);
         }
-        TallyRecord::FencedPaths(paths, self.narrow.iter().map(record::write_endings).collect())
+        TallyRecord::StratifiedPaths(paths, self.strata.iter().map(record::write_endings).collect())
     }
 }

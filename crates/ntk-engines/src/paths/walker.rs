@@ -90,7 +90,7 @@ impl<const W: usize> Walker<W> {
         let mut coins =
             shared.iter().zip(sliding.array_windows()).map(|(&shared, own)| Coins { shared, own });
         let mut clash = [Lanes::NONE; W];
-        let mut counted = [Lanes::splat(!route.is_fenced); W];
+        let mut counted = [Lanes::splat(!route.is_stratified); W];
 
         for instruction in &route.instructions {
             match *instruction {

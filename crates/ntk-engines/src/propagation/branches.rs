@@ -49,13 +49,14 @@ impl Branches {
     /// see none of them. So the others are favoured.
     pub(super) fn new(
         parameter: usize,
-        law: Distribution,
+        distribution: Distribution,
         [scale, offset]: [f64; 2],
         many: usize,
     ) -> Self {
-        let moments = law.spread.moments(scale);
+        let moments = distribution.spread.moments(scale);
         let is_uniform = moments == Moments::FULL_TURN;
-        let (sin, cos) = sin_cos(if is_uniform { 0.0 } else { scale * law.centre + offset });
+        let (sin, cos) =
+            sin_cos(if is_uniform { 0.0 } else { scale * distribution.centre + offset });
         let due = if is_uniform { 1.0 } else { moments.variance_sin * many as f64 };
         let favour = (SIDE_BRANCHES / due).clamp(1.0, MOST_FAVOUR);
         let branch = |commuting: f64, length: f64, [cos, sin]: [f64; 2], favour: f64| Branch {

@@ -6,11 +6,11 @@ use pauli::packed::LongWord;
 use qnn_circuit::Origin;
 use rand::rngs::ChaCha8Rng;
 
+use super::mean_observable::MeanObservable;
 use super::pilot::Pilot;
-use super::plan::{self, Draft, Plan};
-use super::program::Circuit;
+use super::plan::{self, Draft, WalkPlan};
+use super::program::ScheduledCircuit;
 use super::rows::Rows;
-use super::trunk::Trunk;
 use super::walk::{self, Density, Effort};
 use super::walker::Hit;
 use crate::Error;
@@ -29,12 +29,12 @@ pub(super) enum Use {
 
 #[derive(Debug)]
 enum AnyPlan {
-    Short(Plan<u64>),
-    Long(Plan<LongWord>),
+    Short(WalkPlan<u64>),
+    Long(WalkPlan<LongWord>),
 }
 
 #[derive(Debug)]
-pub(super) struct Compiled {
+pub(super) struct CompiledWalks {
     plan: AnyPlan,
     pub(super) inputs: DistinctInputs,
     /// The part of the mean that is known exactly, for each distinct input.
@@ -48,14 +48,14 @@ pub(super) struct Compiled {
 
 /// The compiled form, and the pilot of its kernel.
 pub(super) struct Piloted {
-    pub(super) compiled: Arc<Compiled>,
+    pub(super) compiled: Arc<CompiledWalks>,
     pub(super) pilot: Pilot,
 }
 
 /// What came of compiling and piloting. A sum that outgrew its budget took seconds to do so, and
 /// is remembered too.
 enum Attempt {
-    Ready(Arc<Compiled>, Pilot),
+    Ready(Arc<CompiledWalks>, Pilot),
     Outgrown { gates: Vec<Origin>, words: usize },
 }
 
@@ -64,7 +64,7 @@ pub(super) fn piloted(problem: &Problem) -> Result<Piloted, Error> {
     let attempt = problem.compiled(|| {
         let inputs = DistinctInputs::new(&problem.bound);
         Sums::check_memory(problem, inputs.rows.len())?;
-        let ready = Compiled::new(problem, inputs).and_then(|compiled| {
+        let ready = CompiledWalks::new(problem, inputs).and_then(|compiled| {
             let pilot = compiled.pilot(triangle(compiled.inputs.rows.len()))?;
             Ok(Attempt::Ready(Arc::new(compiled), pilot))
         });
@@ -83,22 +83,24 @@ pub(super) fn piloted(problem: &Problem) -> Result<Piloted, Error> {
     }
 }
 
-impl Compiled {
+impl CompiledWalks {
     pub(super) fn new(problem: &Problem, inputs: DistinctInputs) -> Result<Self, Error> {
-        let (circuit, memory) = (Circuit::new(problem, &inputs.rows)?, problem.memory_limit());
-        let mut trunk = Trunk::new(&circuit)?;
-        let (mean, is_centred) = (std::mem::take(&mut trunk.mean), trunk.rest.is_none());
-        let drafts = plan::drafts(&circuit, trunk);
+        let (circuit, memory) =
+            (ScheduledCircuit::new(problem, &inputs.rows)?, problem.memory_limit());
+        let mut mean_observable = MeanObservable::new(&circuit)?;
+        let (mean, is_centred) =
+            (std::mem::take(&mut mean_observable.mean), mean_observable.rest.is_none());
+        let drafts = plan::drafts(&circuit, mean_observable);
         let max_degree = plan::max_degree(&circuit, &drafts);
         let words = drafts.iter().map(Draft::words).sum();
         let plan = match plan::are_short(&drafts) {
-            true => AnyPlan::Short(Plan::new(circuit, drafts, memory)),
-            false => AnyPlan::Long(Plan::new(circuit, drafts, memory)),
+            true => AnyPlan::Short(WalkPlan::new(circuit, drafts, memory)),
+            false => AnyPlan::Long(WalkPlan::new(circuit, drafts, memory)),
         };
         Ok(Self { plan, inputs, mean, is_centred, max_degree, words })
     }
 
-    fn circuit(&self) -> &Circuit {
+    fn circuit(&self) -> &ScheduledCircuit {
         match &self.plan {
             AnyPlan::Short(plan) => &plan.circuit,
             AnyPlan::Long(plan) => &plan.circuit,
@@ -109,7 +111,7 @@ impl Compiled {
         &self.circuit().rows
     }
 
-    /// The squared norm of all that leaves the trunk.
+    /// The squared norm of all that leaves the mean observable.
     pub(super) fn norm(&self) -> f64 {
         match &self.plan {
             AnyPlan::Short(plan) => plan.norm,

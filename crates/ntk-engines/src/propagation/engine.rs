@@ -1,11 +1,11 @@
-//! Sums of words as an engine.
+//! Pauli propagation as an engine.
 
 use std::sync::Arc;
 
 use qnn_circuit::bound::{Angles, StateInFront};
 use qntk_kernel::Mat;
 
-use super::compiled::{Compiled, Piloted, Use, piloted};
+use super::compiled::{CompiledWalks, Piloted, Use, piloted};
 use super::pilot::Pilot;
 use super::products::Products;
 use super::tally::WalkTally;
@@ -18,8 +18,7 @@ use crate::gradients::saturation::rare_draw;
 use crate::gradients::sums::Sums;
 use crate::gradients::variances::{self, Plan};
 use crate::problem::Problem;
-use crate::sampler::Stripe;
-use crate::sampler::{Sampler, Tally, of_kind_mut};
+use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::variances::{MeanSquares, Variances};
 
 /// A sample is a thousand walks or so, and a few hundred give errors below 1% on wide networks.
@@ -27,9 +26,9 @@ const DEFAULT_SAMPLES: u64 = 256;
 
 /// The sampler for every circuit on a product state, at any width.
 #[derive(Debug)]
-pub(crate) struct SumsOfWords;
+pub(crate) struct PauliPropagation;
 
-impl Engine for SumsOfWords {
+impl Engine for PauliPropagation {
     fn role(&self) -> Role {
         Role::Branching
     }
@@ -77,15 +76,15 @@ impl Engine for SumsOfWords {
     fn one_network(
         &self,
         problem: &Problem,
-        slopes: &mut Mat<f64>,
+        derivatives: &mut Mat<f64>,
     ) -> Result<Option<Vec<f64>>, Error> {
-        super::point::evaluate(problem, slopes).map(Some)
+        super::point::evaluate(problem, derivatives).map(Some)
     }
 }
 
 fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
     let (bound, seed) = (&problem.bound, problem.request.seed);
-    let compiled = Compiled::new(problem, DistinctInputs::new(bound))?;
+    let compiled = CompiledWalks::new(problem, DistinctInputs::new(bound))?;
     let mut shares = vec![0.0; compiled.inputs.rows.len()];
     compiled.inputs.places.iter().for_each(|&place| shares[place] += 1.0 / bound.rows() as f64);
     let pilot = compiled.pilot(0)?;
@@ -134,7 +133,7 @@ fn bounded(problem: &Problem) -> Result<Piloted, Error> {
 
 #[derive(Debug)]
 struct Walks {
-    compiled: Arc<Compiled>,
+    compiled: Arc<CompiledWalks>,
     pilot: Pilot,
     seed: u64,
 }
@@ -145,7 +144,7 @@ impl Sampler for Walks {
     }
 
     fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error> {
-        let Compiled { inputs, mean, is_centred, max_degree, .. } = &*self.compiled;
+        let CompiledWalks { inputs, mean, is_centred, max_degree, .. } = &*self.compiled;
         let walks = self.pilot.density.walks;
         let product_step = if self.pilot.is_exact { 0.0 } else { self.compiled.norm() / walks };
         Ok(Box::new(WalkTally {
@@ -156,10 +155,10 @@ impl Sampler for Walks {
         }))
     }
 
-    fn sample(&self, stripes: &[Stripe], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
         let Self { compiled, pilot, seed } = self;
         let tally: &mut WalkTally = of_kind_mut(tally)?;
-        tally.add_samples(stripes.iter().map(|stripe| stripe.index), |number| {
+        tally.add_samples(blocks.iter().map(|block| block.index), |number| {
             let mut products = Products::new(compiled.rows());
             compiled
                 .sample(pilot.density, *seed, Use::Kernel, number, &mut |hit| products.add(&hit))?;

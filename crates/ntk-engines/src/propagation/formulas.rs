@@ -15,15 +15,15 @@ use qnn_circuit::bound::{Angles as Affinity, Step};
 use super::rows::{Angles, blocks, sin_cos};
 use super::sum::Value;
 use crate::Error;
-use crate::gradients::ranges::{angle_slopes, too_steep};
+use crate::gradients::ranges::{angle_derivatives, too_steep};
 use crate::problem::Problem;
 
 /// One operation of a walk takes about as long as the derivatives by this many parameters do, for
 /// one input.
-const SLOPES_IN_AN_OPERATION: usize = 2;
+const DERIVATIVES_IN_AN_OPERATION: usize = 2;
 
 /// A derivative takes 8 bytes in each of the samples that are under way, which are taken to be eight.
-const BYTES_A_SLOPE: u64 = 64;
+const BYTES_A_DERIVATIVE: u64 = 64;
 
 /// Where a rotation stands among the [`Formulas`].
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ pub(super) struct Formulas {
     bound: Arc<Bound>,
     /// A row for each distinct input.
     rows: Vec<usize>,
-    laws: BTreeMap<usize, Distribution>,
+    distributions: BTreeMap<usize, Distribution>,
     /// In the order of the steps.
     rotations: Vec<Rotation>,
 }
@@ -56,7 +56,7 @@ pub(super) struct Formulas {
 pub(super) struct Evaluated {
     pub(super) angles: Angles,
     /// The derivative of the angle by each of its parameters, in order.
-    slopes: Vec<(usize, Value)>,
+    derivatives: Vec<(usize, Value)>,
 }
 
 /// All of them at one draw.
@@ -70,25 +70,27 @@ pub(super) struct Evaluation {
 impl Formulas {
     pub(super) fn new(problem: &Problem, rows: &[usize]) -> Result<Self, Error> {
         let bound = Arc::clone(&problem.bound);
-        let (mut laws, mut rotations) = (BTreeMap::new(), Vec::new());
+        let (mut distributions, mut rotations) = (BTreeMap::new(), Vec::new());
         if let Affinity::Formula(_) = bound.facts().angles {
             let families = families(&bound);
-            for (step, limits) in angle_slopes(problem)?.into_iter().enumerate() {
+            for (step, limits) in angle_derivatives(problem)?.into_iter().enumerate() {
                 let family = limits.first().and_then(|&(parameter, _)| families[parameter]);
                 if let Some(family) = family.filter(|_| bound.seen()[step]) {
-                    laws.extend(limits.iter().map(|&(number, _)| (number, problem.laws[number])));
+                    distributions.extend(
+                        limits.iter().map(|&(number, _)| (number, problem.distributions[number])),
+                    );
                     rotations.push(Rotation { step, family, limits });
                 }
             }
         }
-        let formulas = Self { bound, rows: rows.to_vec(), laws, rotations };
-        let bytes = BYTES_A_SLOPE * formulas.slopes() as u64;
+        let formulas = Self { bound, rows: rows.to_vec(), distributions, rotations };
+        let bytes = BYTES_A_DERIVATIVE * formulas.derivatives() as u64;
         problem.memory().check("the derivatives of the angles that are not affine", bytes)?;
         Ok(formulas)
     }
 
     /// The derivatives of all angles on all inputs.
-    fn slopes(&self) -> usize {
+    fn derivatives(&self) -> usize {
         self.rows.len() * self.rotations.iter().map(|rotation| rotation.limits.len()).sum::<usize>()
     }
 
@@ -101,27 +103,31 @@ impl Formulas {
 
     /// What an [evaluation](Self::evaluate) takes, in the operations of a walk.
     pub(super) fn operations(&self) -> usize {
-        self.slopes() / SLOPES_IN_AN_OPERATION
+        self.derivatives() / DERIVATIVES_IN_AN_OPERATION
     }
 
     /// Draws the parameters, from the numbers in [0, 1) that `unit` gives.
     pub(super) fn evaluate(&self, mut unit: impl FnMut() -> f64) -> Result<Evaluation, Error> {
-        let mut theta = vec![0.0; self.laws.last_key_value().map_or(0, |(last, _)| last + 1)];
-        self.laws.iter().for_each(|(&parameter, law)| theta[parameter] = law.draw(&mut unit));
+        let mut theta =
+            vec![0.0; self.distributions.last_key_value().map_or(0, |(last, _)| last + 1)];
+        self.distributions
+            .iter()
+            .for_each(|(&parameter, distribution)| theta[parameter] = distribution.draw(&mut unit));
         let mut evaluation = Evaluation::default();
         for rotation in &self.rotations {
-            let (angles, slopes) = self.at(rotation, &theta)?;
+            let (angles, derivatives) = self.at(rotation, &theta)?;
             let (sin, cos): (Vec<f64>, Vec<f64>) = angles.into_iter().map(sin_cos).unzip();
             let angles = Angles { cos: blocks(cos), sin: blocks(sin) };
-            let mut evaluated = Evaluated { angles, slopes: Vec::new() };
+            let mut evaluated = Evaluated { angles, derivatives: Vec::new() };
             let steepness = evaluation.steepness.entry(rotation.family).or_default();
-            for (&(parameter, limit), slopes) in rotation.limits.iter().zip(slopes) {
-                if slopes.iter().any(|slope| slope.abs() > limit) {
+            for (&(parameter, limit), derivatives) in rotation.limits.iter().zip(derivatives) {
+                if derivatives.iter().any(|derivative| derivative.abs() > limit) {
                     return Err(too_steep());
                 }
-                let squares: f64 = slopes.iter().map(|slope| slope * slope).sum();
-                *steepness.entry(parameter).or_default() += squares / slopes.len() as f64;
-                evaluated.slopes.push((parameter, Value::Varying(blocks(slopes))));
+                let squares: f64 =
+                    derivatives.iter().map(|derivative| derivative * derivative).sum();
+                *steepness.entry(parameter).or_default() += squares / derivatives.len() as f64;
+                evaluated.derivatives.push((parameter, Value::Varying(blocks(derivatives))));
             }
             evaluation.rotations.push(evaluated);
         }
@@ -132,20 +138,21 @@ impl Formulas {
     fn at(&self, rotation: &Rotation, theta: &[f64]) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
         let Rotation { step, ref limits, .. } = *rotation;
         let (angles, parts) = self.bound.angles_and_slopes(step, theta, &self.rows)?;
-        let mut slopes = vec![vec![0.0; self.rows.len()]; limits.len()];
+        let mut derivatives = vec![vec![0.0; self.rows.len()]; limits.len()];
         for (parameter, part) in self.bound.steps()[step].parameters().zip(parts) {
-            let sums = &mut slopes[limits.partition_point(|&(other, _)| other < parameter)];
-            sums.iter_mut().zip(part).for_each(|(sum, slope)| *sum += slope);
+            let sums = &mut derivatives[limits.partition_point(|&(other, _)| other < parameter)];
+            sums.iter_mut().zip(part).for_each(|(sum, derivative)| *sum += derivative);
         }
-        Ok((angles, slopes))
+        Ok((angles, derivatives))
     }
 }
 
 impl Evaluated {
     /// The derivative of the angle by a parameter, if it holds that one.
-    pub(super) fn slope(&self, parameter: usize) -> Option<&Value> {
-        let place = self.slopes.binary_search_by_key(&parameter, |slope| slope.0).ok()?;
-        Some(&self.slopes[place].1)
+    pub(super) fn derivative(&self, parameter: usize) -> Option<&Value> {
+        let place =
+            self.derivatives.binary_search_by_key(&parameter, |derivative| derivative.0).ok()?;
+        Some(&self.derivatives[place].1)
     }
 }
 

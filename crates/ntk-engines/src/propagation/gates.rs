@@ -53,7 +53,7 @@ impl Action {
 #[derive(Debug)]
 pub(super) struct Drawn {
     pub(super) parameter: usize,
-    pub(super) law: Distribution,
+    pub(super) distribution: Distribution,
     pub(super) scale: Value,
     pub(super) offset: f64,
 }
@@ -115,16 +115,18 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
             }
             Step::Rotation { axis, angle } => (legs(axis), rotation(angle, rows)),
             &Step::Trainable { ref axis, parameter, ref scale, offset } => {
-                let law = problem.laws[parameter];
+                let distribution = problem.distributions[parameter];
                 let action = match value(scale, rows) {
                     Value::Constant(scale) if rotations[parameter] == 1 => {
-                        let branches = Branches::new(parameter, law, [scale, offset], most_met);
+                        let branches =
+                            Branches::new(parameter, distribution, [scale, offset], most_met);
                         let can_grow = branches.can_grow();
                         (Action::Branching(Arc::new(branches)), can_grow)
                     }
-                    scale => {
-                        (Action::Drawn(Arc::new(Drawn { parameter, law, scale, offset })), true)
-                    }
+                    scale => (
+                        Action::Drawn(Arc::new(Drawn { parameter, distribution, scale, offset })),
+                        true,
+                    ),
                 };
                 (legs(axis), action)
             }

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::gates::Action;
-use super::program::{Circuit, Finishing, Program};
+use super::mean_observable::{MeanObservable, Part};
+use super::program::{Finishing, Program, ScheduledCircuit};
 use super::rows::Block;
 use super::sum::{Sum, Value};
-use super::trunk::{Part, Trunk};
 use crate::Error;
 
 /// Remembered features get one part in this many of the memory.
@@ -23,14 +23,14 @@ const MEMORY_FOR_TAILS: u64 = 8;
 const BYTES_A_TAIL: u64 = 64;
 
 /// A state shows no letter well if each has a mean square below this. Random angles give a half.
-const FAINT: f64 = 0.7;
+const NEGLIGIBLE: f64 = 0.7;
 
-/// How some words leave the trunk.
+/// How some words leave the mean observable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Departure {
     /// By any branch of the program's first rotation but the mean.
     Side,
-    /// They are the rest of the trunk, and hold the rest of the mean.
+    /// They are the rest of the mean observable, and hold the rest of the mean.
     Rest,
 }
 
@@ -48,8 +48,11 @@ impl Draft {
     }
 }
 
-/// The starts of a trunk.
-pub(super) fn drafts(circuit: &Circuit, Trunk { sides, rest, .. }: Trunk) -> Vec<Draft> {
+/// The starts of a mean observable.
+pub(super) fn drafts(
+    circuit: &ScheduledCircuit,
+    MeanObservable { sides, rest, .. }: MeanObservable,
+) -> Vec<Draft> {
     let sides = sides.into_iter().map(|side| (Departure::Side, side));
     let parts: Vec<_> = sides.chain(rest.map(|rest| (Departure::Rest, rest))).collect();
     let draft = |(departure, (rank, Part { words, terms })): (Departure, (usize, Part))| {
@@ -61,7 +64,7 @@ pub(super) fn drafts(circuit: &Circuit, Trunk { sides, rest, .. }: Trunk) -> Vec
 }
 
 /// The largest degree that a walk can have, counting its marked walks.
-pub(super) fn max_degree(circuit: &Circuit, drafts: &[Draft]) -> f64 {
+pub(super) fn max_degree(circuit: &ScheduledCircuit, drafts: &[Draft]) -> f64 {
     let degree = |draft: &Draft| {
         let operations = draft.program.operations.iter();
         let gates = operations.filter(|operation| !matches!(operation.action, Action::Finish(_)));
@@ -90,8 +93,8 @@ pub(super) struct Start<W> {
 }
 
 #[derive(Debug)]
-pub(super) struct Plan<W> {
-    pub(super) circuit: Circuit,
+pub(super) struct WalkPlan<W> {
+    pub(super) circuit: ScheduledCircuit,
     pub(super) starts: Vec<Start<W>>,
     /// The squared norms of the starts, added up.
     pub(super) norm: f64,
@@ -102,22 +105,22 @@ pub(super) struct Plan<W> {
     room: AtomicU64,
 }
 
-impl<W: Word> Plan<W> {
-    pub(super) fn new(circuit: Circuit, drafts: Vec<Draft>, memory: u64) -> Self {
+impl<W: Word> WalkPlan<W> {
+    pub(super) fn new(circuit: ScheduledCircuit, drafts: Vec<Draft>, memory: u64) -> Self {
         let mut starts: Vec<_> =
             drafts.into_par_iter().map(|draft| Start::new(&circuit, draft)).collect();
         let is_uniform =
             |action: &Action| matches!(action, Action::Branching(all) if all.degree > 0.0);
         let scrambles = circuit.gates.iter().any(|gate| is_uniform(&gate.action));
-        // With small angles the trunk itself grows long, so the starts must be told apart too.
-        let is_faint = !scrambles && best_visibility(&circuit) < FAINT;
-        if is_faint {
+        // With small angles the mean observable itself grows long, so the starts must be told apart too.
+        let is_negligible = !scrambles && best_visibility(&circuit) < NEGLIGIBLE;
+        if is_negligible {
             let fewest = starts.iter().map(|start| start.letters).min().unwrap_or(0);
             starts.iter_mut().for_each(|start| start.letters = fewest);
         }
         Self {
             norm: starts.iter().flat_map(|start| start.sum.terms()).map(|term| term.norm()).sum(),
-            hides_long_words: scrambles || is_faint,
+            hides_long_words: scrambles || is_negligible,
             room: AtomicU64::new(memory / MEMORY_FOR_TAILS),
             starts,
             circuit,
@@ -137,7 +140,7 @@ impl<W: Word> Plan<W> {
         if let Some(feature) = remembered().get(word) {
             return Ok(Arc::clone(feature));
         }
-        let (Circuit { rows, max_words, .. }, program) = (&self.circuit, &start.program);
+        let (ScheduledCircuit { rows, max_words, .. }, program) = (&self.circuit, &start.program);
         sum.reset(word.clone(), 1.0);
         let mut footprint = sum.footprint();
         for position in start.tail..program.operations.len() {
@@ -169,7 +172,7 @@ impl<W: Word> Plan<W> {
 
 /// The mean square of the letter that the state in front shows best, over the inputs and the qubits
 /// of all gates.
-fn best_visibility(circuit: &Circuit) -> f64 {
+fn best_visibility(circuit: &ScheduledCircuit) -> f64 {
     let bound = &circuit.bound;
     let legs = circuit.gates.iter().flat_map(|gate| &gate.legs);
     let qubits = BTreeSet::from_iter(legs.map(|leg| leg.qubit));
@@ -183,7 +186,7 @@ fn best_visibility(circuit: &Circuit) -> f64 {
 }
 
 impl<W: Word> Start<W> {
-    fn new(circuit: &Circuit, Draft { departure, words, program }: Draft) -> Self {
+    fn new(circuit: &ScheduledCircuit, Draft { departure, words, program }: Draft) -> Self {
         let mut sum = Sum::<W>::new();
         for (word, coefficient) in &words {
             sum.push(program.localise(word), coefficient, &circuit.rows);

@@ -2,23 +2,23 @@
 
 use qntk_kernel::Mat;
 
-use super::compiled::{Compiled, Use};
+use super::compiled::{CompiledWalks, Use};
 use super::walk::Density;
 use super::walker::Mark;
 use crate::Error;
 use crate::gradients::inputs::DistinctInputs;
 use crate::problem::Problem;
 
-/// Adds the derivatives to `slopes`, which is rows × parameters, and gives the values.
-pub(crate) fn evaluate(problem: &Problem, slopes: &mut Mat<f64>) -> Result<Vec<f64>, Error> {
-    let compiled = Compiled::new(problem, DistinctInputs::new(&problem.bound))?;
+/// Adds to the `derivatives`, which is rows × parameters, and gives the values.
+pub(crate) fn evaluate(problem: &Problem, derivatives: &mut Mat<f64>) -> Result<Vec<f64>, Error> {
+    let compiled = CompiledWalks::new(problem, DistinctInputs::new(&problem.bound))?;
     let places = &compiled.inputs.places;
     let mut values = Vec::from_iter(places.iter().map(|&place| compiled.mean[place]));
     compiled.sample(Density::WHOLE, 0, Use::Kernel, 0, &mut |hit| {
         let sums = match hit.course.mark {
             Mark::None => &mut values[..],
             Mark::Carried { parameter, .. } | Mark::Taken { parameter } => {
-                slopes.col_as_slice_mut(parameter)
+                derivatives.col_as_slice_mut(parameter)
             }
         };
         for (sum, &place) in sums.iter_mut().zip(places) {

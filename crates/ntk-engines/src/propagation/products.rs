@@ -14,7 +14,7 @@ const BACKLOG: usize = 64;
 const TILE_ROWS: usize = 4;
 
 #[derive(Clone, Copy)]
-struct Weights {
+struct ProductWeights {
     ntk: f64,
     product: f64,
 }
@@ -24,7 +24,7 @@ pub(super) struct Products<'a> {
     rows: &'a Rows,
     /// For each block of inputs, its values in each waiting feature.
     features: Vec<[Block; BACKLOG]>,
-    weights: Vec<Weights>,
+    weights: Vec<ProductWeights>,
     /// For each row its blocks, up to the one on the diagonal.
     ntk: Vec<Vec<Block>>,
     products: Vec<Vec<Block>>,
@@ -54,7 +54,7 @@ impl<'a> Products<'a> {
             waiting[self.weights.len()] = *block;
         }
         let square = hit.scale * hit.scale;
-        self.weights.push(Weights {
+        self.weights.push(ProductWeights {
             ntk: square * hit.ntk_weight(),
             product: square * hit.product_weight(),
         });
@@ -102,7 +102,7 @@ fn lower(matrix: &[Vec<Block>]) -> impl Iterator<Item = &[f64]> {
 fn add_strip(
     first: usize,
     features: &[[Block; BACKLOG]],
-    weights: &[Weights],
+    weights: &[ProductWeights],
     [ntk, products]: [&mut [Vec<Block>; TILE_ROWS]; 2],
 ) {
     // For each feature, its weighted values in these rows: for K, and then for the products.

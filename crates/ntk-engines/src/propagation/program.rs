@@ -31,7 +31,7 @@ const FIRST_SLOT: u32 = DERIVATIVE.slot + 1;
 
 /// All gates in the order of the schedule. A gate's place in that is its *rank*.
 #[derive(Debug)]
-pub(super) struct Circuit {
+pub(super) struct ScheduledCircuit {
     pub(super) bound: Arc<Bound>,
     pub(super) rows: Rows,
     pub(super) gates: Vec<Gate>,
@@ -78,7 +78,7 @@ pub(super) struct Program {
     pub(super) footprints: Vec<u64>,
 }
 
-impl Circuit {
+impl ScheduledCircuit {
     /// The circuit of a problem on these distinct inputs.
     pub(super) fn new(problem: &Problem, inputs: &[usize]) -> Result<Self, Error> {
         let bound = Arc::clone(&problem.bound);

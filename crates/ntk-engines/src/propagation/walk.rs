@@ -16,7 +16,7 @@ use rand::{Rng, RngExt};
 use super::branches::{Branch, Branches, MARKED_SHARE};
 use super::formulas::Evaluation;
 use super::gates::Action;
-use super::plan::{Departure, Plan, Start};
+use super::plan::{Departure, Start, WalkPlan};
 use super::program::Operation;
 use super::rows::{Angles, Block};
 use super::sum::Sum;
@@ -71,7 +71,7 @@ pub(super) struct Effort {
 
 /// Takes one sample, and calls `sink` with each hit. The trail is kept only if it is `wanted`.
 pub(super) fn sample<W: Word>(
-    plan: &Plan<W>,
+    plan: &WalkPlan<W>,
     density: Density,
     mut random: ChaCha8Rng,
     wants_trail: bool,
@@ -112,7 +112,7 @@ pub(super) fn sample<W: Word>(
 
 #[expect(clippy::vec_box, reason = "walkers move between the lists all the time")]
 struct Tree<'a, W> {
-    plan: &'a Plan<W>,
+    plan: &'a WalkPlan<W>,
     formulas: &'a Evaluation,
     /// The importance of a squared norm of 1.
     scale: f64,
@@ -299,16 +299,16 @@ impl<W: Word> Tree<'_, W> {
         // One number decides for all branches, so that about as many are taken as are due.
         let (mut left, mut chosen) = (self.chance(), None);
         for branch in &branches.all {
-            let is_trunk = branch.is_mean && !branch.is_marked;
+            let is_mean_observable = branch.is_mean && !branch.is_marked;
             if branch.is_marked && course.mark != Mark::None {
                 break;
             }
             let importance = branch.commuting * commuting + branch.share * rest;
             let probability = match start.departure {
                 _ if importance == 0.0 => continue,
-                Departure::Side if is_trunk && course.position == 1 => continue,
+                Departure::Side if is_mean_observable && course.position == 1 => continue,
                 // K₀ is positive semidefinite only if no part of the mean is weighted up.
-                Departure::Rest if is_trunk && course.holds_mean() => 1.0,
+                Departure::Rest if is_mean_observable && course.holds_mean() => 1.0,
                 Departure::Side | Departure::Rest => importance.min(1.0),
             };
             if probability < 1.0 {

@@ -7,7 +7,7 @@ use crate::turns::{Angle, Turn, Turns};
 
 /// Terms that anticommute with the same rotations, and so take the same path.
 #[derive(Clone, Debug)]
-pub(super) struct Group {
+pub(super) struct WalkerGroup {
     pub(super) leader: PauliWord,
     /// Where the leader ends in the word P, a term ends in coefficient·phase·P·shift.
     members: Vec<(f64, Phase, PauliWord)>,
@@ -15,7 +15,7 @@ pub(super) struct Group {
     pub(super) size: f64,
 }
 
-impl Group {
+impl WalkerGroup {
     /// The sum of words that the group ends in if its leader ends in `end`, up to a sign.
     pub(super) fn feature(&self, end: &PauliWord) -> impl Iterator<Item = (f64, PauliWord)> {
         self.members.iter().map(move |(coefficient, phase, shift)| {
@@ -32,20 +32,20 @@ pub(super) struct FrontTurn {
     pub(super) axis: Letter,
     pub(super) angle: Angle,
     /// By the code of the letter behind it, the mean square of what that will be seen as.
-    pub(super) prospects: [f64; 4],
+    pub(super) guide: [f64; 4],
 }
 
 #[derive(Debug)]
 pub(super) struct Course {
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<WalkerGroup>,
     /// The mean of each row, from the terms that no rotation turns.
     pub(super) mean: Vec<f64>,
     /// The rotations between two resamplings, latest first. There is at least one stage.
     pub(super) stages: Vec<Vec<Turn>>,
     /// The rotations after the last stage, latest first.
     pub(super) front: Vec<FrontTurn>,
-    /// For each wire, the prospects of the letters that reach the front.
-    pub(super) prospects: Vec<[f64; 4]>,
+    /// For each wire, the guiding function of the letters that reach the front.
+    pub(super) guide: Vec<[f64; 4]>,
     /// The wires that a path can reach.
     pub(super) wires: Vec<usize>,
 }
@@ -68,7 +68,7 @@ impl Course {
         }
         let wires: Vec<usize> = (0..reached.len()).filter(|&wire| reached[wire]).collect();
 
-        let mut prospects = visibility(turns, &groups);
+        let mut guide = visibility(turns, &groups);
         let (mut front, mut body, mut linked) =
             (Vec::new(), Vec::new(), vec![false; reached.len()]);
         for turn in within.into_iter().rev() {
@@ -79,9 +79,8 @@ impl Course {
                 .filter(|(wire, _)| turn.axis.weight() == 1 && !linked[*wire])
             {
                 Some((wire, axis)) => {
-                    let step =
-                        FrontTurn { wire, axis, angle: turn.angle, prospects: prospects[wire] };
-                    prospects[wire] = [0, 1, 2, 3].map(|code| step.ways(code).iter().sum());
+                    let step = FrontTurn { wire, axis, angle: turn.angle, guide: guide[wire] };
+                    guide[wire] = [0, 1, 2, 3].map(|code| step.ways(code).iter().sum());
                     front.push(step);
                 }
                 None => {
@@ -103,7 +102,7 @@ impl Course {
             let last = stages.len() - 1;
             stages[last].push(turn.clone());
         }
-        Self { groups, mean, stages, front, prospects, wires }
+        Self { groups, mean, stages, front, guide, wires }
     }
 
     /// Whether each of so many parameters has a rotation on the course.
@@ -129,7 +128,7 @@ impl Course {
 impl FrontTurn {
     /// Whether a word that it splits can be seen.
     fn can_matter(&self) -> bool {
-        (0..4).any(|held| self.clashes(held) && self.prospects[usize::from(held)] > 0.0)
+        (0..4).any(|held| self.clashes(held) && self.guide[usize::from(held)] > 0.0)
     }
 
     pub(super) fn clashes(&self, held: u8) -> bool {
@@ -139,7 +138,7 @@ impl FrontTurn {
     /// The probability times the prospect of keeping the letter `held`, and of turning it.
     pub(super) fn ways(&self, held: u8) -> [f64; 2] {
         let [kept, turned] =
-            [held, held ^ self.axis.code()].map(|code| self.prospects[usize::from(code)]);
+            [held, held ^ self.axis.code()].map(|code| self.guide[usize::from(code)]);
         match self.angle {
             _ if !self.clashes(held) => [kept, 0.0],
             Angle::Quarters(_) => [0.0, turned],
@@ -148,7 +147,7 @@ impl FrontTurn {
     }
 }
 
-fn groups(turns: &Turns, bound: &Bound) -> (Vec<Group>, Vec<f64>) {
+fn groups(turns: &Turns, bound: &Bound) -> (Vec<WalkerGroup>, Vec<f64>) {
     let sorted = turns.sort(bound, bound.observable());
     let group = |terms: Vec<&(f64, PauliWord)>| {
         let leader = terms[0].1.clone();
@@ -160,14 +159,14 @@ fn groups(turns: &Turns, bound: &Bound) -> (Vec<Group>, Vec<f64>) {
             (coefficient * sign, phase, shift)
         };
         let members = terms.iter().map(member).collect();
-        Group { members, size: terms.iter().map(|term| term.0 * term.0).sum(), leader }
+        WalkerGroup { members, size: terms.iter().map(|term| term.0 * term.0).sum(), leader }
     };
     (sorted.groups.into_iter().map(group).collect(), sorted.steady)
 }
 
 /// For each wire, the mean square of each letter's expectation. Where the terms of a group end in
 /// different letters, the leader's says nothing, and all count alike.
-fn visibility(turns: &Turns, groups: &[Group]) -> Vec<[f64; 4]> {
+fn visibility(turns: &Turns, groups: &[WalkerGroup]) -> Vec<[f64; 4]> {
     let mean_squares = |state| {
         [0, 1, 2, 3].map(|code| {
             let square = |row| Turns::expectation(state, Letter::from_code(code), row).powi(2);

@@ -15,7 +15,7 @@ use crate::turns::{Angle, Turn};
 /// Walkers pass a stage this many at a time, which keeps them in the cache.
 const TILE: usize = 4096;
 
-/// What one more letter takes from a word's prospects, once deep circuits have scrambled it.
+/// What one more letter takes from a word's guiding function, once deep circuits have scrambled it.
 const LETTER: f64 = 0.5;
 
 /// This share of the walkers goes evenly to all numbers of letters, in case long words matter.
@@ -101,7 +101,7 @@ impl<'a> Walkers<'a> {
         let shares: Vec<f64> =
             course.groups.iter().map(|group| (1.0 - EVEN) * group.size + even).collect();
         let (groups, unit) = draw(&shares, count, &mut random);
-        let mut letters = vec![Vec::new(); course.prospects.len()];
+        let mut letters = vec![Vec::new(); course.guide.len()];
         course.wires.iter().for_each(|&wire| letters[wire] = vec![0; groups.len()]);
         for (walker, &group) in groups.iter().enumerate() {
             course.groups[group as usize]
@@ -121,7 +121,7 @@ impl<'a> Walkers<'a> {
             self.pass(turns, history.is_some().then_some(&mut stage));
             let is_last = index + 1 == course.stages.len();
             let (shares, count) = if is_last {
-                (self.by_prospects(), ends)
+                (self.by_guide(), ends)
             } else {
                 (self.by_letters(), self.weights.len())
             };
@@ -208,12 +208,12 @@ impl<'a> Walkers<'a> {
             .zip(&self.weights)
             .for_each(|(&length, weight)| masses[length as usize] += weight);
         let shortest = masses.iter().position(|&mass| mass > 0.0).unwrap_or(0);
-        let prospect = |length: usize| LETTER.powi(length.saturating_sub(shortest) as i32);
+        let guide_value = |length: usize| LETTER.powi(length.saturating_sub(shortest) as i32);
         let promise: f64 =
-            masses.iter().enumerate().map(|(length, mass)| mass * prospect(length)).sum();
+            masses.iter().enumerate().map(|(length, mass)| mass * guide_value(length)).sum();
         let occupied = masses.iter().filter(|&&mass| mass > 0.0).count() as f64;
         let factor = |(length, &mass): (usize, &f64)| match mass > 0.0 {
-            true => (1.0 - EVEN) * prospect(length) / promise + EVEN / (occupied * mass),
+            true => (1.0 - EVEN) * guide_value(length) / promise + EVEN / (occupied * mass),
             false => 0.0,
         };
         let factors: Vec<f64> = masses.iter().enumerate().map(factor).collect();
@@ -225,15 +225,15 @@ impl<'a> Walkers<'a> {
     }
 
     /// Shares in proportion to what each walker will add to the mean of K₀(x, x).
-    fn by_prospects(&self) -> Vec<f64> {
+    fn by_guide(&self) -> Vec<f64> {
         let size =
             |(weight, &group): (&f64, &u32)| weight * self.course.groups[group as usize].size;
         let mut shares: Vec<f64> = self.weights.iter().zip(&self.groups).map(size).collect();
-        for (letters, prospects) in self.letters.iter().zip(&self.course.prospects) {
+        for (letters, guide) in self.letters.iter().zip(&self.course.guide) {
             shares
                 .iter_mut()
                 .zip(letters)
-                .for_each(|(share, &held)| *share *= prospects[usize::from(held & 3)]);
+                .for_each(|(share, &held)| *share *= guide[usize::from(held & 3)]);
         }
         shares
     }
@@ -277,7 +277,7 @@ impl<'a> Walkers<'a> {
                 if turned > 0.0 && self.random.random::<f64>() * (kept + turned) >= kept {
                     *held ^= turn.axis.code();
                 }
-                *weight *= (kept + turned) / turn.prospects[usize::from(*held)];
+                *weight *= (kept + turned) / turn.guide[usize::from(*held)];
             }
         }
         splits

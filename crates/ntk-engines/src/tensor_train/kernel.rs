@@ -1,13 +1,13 @@
-//! The settled weights as K, K₀ and m on the inputs.
+//! The converged weights as K, K₀ and m on the inputs.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use qntk_kernel::{Covariance, Deviation, Mat, MatRef, Prior, dense};
 
+use super::convergence::Converged;
 use super::meter::WORK_IN_AN_OPERATION;
 use super::reading::{Inputs, Rows};
-use super::settling::Settled;
 use super::train::Scaled;
 use crate::Error;
 use crate::solution::{Matrices, Mean, Solution};
@@ -16,8 +16,8 @@ use crate::solution::{Matrices, Mean, Solution};
 const PAIRS_AT_ONCE: usize = 1 << 16;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Kernel {
-    pub(super) settled: Arc<Settled>,
+pub(crate) struct TrainKernel {
+    pub(super) converged: Arc<Converged>,
     pub(super) inputs: Arc<Inputs>,
     pub(super) mean: Mean,
     /// The part of the mean that E[f f′] holds too.
@@ -37,10 +37,10 @@ struct Entry {
     covariance_change: f64,
 }
 
-impl Kernel {
+impl TrainKernel {
     fn entries(&self, pairs: &[Rows]) -> Vec<Entry> {
-        let fine = self.settled.fine.read(&self.inputs, pairs);
-        let coarse = self.settled.coarse.as_ref().map(|coarse| coarse.read(&self.inputs, pairs));
+        let fine = self.converged.fine.read(&self.inputs, pairs);
+        let coarse = self.converged.coarse.as_ref().map(|coarse| coarse.read(&self.inputs, pairs));
         let entry = |index: usize| {
             let (fine, coarse) = (fine[index], coarse.as_ref().unwrap_or(&fine)[index]);
             let [a, b] = pairs[index].map(|row| self.projectors.values[row]);
@@ -76,14 +76,14 @@ impl Kernel {
     }
 }
 
-impl Solution for Kernel {
+impl Solution for TrainKernel {
     fn mean(&self) -> &Mean {
         &self.mean
     }
 
     fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
         let mut block = Matrices::zeros(rows.len(), columns.len())?;
-        let Settled { error, largest, .. } = *self.settled;
+        let Converged { error, largest, .. } = *self.converged;
         // What underflows is not zero for certain.
         let least = if largest.moment.magnitude().is_some() { f64::MIN_POSITIVE } else { 0.0 };
         let (largest_ntk, largest_moment) =
@@ -113,27 +113,27 @@ impl Solution for Kernel {
     }
 
     fn log10_size(&self) -> Option<f64> {
-        let largest = self.settled.largest.ntk;
+        let largest = self.converged.largest.ntk;
         Scaled { exponent: largest.exponent - self.unit, ..largest }.log10()
     }
 
     fn cost_of_matrices(&self) -> f64 {
-        self.settled.cost(self.inputs.rows * (self.inputs.rows + 1) / 2) / WORK_IN_AN_OPERATION
+        self.converged.cost(self.inputs.rows * (self.inputs.rows + 1) / 2) / WORK_IN_AN_OPERATION
     }
 
     fn has_converged(&self) -> bool {
-        self.settled.error <= self.target
+        self.converged.error <= self.target
     }
 
     fn magnified(&self) -> Option<Arc<dyn Solution>> {
-        Some(Arc::new(Self { unit: self.settled.largest.ntk.magnitude()?, ..self.clone() }))
+        Some(Arc::new(Self { unit: self.converged.largest.ntk.magnitude()?, ..self.clone() }))
     }
 }
 
 /// A prior that reads each pair of rows once, as one reading gives K, K₀ and their changes.
 #[derive(Debug)]
 struct KernelPrior {
-    kernel: Kernel,
+    kernel: TrainKernel,
     train: usize,
     against_train: OnceLock<AgainstTrain>,
 }
@@ -147,7 +147,7 @@ struct AgainstTrain {
 }
 
 impl KernelPrior {
-    fn new(kernel: &Kernel, train: usize) -> Self {
+    fn new(kernel: &TrainKernel, train: usize) -> Self {
         Self { kernel: kernel.clone(), train, against_train: OnceLock::new() }
     }
 
@@ -196,7 +196,7 @@ impl Prior for KernelPrior {
     /// The change since the coarse level is the one deviation.
     fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, qntk_kernel::Error> {
         qntk_kernel::Error::check_shape("rows of the vectors", self.train, vectors.nrows())?;
-        if self.kernel.settled.coarse.is_none() {
+        if self.kernel.converged.coarse.is_none() {
             return Ok(Vec::new());
         }
         let product = dense::product(self.against_train()?.ntk_change.as_ref(), vectors)?;
@@ -204,6 +204,6 @@ impl Prior for KernelPrior {
     }
 
     fn rounding(&self) -> f64 {
-        self.kernel.settled.error
+        self.kernel.converged.error
     }
 }

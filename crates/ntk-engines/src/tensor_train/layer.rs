@@ -1,4 +1,4 @@
-//! Cuts the web into layers, between which the train is rounded.
+//! Cuts the MPO into layers, between which the train is truncated.
 //!
 //! Cliffords only permute the words, and leave nothing small to drop. It is the trainable
 //! rotations that make the train narrow again. So a layer ends after them wherever it can.
@@ -9,60 +9,60 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::mpo::{Gate, Mpo};
 use super::pair::Alphabet;
-use super::site::{Degree, PlacedLeg, Recipe, Site, Strides};
-use super::web::{Gate, Web};
+use super::site::{Degree, PlacedLeg, Site, SiteLayout, Strides};
 use crate::turns::Angle;
 
 /// A circuit with at most this many blocks at every cut and entries in every site is one layer,
-/// and is never rounded. That takes ladders to depth 5, and brickwork to depth 7.
+/// and is never truncated. That takes ladders to depth 5, and brickwork to depth 7.
 const EXACT_BLOCKS: f64 = 1024.0;
 const EXACT_ENTRIES: usize = 1 << 16;
 
-/// Rounds share a layer up to this many blocks. Past it, two roundings are cheaper than one.
+/// Rounds share a layer up to this many blocks. Past it, two truncations are cheaper than one.
 const CHEAP_BLOCKS: f64 = 4.0;
 
-/// A round with more blocks than this is cut up, as its edges would not fit in memory.
+/// A round with more blocks than this is cut up, as its environments would not fit in memory.
 const MOST_BLOCKS: f64 = 4096.0;
 
-/// A layer as a recipe for each place in the line.
+/// A layer as a layout for each place in the line.
 #[derive(Debug)]
 pub(super) struct Layer {
-    /// The different recipes, and which of them each place has.
-    pub(super) recipes: Vec<Recipe>,
+    /// The different layouts, and which of them each place has.
+    pub(super) layouts: Vec<SiteLayout>,
     pub(super) places: Vec<usize>,
     /// For each place, the parameters of the legs that split paths.
     pub(super) rotations: Vec<Vec<usize>>,
 }
 
 impl Layer {
-    pub(super) fn recipe(&self, place: usize) -> &Recipe {
-        &self.recipes[self.places[place]]
+    pub(super) fn layout(&self, place: usize) -> &SiteLayout {
+        &self.layouts[self.places[place]]
     }
 
     /// The site of each place.
     pub(super) fn sites(&self, degree: Degree) -> Vec<Arc<Site>> {
         let sites: Vec<_> =
-            self.recipes.par_iter().map(|recipe| Arc::new(recipe.site(degree))).collect();
-        self.places.iter().map(|&recipe| Arc::clone(&sites[recipe])).collect()
+            self.layouts.par_iter().map(|layout| Arc::new(layout.site(degree))).collect();
+        self.places.iter().map(|&layout| Arc::clone(&sites[layout])).collect()
     }
 }
 
-/// The layers of a web on a `line` of wires, latest first. There is at least one. With
+/// The layers of an MPO on a `line` of wires, latest first. There is at least one. With
 /// `most_layers` or more there are none.
-pub(super) fn layers(web: &Web, line: &[usize], most_layers: usize) -> Option<Vec<Layer>> {
-    let mut places = vec![usize::MAX; web.alphabets.len()];
+pub(super) fn layers(mpo: &Mpo, line: &[usize], most_layers: usize) -> Option<Vec<Layer>> {
+    let mut places = vec![usize::MAX; mpo.alphabets.len()];
     line.iter().enumerate().for_each(|(place, &wire)| places[wire] = place);
     let mut alphabets: Vec<Alphabet> =
-        line.iter().map(|&wire| web.alphabets[wire].or_identity()).collect();
-    if Widths::new(line.len(), &places).add(&web.gates, EXACT_BLOCKS) {
-        let whole = build(&Vec::from_iter(&web.gates), &places, &mut alphabets.clone());
-        if whole.recipes.iter().all(|recipe| recipe.most_entries() <= EXACT_ENTRIES) {
+        line.iter().map(|&wire| mpo.alphabets[wire].or_identity()).collect();
+    if Widths::new(line.len(), &places).add(&mpo.gates, EXACT_BLOCKS) {
+        let whole = build(&Vec::from_iter(&mpo.gates), &places, &mut alphabets.clone());
+        if whole.layouts.iter().all(|layout| layout.most_entries() <= EXACT_ENTRIES) {
             return Some(vec![whole]);
         }
     }
     let layer = |gates: Vec<&Gate>| build(&gates, &places, &mut alphabets);
-    Some(partition(web, &places, line.len(), most_layers)?.into_iter().map(layer).collect())
+    Some(partition(mpo, &places, line.len(), most_layers)?.into_iter().map(layer).collect())
 }
 
 /// The cuts between two wires. Cut c lies to the right of place c.
@@ -97,7 +97,7 @@ impl<'a> Widths<'a> {
 }
 
 fn partition<'a>(
-    web: &'a Web,
+    mpo: &'a Mpo,
     places: &[usize],
     length: usize,
     most_layers: usize,
@@ -106,7 +106,7 @@ fn partition<'a>(
     let (mut layers, mut open, mut widths) = (Vec::new(), Vec::new(), empty());
     // A short line has narrow bonds wherever its rounds are cut.
     let most_in_a_round = MOST_BLOCKS.min((length as f64 / 2.0).exp2());
-    for round in rounds(web) {
+    for round in rounds(mpo) {
         let most = widths.widest.max(CHEAP_BLOCKS);
         if widths.add(round.iter().copied(), most) {
             open.extend(round);
@@ -128,15 +128,15 @@ fn partition<'a>(
 }
 
 /// Sorts the gates into rounds: gates with links, and then the trainable rotations behind them.
-fn rounds(web: &Web) -> Vec<Vec<&Gate>> {
+fn rounds(mpo: &Mpo) -> Vec<Vec<&Gate>> {
     #[derive(Clone, Copy, Default)]
     struct Reached {
         round: usize,
         rotated: bool,
     }
-    let mut wires = vec![Reached::default(); web.alphabets.len()];
+    let mut wires = vec![Reached::default(); mpo.alphabets.len()];
     let mut rounds: Vec<Vec<&Gate>> = Vec::new();
-    for gate in &web.gates {
+    for gate in &mpo.gates {
         let linked = gate.links().next().is_some();
         let earliest = |wire: Reached| wire.round + usize::from(linked && wire.rotated);
         let round = gate.legs.iter().map(|leg| earliest(wires[leg.wire])).max().unwrap_or(0);
@@ -154,8 +154,8 @@ fn rounds(web: &Web) -> Vec<Vec<&Gate>> {
 /// The layer of these gates. It takes the `alphabets` of the line through it.
 fn build(gates: &[&Gate], places: &[usize], alphabets: &mut [Alphabet]) -> Layer {
     let blank =
-        |&alphabet| Recipe { alphabet, blocks: [1, 1], legs: Vec::new(), passing: Vec::new() };
-    let mut recipes: Vec<Recipe> = alphabets.iter().map(blank).collect();
+        |&alphabet| SiteLayout { alphabet, blocks: [1, 1], legs: Vec::new(), passing: Vec::new() };
+    let mut layouts: Vec<SiteLayout> = alphabets.iter().map(blank).collect();
     let mut rotations = vec![Vec::new(); alphabets.len()];
     for gate in gates {
         let mut received: Strides = [0, 0];
@@ -163,7 +163,7 @@ fn build(gates: &[&Gate], places: &[usize], alphabets: &mut [Alphabet]) -> Layer
             let place = places[leg.wire];
             let [sent, next_received] = match gate.legs.get(index + 1) {
                 Some(next) if leg.link > 1 => {
-                    lay_link(&mut recipes, [place, places[next.wire]], leg.link)
+                    lay_link(&mut layouts, [place, places[next.wire]], leg.link)
                 }
                 _ => [[0, 0]; 2],
             };
@@ -174,7 +174,7 @@ fn build(gates: &[&Gate], places: &[usize], alphabets: &mut [Alphabet]) -> Layer
                 rotations[place].push(parameter);
                 weight = square;
             }
-            recipes[place].legs.push(PlacedLeg {
+            layouts[place].legs.push(PlacedLeg {
                 moves: leg.moves.clone(),
                 strides: [received, sent],
                 weight,
@@ -184,32 +184,32 @@ fn build(gates: &[&Gate], places: &[usize], alphabets: &mut [Alphabet]) -> Layer
     }
     alphabets
         .iter_mut()
-        .zip(&recipes)
-        .for_each(|(alphabet, recipe)| *alphabet = recipe.alphabet_after());
+        .zip(&layouts)
+        .for_each(|(alphabet, layout)| *alphabet = layout.alphabet_after());
 
     let (mut known, mut different) = (FxHashMap::default(), Vec::new());
-    let intern = |recipe: Recipe| {
-        *known.entry(recipe).or_insert_with_key(|recipe| {
-            different.push(recipe.clone());
+    let intern = |layout: SiteLayout| {
+        *known.entry(layout).or_insert_with_key(|layout| {
+            different.push(layout.clone());
             different.len() - 1
         })
     };
-    let places = recipes.into_iter().map(intern).collect();
-    Layer { recipes: different, places, rotations }
+    let places = layouts.into_iter().map(intern).collect();
+    Layer { layouts: different, places, rotations }
 }
 
 /// Gives a link a digit in the blocks between its two `ends`, and returns its strides at those.
-fn lay_link(recipes: &mut [Recipe], ends: [usize; 2], size: usize) -> [Strides; 2] {
+fn lay_link(layouts: &mut [SiteLayout], ends: [usize; 2], size: usize) -> [Strides; 2] {
     let (first, last) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
-    let digit = |recipe: &mut Recipe, side: usize| {
-        let stride = recipe.blocks[side] as u32;
-        recipe.blocks[side] *= size;
+    let digit = |layout: &mut SiteLayout, side: usize| {
+        let stride = layout.blocks[side] as u32;
+        layout.blocks[side] *= size;
         stride
     };
-    for recipe in &mut recipes[first + 1..last] {
-        let strides = [digit(recipe, 0), digit(recipe, 1)];
-        recipe.passing.push((size as u32, strides));
+    for layout in &mut layouts[first + 1..last] {
+        let strides = [digit(layout, 0), digit(layout, 1)];
+        layout.passing.push((size as u32, strides));
     }
-    let (left, right) = ([0, digit(&mut recipes[first], 1)], [digit(&mut recipes[last], 0), 0]);
+    let (left, right) = ([0, digit(&mut layouts[first], 1)], [digit(&mut layouts[last], 0), 0]);
     if ends[0] == first { [left, right] } else { [right, left] }
 }

@@ -1,4 +1,4 @@
-//! Counts the work of a chain, so that it stops at the same point on every machine.
+//! Counts the work of a tensor train, so that it stops at the same point on every machine.
 
 use super::site::Site;
 use super::train::Core;
@@ -11,7 +11,7 @@ pub(super) const DENSE: f64 = 0.06;
 const SPARSE: f64 = 0.25;
 pub(super) const DECOMPOSITION: f64 = 0.5;
 
-/// What it costs to allocate, fill and rescale one value of an edge.
+/// What it costs to allocate, fill and rescale one value of an environment.
 const VALUE: f64 = 0.6;
 
 /// What it costs to look at one entry of a site, and at one site.
@@ -24,7 +24,7 @@ pub(super) const WORK_IN_AN_OPERATION: f64 = 10.0;
 /// The progress callback hears of the work in steps of this size.
 const REPORT: f64 = 2e8;
 
-/// The cost of taking an edge of so many `lanes` past a core and its site.
+/// The cost of taking an environment of so many `lanes` past a core and its site.
 pub(super) fn step(lanes: usize, core: &Core, site: &Site) -> f64 {
     let blocks = site.blocks[0].max(site.blocks[1]) as f64;
     let (entries, bond) = (site.entries.len() as f64, core.bonds[1] as f64);
@@ -35,14 +35,14 @@ pub(super) fn step(lanes: usize, core: &Core, site: &Site) -> f64 {
 
 /// The work that is done and allowed.
 #[derive(Debug)]
-pub(super) struct Meter<'a> {
+pub(super) struct TrainMeter<'a> {
     pub(super) spent: f64,
     pub(super) allowed: f64,
     pub(super) bytes: u64,
     problem: &'a Problem,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> TrainMeter<'a> {
     /// A meter for so many `operations`, and for the problem's memory.
     pub(super) fn new(problem: &'a Problem, operations: f64) -> Self {
         Self {
@@ -60,7 +60,7 @@ impl<'a> Meter<'a> {
     /// Books work that is about to be done.
     pub(super) fn spend(&mut self, work: f64) -> Result<(), Error> {
         if work > self.left() {
-            return Err(Error::ChainBudget { bytes: None });
+            return Err(Error::TensorTrainBudget { bytes: None });
         }
         let reported = (self.spent / REPORT).ceil();
         self.spent += work;
@@ -73,7 +73,7 @@ impl<'a> Meter<'a> {
     /// Checks that so many bytes may be held at once.
     pub(super) fn hold(&self, bytes: usize) -> Result<(), Error> {
         if bytes as u64 > self.bytes {
-            Err(Error::ChainBudget { bytes: Some(self.bytes) })
+            Err(Error::TensorTrainBudget { bytes: Some(self.bytes) })
         } else {
             Ok(())
         }

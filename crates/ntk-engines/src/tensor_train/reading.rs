@@ -13,17 +13,17 @@ use qntk_kernel::faer::linalg::triangular_solve::solve_upper_triangular_in_place
 use qntk_kernel::faer::{MatMut, Par};
 use rayon::prelude::*;
 
-use super::edge::{Edge, Heading};
-use super::meter::{self, Meter};
+use super::environment::{Environment, Heading};
+use super::meter::{self, TrainMeter};
 use super::pair::{Alphabet, LETTERS};
-use super::rounding::Rounder;
 use super::site::Site;
 use super::train::{Scaled, Train};
+use super::truncation::Truncator;
 use crate::Error;
 use crate::turns::Turns;
 
-/// An edge holds about this many values, so that it stays in the cache.
-const EDGE_VALUES: usize = 1 << 13;
+/// An environment holds about this many values, so that it stays in the cache.
+const ENVIRONMENT_VALUES: usize = 1 << 13;
 
 /// It has at least a few SIMD words of lanes, and few enough to share the work among threads.
 const LANES: std::ops::RangeInclusive<usize> = 32..=256;
@@ -54,7 +54,7 @@ pub(super) struct Reading {
 /// The weight of every pair of words at the start of the circuit: the sum of some trains, with
 /// one layer of sites still to be applied. It does not depend on the inputs.
 #[derive(Clone, Debug)]
-pub(super) struct Weights {
+pub(super) struct TrainWeights {
     pub(super) trains: Vec<Train>,
     /// One for each place, and perhaps the tally of the degree.
     pub(super) sites: Vec<Arc<Site>>,
@@ -62,7 +62,7 @@ pub(super) struct Weights {
     pub(super) alphabets: Vec<Alphabet>,
 }
 
-impl Weights {
+impl TrainWeights {
     /// The work of reading so many pairs of rows.
     pub(super) fn cost(&self, pairs: usize) -> f64 {
         let lanes = self.lanes().min(pairs).max(1);
@@ -77,7 +77,9 @@ impl Weights {
     }
 
     fn lanes(&self) -> usize {
-        (EDGE_VALUES / self.widest_bond()).next_power_of_two().clamp(*LANES.start(), *LANES.end())
+        (ENVIRONMENT_VALUES / self.widest_bond())
+            .next_power_of_two()
+            .clamp(*LANES.start(), *LANES.end())
     }
 
     pub(super) fn read(&self, inputs: &Inputs, pairs: &[Rows]) -> Vec<Reading> {
@@ -100,11 +102,11 @@ impl Weights {
     fn read_lanes(&self, trains: &[Train], inputs: &Inputs, pairs: &[Rows]) -> Vec<Reading> {
         let mut readings = vec![Reading::default(); pairs.len()];
         for train in trains {
-            let mut edge = Edge::start(pairs.len(), self.sites[0].blocks[0]);
+            let mut environment = Environment::start(pairs.len(), self.sites[0].blocks[0]);
             for (place, (core, site)) in train.cores.iter().zip(&self.sites).enumerate() {
-                edge = edge.through(core).across(site, Heading::Right, inputs.simd);
+                environment = environment.through(core).across(site, Heading::Right, inputs.simd);
                 if place < self.line.len() {
-                    edge = edge.weigh(
+                    environment = environment.weigh(
                         pairs.len(),
                         &self.expectations(inputs, place, pairs),
                         inputs.simd,
@@ -112,7 +114,11 @@ impl Weights {
                 }
             }
             let end = |lane: usize| {
-                let end = if lane < edge.lanes { edge.end(lane) } else { Scaled::default() };
+                let end = if lane < environment.lanes {
+                    environment.end(lane)
+                } else {
+                    Scaled::default()
+                };
                 Scaled { exponent: end.exponent + train.exponent, ..end }
             };
             for (lane, reading) in readings.iter_mut().enumerate() {
@@ -139,14 +145,14 @@ impl Weights {
 
     /// Narrower weights that give nearly the same readings on these inputs.
     ///
-    /// Most of a bond tells words apart that the inputs do not. So this rounds in a basis of the
+    /// Most of a bond tells words apart that the inputs do not. So this truncates in a basis of the
     /// letters in which the norm of a train is the mean square of its readings, if each wire took
     /// its two rows at random.
     pub(super) fn narrowed(
         &self,
         inputs: &Inputs,
-        rounder: &mut Rounder,
-        meter: &mut Meter<'_>,
+        truncator: &mut Truncator,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<Self, Error> {
         let roots = (0..self.line.len())
             .map(|place| self.root(inputs, place))
@@ -164,7 +170,7 @@ impl Weights {
             .for_each(|(site, root)| *site = Arc::new(site.in_basis(root.as_ref())));
         let mut trains = Vec::new();
         for train in &self.trains {
-            let mut train = rounder.apply(train, &sites, meter)?;
+            let mut train = truncator.apply(train, &sites, meter)?;
             for (core, root) in train.cores.iter_mut().zip(&roots) {
                 for values in core.values.chunks_exact_mut(core.bonds[0] * core.slices) {
                     let by_letter =

@@ -4,8 +4,8 @@
 
 use qntk_kernel::MatRef;
 
+use super::mpo::Move;
 use super::pair::{Alphabet, Pair};
-use super::web::Move;
 
 /// An entry of a [`Site`].
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +76,7 @@ pub(super) enum Degree {
     /// One more digit of the block says whether a rotation further left has been marked, and the
     /// site may mark one of its own if not. So each path counts once for each of its rotations.
     Counted,
-    /// Only the paths that this leg of the recipe splits count, with its weight.
+    /// Only the paths that this leg of the layout splits count, with its weight.
     Of(usize),
 }
 
@@ -93,9 +93,9 @@ pub(super) struct PlacedLeg {
     pub(super) weight: u64,
 }
 
-/// All that a site is made from. The wires of a regular circuit share a few recipes.
+/// All that a site is made from. The wires of a regular circuit share a few layouts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Recipe {
+pub(super) struct SiteLayout {
     pub(super) alphabet: Alphabet,
     pub(super) blocks: [usize; 2],
     /// Latest first.
@@ -115,7 +115,7 @@ struct Way {
     marked: f64,
 }
 
-impl Recipe {
+impl SiteLayout {
     /// The pairs that the wire can hold after the layer.
     pub(super) fn alphabet_after(&self) -> Alphabet {
         let through = |alphabet: Alphabet, leg: &PlacedLeg| {

@@ -12,7 +12,7 @@ use super::train::{Core, Train, exponent_of};
 const CHANNELS: usize = 16;
 
 /// Couples share a train only if their coefficients differ by less than this many binary digits,
-/// and if both or neither are local. Otherwise rounding could drop one that matters later.
+/// and if both or neither are local. Otherwise truncation could drop one that matters later.
 const BAND: i64 = 6;
 
 /// A couple on at most this many wires is local.

@@ -59,9 +59,9 @@ impl Core {
 pub(super) struct Train {
     pub(super) cores: Vec<Core>,
     pub(super) exponent: i64,
-    /// The largest singular value that rounding may have dropped, as a share of the first.
+    /// The largest singular value that truncation may have dropped, as a share of the first.
     pub(super) dropped: f64,
-    /// The largest norm that it has had after a rounding, which sets the size of its noise.
+    /// The largest norm that it has had after a truncation, which sets the size of its noise.
     pub(super) peak: Scaled,
 }
 

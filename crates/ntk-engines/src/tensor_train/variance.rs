@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::edge::{Edge, Heading};
-use super::meter::{self, Meter};
+use super::convergence::FLOAT_ERROR;
+use super::environment::{Environment, Heading};
+use super::meter::{self, TrainMeter};
 use super::pair::Alphabet;
-use super::plan::Plan;
+use super::plan::LayerPlan;
 use super::reading::Inputs;
-use super::rounding::{Level, Rounder};
-use super::settling::FLOAT_ERROR;
-use super::site::{Degree, Recipe, Site};
+use super::site::{Degree, Site, SiteLayout};
 use super::train::{Core, Scaled, Train};
+use super::truncation::{Level, Truncator};
 use crate::Error;
 use crate::turns::Turns;
 
@@ -41,15 +41,15 @@ pub(super) struct Variance {
 
 /// The variances at the level with this place in [`Level::ALL`].
 pub(super) fn variances(
-    plan: &Plan,
+    plan: &LayerPlan,
     level: usize,
     interfere: bool,
     inputs: &Inputs,
     parameters: usize,
-    meter: &mut Meter<'_>,
+    meter: &mut TrainMeter<'_>,
 ) -> Result<Vec<Variance>, Error> {
     let sites = Sites::new(plan, meter)?;
-    let prepare = |level: usize, meter: &mut Meter<'_>| {
+    let prepare = |level: usize, meter: &mut TrainMeter<'_>| {
         Passes::new(plan, &sites, Level::ALL[level], inputs, meter)
     };
     let order = spread(inputs.rows);
@@ -70,7 +70,7 @@ pub(super) fn variances(
         && rows.len() == inputs.rows
         && all.clone().filter_map(Scaled::log10).all(|log| log > NEAR_UNDERFLOW);
     let largest = Scaled::largest(all);
-    // Without rounding or signs, each variance is a sum of positive terms and has its own scale.
+    // Without truncation or signs, each variance is a sum of positive terms and has its own scale.
     let floor = match (plan.is_exact(), interfere) {
         (true, false) => 0.0,
         (true, true) => FLOAT_ERROR,
@@ -122,36 +122,36 @@ const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 struct Sites {
     backwards: Vec<Vec<Arc<Site>>>,
     forwards: Vec<Vec<Arc<Site>>>,
-    /// For each recipe and each of its legs that splits paths, the site of just those paths.
+    /// For each layout and each of its legs that splits paths, the site of just those paths.
     marked: Vec<Vec<Vec<Site>>>,
 }
 
 impl Sites {
-    fn new(plan: &Plan, meter: &mut Meter<'_>) -> Result<Self, Error> {
+    fn new(plan: &LayerPlan, meter: &mut TrainMeter<'_>) -> Result<Self, Error> {
         let backwards = plan.sites(Degree::Ignored, meter)?;
         let (mut forwards, mut marked, mut bytes) = (Vec::new(), Vec::new(), 0);
         for (index, layer) in plan.layers.iter().enumerate() {
-            let legs = |recipe: &Recipe| {
-                (0..recipe.legs.len())
-                    .filter(|&leg| recipe.legs[leg].weight > 0)
+            let legs = |layout: &SiteLayout| {
+                (0..layout.legs.len())
+                    .filter(|&leg| layout.legs[leg].weight > 0)
                     .collect::<Vec<_>>()
             };
             let entries: usize =
-                layer.recipes.iter().map(|recipe| recipe.most_entries() * legs(recipe).len()).sum();
+                layer.layouts.iter().map(|layout| layout.most_entries() * legs(layout).len()).sum();
             bytes += entries * Site::ENTRY_BYTES;
             meter.hold(bytes)?;
             meter.spend(Site::ENTRY_WORK * entries as f64)?;
             marked.push(
                 layer
-                    .recipes
+                    .layouts
                     .par_iter()
-                    .map(|recipe| {
-                        legs(recipe).into_iter().map(|leg| recipe.site(Degree::Of(leg))).collect()
+                    .map(|layout| {
+                        legs(layout).into_iter().map(|leg| layout.site(Degree::Of(leg))).collect()
                     })
                     .collect(),
             );
             let transposed = |(place, site): (usize, &Arc<Site>)| {
-                Arc::new(site.transposed(layer.recipe(place).alphabet.len()))
+                Arc::new(site.transposed(layer.layout(place).alphabet.len()))
             };
             forwards.push(
                 backwards[index].iter().enumerate().filter(|_| index > 0).map(transposed).collect(),
@@ -163,30 +163,30 @@ impl Sites {
 
 /// The passes of all inputs at one level.
 struct Passes<'a> {
-    plan: &'a Plan,
+    plan: &'a LayerPlan,
     sites: &'a Sites,
     inputs: &'a Inputs,
-    rounder: Rounder,
+    truncator: Truncator,
     /// For each layer, the trains of the observable as they reach it.
     observable: Vec<Vec<Train>>,
 }
 
 impl<'a> Passes<'a> {
     fn new(
-        plan: &'a Plan,
+        plan: &'a LayerPlan,
         sites: &'a Sites,
         level: Level,
         inputs: &'a Inputs,
-        meter: &mut Meter<'_>,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<Self, Error> {
-        let (mut rounder, mut observable) =
-            (Rounder::new(level, inputs.simd), vec![plan.starts.clone()]);
+        let (mut truncator, mut observable) =
+            (Truncator::new(level, inputs.simd), vec![plan.starts.clone()]);
         for (index, sites) in sites.backwards.iter().take(plan.layers.len() - 1).enumerate() {
-            let trains = observable[index].iter().map(|train| rounder.apply(train, sites, meter));
+            let trains = observable[index].iter().map(|train| truncator.apply(train, sites, meter));
             observable.push(trains.collect::<Result<_, _>>()?);
             meter.hold(observable.iter().flatten().map(Train::bytes).sum())?;
         }
-        Ok(Self { plan, sites, inputs, rounder, observable })
+        Ok(Self { plan, sites, inputs, truncator, observable })
     }
 
     /// The variances at one input.
@@ -194,7 +194,7 @@ impl<'a> Passes<'a> {
         &mut self,
         row: usize,
         parameters: usize,
-        meter: &mut Meter<'_>,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<Vec<Scaled>, Error> {
         let core = |(&wire, alphabet): (&usize, Alphabet)| {
             let expectation = |letter| Turns::expectation(&self.inputs.states[wire], letter, row);
@@ -211,7 +211,7 @@ impl<'a> Passes<'a> {
                 self.add_layer(layer, [&state, observable], &mut variances, meter)?;
             }
             if layer > 0 {
-                state = self.rounder.apply(&state, &self.sites.forwards[layer], meter)?;
+                state = self.truncator.apply(&state, &self.sites.forwards[layer], meter)?;
             }
         }
         Ok(variances)
@@ -223,12 +223,12 @@ impl<'a> Passes<'a> {
         index: usize,
         [state, observable]: [&Train; 2],
         variances: &mut [Scaled],
-        meter: &mut Meter<'_>,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<(), Error> {
         let (layer, sites, simd) =
             (&self.plan.layers[index], &self.sites.backwards[index], self.inputs.simd);
-        // The edge on the right of each place, the first place last.
-        let mut rights = vec![Edge::start(1, 1)];
+        // The environment on the right of each place, the first place last.
+        let mut rights = vec![Environment::start(1, 1)];
         for place in (1..sites.len()).rev() {
             let (right, core) = (&rights[rights.len() - 1], observable.cores[place].mirrored());
             let passes = 3 + layer.rotations[place].len();
@@ -236,7 +236,7 @@ impl<'a> Passes<'a> {
             let passed = right.through(&core).across(&sites[place], Heading::Left, simd);
             rights.push(passed.project(state.cores[place].mirrored().tall()));
         }
-        let mut left = Edge::start(1, 1);
+        let mut left = Environment::start(1, 1);
         for (place, right) in rights.iter().rev().enumerate() {
             let (halfway, right) =
                 (left.through(&observable.cores[place]), right.open(&state.cores[place]));

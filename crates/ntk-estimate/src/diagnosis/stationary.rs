@@ -27,7 +27,7 @@ pub(super) fn statuses(
     let starts_flat = !task.problem.starts_uniform() && is_flat(task, variances, own);
     // A derivative that is zero on an open set is zero everywhere. But one point proves nothing, and
     // close to a stationary point a zero may be an underflow.
-    let has_point = task.problem.laws().iter().any(|law| law.is_point());
+    let has_point = task.problem.distributions().iter().any(|distribution| distribution.is_point());
     let is_unproven = (has_point || starts_flat) && all.contains(&Status::Dead);
     if !is_unproven && !starts_flat {
         return Ok(all);
@@ -65,17 +65,17 @@ fn from_wide_starts(task: &Task) -> Result<Variances, Error> {
     let mut setup = task.setup.clone();
     let settings = &mut setup.settings;
     (settings.method, settings.samples, settings.epsilon) = (Method::Auto, None, None);
-    let mut laws = task.problem.laws().to_vec();
-    for law in &mut laws {
-        match (&task.bound().facts().angles, law.spread) {
-            (Angles::Affine, _) => *law = Distribution::FULL_TURN,
+    let mut distributions = task.problem.distributions().to_vec();
+    for distribution in &mut distributions {
+        match (&task.bound().facts().angles, distribution.spread) {
+            (Angles::Affine, _) => *distribution = Distribution::FULL_TURN,
             (_, Spread::Normal(..WIDE) | Spread::Uniform(..WIDE)) => {
-                law.spread = Spread::Normal(WIDE);
+                distribution.spread = Spread::Normal(WIDE);
             }
             (Angles::Formula(_), _) => {}
         }
     }
-    let wide = Task::starting_from(laws, Arc::clone(task.bound()), setup);
+    let wide = Task::starting_from(distributions, Arc::clone(task.bound()), setup);
     let exact = Method::Exact.engines().find(|&listed| choice::accepts(listed, &wide));
     let by = exact.map_or_else(|| choice::sampler(&wide), Ok)?;
     Ok(variances::find(Some(by), &wide)?.0)

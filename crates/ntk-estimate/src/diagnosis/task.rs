@@ -11,8 +11,8 @@ use crate::Error;
 use crate::planner::variances;
 use crate::task::Task;
 
-/// The diagnosis of a task whose kernel comes `by` this engine, or from one network. Its first `own` parameters are the
-/// circuit's, and any others stand for a readout.
+/// The diagnosis of a task whose kernel comes `by` this engine, or from one network. Its first
+/// `own` parameters are the circuit's, and any others stand for a readout.
 pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Diagnosis, Error> {
     let (bound, (variances, variance_method)) = (task.bound(), variances::find(by, task)?);
     let (squares, squares_stderr) = variances.squares();

@@ -3,7 +3,7 @@
 //! These types are frozen: their fields, the order of those and the order of variants are the
 //! format. Whatever is new is a new last variant, of [`SamplesRecord`] or of [`Addition`].
 
-use ntk_engines::record::{GradientsRecord, NarrowRecord, PathsRecord, TallyRecord, WalksRecord};
+use ntk_engines::record::{GradientsRecord, PathsRecord, StratumRecord, TallyRecord, WalksRecord};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const MAGIC: &[u8; 8] = b"QNTKEST\n";
@@ -48,8 +48,8 @@ pub(crate) enum SamplesRecord<'a> {
     Gradients(GradientsRecord<'a>),
     Walks(WalksRecord<'a>),
     Outputs(OutputsRecord<'a>),
-    /// Sampled paths, and for each group the narrow ones that they leave out.
-    FencedPaths(PathsRecord<'a>, Vec<Vec<NarrowRecord>>),
+    /// Sampled paths, and for each group the inner ones that they leave out.
+    StratifiedPaths(PathsRecord<'a>, Vec<Vec<StratumRecord>>),
 }
 
 /// A tally for each group of outputs.

@@ -40,7 +40,7 @@ fn allowed(role: Role, task: &Task) -> Option<Listed> {
 pub(super) struct Jacobian {
     values: Mean,
     /// Rows × parameters.
-    slopes: Mat<f64>,
+    derivatives: Mat<f64>,
 }
 
 fn jacobian(task: &Task) -> Result<Option<Jacobian>, Error> {
@@ -54,9 +54,11 @@ fn jacobian(task: &Task) -> Result<Option<Jacobian>, Error> {
     for listed in engines.into_iter().flatten() {
         let bytes = (rows * parameters * size_of::<f64>()) as u64;
         task.problem.memory().check("the gradients of this many rows", bytes)?;
-        let mut slopes = Mat::zeros(rows, parameters);
-        match listed.one_network(&task.problem, &mut slopes) {
-            Ok(Some(values)) => return Ok(Some(Jacobian { values: Mean::exact(values), slopes })),
+        let mut derivatives = Mat::zeros(rows, parameters);
+        match listed.one_network(&task.problem, &mut derivatives) {
+            Ok(Some(values)) => {
+                return Ok(Some(Jacobian { values: Mean::exact(values), derivatives }));
+            }
             // If no other engine can, a random part of the walks may still fit.
             Ok(None) | Err(Error::SumBudget { .. }) => {}
             Err(error) => return Err(error),
@@ -67,8 +69,8 @@ fn jacobian(task: &Task) -> Result<Option<Jacobian>, Error> {
 
 impl Jacobian {
     pub(super) fn variances(&self) -> Variances {
-        let (rows, parameters) = self.slopes.shape();
-        let squares = self.slopes.col_iter().map(|each| each.squared_norm_l2() / rows as f64);
+        let (rows, parameters) = self.derivatives.shape();
+        let squares = self.derivatives.col_iter().map(|each| each.squared_norm_l2() / rows as f64);
         let mean_squares = Some(MeanSquares::exact(squares.collect()));
         Variances { mean_squares, ..Variances::exact(vec![0.0; parameters]) }
     }
@@ -82,7 +84,7 @@ impl Solution for Jacobian {
     fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
         let (mut block, is_symmetric) =
             (Matrices::zeros(rows.len(), columns.len())?, rows == columns);
-        let [left, right] = [rows, columns].map(|rows| self.slopes.get(rows, ..));
+        let [left, right] = [rows, columns].map(|rows| self.derivatives.get(rows, ..));
         block.ntk = dense::product(left, right.transpose())?;
         if is_symmetric {
             dense::mirror(block.ntk.as_mut());
@@ -91,7 +93,7 @@ impl Solution for Jacobian {
     }
 
     fn bytes(&self) -> u64 {
-        (self.slopes.nrows() * self.slopes.ncols() * size_of::<f64>()) as u64
+        (self.derivatives.nrows() * self.derivatives.ncols() * size_of::<f64>()) as u64
     }
 
     fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {

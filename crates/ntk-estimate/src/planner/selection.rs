@@ -11,7 +11,7 @@ use ntk_engines::{Budget, Cost, Listed, Method, Role, Solution, WORK_LIMIT};
 
 use super::choice::{self, BRIEF, QUICK, Solved};
 use super::current_error::CurrentError;
-use crate::estimate::header::Header;
+use crate::estimate::metadata::Metadata;
 use crate::task::Task;
 use crate::{Error, Estimate, Guarantee, Run};
 
@@ -42,9 +42,9 @@ impl Finished {
     pub(super) fn at_once(by: Option<Listed>, solution: Arc<dyn Solution>, task: &Task) -> Self {
         let (settings, method) = (task.settings(), by.map_or(Method::Exact, |by| by.method));
         let certain = Guarantee { epsilon: 0.0, delta: settings.delta, operator_norm: 0.0 };
-        let header = Header::new(task.bound(), method, settings.seed);
+        let metadata = Metadata::new(task.bound(), method, settings.seed);
         let guarantee = settings.epsilon.map(|_| certain);
-        let estimate = Estimate::new(header, solution.samples(), guarantee, solution);
+        let estimate = Estimate::new(metadata, solution.samples(), guarantee, solution);
         Self { by, estimate, spent: 0.0 }
     }
 }
@@ -98,9 +98,9 @@ impl<'a> Selection<'a> {
         }
         match self.best {
             Some((finished, _)) => Ok(Finished { spent: self.spent, ..finished }),
-            None => {
-                Err(self.failure.unwrap_or(ntk_engines::Error::ChainBudget { bytes: None }.into()))
-            }
+            None => Err(self
+                .failure
+                .unwrap_or(ntk_engines::Error::TensorTrainBudget { bytes: None }.into())),
         }
     }
 

@@ -36,7 +36,7 @@ fn is_one_plain_network(task: &Task) -> bool {
         Step::Clifford(_) | Step::Noise(_) => true,
         Step::Rotation { angle, .. } => angle.values().iter().all(|&own| quarters(own).is_some()),
         Step::Trainable { parameter, scale, offset, .. } => {
-            let centre = task.problem.laws()[*parameter].centre;
+            let centre = task.problem.distributions()[*parameter].centre;
             scale.values().iter().all(|scale| quarters(scale * centre + offset).is_some())
         }
         Step::Formula { .. } => false,
@@ -95,7 +95,7 @@ pub(crate) fn checked(estimate: Estimate, task: &Task) -> Result<Estimate, crate
         Some(None) | None => None,
     };
     let underflowed = Arc::new(Underflowed { exact, seen, truncated });
-    Ok(Estimate::new(estimate.header, 0, estimate.guarantee, underflowed))
+    Ok(Estimate::new(estimate.metadata, 0, estimate.guarantee, underflowed))
 }
 
 /// An exact result whose entries may have lost any of their digits.

@@ -105,8 +105,8 @@ impl Checkpoint {
     /// [`Error::Mismatch`] if it holds none.
     pub fn estimate(self) -> Result<Estimate, Error> {
         let (samples, guarantee) = self.0.samples_and_guarantee()?;
-        let Contents { tally, header, rare_draw, .. } = self.0;
-        let solution = tally.into_solution(samples, header.seed, rare_draw);
-        Ok(Estimate::new(header, samples, guarantee, solution))
+        let Contents { tally, metadata, rare_draw, .. } = self.0;
+        let solution = tally.into_solution(samples, metadata.seed, rare_draw);
+        Ok(Estimate::new(metadata, samples, guarantee, solution))
     }
 }

@@ -5,7 +5,7 @@ use qnn_circuit::Class;
 
 use super::shard::Ledger;
 use super::tallies::Tallies;
-use crate::estimate::header::Header;
+use crate::estimate::metadata::Metadata;
 use crate::format::checkpoint::{Addition, MAGIC, Record, VERSION};
 use crate::format::envelope;
 use crate::guarantee::Look;
@@ -27,7 +27,7 @@ pub(crate) struct Contents {
     pub(crate) version: u32,
     /// The model's [`rare_draw`](ntk_engines::rare_draw).
     pub(crate) rare_draw: f64,
-    pub(crate) header: Header,
+    pub(crate) metadata: Metadata,
     /// The samples that the whole run is to have.
     pub(crate) goal: u64,
     /// δ, if the run samples until it has a guarantee.
@@ -50,8 +50,8 @@ impl Contents {
     }
 
     fn record(&self) -> Result<Record<'_>, Error> {
-        let Header { method, class, seed, qubits, parameters, rows, weight, norm, .. } =
-            self.header;
+        let Metadata { method, class, seed, qubits, parameters, rows, weight, norm, .. } =
+            self.metadata;
         let unnumbered = || Error::Format(format!("no file can hold a run of `{method}`"));
         Ok(Record {
             fingerprint: self.fingerprint,
@@ -92,8 +92,8 @@ impl Contents {
         }
         let (method, class) =
             (numbered(&METHODS, record.method)?, numbered(&CLASSES, record.class)?);
-        let header =
-            Header { method, class, seed, qubits, parameters, rows, weight, norm, breadth: None };
+        let metadata =
+            Metadata { method, class, seed, qubits, parameters, rows, weight, norm, breadth: None };
         let tally = Tallies::restore(record.tally, rows, ledger.samples())?;
         let (mut input_hash, mut rare_draw) = (None, 0.0);
         for addition in additions {
@@ -107,7 +107,7 @@ impl Contents {
             input_hash,
             version,
             rare_draw,
-            header,
+            metadata,
             goal,
             delta,
             ledger,
@@ -117,7 +117,7 @@ impl Contents {
     }
 
     pub(crate) fn check_same_run(&self, other: &Self) -> Result<(), Error> {
-        let (mine, theirs) = (&self.header, &other.header);
+        let (mine, theirs) = (&self.metadata, &other.metadata);
         let is_same_model = self.fingerprint == other.fingerprint
             || self.input_hash.is_some() && self.input_hash == other.input_hash;
         let difference = if mine.method != theirs.method {
@@ -154,7 +154,7 @@ impl Contents {
             ));
         }
         let guarantee = (self.look().zip(self.delta))
-            .map(|(look, delta)| Guarantee::new(self.spread(), look, self.header.rows, delta));
+            .map(|(look, delta)| Guarantee::new(self.spread(), look, self.metadata.rows, delta));
         Ok((samples, guarantee))
     }
 

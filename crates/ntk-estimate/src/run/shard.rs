@@ -1,10 +1,10 @@
-//! Who takes which samples. Samples come in stripes, and stripe s belongs to shard s mod N.
+//! Who takes which samples. Samples come in blocks, and block s belongs to shard s mod N.
 
 use std::fmt;
 use std::str::FromStr;
 
 use clifford_sim::sliced::LANES;
-use ntk_engines::Stripe;
+use ntk_engines::SampleBlock;
 
 use crate::{Error, Settings};
 
@@ -63,7 +63,7 @@ impl fmt::Display for Shard {
 /// The samples that a tally holds.
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
-    /// The samples in a stripe.
+    /// The samples in a block.
     pub(crate) width: u64,
     /// For each shard that is present: it holds its samples with numbers below this.
     pub(crate) reached: Vec<Option<u64>>,
@@ -116,11 +116,11 @@ impl Ledger {
         self.reached[shard].is_some_and(|end| self.share(shard, end) >= self.share(shard, goal))
     }
 
-    /// Enters about `stripes` more stripes for each present shard, below `goal`, and returns them.
-    pub(crate) fn take(&mut self, stripes: u64, goal: u64) -> Vec<Stripe> {
+    /// Enters about `blocks` more blocks for each present shard, below `goal`, and returns them.
+    pub(crate) fn take(&mut self, blocks: u64, goal: u64) -> Vec<SampleBlock> {
         let (width, shards) = (self.width, self.reached.len() as u64);
         let first = self.present().map(|(_, end)| end).min().unwrap_or(goal) / width;
-        let rounds = stripes.div_ceil(self.present().count().max(1) as u64);
+        let rounds = blocks.div_ceil(self.present().count().max(1) as u64);
         let end = goal.min((first + rounds * shards) * width);
         let mut taken = Vec::new();
         for (shard, reached) in self.reached.iter_mut().enumerate() {
@@ -128,11 +128,11 @@ impl Ledger {
             let own = first + (shard as u64 + shards - first % shards) % shards;
             for index in (own..end.div_ceil(width)).step_by(shards as usize) {
                 let lane = |sample: u64| sample.saturating_sub(index * width).min(width) as usize;
-                taken.push(Stripe { index, lanes: lane(*reached)..lane(end) });
+                taken.push(SampleBlock { index, lanes: lane(*reached)..lane(end) });
             }
             *reached = end.max(*reached);
         }
-        taken.retain(|stripe| !stripe.lanes.is_empty());
+        taken.retain(|block| !block.lanes.is_empty());
         taken
     }
 }

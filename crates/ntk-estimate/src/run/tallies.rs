@@ -25,7 +25,9 @@ impl Tallies {
             SamplesRecord::Paths(record) => TallyRecord::Paths(record),
             SamplesRecord::Gradients(record) => TallyRecord::Gradients(record),
             SamplesRecord::Walks(record) => TallyRecord::Walks(record),
-            SamplesRecord::FencedPaths(record, narrow) => TallyRecord::FencedPaths(record, narrow),
+            SamplesRecord::StratifiedPaths(record, strata) => {
+                TallyRecord::StratifiedPaths(record, strata)
+            }
             SamplesRecord::Outputs(record) => return Self::restore_groups(record, rows, samples),
         };
         Some(Self { grouping: None, each: vec![restore_tally(only, rows, samples)?] })
@@ -58,7 +60,9 @@ impl Tallies {
             TallyRecord::Paths(record) => SamplesRecord::Paths(record),
             TallyRecord::Gradients(record) => SamplesRecord::Gradients(record),
             TallyRecord::Walks(record) => SamplesRecord::Walks(record),
-            TallyRecord::FencedPaths(record, narrow) => SamplesRecord::FencedPaths(record, narrow),
+            TallyRecord::StratifiedPaths(record, strata) => {
+                SamplesRecord::StratifiedPaths(record, strata)
+            }
         }
     }
 

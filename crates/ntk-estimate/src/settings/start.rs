@@ -44,7 +44,7 @@ impl Settings {
     /// # Errors
     /// If a distribution is not valid, or a family or the centre does not suit those names.
     pub fn draw(&self, names: &[String], index: u64) -> Result<Vec<f64>, Error> {
-        Ok(draw_each(&self.laws(names)?, self.seed, index))
+        Ok(draw_each(&self.distributions(names)?, self.seed, index))
     }
 
     /// The distributions as the user wrote them.
@@ -54,8 +54,8 @@ impl Settings {
     }
 
     /// The distribution of each parameter.
-    pub(crate) fn laws(&self, names: &[String]) -> Result<Vec<Distribution>, Error> {
-        let mut laws = vec![self.init.distribution()?; names.len()];
+    pub(crate) fn distributions(&self, names: &[String]) -> Result<Vec<Distribution>, Error> {
+        let mut distributions = vec![self.init.distribution()?; names.len()];
         let mut families =
             Vec::from_iter(self.families.iter().map(|each| (parts(&each.family), each)));
         // A narrower family comes later, and so overrules a wider one.
@@ -65,19 +65,21 @@ impl Settings {
             return Err(refusal(&format!("the family `{family}` is named twice; keep one")));
         }
         for (family, each) in families {
-            let (law, mut has_members) = (each.init.distribution()?, false);
-            for (_, own) in names.iter().zip(&mut laws).filter(|(name, _)| belongs(name, &family)) {
-                (*own, has_members) = (law, true);
+            let (distribution, mut has_members) = (each.init.distribution()?, false);
+            for (_, own) in
+                names.iter().zip(&mut distributions).filter(|(name, _)| belongs(name, &family))
+            {
+                (*own, has_members) = (distribution, true);
             }
             if !has_members {
                 return Err(unknown(&each.family, names));
             }
         }
         self.check_centre(names.len())?;
-        for (law, centre) in laws.iter_mut().zip(self.centre.iter().flatten()) {
-            law.centre += centre;
+        for (distribution, centre) in distributions.iter_mut().zip(self.centre.iter().flatten()) {
+            distribution.centre += centre;
         }
-        Ok(laws)
+        Ok(distributions)
     }
 
     fn check_centre(&self, parameters: usize) -> Result<(), Error> {

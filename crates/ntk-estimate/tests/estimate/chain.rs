@@ -1,4 +1,4 @@
-//! The chain against the exact method, against closed forms, and against itself.
+//! The tensor train against the exact method, against closed forms, and against itself.
 
 use std::ops::ControlFlow;
 
@@ -189,7 +189,7 @@ fn it_refuses_what_it_cannot_take_and_can_be_cancelled() {
     let cramped = Estimator::new(deep.clone(), by(Method::Chain).with_memory(10_000));
     assert!(matches!(
         cramped.estimate(inputs.as_ref()),
-        Err(Error::Engine(ntk_engines::Error::ChainBudget { bytes: Some(10_000), .. }))
+        Err(Error::Engine(ntk_engines::Error::TensorTrainBudget { bytes: Some(10_000), .. }))
     ));
     let cancelled =
         Estimator::new(deep, by(Method::Chain)).with_progress(|_| ControlFlow::Break(()));

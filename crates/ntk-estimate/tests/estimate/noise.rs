@@ -173,8 +173,8 @@ fn readout_acts_on_a_projector_of_many_qubits() {
     let model = Model::new(circuit, Observable::all_zero(qubits)).unwrap();
     let found = matrices(&model, Settings::default(), &qntk_kernel::Mat::zeros(1, 0)).ntk[(0, 0)];
     // Each qubit gives (1 + λ·cos θ)/2.
-    let slope = (1.0 - 2.0 * flip).powi(2) / 8.0;
-    assert!((found / (12.0 * slope * (0.25 + slope).powi(11)) - 1.0).abs() < 1e-6);
+    let derivative = (1.0 - 2.0 * flip).powi(2) / 8.0;
+    assert!((found / (12.0 * derivative * (0.25 + derivative).powi(11)) - 1.0).abs() < 1e-6);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn one_point_takes_no_samples_and_equals_dense_simulation() {
         let (model, inputs) = random::model(kind, seed, 3, 4);
         let centre = Vec::from_iter((0..model.parameters()).map(|at| 0.3 + 0.2 * at as f64));
         let values = Vec::from_iter(inputs.iter().map(|x| dense::value(&model, &centre, x)));
-        let slopes =
+        let derivatives =
             matrix(&Vec::from_iter(inputs.iter().map(|x| dense::gradient(&model, &centre, x))));
         for method in [Method::Auto, Method::Exact, Method::Sample, Method::Statevector] {
             let settings = by(method).with_init(Init::Normal(0.0)).with_centre(centre.clone());
@@ -25,14 +25,19 @@ fn one_point_takes_no_samples_and_equals_dense_simulation() {
                 estimator.estimate_and_diagnose(matrix(&inputs).as_ref()).unwrap();
             let (found, what) = (estimate.matrices().unwrap(), format!("{kind:?} {seed} {method}"));
             assert_eq!((estimate.method(), estimate.samples()), (Method::Exact, 0), "{what}");
-            assert!((&found.ntk - &slopes * slopes.transpose()).norm_max() < 1e-6, "{what}");
+            assert!(
+                (&found.ntk - &derivatives * derivatives.transpose()).norm_max() < 1e-6,
+                "{what}"
+            );
             let zeros = [found.stderr, found.covariance, found.covariance_stderr];
             assert!(zeros.iter().all(|matrix| matrix.norm_max() == 0.0), "{what}");
             assert_abs_diff_eq!(estimate.mean(), &values[..], epsilon = 1e-9);
-            for (found, slopes) in diagnosis.gradient_mean_square.iter().zip(slopes.col_iter()) {
+            for (found, derivatives) in
+                diagnosis.gradient_mean_square.iter().zip(derivatives.col_iter())
+            {
                 assert_abs_diff_eq!(
                     *found,
-                    slopes.squared_norm_l2() / inputs.len() as f64,
+                    derivatives.squared_norm_l2() / inputs.len() as f64,
                     epsilon = 1e-6
                 );
             }

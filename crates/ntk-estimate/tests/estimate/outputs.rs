@@ -41,8 +41,10 @@ fn average(starts: impl Iterator<Item = Vec<(f64, Vec<f64>)>>) -> Truth {
     let mean = |row: usize| starts.iter().map(|start| start[row].0).sum::<f64>() / count as f64;
     let mean = Vec::from_iter((0..rows).map(mean));
     let values = Mat::from_fn(rows, count, |row, at| starts[at][row].0 - mean[row]);
-    let slopes = Mat::from_fn(rows, count * size, |row, at| starts[at / size][row].1[at % size]);
-    let [ntk, covariance] = [slopes, values].map(|all| gram(all.as_ref()).unwrap() / count as f64);
+    let derivatives =
+        Mat::from_fn(rows, count * size, |row, at| starts[at / size][row].1[at % size]);
+    let [ntk, covariance] =
+        [derivatives, values].map(|all| gram(all.as_ref()).unwrap() / count as f64);
     Truth { mean, ntk, covariance }
 }
 
@@ -81,10 +83,13 @@ fn truth(model: &Model, inputs: &[Vec<f64>], thetas: &[Vec<f64>]) -> Truth {
 
 fn read_out(measured: &[(f64, Vec<f64>)], signs: usize) -> (f64, Vec<f64>) {
     let (mut value, mut gradient) = (0.0, vec![0.0; measured[0].1.len()]);
-    for (at, (own, slopes)) in measured.iter().enumerate() {
+    for (at, (own, derivatives)) in measured.iter().enumerate() {
         let weight = [1.0, -1.0][signs >> at & 1] / (measured.len() as f64).sqrt();
         value += weight * own;
-        gradient.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += weight * slope);
+        gradient
+            .iter_mut()
+            .zip(derivatives)
+            .for_each(|(sum, derivative)| *sum += weight * derivative);
         gradient.push(*own);
     }
     (value, gradient)

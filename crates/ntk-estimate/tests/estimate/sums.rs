@@ -66,7 +66,7 @@ fn awkward(seed: u64, parameters: usize) -> (Model, Vec<Vec<f64>>) {
 /// Gauss and Legendre's points and weights for the mean over [0, 2π), by Newton's method.
 fn quadrature(points: usize) -> Vec<(f64, f64)> {
     let node = |number: usize| {
-        let (count, mut slope) = (points as f64, 0.0);
+        let (count, mut derivative) = (points as f64, 0.0);
         let mut x = (PI * (number as f64 + 0.75) / (count + 0.5)).cos();
         for _ in 0..20 {
             let (mut before, mut value) = (1.0, x);
@@ -74,10 +74,10 @@ fn quadrature(points: usize) -> Vec<(f64, f64)> {
                 (before, value) =
                     (value, ((2.0 * order - 1.0) * x * value - (order - 1.0) * before) / order);
             }
-            slope = count * (x * value - before) / (x * x - 1.0);
-            x -= value / slope;
+            derivative = count * (x * value - before) / (x * x - 1.0);
+            x -= value / derivative;
         }
-        (TAU * (x + 1.0) / 2.0, 1.0 / ((1.0 - x * x) * slope * slope))
+        (TAU * (x + 1.0) / 2.0, 1.0 / ((1.0 - x * x) * derivative * derivative))
     };
     (0..points).map(node).collect()
 }
@@ -89,16 +89,20 @@ fn integrate(model: &Model, inputs: &[Vec<f64>], nodes: &[(f64, f64)]) -> dense:
     let (mut squares, mut slope_means) = ([0.0; 2], vec![[0.0; 2]; inputs.len()]);
     for ((a, wa), (b, wb)) in nodes.iter().flat_map(|a| nodes.iter().map(move |b| (*a, *b))) {
         let values: Vec<_> = inputs.iter().map(|x| dense::value(model, &[a, b], x)).collect();
-        let slopes: Vec<_> = inputs.iter().map(|x| dense::gradient(model, &[a, b], x)).collect();
+        let derivatives: Vec<_> =
+            inputs.iter().map(|x| dense::gradient(model, &[a, b], x)).collect();
         for i in 0..inputs.len() {
             mean[i] += wa * wb * values[i];
             for parameter in 0..2 {
-                squares[parameter] += wa * wb * slopes[i][parameter].powi(2);
-                slope_means[i][parameter] += wa * wb * slopes[i][parameter];
+                squares[parameter] += wa * wb * derivatives[i][parameter].powi(2);
+                slope_means[i][parameter] += wa * wb * derivatives[i][parameter];
             }
             for j in 0..inputs.len() {
                 covariance[i][j] += wa * wb * values[i] * values[j];
-                ntk[i][j] += wa * wb * (slopes[i][0] * slopes[j][0] + slopes[i][1] * slopes[j][1]);
+                ntk[i][j] += wa
+                    * wb
+                    * (derivatives[i][0] * derivatives[j][0]
+                        + derivatives[i][1] * derivatives[j][1]);
             }
         }
     }

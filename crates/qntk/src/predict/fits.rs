@@ -1,31 +1,31 @@
-//! The decomposed kernel of each [`Group`] of outputs with its labels, read as one. Matrices are
+//! The decomposed kernel of each [`LabelGroup`] of outputs with its labels, read as one. Matrices are
 //! inputs × outputs.
 
 use gp_mean::{Fit, LeaveOneOut, Process};
 
-use super::groups::Group;
+use super::groups::LabelGroup;
 use crate::{Mat, MatRef, Result, Training};
 
 #[derive(Debug)]
 pub(crate) struct Fits<'a> {
-    pub(super) groups: &'a [Group<'a>],
+    pub(super) groups: &'a [LabelGroup<'a>],
     parts: Vec<Part<'a>>,
 }
 
 #[derive(Debug)]
 struct Part<'a> {
-    group: &'a Group<'a>,
+    group: &'a LabelGroup<'a>,
     fit: Fit<'a>,
 }
 
 impl<'a> Fits<'a> {
     /// There is a process for each group.
     pub(crate) fn new(
-        groups: &'a [Group<'a>],
+        groups: &'a [LabelGroup<'a>],
         processes: impl IntoIterator<Item = &'a Process<'a>>,
         labels: MatRef<'_, f64>,
     ) -> Result<Self> {
-        let part = |(group, process): (&'a Group<'a>, &'a Process<'a>)| {
+        let part = |(group, process): (&'a LabelGroup<'a>, &'a Process<'a>)| {
             Ok(Part { group, fit: process.fit(group.gather(labels).as_ref())? })
         };
         let parts = groups.iter().zip(processes).map(part).collect::<Result<_>>()?;
@@ -34,7 +34,7 @@ impl<'a> Fits<'a> {
 
     /// The one fit of a kernel that has one output.
     pub(crate) fn single(&self) -> Option<&Fit<'a>> {
-        Group::is_single(self.groups).then(|| &self.parts[0].fit)
+        LabelGroup::is_single(self.groups).then(|| &self.parts[0].fit)
     }
 
     /// As [`Fit::mean`].
@@ -61,6 +61,6 @@ impl<'a> Fits<'a> {
 
     fn joined(&self, part: impl Fn(&Part<'a>) -> Result<Mat<f64>>) -> Result<Mat<f64>> {
         let parts = self.parts.iter().map(part).collect::<Result<Vec<_>>>()?;
-        Ok(Group::scatter(self.groups, parts.iter().map(Mat::as_ref)))
+        Ok(LabelGroup::scatter(self.groups, parts.iter().map(Mat::as_ref)))
     }
 }

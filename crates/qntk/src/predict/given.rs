@@ -2,7 +2,7 @@
 
 use qntk_kernel::{Context, Prior};
 
-use super::groups::Group;
+use super::groups::LabelGroup;
 use super::solved::Request;
 use super::whole::Whole;
 use crate::labels::{Levels, Targets};
@@ -59,7 +59,7 @@ impl<'a> GivenPrior<'a> {
         let targets = &Targets::with_levels(split.labels, Some(Levels::SIGNS))?;
         let labels = targets.matrix.as_ref();
         let request = Request {
-            groups: &[Group::serving(labels.ncols(), self.prior)],
+            groups: &[LabelGroup::serving(labels.ncols(), self.prior)],
             own_labels: std::slice::from_ref(&targets.matrix),
             labels,
             train: split.train,

@@ -10,14 +10,14 @@ use crate::{Mat, MatRef};
 /// A kernel of one output serves all columns, each by itself. Outputs that are *coupled* by their
 /// kernel are one long column, with a row for each input and output.
 #[derive(Clone, Debug)]
-pub(crate) struct Group<'a> {
+pub(crate) struct LabelGroup<'a> {
     pub(crate) columns: Vec<usize>,
     /// The rows that the prior has for one input.
     pub(crate) coupled: usize,
     pub(crate) prior: &'a dyn Prior,
 }
 
-impl<'a> Group<'a> {
+impl<'a> LabelGroup<'a> {
     /// A prior of one output, for so many `columns`.
     pub(crate) fn serving(columns: usize, prior: &'a dyn Prior) -> Self {
         Self { columns: (0..columns).collect(), coupled: 1, prior }

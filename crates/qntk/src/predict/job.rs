@@ -3,8 +3,8 @@
 use ntk_estimate::Checkpoint;
 use qnn_circuit::bound::Breadth;
 
-use super::groups::Group;
-use super::judgement::Circuit;
+use super::groups::LabelGroup;
+use super::judgement::CircuitKernel;
 use super::solved::Request;
 use super::whole::Whole;
 use crate::labels::Targets;
@@ -210,7 +210,7 @@ impl<'a> PredictJob<'a> {
         let (estimator, split, targets) = (self.estimator, self.split, self.targets()?);
         let labels = targets.matrix.as_ref();
         let priors = estimate.clone().into_groups(labels.nrows())?;
-        let groups = Group::all(&priors, labels.ncols());
+        let groups = LabelGroup::all(&priors, labels.ncols());
         let request = Request {
             groups: &groups,
             own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
@@ -219,7 +219,7 @@ impl<'a> PredictJob<'a> {
             options,
             wants_details: !self.mean_only,
             wants_coefficients: self.wants_predictor
-                || !self.mean_only && Circuit::needs_coefficients(estimator),
+                || !self.mean_only && CircuitKernel::needs_coefficients(estimator),
             context: &estimator.context_beside(estimate),
         };
         let is_same_kernel = estimator.settings().method == Method::Exact;
@@ -256,7 +256,7 @@ impl<'a> PredictJob<'a> {
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
-                let circuit = Some(Circuit { estimator, estimate, breadth, is_unseen });
+                let circuit = Some(CircuitKernel { estimator, estimate, breadth, is_unseen });
                 let (targets, solved) = (&targets, &solved);
                 let whole = Whole { split, targets, solved, details, name: "quantum", circuit };
                 Prediction::Whole(Box::new(whole.report(mean)?))

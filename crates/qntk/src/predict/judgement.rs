@@ -9,7 +9,7 @@ use crate::regime::verdict::{Evidence, Unknown};
 use crate::{Check, Estimate, Estimator, Regime, Result, Signals, Warning};
 
 /// The circuit behind a kernel.
-pub(super) struct Circuit<'a> {
+pub(super) struct CircuitKernel<'a> {
     pub(super) estimator: &'a Estimator,
     pub(super) estimate: &'a Estimate,
     pub(super) breadth: Breadth,
@@ -17,7 +17,7 @@ pub(super) struct Circuit<'a> {
     pub(super) is_unseen: bool,
 }
 
-impl Circuit<'_> {
+impl CircuitKernel<'_> {
     /// Whether the verdict reads the coefficients.
     pub(super) fn needs_coefficients(estimator: &Estimator) -> bool {
         estimator.model().has_bias() || stationary::is_possible(estimator.settings())

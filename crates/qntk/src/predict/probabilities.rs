@@ -12,7 +12,7 @@ use qntk_kernel::faer::Side;
 use qntk_kernel::solve::entrywise::shift_rows;
 use rayon::prelude::*;
 
-use super::groups::Group;
+use super::groups::LabelGroup;
 use crate::{Estimate, Init, Mat, MatRef, Result, Training, Warning, WarningKind};
 
 /// A Gaussian lies within this many standard deviations, but for two in a billion.
@@ -32,7 +32,7 @@ const MATRICES: f64 = 8.0;
 
 /// The trained outputs on the test rows.
 pub(super) struct Outputs<'a> {
-    pub(super) groups: &'a [Group<'a>],
+    pub(super) groups: &'a [LabelGroup<'a>],
     /// Coupled outputs have one.
     pub(super) estimate: Option<&'a Estimate>,
     pub(super) training: Training,
@@ -51,7 +51,7 @@ impl Outputs<'_> {
         let (rows, classes) = self.mean.shape();
         let coupled =
             Vec::from_iter(self.groups.iter().filter(|group| group.coupled > 1 && rows > 0));
-        let entries = |group: &&Group<'_>| group.prior.mean().len() * group.prior.shape().0;
+        let entries = |group: &&LabelGroup<'_>| group.prior.mean().len() * group.prior.shape().0;
         let largest = coupled.iter().map(entries).max().unwrap_or(0);
         let room = context.memory().left() / size_of::<f64>() as u64;
         if largest > dense::MAX_ENTRIES || MATRICES * largest as f64 > room as f64 {
@@ -71,7 +71,7 @@ impl Outputs<'_> {
         Ok(Some(Mat::from_fn(rows, classes, |row, class| shares[row][class])))
     }
 
-    fn by_counting(&self, coupled: &[&Group<'_>], context: &Context) -> Result<Vec<Vec<f64>>> {
+    fn by_counting(&self, coupled: &[&LabelGroup<'_>], context: &Context) -> Result<Vec<Vec<f64>>> {
         let (rows, classes) = self.mean.shape();
         let changes =
             coupled.iter().map(|group| changes_of_covariance(group, self.training, context));
@@ -116,7 +116,7 @@ fn row_of(matrix: MatRef<'_, f64>, row: usize) -> Vec<f64> {
 /// What training adds to K₀ among the outputs of each test input: A K₀ Aᵀ − A K₀(X, x) − K₀(x, X) Aᵀ,
 /// where A = K(x, X) g(K) is what the mean learns from each training row.
 fn changes_of_covariance(
-    group: &Group<'_>,
+    group: &LabelGroup<'_>,
     training: Training,
     context: &Context,
 ) -> Result<Vec<Mat<f64>>> {

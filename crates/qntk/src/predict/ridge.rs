@@ -8,7 +8,7 @@ use qntk_kernel::{Biased, Error, Features, Prior};
 use rayon::prelude::*;
 
 use super::fits::Fits;
-use super::groups::Group;
+use super::groups::LabelGroup;
 use crate::{Context, Init, Mat, MatRef, Result, Solver, Training};
 
 /// A part has so many rows of the kernel. Their eigendecomposition takes a fraction of a second.
@@ -18,20 +18,20 @@ const PART_ROWS: usize = 1024;
 const MARGIN: f64 = 2.0;
 
 /// Ridges from this share of the mean eigenvalue on suit the solvers that cannot do without one.
-pub(super) fn least_to_factor(groups: &[Group<'_>]) -> f64 {
+pub(super) fn least_to_factor(groups: &[LabelGroup<'_>]) -> f64 {
     let rows: usize = groups.iter().map(|group| group.prior.shape().0).sum();
     MARGIN * Cholesky::LEAST_SHIFT * rows as f64
 }
 
 /// Whether [`on_a_part`] is to choose for so many training `inputs`.
-pub(super) fn exceed_a_part(groups: &[Group<'_>], inputs: usize) -> bool {
+pub(super) fn exceed_a_part(groups: &[LabelGroup<'_>], inputs: usize) -> bool {
     inputs > part_inputs(groups)
 }
 
 /// The ridge of least leave-one-out error on the `originals`, which are the inputs that are no
 /// copies. Ridges below `least` times the mean eigenvalue are not tried.
 pub(super) fn on_originals(
-    groups: &[Group<'_>],
+    groups: &[LabelGroup<'_>],
     labels: MatRef<'_, f64>,
     originals: &[usize],
     least: f64,
@@ -49,7 +49,7 @@ pub(super) fn on_originals(
 /// A part may well be fitted exactly where the whole is not, and only an eigendecomposition could
 /// do that for the whole. So the smallest ridges are left out.
 pub(super) fn on_a_part(
-    groups: &[Group<'_>],
+    groups: &[LabelGroup<'_>],
     labels: MatRef<'_, f64>,
     originals: &[usize],
     context: &Context,
@@ -71,27 +71,29 @@ fn for_copies(mut best: LeaveOneOut, inputs: usize, originals: &[usize]) -> Leav
 }
 
 fn on_inputs(
-    groups: &[Group<'_>],
+    groups: &[LabelGroup<'_>],
     labels: MatRef<'_, f64>,
     inputs: &[usize],
     least: f64,
     context: &Context,
 ) -> Result<LeaveOneOut> {
     let priors = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
-    let parts =
-        groups.iter().zip(&priors).map(|(group, prior)| Group { prior: &**prior, ..group.clone() });
+    let parts = groups
+        .iter()
+        .zip(&priors)
+        .map(|(group, prior)| LabelGroup { prior: &**prior, ..group.clone() });
     let parts = Vec::from_iter(parts);
     let labels = Mat::from_fn(inputs.len(), labels.ncols(), |i, j| labels[(inputs[i], j)]);
     choose(&parts, labels.as_ref(), least, context)
 }
 
-fn part_inputs(groups: &[Group<'_>]) -> usize {
+fn part_inputs(groups: &[LabelGroup<'_>]) -> usize {
     let coupled = groups.iter().map(|group| group.coupled).max().unwrap_or(1);
     PART_ROWS.div_ceil(coupled).max(2)
 }
 
 fn choose(
-    groups: &[Group<'_>],
+    groups: &[LabelGroup<'_>],
     labels: MatRef<'_, f64>,
     least: f64,
     context: &Context,
@@ -106,7 +108,7 @@ fn choose(
     Fits::new(groups, &processes, labels)?.best_ridge_above(least)
 }
 
-fn part_of<'a>(group: &'a Group<'_>, inputs: &[usize]) -> Result<Box<dyn Prior + 'a>> {
+fn part_of<'a>(group: &'a LabelGroup<'_>, inputs: &[usize]) -> Result<Box<dyn Prior + 'a>> {
     let (coupled, whole) = (group.coupled, group.prior.without_bias());
     let rows =
         Vec::from_iter(inputs.iter().flat_map(|input| input * coupled..(input + 1) * coupled));

@@ -1,10 +1,10 @@
-//! The solution of each [`Group`] of outputs, read as one. Matrices are inputs × outputs.
+//! The solution of each [`LabelGroup`] of outputs, read as one. Matrices are inputs × outputs.
 
 use gp_mean::{Effort, LeaveOneOut, Solution, Task, rows_without_copies};
 use qntk_kernel::Context;
 
 use super::fits::Fits;
-use super::groups::Group;
+use super::groups::LabelGroup;
 use super::mean::MeanReport;
 use super::ridge;
 use crate::labels::Targets;
@@ -14,7 +14,7 @@ use crate::{Mat, MatRef, PredictOptions, Result, Ridge, Solver, Split, Training,
 /// All that is asked of the groups.
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
-    pub(super) groups: &'a [Group<'a>],
+    pub(super) groups: &'a [LabelGroup<'a>],
     /// The labels of each group, in the shape of its prior.
     pub(super) own_labels: &'a [Mat<f64>],
     pub(super) labels: MatRef<'a, f64>,
@@ -37,8 +37,8 @@ pub(super) struct Solved<'a> {
 
 /// As [`gp_mean::Details`], with a variance for each output.
 pub(super) struct Details<'a> {
-    groups: &'a [Group<'a>],
-    each: Vec<(&'a Group<'a>, &'a gp_mean::Details)>,
+    groups: &'a [LabelGroup<'a>],
+    each: Vec<(&'a LabelGroup<'a>, &'a gp_mean::Details)>,
     pub(super) stderr: Mat<f64>,
     pub(super) variance: Mat<f64>,
     /// The first of each kind.
@@ -53,7 +53,7 @@ pub(super) struct Details<'a> {
 impl<'a> Request<'a> {
     /// Solves one group after the other, as each may take all threads and all the memory.
     pub(super) fn solve(self) -> Result<Solved<'a>> {
-        let (options, is_single) = (self.options, Group::is_single(self.groups));
+        let (options, is_single) = (self.options, LabelGroup::is_single(self.groups));
         let (mut training, is_auto) = (options.training()?, options.ridge() == Ridge::Auto);
         let common_ridge = if is_auto { self.ridge_beforehand()? } else { None };
         if let Some(best) = common_ridge {
@@ -74,7 +74,10 @@ impl<'a> Request<'a> {
             request: self,
             training: each[0].training,
             best_ridge: common_ridge.or(each[0].best_ridge),
-            mean: Group::scatter(self.groups, each.iter().map(|solution| solution.mean.as_ref())),
+            mean: LabelGroup::scatter(
+                self.groups,
+                each.iter().map(|solution| solution.mean.as_ref()),
+            ),
             each,
         })
     }
@@ -96,7 +99,7 @@ impl<'a> Request<'a> {
             }
             means.push(task.apply(own.as_ref())?);
         }
-        let mean = Group::scatter(self.groups, means.iter().map(Mat::as_ref));
+        let mean = LabelGroup::scatter(self.groups, means.iter().map(Mat::as_ref));
         Ok(Some(Solved { request: self, each: Vec::new(), training, best_ridge: None, mean }))
     }
 
@@ -118,7 +121,7 @@ impl<'a> Request<'a> {
             return ridge::on_a_part(groups, labels, &originals, context).map(Some);
         }
         let takes_zero = matches!(options.solver, Solver::Auto | Solver::Eigen);
-        if takes_zero && Group::is_single(groups) && originals.len() == labels.nrows() {
+        if takes_zero && LabelGroup::is_single(groups) && originals.len() == labels.nrows() {
             return Ok(None);
         }
         let least = if takes_zero { 0.0 } else { ridge::least_to_factor(groups) };
@@ -168,7 +171,7 @@ impl Solved<'_> {
     pub(super) fn coefficients(&self) -> Option<Mat<f64>> {
         self.solver()?;
         let each = self.each.iter().map(|solution| solution.coefficients.as_ref().map(Mat::as_ref));
-        Some(Group::scatter(self.request.groups, each.collect::<Option<Vec<_>>>()?))
+        Some(LabelGroup::scatter(self.request.groups, each.collect::<Option<Vec<_>>>()?))
     }
 
     /// They are there if the kernels were decomposed.
@@ -183,7 +186,7 @@ impl Solved<'_> {
     pub(super) fn initial_mean(&self) -> Mat<f64> {
         let groups = self.request.groups;
         let means = groups.iter().map(|group| column(group.prior.mean()));
-        Group::scatter(groups, means)
+        LabelGroup::scatter(groups, means)
     }
 
     /// They are there unless only the mean was asked for.
@@ -205,8 +208,8 @@ impl Solved<'_> {
         let smallest = each.iter().filter(|part| part.rank > 0).map(|part| part.smallest);
         Some(Details {
             groups,
-            stderr: Group::scatter(groups, each.iter().map(|part| part.stderr.as_ref())),
-            variance: Group::scatter(groups, each.iter().map(|part| column(&part.variance))),
+            stderr: LabelGroup::scatter(groups, each.iter().map(|part| part.stderr.as_ref())),
+            variance: LabelGroup::scatter(groups, each.iter().map(|part| column(&part.variance))),
             warnings,
             noise: noise.reduce(f64::max),
             rank: each.iter().map(|part| part.rank).sum(),
@@ -241,12 +244,12 @@ impl Details<'_> {
         const ENDLESS: f64 = 1e4;
         let brake = training.ridge() + (training.learning_rate() * training.time()).recip();
         let gain = if brake > 0.0 { brake.recip() } else { ENDLESS };
-        let own = |(group, part): &(&Group<'_>, &gp_mean::Details)| match &part.unfittable {
+        let own = |(group, part): &(&LabelGroup<'_>, &gp_mean::Details)| match &part.unfittable {
             Some(unfittable) => group.gather(coefficients) + gain * unfittable,
             None => group.gather(coefficients),
         };
         let parts = Vec::from_iter(self.each.iter().map(own));
-        Group::scatter(self.groups, parts.iter().map(Mat::as_ref))
+        LabelGroup::scatter(self.groups, parts.iter().map(Mat::as_ref))
     }
 
     /// What training asks of the circuit of one network, to which all groups belong.

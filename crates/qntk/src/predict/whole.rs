@@ -1,8 +1,8 @@
 //! All that a prediction has beyond its mean: errors, the loss, baselines and the verdict.
 
 use super::fits::Fits;
-use super::groups::Group;
-use super::judgement::Circuit;
+use super::groups::LabelGroup;
+use super::judgement::CircuitKernel;
 use super::probabilities;
 use super::solved::{Details, Solved};
 use crate::labels::Targets;
@@ -25,7 +25,7 @@ pub(super) struct Whole<'a> {
     /// What the baselines call the kernel.
     pub(super) name: &'static str,
     /// A given prior has none.
-    pub(super) circuit: Option<Circuit<'a>>,
+    pub(super) circuit: Option<CircuitKernel<'a>>,
 }
 
 impl<'a> Whole<'a> {
@@ -38,14 +38,15 @@ impl<'a> Whole<'a> {
         let compare =
             |fits| baseline::compare(name, fits, solved.best_ridge, split, targets, &mut warnings);
         let baselines = fits.as_ref().filter(|_| options.baselines).map(compare).transpose()?;
-        let checker = |of: &Circuit<'a>| Checker::new(of.estimator, split, targets, options.check);
+        let checker =
+            |of: &CircuitKernel<'a>| Checker::new(of.estimator, split, targets, options.check);
         let checker = circuit.as_ref().map(checker).transpose()?.flatten();
         let run = |(checker, fits): (Checker<'_>, _)| {
             checker.run(fits, &training, details.smallest, solved.mean.as_ref())
         };
         let check = checker.zip(fits.as_ref()).map(run).transpose()?;
         let training_loss = details.loss(&[training.time()])?[0];
-        let judge = |of: &Circuit<'_>| {
+        let judge = |of: &CircuitKernel<'_>| {
             of.verdict(solved, details, training_loss, check.as_ref(), &mut warnings)
         };
         let (regime, signals) = circuit.as_ref().map(judge).transpose()?.unzip();
@@ -56,7 +57,8 @@ impl<'a> Whole<'a> {
         if circuit.as_ref().is_some_and(|of| of.is_kernel_unknown() || of.estimate.samples() == 1) {
             stderr.as_mut().fill(f64::INFINITY);
         }
-        let (variance, is_single) = (&details.variance, Group::is_single(solved.request.groups));
+        let (variance, is_single) =
+            (&details.variance, LabelGroup::is_single(solved.request.groups));
         let mut report = PredictReport {
             header: mean.header,
             method: mean.header.method(),

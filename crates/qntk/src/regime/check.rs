@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::labels::Targets;
 use crate::predict::fits::Fits;
-use crate::train::trainer::{Ensemble, Plan, Trained, Trainer, is_exact};
+use crate::train::trainer::{Ensemble, Schedule, Trained, Trainer, is_exact};
 use crate::{Error, Estimator, Loss, Mat, MatRef, Optimizer, Result, Split, Training};
 
 /// Gradient flow is followed in at least this many steps, which err by 1% at most.
@@ -100,7 +100,7 @@ impl<'a> Checker<'a> {
         predicted: MatRef<'_, f64>,
     ) -> Result<Check> {
         self.trainer.ridge = training.ridge();
-        let (plan, starts) = self.train(training, slowest)?;
+        let (schedule, starts) = self.train(training, slowest)?;
         let outputs = self.trainer.outputs(&starts)?;
         let real = Ensemble::new(&outputs).mean;
         let score = self.targets.score(real.as_ref(), self.split.test_labels)?;
@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
         let last = starts[0].losses.len() - 1;
         Ok(Check {
             starts: starts.len(),
-            optimizer: plan.optimizer,
+            optimizer: schedule.optimizer,
             steps: last,
             distance: plain.of_mean,
             noise: plain.noise,
@@ -133,24 +133,26 @@ impl<'a> Checker<'a> {
     }
 
     /// Follows the gradient flow of the prediction.
-    fn train(&self, training: &Training, slowest: f64) -> Result<(Plan, Vec<Trained>)> {
+    fn train(&self, training: &Training, slowest: f64) -> Result<(Schedule, Vec<Trained>)> {
         let flow = training.time() * training.learning_rate();
         let steps = if flow.is_finite() { (flow / self.trainer.safe_rate()?).ceil() } else { flow };
         let has_converged = flow * (slowest + training.ridge()) >= LIFETIMES;
         if flow.is_infinite() || has_converged && steps > CONVERGENCE_STEPS as f64 {
-            let plan = Plan { optimizer: Optimizer::Lbfgs, steps: CONVERGENCE_STEPS, rate: 0.0 };
-            return Ok((plan, self.trainer.run(plan)?));
+            let schedule =
+                Schedule { optimizer: Optimizer::Lbfgs, steps: CONVERGENCE_STEPS, rate: 0.0 };
+            return Ok((schedule, self.trainer.run(schedule)?));
         }
-        let plan = |steps: f64| {
-            let plan = Plan { optimizer: Optimizer::Gd, steps: steps as usize, rate: flow / steps };
-            (steps <= MOST_STEPS).then_some(plan)
+        let schedule = |steps: f64| {
+            let schedule =
+                Schedule { optimizer: Optimizer::Gd, steps: steps as usize, rate: flow / steps };
+            (steps <= MOST_STEPS).then_some(schedule)
         };
         // The kernel may grow on the way, and then needs shorter steps than at the start.
-        let finer = |unstable: Plan| plan(2.0 * unstable.steps as f64);
-        let run =
-            plan(steps.max(LEAST_STEPS)).map(|first| self.trainer.run_until_stable(first, finer));
+        let finer = |unstable: Schedule| schedule(2.0 * unstable.steps as f64);
+        let run = schedule(steps.max(LEAST_STEPS))
+            .map(|first| self.trainer.run_until_stable(first, finer));
         let is_stable =
-            |(_, starts): &(Plan, Vec<Trained>)| !starts.iter().any(|start| start.has_diverged);
+            |(_, starts): &(Schedule, Vec<Trained>)| !starts.iter().any(|start| start.has_diverged);
         run.transpose()?.filter(is_stable).ok_or_else(|| {
             Error::Training(format!(
                 "the setting `check` would need more than {MOST_STEPS} steps to follow this time; \

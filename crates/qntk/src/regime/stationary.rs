@@ -11,7 +11,7 @@ use qntk_kernel::solve::entrywise::row_products;
 use qntk_kernel::solve::{Meter, Side, System};
 
 use super::signals::turn;
-use crate::predict::groups::Group;
+use crate::predict::groups::LabelGroup;
 use crate::{Estimator, Init, MatRef, Method, Result, Settings};
 
 /// The start is widened by this multiple of the predicted move, so that the growth stands out from
@@ -34,7 +34,7 @@ pub(crate) struct Start<'a> {
     pub(crate) breadth: &'a Breadth,
     pub(crate) train: MatRef<'a, f64>,
     /// The kernel at the start.
-    pub(crate) groups: &'a [Group<'a>],
+    pub(crate) groups: &'a [LabelGroup<'a>],
     /// α, as training rows × outputs.
     pub(crate) pull: MatRef<'a, f64>,
     pub(crate) context: &'a Context,
@@ -69,11 +69,11 @@ impl Start<'_> {
             return Ok(None);
         }
         let priors = estimate.into_groups(self.train.nrows())?;
-        self.squared_move(&Group::all(&priors, self.pull.ncols())).map(Some)
+        self.squared_move(&LabelGroup::all(&priors, self.pull.ncols())).map(Some)
     }
 
     /// αᵀKα of one network's circuit, without any bias.
-    fn squared_move(&self, groups: &[Group<'_>]) -> Result<f64> {
+    fn squared_move(&self, groups: &[LabelGroup<'_>]) -> Result<f64> {
         let meter = Meter::new(self.context, Stage::Solve, "the matrices of this solve");
         let mut sum = 0.0;
         for group in groups {

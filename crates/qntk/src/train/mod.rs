@@ -15,7 +15,7 @@ use crate::{
     Error, Estimator, LossCurve, Mat, Optimizer, PredictOptions, Result, Ridge, Solver, Split,
     Warning, WarningKind, predict,
 };
-use trainer::{Ensemble, Plan, Trained, Trainer};
+use trainer::{Ensemble, Schedule, Trained, Trainer};
 
 /// Adam's rate unless one is given, in radians a step.
 const ADAM_RATE: f64 = 0.05;
@@ -64,26 +64,26 @@ pub fn train(
         Ridge::Fixed(ridge) => ridge,
         chosen => predict(estimator, split, &PredictOptions::default().with_ridge(chosen))?.ridge,
     };
-    let (plan, starts) = run(&trainer, options)?;
+    let (schedule, starts) = run(&trainer, options)?;
 
     let outputs = Ensemble::new(&trainer.outputs(&starts)?);
     let score = targets.score(outputs.mean.as_ref(), split.test_labels)?;
-    let mut warnings = Vec::from_iter(divergence(&trainer, plan, &starts)?);
-    warnings.extend(stuck(plan, &starts));
+    let mut warnings = Vec::from_iter(divergence(&trainer, schedule, &starts)?);
+    warnings.extend(stuck(schedule, &starts));
     warnings.extend(targets.unseen_classes(split.test_labels));
     warnings.extend(range::advice(&split.breadth(estimator.model())?, labels));
     let forecast = match options.compare && options.loss == Loss::Square {
-        true => forecast(estimator, split, plan, trainer.ridge, &mut warnings)?,
+        true => forecast(estimator, split, schedule, trainer.ridge, &mut warnings)?,
         false => None,
     };
 
     let (model, loss) = (estimator.model(), mean_loss(&starts));
     let by_cost = |&a: &usize, &b: &usize| starts[a].cost.total_cmp(&starts[b].cost);
     Ok(TrainReport {
-        optimizer: plan.optimizer,
+        optimizer: schedule.optimizer,
         objective: options.loss,
         steps: loss.loss.len() - 1,
-        learning_rate: (plan.optimizer != Optimizer::Lbfgs).then_some(plan.rate),
+        learning_rate: (schedule.optimizer != Optimizer::Lbfgs).then_some(schedule.rate),
         ridge: trainer.ridge,
         seed: estimator.settings().seed,
         qubits: model.qubits(),
@@ -111,23 +111,25 @@ pub fn train(
 }
 
 /// Trains at the rate that was given, or else finds one.
-fn run(trainer: &Trainer<'_>, options: &TrainOptions) -> Result<(Plan, Vec<Trained>)> {
-    let plan = |rate| Plan { optimizer: options.optimizer, steps: options.steps, rate };
-    let plan = match (options.optimizer, options.learning_rate) {
-        (_, Some(rate)) => plan(rate),
-        (Optimizer::Lbfgs, None) => plan(0.0),
-        (Optimizer::Adam, None) => return trainer.run_until_stable(plan(ADAM_RATE), halve),
+fn run(trainer: &Trainer<'_>, options: &TrainOptions) -> Result<(Schedule, Vec<Trained>)> {
+    let schedule = |rate| Schedule { optimizer: options.optimizer, steps: options.steps, rate };
+    let schedule = match (options.optimizer, options.learning_rate) {
+        (_, Some(rate)) => schedule(rate),
+        (Optimizer::Lbfgs, None) => schedule(0.0),
+        (Optimizer::Adam, None) => return trainer.run_until_stable(schedule(ADAM_RATE), halve),
         (Optimizer::Gd, None) => {
             // A prediction's default, so that steps and time agree wherever that is stable.
             let usual = PredictOptions::default().learning_rate;
-            return trainer.run_until_stable(plan(round(trainer.safe_rate()?.min(usual))), halve);
+            return trainer
+                .run_until_stable(schedule(round(trainer.safe_rate()?.min(usual))), halve);
         }
     };
-    Ok((plan, trainer.run(plan)?))
+    Ok((schedule, trainer.run(schedule)?))
 }
 
-fn halve(plan: Plan) -> Option<Plan> {
-    Some(Plan { rate: round(plan.rate / 2.0), ..plan }).filter(|plan| plan.rate > 0.0)
+fn halve(schedule: Schedule) -> Option<Schedule> {
+    Some(Schedule { rate: round(schedule.rate / 2.0), ..schedule })
+        .filter(|schedule| schedule.rate > 0.0)
 }
 
 /// A rate as a message prints it, so that typing it in gives the same run.
@@ -136,16 +138,20 @@ fn round(rate: f64) -> f64 {
 }
 
 /// A warning if some start diverged, with a rate at which none does.
-fn divergence(trainer: &Trainer<'_>, plan: Plan, starts: &[Trained]) -> Result<Option<Warning>> {
+fn divergence(
+    trainer: &Trainer<'_>,
+    schedule: Schedule,
+    starts: &[Trained],
+) -> Result<Option<Warning>> {
     let diverged = starts.iter().filter(|start| start.has_diverged).count();
     if diverged == 0 {
         return Ok(None);
     }
-    let likely = if plan.optimizer == Optimizer::Gd { trainer.safe_rate()? } else { ADAM_RATE };
-    let trial = Plan {
-        steps: plan.steps.min(TRIAL_STEPS),
-        rate: round(likely.min(plan.rate / 2.0)),
-        ..plan
+    let likely = if schedule.optimizer == Optimizer::Gd { trainer.safe_rate()? } else { ADAM_RATE };
+    let trial = Schedule {
+        steps: schedule.steps.min(TRIAL_STEPS),
+        rate: round(likely.min(schedule.rate / 2.0)),
+        ..schedule
     };
     let (trial, tried) = trainer.run_until_stable(trial, halve)?;
     let advice = match tried.iter().any(|start| start.has_diverged) {
@@ -160,14 +166,14 @@ fn divergence(trainer: &Trainer<'_>, plan: Plan, starts: &[Trained]) -> Result<O
     };
     let message = format!(
         "training diverged at the rate {} in {diverged} of {}: the loss rose or jumped about; {advice}",
-        value(plan.rate),
+        value(schedule.rate),
         count(starts.len(), "start")
     );
     Ok(Some(Warning::new(WarningKind::Diverged, message)))
 }
 
 /// A warning if no step changed a loss that is not zero.
-fn stuck(plan: Plan, starts: &[Trained]) -> Option<Warning> {
+fn stuck(schedule: Schedule, starts: &[Trained]) -> Option<Warning> {
     /// A smaller change, relative to the loss, is rounding.
     const UNCHANGED: f64 = 1e-12;
 
@@ -177,7 +183,7 @@ fn stuck(plan: Plan, starts: &[Trained]) -> Option<Warning> {
     };
     let message = "training did not change the loss, as its gradient vanishes at the start; start \
                    elsewhere with the setting `init`, or let inspect look for dead parameters";
-    (plan.steps > 0 && starts.iter().all(is_stuck))
+    (schedule.steps > 0 && starts.iter().all(is_stuck))
         .then(|| Warning::new(WarningKind::NoGradient, message.into()))
 }
 
@@ -185,14 +191,14 @@ fn stuck(plan: Plan, starts: &[Trained]) -> Option<Warning> {
 fn forecast(
     estimator: &Estimator,
     split: Split<'_>,
-    plan: Plan,
+    schedule: Schedule,
     ridge: f64,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Forecast>> {
     // Any other solver would only estimate the loss.
     let mut options = PredictOptions::default().with_ridge(ridge).with_solver(Solver::Eigen);
-    if plan.optimizer == Optimizer::Gd {
-        options = options.with_time(plan.steps as f64).with_learning_rate(plan.rate);
+    if schedule.optimizer == Optimizer::Gd {
+        options = options.with_time(schedule.steps as f64).with_learning_rate(schedule.rate);
     }
     match predict(estimator, split, &options) {
         Ok(prediction) => Ok(Some(Forecast::new(prediction))),

@@ -23,7 +23,7 @@ const COPIES_OF_RESULTS: usize = 3;
 
 /// An optimiser, and how far it goes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
+pub(crate) struct Schedule {
     pub(crate) optimizer: Optimizer,
     pub(crate) steps: usize,
     /// L-BFGS ignores it.
@@ -44,7 +44,7 @@ pub(crate) struct Trained {
 
 /// Networks that must be trained together, since the loss ties them.
 #[derive(Debug)]
-struct Group {
+struct TiedNetworks {
     start: usize,
     networks: Range<usize>,
 }
@@ -62,7 +62,7 @@ pub(crate) struct Trainer<'a> {
     link: Option<Link>,
     pub(crate) ridge: f64,
     /// In the order of their starts.
-    groups: Vec<Group>,
+    groups: Vec<TiedNetworks>,
 }
 
 impl<'a> Trainer<'a> {
@@ -88,7 +88,7 @@ impl<'a> Trainer<'a> {
         let groups = (0..starts).flat_map(|start| {
             (0..networks)
                 .step_by(size)
-                .map(move |first| Group { start, networks: first..first + size })
+                .map(move |first| TiedNetworks { start, networks: first..first + size })
         });
         let numbers = starts * networks * (shape.parameters() + rows * shape.outputs);
         let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
@@ -119,9 +119,9 @@ impl<'a> Trainer<'a> {
     }
 
     /// Trains every start.
-    pub(crate) fn run(&self, plan: Plan) -> Result<Vec<Trained>> {
-        check_room("steps", plan.steps, self.groups.len())?;
-        let (done, total) = (Mutex::new(0), (self.groups.len() * plan.steps) as u64);
+    pub(crate) fn run(&self, schedule: Schedule) -> Result<Vec<Trained>> {
+        check_room("steps", schedule.steps, self.groups.len())?;
+        let (done, total) = (Mutex::new(0), (self.groups.len() * schedule.steps) as u64);
         let advance = |steps: usize| {
             // The lock is held through the report, so that the callback never sees the count fall.
             let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
@@ -131,8 +131,8 @@ impl<'a> Trainer<'a> {
         let descents = self.each(&self.groups, |group| {
             let start = self.start(group)?;
             let objective = self.objective(group, start.clone());
-            let mut descent = Descent::new(plan.optimizer, plan.rate, &objective, start)?;
-            let mut left = plan.steps;
+            let mut descent = Descent::new(schedule.optimizer, schedule.rate, &objective, start)?;
+            let mut left = schedule.steps;
             while left > 0 && descent.step(&objective)? {
                 left -= 1;
                 advance(1)?;
@@ -159,22 +159,22 @@ impl<'a> Trainer<'a> {
         Ok(starts)
     }
 
-    /// Runs the first plan that no start diverges on, of `plan` and those that `soften` makes of it
+    /// Runs the first schedule that no start diverges on, of `schedule` and those that `soften` makes of it
     /// in turn. If the search gives up, that is the last that was tried.
     pub(crate) fn run_until_stable(
         &self,
-        mut plan: Plan,
-        soften: impl Fn(Plan) -> Option<Plan>,
-    ) -> Result<(Plan, Vec<Trained>)> {
-        let mut starts = self.run(plan)?;
+        mut schedule: Schedule,
+        soften: impl Fn(Schedule) -> Option<Schedule>,
+    ) -> Result<(Schedule, Vec<Trained>)> {
+        let mut starts = self.run(schedule)?;
         for _ in 0..MAX_HALVINGS {
-            match soften(plan) {
-                Some(softer) if starts.iter().any(|start| start.has_diverged) => plan = softer,
+            match soften(schedule) {
+                Some(softer) if starts.iter().any(|start| start.has_diverged) => schedule = softer,
                 _ => break,
             }
-            starts = self.run(plan)?;
+            starts = self.run(schedule)?;
         }
-        Ok((plan, starts))
+        Ok((schedule, starts))
     }
 
     /// Half of the largest rate at which gradient descent is stable at the start. It is infinite
@@ -202,7 +202,7 @@ impl<'a> Trainer<'a> {
 
     /// The outputs of a start before training, as training and test rows × outputs.
     pub(crate) fn initial_outputs(&self, start: usize) -> Result<Mat<f64>> {
-        let theta = self.start(&Group { start, networks: 0..self.networks() })?;
+        let theta = self.start(&TiedNetworks { start, networks: 0..self.networks() })?;
         Ok(self.learner.values(&theta, &self.all_rows())?)
     }
 
@@ -211,7 +211,7 @@ impl<'a> Trainer<'a> {
     }
 
     /// The parameters from which the networks of a group start.
-    fn start(&self, group: &Group) -> Result<Vec<f64>> {
+    fn start(&self, group: &TiedNetworks) -> Result<Vec<f64>> {
         let (settings, circuit) = (self.estimator.settings(), self.estimator.model().circuit());
         let mut theta = Vec::new();
         for network in group.networks.clone() {
@@ -222,7 +222,7 @@ impl<'a> Trainer<'a> {
         Ok(theta)
     }
 
-    fn objective(&self, group: &Group, start: Vec<f64>) -> NetworkLoss<'_> {
+    fn objective(&self, group: &TiedNetworks, start: Vec<f64>) -> NetworkLoss<'_> {
         let (first, outputs) = (group.networks.start, self.shape().outputs);
         let labels = self.labels.subcols(first * outputs, group.networks.len() * outputs);
         let criterion = self

@@ -32,8 +32,8 @@ fn alignment_and_stability_are_those_of_refitting_without_the_row() {
     let named = qntk::audit_circuit(&estimator, train.as_ref(), &Labels::values(&values), &options)
         .unwrap();
     assert_eq!(
-        (named.method, named.samples, named.audit),
-        (Some(Method::Exact), Some(0), report.audit)
+        (named.header.map(|it| (it.method, it.samples)), named.audit),
+        (Some((Method::Exact, 0)), report.audit)
     );
 }
 

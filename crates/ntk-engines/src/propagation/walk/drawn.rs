@@ -34,7 +34,7 @@ impl<W: Word> Tree<'_, W> {
                 {
                     return Fate::Ends;
                 }
-                let theta = drawn.law.draw(|| self.chance());
+                let theta = drawn.distribution.draw(|| self.chance());
                 let position = walker.course.position;
                 walker.draws.retain(|draw| draw.until >= position);
                 walker.draws.push(Draw { parameter, theta, until: *until });
@@ -116,9 +116,9 @@ impl<W: Word> Tree<'_, W> {
         let rotation = &formulas.rotations[rotation];
         let differentiate = |walker: &mut Walker<W>| {
             if let Mark::Carried { parameter, .. } = walker.course.mark
-                && let Some(slope) = rotation.slope(parameter)
+                && let Some(derivative) = rotation.derivative(parameter)
             {
-                walker.sum.differentiate(axis, slope, rows);
+                walker.sum.differentiate(axis, derivative, rows);
             }
         };
         (self.effort.is_random, walker.course.has_drawn) = (true, true);

@@ -1,6 +1,7 @@
-//! The paths that never leave a [window](super::window) of a few qubits around their term.
+//! Stratification by support: the paths that never leave a [support](super::support) of a few
+//! qubits around their term.
 //!
-//! A long word is seldom seen, so these *narrow* paths make up most of the kernel. A dense table
+//! A long word is seldom seen, so these *inner* paths make up most of the kernel. A dense table
 //! sums them exactly, and the sampler counts only the paths that have left. The two parts add up to
 //! the same mean, with the variance of the smaller one.
 
@@ -9,12 +10,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::program::{Operation, Program};
-use super::window::{Window, nearest};
+use super::support::{Support, nearest};
 use crate::dense_table::{DenseTable, Pairing, Weights};
 use crate::features::feature::Key;
 use crate::features::visible::{Visible, axis, sole};
 
-/// The qubits of a window. The table of the widest fits in the second-level cache.
+/// The qubits of a support. The table of the widest fits in the second-level cache.
 const WIDTHS: std::ops::RangeInclusive<usize> = 3..=8;
 
 /// The words that all tables may take through a gate, about a fifth of a second's worth, and those
@@ -26,21 +27,21 @@ const WORK_AN_OPERATION: usize = 3000;
 const ENDINGS_A_GROUP: usize = 1 << 10;
 const ENDINGS: usize = 1 << 20;
 
-/// A group whose narrow paths are seen with less than this probability gets no window. They are then
+/// A group whose inner paths are seen with less than this probability gets no support. They are then
 /// a small part of it, and if no sampled path is seen they must not pass for the whole.
 const LEAST_SHARE: f64 = 1e-3;
 
-/// The keys in which the narrow paths of a group end.
+/// The keys in which the inner paths of a group end.
 pub(super) type Endings = Vec<(Key, Weights)>;
 
-/// For each group its window, if it has one, and the sums of its narrow paths.
+/// For each group its support, if it has one, and the sums of its inner paths.
 #[derive(Debug)]
-pub(super) struct Narrow {
-    pub(super) windows: Vec<Option<Window>>,
+pub(super) struct Strata {
+    pub(super) supports: Vec<Option<Support>>,
     pub(super) endings: Vec<Endings>,
 }
 
-/// What a program does within a window. Equal ones are solved once.
+/// What a program does within a support. Equal ones are solved once.
 #[derive(PartialEq, Eq, Hash)]
 struct Inner {
     /// The letters that each qubit shows.
@@ -57,15 +58,15 @@ enum Change {
     Remove(usize),
 }
 
-/// A window with its program, and the first bit that each of its qubits has in a key.
+/// A support with its program, and the first bit that each of its qubits has in a key.
 struct Part {
-    window: Window,
+    support: Support,
     inner: Inner,
     key_bits: Vec<usize>,
 }
 
-impl Narrow {
-    /// The sums within the widest windows that cost little beside the sampling. They depend on the
+impl Strata {
+    /// The sums within the widest supports that cost little beside the sampling. They depend on the
     /// programs alone, so that all shards of a run agree on them.
     pub(super) fn new(programs: &[Program]) -> Self {
         let endings = ENDINGS_A_GROUP.min(ENDINGS / programs.len().max(1));
@@ -75,7 +76,7 @@ impl Narrow {
             let part = |(program, qubits): (&Program, &Vec<usize>)| {
                 let qubits = &qubits[..width.min(qubits.len())];
                 let is_useful = qubits.len() >= program.start.weight().max(*WIDTHS.start());
-                is_useful.then(|| Part::new(program, Window::new(qubits)))
+                is_useful.then(|| Part::new(program, Support::new(qubits)))
             };
             let parts: Vec<_> = programs.par_iter().zip(&choices).map(part).collect();
             let mut solved: FxHashMap<&Inner, Vec<(usize, Weights)>> =
@@ -91,18 +92,18 @@ impl Narrow {
                 let share: f64 = words.iter().map(|(_, weights)| weights.share).sum();
                 let ending = |&(word, weights)| (part.key(word, program.key_bits), weights);
                 (share >= LEAST_SHARE)
-                    .then(|| (Some(part.window.clone()), words.iter().map(ending).collect()))
+                    .then(|| (Some(part.support.clone()), words.iter().map(ending).collect()))
             };
-            let (windows, endings) =
+            let (supports, endings) =
                 parts.iter().zip(programs).map(|both| finish(both).unwrap_or_default()).unzip();
-            return Self { windows, endings };
+            return Self { supports, endings };
         }
-        // With no windows, every path is sampled.
-        Self { windows: vec![None; programs.len()], endings: vec![Vec::new(); programs.len()] }
+        // With no supports, every path is sampled.
+        Self { supports: vec![None; programs.len()], endings: vec![Vec::new(); programs.len()] }
     }
 }
 
-/// The qubits of the widest window of a program, nearest first, in which no more than so many
+/// The qubits of the widest support of a program, nearest first, in which no more than so many
 /// `endings` can be seen. It takes at most half of the cone, since `exact` is there for the whole.
 fn widest(program: &Program, endings: usize) -> Vec<usize> {
     let mut letters = vec![1; program.qubits];
@@ -132,28 +133,28 @@ fn letter(word: usize, place: usize) -> Letter {
     Letter::from_bits(word & bits(place, Letter::X) != 0, word & bits(place, Letter::Z) != 0)
 }
 
-/// The pairing by an axis, unless it leaves the window.
-fn pairing(window: &Window, axis: &PauliWord) -> Option<Pairing> {
+/// The pairing by an axis, unless it leaves the support.
+fn pairing(support: &Support, axis: &PauliWord) -> Option<Pairing> {
     axis.iter().try_fold(Pairing { test: 0, flip: 0 }, |Pairing { test, flip }, (qubit, letter)| {
         let (place, crossed) =
-            (window.place(qubit)?, Letter::from_bits(letter.has_z(), letter.has_x()));
+            (support.place(qubit)?, Letter::from_bits(letter.has_z(), letter.has_x()));
         Some(Pairing { test: test | bits(place, crossed), flip: flip | bits(place, letter) })
     })
 }
 
 impl Part {
-    fn new(program: &Program, window: Window) -> Self {
+    fn new(program: &Program, support: Support) -> Self {
         let (mut visible, mut key_bits) =
-            (vec![[false; 3]; window.width()], vec![0; window.width()]);
+            (vec![[false; 3]; support.width()], vec![0; support.width()]);
         let (mut changes, mut written) = (Vec::new(), 0);
-        let by = |axis: &PauliWord| pairing(&window, axis).filter(|pairing| pairing.flip != 0);
+        let by = |axis: &PauliWord| pairing(&support, axis).filter(|pairing| pairing.flip != 0);
         for operation in &program.operations {
-            let fence = window.fence(operation).and_then(|fence| by(&fence));
+            let fence = support.fence(operation).and_then(|fence| by(&fence));
             changes.extend(fence.map(|fence| Change::Remove(fence.test)));
             match *operation {
                 Operation::Cx { control, target } => {
                     if let (Some(control), Some(target)) =
-                        (window.place(control), window.place(target))
+                        (support.place(control), support.place(target))
                     {
                         let carry = |letter, from, to| {
                             Change::Exchange(Pairing {
@@ -174,7 +175,7 @@ impl Part {
                 Operation::Flip(_) => written += 1,
                 Operation::Noise(_) => unreachable!("a program with noise has no window"),
                 Operation::Finish { qubit, visible: shown } => {
-                    if let Some(place) = window.place(qubit) {
+                    if let Some(place) = support.place(qubit) {
                         (visible[place], key_bits[place]) = (shown, written);
                     }
                     written += if sole(shown).is_some() { 1 } else { 2 };
@@ -182,7 +183,7 @@ impl Part {
             }
         }
         let start = by(&program.start).map_or(0, |start| start.flip);
-        Self { window, inner: Inner { visible, start, changes }, key_bits }
+        Self { support, inner: Inner { visible, start, changes }, key_bits }
     }
 
     /// The key, of so many `length` bits, that [`Operation::Finish`] gives a visible word.
@@ -207,7 +208,7 @@ impl Inner {
         self.changes.len() << (2 * self.visible.len())
     }
 
-    /// The visible words in which narrow paths end.
+    /// The visible words in which inner paths end.
     fn solve(&self) -> Vec<(usize, Weights)> {
         let mut table = DenseTable::new(self.visible.len(), [(self.start, 1.0)]);
         for change in &self.changes {

@@ -1,9 +1,9 @@
-//! Applies a layer to a train and rounds the result, without ever forming it.
+//! Applies a layer to a train and truncates the result, without ever forming it.
 //!
 //! The product has the bonds of the train times the blocks of the layer, which can be thousands.
 //! A pass to the right keeps a few combinations of the letters on the left of each cut, chosen by
 //! a randomised range finder. A pass to the left then takes each core from the singular vectors
-//! of what those combinations see. With enough combinations this is rounding by SVD.
+//! of what those combinations see. With enough combinations this is truncation by SVD.
 
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ use qntk_kernel::faer::{Conj, MatMut, Par};
 use qntk_kernel::{Mat, MatRef};
 use rand::RngExt;
 
-use super::edge::{Edge, Heading, product};
-use super::meter::{self, DECOMPOSITION, DENSE, Meter};
+use super::environment::{Environment, Heading, product};
+use super::meter::{self, DECOMPOSITION, DENSE, TrainMeter};
 use super::site::Site;
 use super::train::{Core, Scaled, Train};
 use crate::Error;
@@ -30,7 +30,7 @@ use crate::random::{Purpose, stream};
 /// The reflections of a QR decomposition that are applied together.
 const REFLECTIONS: usize = 8;
 
-/// How finely a train is rounded.
+/// How finely a train is truncated.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Level {
     /// Singular values below this share of the largest are dropped.
@@ -54,8 +54,8 @@ impl Level {
     ];
 }
 
-/// Rounds at one level.
-pub(super) struct Rounder {
+/// Truncates at one level.
+pub(super) struct Truncator {
     level: Level,
     /// The random columns of the range finder, as far as they have been needed.
     noise: Vec<f64>,
@@ -64,7 +64,7 @@ pub(super) struct Rounder {
     dropped: f64,
 }
 
-impl Rounder {
+impl Truncator {
     pub(super) fn new(level: Level, simd: Simd) -> Self {
         Self { level, noise: Vec::new(), simd, dropped: 0.0 }
     }
@@ -74,12 +74,12 @@ impl Rounder {
         &mut self,
         train: &Train,
         sites: &[Arc<Site>],
-        meter: &mut Meter<'_>,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<Train, Error> {
         self.dropped = train.dropped;
         let mut sketches = self.sketches(train, sites, meter)?;
         let (mut cores, mut exponent) = (Vec::with_capacity(sites.len()), train.exponent);
-        let mut right = Edge::start(1, sites[sites.len() - 1].blocks[1]);
+        let mut right = Environment::start(1, sites[sites.len() - 1].blocks[1]);
         for (core, site) in train.cores.iter().zip(sites).rev() {
             let Some(left) = sketches.pop() else { break };
             let (core, rows) = (core.mirrored(), right.lanes * site.slices);
@@ -110,15 +110,15 @@ impl Rounder {
         Ok(Train { cores, exponent, dropped: self.dropped, peak })
     }
 
-    /// The edge on the left of each core.
+    /// The environment on the left of each core.
     fn sketches(
         &mut self,
         train: &Train,
         sites: &[Arc<Site>],
-        meter: &mut Meter<'_>,
-    ) -> Result<Vec<Edge>, Error> {
+        meter: &mut TrainMeter<'_>,
+    ) -> Result<Vec<Environment>, Error> {
         let (mut sketches, mut bytes) =
-            (vec![Edge::start(1, sites[0].blocks[0])], 2 * train.bytes());
+            (vec![Environment::start(1, sites[0].blocks[0])], 2 * train.bytes());
         for (place, (core, site)) in train.cores.iter().zip(sites).take(sites.len() - 1).enumerate()
         {
             let left = &sketches[place];

@@ -7,9 +7,9 @@ use super::program::{Operation, Program};
 
 /// Qubits of a program, lowest first.
 #[derive(Clone, Debug)]
-pub(super) struct Window(Vec<usize>);
+pub(super) struct Support(Vec<usize>);
 
-impl Window {
+impl Support {
     pub(super) fn new(qubits: &[usize]) -> Self {
         let mut qubits = qubits.to_vec();
         qubits.sort_unstable();
@@ -20,12 +20,12 @@ impl Window {
         self.0.len()
     }
 
-    /// The place of a qubit in the window, if it has one.
+    /// The place of a qubit in the support, if it has one.
     pub(super) fn place(&self, qubit: usize) -> Option<usize> {
         self.0.binary_search(&qubit).ok()
     }
 
-    /// If a path can leave the window at an operation: the word that it then anticommutes with.
+    /// If a path can leave the support at an operation: the word that it then anticommutes with.
     ///
     /// A path that meets a flip counts as having left too, as its key then depends on its past.
     pub(super) fn fence(&self, operation: &Operation) -> Option<PauliWord> {

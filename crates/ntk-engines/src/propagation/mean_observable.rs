@@ -1,6 +1,6 @@
 //! The terms taken back through the mean of every trainable rotation.
 //!
-//! What is left at the end is the mean m. Everything else in f leaves this *trunk* at one rotation,
+//! What is left at the end is the mean m. Everything else in f leaves this *mean observable* at one rotation,
 //! by another branch. Parts that leave at different rotations are uncorrelated, and parts that
 //! leave at the same one must walk together.
 
@@ -11,7 +11,7 @@ use pauli::packed::{Axis, LongWord};
 use rayon::prelude::*;
 
 use super::gates::Action;
-use super::program::{Circuit, Finishing};
+use super::program::{Finishing, ScheduledCircuit};
 use super::sum::{Sum, Value};
 use crate::Error;
 
@@ -28,17 +28,17 @@ pub(super) struct Part {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Trunk {
+pub(super) struct MeanObservable {
     /// The part of m that is known exactly, for each input.
     pub(super) mean: Vec<f64>,
-    /// By the rank of a rotation, the words of the trunk that anticommute with it.
+    /// By the rank of a rotation, the words of the mean observable that anticommute with it.
     pub(super) sides: BTreeMap<usize, Part>,
-    /// The trunk cannot be followed past a drawn rotation that changes it. This is the rank of the
-    /// first such, and all that the trunk holds there.
+    /// The mean observable cannot be followed past a drawn rotation that changes it. This is the rank of the
+    /// first such, and all that the mean observable holds there.
     pub(super) rest: Option<(usize, Part)>,
 }
 
-/// The trunk of one term.
+/// The mean observable of one term.
 #[derive(Default)]
 struct Stem {
     sides: Vec<(usize, Vec<(PauliWord, Value)>)>,
@@ -48,8 +48,8 @@ struct Stem {
     stopped: Option<usize>,
 }
 
-impl Trunk {
-    pub(super) fn new(circuit: &Circuit) -> Result<Self, Error> {
+impl MeanObservable {
+    pub(super) fn new(circuit: &ScheduledCircuit) -> Result<Self, Error> {
         let terms = 0..circuit.bound.cones().len();
         let follow = |end: usize| {
             let stems = terms.clone().into_par_iter().map(|term| Stem::new(circuit, term, end));
@@ -61,16 +61,16 @@ impl Trunk {
             stems = follow(rank)?;
         }
 
-        let mut trunk = Self { mean: vec![0.0; circuit.rows.count], ..Self::default() };
+        let mut mean_observable = Self { mean: vec![0.0; circuit.rows.count], ..Self::default() };
         let mut rest = Part::default();
         for (term, stem) in stems.into_iter().enumerate() {
             for (rank, words) in stem.sides {
-                trunk.sides.entry(rank).or_default().join(term, words);
+                mean_observable.sides.entry(rank).or_default().join(term, words);
             }
             let (constants, words): (Vec<_>, Vec<_>) =
                 stem.words.into_iter().partition(|(word, _)| word.weight() == 0);
             for (_, value) in constants {
-                for (row, mean) in trunk.mean.iter_mut().enumerate() {
+                for (row, mean) in mean_observable.mean.iter_mut().enumerate() {
                     *mean += match &value {
                         Value::Constant(value) => *value,
                         Value::Varying(values) => values.as_flattened()[row],
@@ -79,8 +79,8 @@ impl Trunk {
             }
             rest.join(term, words);
         }
-        trunk.rest = stopped.map(|rank| (rank, rest));
-        Ok(trunk)
+        mean_observable.rest = stopped.map(|rank| (rank, rest));
+        Ok(mean_observable)
     }
 }
 
@@ -95,7 +95,7 @@ impl Part {
 
 impl Stem {
     /// Follows a term up to the gate of rank `end`.
-    fn new(circuit: &Circuit, term: usize, end: usize) -> Result<Self, Error> {
+    fn new(circuit: &ScheduledCircuit, term: usize, end: usize) -> Result<Self, Error> {
         let (terms, rows) = (circuit.bound.observable().terms(), &circuit.rows);
         let (coefficient, word) = &terms[term];
         let program = circuit.program(word.support(), circuit.ranks(&[term], 0), Finishing::InStep);

@@ -1,14 +1,14 @@
-//! Rounds more and more finely, until the readings on a few rows no longer change.
+//! Truncates more and more finely, until the readings on a few rows no longer change.
 //!
-//! What rounding drops is no bound on the error, least of all on a plateau. But each level errs
+//! What truncation drops is no bound on the error, least of all on a plateau. But each level errs
 //! several times less than the one before, so the change between two covers the finer one's error.
 
-use super::meter::Meter;
-use super::plan::Plan;
-use super::reading::{Inputs, Reading, Rows, Weights};
-use super::rounding::{Level, Rounder};
+use super::meter::TrainMeter;
+use super::plan::LayerPlan;
+use super::reading::{Inputs, Reading, Rows, TrainWeights};
 use super::site::Degree;
 use super::train::Scaled;
+use super::truncation::{Level, Truncator};
 use crate::Error;
 
 /// The readings are watched on all pairs of this many rows.
@@ -43,10 +43,10 @@ const NARROWING: f64 = 0.01;
 
 /// Weights, and how far they can be trusted.
 #[derive(Clone, Debug)]
-pub(super) struct Settled {
-    pub(super) fine: Weights,
-    /// The weights one level before, unless nothing was rounded.
-    pub(super) coarse: Option<Weights>,
+pub(super) struct Converged {
+    pub(super) fine: TrainWeights,
+    /// The weights one level before, unless nothing was truncated.
+    pub(super) coarse: Option<TrainWeights>,
     /// The place of the fine level in [`Level::ALL`].
     pub(super) level: usize,
     /// The error of any reading, relative to `largest`.
@@ -56,18 +56,22 @@ pub(super) struct Settled {
 }
 
 /// Settles the weights to a relative change of `target`, or as far as the budget goes.
-pub(super) fn settle(
-    plan: &Plan,
+pub(super) fn converge(
+    plan: &LayerPlan,
     degree: Degree,
     inputs: &Inputs,
     target: f64,
-    meter: &mut Meter<'_>,
-) -> Result<Settled, Error> {
+    meter: &mut TrainMeter<'_>,
+) -> Result<Converged, Error> {
     let (sites, watched) = (plan.sites(degree, meter)?, watched(inputs.rows));
-    let attempt = |level: Level, unit: f64, meter: &mut Meter<'_>| {
-        let mut rounder = Rounder::new(level, inputs.simd);
-        let weights =
-            plan.weights(&sites, (degree == Degree::Counted).then_some(unit), &mut rounder, meter)?;
+    let attempt = |level: Level, unit: f64, meter: &mut TrainMeter<'_>| {
+        let mut truncator = Truncator::new(level, inputs.simd);
+        let weights = plan.weights(
+            &sites,
+            (degree == Degree::Counted).then_some(unit),
+            &mut truncator,
+            meter,
+        )?;
         meter.spend(weights.cost(watched.len()))?;
         let readings = weights.read(inputs, &watched);
         let dropped = dropped(&weights, inputs, &readings);
@@ -75,20 +79,25 @@ pub(super) fn settle(
     };
     let before = meter.spent;
     let (fine, mut readings, _) = attempt(Level::ALL[0], 1.0, meter)?;
-    let mut best =
-        Settled { fine, coarse: None, level: 0, error: f64::INFINITY, largest: largest(&readings) };
+    let mut best = Converged {
+        fine,
+        coarse: None,
+        level: 0,
+        error: f64::INFINITY,
+        largest: largest(&readings),
+    };
     if plan.is_exact() {
-        return Ok(Settled { error: FLOAT_ERROR, ..best });
+        return Ok(Converged { error: FLOAT_ERROR, ..best });
     }
     let (mut work, mut last_change) = (meter.spent - before, 0.0);
-    let mut refusal = Error::ChainBudget { bytes: None };
+    let mut refusal = Error::TensorTrainBudget { bytes: None };
     for (place, &level) in Level::ALL.iter().enumerate().skip(1) {
         if best.error <= target || GROWTH * work > meter.left() {
             break;
         }
         let before = meter.spent;
         let (fine, finer, dropped) = match attempt(level, best.typical_degree(), meter) {
-            Err(error @ Error::ChainBudget { .. }) => {
+            Err(error @ Error::TensorTrainBudget { .. }) => {
                 refusal = error;
                 break;
             }
@@ -97,7 +106,7 @@ pub(super) fn settle(
         let change = difference(&readings, &finer);
         if let Some(noise) = noise_of_zero(&fine, &finer, change, dropped) {
             let largest = Reading { moment: noise, ntk: noise };
-            return Ok(Settled {
+            return Ok(Converged {
                 coarse: Some(best.fine),
                 fine,
                 level: place,
@@ -106,7 +115,7 @@ pub(super) fn settle(
             });
         }
         let error = change.max(FASTEST_FALL * last_change).max(DROPPED * dropped).max(FLOAT_ERROR);
-        best = Settled {
+        best = Converged {
             coarse: Some(best.fine),
             fine,
             level: place,
@@ -120,7 +129,7 @@ pub(super) fn settle(
 
 /// The largest singular value that a train has dropped, times that train's share of the `total`.
 /// One whose terms have cancelled is left with noise, of which it drops much to no effect.
-fn dropped(weights: &Weights, inputs: &Inputs, total: &[Reading]) -> f64 {
+fn dropped(weights: &TrainWeights, inputs: &Inputs, total: &[Reading]) -> f64 {
     let (watched, total) = (watched(inputs.rows), largest(total).moment);
     let share = |train| {
         let own =
@@ -136,7 +145,7 @@ fn dropped(weights: &Weights, inputs: &Inputs, total: &[Reading]) -> f64 {
 /// The size of floating-point noise, if the `readings` are no more than that. On a short line that
 /// shows in their size. On a long one they must also `change` although nothing is `dropped`.
 fn noise_of_zero(
-    weights: &Weights,
+    weights: &TrainWeights,
     readings: &[Reading],
     change: f64,
     dropped: f64,
@@ -149,7 +158,7 @@ fn noise_of_zero(
     (is_tiny && is_noise).then(|| Scaled::largest([noise, seen.moment, seen.ntk].into_iter()))
 }
 
-impl Settled {
+impl Converged {
     /// K over E[f f′], within the range that a poor level cannot spoil.
     fn typical_degree(&self) -> f64 {
         let Reading { moment, ntk } = self.largest;
@@ -167,7 +176,7 @@ impl Settled {
         self,
         inputs: &Inputs,
         target: f64,
-        meter: &mut Meter<'_>,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<Self, Error> {
         let pairs = inputs.rows * (inputs.rows + 1) / 2;
         if self.cost(pairs) <= DIRECT_WORK {
@@ -177,7 +186,7 @@ impl Settled {
         let (readings, mut best) = (self.fine.read(inputs, &watched), None);
         for levels in Level::ALL.windows(2) {
             let narrowed = match self.narrowed(inputs, [levels[0], levels[1]], meter) {
-                Err(Error::ChainBudget { .. }) => break,
+                Err(Error::TensorTrainBudget { .. }) => break,
                 narrowed => narrowed?,
             };
             let (moved, cost) = (
@@ -202,10 +211,10 @@ impl Settled {
         &self,
         inputs: &Inputs,
         [coarse, fine]: [Level; 2],
-        meter: &mut Meter<'_>,
+        meter: &mut TrainMeter<'_>,
     ) -> Result<Self, Error> {
-        let mut narrow = |weights: &Weights, level| {
-            weights.narrowed(inputs, &mut Rounder::new(level, inputs.simd), meter)
+        let mut narrow = |weights: &TrainWeights, level| {
+            weights.narrowed(inputs, &mut Truncator::new(level, inputs.simd), meter)
         };
         let coarse = narrow(self.coarse.as_ref().unwrap_or(&self.fine), coarse)?;
         Ok(Self { fine: narrow(&self.fine, fine)?, coarse: Some(coarse), ..*self })
@@ -226,7 +235,7 @@ fn largest(readings: &[Reading]) -> Reading {
 }
 
 /// The largest change from `coarse` to `fine`, relative to the largest value of its kind. It is 1
-/// if all readings are zero, since rounding may have dropped all that matters.
+/// if all readings are zero, since truncation may have dropped all that matters.
 fn difference(coarse: &[Reading], fine: &[Reading]) -> f64 {
     let relative = |pick: fn(&Reading) -> Scaled| {
         let largest = Scaled::largest(coarse.iter().chain(fine).map(pick));

@@ -69,7 +69,7 @@ pub(super) fn features(course: &Course, ends: Vec<End>) -> Merged {
 }
 
 #[derive(Debug)]
-pub(crate) struct Census {
+pub(crate) struct PopulationEstimate {
     populations: Vec<Merged>,
     states: Arc<[[Column; 3]]>,
     mean: Mean,
@@ -79,7 +79,7 @@ pub(crate) struct Census {
     unseen: [f64; 2],
 }
 
-impl Census {
+impl PopulationEstimate {
     /// The kernel from populations of this `size`, unless they disagree.
     pub(super) fn new(
         populations: Vec<Merged>,
@@ -155,7 +155,7 @@ impl Census {
             *estimates = estimates.map(|estimate| (estimate - mean) * deviation_scale());
         }
         FeaturePrior {
-            twins: Default::default(),
+            product_kernel: Default::default(),
             merged,
             sites: Arc::clone(&self.states),
             mean: self.mean.values.clone(),
@@ -164,7 +164,7 @@ impl Census {
     }
 }
 
-impl Solution for Census {
+impl Solution for PopulationEstimate {
     fn mean(&self) -> &Mean {
         &self.mean
     }

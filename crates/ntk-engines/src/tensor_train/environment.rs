@@ -1,6 +1,6 @@
 //! The part of a train and a layer on one side of a cut, contracted with some test vectors.
 //!
-//! Rounding, the kernel and the gradient variances all move an edge along the line. They differ
+//! Truncation, the kernel and the gradient variances all move an environment along the line. They differ
 //! in the test vectors, the *lanes*: a basis, pairs of inputs, or the bonds of another train.
 
 use clifford_sim::sliced::Simd;
@@ -15,7 +15,7 @@ use super::train::{Core, Scaled, exponent_of, power_of_two};
 /// for any one step.
 const DRIFT: i64 = 64;
 
-/// The way along the line in which an edge moves.
+/// The way along the line in which an environment moves.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Heading {
     Right,
@@ -25,7 +25,7 @@ pub(super) enum Heading {
 
 /// A number for each lane, each block of the layer and each bond of the train.
 #[derive(Clone, Debug)]
-pub(super) struct Edge {
+pub(super) struct Environment {
     pub(super) lanes: usize,
     bonds: usize,
     /// By bond, then block, then lane.
@@ -35,27 +35,27 @@ pub(super) struct Edge {
     exponents: Vec<Option<i64>>,
 }
 
-/// An edge that has passed a core of the train, but not yet the site above it.
+/// An environment that has passed a core of the train, but not yet the site above it.
 pub(super) struct Halfway<'a> {
-    edge: &'a Edge,
+    environment: &'a Environment,
     slices: usize,
     bonds: usize,
     /// By bond, then slice, then block, then lane.
     values: Vec<f64>,
 }
 
-impl Edge {
-    /// The edge before the first core, where no message has been sent.
+impl Environment {
+    /// The environment before the first core, where no message has been sent.
     pub(super) fn start(lanes: usize, blocks: usize) -> Self {
-        let mut edge = Self {
+        let mut environment = Self {
             lanes,
             bonds: 1,
             values: vec![0.0; lanes * blocks],
             exponents: vec![None; blocks],
         };
-        edge.values[..lanes].fill(1.0);
-        edge.exponents[0] = Some(0);
-        edge
+        environment.values[..lanes].fill(1.0);
+        environment.exponents[0] = Some(0);
+        environment
     }
 
     fn blocks(&self) -> usize {
@@ -71,14 +71,14 @@ impl Edge {
         let rows =
             MatRef::from_column_major_slice(&self.values, self.lanes * self.blocks(), self.bonds);
         Halfway {
-            edge: self,
+            environment: self,
             slices: core.slices,
             bonds: core.bonds[1],
             values: product(rows, core.wide()),
         }
     }
 
-    /// The edge whose lanes are the combinations of these that the columns of `basis` give.
+    /// The environment whose lanes are the combinations of these that the columns of `basis` give.
     pub(super) fn project(&self, basis: MatRef<'_, f64>) -> Self {
         let values = product(basis.transpose(), self.matrix());
         Self { lanes: basis.ncols(), bonds: self.bonds, values, exponents: self.exponents.clone() }
@@ -138,7 +138,7 @@ impl Edge {
         self
     }
 
-    /// Joins it to an edge from the `other` side of its cut. The result has a row for each of its
+    /// Joins it to an environment from the `other` side of its cut. The result has a row for each of its
     /// own lanes and a column for each of the other's, and is in units of 2^exponent.
     pub(super) fn meet(&self, other: &Self) -> (Vec<f64>, i64) {
         let (factors, exponent) = self.joint_scales(other);
@@ -151,7 +151,7 @@ impl Edge {
         (product(self.matrix(), scaled.transpose()), exponent)
     }
 
-    /// The trace of what [`meet`](Self::meet) gives, for edges with the same lanes.
+    /// The trace of what [`meet`](Self::meet) gives, for environments with the same lanes.
     pub(super) fn close(&self, other: &Self) -> Scaled {
         let (factors, exponent) = self.joint_scales(other);
         let runs = self.values.chunks_exact(self.lanes).zip(other.values.chunks_exact(self.lanes));
@@ -186,23 +186,23 @@ impl Edge {
 }
 
 impl Halfway<'_> {
-    /// The edge past a site. It has all lanes for the site's first slice, then all for the next.
-    pub(super) fn across(&self, site: &Site, heading: Heading, simd: Simd) -> Edge {
+    /// The environment past a site. It has all lanes for the site's first slice, then all for the next.
+    pub(super) fn across(&self, site: &Site, heading: Heading, simd: Simd) -> Environment {
         let (behind, ahead) = match heading {
             Heading::Right => (0, 1),
             Heading::Left => (1, 0),
         };
-        let (lanes, blocks) = (self.edge.lanes, self.edge.blocks());
+        let (lanes, blocks) = (self.environment.lanes, self.environment.blocks());
         let mut exponents = vec![None; site.blocks[ahead]];
         for entry in &site.entries {
             let exponent = &mut exponents[entry.blocks[ahead] as usize];
-            *exponent = self.edge.exponents[entry.blocks[behind] as usize].max(*exponent);
+            *exponent = self.environment.exponents[entry.blocks[behind] as usize].max(*exponent);
         }
         // Where each entry reads and writes within one bond, and its factor.
         let moves = site.entries.iter().filter_map(|entry| {
             let [source, target] = [behind, ahead].map(|side| entry.blocks[side] as usize);
-            let factor =
-                entry.value * power_of_two(self.edge.exponents[source]? - exponents[target]?);
+            let factor = entry.value
+                * power_of_two(self.environment.exponents[source]? - exponents[target]?);
             let read = lanes * (source + blocks * usize::from(entry.from));
             Some((read, lanes * (usize::from(entry.to) + site.slices * target), factor))
         });
@@ -225,7 +225,7 @@ impl Halfway<'_> {
                 }
             },
         );
-        Edge { lanes: lanes * site.slices, bonds: self.bonds, values, exponents }
+        Environment { lanes: lanes * site.slices, bonds: self.bonds, values, exponents }
     }
 }
 

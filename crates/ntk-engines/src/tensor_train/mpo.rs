@@ -1,4 +1,5 @@
-//! The circuit as a web of small tensors: one *leg* for each rotation on each of its wires.
+//! The circuit as a matrix product operator (MPO) of small tensors: one *leg* for each rotation on
+//! each of its wires.
 //!
 //! A rotation on several wires passes a *message* from leg to leg, along a *link*. For each word
 //! of the pair, the message says whether it is being multiplied by the axis, and whether it has
@@ -64,14 +65,14 @@ impl Gate {
 /// The gates that matter, latest first, with the moves that can lead from the observable to a word
 /// with an expectation.
 #[derive(Debug)]
-pub(super) struct Web {
+pub(super) struct Mpo {
     pub(super) gates: Vec<Gate>,
     /// The pairs of the observable that can come to that.
     pub(super) alphabets: Vec<Alphabet>,
 }
 
-impl Web {
-    /// The web for an observable that holds the pairs of `alphabets`.
+impl Mpo {
+    /// The MPO for an observable that holds the pairs of `alphabets`.
     pub(super) fn new(turns: &Turns, alphabets: &[Alphabet]) -> Self {
         let mut possible = alphabets.to_vec();
         let mut gates = Vec::new();

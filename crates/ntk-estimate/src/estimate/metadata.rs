@@ -4,7 +4,7 @@ use qnn_circuit::{Bound, Class};
 
 /// What an estimate says about its model and its run.
 #[derive(Clone, Debug)]
-pub(crate) struct Header {
+pub(crate) struct Metadata {
     pub(crate) method: Method,
     pub(crate) class: Class,
     pub(crate) seed: u64,
@@ -20,7 +20,7 @@ pub(crate) struct Header {
     pub(crate) breadth: Option<Breadth>,
 }
 
-impl Header {
+impl Metadata {
     pub(crate) fn new(bound: &Bound, method: Method, seed: u64) -> Self {
         let mut scales = vec![0.0; bound.parameters()];
         for (parameter, scale) in bound.steps().iter().filter_map(Step::parameter) {

@@ -1,7 +1,7 @@
-//! Entries of an exact kernel from far fewer products than it has features.
+//! A product kernel: the entries of an exact kernel from far fewer products than it has features.
 //!
 //! A uniform rotation turns two letters into one another, so where it acts first on a qubit, words
-//! that differ only in those *twins* have one weight. Their sum over both letters is then a product
+//! that differ only in those *paired letters* have one weight. Their sum over both letters is then a product
 //! with the factor ⟨X⟩⟨X⟩′ + ⟨Z⟩⟨Z⟩′ or the like, and 2ᵏ features on k qubits become one term.
 
 use std::ops::Range;
@@ -19,7 +19,7 @@ use super::feature::Feature;
 use super::merged::Merged;
 use super::visible::{AXES, axis};
 
-/// The axes that may be twins.
+/// The axes that may be paired letters.
 const PAIRS: [[usize; 2]; 3] = [[0, 2], [1, 2], [0, 1]];
 
 /// Weights that differ by this share are one, as they were summed in different orders.
@@ -34,7 +34,7 @@ const OPERATIONS_A_STEP: f64 = 6.0;
 
 /// A kernel as a sum of products of factors.
 #[derive(Debug)]
-pub(crate) struct Twins {
+pub(crate) struct ProductKernel {
     sites: Arc<[[Column; 3]]>,
     factors: Vec<Factor>,
     /// The terms in an order in which each shares its first factors with the one before.
@@ -45,12 +45,12 @@ pub(crate) struct Twins {
     constant: f64,
 }
 
-/// ⟨A⟩⟨A⟩′ on a site, plus the same for any twin of A.
+/// ⟨A⟩⟨A⟩′ on a site, plus the same for any paired of A.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Factor {
     site: usize,
     axis: usize,
-    twin: Option<usize>,
+    paired: Option<usize>,
 }
 
 /// The product of `depth` factors times one more, and its weight in the sum.
@@ -61,19 +61,20 @@ struct Step {
     weight: f64,
 }
 
-impl Twins {
-    /// The kernel of these features, if each is one word and twins save at least half the work.
+impl ProductKernel {
+    /// The kernel of these features, if each is one word and paired letters save at least half the work.
     pub(crate) fn new(merged: &Merged, sites: &Arc<[[Column; 3]]>) -> Option<Self> {
-        let twins = find(merged, sites.len())?;
+        let product_kernel = find(merged, sites.len())?;
         let term = |(feature, &weight): (&Feature, &f64)| {
-            let factor = |(site, letter): (usize, Letter)| match (twins[site], axis(letter)) {
-                (Some([_, second]), axis) if axis == second => None,
-                (pair, axis) => Some(Factor {
-                    site,
-                    axis,
-                    twin: pair.filter(|pair| pair[0] == axis).map(|pair| pair[1]),
-                }),
-            };
+            let factor =
+                |(site, letter): (usize, Letter)| match (product_kernel[site], axis(letter)) {
+                    (Some([_, second]), axis) if axis == second => None,
+                    (pair, axis) => Some(Factor {
+                        site,
+                        axis,
+                        paired: pair.filter(|pair| pair[0] == axis).map(|pair| pair[1]),
+                    }),
+                };
             Some((feature[0].1.iter().map(factor).collect::<Option<Vec<_>>>()?, weight))
         };
         let mut terms =
@@ -97,14 +98,14 @@ impl Twins {
             before = term;
         }
         let longest = terms.iter().map(|term| term.0.len()).max()?;
-        let twins = Self { sites: Arc::clone(sites), factors, steps, longest, constant };
-        (twins.flops() <= merged.features.len() as f64).then_some(twins)
+        let product_kernel = Self { sites: Arc::clone(sites), factors, steps, longest, constant };
+        (product_kernel.flops() <= merged.features.len() as f64).then_some(product_kernel)
     }
 
-    /// The expectations of a factor's letter and of its twin in a row.
+    /// The expectations of a factor's letter and of its paired in a row.
     fn expectations(&self, factor: Factor, row: usize) -> [f64; 2] {
         let site = &self.sites[factor.site];
-        [site[factor.axis].get(row), factor.twin.map_or(0.0, |twin| site[twin].get(row))]
+        [site[factor.axis].get(row), factor.paired.map_or(0.0, |paired| site[paired].get(row))]
     }
 
     /// K between some rows and one more. `factors` and `products` are room to work in.
@@ -134,7 +135,7 @@ impl Twins {
     }
 }
 
-impl Shortcut for Twins {
+impl Shortcut for ProductKernel {
     fn flops(&self) -> f64 {
         OPERATIONS_A_STEP * (self.factors.len() + self.steps.len()) as f64
     }
@@ -147,8 +148,8 @@ impl Shortcut for Twins {
             let (first, count) = (rows.start + strip * LANES, block.nrows());
             let mut lanes = vec![[[0.0; LANES]; 2]; self.factors.len()];
             for lane in 0..count {
-                for ([own, twin], values) in lanes.iter_mut().zip(of_row(first + lane)) {
-                    [own[lane], twin[lane]] = values;
+                for ([own, paired], values) in lanes.iter_mut().zip(of_row(first + lane)) {
+                    [own[lane], paired[lane]] = values;
                 }
             }
             let (mut factors, mut products) =
@@ -164,7 +165,7 @@ impl Shortcut for Twins {
     }
 }
 
-/// The twins of each of so many `sites`, unless some feature is a sum of words.
+/// The paired letters of each of so many `sites`, unless some feature is a sum of words.
 fn find(merged: &Merged, sites: usize) -> Option<Vec<Option<[usize; 2]>>> {
     let mut weights = FxHashMap::default();
     for (feature, &weight) in merged.features.iter().zip(&merged.weights) {
@@ -178,9 +179,11 @@ fn find(merged: &Merged, sites: usize) -> Option<Vec<Option<[usize; 2]>>> {
                 let Some(place) = pair.iter().position(|&own| own == axis(letter)) else {
                     return true;
                 };
-                let mut twin = word.clone();
-                twin.set(site, AXES[pair[1 - place]]);
-                weights.get(&twin).is_some_and(|other| (other - weight).abs() <= ROUNDING * weight)
+                let mut paired = word.clone();
+                paired.set(site, AXES[pair[1 - place]]);
+                weights
+                    .get(&paired)
+                    .is_some_and(|other| (other - weight).abs() <= ROUNDING * weight)
             });
         }
     }
