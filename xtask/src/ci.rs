@@ -10,10 +10,11 @@ use crate::workspace::{self, PYTHON_PACKAGE};
 
 type Check = fn() -> Result<()>;
 
-const CHECKS: [(&str, Check); 7] = [
+const CHECKS: [(&str, Check); 8] = [
     ("fmt", fmt),
     ("clippy", clippy),
     ("doc", doc),
+    ("ruff", ruff),
     ("test", test),
     ("tools", tools),
     ("package", package::verify),
@@ -70,14 +71,22 @@ fn tools() -> Result<()> {
         .args(workspace::select(&packages)))
 }
 
-/// Lints all Python, then builds and installs the wheel and tests that.
-fn python() -> Result<()> {
-    let venv = Venv::open("ci-venv")?;
-    run(&mut venv.install("--requirement xtask/requirements.txt"))?;
+/// Lints all Python, and checks the types of the scripts.
+fn ruff() -> Result<()> {
+    let venv = python_tools()?;
     run(&mut venv.module("ruff check"))?;
     run(&mut venv.module("ruff format --check"))?;
-    run(&mut venv.module("mypy --strict --ignore-missing-imports benches/peers figures"))?;
+    run(&mut venv.module("mypy --strict --ignore-missing-imports benches/peers figures"))
+}
 
+fn python_tools() -> Result<Venv> {
+    let venv = Venv::open("ci-venv")?;
+    run(&mut venv.install("--requirement xtask/requirements.txt")).map(|()| venv)
+}
+
+/// Builds and installs the wheel, checks its types and tests it.
+fn python() -> Result<()> {
+    let venv = python_tools()?;
     let folder = root().join("crates").join(PYTHON_PACKAGE);
     // The dev profile is optimised, and the tests have built most of it already.
     let profile = ("MATURIN_PEP517_ARGS", "--profile dev --features shared-features");

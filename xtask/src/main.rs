@@ -13,7 +13,7 @@ use xtask::{cargo, run};
 const USAGE: &str = "\
 Usage: cargo xtask TASK
 
-  ci [CHECK...]    Run every check, or some of: fmt clippy doc test tools package python
+  ci [CHECK...]    Run every check, or some of: fmt clippy doc ruff test tools package python
   package          Build each published crate from its own archive
   bench [STUDY]    Print the speed ratios, or run a study (see bench --help)
   figures ARGS...  Redraw the figures of the privacy paper (see figures --help)";
