@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
+use crate::{Bias, Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
 
 /// A prior with a bias on each output: K + BBᵀ, where B has a column for each output, with a 1 in
 /// each of its rows.
@@ -16,13 +16,6 @@ pub struct Biased<'a> {
     /// The weights of the prior's features, if it has any, and then those of the biases.
     weights: Vec<f64>,
     covariance_weights: Vec<f64>,
-}
-
-/// The two terms of a [`Biased`] prior.
-#[derive(Clone, Copy, Debug)]
-pub struct Bias<'a> {
-    rest: &'a dyn Prior,
-    outputs: usize,
 }
 
 impl<'a> Biased<'a> {
@@ -44,62 +37,16 @@ impl<'a> Biased<'a> {
         Ok(Self { prior, outputs, weights, covariance_weights })
     }
 
-    fn added_to(&self, block: Mat<f64>) -> Mat<f64> {
-        let outputs = self.outputs;
-        add_biases(block, |output, column| f64::from(column % outputs == output), outputs)
+    fn added_to(&self, mut block: Mat<f64>) -> Mat<f64> {
+        for (j, column) in block.col_iter_mut().enumerate() {
+            let output = j % self.outputs;
+            column
+                .iter_mut()
+                .enumerate()
+                .for_each(|(i, entry)| *entry += f64::from(i % self.outputs == output));
+        }
+        block
     }
-}
-
-impl dyn Prior + '_ {
-    /// The prior without its bias, or itself if it has none.
-    pub fn without_bias(&self) -> &dyn Prior {
-        self.bias().map_or(self, Bias::rest)
-    }
-}
-
-impl<'a> Bias<'a> {
-    /// The prior without the bias.
-    pub fn rest(self) -> &'a dyn Prior {
-        self.rest
-    }
-
-    /// The number of outputs, among which the rows take turns.
-    pub fn outputs(self) -> usize {
-        self.outputs
-    }
-
-    /// Z + B b: the `values` of some inputs, with each output's row of the `biases` added.
-    pub fn add(self, values: Mat<f64>, biases: MatRef<'_, f64>) -> Mat<f64> {
-        add_biases(values, |output, column| biases[(output, column)], self.outputs)
-    }
-
-    /// Bᵀ Z: the sum over the inputs, for each output.
-    pub fn sums(self, values: MatRef<'_, f64>) -> Mat<f64> {
-        Mat::from_fn(self.outputs, values.ncols(), |output, column| {
-            values.col(column).iter().skip(output).step_by(self.outputs).sum()
-        })
-    }
-
-    /// B on the training rows.
-    pub fn constants(self) -> Mat<f64> {
-        Mat::from_fn(self.rest.shape().0, self.outputs, |i, j| f64::from(i % self.outputs == j))
-    }
-
-    /// BᵀB, which is a multiple of the identity: the number of training inputs.
-    pub fn eigenvalue(self) -> f64 {
-        (self.rest.shape().0 / self.outputs) as f64
-    }
-}
-
-fn add_biases(
-    mut values: Mat<f64>,
-    bias: impl Fn(usize, usize) -> f64,
-    outputs: usize,
-) -> Mat<f64> {
-    for (index, column) in values.col_iter_mut().enumerate() {
-        column.iter_mut().enumerate().for_each(|(row, entry)| *entry += bias(row % outputs, index));
-    }
-    values
 }
 
 impl Prior for Biased<'_> {

@@ -1,8 +1,7 @@
 use std::fmt::Debug;
-use std::ops::Range;
 
 use crate::dense::check_finite;
-use crate::{Bias, Error, Mat, MatRef};
+use crate::{Error, Features, Mat, MatRef};
 
 /// A network before training, seen on training rows X and test rows x: its tangent kernel K,
 /// its mean m and, where known, its covariance K₀.
@@ -62,55 +61,57 @@ pub trait Prior: Debug + Send + Sync {
     }
 }
 
-/// Features that give K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ, with a mean that is exact.
-pub trait Features: Sync {
-    /// The weights w, which are positive.
-    fn weights(&self) -> &[f64];
+impl dyn Prior + '_ {
+    /// The prior without its bias, or itself if it has none.
+    pub fn without_bias(&self) -> &dyn Prior {
+        self.bias().map_or(self, Bias::rest)
+    }
+}
 
-    /// The weights w₀.
-    fn covariance_weights(&self) -> &[f64];
+/// The two terms of a [`Biased`](crate::Biased) prior.
+#[derive(Clone, Copy, Debug)]
+pub struct Bias<'a> {
+    pub(crate) rest: &'a dyn Prior,
+    pub(crate) outputs: usize,
+}
 
-    /// Some rows of Φ, counted through the training rows and then the test rows.
-    ///
-    /// # Errors
-    /// [`Error::Shape`] for rows past the last, and [`Error::TooLarge`].
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error>;
+impl<'a> Bias<'a> {
+    /// The prior without the bias.
+    pub fn rest(self) -> &'a dyn Prior {
+        self.rest
+    }
 
-    /// Some columns of those [`values`](Self::values). Override it if they are cheaper than all.
-    ///
-    /// # Errors
-    /// As [`values`](Self::values), and [`Error::Shape`] for columns past the last.
-    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
-        let values = self.values(rows)?;
-        Error::check_shape("features", self.weights().len(), values.ncols())?;
-        Error::check_shape("features, at least", columns.end, values.ncols().min(columns.end))?;
-        Ok(match columns.len() == values.ncols() {
-            true => values,
-            false => values.subcols(columns.start.min(columns.end), columns.len()).to_owned(),
+    /// The number of outputs, among which the rows take turns.
+    pub fn outputs(self) -> usize {
+        self.outputs
+    }
+
+    /// Z + B b: the `values` of some inputs, with each output's row of the `biases` added.
+    pub fn add(self, mut values: Mat<f64>, biases: MatRef<'_, f64>) -> Mat<f64> {
+        for (j, column) in values.col_iter_mut().enumerate() {
+            column
+                .iter_mut()
+                .enumerate()
+                .for_each(|(i, entry)| *entry += biases[(i % self.outputs, j)]);
+        }
+        values
+    }
+
+    /// Bᵀ Z: the sum over the inputs, for each output.
+    pub fn sums(self, values: MatRef<'_, f64>) -> Mat<f64> {
+        Mat::from_fn(self.outputs, values.ncols(), |output, column| {
+            values.col(column).iter().skip(output).step_by(self.outputs).sum()
         })
     }
 
-    /// The sampling noise of w, one vector for each batch, scaled as a [`Deviation`] is.
-    fn weight_deviations(&self) -> Vec<Vec<f64>> {
-        Vec::new()
+    /// B on the training rows.
+    pub fn constants(self) -> Mat<f64> {
+        Mat::from_fn(self.rest.shape().0, self.outputs, |i, j| f64::from(i % self.outputs == j))
     }
 
-    /// A quicker way to the entries of K than a product of the features, if there is one.
-    fn shortcut(&self) -> Option<&dyn crate::solve::Shortcut> {
-        None
-    }
-
-    /// The standard error of each weight, or none if they are exact. It is the root of the sum of the
-    /// squares of those deviations. Override it to save their memory.
-    fn weight_errors(&self) -> Vec<f64> {
-        let hypot = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a.hypot(b)).collect();
-        self.weight_deviations()
-            .into_iter()
-            .reduce(hypot)
-            .unwrap_or_default()
-            .iter()
-            .map(|e| e.abs())
-            .collect()
+    /// BᵀB, which is a multiple of the identity: the number of training inputs.
+    pub fn eigenvalue(self) -> f64 {
+        (self.rest.shape().0 / self.outputs) as f64
     }
 }
 

@@ -23,9 +23,10 @@ pub use graded::{BiasModes, Graded};
 pub use krylov::{Krylov, Modes, Signs, orthonormal};
 pub use meter::{Cost, Meter};
 pub use stream::{Stream, ranges};
-pub use system::{Shortcut, Side, System, checked_deviations};
+pub use system::{Side, System, checked_deviations};
 pub use weighted::Weighted;
 
+pub use crate::features::Shortcut;
 pub use crate::spectrum::Eigenbasis;
 
 type Result<T> = std::result::Result<T, crate::Error>;

@@ -17,6 +17,7 @@ use super::reflections::Reflections;
 use super::stream::step;
 use super::{Cost, Graded, Meter, Result, Weighted, ranges};
 use crate::dense::{add_product, check_finite, check_size, mirror, product, stack};
+use crate::features::Shortcut;
 use crate::spectrum::{check_gram, zero_share};
 use crate::{Bias, Deviation, Error, Mat, MatRef, Prior};
 
@@ -36,15 +37,6 @@ pub enum Side {
     Rows,
     /// The features: the matrix is G.
     Features,
-}
-
-/// A quicker way to the entries of K than a product of its features.
-pub trait Shortcut: Sync {
-    /// The time of one entry, in flops of a matrix product.
-    fn flops(&self) -> f64;
-
-    /// Writes K between these `rows` and `columns`, which count all rows, into a `block` of that shape.
-    fn fill(&self, rows: Range<usize>, columns: Range<usize>, block: MatMut<'_, f64>);
 }
 
 /// The matrix M of a prior, which is K or G, and the ways into and out of its coordinates.
