@@ -101,7 +101,7 @@ impl Features for Biased<'_> {
     }
 
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
-        Error::check_shape("features, at least", columns.end, self.weights.len().min(columns.end))?;
+        Error::check_enough("features, at least", columns.end, self.weights.len())?;
         dense::check_size(rows.len(), columns.len())?;
         let first_bias = self.weights.len() - self.outputs;
         let others = columns.start.min(first_bias)..columns.end.min(first_bias);

@@ -4,7 +4,8 @@
 //! tiles run on the current rayon pool.
 
 use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::matmul::triangular;
+use faer::linalg::matmul::triangular::BlockStructure::{self, Rectangular, TriangularLower};
 use faer::{Accum, MatMut, Par};
 use rayon::prelude::*;
 
@@ -57,6 +58,16 @@ pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), E
         .flat_map(|row| (0..matrix.ncols()).map(move |column| (row, column)))
         .find(|&place| !matrix[place].is_finite())
         .map_or(Ok(()), |(row, column)| Err(Error::NotFinite { what, row, column }))
+}
+
+/// Views a slice as rows of `columns` values each, with no copy.
+///
+/// # Errors
+/// [`Error::Shape`] if the values do not fill whole rows.
+pub fn rows(values: &[f64], columns: usize) -> Result<MatRef<'_, f64>, Error> {
+    let rows = values.len().checked_div(columns).unwrap_or(0);
+    Error::check_shape("values in whole rows", rows * columns, values.len())?;
+    Ok(MatRef::from_row_major_slice(values, rows, columns))
 }
 
 /// The rows of `first`, and below them those of `second`.
@@ -130,7 +141,6 @@ pub fn add_symmetric_product(
 
 /// Adds the lower triangle of AB to that of `sum`. The shapes must agree.
 pub(crate) fn add_lower_product(sum: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
-    use BlockStructure::{Rectangular, TriangularLower};
     for_each_tile(sum, |row, column, tile| {
         let (a, b) = (a.subrows(row, tile.nrows()), b.subcols(column, tile.ncols()));
         if row >= column {
@@ -148,6 +158,16 @@ pub(crate) fn add_lower_product(sum: MatMut<'_, f64>, a: MatRef<'_, f64>, b: Mat
             );
         }
     });
+}
+
+/// Adds AB to `sum` on one thread, where only this `part` of A counts. The shapes must agree.
+pub(crate) fn add_triangular_product(
+    sum: MatMut<'_, f64>,
+    a: MatRef<'_, f64>,
+    part: BlockStructure,
+    b: MatRef<'_, f64>,
+) {
+    triangular::matmul(sum, Rectangular, Accum::Add, a, part, b, Rectangular, 1.0, Par::Seq);
 }
 
 /// The Gram matrix AAᵀ of the rows of A, exactly symmetric.

@@ -1,7 +1,7 @@
 //! faer's symmetric eigendecomposition, step by step, so that threads cannot change its bits.
 
-use faer::diag::Diag;
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::diag::{Diag, DiagRef};
+use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::evd::tridiag::{tridiag_in_place, tridiag_in_place_scratch};
 use faer::linalg::evd::{
     ComputeEigenvectors, self_adjoint_evd_scratch, tridiagonal_self_adjoint_evd,
@@ -11,7 +11,8 @@ use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
 };
 use faer::linalg::qr::no_pivoting::factor::recommended_block_size;
-use faer::{Col, Conj, Par};
+use faer::linalg::temp_mat_scratch;
+use faer::{Col, Conj, MatMut, Par};
 use rayon::prelude::*;
 
 use crate::{Error, Mat};
@@ -37,23 +38,8 @@ pub(crate) fn decompose(mut matrix: Mat<f64>) -> Result<(Vec<f64>, Mat<f64>), Er
     );
 
     let below = Col::from_fn(size, |i| if i + 1 < size { matrix[(i + 1, i)] } else { 0.0 });
-    let (mut ascending, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
-    let scratch = self_adjoint_evd_scratch::<f64>(
-        size,
-        ComputeEigenvectors::Yes,
-        Par::Seq,
-        Default::default(),
-    );
-    tridiagonal_self_adjoint_evd(
-        matrix.diagonal(),
-        below.as_diagonal(),
-        ascending.as_mut(),
-        Some(vectors.as_mut()),
-        Par::Seq,
-        MemStack::new(&mut MemBuffer::new(scratch)),
-        Default::default(),
-    )
-    .map_err(|_| Error::NoConvergence)?;
+    let mut vectors = Mat::zeros(size, size);
+    let values = tridiagonal(matrix.diagonal(), below.as_diagonal(), Some(vectors.as_mut()))?;
 
     vectors.as_mut().subrows_mut(1, size - 1).par_col_chunks_mut(STRIP).for_each(|strip| {
         let scratch = reflection_scratch::<f64>(size - 1, block, strip.ncols());
@@ -67,5 +53,26 @@ pub(crate) fn decompose(mut matrix: Mat<f64>) -> Result<(Vec<f64>, Mat<f64>), Er
         );
     });
     matrix.copy_from(vectors.reverse_cols());
-    Ok(((0..size).rev().map(|i| ascending[i]).collect(), matrix))
+    Ok((values, matrix))
+}
+
+/// The eigenvalues, largest first, of a symmetric tridiagonal matrix. Any `vectors` are filled with
+/// its eigenvectors, in the opposite order.
+pub(crate) fn tridiagonal(
+    diagonal: DiagRef<'_, f64>,
+    below: DiagRef<'_, f64>,
+    vectors: Option<MatMut<'_, f64>>,
+) -> Result<Vec<f64>, Error> {
+    let (size, params) = (diagonal.dim(), Default::default());
+    let scratch = match vectors {
+        Some(_) => {
+            self_adjoint_evd_scratch::<f64>(size, ComputeEigenvectors::Yes, Par::Seq, params)
+        }
+        None => StackReq::all_of(&[temp_mat_scratch::<f64>(size, 1); 2]),
+    };
+    let (mut ascending, mut scratch) = (Diag::zeros(size), MemBuffer::new(scratch));
+    let (values, stack) = (ascending.as_mut(), MemStack::new(&mut scratch));
+    tridiagonal_self_adjoint_evd(diagonal, below, values, vectors, Par::Seq, stack, params)
+        .map_err(|_| Error::NoConvergence)?;
+    Ok((0..size).rev().map(|i| ascending[i]).collect())
 }

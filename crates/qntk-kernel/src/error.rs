@@ -145,6 +145,15 @@ impl Error {
         if expected == found { Ok(()) } else { Err(Self::Shape { what, expected, found }) }
     }
 
+    /// Checks that there are as many of something as are `needed`, or more.
+    pub(crate) fn check_enough(
+        what: &'static str,
+        needed: usize,
+        found: usize,
+    ) -> Result<(), Self> {
+        Self::check_shape(what, needed, found.min(needed))
+    }
+
     /// Checks that a setting is `valid`. `range` completes the sentence "it must be".
     ///
     /// # Errors

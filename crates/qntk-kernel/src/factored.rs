@@ -20,7 +20,7 @@ impl Factored {
     /// [`Error::Shape`] or [`Error::NotFinite`].
     pub fn new(features: Mat<f64>, train_rows: usize) -> Result<Self, Error> {
         let (rows, columns) = features.shape();
-        Error::check_shape("training rows of the features", train_rows, rows.min(train_rows))?;
+        Error::check_enough("training rows of the features", train_rows, rows)?;
         check_finite("the features", features.as_ref())?;
         let (weights, covariance_weights) = (vec![1.0; columns], vec![0.0; columns]);
         Ok(Self { features, train_rows, mean: vec![0.0; rows], weights, covariance_weights })
@@ -64,12 +64,8 @@ impl Features for Factored {
     }
 
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
-        Error::check_shape("rows of the features", rows.end, self.features.nrows().min(rows.end))?;
-        Error::check_shape(
-            "features, at least",
-            columns.end,
-            self.features.ncols().min(columns.end),
-        )?;
+        Error::check_enough("rows of the features", rows.end, self.features.nrows())?;
+        Error::check_enough("features, at least", columns.end, self.features.ncols())?;
         let [rows, columns] = [rows, columns].map(|range| range.start.min(range.end)..range.end);
         Ok(self.features.get(rows, columns).to_owned())
     }

@@ -27,7 +27,7 @@ pub trait Features: Sync {
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
         let values = self.values(rows)?;
         Error::check_shape("features", self.weights().len(), values.ncols())?;
-        Error::check_shape("features, at least", columns.end, values.ncols().min(columns.end))?;
+        Error::check_enough("features, at least", columns.end, values.ncols())?;
         Ok(match columns.len() == values.ncols() {
             true => values,
             false => values.subcols(columns.start.min(columns.end), columns.len()).to_owned(),

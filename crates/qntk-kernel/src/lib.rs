@@ -26,11 +26,11 @@ mod prior;
 pub mod setting;
 pub mod solve;
 mod spectrum;
-mod view;
 
 pub use bias::Biased;
 pub use classical::{Linear, Rbf};
 pub use context::Context;
+pub use dense::rows;
 pub use error::Error;
 pub use factored::Factored;
 pub use faer::{self, Mat, MatRef};
@@ -39,4 +39,3 @@ pub use features::Features;
 pub use kernel::Kernel;
 pub use prior::{Bias, Blocks, Covariance, Deviation, Prior};
 pub use spectrum::Spectrum;
-pub use view::rows;

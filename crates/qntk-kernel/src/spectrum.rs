@@ -15,11 +15,7 @@ const ROUNDING: f64 = 1e-8;
 /// An eigenvalue below 4·n·ε·λ_max cannot be told from zero in an n × n matrix, and is set to zero.
 /// The rank counts the others. (A Cholesky factorisation often accepts a singular matrix.)
 #[derive(Clone, Debug)]
-pub struct Spectrum {
-    values: Vec<f64>,
-    vectors: Mat<f64>,
-    rank: usize,
-}
+pub struct Spectrum(Eigenbasis);
 
 impl Spectrum {
     /// Decomposes a symmetric, positive semidefinite matrix.
@@ -29,28 +25,27 @@ impl Spectrum {
     /// # Errors
     /// If the matrix is not square, finite, symmetric and positive semidefinite, or is too large.
     pub fn new(gram: MatRef<'_, f64>) -> Result<Self, Error> {
-        let Eigenbasis { values, vectors, rank, .. } = Eigenbasis::new(gram, 0.0, 0.0)?;
-        Ok(Self { values, vectors, rank })
+        Eigenbasis::new(gram, 0.0, 0.0).map(Self)
     }
 
     /// All eigenvalues, largest first. Those past the rank are zero.
     pub fn values(&self) -> &[f64] {
-        &self.values
+        &self.0.values
     }
 
     /// The eigenvectors, as columns in the order of [`values`](Self::values).
     pub fn vectors(&self) -> MatRef<'_, f64> {
-        self.vectors.as_ref()
+        self.0.vectors.as_ref()
     }
 
     /// The number of eigenvalues that differ from zero.
     pub fn rank(&self) -> usize {
-        self.rank
+        self.0.rank
     }
 
     /// λ_max over the smallest eigenvalue that is not zero, or `None` at rank zero.
     pub fn condition_number(&self) -> Option<f64> {
-        Some(self.values.first()? / self.values[self.rank.checked_sub(1)?])
+        Some(self.values().first()? / self.values()[self.rank().checked_sub(1)?])
     }
 
     /// Solves (K + ridge)·x = `right`. With ridge 0 this applies the pseudo-inverse.
@@ -59,11 +54,10 @@ impl Spectrum {
     /// If `right` has the wrong number of rows, the ridge is negative, or a value is not finite.
     pub fn solve(&self, right: MatRef<'_, f64>, ridge: f64) -> Result<Mat<f64>, Error> {
         check_not_negative("ridge", ridge)?;
-        let modes = if ridge > 0.0 { self.values.len() } else { self.rank };
-        let vectors = self.vectors.subcols(0, modes);
+        let modes = if ridge > 0.0 { self.values().len() } else { self.rank() };
+        let (values, vectors) = (self.values(), self.vectors().subcols(0, modes));
         let along = product(vectors.transpose(), right)?;
-        let scaled =
-            Mat::from_fn(modes, right.ncols(), |i, j| along[(i, j)] / (self.values[i] + ridge));
+        let scaled = Mat::from_fn(modes, right.ncols(), |i, j| along[(i, j)] / (values[i] + ridge));
         let solution = product(vectors, scaled.as_ref())?;
         check_finite("the solution", solution.as_ref())?;
         Ok(solution)
@@ -71,7 +65,7 @@ impl Spectrum {
 }
 
 /// A [`Spectrum`] as the solves take it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Eigenbasis {
     /// All eigenvalues, largest first. Those past the rank are zero.
     pub values: Vec<f64>,

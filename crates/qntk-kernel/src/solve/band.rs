@@ -3,12 +3,8 @@
 //! A reduction straight to tridiagonal form reads the whole matrix once for each row. This one
 //! reads it once for each [`WIDTH`] rows, on all threads, and then narrows a band that fits in cache.
 
-use faer::diag::Diag;
-use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
-use faer::linalg::evd::tridiagonal_self_adjoint_evd;
 use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::linalg::temp_mat_scratch;
+use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::reborrow::ReborrowMut;
 use faer::{Accum, Col, Par, Scale, concat};
@@ -16,9 +12,10 @@ use rayon::prelude::*;
 
 use super::entrywise::{add_multiple, dot};
 use super::{Cost, Meter, Result, System};
-use crate::dense::{add_lower_product, product};
+use crate::dense::{add_lower_product, add_triangular_product, product};
+use crate::eigen::tridiagonal;
 use crate::spectrum::settle;
-use crate::{Error, Mat, MatRef};
+use crate::{Mat, MatRef};
 
 /// The diagonals of the band below the main one.
 const WIDTH: usize = 32;
@@ -110,19 +107,7 @@ impl Band {
             meter.add(2.0 * NARROWING * (size - first) as f64)?;
         }
         let [diagonal, below] = [0, 1].map(|i| Col::from_fn(size, |j| self.columns[(i, j)]));
-        let mut ascending = Diag::zeros(size);
-        let scratch = StackReq::all_of(&[temp_mat_scratch::<f64>(size, 1); 2]);
-        tridiagonal_self_adjoint_evd(
-            diagonal.as_diagonal(),
-            below.as_diagonal(),
-            ascending.as_mut(),
-            None,
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .map_err(|_| Error::NoConvergence)?;
-        Ok((0..size).rev().map(|i| ascending[i]).collect())
+        tridiagonal(diagonal.as_diagonal(), below.as_diagonal(), None)
     }
 
     /// Clears a `column` below the row `start`, by a reflection of the rows and columns from there.
@@ -175,7 +160,7 @@ fn reflect(vector: &mut [f64], normal: &[f64]) {
 
 /// A B, from the lower triangle of a symmetric A.
 fn symmetric_times(lower: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
-    use BlockStructure::{Rectangular, StrictTriangularUpper, TriangularLower};
+    use BlockStructure::{StrictTriangularUpper, TriangularLower};
     let mut product = Mat::zeros(right.nrows(), right.ncols());
     product.as_mut().par_row_chunks_mut(STRIP).enumerate().for_each(|(number, mut strip)| {
         let (start, end) = (number * STRIP, number * STRIP + strip.nrows());
@@ -184,21 +169,8 @@ fn symmetric_times(lower: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
         matmul(strip.rb_mut(), Accum::Add, before, right.get(..start, ..), 1.0, Par::Seq);
         matmul(strip.rb_mut(), Accum::Add, after, right.get(end.., ..), 1.0, Par::Seq);
         let (corner, own) = (lower.get(start..end, start..end), right.get(start..end, ..));
-        for (half, shape) in
-            [(corner, TriangularLower), (corner.transpose(), StrictTriangularUpper)]
-        {
-            triangular::matmul(
-                strip.rb_mut(),
-                Rectangular,
-                Accum::Add,
-                half,
-                shape,
-                own,
-                Rectangular,
-                1.0,
-                Par::Seq,
-            );
-        }
+        add_triangular_product(strip.rb_mut(), corner, TriangularLower, own);
+        add_triangular_product(strip, corner.transpose(), StrictTriangularUpper, own);
     });
     product
 }

@@ -6,7 +6,7 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::ldlt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::matmul::triangular::BlockStructure::UnitTriangularLower;
 use faer::linalg::triangular_solve::{
     solve_unit_lower_triangular_in_place, solve_unit_upper_triangular_in_place,
 };
@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::entrywise::{scale_columns, scale_rows};
 use super::{Cost, Meter, Result, ranges};
-use crate::dense::{add_lower_product, add_scaled_product};
+use crate::dense::{add_lower_product, add_scaled_product, add_triangular_product};
 use crate::{Mat, MatRef};
 
 const TILE: usize = 256;
@@ -172,20 +172,10 @@ impl Cholesky {
 
     /// L D^½ Z, for positive pivots. If Z is white noise, this has the covariance M + s.
     pub fn colour(&self, noise: MatRef<'_, f64>) -> Mat<f64> {
-        use BlockStructure::{Rectangular, UnitTriangularLower};
         let roots: Vec<f64> = self.pivots.iter().map(|pivot| pivot.sqrt()).collect();
         let mut coloured = Mat::zeros(self.size(), noise.ncols());
-        triangular::matmul(
-            coloured.as_mut(),
-            Rectangular,
-            Accum::Add,
-            self.matrix.as_ref(),
-            UnitTriangularLower,
-            scale_rows(&roots, noise),
-            Rectangular,
-            1.0,
-            Par::Seq,
-        );
+        let (lower, scaled) = (self.matrix.as_ref(), scale_rows(&roots, noise));
+        add_triangular_product(coloured.as_mut(), lower, UnitTriangularLower, scaled.as_ref());
         coloured
     }
 }

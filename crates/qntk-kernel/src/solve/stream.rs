@@ -26,7 +26,7 @@ const FLOPS_AN_ENTRY: f64 = 100.0;
 /// Some rows of Φ. They come in *blocks* of rows, or in *parts* of the features.
 #[derive(Clone)]
 pub struct Stream<'a> {
-    features: &'a dyn Features,
+    pub(super) features: &'a dyn Features,
     rows: Range<usize>,
     /// What counts its work.
     pub meter: Meter,

@@ -290,7 +290,7 @@ impl<'a> System<'a> {
 
     /// The shortcut of the features, if M is K.
     fn shortcut(&self) -> Option<&'a dyn Shortcut> {
-        self.features().filter(|_| self.side == Side::Rows)?.features.shortcut()
+        self.features().filter(|_| self.side == Side::Rows)?.train.features.shortcut()
     }
 
     fn fill(

@@ -1,7 +1,5 @@
 //! The features Ψ = Φ W^½ of a prior, on its training and test rows.
 
-use std::fmt;
-
 use super::entrywise::{scale_columns, scale_rows};
 use super::{Meter, Result, Stream};
 use crate::dense::add_lower_product;
@@ -9,9 +7,8 @@ use crate::setting::{check_not_negative, check_positive};
 use crate::{Error, Features, Mat, MatRef};
 
 /// The features of a prior, with their weights checked.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Weighted<'a> {
-    pub(super) features: &'a dyn Features,
     /// The diagonal of W.
     pub weights: &'a [f64],
     /// The diagonal of W₀.
@@ -31,22 +28,16 @@ impl<'a> Weighted<'a> {
         test: usize,
         meter: &Meter,
     ) -> Result<Self> {
-        let (weights, initial) = (features.weights(), features.covariance_weights());
-        Error::check_shape("weights of the covariance", weights.len(), initial.len())?;
+        let (weights, covariance_weights) = (features.weights(), features.covariance_weights());
+        Error::check_shape("weights of the covariance", weights.len(), covariance_weights.len())?;
         weights.iter().try_for_each(|&weight| check_positive("weight of a feature", weight))?;
-        initial
-            .iter()
-            .try_for_each(|&weight| check_not_negative("variance of a feature", weight))?;
+        for &weight in covariance_weights {
+            check_not_negative("variance of a feature", weight)?;
+        }
         let [train, test] =
             [0..train, train..train + test].map(|rows| Stream::new(features, rows, meter));
-        Ok(Self {
-            features,
-            weights,
-            covariance_weights: initial,
-            train,
-            test,
-            scales: weights.iter().map(|weight| weight.sqrt()).collect(),
-        })
+        let scales = weights.iter().map(|weight| weight.sqrt()).collect();
+        Ok(Self { weights, covariance_weights, train, test, scales })
     }
 
     /// The numbers that a pass holds: a piece of Φ, and one made from it.
@@ -77,7 +68,7 @@ impl<'a> Weighted<'a> {
 
     /// The standard error of each weight over that weight. An exact kernel has none.
     pub fn relative_errors(&self) -> Result<Vec<f64>> {
-        let errors = self.features.weight_errors();
+        let errors = self.train.features.weight_errors();
         if !errors.is_empty() {
             Error::check_shape("errors of the weights", self.weights.len(), errors.len())?;
         }
@@ -100,7 +91,7 @@ impl<'a> Weighted<'a> {
 
     /// The sampling noise δw/w, as features × batches. An exact kernel has no batches.
     pub fn relative_deviations(&self) -> Result<Mat<f64>> {
-        let (weights, batches) = (self.weights, self.features.weight_deviations());
+        let (weights, batches) = (self.weights, self.train.features.weight_deviations());
         for batch in &batches {
             Error::check_shape("weights of a deviation", weights.len(), batch.len())?;
         }
@@ -118,11 +109,5 @@ impl<'a> Weighted<'a> {
             self.train.meter.add_product(rows, part.ncols(), rows / 2)?;
         }
         Ok(lower)
-    }
-}
-
-impl fmt::Debug for Weighted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Weighted").field("train", &self.train).finish_non_exhaustive()
     }
 }
