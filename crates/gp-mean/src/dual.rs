@@ -7,9 +7,9 @@ use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
 use qntk_kernel::solve::{Eigenbasis, System, checked_deviations};
 use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
-use crate::leave_one_out::Tally;
 use crate::linearisation::{Batches, Linearisation, SamplingError};
 use crate::space::Space;
+use crate::tally::Tally;
 use crate::{Result, Training};
 
 #[derive(Debug)]

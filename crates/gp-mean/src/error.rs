@@ -1,3 +1,5 @@
+use crate::Solver;
+
 /// Why there is no prediction.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -45,7 +47,7 @@ pub enum Error {
     #[non_exhaustive]
     Unsuited {
         /// The solver.
-        solver: crate::Solver,
+        solver: Solver,
         /// What the task lacks.
         needs: &'static str,
     },
@@ -61,4 +63,15 @@ pub enum Error {
         /// The residual, as a share of the first.
         residual: f64,
     },
+}
+
+impl Solver {
+    /// Checks something that this solver `needs`.
+    pub(crate) fn needs(self, needs: &'static str, is_given: bool) -> Result<(), Error> {
+        if is_given { Ok(()) } else { Err(self.unsuited(needs)) }
+    }
+
+    pub(crate) fn unsuited(self, needs: &'static str) -> Error {
+        Error::Unsuited { solver: self, needs }
+    }
 }

@@ -8,9 +8,9 @@ use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
 use qntk_kernel::solve::{Eigenbasis, System, Weighted, ranges};
 use qntk_kernel::{Mat, MatRef};
 
-use crate::leave_one_out::Tally;
 use crate::linearisation::{Batches, Linearisation, SamplingError};
 use crate::space::Space;
+use crate::tally::Tally;
 use crate::{Result, Training};
 
 #[derive(Debug)]
@@ -147,7 +147,7 @@ impl Space for FeatureSpace<'_> {
     ) -> Result<()> {
         let basis = scale_columns(self.basis.as_ref(), &self.powers(-0.5));
         let train = &self.features.train;
-        for rows in ranges(train.rows(), train.block_rows().next_multiple_of(tally.coupled())) {
+        for rows in ranges(train.rows(), train.block_rows().next_multiple_of(tally.coupled)) {
             let block = train.piece(rows.clone(), 0..train.columns())?;
             let vectors = product(block.as_ref(), basis.as_ref())?;
             let learnt = |j: usize, ridge: f64| -self.values[j] / (self.values[j] + ridge);

@@ -6,7 +6,7 @@ use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 use crate::linearisation::Linearisation;
 use crate::measure::Measure;
 use crate::prediction::Findings;
-use crate::{Error, Prediction, Process, Result, Training};
+use crate::{Effort, Error, Prediction, Process, Result, Training};
 
 /// What centring leaves of labels or a kernel, scaled to 1, that are constant.
 const ROUNDING: f64 = 1e-12;
@@ -111,6 +111,14 @@ impl<'a> Fit<'a> {
     /// If a time is negative or the loss overflows.
     pub fn loss(&self, training: &Training, times: &[f64]) -> Result<Vec<f64>> {
         self.measure()?.loss(training, times)
+    }
+
+    /// How far training goes. The numbers may be infinite.
+    ///
+    /// # Errors
+    /// If the prior's covariance would not fit in memory.
+    pub fn effort(&self, training: &Training) -> Result<Effort> {
+        Ok(self.measure()?.effort(training))
     }
 
     /// The coefficients α = g(K)(Y − m(X)), training rows × outputs, without the null space.

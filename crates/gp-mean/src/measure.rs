@@ -4,7 +4,20 @@
 use qntk_kernel::dense::check_finite;
 use qntk_kernel::{Mat, rows};
 
-use crate::{Effort, Result, Training};
+use crate::{Result, Training};
+
+/// What it takes one linearised network to be trained. Where there are several outputs, each has a
+/// network of its own, and this is their mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effort {
+    /// ‖θ − θ₀‖², averaged over the initialisation. It is αᵀKα for α = g(K)(Y − f₀).
+    pub squared_move: f64,
+    /// tr(K g(K)): how many directions of the kernel are fitted.
+    pub degrees_of_freedom: f64,
+    /// The mean square, over the training rows, of the change in the mean output.
+    pub squared_change: f64,
+}
 
 /// Weights on eigenvalues: exact ones on all modes, or those of a quadrature on a few nodes.
 #[derive(Clone, Debug)]

@@ -4,53 +4,25 @@ mod cholesky;
 mod conjugate;
 mod eigen;
 mod flow;
+mod job;
+mod name;
 mod quadrature;
 mod spread;
 
-use qntk_kernel::MatRef;
-use qntk_kernel::solve::{Cost, System};
-use serde::{Deserialize, Serialize};
+use std::str::FromStr;
 
+use job::{Job, Solve};
+pub use name::Solver;
+use qntk_kernel::setting::unknown;
+use qntk_kernel::solve::{Cost, System};
+use strum::VariantArray;
+
+use crate::fit::residuals;
 use crate::{Error, Result, Solution, Task};
 
 /// The eigendecomposition estimates nothing, so it is kept unless another solver saves more
 /// flops than this: about a second on two cores.
 const WORTH_SAVING: f64 = 8e10;
-
-/// How a [`Task`] is solved. As text it is `auto`, `eigen`, `cholesky` or `cg`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_solver)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Solver {
-    /// The one that takes the fewest flops, of those that suit the task and fit in memory.
-    #[default]
-    Auto,
-    /// An eigendecomposition. It suits every task.
-    Eigen,
-    /// A Cholesky factor, with Lanczos steps for the loss. It needs a ridge or a finite time.
-    Cholesky,
-    /// Preconditioned conjugate gradients on features that are never held whole. They need a ridge
-    /// or a finite time, and give only the mean.
-    Cg,
-}
-
-fn unknown_solver(text: &str) -> Error {
-    qntk_kernel::setting::unknown::<Solver>("solver", text).into()
-}
 
 const SOLVERS: [(Solver, &dyn Solve); 3] = [
     (Solver::Eigen, &eigen::Eigen),
@@ -58,30 +30,37 @@ const SOLVERS: [(Solver, &dyn Solve); 3] = [
     (Solver::Cg, &conjugate::ConjugateGradients),
 ];
 
-/// What a solver is given.
-#[derive(Clone, Copy)]
-struct Job<'j, 'a> {
-    task: &'j Task<'a>,
-    system: &'j System<'a>,
-    /// Y − m(X).
-    residuals: MatRef<'j, f64>,
+impl FromStr for Solver {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let named = Self::VARIANTS.iter().copied().find(|solver| solver.to_string() == text);
+        named.ok_or_else(|| unknown::<Self>("solver", text).into())
+    }
 }
 
-/// Both methods give [`Error::Unsuited`] where another solver may still do.
-trait Solve {
-    /// What the job would take, counted from its sizes.
-    fn cost(&self, job: Job<'_, '_>) -> Result<Cost>;
-
-    /// An iteration may give up after the `patience` flops that the next best solver takes.
-    fn solve<'a>(&self, job: Job<'_, 'a>, patience: f64) -> Result<Solution<'a>>;
+impl<'a> Task<'a> {
+    /// Solves it. No bit of the result depends on the number of threads.
+    ///
+    /// # Errors
+    /// As [`Process::new`](crate::Process::new) and [`Process::fit`](crate::Process::fit), if a solver
+    /// that was named does not suit the task, or if a solve does not converge.
+    pub fn solve(&self) -> Result<Solution<'a>> {
+        if self.prior.shape().0 == 0 {
+            return Err(Error::NoRows);
+        }
+        let system = System::new(self.prior, &self.meter)?;
+        let residuals = residuals(self.prior, self.labels)?;
+        let solution =
+            cheapest(Job { task: self, system: &system, residuals: residuals.as_ref() })?;
+        self.meter.expect(0.0)?;
+        Ok(solution)
+    }
 }
 
-pub(crate) fn solve<'a>(
-    task: &Task<'a>,
-    system: &System<'a>,
-    residuals: MatRef<'_, f64>,
-) -> Result<Solution<'a>> {
-    let job = Job { task, system, residuals };
+/// Tries the solvers that suit the job, from the cheapest on.
+fn cheapest<'a>(job: Job<'_, 'a>) -> Result<Solution<'a>> {
+    let task = job.task;
     let mut line = Vec::new();
     for (name, solver) in
         SOLVERS.into_iter().filter(|(name, _)| [Solver::Auto, *name].contains(&task.solver))
@@ -111,16 +90,5 @@ pub(crate) fn solve<'a>(
             Err(Error::NoConvergence { .. }) if patience.is_some() => {}
             solved => return solved,
         }
-    }
-}
-
-impl Solver {
-    /// Checks something that this solver `needs`.
-    fn needs(self, needs: &'static str, is_given: bool) -> Result<()> {
-        if is_given { Ok(()) } else { Err(self.unsuited(needs)) }
-    }
-
-    fn unsuited(self, needs: &'static str) -> Error {
-        Error::Unsuited { solver: self, needs }
     }
 }

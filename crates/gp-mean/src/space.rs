@@ -7,8 +7,8 @@ use std::fmt::Debug;
 
 use qntk_kernel::{Mat, MatRef};
 
-use crate::leave_one_out::Tally;
 use crate::linearisation::{Linearisation, SamplingError};
+use crate::tally::Tally;
 use crate::{Result, Training};
 
 pub(crate) trait Space: Debug + Send + Sync {

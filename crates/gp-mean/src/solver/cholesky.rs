@@ -4,8 +4,9 @@ use qntk_kernel::solve::{Cholesky, Cost};
 use qntk_kernel::{Mat, MatRef};
 
 use super::flow::{self, Flow};
+use super::job::{Job, Solve};
 use super::quadrature::Operator;
-use super::{Job, Solve, quadrature, spread};
+use super::{quadrature, spread};
 use crate::prediction::Findings;
 use crate::{Details, Prediction, Result, Solution, Solver};
 

@@ -20,7 +20,7 @@ use qntk_kernel::{Bias, Mat, MatRef};
 use rayon::prelude::*;
 
 use super::flow::{self, Flow};
-use super::{Job, Solve};
+use super::job::{Job, Solve};
 use crate::{Error, Result, Solution, Solver};
 
 /// The rows of the sketch: as many as fit, within these limits.

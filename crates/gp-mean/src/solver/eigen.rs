@@ -2,7 +2,8 @@
 
 use qntk_kernel::solve::Cost;
 
-use super::{Job, Solve, flow, spread};
+use super::job::{Job, Solve};
+use super::{flow, spread};
 use crate::leave_one_out::RIDGES;
 use crate::process::DECOMPOSITION;
 use crate::{Details, Prediction, Process, Result, Solution, Solver};

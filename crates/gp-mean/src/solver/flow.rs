@@ -11,7 +11,7 @@ use qntk_kernel::solve::Cholesky;
 use qntk_kernel::solve::entrywise::shift_rows;
 use qntk_kernel::{Mat, MatRef};
 
-use super::Job;
+use super::job::Job;
 use crate::{Result, Solution, Solver, Task, Training};
 
 /// The terms of the series, and the multiple of 1/ηt with which they err by about 10⁻¹².

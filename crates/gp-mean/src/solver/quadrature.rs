@@ -14,8 +14,8 @@ use qntk_kernel::solve::entrywise::{products, row_products, scale_rows};
 use qntk_kernel::solve::{BiasModes, Cholesky, Cost, Krylov, Modes, Signs, System};
 use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef};
 
-use super::Job;
 use super::flow::Flow;
+use super::job::Job;
 use crate::measure::Measure;
 use crate::{Result, Solver, Training};
 

@@ -5,8 +5,8 @@ use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
 use qntk_kernel::solve::{Cost, System, Weighted, checked_deviations, ranges};
 use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef, rows};
 
-use super::Job;
 use super::flow::{self, Flow};
+use super::job::Job;
 use crate::Result;
 use crate::linearisation::{Batches, SamplingError};
 

@@ -1,0 +1,71 @@
+//! What a solver finds.
+
+use qntk_kernel::Mat;
+
+use crate::measure::Measure;
+use crate::{Effort, LeaveOneOut, Process, Result, Solver, Training, Warning};
+
+/// The result of a [`Task`](crate::Task).
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Solution<'a> {
+    /// The solver that found it, which is never [`Solver::Auto`].
+    pub solver: Solver,
+    /// The training, with its ridge as given or as chosen.
+    pub training: Training,
+    /// That ridge and its error, if it was chosen.
+    pub best_ridge: Option<LeaveOneOut>,
+    /// The mean (2.22), test rows × outputs.
+    pub mean: Mat<f64>,
+    /// The coefficients for [`apply_coefficients`](crate::apply_coefficients), if they were asked for.
+    /// They end with a row for each bias.
+    pub coefficients: Option<Mat<f64>>,
+    /// All else, unless only the mean was asked for.
+    pub details: Option<Details>,
+    /// The decomposed kernel, if the solver is [`Solver::Eigen`].
+    pub process: Option<Process<'a>>,
+}
+
+/// What takes more than a linear solve.
+///
+/// [`Solver::Cholesky`] estimates the loss, the effort and the smallest eigenvalue.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Details {
+    /// As [`Prediction::stderr`](crate::Prediction::stderr).
+    pub stderr: Mat<f64>,
+    /// As [`Prediction::variance`](crate::Prediction::variance).
+    pub variance: Vec<f64>,
+    /// Reasons to doubt the prediction.
+    pub warnings: Vec<Warning>,
+    /// The number of eigenvalues that can be told from zero.
+    pub rank: usize,
+    /// The largest eigenvalue.
+    pub largest: f64,
+    /// The smallest that is not zero, or 0 if there is none. An estimate of it lies above it.
+    pub smallest: f64,
+    /// The part of Y − m(X) in the null space, if the coefficients leave it out.
+    pub unfittable: Option<Mat<f64>>,
+    pub(crate) measure: Measure,
+    pub(crate) training: Training,
+}
+
+impl Details {
+    /// As [`Fit::loss`](crate::Fit::loss), at the task's rate and ridge.
+    ///
+    /// # Errors
+    /// If a time is negative or the loss overflows.
+    pub fn loss(&self, times: &[f64]) -> Result<Vec<f64>> {
+        self.measure.loss(&self.training, times)
+    }
+
+    /// The standard error of the loss when training ends, if the loss is an estimate.
+    pub fn loss_stderr(&self) -> Option<f64> {
+        self.measure.loss_stderr(&self.training)
+    }
+
+    /// How far training goes.
+    pub fn effort(&self) -> Effort {
+        self.measure.effort(&self.training)
+    }
+}
