@@ -28,15 +28,15 @@ impl Fit<'_> {
     /// # Errors
     /// [`Error::Singular`] if the kernel breaks Assumption 2, or if `range` is not positive.
     pub fn bound(&self, range: f64) -> Result<MeanBound> {
-        let (values, rank) = (self.process().eigenvalues(), self.process().rank());
+        let (values, rank) = (self.process.eigenvalues(), self.process.rank());
         if rank < values.len() {
             return Err(Error::Singular { rank, rows: values.len() });
         }
         check_positive("range of the kernel", range)?;
         let longest =
             |matrix: MatRef<'_, f64>| matrix.col_iter().map(|c| c.norm_l2()).fold(0.0, f64::max);
-        let solution = longest(self.process().gained(self.modes(), &Training::default()).as_ref());
-        let (labels, rows) = (longest(self.residuals()), rank as f64);
+        let solution = longest(self.learnt(&Training::default()).as_ref());
+        let (labels, rows) = (longest(self.residuals.as_ref()), rank as f64);
         // Lm²‖K⁻¹‖, which does not depend on the scale of the kernel.
         let ratio = range / values[rank - 1];
         Ok(MeanBound {

@@ -1,9 +1,9 @@
-use qntk_kernel::dense::{check_finite, product};
-use qntk_kernel::solve::entrywise::shift_rows;
+use qntk_kernel::dense::product;
 use qntk_kernel::solve::{Cost, Meter, Side, System, Weighted};
 use qntk_kernel::{Bias, Error as KernelError, Mat, MatRef, Prior};
 
 use crate::fit::residuals;
+use crate::prediction::test_mean;
 use crate::{Result, Task};
 
 /// Coefficients solve a task if K times what they leave is this share of K(Y − m). Other samples
@@ -29,8 +29,7 @@ fn applied(prior: &dyn Prior, coefficients: MatRef<'_, f64>, meter: &Meter) -> R
     let system = on_rows(prior, coefficients, meter, 1.0)?;
     let (coefficients, biases) = coefficients.split_at_row(system.size());
     let learnt = with_biases(prior, system.reach(coefficients)?, biases);
-    let mean = shift_rows(learnt.as_ref(), 1.0, &prior.mean()[system.size()..]);
-    check_finite("the prediction", mean.as_ref())?;
+    let mean = test_mean(prior, learnt.as_ref())?;
     meter.expect(0.0)?;
     Ok(mean)
 }

@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use qntk_kernel::dense::{check_size, product};
-use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
+use qntk_kernel::solve::entrywise::{scale_columns, scale_rows};
 use qntk_kernel::solve::{Eigenbasis, System, checked_deviations};
-use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
+use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef, Prior};
 
 use crate::linearisation::{Batches, Linearisation, SamplingError};
+use crate::prediction::trained_variance;
 use crate::space::Space;
 use crate::tally::Tally;
 use crate::{Result, Training};
@@ -24,12 +25,11 @@ pub(crate) struct Dual<'a> {
     initial: OnceLock<Option<Initial>>,
 }
 
-/// K₀, with the training rows turned into modes.
 #[derive(Debug)]
 struct Initial {
-    train: Mat<f64>,
-    cross: Mat<f64>,
-    test: Vec<f64>,
+    /// K₀, with the training rows turned into modes.
+    covariance: Covariance,
+    /// The trace of K₀(X, X), with its null space.
     trace: f64,
 }
 
@@ -50,14 +50,13 @@ impl<'a> Dual<'a> {
         if let Some(initial) = self.initial.get() {
             return Ok(initial.as_ref());
         }
-        let initial = self.prior.covariance()?.map(|covariance| -> Result<_> {
+        let initial = self.prior.covariance()?.map(|mut covariance| -> Result<_> {
             KernelError::check_shape("test variances", self.cross.nrows(), covariance.test.len())?;
-            Ok(Initial {
-                train: self.project(product(covariance.train.as_ref(), self.modes())?.as_ref())?,
-                cross: product(covariance.cross.as_ref(), self.modes())?,
-                trace: covariance.train.diagonal().column_vector().sum(),
-                test: covariance.test,
-            })
+            let trace = covariance.train.diagonal().column_vector().sum();
+            let half = product(covariance.train.as_ref(), self.modes())?;
+            covariance.train = self.project(half.as_ref())?;
+            covariance.cross = product(covariance.cross.as_ref(), self.modes())?;
+            Ok(Initial { covariance, trace })
         });
         let initial = initial.transpose()?;
         Ok(self.initial.get_or_init(|| initial).as_ref())
@@ -88,24 +87,22 @@ impl Space for Dual<'_> {
     fn variance(&self, training: &Training) -> Result<Vec<f64>> {
         let Some(initial) = self.initial()? else { return Ok(vec![0.0; self.cross.nrows()]) };
         let influence = scale_columns(self.cross.as_ref(), &training.gains(self.values()));
-        let change = product(influence.as_ref(), initial.train.as_ref())? - 2.0 * &initial.cross;
-        let change = row_products(influence.as_ref(), change.as_ref());
-        Ok(initial.test.iter().zip(change).map(|(start, change)| start + change).collect())
+        trained_variance(&initial.covariance, 0..influence.nrows(), influence.as_ref())
     }
 
     fn initial_variance(&self) -> Result<(Vec<f64>, f64)> {
         let rank = self.basis.rank;
         let Some(initial) = self.initial()? else { return Ok((vec![0.0; rank], 0.0)) };
-        let modes: Vec<f64> = (0..rank).map(|j| initial.train[(j, j)].max(0.0)).collect();
+        let modes = Vec::from_iter((0..rank).map(|j| initial.covariance.train[(j, j)].max(0.0)));
         let null = (initial.trace - modes.iter().sum::<f64>()).max(0.0);
         Ok((modes, if rank == self.prior.shape().0 { 0.0 } else { null }))
     }
 
     fn sampling_error(&self, mean: &Linearisation) -> Result<Option<SamplingError>> {
         let (train, test) = self.prior.shape();
-        let probes = self.lift(mean.probes())?;
+        let probes = self.lift(mean.probes.as_ref())?;
         let deviations = checked_deviations(self.prior, probes.as_ref())?;
-        let Some(batches) = Batches::new(deviations.len(), mean.outputs()) else { return Ok(None) };
+        let Some(batches) = Batches::new(deviations.len(), mean.outputs) else { return Ok(None) };
         check_size(train.max(test), batches.columns())?;
 
         let pull = mean.pull(batches, |term| {
@@ -119,7 +116,7 @@ impl Space for Dual<'_> {
         let direct = batches.matrix(test, |i, batch, output| {
             deviations[batch].product[(train + i, output)] + deviations[batch].mean[train + i]
         });
-        let refit = self.reach(scale_rows(mean.gains(), (&pull + offsets).as_ref()).as_ref())?;
+        let refit = self.reach(scale_rows(&mean.gains, (&pull + offsets).as_ref()).as_ref())?;
         let stderr = batches.spread((direct - refit).as_ref());
         Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))
     }

@@ -64,10 +64,8 @@ impl Space for FeatureSpace<'_> {
     }
 
     fn lift(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self
-            .features
-            .train
-            .times(product(self.basis.as_ref(), self.scaled(-0.5, modes).as_ref())?.as_ref())?)
+        let coefficients = product(self.basis.as_ref(), self.scaled(-0.5, modes).as_ref())?;
+        Ok(self.features.train.times(coefficients.as_ref())?)
     }
 
     fn reach(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
@@ -115,11 +113,11 @@ impl Space for FeatureSpace<'_> {
     /// A batch changes K by Φ δW Φᵀ, which scales each feature's coefficient by δw/w.
     fn sampling_error(&self, mean: &Linearisation) -> Result<Option<SamplingError>> {
         let (weights, deviations) = (self.features.weights, self.features.relative_deviations()?);
-        let Some(batches) = Batches::new(deviations.ncols(), mean.outputs()) else {
+        let Some(batches) = Batches::new(deviations.ncols(), mean.outputs) else {
             return Ok(None);
         };
         check_size(weights.len(), batches.columns())?;
-        let coefficients = self.coefficients(mean.probes())?;
+        let coefficients = self.coefficients(mean.probes.as_ref())?;
         let direct = |term: usize| {
             batches.matrix(weights.len(), |i, batch, output| {
                 deviations[(i, batch)] * coefficients[(i, term + output)]
@@ -131,8 +129,8 @@ impl Space for FeatureSpace<'_> {
             Ok(self.scaled(0.5, product(self.basis.transpose(), moments.as_ref())?.as_ref()))
         })?;
         let change =
-            direct(0) - self.coefficients(scale_rows(mean.gains(), pull.as_ref()).as_ref())?;
-        let stderr = self.features.test.map(mean.outputs(), |block| {
+            direct(0) - self.coefficients(scale_rows(&mean.gains, pull.as_ref()).as_ref())?;
+        let stderr = self.features.test.map(mean.outputs, |block| {
             Result::Ok(batches.spread(product(block, change.as_ref())?.as_ref()))
         })?;
         Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))

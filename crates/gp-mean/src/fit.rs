@@ -5,7 +5,7 @@ use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
 use crate::linearisation::Linearisation;
 use crate::measure::Measure;
-use crate::prediction::Findings;
+use crate::prediction::{Findings, test_mean};
 use crate::{Effort, Error, Prediction, Process, Result, Training};
 
 /// What centring leaves of labels or a kernel, scaled to 1, that are constant.
@@ -16,11 +16,11 @@ const UNFITTABLE: f64 = 1e-8;
 /// A [`Process`] with labels. It predicts at any time and ridge.
 #[derive(Debug)]
 pub struct Fit<'a> {
-    process: &'a Process<'a>,
+    pub(crate) process: &'a Process<'a>,
     /// Y − m(X).
-    residuals: Mat<f64>,
+    pub(crate) residuals: Mat<f64>,
     /// Uᵀ(Y − m(X)).
-    modes: Mat<f64>,
+    pub(crate) modes: Mat<f64>,
 }
 
 /// Y − m(X), for labels that suit the prior.
@@ -40,27 +40,20 @@ impl Process<'_> {
     /// # Errors
     /// If the labels have the wrong shape or are not finite.
     pub fn fit(&self, labels: MatRef<'_, f64>) -> Result<Fit<'_>> {
-        Fit::new(self, labels)
+        let residuals = residuals(self.prior, labels)?;
+        let modes = self.space.project(residuals.as_ref())?;
+        Ok(Fit { process: self, residuals, modes })
     }
 }
 
-impl<'a> Fit<'a> {
-    fn new(process: &'a Process<'a>, labels: MatRef<'_, f64>) -> Result<Self> {
-        let residuals = residuals(process.prior(), labels)?;
-        let modes = process.space().project(residuals.as_ref())?;
-        Ok(Self { process, residuals, modes })
-    }
-
+impl Fit<'_> {
     /// The mean (2.22) on the test rows: μ(x) = m(x) + K(x, X) g(K) (Y − m(X)).
     ///
     /// # Errors
     /// If it overflows.
     pub fn mean(&self, training: &Training) -> Result<Mat<f64>> {
-        let learnt = self.process.gained(self.modes(), training);
-        let learnt = self.process.space().reach(learnt.as_ref())?;
-        let mean = shift_rows(learnt.as_ref(), 1.0, self.process.means().1);
-        check_finite("the prediction", mean.as_ref())?;
-        Ok(mean)
+        let learnt = self.process.space.reach(self.learnt(training).as_ref())?;
+        test_mean(self.process.prior, learnt.as_ref())
     }
 
     /// The mean, with its standard error, the network's variance and any warnings.
@@ -68,23 +61,24 @@ impl<'a> Fit<'a> {
     /// # Errors
     /// If a result overflows or would not fit in memory.
     pub fn predict(&self, training: &Training) -> Result<Prediction> {
-        let (process, space) = (self.process, self.process.space());
-        let mean = self.mean(training)?;
-        let linearisation = Linearisation::new(space.values(), self.modes(), training);
+        Prediction::new(self.mean(training)?, training, self.findings(training)?)
+    }
+
+    pub(crate) fn findings(&self, training: &Training) -> Result<Findings> {
+        let (process, space) = (self.process, &self.process.space);
+        let linearisation = Linearisation::new(space.values(), self.modes.as_ref(), training);
         let gain = |vectors: MatRef<'_, f64>| {
             space.lift(process.gained(space.project(vectors)?.as_ref(), training).as_ref())
         };
-        let findings = Findings {
+        Ok(Findings {
             variance: process.variance(training)?,
             constant_kernel: process.warning()?,
             unfittable: self.unfittable_share(),
             sampling: space.sampling_error(&linearisation)?,
-            misses_features: System::new(process.prior(), &Meter::default())?
+            misses_features: System::new(process.prior, &Meter::default())?
                 .misses_features(training.effective_ridge(), gain)?,
-            condition: process.size().scale
-                * linearisation.gains().iter().copied().fold(0.0, f64::max),
-        };
-        Prediction::new(mean, training, findings)
+            condition: process.scale * linearisation.gains.iter().copied().fold(0.0, f64::max),
+        })
     }
 
     /// One linearised network (2.20) on the test rows, from its `initial` outputs on all rows,
@@ -93,14 +87,10 @@ impl<'a> Fit<'a> {
     /// # Errors
     /// Unless `initial` is finite and has a column for each output.
     pub fn trajectory(&self, initial: MatRef<'_, f64>, training: &Training) -> Result<Mat<f64>> {
-        let (train, test) = self.process.means();
-        KernelError::check_shape(
-            "training and test rows",
-            train.len() + test.len(),
-            initial.nrows(),
-        )?;
+        let means = self.process.prior.mean();
+        KernelError::check_shape("training and test rows", means.len(), initial.nrows())?;
         KernelError::check_shape("initial outputs", self.modes.ncols(), initial.ncols())?;
-        let departure = shift_rows(initial, -1.0, &[train, test].concat());
+        let departure = shift_rows(initial, -1.0, means);
         Ok(self.mean(training)? + self.process.evolve(departure.as_ref(), training)?)
     }
 
@@ -128,16 +118,21 @@ impl<'a> Fit<'a> {
     /// # Errors
     /// If they overflow.
     pub fn coefficients(&self, training: &Training) -> Result<Mat<f64>> {
-        let modes = self.process.gained(self.modes(), training);
-        let (space, modes) = (self.process.space(), modes.as_ref());
+        let learnt = self.learnt(training);
+        let (space, modes) = (&self.process.space, learnt.as_ref());
         let coefficients = stack(space.lift(modes)?.as_ref(), space.biases(modes)?.as_ref())?;
         check_finite("the coefficients", coefficients.as_ref())?;
         Ok(coefficients)
     }
 
+    /// The coefficients in modes: g(Λ) Uᵀ(Y − m(X)).
+    pub(crate) fn learnt(&self, training: &Training) -> Mat<f64> {
+        self.process.gained(self.modes.as_ref(), training)
+    }
+
     /// The part of Y − m(X) that lies in the null space, unless that is mere rounding.
     pub(crate) fn unfittable(&self) -> Result<Option<Mat<f64>>> {
-        let fitted = || Ok(&self.residuals - self.process.space().lift(self.modes())?);
+        let fitted = || Ok(&self.residuals - self.process.space.lift(self.modes.as_ref())?);
         (self.unfittable_share() > 0.0).then(fitted).transpose()
     }
 
@@ -147,8 +142,8 @@ impl<'a> Fit<'a> {
     /// # Errors
     /// If the prior's features fail.
     pub fn alignment(&self) -> Result<Option<f64>> {
-        let labels = shift_rows(self.residuals(), 1.0, self.process.means().0);
-        if let Some(bias) = self.process.prior().bias() {
+        let labels = shift_rows(self.residuals.as_ref(), 1.0, self.process.prior.mean());
+        if let Some(bias) = self.process.prior.bias() {
             // Centring removes the bias, whose rounding would stay.
             return Process::new(bias.rest())?.fit(labels.as_ref())?.alignment();
         }
@@ -163,8 +158,8 @@ impl<'a> Fit<'a> {
         if self.process.rank() == 0 || size == 0.0 || centred.norm_max() < ROUNDING {
             return Ok(None);
         }
-        let along = self.process.space().project(probes.as_ref())?;
-        let values = self.process.space().values();
+        let along = self.process.space.project(probes.as_ref())?;
+        let values = self.process.space.values();
         let sum = |term: &dyn Fn(usize, f64) -> f64| {
             values.iter().enumerate().map(|(j, value)| term(j, value / values[0])).sum::<f64>()
         };
@@ -177,13 +172,13 @@ impl<'a> Fit<'a> {
     }
 
     pub(crate) fn measure(&self) -> Result<Measure> {
-        let space = self.process.space();
+        let space = &self.process.space;
         let ((variances, null), (rows, outputs)) =
             (space.initial_variance()?, self.residuals.shape());
         Ok(Measure {
             values: space.values().to_vec(),
             counts: vec![1.0; variances.len()],
-            squares: row_products(self.modes(), self.modes()),
+            squares: row_products(self.modes.as_ref(), self.modes.as_ref()),
             variances: Mat::from_fn(variances.len() + 1, 1, |j, _| {
                 *variances.get(j).unwrap_or(&null)
             }),
@@ -198,17 +193,5 @@ impl<'a> Fit<'a> {
     fn unfittable_share(&self) -> f64 {
         let share = 1.0 - (self.modes.norm_l2() / self.residuals.norm_l2()).powi(2);
         if share > UNFITTABLE && self.process.rank() < self.residuals.nrows() { share } else { 0.0 }
-    }
-
-    pub(crate) fn process(&self) -> &Process<'a> {
-        self.process
-    }
-
-    pub(crate) fn residuals(&self) -> MatRef<'_, f64> {
-        self.residuals.as_ref()
-    }
-
-    pub(crate) fn modes(&self) -> MatRef<'_, f64> {
-        self.modes.as_ref()
     }
 }

@@ -44,29 +44,35 @@ impl LeaveOneOut {
     /// # Errors
     /// If the error overflows, or the outputs of a fit do not divide its rows.
     pub fn best_of(fits: &[(&Fit<'_>, usize)], least: f64) -> Result<Self> {
-        let sizes = || fits.iter().map(|(fit, _)| fit.process().size());
-        let train_rows: usize = fits.iter().map(|(fit, _)| fit.residuals().nrows()).sum();
-        let mean = sizes().map(|size| size.trace).sum::<f64>() / train_rows as f64;
-        let scale = sizes().map(|size| size.scale).fold(0.0, f64::max);
+        let processes = || fits.iter().map(|(fit, _)| fit.process);
+        let train_rows: usize = fits.iter().map(|(fit, _)| fit.residuals.nrows()).sum();
+        let mean = processes().map(|process| process.trace).sum::<f64>() / train_rows as f64;
+        let scale = processes().map(|process| process.scale).fold(0.0, f64::max);
         let unit = if mean > 0.0 { mean } else { 1.0 };
         let grid = RIDGE_STEPS.map(|step| unit * 10_f64.powf(f64::from(step) / STEPS_PER_DECADE));
         let ridges = [0.0].into_iter().chain(grid.filter(|&ridge| ridge > SMALLEST_RIDGE * scale));
         let ridges = Vec::from_iter(ridges.filter(|&ridge| ridge >= least * unit));
 
-        let (mut squares, mut entries) = (vec![0.0; ridges.len()], 0);
-        for &(fit, coupled) in fits {
-            let own = fit.squared_errors(&ridges, coupled)?;
-            squares.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
-            entries += fit.residuals().nrows() * fit.residuals().ncols();
-        }
-        let scores = ridges.into_iter().zip(squares);
-        let scores = scores.map(|(ridge, squares)| Self { ridge, error: squares / entries as f64 });
+        let scores = Self::scores(fits, &ridges)?.into_iter();
         // Rounding may leave no number for the ridge 0, which then loses.
         let best = scores.fold(Self { ridge: unit, error: f64::INFINITY }, |best, score| {
             if score.error < (1.0 - TIE) * best.error { score } else { best }
         });
         check_finite("the leave-one-out error", rows(&[best.error], 1)?)?;
         Ok(best)
+    }
+
+    /// The error of each ridge, over all the `fits`.
+    fn scores(fits: &[(&Fit<'_>, usize)], ridges: &[f64]) -> Result<Vec<Self>> {
+        let (mut squares, mut entries) = (vec![0.0; ridges.len()], 0);
+        for &(fit, coupled) in fits {
+            let own = fit.squared_errors(ridges, coupled)?;
+            squares.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+            entries += fit.residuals.nrows() * fit.residuals.ncols();
+        }
+        let score =
+            |(&ridge, squares): (&f64, f64)| Self { ridge, error: squares / entries as f64 };
+        Ok(ridges.iter().zip(squares).map(score).collect())
     }
 }
 
@@ -77,17 +83,16 @@ impl Fit<'_> {
     /// # Errors
     /// Unless each ridge is finite and above 10⁻¹² λ_max, or if the error overflows.
     pub fn leave_one_out(&self, ridges: &[f64]) -> Result<Vec<LeaveOneOut>> {
-        let smallest = SMALLEST_RIDGE * self.process().size().scale;
+        let smallest = SMALLEST_RIDGE * self.process.scale;
         for &ridge in ridges {
             check_positive("ridge", ridge)?;
             let range = "above 1e-12 times the largest eigenvalue, to leave a row out";
             KernelError::check_setting("ridge", ridge, ridge > smallest, range)?;
         }
-        let squares = self.squared_errors(ridges, 1)?;
-        check_finite("the leave-one-out error", rows(&squares, 1)?)?;
-        let count = (self.residuals().nrows() * self.residuals().ncols()) as f64;
-        let scores = ridges.iter().zip(squares);
-        Ok(scores.map(|(&ridge, squares)| LeaveOneOut { ridge, error: squares / count }).collect())
+        let scores = LeaveOneOut::scores(&[(self, 1)], ridges)?;
+        let errors = Vec::from_iter(scores.iter().map(|score| score.error));
+        check_finite("the leave-one-out error", rows(&errors, 1)?)?;
+        Ok(scores)
     }
 
     /// The ridge with the least leave-one-out error, of 0 and four to a decade between 10⁻⁶ and 10³
@@ -102,17 +107,17 @@ impl Fit<'_> {
 
     /// The sum of the squared errors for each ridge, where so many rows are `coupled`.
     fn squared_errors(&self, ridges: &[f64], coupled: usize) -> Result<Vec<f64>> {
-        let suits = coupled > 0 && self.residuals().nrows().is_multiple_of(coupled);
+        let suits = coupled > 0 && self.residuals.nrows().is_multiple_of(coupled);
         let range = "a divisor of the training rows";
         KernelError::check_setting("number of outputs", coupled as f64, suits, range)?;
-        let space = self.process().space();
-        let mean = self.process().size().trace / self.residuals().nrows() as f64;
+        let space = &self.process.space;
+        let mean = self.process.trace / self.residuals.nrows() as f64;
         let sizes = space.values().last().into_iter().chain([&mean]).filter(|&&size| size > 0.0);
         let least = NO_RIDGE * sizes.copied().reduce(f64::min).unwrap_or(1.0);
         let ridges = ridges.iter().map(|&ridge| if ridge > 0.0 { ridge } else { least });
         let mut tally =
             Tally { squares: vec![0.0; ridges.len()], ridges: ridges.collect(), coupled };
-        space.leave_one_out(self.residuals(), self.modes(), &mut tally)?;
+        space.leave_one_out(self.residuals.as_ref(), self.modes.as_ref(), &mut tally)?;
         Ok(tally.squares)
     }
 }

@@ -67,11 +67,12 @@ impl Batches {
 }
 
 pub(crate) struct Linearisation {
-    gains: Vec<f64>,
-    outputs: usize,
+    pub(crate) gains: Vec<f64>,
+    pub(crate) outputs: usize,
     /// The vectors u.
     left: Vec<Vec<f64>>,
-    probes: Mat<f64>,
+    /// The probes in modes, term after term. The first term's are α itself.
+    pub(crate) probes: Mat<f64>,
     /// The norm of g^½ (Y − m).
     norm: f64,
 }
@@ -87,19 +88,6 @@ impl Linearisation {
         });
         let norm = whitened_norm(&gains, residuals);
         Self { gains, outputs, left, probes, norm }
-    }
-
-    pub(crate) fn gains(&self) -> &[f64] {
-        &self.gains
-    }
-
-    pub(crate) fn outputs(&self) -> usize {
-        self.outputs
-    }
-
-    /// The probes in modes, term after term. The first term's are α itself.
-    pub(crate) fn probes(&self) -> MatRef<'_, f64> {
-        self.probes.as_ref()
     }
 
     /// Σⱼ ρᵢⱼ δKᵢⱼ αⱼ by batch. `deviate` gives δK times one term's probes, in modes and by batch,

@@ -80,6 +80,11 @@ impl Measure {
         effort
     }
 
+    /// The smallest eigenvalue, or 0 if there is none.
+    pub(crate) fn smallest(&self) -> f64 {
+        self.values.iter().copied().reduce(f64::min).unwrap_or(0.0)
+    }
+
     /// The norm of g(K)^½ (Y − m), without the null space.
     pub(crate) fn whitened_norm(&self, training: &Training) -> f64 {
         weighted(&training.gains(&self.values), &self.squares).sqrt()

@@ -1,7 +1,10 @@
 //! The mean with its spreads, and the reasons to doubt them, from any solver.
 
-use qntk_kernel::Mat;
-use qntk_kernel::dense::check_finite;
+use std::ops::Range;
+
+use qntk_kernel::dense::{check_finite, product};
+use qntk_kernel::solve::entrywise::{row_products, shift_rows};
+use qntk_kernel::{Covariance, Mat, MatRef, Prior, rows};
 
 use crate::linearisation::SamplingError;
 use crate::{Result, Training, Warning};
@@ -68,4 +71,30 @@ impl Prediction {
         }
         Ok(Self { mean, stderr, variance, warnings })
     }
+}
+
+/// The mean on the test rows: m(x), and what has been `learnt` there.
+pub(crate) fn test_mean(prior: &dyn Prior, learnt: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    let mean = shift_rows(learnt, 1.0, &prior.mean()[prior.shape().0..]);
+    check_finite("the prediction", mean.as_ref())?;
+    Ok(mean)
+}
+
+/// The diagonal of (2.21) on some test `rows`, for their `influence` H = K(x, X) g(K):
+/// K₀(x, x) + H K₀(X, X) Hᵀ − 2 H K₀(X, x).
+pub(crate) fn trained_variance(
+    initial: &Covariance,
+    rows: Range<usize>,
+    influence: MatRef<'_, f64>,
+) -> Result<Vec<f64>> {
+    let cross = initial.cross.get(rows.clone(), ..);
+    let change = product(influence, initial.train.as_ref())? - 2.0 * cross;
+    let changes = row_products(influence, change.as_ref());
+    Ok(initial.test[rows].iter().zip(changes).map(|(start, change)| start + change).collect())
+}
+
+/// Variances that are finite, with zero for those that rounding has made negative.
+pub(crate) fn checked_variance(variance: Vec<f64>) -> Result<Vec<f64>> {
+    check_finite("the variance", rows(&variance, 1)?)?;
+    Ok(variance.into_iter().map(|variance| variance.max(0.0)).collect())
 }

@@ -1,10 +1,11 @@
 use qntk_kernel::dense::{check_finite, check_size};
 use qntk_kernel::solve::entrywise::scale_rows;
 use qntk_kernel::solve::{Meter, System};
-use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior, rows};
+use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
 use crate::dual::Dual;
 use crate::feature_space::FeatureSpace;
+use crate::prediction::checked_variance;
 use crate::space::Space;
 use crate::{Error, Result, Training, Warning};
 
@@ -21,15 +22,10 @@ pub(crate) const DECOMPOSITION: f64 = 16.0;
 /// space, and time and memory grow only linearly with the rows.
 #[derive(Debug)]
 pub struct Process<'a> {
-    prior: &'a dyn Prior,
-    space: Box<dyn Space + 'a>,
+    pub(crate) prior: &'a dyn Prior,
+    pub(crate) space: Box<dyn Space + 'a>,
     eigenvalues: Vec<f64>,
-    size: KernelSize,
-}
-
-/// How large a training kernel is, apart from any bias.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct KernelSize {
+    /// The trace of the training kernel, apart from any bias.
     pub(crate) trace: f64,
     /// The size of which the eigenvalues' rounding is a share: λ_max, unless a bias dominates.
     pub(crate) scale: f64,
@@ -42,28 +38,28 @@ impl<'a> Process<'a> {
     /// If there is no training row, the kernel is not positive semidefinite, or it would not fit
     /// in memory.
     pub fn new(prior: &'a dyn Prior) -> Result<Self> {
-        Self::metered(prior, &Meter::default())
-    }
-
-    pub(crate) fn metered(prior: &'a dyn Prior, meter: &Meter) -> Result<Self> {
-        let (train, test) = prior.shape();
-        if train == 0 {
+        if prior.shape().0 == 0 {
             return Err(Error::NoRows);
         }
-        let system = System::new(prior, meter)?;
-        let size = system.size();
+        Self::of_system(&System::new(prior, &Meter::default())?)
+    }
+
+    /// The same from a `system` that has training rows.
+    pub(crate) fn of_system(system: &System<'a>) -> Result<Self> {
+        let (prior, size) = (system.prior, system.size());
+        let (train, test) = prior.shape();
         check_size(system.feature_side().map_or(train.max(test), |_| size), size)?;
         let matrix = system.matrix()?;
         let (trace, basis) = (matrix.trace, matrix.decompose(prior.rounding())?);
-        let kernel_size = KernelSize { trace, scale: basis.scale };
-        meter.add(DECOMPOSITION * (size as f64).powi(3))?;
+        let scale = basis.scale;
+        system.meter.add(DECOMPOSITION * (size as f64).powi(3))?;
         let space: Box<dyn Space> = match system.feature_side() {
-            Some(features) => Box::new(FeatureSpace::new(&system, features, &basis)),
-            None => Box::new(Dual::new(&system, basis)?),
+            Some(features) => Box::new(FeatureSpace::new(system, features, &basis)),
+            None => Box::new(Dual::new(system, basis)?),
         };
         let mut eigenvalues = space.values().to_vec();
         eigenvalues.resize(train, 0.0);
-        Ok(Self { prior, space, eigenvalues, size: kernel_size })
+        Ok(Self { prior, space, eigenvalues, trace, scale })
     }
 
     /// The eigenvalues of K(X, X), one for each training row and largest first.
@@ -92,9 +88,7 @@ impl<'a> Process<'a> {
     /// # Errors
     /// If the covariance would not fit in memory, or the variance overflows.
     pub fn variance(&self, training: &Training) -> Result<Vec<f64>> {
-        let variance = self.space.variance(training)?;
-        check_finite("the variance", rows(&variance, 1)?)?;
-        Ok(variance.into_iter().map(|variance| variance.max(0.0)).collect())
+        checked_variance(self.space.variance(training)?)
     }
 
     /// The covariance (2.21) between the test rows. `initial` is K₀ on all rows, training rows first.
@@ -138,22 +132,5 @@ impl<'a> Process<'a> {
     /// g(Λ) Z.
     pub(crate) fn gained(&self, modes: MatRef<'_, f64>, training: &Training) -> Mat<f64> {
         scale_rows(&training.gains(self.space.values()), modes)
-    }
-
-    /// m on the training rows and on the test rows.
-    pub(crate) fn means(&self) -> (&[f64], &[f64]) {
-        self.prior.mean().split_at(self.eigenvalues.len())
-    }
-
-    pub(crate) fn prior(&self) -> &'a dyn Prior {
-        self.prior
-    }
-
-    pub(crate) fn size(&self) -> KernelSize {
-        self.size
-    }
-
-    pub(crate) fn space(&self) -> &dyn Space {
-        self.space.as_ref()
     }
 }

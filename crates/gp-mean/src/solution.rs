@@ -3,7 +3,8 @@
 use qntk_kernel::Mat;
 
 use crate::measure::Measure;
-use crate::{Effort, LeaveOneOut, Process, Result, Solver, Training, Warning};
+use crate::prediction::Findings;
+use crate::{Effort, LeaveOneOut, Prediction, Process, Result, Solver, Training, Warning};
 
 /// The result of a [`Task`](crate::Task).
 #[derive(Debug)]
@@ -46,11 +47,36 @@ pub struct Details {
     pub smallest: f64,
     /// The part of Y − m(X) in the null space, if the coefficients leave it out.
     pub unfittable: Option<Mat<f64>>,
-    pub(crate) measure: Measure,
-    pub(crate) training: Training,
+    measure: Measure,
+    training: Training,
 }
 
 impl Details {
+    /// The details of this `mean`, for coefficients that leave nothing out.
+    pub(crate) fn new(
+        mean: &Mat<f64>,
+        training: Training,
+        findings: Findings,
+        measure: Measure,
+        rank: usize,
+        largest: f64,
+    ) -> Result<Self> {
+        let Prediction { stderr, variance, warnings, .. } =
+            Prediction::new(mean.clone(), &training, findings)?;
+        let (smallest, unfittable) = (measure.smallest(), None);
+        Ok(Self {
+            stderr,
+            variance,
+            warnings,
+            rank,
+            largest,
+            smallest,
+            unfittable,
+            measure,
+            training,
+        })
+    }
+
     /// As [`Fit::loss`](crate::Fit::loss), at the task's rate and ridge.
     ///
     /// # Errors

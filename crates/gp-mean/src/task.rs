@@ -10,14 +10,21 @@ use crate::{Solver, Training};
 ///
 /// A [`Process`](crate::Process) serves all times and ridges, at the price of an eigendecomposition.
 /// With a ridge or a finite time, a task on thousands of rows takes a small part of that.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_setters::Setters)]
+#[setters(prefix = "with_", generate = false)]
 pub struct Task<'a> {
     pub(crate) prior: &'a dyn Prior,
     pub(crate) labels: MatRef<'a, f64>,
     pub(crate) training: Training,
+    /// Whether [the best ridge](crate::Fit::best_ridge) takes the place of the training's.
+    #[setters(generate, rename = "with_best_ridge")]
     pub(crate) wants_best_ridge: bool,
     pub(crate) wants_details: bool,
+    /// Whether to give the [`coefficients`](crate::Solution::coefficients).
+    #[setters(generate, rename = "with_coefficients")]
     pub(crate) wants_coefficients: bool,
+    /// The solver, by default [`Solver::Auto`].
+    #[setters(generate)]
     pub(crate) solver: Solver,
     pub(crate) meter: Meter,
 }
@@ -42,24 +49,6 @@ impl<'a> Task<'a> {
     #[must_use]
     pub fn with_mean_only(self, mean_only: bool) -> Self {
         Self { wants_details: !mean_only, ..self }
-    }
-
-    /// Whether to give the [`coefficients`](crate::Solution::coefficients).
-    #[must_use]
-    pub fn with_coefficients(self, wants_coefficients: bool) -> Self {
-        Self { wants_coefficients, ..self }
-    }
-
-    /// Whether [the best ridge](crate::Fit::best_ridge) takes the place of the training's.
-    #[must_use]
-    pub fn with_best_ridge(self, wants_best_ridge: bool) -> Self {
-        Self { wants_best_ridge, ..self }
-    }
-
-    /// Names the solver, in place of [`Solver::Auto`].
-    #[must_use]
-    pub fn with_solver(self, solver: Solver) -> Self {
-        Self { solver, ..self }
     }
 
     /// Keeps the solve within the memory of a `context`, which also counts and may cancel it.

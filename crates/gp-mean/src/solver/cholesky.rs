@@ -1,14 +1,14 @@
 //! A task by one Cholesky factor of M + s.
 
+use qntk_kernel::MatRef;
 use qntk_kernel::solve::{Cholesky, Cost};
-use qntk_kernel::{Mat, MatRef};
 
 use super::flow::{self, Flow};
 use super::job::{Job, Solve};
 use super::quadrature::Operator;
 use super::{quadrature, spread};
 use crate::prediction::Findings;
-use crate::{Details, Prediction, Result, Solution, Solver};
+use crate::{Details, Result, Solution, Solver};
 
 const NAME: Solver = Solver::Cholesky;
 
@@ -63,7 +63,6 @@ impl Solve for Factorisation {
         // This comes last, as it takes the place of the factor.
         let rank = factor.count_above(system.zero_share() * scale)?.unwrap_or(0);
         NAME.needs("a kernel of rank 2 or more", rank > 1)?;
-        let smallest = measure.values.iter().copied().fold(largest, f64::min);
         if rank == residuals.nrows() {
             measure.null_square = 0.0;
         }
@@ -73,21 +72,9 @@ impl Solve for Factorisation {
             unfittable: measure.unfittable_share(),
             sampling,
             misses_features,
-            condition: scale * training.gain(smallest),
+            condition: scale * training.gain(measure.smallest()),
         };
-        let Prediction { stderr, variance, warnings, .. } =
-            Prediction::new(Mat::clone(&solution.mean), &training, findings)?;
-        let details = Details {
-            stderr,
-            variance,
-            warnings,
-            rank,
-            largest,
-            smallest,
-            unfittable: None,
-            measure,
-            training,
-        };
+        let details = Details::new(&solution.mean, training, findings, measure, rank, largest)?;
         Ok(Solution { details: Some(details), ..solution })
     }
 }

@@ -6,7 +6,7 @@ use super::job::{Job, Solve};
 use super::{flow, spread};
 use crate::leave_one_out::RIDGES;
 use crate::process::DECOMPOSITION;
-use crate::{Details, Prediction, Process, Result, Solution, Solver};
+use crate::{Details, Process, Result, Solution, Solver};
 
 /// A decomposition holds this many matrices of its size, beside the one that it is given.
 const MATRICES: f64 = 4.0;
@@ -39,8 +39,8 @@ impl Solve for Eigen {
         Ok(Cost { flops, numbers })
     }
 
-    fn solve<'a>(&self, Job { task, .. }: Job<'_, 'a>, _: f64) -> Result<Solution<'a>> {
-        let process = Process::metered(task.prior, &task.meter)?;
+    fn solve<'a>(&self, Job { task, system, .. }: Job<'_, 'a>, _: f64) -> Result<Solution<'a>> {
+        let process = Process::of_system(system)?;
         let fit = process.fit(task.labels)?;
         let best_ridge = task.wants_best_ridge.then(|| fit.best_ridge()).transpose()?;
         let training = task
@@ -48,27 +48,14 @@ impl Solve for Eigen {
             .with_ridge(best_ridge.map_or(task.training.ridge(), |best| best.ridge))?;
         let coefficients =
             task.wants_coefficients.then(|| fit.coefficients(&training)).transpose()?;
-        let (mean, details) = if task.wants_details {
-            let Prediction { mean, stderr, variance, warnings } = fit.predict(&training)?;
-            let (values, rank, measure) = (process.eigenvalues(), process.rank(), fit.measure()?);
-            let (largest, smallest) = (values[0], values[rank.saturating_sub(1)]);
-            (
-                mean,
-                Some(Details {
-                    stderr,
-                    variance,
-                    warnings,
-                    rank,
-                    largest,
-                    smallest,
-                    unfittable: fit.unfittable()?,
-                    measure,
-                    training,
-                }),
-            )
-        } else {
-            (fit.mean(&training)?, None)
-        };
+        let mean = fit.mean(&training)?;
+        let mut details = None;
+        if task.wants_details {
+            let (findings, measure) = (fit.findings(&training)?, fit.measure()?);
+            let (rank, largest) = (process.rank(), process.eigenvalues()[0]);
+            let found = Details::new(&mean, training, findings, measure, rank, largest)?;
+            details.insert(found).unfittable = fit.unfittable()?;
+        }
         let (solver, process) = (Solver::Eigen, Some(process));
         Ok(Solution { solver, training, best_ridge, mean, coefficients, details, process })
     }

@@ -8,10 +8,10 @@ use std::f64::consts::PI;
 
 use qntk_kernel::dense::check_finite;
 use qntk_kernel::solve::Cholesky;
-use qntk_kernel::solve::entrywise::shift_rows;
 use qntk_kernel::{Mat, MatRef};
 
 use super::job::Job;
+use crate::prediction::test_mean;
 use crate::{Result, Solution, Solver, Task, Training};
 
 /// The terms of the series, and the multiple of 1/ηt with which they err by about 10⁻¹².
@@ -74,17 +74,15 @@ impl<'a> Flow<'_, 'a> {
             return Ok(system.leave(self.gain(system.enter(vectors)?.as_ref())?));
         };
         let training = self.job.task.training;
-        let slope = |value: f64| (training.gain(value) - training.gain(0.0)) / value;
-        let sloped = self.apply(slope, features.moments(vectors)?.as_ref())?;
-        Ok(training.gain(0.0) * vectors + features.outputs(sloped.as_ref())?)
+        let quotient = |value: f64| (training.gain(value) - training.gain(0.0)) / value;
+        let change = self.apply(quotient, features.moments(vectors)?.as_ref())?;
+        Ok(training.gain(0.0) * vectors + features.outputs(change.as_ref())?)
     }
 
     /// The solution without details, from the `learnt` coefficients g(M) in the coordinates of M.
     pub(super) fn solution(&self, solver: Solver, learnt: MatRef<'_, f64>) -> Result<Solution<'a>> {
         let Job { task, system, residuals } = self.job;
-        let before = &task.prior.mean()[residuals.nrows()..];
-        let mean = shift_rows(system.reach(learnt)?.as_ref(), 1.0, before);
-        check_finite("the prediction", mean.as_ref())?;
+        let mean = test_mean(task.prior, system.reach(learnt)?.as_ref())?;
         let training = task.training;
         let coefficients = match system.feature_side() {
             _ if !task.wants_coefficients => None,

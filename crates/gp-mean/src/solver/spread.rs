@@ -1,14 +1,15 @@
 //! The variance and the standard error of a prediction, from solves alone.
 
-use qntk_kernel::dense::{add_product, check_finite, check_size, product};
+use qntk_kernel::dense::{add_product, check_size};
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
 use qntk_kernel::solve::{Cost, System, Weighted, checked_deviations, ranges};
-use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef, rows};
+use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef};
 
 use super::flow::{self, Flow};
 use super::job::Job;
 use crate::Result;
 use crate::linearisation::{Batches, SamplingError};
+use crate::prediction::{checked_variance, trained_variance};
 
 /// The test rows whose variance is found at a time.
 const STRIP: usize = 512;
@@ -77,19 +78,11 @@ pub(super) fn variance(flow: &Flow<'_, '_>, covariance: Option<&Covariance>) -> 
             if let Some(features) = system.features() {
                 add_feature_variance(features, rows, influence, variance)?;
             } else if let Some(initial) = covariance {
-                let change = product(influence, initial.train.as_ref())?
-                    - 2.0 * initial.cross.get(rows.clone(), ..);
-                let changes = row_products(influence, change.as_ref());
-                for (variance, (start, change)) in
-                    variance.iter_mut().zip(initial.test[rows].iter().zip(changes))
-                {
-                    *variance = start + change;
-                }
+                variance.copy_from_slice(&trained_variance(initial, rows, influence)?);
             }
         }
     }
-    check_finite("the variance", rows(&variance, 1)?)?;
-    Ok(variance.into_iter().map(|variance| variance.max(0.0)).collect())
+    checked_variance(variance)
 }
 
 /// Training leaves φ(x) − H Φ of the features of some test `rows`, for their `influence` H.
