@@ -1,14 +1,14 @@
-mod figures;
+mod coupled;
 
-use figures::Figures;
 use qntk_kernel::Prior;
 use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::solve::Meter;
 use serde::{Deserialize, Serialize};
 
+use crate::figures::{Figure, Figures};
 use crate::interpolator::check_problem;
 use crate::labels::share;
-use crate::{Error, Kernel, Labels, Mat, MatRef};
+use crate::{Error, Kernel, Labels, Mat, MatRef, paired};
 
 /// Trains on the inputs, and asks the model for each row's label with that row's query.
 ///
@@ -108,7 +108,7 @@ impl Audit {
         check_queries(rows, queries)?;
         let targets = labels.to_matrix()?;
         check_problem(rows, targets.as_ref(), ridge)?;
-        Self::of_figures(&Figures::new(prior, targets.as_ref(), ridge, meter)?, labels, ridge)
+        Self::of_figures(&paired::figures(prior, targets.as_ref(), ridge, meter)?, labels, ridge)
     }
 
     /// The same for groups of outputs, each with its numbers and with a prior that has the row
@@ -125,46 +125,48 @@ impl Audit {
         let meter = &meter(context);
         let targets = labels.to_matrix()?;
         check_problem(targets.nrows(), targets.as_ref(), ridge)?;
-        let mut whole = Figures::zeros(targets.nrows(), targets.ncols());
+        let mut whole = Figures::zeros(targets.nrows(), targets.ncols(), f64::INFINITY);
         for &(outputs, prior) in groups {
             check_queries(prior.shape().0, prior.shape().1)?;
             let own = Mat::from_fn(targets.nrows(), outputs.len(), |i, j| targets[(i, outputs[j])]);
-            whole.put(outputs, &Figures::of_coupled(prior, own.as_ref(), ridge, meter)?);
+            whole.put(outputs, &coupled::figures(prior, own.as_ref(), ridge, meter)?);
         }
         Self::of_figures(&whole, labels, ridge)
     }
 
-    fn of_figures(model: &Figures, labels: &Labels, ridge: f64) -> Result<Self, Error> {
-        let (rows, targets) = (model.stability.nrows(), labels.to_matrix()?);
-        let (outputs, stability) = (model.predictions.as_ref(), model.stability.as_ref());
+    fn of_figures(figures: &Figures, labels: &Labels, ridge: f64) -> Result<Self, Error> {
+        let (rows, targets) = (figures.entries.nrows(), labels.to_matrix()?);
+        let outputs = figures.matrix(|figure| figure.prediction);
+        let stability = figures.matrix(|figure| figure.stability);
         // f(z, θ*₋ᵢ) = f(z, θ*) − F(z, zᵢ) Sᵢ(zᵢ), which is (4.3).
-        let baseline = outputs - &model.leak;
-        let (hits, baseline_hits) = (labels.hits(outputs)?, labels.hits(baseline.as_ref())?);
-        let own = |matrix: MatRef<'_, f64>| {
-            (0..rows).map(|row| matrix[(row, labels.own_output(row))]).collect()
+        let baseline = figures.matrix(|figure| figure.prediction - figure.leak);
+        let (hits, baseline_hits) =
+            (labels.hits(outputs.as_ref())?, labels.hits(baseline.as_ref())?);
+        let own = |number: fn(&Figure) -> f64| {
+            (0..rows).map(|row| number(&figures.entries[(row, labels.own_output(row))])).collect()
         };
         let with_labels = |outputs| covariance(outputs, targets.as_ref());
-        let alignment: Vec<f64> = own(model.alignment.as_ref());
+        let alignment: Vec<f64> = own(|figure| figure.alignment);
         let mean_alignment = alignment.iter().sum::<f64>() / rows as f64;
         let error = stability.squared_norm_l2() / rows as f64;
         let spread = with_labels(targets.as_ref()).sqrt();
 
         let audit = Self {
-            alignment_stderr: own(model.alignment_stderr.as_ref()),
-            stability: own(stability),
-            stability_stderr: own(model.stability_stderr.as_ref()),
+            alignment_stderr: own(|figure| figure.alignment_stderr),
+            stability: own(|figure| figure.stability),
+            stability_stderr: own(|figure| figure.stability_stderr),
             attack_accuracy: share(&hits),
             baseline_accuracy: share(&baseline_hits),
             chance_accuracy: labels.chance(),
-            leave_one_out_accuracy: labels.accuracy((&targets - stability).as_ref())?,
+            leave_one_out_accuracy: labels.accuracy((&targets - &stability).as_ref())?,
             exposed: (0..rows).filter(|&row| hits[row] && !baseline_hits[row]).collect(),
             threshold: labels.threshold(),
             mean_alignment,
             leave_one_out_error: error,
-            covariance: with_labels(outputs),
+            covariance: with_labels(outputs.as_ref()),
             baseline_covariance: with_labels(baseline.as_ref()),
             covariance_bound: mean_alignment.abs() * error.sqrt() * spread,
-            smallest_eigenvalue: model.smallest_eigenvalue,
+            smallest_eigenvalue: figures.smallest_eigenvalue,
             alignment,
             ridge,
         };

@@ -20,6 +20,7 @@ mod audit;
 pub mod data;
 mod error;
 mod family;
+mod figures;
 mod hermite;
 mod interpolator;
 mod labels;

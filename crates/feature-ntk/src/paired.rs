@@ -5,18 +5,21 @@
 //! through uᵢ = Ψᵀaᵢ and through vᵢ = ψ(queryᵢ) − ΨᵀA⁻¹k(Z, queryᵢ), which training leaves of the query.
 
 mod factor;
+mod model;
 mod noise;
 
 use std::ops::Range;
 
-use noise::Shifts;
-use qntk_kernel::dense::{check_finite, product};
+use qntk_kernel::dense::product;
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, shift_rows};
-use qntk_kernel::solve::{Cholesky, Cost, Meter, Side, System, Weighted, ranges};
+use qntk_kernel::solve::{Cost, Meter, Side, System, Weighted, ranges};
 use qntk_kernel::{Mat, MatRef, Prior};
 
 use self::factor::Factor;
+use self::model::Model;
+use self::noise::Shifts;
 use crate::Error;
+use crate::figures::{Figure, Figures};
 
 /// The rows of a strip: as many as fit, within these limits.
 const STRIP: std::ops::RangeInclusive<usize> = 32..=512;
@@ -24,21 +27,7 @@ const STRIP: std::ops::RangeInclusive<usize> = 32..=512;
 /// A sampled kernel has about this many batches.
 const BATCHES: f64 = 64.0;
 
-/// Row i of each matrix and vector belongs to training row i and test row i.
-pub(crate) struct Paired {
-    /// F(queryᵢ, zᵢ).
-    pub(crate) alignment: Vec<f64>,
-    /// Sᵢ(zᵢ), rows × outputs.
-    pub(crate) stability: Mat<f64>,
-    /// f(queryᵢ, θ*), rows × outputs.
-    pub(crate) predictions: Mat<f64>,
-    /// The standard errors of the first two. They are infinite if they are unknown.
-    pub(crate) alignment_stderr: Vec<f64>,
-    pub(crate) stability_stderr: Mat<f64>,
-    pub(crate) smallest_eigenvalue: f64,
-}
-
-/// The figures of some rows.
+/// What the figures of some rows follow from.
 struct Strip {
     alignment: Vec<f64>,
     /// The diagonal of A⁻¹.
@@ -46,81 +35,64 @@ struct Strip {
     shifts: Shifts,
 }
 
-/// The trained model.
-struct Model<'m, 'a> {
-    system: &'m System<'a>,
-    factor: &'m Cholesky,
+/// The figures of outputs that each have this prior to themselves. Test row i is the query of
+/// training row i.
+pub(crate) fn figures(
+    prior: &dyn Prior,
+    labels: MatRef<'_, f64>,
     ridge: f64,
-    /// c = A⁻¹(labels − m).
-    coefficients: Mat<f64>,
-    /// Ψᵀc and the noise δw/w of the weights, if there are features.
-    parameters: Mat<f64>,
-    deviations: Mat<f64>,
+    meter: &Meter,
+) -> Result<Figures, Error> {
+    let (rows, outputs) = labels.shape();
+    let mut system = System::new(prior, meter)?;
+    let mut length = begin(&system, outputs)?;
+    let mut factor = Factor::new(&system, ridge)?;
+    if system.feature_side().is_some() && !factor.suits_features {
+        drop(factor);
+        system = system.on(Side::Rows);
+        length = begin(&system, outputs)?;
+        factor = Factor::new(&system, ridge)?;
+    }
+    let (model, learnt) =
+        Model::new(&system, &factor.cholesky, ridge, shift_rows(labels, -1.0, prior.mean()))?;
+    let predictions = shift_rows(learnt.as_ref(), 1.0, &prior.mean()[rows..]);
+    let mut figures = Figures::zeros(rows, outputs, factor.smallest_eigenvalue);
+    for range in ranges(rows, length) {
+        let strip = match system.feature_side() {
+            Some(features) => model.by_features(features, range.clone())?,
+            None => model.by_rows(range.clone())?,
+        };
+        for (i, row) in range.enumerate() {
+            for output in 0..outputs {
+                let at = (row, output);
+                figures.entries[at] =
+                    strip.figure(i, output, model.coefficients[at], predictions[at]);
+            }
+        }
+    }
+    figures.check_finite()?;
+    if system.misses_features(ridge, |vectors| model.solve(vectors))? {
+        for figure in figures.entries.col_iter_mut().flat_map(|column| column.iter_mut()) {
+            (figure.alignment_stderr, figure.stability_stderr) = (f64::INFINITY, f64::INFINITY);
+        }
+    }
+    meter.expect(0.0)?;
+    Ok(figures)
 }
 
-impl Paired {
-    pub(crate) fn new(
-        prior: &dyn Prior,
-        labels: MatRef<'_, f64>,
-        ridge: f64,
-        meter: &Meter,
-    ) -> Result<Self, Error> {
-        let (rows, outputs) = labels.shape();
-        let mut system = System::new(prior, meter)?;
-        let mut length = begin(&system, outputs)?;
-        let mut factor = Factor::new(&system, ridge)?;
-        if system.feature_side().is_some() && !factor.suits_features {
-            drop(factor);
-            system = system.on(Side::Rows);
-            length = begin(&system, outputs)?;
-            factor = Factor::new(&system, ridge)?;
-        }
-        let (model, learnt) =
-            Model::new(&system, &factor.cholesky, ridge, shift_rows(labels, -1.0, prior.mean()))?;
-        let mut paired = Self {
-            alignment: Vec::new(),
-            stability: Mat::zeros(rows, outputs),
-            predictions: shift_rows(learnt.as_ref(), 1.0, &prior.mean()[rows..]),
-            alignment_stderr: Vec::new(),
-            stability_stderr: Mat::zeros(rows, outputs),
-            smallest_eigenvalue: factor.smallest_eigenvalue,
-        };
-        for range in ranges(rows, length) {
-            let strip = match system.feature_side() {
-                Some(features) => model.by_features(features, range.clone())?,
-                None => model.by_rows(range.clone())?,
-            };
-            paired.append(model.coefficients.get(range, ..), &strip);
-        }
-        let vectors = [&paired.alignment, &paired.alignment_stderr]
-            .map(|vector| MatRef::from_column_major_slice(vector, rows, 1));
-        let matrices =
-            [&paired.stability, &paired.predictions, &paired.stability_stderr].map(Mat::as_ref);
-        vectors
-            .into_iter()
-            .chain(matrices)
-            .try_for_each(|part| check_finite("the trained model", part))?;
-        if system.misses_features(ridge, |vectors| model.solve(vectors))? {
-            paired.alignment_stderr.fill(f64::INFINITY);
-            paired.stability_stderr.as_mut().fill(f64::INFINITY);
-        }
-        meter.expect(0.0)?;
-        Ok(paired)
-    }
-
-    /// Adds the next rows, which have these `coefficients`.
-    fn append(&mut self, coefficients: MatRef<'_, f64>, strip: &Strip) {
-        for (i, &diagonal) in strip.diagonal.iter().enumerate() {
-            let row = self.alignment.len();
-            self.alignment.push(strip.alignment[i]);
-            self.alignment_stderr.push(strip.shifts.alignment.row(i).norm_l2());
-            for (output, coefficient) in coefficients.row(i).iter().enumerate() {
-                let stability = coefficient / diagonal;
-                let shifts = strip.shifts.coefficients[output].row(i)
-                    - stability * strip.shifts.diagonal.row(i);
-                self.stability[(row, output)] = stability;
-                self.stability_stderr[(row, output)] = shifts.norm_l2() / diagonal;
-            }
+impl Strip {
+    /// The figure of its row `i` and an `output`, which have this coefficient and prediction.
+    fn figure(&self, i: usize, output: usize, coefficient: f64, prediction: f64) -> Figure {
+        let (alignment, diagonal, shifts) = (self.alignment[i], self.diagonal[i], &self.shifts);
+        let stability = coefficient / diagonal;
+        let change = shifts.coefficients[output].row(i) - stability * shifts.diagonal.row(i);
+        Figure {
+            alignment,
+            alignment_stderr: shifts.alignment.row(i).norm_l2(),
+            stability,
+            stability_stderr: change.norm_l2() / diagonal,
+            prediction,
+            leak: alignment * stability,
         }
     }
 }
@@ -163,42 +135,7 @@ fn begin(system: &System<'_>, outputs: usize) -> Result<usize, Error> {
     Ok(length)
 }
 
-impl<'m, 'a> Model<'m, 'a> {
-    /// The model that fits these `residuals`, and what it has learnt on the test rows.
-    fn new(
-        system: &'m System<'a>,
-        factor: &'m Cholesky,
-        ridge: f64,
-        residuals: Mat<f64>,
-    ) -> Result<(Self, Mat<f64>), Error> {
-        let learnt = factor.solve(system.enter(residuals.as_ref())?.as_ref())?;
-        let reached = system.reach(learnt.as_ref())?;
-        let (coefficients, parameters) = match system.feature_side() {
-            Some(features) => ((residuals - features.outputs(learnt.as_ref())?) / ridge, learnt),
-            None => {
-                let coefficients = system.leave(learnt);
-                let moments = system.features().map(|all| all.moments(coefficients.as_ref()));
-                (coefficients, moments.unwrap_or(Ok(Mat::new()))?)
-            }
-        };
-        let deviations = system.features().map_or(Ok(Mat::new()), Weighted::relative_deviations)?;
-        Ok((Self { system, factor, ridge, coefficients, parameters, deviations }, reached))
-    }
-
-    /// A⁻¹ Z.
-    fn solve(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
-        let solved = self.factor.solve(self.system.enter(vectors)?.as_ref())?;
-        Ok(match self.system.feature_side() {
-            Some(features) => (vectors - features.outputs(solved.as_ref())?) / self.ridge,
-            None => self.system.leave(solved),
-        })
-    }
-
-    /// A⁻¹ k(Z, query) on the rows, for `queries` as [`System::against`] gives them.
-    fn influence(&self, queries: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
-        Ok(self.system.leave(self.factor.solve(queries)?))
-    }
-
+impl Model<'_, '_> {
     /// With the factor of A itself.
     fn by_rows(&self, rows: Range<usize>) -> Result<Strip, Error> {
         let identity =
@@ -207,8 +144,7 @@ impl<'m, 'a> Model<'m, 'a> {
         let queries = self.system.against(rows.clone())?;
         let alignment = row_products(inverse.transpose(), queries.transpose());
         let inverse = self.system.leave(inverse);
-        let mut shifts =
-            Shifts::zeros(rows.len(), self.deviations.ncols(), self.coefficients.ncols());
+        let mut shifts = Shifts::zeros(self, rows.len(), self.deviations.ncols());
         match self.system.features() {
             None => {
                 shifts = Shifts::of_batches(self, rows.start, inverse.as_ref(), queries.as_ref())?
@@ -246,8 +182,7 @@ impl<'m, 'a> Model<'m, 'a> {
         });
         let (train, queries) = (train?, queries?);
         let own = self.factor.solve(train.transpose())?;
-        let mut shifts =
-            Shifts::zeros(rows.len(), self.deviations.ncols(), self.coefficients.ncols());
+        let mut shifts = Shifts::zeros(self, rows.len(), self.deviations.ncols());
         if self.deviations.ncols() > 0 {
             let rest = self.ridge * self.factor.solve(queries.transpose())?;
             shifts.add_features(self, all, own.transpose(), rest.transpose())?;

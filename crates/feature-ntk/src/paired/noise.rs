@@ -8,7 +8,7 @@ use qntk_kernel::solve::entrywise::{products, row_products, scale_rows};
 use qntk_kernel::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::Model;
+use super::model::Model;
 use crate::Error;
 
 /// How far each batch of samples moves the figures of some rows, as rows × batches.
@@ -21,13 +21,10 @@ pub(super) struct Shifts {
 }
 
 impl Shifts {
-    pub(super) fn zeros(rows: usize, batches: usize, outputs: usize) -> Self {
+    pub(super) fn zeros(model: &Model<'_, '_>, rows: usize, batches: usize) -> Self {
         let zeros = Mat::zeros(rows, batches);
-        Self {
-            alignment: zeros.clone(),
-            diagonal: zeros.clone(),
-            coefficients: vec![zeros; outputs],
-        }
+        let coefficients = vec![zeros.clone(); model.coefficients.ncols()];
+        Self { alignment: zeros.clone(), diagonal: zeros, coefficients }
     }
 
     /// Adds the noise of some features' weights. The rows of `own` are the uᵢ, and those of `rest`
@@ -60,7 +57,7 @@ impl Shifts {
     ) -> Result<Self, Error> {
         let (size, rows) = inverse.shape();
         let deviations = checked_deviations(model.system.prior, inverse)?;
-        let mut shifts = Self::zeros(rows, deviations.len(), model.coefficients.ncols());
+        let mut shifts = Self::zeros(model, rows, deviations.len());
         if deviations.is_empty() {
             return Ok(shifts);
         }
