@@ -27,11 +27,24 @@ const GAP: f64 = 8.0;
 ///
 /// A point that is not finite, or not positive on a log axis, breaks its line and is counted in
 /// a note.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, derive_setters::Setters)]
+#[setters(generate = false)]
 pub struct Chart {
-    captions: Captions,
+    title: String,
+    /// Names the horizontal axis.
+    #[setters(generate, into)]
+    x_label: String,
+    /// Names the vertical axis.
+    #[setters(generate, into)]
+    y_label: String,
+    /// Makes the horizontal axis logarithmic.
+    #[setters(generate, bool)]
     log_x: bool,
+    /// Makes the vertical axis logarithmic.
+    #[setters(generate, bool)]
     log_y: bool,
+    /// Puts the ticks of a linear horizontal axis only at whole numbers.
+    #[setters(generate, bool)]
     whole_x: bool,
     x_names: Vec<String>,
     y_marks: Vec<f64>,
@@ -49,30 +62,7 @@ struct Legend {
 impl Chart {
     /// An empty chart with linear axes.
     pub fn new(title: impl Into<String>) -> Self {
-        let captions = Captions { title: title.into(), ..Captions::default() };
-        Self {
-            captions,
-            log_x: false,
-            log_y: false,
-            whole_x: false,
-            x_names: Vec::new(),
-            y_marks: Vec::new(),
-            series: Vec::new(),
-        }
-    }
-
-    /// Names the horizontal axis.
-    #[must_use]
-    pub fn x_label(mut self, label: impl Into<String>) -> Self {
-        self.captions.x = label.into();
-        self
-    }
-
-    /// Names the vertical axis.
-    #[must_use]
-    pub fn y_label(mut self, label: impl Into<String>) -> Self {
-        self.captions.y = label.into();
-        self
+        Self { title: title.into(), ..Self::default() }
     }
 
     /// Makes the horizontal axis one of categories, which stand at x = 0, 1, 2, ….
@@ -80,24 +70,6 @@ impl Chart {
     pub fn x_names(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let x_names = names.into_iter().map(|name| shorten(name.as_ref(), WIDTH / 4.0)).collect();
         Self { x_names, ..self }
-    }
-
-    /// Makes the horizontal axis logarithmic.
-    #[must_use]
-    pub fn log_x(self) -> Self {
-        Self { log_x: true, ..self }
-    }
-
-    /// Puts the ticks of a linear horizontal axis only at whole numbers.
-    #[must_use]
-    pub fn whole_x(self) -> Self {
-        Self { whole_x: true, ..self }
-    }
-
-    /// Makes the vertical axis logarithmic.
-    #[must_use]
-    pub fn log_y(self) -> Self {
-        Self { log_y: true, ..self }
     }
 
     /// Extends the vertical axis to hold this value too, such as 0.
@@ -124,7 +96,8 @@ impl Chart {
         let place = |across, up| (x.place(across), y.place(up));
         let runs = Vec::from_iter(self.series.iter().map(|series| self.runs(series, place)));
         let width = WIDTH - panel::left_of(&y) - RIGHT;
-        let mut axes = panel::draw_axes(area, &self.captions, (x, y), width, true);
+        let captions = Captions { title: &self.title, x: &self.x_label, y: &self.y_label };
+        let mut axes = panel::draw_axes(area, captions, (x, y), width, true);
         for layer in [Series::draw_errors, Series::draw] {
             for (index, series) in self.series.iter().enumerate() {
                 for run in &runs[index] {

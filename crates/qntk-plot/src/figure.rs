@@ -6,9 +6,12 @@ use crate::{Chart, HeatMap};
 const PADDING: f64 = 10.0;
 
 /// Panels in reading order: up to three in one row, four in two rows, and more in rows of three.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, derive_setters::Setters)]
 pub struct Figure {
+    #[setters(skip)]
     panels: Vec<Panel>,
+    /// The text under the panels. It wraps at spaces.
+    #[setters(into)]
     footnote: String,
 }
 
@@ -45,12 +48,6 @@ impl Figure {
     pub fn heat_map(mut self, map: HeatMap) -> Self {
         self.panels.push(Panel::HeatMap(map));
         self
-    }
-
-    /// Sets the text under the panels. It wraps at spaces.
-    #[must_use]
-    pub fn footnote(self, text: impl Into<String>) -> Self {
-        Self { footnote: text.into(), ..self }
     }
 
     /// The figure as an SVG document.

@@ -35,9 +35,16 @@ const MISSING: Rgb = [150, 150, 150];
 ///
 /// If the values have both signs, the colours diverge from white at zero. Past 200 rows or
 /// columns, a cell shows the mean of a block. A cell with a value that is not finite is grey.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, derive_setters::Setters)]
+#[setters(generate = false)]
 pub struct HeatMap {
-    captions: Captions,
+    title: String,
+    /// Says what the columns are.
+    #[setters(generate, into)]
+    x_label: String,
+    /// Says what the rows are.
+    #[setters(generate, into)]
+    y_label: String,
     rows: usize,
     columns: usize,
     cells: Vec<Vec<f64>>,
@@ -65,30 +72,7 @@ impl HeatMap {
         let cells = blocks(if columns == 0 { 0 } else { rows })
             .map(|rows| blocks(columns).map(|columns| mean(rows.clone(), columns)).collect())
             .collect();
-        let captions = Captions { title: title.into(), ..Captions::default() };
-        Self {
-            captions,
-            rows,
-            columns,
-            cells,
-            row_names: Vec::new(),
-            column_names: Vec::new(),
-            shows_counts: false,
-        }
-    }
-
-    /// Says what the columns are.
-    #[must_use]
-    pub fn x_label(mut self, label: impl Into<String>) -> Self {
-        self.captions.x = label.into();
-        self
-    }
-
-    /// Says what the rows are.
-    #[must_use]
-    pub fn y_label(mut self, label: impl Into<String>) -> Self {
-        self.captions.y = label.into();
-        self
+        Self { title: title.into(), rows, columns, cells, ..Self::default() }
     }
 
     /// Names the rows, if there are at most 20.
@@ -119,16 +103,14 @@ impl HeatMap {
         let (scale, stops) = self.colour_scale();
         let y = self.row_axis();
         let (left, labels, width) = (panel::left_of(&y), bar_labels(&scale), self.data_width());
-        let x = if self.column_names_fit() {
-            Axis::named(&self.column_names)
-        } else {
-            index(self.columns)
-        };
+        let x =
+            cell_axis(self.columns, if self.column_names_fit() { &self.column_names } else { &[] });
 
         let colour =
             |value: f64| if value.is_finite() { shade(stops, scale.place(value)) } else { MISSING };
         let cells = self.cells.iter().map(|row| row.iter().copied().map(colour).collect());
-        let axes = panel::draw_axes(area, &self.captions, (x, y), width, false);
+        let captions = Captions { title: &self.title, x: &self.x_label, y: &self.y_label };
+        let axes = panel::draw_axes(area, captions, (x, y), width, false);
         *backdrop += &raster(&axes, &Vec::from_iter(cells));
 
         if self.shows_counts {
@@ -138,7 +120,7 @@ impl HeatMap {
         let beside = part(area, (left + width + BAR, TOP), (BAR + labels, DATA_HEIGHT));
         let mut bar = ChartBuilder::on(&beside)
             .right_y_label_area_size(units(labels))
-            .build_cartesian_2d(index(1), scale)
+            .build_cartesian_2d(cell_axis(1, &[]), scale)
             .expect(IN_MEMORY);
         panel::draw_mesh(&mut bar, false, |_| ());
         let shades =
@@ -148,9 +130,7 @@ impl HeatMap {
     }
 
     fn row_axis(&self) -> Axis {
-        let axis =
-            if self.row_names.is_empty() { index(self.rows) } else { Axis::named(&self.row_names) };
-        axis.with_ticks_reversed()
+        cell_axis(self.rows, &self.row_names).with_ticks_reversed()
     }
 
     fn data_width(&self) -> f64 {
@@ -218,9 +198,12 @@ impl HeatMap {
     }
 }
 
-/// An axis of so many numbered cells.
-fn index(count: usize) -> Axis {
-    Axis::between(-0.5, count.max(1) as f64 - 0.5, true)
+/// An axis of so many cells, which are numbered unless they have `names`.
+fn cell_axis(count: usize, names: &[String]) -> Axis {
+    match names {
+        [] => Axis::between(-0.5, count.max(1) as f64 - 0.5, true),
+        _ => Axis::named(names),
+    }
 }
 
 /// The room for the labels of the colour bar.

@@ -30,11 +30,10 @@ const GRID: RGBColor = RGBColor(232, 232, 232);
 pub(crate) type Axes<'a, 'svg> = ChartContext<'a, SVGBackend<'svg>, Cartesian2d<Axis, Axis>>;
 
 /// A panel's title and the names of its axes.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Captions {
-    pub(crate) title: String,
-    pub(crate) x: String,
-    pub(crate) y: String,
+pub(crate) struct Captions<'a> {
+    pub(crate) title: &'a str,
+    pub(crate) x: &'a str,
+    pub(crate) y: &'a str,
 }
 
 /// The room to the left of the data, for the name and the ticks of `y`.
@@ -46,7 +45,7 @@ pub(crate) fn left_of(y: &Axis) -> f64 {
 /// Draws the captions and the axes of a panel whose data are `width` wide.
 pub(crate) fn draw_axes<'a, 'svg: 'a>(
     panel: &Area<'svg>,
-    captions: &Captions,
+    captions: Captions<'_>,
     (x, y): (Axis, Axis),
     width: f64,
     grid: bool,
@@ -54,7 +53,7 @@ pub(crate) fn draw_axes<'a, 'svg: 'a>(
     let left = left_of(&y);
     let middle = left + width / 2.0;
     let room = 2.0 * middle.min(WIDTH - middle) - EDGE;
-    let (title, size) = text::fitted(&captions.title, TITLE_FONT, room);
+    let (title, size) = text::fitted(captions.title, TITLE_FONT, room);
     let heading = part(panel, (middle - room / 2.0, 2.0 * EDGE), (room, TOP));
     heading.titled(&title, text::style(size, INK)).expect(IN_MEMORY);
 
@@ -64,8 +63,8 @@ pub(crate) fn draw_axes<'a, 'svg: 'a>(
         .y_label_area_size(units(left - EDGE))
         .build_cartesian_2d(x.thinned_to(width), y)
         .expect(IN_MEMORY);
-    let (x_name, x_size) = text::fitted(&captions.x, FONT, room);
-    let (y_name, y_size) = text::fitted(&captions.y, FONT, DATA_HEIGHT + TOP);
+    let (x_name, x_size) = text::fitted(captions.x, FONT, room);
+    let (y_name, y_size) = text::fitted(captions.y, FONT, DATA_HEIGHT + TOP);
     let names = text::style(x_size.min(y_size), INK);
     draw_mesh(&mut axes, grid, |mesh| {
         mesh.x_desc(x_name).y_desc(y_name).axis_desc_style(names);
