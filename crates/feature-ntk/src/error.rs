@@ -84,6 +84,12 @@ impl Error {
         if index < count { Ok(()) } else { Err(Self::OutOfRange { what, index, count }) }
     }
 
+    /// Checks a size that must be at least 1, and fit in a matrix.
+    pub(crate) fn check_count(name: &'static str, count: usize) -> Result<(), Self> {
+        let valid = (1..=qntk_kernel::dense::MAX_ENTRIES).contains(&count);
+        Ok(qntk_kernel::Error::check_setting(name, count as f64, valid, "from 1 to 2^28")?)
+    }
+
     pub(crate) fn syntax(what: &'static str, text: &str, expected: &'static str) -> Self {
         Self::Syntax { what, text: text.into(), expected }
     }

@@ -1,11 +1,9 @@
 use qntk_kernel::solve::entrywise::{scale_columns, shift_rows};
-use qntk_kernel::solve::{Eigenbasis, Meter, Side, System};
+use qntk_kernel::solve::{Eigenbasis, Meter, Side, System, zero_share};
 use qntk_kernel::{Prior, dense};
 
 use crate::{Error, FeatureMap, Mat, MatRef};
 
-/// The multiple of n ε λ_max below which [`Spectrum`](qntk_kernel::Spectrum) takes an eigenvalue for zero.
-const ROUNDING_MARGIN: f64 = 4.0;
 /// As a share of λ_max: far above rounding, and still close to an exact fit.
 const SUGGESTED_RIDGE: f64 = 1e-6;
 
@@ -165,7 +163,7 @@ pub(crate) fn check_invertible(
     ridge: f64,
 ) -> Result<(), Error> {
     // A ridge that is lost in the rounding of K is no ridge.
-    if rank < rows && ridge <= ROUNDING_MARGIN * rows as f64 * f64::EPSILON * largest {
+    if rank < rows && ridge <= zero_share(rows) * largest {
         let suggestion = if largest == 0.0 { 1.0 } else { SUGGESTED_RIDGE * largest };
         return Err(Error::Singular { rank, rows, suggestion });
     }

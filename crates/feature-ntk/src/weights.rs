@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use qntk_kernel::dense::{self, MAX_ENTRIES};
+use qntk_kernel::dense;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -43,10 +43,8 @@ impl Weights {
     }
 
     fn checked(width: usize, columns: usize, source: Source) -> Result<Self, Error> {
-        for (name, size) in [("width", width), ("number of input columns", columns)] {
-            let valid = (1..=MAX_ENTRIES).contains(&size);
-            qntk_kernel::Error::check_setting(name, size as f64, valid, "from 1 to 2^28")?;
-        }
+        Error::check_count("width", width)?;
+        Error::check_count("number of input columns", columns)?;
         Ok(Self { width, columns, source })
     }
 

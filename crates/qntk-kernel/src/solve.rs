@@ -27,6 +27,6 @@ pub use system::{Side, System, checked_deviations};
 pub use weighted::Weighted;
 
 pub use crate::features::Shortcut;
-pub use crate::spectrum::Eigenbasis;
+pub use crate::spectrum::{Eigenbasis, zero_share};
 
 type Result<T> = std::result::Result<T, crate::Error>;

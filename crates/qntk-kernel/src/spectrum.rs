@@ -95,7 +95,7 @@ impl Eigenbasis {
 }
 
 /// The share of λ_max below which an eigenvalue of a matrix of this `size` counts as zero.
-pub(crate) fn zero_share(size: usize) -> f64 {
+pub fn zero_share(size: usize) -> f64 {
     ROUNDING_MARGIN * size as f64 * f64::EPSILON
 }
 

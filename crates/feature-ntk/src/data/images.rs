@@ -19,9 +19,7 @@ impl Images {
     /// If an image would be empty or too large, or the pixels do not fill the images exactly.
     pub fn new(shape: [usize; 3], pixels: Vec<u8>, labels: Vec<u8>) -> Result<Self, Error> {
         let size = volume(shape);
-        let (name, valid) =
-            ("number of pixels in an image", (1..=dense::MAX_ENTRIES).contains(&size));
-        qntk_kernel::Error::check_setting(name, size as f64, valid, "from 1 to 2^28")?;
+        Error::check_count("number of pixels in an image", size)?;
         qntk_kernel::Error::check_shape("pixels", size.saturating_mul(labels.len()), pixels.len())?;
         Ok(Self { shape, pixels, labels })
     }

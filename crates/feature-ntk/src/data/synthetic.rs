@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use qntk_kernel::dense::{self, MAX_ENTRIES};
+use qntk_kernel::dense;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -25,8 +25,7 @@ impl Synthetic {
     /// # Errors
     /// If x has no columns, or a row would be too large.
     pub fn new(hidden: usize, visible: usize, seed: u64) -> Result<Self, Error> {
-        let (name, valid) = ("number of hidden columns", (1..=MAX_ENTRIES).contains(&hidden));
-        qntk_kernel::Error::check_setting(name, hidden as f64, valid, "from 1 to 2^28")?;
+        Error::check_count("number of hidden columns", hidden)?;
         let columns = hidden.saturating_add(visible);
         dense::check_size(1, columns)?;
         Ok(Self {
