@@ -14,7 +14,7 @@ use crate::{Error, Mat};
 pub struct Activation {
     name: String,
     pub(crate) value: Function,
-    pub(crate) slope: Function,
+    pub(crate) derivative: Function,
 }
 
 /// A real function: φ or φ′.
@@ -29,7 +29,7 @@ pub(crate) enum Function {
 impl Activation {
     /// φ(t) = max(t, 0), with φ′(0) = 0.
     pub fn relu() -> Self {
-        Self { name: "relu".into(), value: Function::Relu, slope: Function::Step }
+        Self { name: "relu".into(), value: Function::Relu, derivative: Function::Step }
     }
 
     /// φ(t) = tanh t.
@@ -43,8 +43,8 @@ impl Activation {
     /// If a coefficient is not finite, or the degree is above 64.
     pub fn hermite(coefficients: &[f64]) -> Result<Self, Error> {
         let (name, value) = named_sum("phi", coefficients)?;
-        let slope = Function::Hermite(value.derivative());
-        Ok(Self { name, value: Function::Hermite(value), slope })
+        let derivative = Function::Hermite(value.derivative());
+        Ok(Self { name, value: Function::Hermite(value), derivative })
     }
 
     /// φ′ = Σ μ′ₗ hₗ, from μ′₀ up, with the φ whose Gaussian mean is zero.
@@ -52,9 +52,9 @@ impl Activation {
     /// # Errors
     /// As [`hermite`](Self::hermite).
     pub fn hermite_derivative(coefficients: &[f64]) -> Result<Self, Error> {
-        let (name, slope) = named_sum("phi'", coefficients)?;
-        let value = Function::Hermite(slope.antiderivative());
-        Ok(Self { name, value, slope: Function::Hermite(slope) })
+        let (name, derivative) = named_sum("phi'", coefficients)?;
+        let value = Function::Hermite(derivative.antiderivative());
+        Ok(Self { name, value, derivative: Function::Hermite(derivative) })
     }
 
     /// Your own φ and φ′. They may have kinks and jumps anywhere.
@@ -63,8 +63,8 @@ impl Activation {
         value: impl Fn(f64) -> f64 + Send + Sync + 'static,
         derivative: impl Fn(f64) -> f64 + Send + Sync + 'static,
     ) -> Self {
-        let (value, slope) = (Arc::new(value), Arc::new(derivative));
-        Self { name: name.into(), value: Function::Other(value), slope: Function::Other(slope) }
+        let value = Function::Other(Arc::new(value));
+        Self { name: name.into(), value, derivative: Function::Other(Arc::new(derivative)) }
     }
 
     /// φ(t).
@@ -74,7 +74,7 @@ impl Activation {
 
     /// φ′(t).
     pub fn derivative(&self, t: f64) -> f64 {
-        self.slope.at(t)
+        self.derivative.at(t)
     }
 
     /// Reads a name. `bare` builds a sum that does not say which function it is.

@@ -26,7 +26,7 @@ pub enum Start {
     #[default]
     Zero,
     /// θ₀ = vec(W₀), as the paper prints it. The initial output grows with the width, and can
-    /// drown labels of size 1.
+    /// dwarf labels of size 1.
     Weights,
 }
 
@@ -47,7 +47,7 @@ pub struct NtkFeatures {
 impl NtkFeatures {
     /// The features at the weights W₀, for training that starts from zero.
     pub fn new(weights: Weights, activation: Activation) -> Self {
-        Self { layer: Layer { weights, function: activation.slope }, start: Start::Zero }
+        Self { layer: Layer { weights, function: activation.derivative }, start: Start::Zero }
     }
 
     /// Sets where training starts.
@@ -72,8 +72,8 @@ impl FeatureMap for NtkFeatures {
         let width = self.layer.weights.width();
         let count = width.saturating_mul(self.layer.weights.columns());
         dense::check_size(inputs.nrows().max(1), count)?;
-        let slopes = self.layer.outputs(inputs)?;
-        let feature = |row, at| inputs[(row, at / width)] * slopes[(row, at % width)];
+        let derivatives = self.layer.outputs(inputs)?;
+        let feature = |row, at| inputs[(row, at / width)] * derivatives[(row, at % width)];
         finite(Mat::from_fn(inputs.nrows(), count, feature))
     }
 
@@ -92,8 +92,8 @@ impl Kernel for NtkFeatures {
     }
 
     fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
-        let [slopes, _] = self.layer.train_and_cross(x, x.subrows(0, 0))?;
-        hadamard(slopes, &dense::gram(x)?)
+        let [derivatives, _] = self.layer.train_and_cross(x, x.subrows(0, 0))?;
+        hadamard(derivatives, &dense::gram(x)?)
     }
 
     fn prior(

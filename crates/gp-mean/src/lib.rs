@@ -8,7 +8,7 @@
 //! | [`Process`] | The decomposed kernel: spectrum, rank, and the covariance (2.21). |
 //! | [`Fit`] | A process with labels: the mean (2.22), a trajectory (2.20), the loss, the ridge. |
 //! | [`Training`], [`Ridge`] | The time, learning rate and ridge. |
-//! | [`Prediction`], [`Warning`] | The mean with its two kinds of spread, and reasons to doubt it. |
+//! | [`Prediction`], [`Warning`] | The mean with its two kinds of spread, and any warnings. |
 //! | [`Effort`] | How far training must move the parameters. |
 //! | [`MeanBound`] | Theorem 4, in both directions. |
 //! | [`apply_coefficients`] | The mean on new rows, with no solve. |

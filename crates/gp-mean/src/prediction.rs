@@ -1,4 +1,4 @@
-//! The mean with its spreads, and the reasons to doubt them, from any solver.
+//! The mean with its spreads, and the warnings about them, from any solver.
 
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ pub struct Prediction {
     pub stderr: Mat<f64>,
     /// The variance of one trained network about the mean, for each test row. Samples do not shrink it.
     pub variance: Vec<f64>,
-    /// Reasons to doubt the prediction.
+    /// Warnings about the prediction.
     pub warnings: Vec<Warning>,
 }
 

@@ -37,7 +37,7 @@ pub struct Details {
     pub stderr: Mat<f64>,
     /// As [`Prediction::variance`](crate::Prediction::variance).
     pub variance: Vec<f64>,
-    /// Reasons to doubt the prediction.
+    /// Warnings about the prediction.
     pub warnings: Vec<Warning>,
     /// The number of eigenvalues that can be told from zero.
     pub rank: usize,

@@ -10,7 +10,7 @@ const LINE_WIDTH: f64 = 1.75;
 const BAR_WIDTH: f64 = 1.0;
 const DASH: f64 = 6.0;
 const DASH_GAP: f64 = 3.5;
-/// Faint enough for the lines of other series to show through a band.
+/// Pale enough for the lines of other series to show through a band.
 const BAND_OPACITY: f64 = 0.16;
 const RADIUS: f64 = 3.0;
 /// Past so many points, dots are smaller so that they overlap less.

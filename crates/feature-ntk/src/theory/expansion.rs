@@ -34,7 +34,7 @@ impl Expansion {
     /// # Errors
     /// As [`of`](Self::of).
     pub fn of_derivative(activation: &Activation) -> Result<Self, Error> {
-        Self::new(&activation.slope, activation)
+        Self::new(&activation.derivative, activation)
     }
 
     fn new(function: &Function, activation: &Activation) -> Result<Self, Error> {

@@ -47,9 +47,9 @@ fn the_relu_table_holds_by_closed_forms_and_by_quadrature() {
     let own = Activation::custom("own", |t| t.max(0.0), |t| f64::from(t > 0.0));
     for relu in [Activation::relu(), own] {
         let value = [0.39894228, 0.5, 0.28209479, 0.0, -0.08143375];
-        let slope = [0.5, 0.39894228, 0.0, -0.16286750, 0.0];
+        let derivative = [0.5, 0.39894228, 0.0, -0.16286750, 0.0];
         let found = [Expansion::of(&relu).unwrap(), Expansion::of_derivative(&relu).unwrap()];
-        for (found, expected) in found.iter().zip([value, slope]) {
+        for (found, expected) in found.iter().zip([value, derivative]) {
             assert_abs_diff_eq!(&found.coefficients()[..5], &expected[..], epsilon = 1e-8);
             assert_abs_diff_eq!(found.second_moment(), 0.5, epsilon = 1e-12);
         }
@@ -80,10 +80,10 @@ fn the_expansions_of_a_function_and_its_derivative_agree() {
     assert_abs_diff_eq!(Expansion::of(&exp).unwrap().second_moment(), 2_f64.exp(), epsilon = 1e-11);
     for activation in [Activation::tanh(), Activation::relu(), exp, "phi'=h0-h5".parse().unwrap()] {
         let value = Expansion::of(&activation).unwrap();
-        let slope = Expansion::of_derivative(&activation).unwrap();
+        let derivative = Expansion::of_derivative(&activation).unwrap();
         for l in 1..256 {
             let expected = value.coefficients()[l] * (l as f64).sqrt();
-            assert_abs_diff_eq!(slope.coefficients()[l - 1], expected, epsilon = 1e-9);
+            assert_abs_diff_eq!(derivative.coefficients()[l - 1], expected, epsilon = 1e-9);
         }
     }
 }

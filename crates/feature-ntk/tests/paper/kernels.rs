@@ -50,8 +50,8 @@ fn ntk_features_are_the_gradient_of_the_network() {
                 moved[(at % 3, at / 3)] += step;
                 (moved * input.transpose()).col(0).iter().map(|&t| activation.value(t)).sum::<f64>()
             };
-            let slope = (network(1e-6) - network(-1e-6)) / 2e-6;
-            assert_abs_diff_eq!(features[(0, at)], slope, epsilon = 1e-8);
+            let derivative = (network(1e-6) - network(-1e-6)) / 2e-6;
+            assert_abs_diff_eq!(features[(0, at)], derivative, epsilon = 1e-8);
         }
     }
 }

@@ -9,16 +9,16 @@ use crate::network::{Network, assert_close, column, random, training};
 fn integrate(network: &Network, start: &Mat<f64>, labels: &Mat<f64>, flow: &Training) -> Mat<f64> {
     let jacobian = network.factor(&network.weights);
     let train = jacobian.subrows(0, network.train);
-    let slope = |theta: &Mat<f64>| {
+    let derivative = |theta: &Mat<f64>| {
         let residual = start.subrows(0, network.train) + train * theta - labels;
         -flow.learning_rate() * (train.transpose() * residual + flow.ridge() * theta)
     };
     let (mut theta, step) = (Mat::zeros(jacobian.ncols(), start.ncols()), flow.time() / 2000.0);
     for _ in 0..2000 {
-        let a = slope(&theta);
-        let b = slope(&(&theta + step / 2.0 * &a));
-        let c = slope(&(&theta + step / 2.0 * &b));
-        let d = slope(&(&theta + step * &c));
+        let a = derivative(&theta);
+        let b = derivative(&(&theta + step / 2.0 * &a));
+        let c = derivative(&(&theta + step / 2.0 * &b));
+        let d = derivative(&(&theta + step * &c));
         theta += step / 6.0 * (a + 2.0 * (b + c) + d);
     }
     start + &jacobian * theta

@@ -44,8 +44,9 @@ fn standard_errors_are_the_derivative_along_each_batch() {
                 let mut squares = Mat::<f64>::zeros(network.mean.len() - network.train, 3);
                 for batch in 0..network.batches.len() {
                     let at = |step| moved(&network, batch, step, &labels, &flow);
-                    let slope = (at(1e-3) - at(-1e-3)) / 2e-3;
-                    squares += Mat::from_fn(slope.nrows(), 3, |i, j| slope[(i, j)].powi(2));
+                    let derivative = (at(1e-3) - at(-1e-3)) / 2e-3;
+                    squares +=
+                        Mat::from_fn(derivative.nrows(), 3, |i, j| derivative[(i, j)].powi(2));
                 }
                 let expected = Mat::from_fn(squares.nrows(), 3, |i, j| squares[(i, j)].sqrt());
                 assert_close(fit.predict(&flow).unwrap().stderr.as_ref(), expected.as_ref(), 1e-7);
