@@ -83,7 +83,7 @@ fn bad_models_and_inputs_are_refused() {
     assert_refused(Weights::gaussian(0, 3, 0), "the width is 0");
     assert_refused(Weights::gaussian(usize::MAX, 3, 0), "from 1 to 2^28");
     assert_refused(Weights::new(Mat::full(2, 2, f64::NAN)), "weight matrix");
-    assert_refused("RF ".parse::<Family>(), "rf or ntk");
+    assert_refused("RF ".parse::<Family>(), "choose one of rf, ntk");
     let weights = Weights::new(Mat::full(3, 2, 2.0)).unwrap();
     assert_refused(Family::Rf.kernel(weights.clone(), Activation::relu(), Start::Weights), "NTK");
     for family in [Family::Rf, Family::Ntk] {
