@@ -47,11 +47,14 @@ impl<'a> Machine<'a> {
             self.expand(&call.gate, angles, &qubits[controls..], frame.standard)?;
             if !changes.is_empty() && self.channels.len() > channels {
                 let advice = "write out the gates that the modified call stands for";
-                return Err(self.noise_under(&format!("a modifier of `{name}`"), advice));
+                let feature = format!("noise on a gate under a modifier of `{name}`");
+                return Err(Error::unsupported(self.line, feature, advice));
             }
             self.modify(start, &changes, &qubits[..controls])?;
             if !frame.standard {
-                self.follow(&call.gate, &qubits, controls)?;
+                let noise = self.rules.after(&call.gate, &qubits, controls, self.line)?;
+                self.channels.extend(noise.into_iter().map(|noise| (self.pending.len(), noise)));
+                limits::GATES.check(self.instructions.len() + self.channels.len(), self.line)?;
             }
             if frame.qubits.is_none() {
                 qubits.iter().try_for_each(|&qubit| self.wires.apply(name, qubit, self.line))?;
@@ -225,15 +228,16 @@ impl<'a> Machine<'a> {
         if let Some(condition) = self.condition.take() {
             if !self.channels.is_empty() {
                 let advice = "put the input into an angle, as in rx(pi*x), which every row applies";
-                return Err(self.noise_under("an `if` on an input", advice));
+                let feature = "noise on a gate under an `if` on an input";
+                return Err(Error::unsupported(self.line, feature, advice));
             }
             self.scale(0, &condition)?;
             self.condition = Some(condition);
         }
         let mut channels = self.channels.drain(..).peekable();
         for (place, step) in self.pending.drain(..).enumerate() {
-            while let Some(noise) = channels.next_if(|noise| noise.after <= place) {
-                self.instructions.push((noise.operation, noise.origin));
+            while let Some((_, noise)) = channels.next_if(|&(before, _)| before <= place) {
+                self.instructions.push(noise);
             }
             let operation = match step {
                 Step::Gate(gate, qubits) => Operation::Gate(gate, qubits),
@@ -245,7 +249,7 @@ impl<'a> Machine<'a> {
             };
             self.instructions.push((operation, origin.clone()));
         }
-        self.instructions.extend(channels.map(|noise| (noise.operation, noise.origin)));
+        self.instructions.extend(channels.map(|(_, noise)| noise));
         Ok(())
     }
 }

@@ -1,17 +1,17 @@
 //! Runs statements, unrolling loops and gathering instructions.
 
-use qnn_circuit::{Circuit, Expr, Operation, Origin};
+use qnn_circuit::{Channel, Circuit, Expr, Operation, Origin};
 
-use super::noise::{Pending, Rules};
+use super::noise::{self, Rules};
 use super::reading::Trained;
 use super::scope::Scope;
 use super::sequence::Step;
 use super::value::{Kind, Value};
 use super::wires::Wires;
-use crate::Options;
 use crate::error::{Error, Result, count};
 use crate::limits::{self, Budget};
 use crate::syntax::tree::{Action, Expression, Operand, Scalar, Selection, Statement};
+use crate::{Options, register};
 
 /// What a statement sees of the gate and the loops around it.
 #[derive(Default)]
@@ -37,8 +37,8 @@ pub(super) struct Machine<'a> {
     pub(super) condition: Option<Expr>,
     /// The expansion so far of the gate call on `line`.
     pub(super) pending: Vec<Step>,
-    /// The noise within it.
-    pub(super) channels: Vec<Pending>,
+    /// The noise within it, each channel with the number of steps that come before it.
+    pub(super) channels: Vec<(usize, (Operation, Origin))>,
     pub(super) rules: Rules<'a>,
     pub(super) instructions: Vec<(Operation, Origin)>,
     /// Scratch space for expressions.
@@ -104,6 +104,27 @@ impl<'a> Machine<'a> {
 
     pub(super) fn run_all(&mut self, body: &[Statement<'a>], frame: &mut Frame) -> Result<()> {
         body.iter().try_for_each(|statement| self.run(statement, frame))
+    }
+
+    /// Runs a pragma, from its channel on.
+    fn place_noise(&mut self, text: &str) -> Result<()> {
+        let line = self.line;
+        let invalid = |cause: String| Error::invalid(line, cause);
+        let Some((channel, list)) = text.trim().split_once(' ') else {
+            return Err(invalid("give a channel and its qubits, as in `damping:0.1 0,1`".into()));
+        };
+        let channel = channel.parse::<Channel>().map_err(|error| invalid(error.to_string()))?;
+        let qubits = register::read(list, self.wires.len()).map_err(invalid)?;
+        self.spend(qubits.len())?;
+        let Some(noise) = noise::instructions(&channel, &qubits, line) else {
+            let wanted = count(channel.qubits(), "qubit");
+            return Err(invalid(format!("{channel} acts on {wanted}; list that many")));
+        };
+        if !matches!(channel, Channel::Readout { .. }) {
+            qubits.iter().try_for_each(|&qubit| self.wires.apply(channel.name(), qubit, line))?;
+        }
+        self.instructions.extend(noise);
+        limits::GATES.check(self.instructions.len(), line)
     }
 
     fn measure(&mut self, qubits: &Operand, bits: Option<&Operand>, frame: &Frame) -> Result<()> {

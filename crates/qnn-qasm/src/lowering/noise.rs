@@ -3,12 +3,10 @@
 use clifford_sim::Gate;
 use qnn_circuit::{Channel, Circuit, Operation, Origin};
 
-use super::machine::Machine;
 use super::reading::{Warning, WarningKind};
 use crate::error::{Error, Result, count, quote};
 use crate::syntax::Parser;
 use crate::syntax::tree::{Body, Definition};
-use crate::{limits, register};
 
 /// The gates that a channel follows.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,12 +29,16 @@ pub(super) struct Rules<'a> {
     readout: Vec<Channel>,
 }
 
-/// A channel within the call that is being expanded.
-pub(super) struct Pending {
-    /// The number of the call's steps that come before it.
-    pub(super) after: usize,
-    pub(super) operation: Operation,
-    pub(super) origin: Origin,
+/// A channel on some qubits as instructions, unless it does not fit them. One for a single qubit
+/// acts on each by itself.
+pub(super) fn instructions(
+    channel: &Channel,
+    qubits: &[usize],
+    line: usize,
+) -> Option<impl Iterator<Item = (Operation, Origin)>> {
+    let origin = Origin::new(channel.name(), Some(line));
+    let on = move |qubits: &[_]| (Operation::Noise(channel.clone(), qubits.into()), origin.clone());
+    [1, qubits.len()].contains(&channel.qubits()).then(|| qubits.chunks(channel.qubits()).map(on))
 }
 
 fn refusal(cause: impl ToString) -> Error {
@@ -89,85 +91,44 @@ impl<'a> Rules<'a> {
         Ok(warnings)
     }
 
-    pub(super) fn add_readout(&self, circuit: &mut Circuit) {
-        for channel in &self.readout {
-            circuit.noise(channel, 0..circuit.qubits());
-        }
-    }
-}
-
-impl Machine<'_> {
-    /// Puts the noise behind a gate that has just been expanded. The first `controls` of its
-    /// `qubits` come from modifiers.
-    pub(super) fn follow(
+    /// The noise behind a gate. The first `controls` of its `qubits` come from modifiers.
+    pub(super) fn after(
         &mut self,
         gate: &Definition,
         qubits: &[usize],
         controls: usize,
-    ) -> Result<()> {
+        line: usize,
+    ) -> Result<Vec<(Operation, Origin)>> {
         // A bare phase and a delay are no gates, and an `id` on several wires is one on each.
+        let qubits = if matches!(gate.body, Body::Phase) { &qubits[..controls] } else { qubits };
         let width = match gate.body {
             _ if gate.name == "delay" => 0,
-            Body::Phase => controls,
             Body::Clifford(Gate::I) => controls + 1,
             _ => qubits.len(),
         };
-        let qubits = if matches!(gate.body, Body::Phase) { &qubits[..controls] } else { qubits };
         let covers = |gates: &Gates| match *gates {
             Gates::OnOneQubit => gate.standard && width == 1,
             Gates::OnSeveral => gate.standard && width > 1,
             Gates::Named(name) => name == gate.name && controls == 0,
         };
-        for Rule { channel, gates, has_acted } in &mut self.rules.after_gates {
-            if !gates.iter().any(covers) {
-                continue;
-            }
-            if ![1, qubits.len()].contains(&channel.qubits()) {
+        let mut noise = Vec::new();
+        for rule in self.after_gates.iter_mut().filter(|rule| rule.gates.iter().any(covers)) {
+            let channel = &rule.channel;
+            noise.extend(instructions(channel, qubits, line).ok_or_else(|| {
                 let (name, wanted) = (gate.name, count(channel.qubits(), "qubit"));
-                return Err(refusal(format!(
-                    "{channel} acts on {wanted}, and `{name}` on line {} does not; name the gates \
-                     that it follows, as in @cx",
-                    self.line
-                )));
-            }
-            *has_acted = true;
-            let (after, origin) =
-                (self.pending.len(), Origin::new(channel.name(), Some(self.line)));
-            self.channels.extend(qubits.chunks(channel.qubits()).map(|qubits| Pending {
-                after,
-                operation: Operation::Noise(channel.clone(), qubits.to_vec()),
-                origin: origin.clone(),
-            }));
+                refusal(format!(
+                    "{channel} acts on {wanted}, and `{name}` on line {line} does not; name the \
+                     gates that it follows, as in @cx"
+                ))
+            })?);
+            rule.has_acted = true;
         }
-        limits::GATES.check(self.instructions.len() + self.channels.len(), self.line)
+        Ok(noise)
     }
 
-    /// The refusal of a gate that would need its noise changed, by what these words describe.
-    pub(super) fn noise_under(&self, what: &str, advice: &'static str) -> Error {
-        Error::unsupported(self.line, format!("noise on a gate under {what}"), advice)
-    }
-
-    /// Runs a pragma, from its channel on.
-    pub(super) fn place_noise(&mut self, text: &str) -> Result<()> {
-        let line = self.line;
-        let invalid = |cause: String| Error::invalid(line, cause);
-        let Some((channel, list)) = text.trim().split_once(' ') else {
-            return Err(invalid("give a channel and its qubits, as in `damping:0.1 0,1`".into()));
-        };
-        let channel = channel.parse::<Channel>().map_err(|error| invalid(error.to_string()))?;
-        let qubits = register::read(list, self.wires.len()).map_err(invalid)?;
-        self.spend(qubits.len())?;
-        if ![1, qubits.len()].contains(&channel.qubits()) {
-            let wanted = count(channel.qubits(), "qubit");
-            return Err(invalid(format!("{channel} acts on {wanted}; list that many")));
+    pub(super) fn add_readout(&self, circuit: &mut Circuit) {
+        for channel in &self.readout {
+            circuit.noise(channel, 0..circuit.qubits());
         }
-        if !matches!(channel, Channel::Readout { .. }) {
-            qubits.iter().try_for_each(|&qubit| self.wires.apply(channel.name(), qubit, line))?;
-        }
-        for qubits in qubits.chunks(channel.qubits()) {
-            let operation = Operation::Noise(channel.clone(), qubits.to_vec());
-            self.instructions.push((operation, Origin::new(channel.name(), Some(line))));
-        }
-        limits::GATES.check(self.instructions.len(), line)
     }
 }
