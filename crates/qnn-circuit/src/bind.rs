@@ -25,21 +25,10 @@ pub(crate) mod survey;
 mod unwrap;
 mod wires;
 
-use amplitudes::Amplitudes;
 use bound::{Bound, Front};
-use lower::Readout;
-use pauli::Observable;
-use step::Placed;
+use lower::{Lowered, check_row};
 
 use crate::{Error, Model};
-
-/// A model at some inputs, before anything is merged.
-struct Lowered {
-    /// With any errors of readout that are no steps.
-    observables: Vec<Observable>,
-    amplitudes: Option<Amplitudes>,
-    placed: Vec<Placed>,
-}
 
 impl Model {
     /// Puts these inputs into the circuit, merges its rotations and finds its class.
@@ -52,7 +41,7 @@ impl Model {
     /// amplitudes and holds only zeros.
     pub fn bind(&self, inputs: &[impl AsRef<[f64]>]) -> Result<Bound, Error> {
         let lengths = inputs.iter().map(|input| input.as_ref().len());
-        lengths.clone().enumerate().try_for_each(|(row, length)| self.check_row(row, length))?;
+        lengths.clone().enumerate().try_for_each(|(row, length)| check_row(self, row, length))?;
         // Only amplitudes can fall short of the longest row, and those are padded with zeros.
         let entry = |row: usize, column| inputs[row].as_ref().get(column).copied().unwrap_or(0.0);
         self.bind_with(inputs.len(), lengths.max().unwrap_or(0), entry)
@@ -94,41 +83,9 @@ impl Model {
         front: Front,
     ) -> Result<Bound, Error> {
         if self.observables().len() > 1 {
-            return self.bind_each_output(rows, columns, entry, front);
+            return selection::bind_each_output(self, rows, columns, entry, front);
         }
-        let Lowered { mut observables, amplitudes, placed } = self.lower(rows, columns, entry)?;
-        Bound::new(self.circuit(), observables.swap_remove(0), amplitudes, placed, rows, front)
-    }
-
-    fn lower(
-        &self,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
-    ) -> Result<Lowered, Error> {
-        if rows == 0 {
-            return Err(Error::NoInputs);
-        }
-        self.check_row(0, columns)?;
-        let amplitudes = match self.circuit().amplitude_qubits() {
-            [] => None,
-            qubits => Some(Amplitudes::new(qubits, rows, columns, &entry)?),
-        };
-        let misread = self.observables().iter().map(|each| readout::misread(each, self.circuit()));
-        let (observables, readout) = match misread.collect() {
-            Some(misread) => (misread, Readout::InObservable),
-            None => (self.observables().to_vec(), Readout::AsNoise),
-        };
-        let placed = lower::lower(self.circuit(), rows, &entry, readout)?;
-        Ok(Lowered { observables, amplitudes, placed })
-    }
-
-    fn check_row(&self, row: usize, length: usize) -> Result<(), Error> {
-        let expected = self.columns().unwrap_or(length);
-        Error::check_length("columns in an input, one for each data symbol", expected, length)?;
-        match self.circuit().amplitude_qubits() {
-            [] => Ok(()),
-            qubits => Amplitudes::check_length(qubits.len(), row, length),
-        }
+        let (lowered, mut observables) = Lowered::new(self, rows, columns, entry)?;
+        Bound::new(self.circuit(), observables.swap_remove(0), lowered, front)
     }
 }

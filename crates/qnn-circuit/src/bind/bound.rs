@@ -7,6 +7,7 @@ use super::amplitudes::Amplitudes;
 use super::column::Column;
 use super::cone::sizes::ConeSizes;
 use super::facts::Facts;
+use super::lower::Lowered;
 use super::step::{Placed, Step};
 use super::{euler, merge, preparation, unwrap};
 use crate::{Circuit, Class, Cone, Error, Obstacle, Origin};
@@ -42,12 +43,10 @@ pub struct Bound {
 }
 
 impl Bound {
-    pub(crate) fn new(
+    pub(super) fn new(
         circuit: &Circuit,
         measured: Observable,
-        amplitudes: Option<Amplitudes>,
-        mut placed: Vec<Placed>,
-        rows: usize,
+        Lowered { rows, amplitudes, mut placed }: Lowered,
         front: Front,
     ) -> Result<Self, Error> {
         let (qubits, register) = (circuit.qubits(), circuit.amplitude_qubits());

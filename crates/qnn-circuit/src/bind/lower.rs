@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::f64::consts::FRAC_PI_2;
 
 use clifford_sim::Clifford;
-use pauli::PauliWord;
+use pauli::{Observable, PauliWord};
 
+use super::amplitudes::Amplitudes;
 use super::column::{Column, reduce};
 use super::formula::Formula;
 use super::noise::Noise;
+use super::readout::misread;
 use super::step::{Placed, Step};
 use crate::model::expr::OutOfType;
-use crate::{Angle, Channel, Circuit, Encoder, Error, Expr, Instruction, Operation, Origin};
+use crate::{Angle, Channel, Circuit, Encoder, Error, Expr, Instruction, Model, Operation, Origin};
 
 /// A channel with a smaller factor than this takes in no other, lest their product underflow to zero.
 const FAINTEST_MERGED: f64 = 1e-100;
@@ -22,44 +24,69 @@ const MAX_BYTES: usize = 1 << 31;
 /// The largest scale of a parameter. Its fourth power must stay finite in a variance.
 const MAX_SCALE: f64 = 1e12;
 
-/// Where the errors of readout go.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Readout {
-    InObservable,
-    AsNoise,
+/// A circuit at some inputs, before anything is merged.
+pub(super) struct Lowered {
+    pub(super) rows: usize,
+    pub(super) amplitudes: Option<Amplitudes>,
+    pub(super) placed: Vec<Placed>,
 }
 
-/// The steps of a checked circuit on `rows` inputs.
-pub(crate) fn lower(
-    circuit: &Circuit,
-    rows: usize,
-    entry: &impl Fn(usize, usize) -> f64,
-    readout: Readout,
-) -> Result<Vec<Placed>, Error> {
-    let latest = vec![None; circuit.qubits()];
-    let mut lowering = Lowering { circuit, rows, entry, steps: Vec::new(), latest, bytes: 0 };
-    for Instruction { operation, origin } in circuit.instructions() {
-        match operation {
-            Operation::Gate(gate, qubits) => {
-                let clifford = Clifford::gate(*gate, &qubits[..gate.arity()]);
-                clifford.into_iter().for_each(|gate| lowering.push(Step::Clifford(gate), origin));
-            }
-            Operation::Rotation(axis, _) if axis.weight() == 0 => {}
-            Operation::Rotation(axis, angle) => lowering.rotation(axis, angle, origin)?,
-            Operation::Encoding(encoding) => lowering.encoding(encoding.as_ref(), origin)?,
-            Operation::Noise(Channel::Readout { .. }, _) if readout == Readout::InObservable => {}
-            Operation::Noise(channel, qubits) => {
-                lowering.noise(Noise::new(qubits, channel.transfer()), origin);
+impl Lowered {
+    /// Also gives the model's observables, with any errors of readout that are no steps.
+    pub(super) fn new(
+        model: &Model,
+        rows: usize,
+        columns: usize,
+        entry: impl Fn(usize, usize) -> f64,
+    ) -> Result<(Self, Vec<Observable>), Error> {
+        if rows == 0 {
+            return Err(Error::NoInputs);
+        }
+        check_row(model, 0, columns)?;
+        let (circuit, observables) = (model.circuit(), model.observables());
+        let amplitudes = match circuit.amplitude_qubits() {
+            [] => None,
+            qubits => Some(Amplitudes::new(qubits, rows, columns, &entry)?),
+        };
+        let misread: Option<_> = observables.iter().map(|each| misread(each, circuit)).collect();
+
+        let latest = vec![None; circuit.qubits()];
+        let mut lowering = Lowering { circuit, rows, entry, steps: Vec::new(), latest, bytes: 0 };
+        for Instruction { operation, origin } in circuit.instructions() {
+            match operation {
+                Operation::Gate(gate, qubits) => {
+                    if let Ok(clifford) = Clifford::gate(*gate, &qubits[..gate.arity()]) {
+                        lowering.push(Step::Clifford(clifford), origin);
+                    }
+                }
+                Operation::Rotation(axis, _) if axis.weight() == 0 => {}
+                Operation::Rotation(axis, angle) => lowering.rotation(axis, angle, origin)?,
+                Operation::Encoding(encoding) => lowering.encoding(encoding.as_ref(), origin)?,
+                Operation::Noise(Channel::Readout { .. }, _) if misread.is_some() => {}
+                Operation::Noise(channel, qubits) => {
+                    lowering.noise(Noise::new(qubits, channel.transfer()), origin);
+                }
             }
         }
+        let observables = misread.unwrap_or_else(|| observables.to_vec());
+        Ok((Self { rows, amplitudes, placed: lowering.steps }, observables))
     }
-    Ok(lowering.steps)
+}
+
+/// Checks that the model takes a row of this length.
+pub(super) fn check_row(model: &Model, row: usize, length: usize) -> Result<(), Error> {
+    let expected = model.columns().unwrap_or(length);
+    Error::check_length("columns in an input, one for each data symbol", expected, length)?;
+    match model.circuit().amplitude_qubits() {
+        [] => Ok(()),
+        qubits => Amplitudes::check_length(qubits.len(), row, length),
+    }
 }
 
 struct Lowering<'a, F> {
     circuit: &'a Circuit,
     rows: usize,
-    entry: &'a F,
+    entry: F,
     steps: Vec<Placed>,
     /// The last of them on each qubit.
     latest: Vec<Option<usize>>,
@@ -94,14 +121,12 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
     fn fixed(&mut self, axis: &PauliWord, angle: Column, origin: &Origin) {
         let angle = angle.map(reduce);
         let first = angle.get(0);
-        let split = (!angle.is_clifford() && angle.as_constant().is_none())
+        let rest = (!angle.is_clifford() && angle.as_constant().is_none())
             .then(|| angle.map(|value| value - first))
             .filter(Column::is_clifford);
-        let angles = match split {
-            Some(rest) => [Some(rest), Some(Column::constant(first))],
-            None => [Some(angle), None],
-        };
-        let steps = angles.into_iter().flatten().map(|angle| Step::rotation(axis.clone(), angle));
+        let constant = rest.is_some().then(|| Column::constant(first));
+        let angles = [rest.unwrap_or(angle)].into_iter().chain(constant);
+        let steps = angles.map(|angle| Step::rotation(axis.clone(), angle));
         steps.filter(|step| !step.is_identity()).for_each(|step| self.push(step, origin));
     }
 
@@ -194,19 +219,18 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
         row: usize,
         origin: &Origin,
     ) -> Result<Vec<(PauliWord, f64)>, Error> {
-        let refuse = |cause: String| Error::Input { origin: origin.clone(), row, cause };
+        let refuse =
+            |cause: &str| Error::Input { origin: origin.clone(), row, cause: cause.into() };
         let features = self.circuit.feature_names().len();
         let input: Vec<f64> = (0..features).map(|column| (self.entry)(row, column)).collect();
         if input.iter().any(|value| !value.is_finite()) {
-            return Err(refuse("the row holds a value that is not finite".into()));
+            return Err(refuse("the row holds a value that is not finite"));
         }
         let mut circuit = Circuit::new(self.circuit.qubits(), 0);
-        encoding.encode(&input, &mut circuit).map_err(|error| refuse(error.to_string()))?;
-        circuit.check().map_err(|error| refuse(error.to_string()))?;
+        encoding.encode(&input, &mut circuit).map_err(|error| refuse(&error.to_string()))?;
+        circuit.check().map_err(|error| refuse(&error.to_string()))?;
         if !circuit.amplitude_qubits().is_empty() {
-            return Err(refuse(
-                "an encoding may not set amplitudes; set them on the circuit".into(),
-            ));
+            return Err(refuse("an encoding may not set amplitudes; set them on the circuit"));
         }
 
         let mut rotations = Vec::new();
@@ -225,9 +249,7 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
                     rotations.push((axis.clone(), self.evaluate(angle.offset(), row, origin)?));
                 }
                 _ => {
-                    return Err(refuse(
-                        "an encoding may append only gates with plain angles".into(),
-                    ));
+                    return Err(refuse("an encoding may append only gates with plain angles"));
                 }
             }
         }

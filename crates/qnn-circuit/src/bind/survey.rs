@@ -11,11 +11,11 @@ use std::collections::HashMap;
 
 use pauli::{Observable, PauliWord};
 
-use super::Lowered;
 use super::bound::{Bound, FEW_PROJECTORS, Front};
 use super::breadth::Breadth;
 use super::column::quarters;
 use super::facts::whole;
+use super::lower::Lowered;
 use super::step::Step;
 use crate::{Error, Model};
 
@@ -50,14 +50,14 @@ impl Survey {
         columns: usize,
         entry: impl Fn(usize, usize) -> f64,
     ) -> Result<Self, Error> {
-        let Lowered { observables, amplitudes, placed } = model.lower(rows, columns, entry)?;
+        let (lowered, observables) = Lowered::new(model, rows, columns, entry)?;
         let written_out = observables.iter().map(|each| each.written_out(FEW_PROJECTORS));
         let observables = written_out.collect::<Result<Vec<_>, _>>().map_err(Error::of_terms)?;
         // Positive coefficients cannot cancel.
         let terms = observables.iter().flat_map(Observable::all_terms);
         let all = Observable::new(terms.map(|(coefficient, term)| (coefficient.abs(), term)));
         let all = all.map_err(Error::of_terms)?;
-        let bound = Bound::new(model.circuit(), all, amplitudes, placed, rows, Front::Merged)?;
+        let bound = Bound::new(model.circuit(), all, lowered, Front::Merged)?;
         let (has_readout, has_bias) = (model.has_readout(), model.has_bias());
         Ok(Self { bound, observables, has_readout, has_bias })
     }
