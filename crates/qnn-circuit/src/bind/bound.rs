@@ -1,10 +1,11 @@
 mod cones;
 
-use cones::{Cones, MAX_CONE_STEPS, Scene};
+use cones::{Cones, MAX_CONE_STEPS};
 use pauli::{Letter, Observable, PauliSum, PauliWord, Product};
 
 use super::amplitudes::Amplitudes;
 use super::column::Column;
+use super::cone::Scene;
 use super::cone::sizes::ConeSizes;
 use super::facts::Facts;
 use super::lower::Lowered;
@@ -167,7 +168,7 @@ impl Bound {
     /// Whether some cones span more than a hundred qubits. The [`cones`](Self::cones) of many terms
     /// are then found only on request.
     pub fn has_long_cones(&self) -> bool {
-        self.cones.are_long()
+        self.cones.are_long
     }
 
     /// Checks that all [`cones`](Self::cones) can be held.
@@ -175,14 +176,13 @@ impl Bound {
     /// # Errors
     /// [`Error::Limit`] if not.
     pub fn check_cones(&self) -> Result<(), Error> {
-        self.cones.check()
+        self.cones.check(self.observable.terms())
     }
 
     /// The size of the cone of each term as it was given. The cones themselves are not found.
     pub fn cone_sizes(&self) -> ConeSizes {
-        let Scene { steps, qubits, register } = self.scene();
         let terms = (0..self.measured.terms()).map(|index| cones::term(&self.measured, index));
-        ConeSizes::new(terms, steps, qubits, register)
+        ConeSizes::new(terms, self.scene())
     }
 
     /// The cones with their indices: all of them, or a few typical ones where they are long.

@@ -10,6 +10,15 @@ use super::step::Step;
 use super::wires::{Direction, Next, Wires};
 use crate::model::channel::{LETTERS, words_on};
 
+/// What cones are found in.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub(crate) steps: &'a [Step],
+    pub(crate) qubits: usize,
+    /// The qubits that start entangled. A cone holds all of them or none.
+    pub(crate) register: &'a [usize],
+}
+
 /// The light cone of one term of the observable: all that its expectation can depend on.
 ///
 /// A gate that commutes with whatever the term may have become is left out.
@@ -37,7 +46,8 @@ impl Cone {
     }
 
     /// The cone of one term, or one that holds the cones of several.
-    pub(crate) fn new(terms: &[Product], steps: &[Step], wires: &Wires) -> Self {
+    pub(crate) fn new(terms: &[Product], scene: Scene<'_>, wires: &Wires) -> Self {
+        let Scene { steps, register, .. } = scene;
         let mut possible = Possible::at_end(terms);
         let support: Vec<usize> = possible.0.keys().copied().collect();
         let (mut inside, mut parameters) = (Vec::new(), Vec::new());
@@ -51,16 +61,10 @@ impl Cone {
         });
         parameters.sort_unstable();
         parameters.dedup();
-        Self { qubits: possible.0.into_keys().collect(), parameters, steps: inside }
-    }
-
-    /// Takes in all the qubits of a `register` that starts entangled, if it holds any.
-    pub(crate) fn widen_to(&mut self, register: &[usize]) {
-        if register.iter().any(|qubit| self.qubits.binary_search(qubit).is_ok()) {
-            self.qubits.extend(register);
-            self.qubits.sort_unstable();
-            self.qubits.dedup();
+        if register.iter().any(|qubit| possible.0.contains_key(qubit)) {
+            possible.0.extend(register.iter().map(|&qubit| (qubit, bit(Letter::I))));
         }
+        Self { qubits: possible.0.into_keys().collect(), parameters, steps: inside }
     }
 }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use pauli::Product;
 
-use super::Possible;
+use super::{Possible, Scene};
 use crate::bind::step::Step;
 
 /// How much each term's cone holds.
@@ -53,14 +53,9 @@ impl Runs {
 }
 
 impl ConeSizes {
-    /// The sizes for `terms` behind these `steps` on so many `qubits`, of which those of the
-    /// `register` start entangled.
-    pub(crate) fn new(
-        terms: impl ExactSizeIterator<Item = Product>,
-        steps: &[Step],
-        qubits: usize,
-        register: &[usize],
-    ) -> Self {
+    /// The sizes for `terms` at the end of a scene.
+    pub(crate) fn new(terms: impl ExactSizeIterator<Item = Product>, scene: Scene<'_>) -> Self {
+        let Scene { steps, qubits, register } = scene;
         let (count, mut wires) = (terms.len(), vec![Runs::default(); qubits]);
         for (term, product) in terms.enumerate() {
             for (qubit, letters) in Possible::at_end(&[product]).0 {
@@ -105,10 +100,9 @@ fn pass(step: &Step, wires: &mut [Runs]) -> Vec<Range<usize>> {
         if !possible.0.is_empty() && possible.pass(step) {
             inside.push(terms.clone());
         }
-        possible
-            .0
-            .into_iter()
-            .for_each(|(qubit, letters)| wires[qubit].push(terms.clone(), letters));
+        for (qubit, letters) in possible.0 {
+            wires[qubit].push(terms.clone(), letters);
+        }
     }
     inside
 }
