@@ -57,7 +57,7 @@ pub mod bound {
 /// Small dense states, and the gradients of 512 Clifford points at once.
 pub mod simulation {
     pub use crate::sim::encoded::{Encoded, Rotations};
-    pub use crate::sim::network::Tuning;
     pub use crate::sim::state::{Mask, State};
     pub use crate::sim::sweep::{Record, Sweep, Turns};
+    pub use crate::sim::tuned::Tuning;
 }

@@ -14,4 +14,4 @@ mod patch;
 mod plain;
 pub(crate) mod state;
 pub(crate) mod sweep;
-mod tuned;
+pub(crate) mod tuned;

@@ -1,14 +1,13 @@
 use std::sync::Arc;
 
-use clifford_sim::sliced::Simd;
 use rayon::prelude::*;
 
 use super::batch::{Batch, Needs};
 use super::lanes::{LANES, Real};
 use super::patch::Patch;
 use super::plain;
-use super::tuned::program::{Program, TILE_QUBITS};
-use super::tuned::{Hardware, Shed, THREADED_WIDTH};
+use super::tuned::program::Program;
+use super::tuned::{Shed, THREADED_WIDTH, Tuning};
 use crate::{Bound, Error};
 
 /// Rows are shared among threads in at most this many parts, each with a gradient of its own.
@@ -19,25 +18,6 @@ const LEAST_PART_COST: f64 = 2e6;
 
 /// A smaller tile is taken as one of this size.
 const LEAST_TILE_QUBITS: usize = 3;
-
-/// How a [`Network`] runs. Only `tile_qubits` can change a result, and only by rounding.
-#[derive(Clone, Copy, Debug)]
-pub struct Tuning {
-    /// The instruction set, by default the best of this processor.
-    pub simd: Simd,
-    /// Whether to use the current rayon pool, as it does by default. A caller that keeps the threads
-    /// busy should not: a thread that waits would take up more of its tasks, and their state vectors.
-    pub uses_threads: bool,
-    /// The qubits of a tile that stays in the cache. With none, the plain state vector runs gate by
-    /// gate, which is the reference for the tuned one.
-    pub tile_qubits: Option<usize>,
-}
-
-impl Default for Tuning {
-    fn default() -> Self {
-        Self { simd: Simd::detect(), uses_threads: true, tile_qubits: Some(TILE_QUBITS) }
-    }
-}
 
 /// A network of any class at any real θ, simulated by a state vector on each light cone.
 ///
@@ -51,7 +31,7 @@ pub struct Network {
     patches: Vec<Patch>,
     /// One for each patch, or none if the plain state vector is to run.
     programs: Option<Vec<Program>>,
-    hardware: Hardware,
+    tuning: Tuning,
     shed: Shed,
 }
 
@@ -84,13 +64,12 @@ impl Network {
                 qubits: cone.qubits().len(),
             });
         }
-        let hardware = Hardware { simd: tuning.simd, threads: tuning.uses_threads };
         let (needs, patches) = (Needs::new(&bound), Patch::cover(&bound));
         let programs = tuning.tile_qubits.map(|qubits| {
             let program = |patch| Program::new(&bound, patch, qubits.max(LEAST_TILE_QUBITS));
             patches.iter().map(program).collect()
         });
-        Ok(Self { bound, needs, patches, programs, hardware, shed: Shed::default() })
+        Ok(Self { bound, needs, patches, programs, tuning, shed: Shed::default() })
     }
 
     /// The model and its inputs.
@@ -254,7 +233,7 @@ impl Network {
         let part = |(number, rows): (usize, &[usize])| work(number * length, rows);
         if self.is_wide() {
             Ok(vec![work(0, rows)?])
-        } else if self.hardware.threads && rows.len() > length {
+        } else if self.tuning.uses_threads && rows.len() > length {
             // Collected first, so that the error of the earliest row is the one reported.
             rows.par_chunks(length).enumerate().map(part).collect::<Vec<_>>().into_iter().collect()
         } else {
@@ -276,9 +255,9 @@ impl Network {
             batch.load(rows)?;
             batch.values += Real::splat(identity.map_or(0.0, |term| term.0));
             match &self.programs {
-                Some(programs) => self.shed.lend(self.hardware, |machine| {
+                Some(programs) => self.shed.lend(|machine| {
                     for (patch, program) in self.patches.iter().zip(programs) {
-                        machine.run(patch, program, &mut batch);
+                        machine.run(patch, program, self.tuning, &mut batch);
                     }
                 }),
                 None => self.patches.iter().for_each(|patch| plain::run(patch, &mut batch)),

@@ -19,29 +19,39 @@ use clifford_sim::sliced::Simd;
 use rayon::prelude::*;
 
 use super::batch::Batch;
-use super::lanes::{Complex, Half, LANE_BITS, Real};
+use super::lanes::{Complex, LANE_BITS, Real};
 use super::patch::{Factors, Patch};
 use frame::{Relocation, Word};
 use kernel::Kernel;
-use program::{Op, Program, Stage};
+use program::{Op, Program, Stage, TILE_QUBITS};
 use spin::Torque;
 use view::View;
 
 /// From this width on, the tiles of one state are worth sharing among threads.
 pub(super) const THREADED_WIDTH: usize = 16;
 
-/// How the passes over a state are run.
+/// How a [`Network`](crate::Network) runs. Only `tile_qubits` can change a result, and only by rounding.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Hardware {
-    pub(super) simd: Simd,
-    /// Whether wide states use the threads of the current pool.
-    pub(super) threads: bool,
+pub struct Tuning {
+    /// The instruction set, by default the best of this processor.
+    pub simd: Simd,
+    /// Whether to use the current rayon pool, as it does by default. A caller that keeps the threads
+    /// busy should not: a thread that waits would take up more of its tasks, and their state vectors.
+    pub uses_threads: bool,
+    /// The qubits of a tile that stays in the cache. With none, the plain state vector runs gate by
+    /// gate, which is the reference for the tuned one.
+    pub tile_qubits: Option<usize>,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { simd: Simd::detect(), uses_threads: true, tile_qubits: Some(TILE_QUBITS) }
+    }
 }
 
 /// Runs programs, and keeps its memory from one to the next.
+#[derive(Default)]
 pub(super) struct Machine {
-    hardware: Hardware,
-    quarter_turns: [Half; 4],
     /// The state |ψ⟩.
     ket: Vec<Complex>,
     /// O|ψ⟩, which the adjoint method takes back beside the state.
@@ -60,11 +70,9 @@ pub(super) struct Shed(Arc<Mutex<Vec<Machine>>>);
 
 impl Shed {
     /// Lends a machine to `work`.
-    pub(super) fn lend<T>(&self, hardware: Hardware, work: impl FnOnce(&mut Machine) -> T) -> T {
+    pub(super) fn lend<T>(&self, work: impl FnOnce(&mut Machine) -> T) -> T {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = idle().pop();
-        let mut machine =
-            kept.map_or_else(|| Machine::new(hardware), |kept| Machine { hardware, ..kept });
+        let mut machine = idle().pop().unwrap_or_default();
         let result = work(&mut machine);
         idle().push(machine);
         result
@@ -78,35 +86,35 @@ impl fmt::Debug for Shed {
 }
 
 impl Machine {
-    fn new(hardware: Hardware) -> Self {
-        Self {
-            hardware,
-            quarter_turns: fusion::quarter_turns(),
-            ket: Vec::new(),
-            bra: Vec::new(),
-            spare: Vec::new(),
-            kernels: Vec::new(),
-            torques: Vec::new(),
-        }
-    }
-
     /// Adds a patch's part to the values of a batch, and to its slopes if it has any.
-    pub(super) fn run(&mut self, patch: &Patch, program: &Program, batch: &mut Batch<'_>) {
+    pub(super) fn run(
+        &mut self,
+        patch: &Patch,
+        program: &Program,
+        tuning: Tuning,
+        batch: &mut Batch<'_>,
+    ) {
+        let tiles = Tiles::new(program, tuning);
         let passes = if program.is_tiled { batch.rows().len() } else { 1 };
         for lane in 0..passes {
             let lane = program.is_tiled.then_some(lane);
-            let mut view = View { batch, lane, quarter_turns: self.quarter_turns };
-            self.forwards(patch, program, &mut view);
+            let mut view = View { batch, lane, quarter_turns: *fusion::QUARTER_TURNS };
+            self.forwards(patch, program, tiles, &mut view);
             if view.batch.has_slopes() {
-                self.backwards(program, &mut view);
+                self.backwards(program, tiles, &mut view);
             }
         }
     }
 
     /// Leaves |ψ⟩ and O|ψ⟩.
-    fn forwards(&mut self, patch: &Patch, program: &Program, view: &mut View<'_, '_>) {
-        let tiles = Tiles::new(program, self.hardware);
-        let simd = self.hardware.simd;
+    fn forwards(
+        &mut self,
+        patch: &Patch,
+        program: &Program,
+        tiles: Tiles,
+        view: &mut View<'_, '_>,
+    ) {
+        let simd = tiles.simd;
         simd.run(
             #[inline(always)]
             || view.prepare(patch, program, &mut self.ket),
@@ -115,7 +123,7 @@ impl Machine {
             if let Some(entry) = entry {
                 tiles.relocate(&entry.forwards, &mut self.ket, &mut self.spare);
             }
-            self.load(ops, view);
+            self.load(ops, view, simd);
             tiles.each(self.ket.chunks_mut(tiles.length), |tile| {
                 simd.run(
                     #[inline(always)]
@@ -139,15 +147,15 @@ impl Machine {
         });
         view.add_value(values.into_iter().fold(Real::ZERO, |sum, value| sum + value));
         for product in &program.products {
-            view.add_value(self.measure_product(product));
+            view.add_value(self.measure_product(product, simd));
         }
     }
 
     /// Adds a product's part to O|ψ⟩, and returns its part of ⟨ψ|O|ψ⟩.
-    fn measure_product(&mut self, product: &Factors<Word>) -> Real {
+    fn measure_product(&mut self, product: &Factors<Word>, simd: Simd) -> Real {
         let mut image = self.ket.clone();
         self.spare.resize(image.len(), Complex::ZERO);
-        self.hardware.simd.run(
+        simd.run(
             #[inline(always)]
             || {
                 for sum in &product.sums {
@@ -166,12 +174,11 @@ impl Machine {
     }
 
     /// The adjoint method.
-    fn backwards(&mut self, program: &Program, view: &mut View<'_, '_>) {
-        let tiles = Tiles::new(program, self.hardware);
-        let simd = self.hardware.simd;
+    fn backwards(&mut self, program: &Program, tiles: Tiles, view: &mut View<'_, '_>) {
+        let simd = tiles.simd;
         for (number, Stage { ops, settled, entry }) in program.stages.iter().enumerate().rev() {
             if number + 1 < program.stages.len() {
-                self.load(ops, view);
+                self.load(ops, view, simd);
             }
             let (ops, kernels) = (&ops[*settled..], &self.kernels[*settled..]);
             if !ops.is_empty() {
@@ -206,9 +213,9 @@ impl Machine {
         }
     }
 
-    fn load(&mut self, ops: &[Op], view: &View<'_, '_>) {
+    fn load(&mut self, ops: &[Op], view: &View<'_, '_>, simd: Simd) {
         self.kernels.clear();
-        self.hardware.simd.run(
+        simd.run(
             #[inline(always)]
             || {
                 for op in ops {
@@ -224,21 +231,22 @@ impl Machine {
 struct Tiles {
     count: usize,
     length: usize,
-    hardware: Hardware,
+    simd: Simd,
+    /// Whether they are shared among the threads of the current pool.
+    threads: bool,
 }
 
 impl Tiles {
-    fn new(program: &Program, hardware: Hardware) -> Self {
+    fn new(program: &Program, tuning: Tuning) -> Self {
         let width = program.order.len();
         let outside = if program.is_tiled { width - LANE_BITS - program.tile_qubits } else { 0 };
-        let threads = hardware.threads && width >= THREADED_WIDTH;
-        let hardware = Hardware { threads, ..hardware };
-        Self { count: 1 << outside, length: 1 << program.tile_qubits, hardware }
+        let threads = tuning.uses_threads && width >= THREADED_WIDTH;
+        Self { count: 1 << outside, length: 1 << program.tile_qubits, simd: tuning.simd, threads }
     }
 
     /// Does the `work` of each tile on its `parts`, in any order.
     fn each<T: Send>(self, parts: impl Iterator<Item = T>, work: impl Fn(T) + Send + Sync) {
-        if self.hardware.threads {
+        if self.threads {
             parts.collect::<Vec<_>>().into_par_iter().for_each(work);
         } else {
             parts.for_each(work);
@@ -248,7 +256,7 @@ impl Tiles {
     fn relocate(self, relocation: &Relocation, state: &mut Vec<Complex>, spare: &mut Vec<Complex>) {
         spare.resize(state.len(), Complex::ZERO);
         self.each(spare.chunks_mut(self.length).enumerate(), |(number, tile)| {
-            self.hardware.simd.run(
+            self.simd.run(
                 #[inline(always)]
                 || relocation.gather(state, number * self.length, tile),
             );

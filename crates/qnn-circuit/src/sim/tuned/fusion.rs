@@ -1,6 +1,7 @@
 //! From the steps of a patch to few gates: each run of rotations on one qubit becomes one.
 
 use std::f64::consts::FRAC_PI_2;
+use std::sync::LazyLock;
 
 use clifford_sim::{Clifford, Gate};
 use pauli::{Letter, PauliWord};
@@ -26,9 +27,8 @@ impl Source {
 }
 
 /// The halves of 0 to 3 quarter turns.
-pub(super) fn quarter_turns() -> [Half; 4] {
-    [0.0, 1.0, 2.0, 3.0].map(|quarters| Half::splat(quarters * FRAC_PI_2))
-}
+pub(super) static QUARTER_TURNS: LazyLock<[Half; 4]> =
+    LazyLock::new(|| [0.0, 1.0, 2.0, 3.0].map(|quarters| Half::splat(quarters * FRAC_PI_2)));
 
 /// A rotation of one qubit about X, Y or Z, which are the axes 0, 1 and 2.
 #[derive(Clone, Copy, Debug)]
