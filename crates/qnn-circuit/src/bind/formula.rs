@@ -47,10 +47,9 @@ impl Formula {
         for &token in expr.tokens() {
             let mut pop = || stack.pop().expect("an operation follows its arguments");
             let operand = match token {
-                Token::Constant(value) => Operand::Data(value.into()),
-                Token::Input(column) => Operand::Data(Expr::input(column)),
-                Token::Bit(column) => Operand::Data(Expr::bit(column)),
-                Token::Integer { .. } => Operand::Data(Expr::leaf(token)),
+                Token::Constant(_) | Token::Input(_) | Token::Bit(_) | Token::Integer { .. } => {
+                    Operand::Data(Expr::leaf(token))
+                }
                 Token::Parameter(number) => {
                     Operand::Node(append(&mut nodes, Node::Parameter(number)))
                 }

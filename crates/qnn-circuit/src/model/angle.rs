@@ -64,7 +64,7 @@ impl Angle {
     }
 
     /// The scales, and then b.
-    pub(crate) fn parts(&self) -> impl Iterator<Item = &Expr> {
+    pub fn parts(&self) -> impl Iterator<Item = &Expr> {
         self.terms.iter().map(|(_, scale)| scale).chain([&self.offset])
     }
 

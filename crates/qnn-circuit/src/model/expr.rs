@@ -199,12 +199,12 @@ impl Expr {
         Self::leaf(Token::Bit(column))
     }
 
-    /// The expression of one token that takes no argument.
     /// See [`Token::Integer`].
     pub fn integer(column: usize, signed: bool, width: Option<u8>) -> Self {
         Self::leaf(Token::Integer { column, signed, width })
     }
 
+    /// The expression of one token that takes no argument.
     pub(crate) fn leaf(token: Token) -> Self {
         Self { tokens: smallvec![token], has_parameters: matches!(token, Token::Parameter(_)) }
     }
@@ -269,21 +269,28 @@ impl Expr {
 
     /// The same expression with the numbers `theta` in place of its parameters, which must exist.
     pub(crate) fn with_parameters(&self, theta: &[f64]) -> Self {
+        self.rebuild(|part| match part.tokens[..] {
+            [Token::Parameter(number)] => theta[number].into(),
+            _ => part,
+        })
+    }
+
+    /// Builds it again from the leaves up, and passes each leaf and each result through `change`.
+    #[must_use]
+    #[expect(clippy::missing_panics_doc, reason = "every expression is in postfix order")]
+    pub fn rebuild(&self, change: impl Fn(Self) -> Self) -> Self {
         let mut stack: Vec<Self> = Vec::new();
         for &token in &self.tokens {
             let mut pop = || stack.pop().expect("an operation follows its arguments");
-            let top = match token {
-                Token::Parameter(number) => theta[number].into(),
+            let part = match token {
                 Token::Function(function) => pop().apply(function),
                 Token::Operator(operator) => {
                     let right = pop();
                     pop().combine(operator, right)
                 }
-                Token::Constant(_) | Token::Input(_) | Token::Bit(_) | Token::Integer { .. } => {
-                    Self::leaf(token)
-                }
+                leaf => Self::leaf(leaf),
             };
-            stack.push(top);
+            stack.push(change(part));
         }
         stack.swap_remove(0)
     }

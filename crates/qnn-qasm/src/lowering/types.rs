@@ -3,8 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
-use qnn_circuit::Token;
-use qnn_circuit::{Expr, Function, Operator};
+use qnn_circuit::{Expr, Function, Operator, Token};
 
 use super::value::{Kind, Value};
 use crate::error::{Error, Result};

@@ -1,7 +1,6 @@
 //! The values of expressions, and arithmetic that keeps them affine in the parameters where it can.
 
-use qnn_circuit::Token;
-use qnn_circuit::{Angle, Expr, Function, Operator};
+use qnn_circuit::{Angle, Expr, Function, Operator, Token};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -42,8 +41,7 @@ pub(super) fn scaled_size(angle: &Angle, factor: usize) -> usize {
 }
 
 pub(super) fn check_finite(angle: &Angle, line: usize) -> Result<()> {
-    let mut parts = angle.terms().iter().map(|(_, scale)| scale).chain([angle.offset()]);
-    if parts.any(|part| part.as_constant().is_some_and(|value| !value.is_finite())) {
+    if angle.parts().any(|part| part.as_constant().is_some_and(|value| !value.is_finite())) {
         let cause = "an expression has no finite value; look for an overflow or a function outside its domain";
         return Err(Error::invalid(line, cause));
     }

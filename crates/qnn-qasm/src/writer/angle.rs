@@ -2,8 +2,7 @@
 
 use std::f64::consts::PI;
 
-use qnn_circuit::Token;
-use qnn_circuit::{Angle, Expr, Function, Operator};
+use qnn_circuit::{Angle, Expr, Function, Operator, Token};
 
 use super::names::Names;
 use crate::functions;

@@ -70,7 +70,7 @@ pub fn write_trained(model: &Model, theta: &[f64]) -> Result<String> {
         );
     }
     let circuit = portable::circuit(&circuit);
-    if circuit.instructions().iter().any(|each| matches!(each.operation, Operation::Noise(..))) {
+    if circuit.is_noisy() {
         comments += "// The outputs include the noise in the comments below, which only qntk reads.\n\
                      // Give other programs that noise yourself.\n";
     }

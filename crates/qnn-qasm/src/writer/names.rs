@@ -1,7 +1,6 @@
 //! Names for the inputs that are valid OpenQASM, and that read back in the same roles and order.
 
-use qnn_circuit::Token;
-use qnn_circuit::{Circuit, Operation};
+use qnn_circuit::{Circuit, Expr, Operation, Token};
 use rustc_hash::FxHashSet;
 
 use super::definitions::is_rotation_name;
@@ -93,8 +92,7 @@ fn types(circuit: &Circuit) -> Vec<String> {
     let mut readings = vec![None; circuit.feature_names().len()];
     for instruction in circuit.instructions() {
         let Operation::Rotation(_, angle) = &instruction.operation else { continue };
-        let parts = angle.terms().iter().map(|(_, scale)| scale).chain([angle.offset()]);
-        for &token in parts.flat_map(|part| part.tokens()) {
+        for &token in angle.parts().flat_map(Expr::tokens) {
             if let Some(column) = token.column()
                 && let Some(reading) = readings.get_mut(column)
                 && *reading.get_or_insert(token) != token

@@ -3,8 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use qnn_circuit::Token;
-use qnn_circuit::{Circuit, Expr, Function, Instruction, Operation, Operator};
+use qnn_circuit::{Circuit, Expr, Function, Instruction, Operation, Operator, Token};
 
 use crate::functions;
 
@@ -18,8 +17,8 @@ pub(super) fn circuit(trained: &Circuit) -> Circuit {
     for Instruction { operation, origin, .. } in trained.instructions() {
         let operation = match operation {
             Operation::Rotation(axis, angle) => {
-                let arithmetic = rebuild(angle.offset(), |_| None, polynomial);
-                let real = rebuild(&arithmetic, |column| Some(Expr::input(column)), |same| same);
+                let arithmetic = angle.offset().rebuild(polynomial);
+                let real = arithmetic.rebuild(|part| bare_column(&part).map_or(part, Expr::input));
                 Operation::Rotation(axis.clone(), real.into())
             }
             other => other.clone(),
@@ -72,36 +71,14 @@ fn expand(expression: &Expr, bits: &[usize]) -> Option<Expr> {
         return expression.as_constant().filter(|value| value.is_finite()).map(Expr::from);
     };
     let at = |value: f64| {
-        let fixed = |column| (column == bit).then(|| value.into());
-        expand(&rebuild(expression, fixed, |same| same), others)
+        let fixed = |part| if bare_column(&part) == Some(bit) { value.into() } else { part };
+        expand(&expression.rebuild(fixed), others)
     };
     let (zero, one) = (at(0.0)?, at(1.0)?);
     Some(zero.clone() + Expr::bit(bit) * (one - zero))
 }
 
-/// The expression with `replace` for any column that it gives, and `finish` on each result.
-fn rebuild(
-    expression: &Expr,
-    replace: impl Fn(usize) -> Option<Expr>,
-    finish: fn(Expr) -> Expr,
-) -> Expr {
-    const POSTFIX: &str = "an operation follows its arguments";
-    let mut stack: Vec<Expr> = Vec::new();
-    for &token in expression.tokens() {
-        let mut pop = || stack.pop().expect(POSTFIX);
-        let top = token.column().and_then(&replace).unwrap_or_else(|| match token {
-            Token::Constant(value) => value.into(),
-            Token::Input(column) => Expr::input(column),
-            Token::Bit(column) => Expr::bit(column),
-            Token::Integer { column, signed, width } => Expr::integer(column, signed, width),
-            Token::Function(function) => finish(pop().apply(function)),
-            Token::Operator(operator) => {
-                let right = pop();
-                finish(pop().combine(operator, right))
-            }
-            _ => unreachable!("a trained circuit has no parameters"),
-        });
-        stack.push(top);
-    }
-    stack.pop().expect(POSTFIX)
+/// The column of an expression that is nothing else.
+fn bare_column(expression: &Expr) -> Option<usize> {
+    if let [token] = expression.tokens() { token.column() } else { None }
 }
