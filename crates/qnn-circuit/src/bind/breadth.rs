@@ -66,26 +66,15 @@ impl Breadth {
         }
 
         let total: f64 = shares.iter().sum();
-        if total == 0.0 {
-            return Self {
-                parameters: 0.0,
-                cone: 0.0,
-                squared_scale: 0.0,
-                centre,
-                reach,
-                is_affine,
-                has_bias: false,
-                readout: None,
-            };
-        }
         // A parameter with a larger scale has a larger gradient, and so takes more of the work.
         let work = || shares.iter().zip(&squared_scales).map(|(share, scale)| share * scale);
         let squares: f64 = work().map(|work| work * work).sum();
         let scaled = work().zip(&squared_scales).map(|(work, scale)| work * work * scale);
+        let ratio = |above: f64, below: f64| if total == 0.0 { 0.0 } else { above / below };
         Self {
-            parameters: work().sum::<f64>().powi(2) / squares,
-            cone: cone_sizes / total,
-            squared_scale: scaled.sum::<f64>() / squares,
+            parameters: ratio(work().sum::<f64>().powi(2), squares),
+            cone: ratio(cone_sizes, total),
+            squared_scale: ratio(scaled.sum(), squares),
             centre,
             reach,
             is_affine,

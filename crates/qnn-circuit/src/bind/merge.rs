@@ -1,7 +1,7 @@
 //! Joins rotations about the same axis, which often leaves a Clifford circuit.
 
 use clifford_sim::{Clifford, turn_preimage};
-use pauli::{PauliWord, Phase};
+use pauli::Phase;
 
 use super::column::{Column, Quarters};
 use super::step::Step;
@@ -20,7 +20,7 @@ pub(crate) fn merge(steps: &mut [Step], qubits: usize, rows: usize) {
             if angle.is_clifford() {
                 continue;
             }
-            let search = |direction| partner(steps, &wires, rows, index, axis, angle, direction);
+            let search = |direction| partner(steps, &wires, rows, index, direction);
             let Some((other, sign)) =
                 search(Direction::Earlier).or_else(|| search(Direction::Later))
             else {
@@ -57,10 +57,9 @@ fn partner(
     wires: &Wires,
     rows: usize,
     index: usize,
-    axis: &PauliWord,
-    angle: &Column,
     direction: Direction,
 ) -> Option<(usize, f64)> {
+    let Step::Rotation { axis, angle } = &steps[index] else { return None };
     let constant = angle.as_constant().is_some();
     if direction == Direction::Later && !constant {
         return None;
@@ -99,13 +98,8 @@ fn partner(
         if moved.iter().all(|(_, word)| word.commutes_with(axis)) {
             return Next::Pass;
         }
-        let passed = match &steps[other] {
-            Step::Rotation { angle, .. } => Quarters::new(angle, rows),
-            Step::Clifford(_) | Step::Trainable { .. } | Step::Formula { .. } | Step::Noise(_) => {
-                None
-            }
-        };
-        let Some(quarters) = passed else { return Next::Stop };
+        let Step::Rotation { angle, .. } = &steps[other] else { return Next::Stop };
+        let Some(quarters) = Quarters::new(angle, rows) else { return Next::Stop };
         moved.resize(rows, moved[0].clone());
         for (row, (sign, word)) in moved.iter_mut().enumerate() {
             let turns = quarters.get(row);

@@ -1,6 +1,7 @@
 //! The product state that the one-qubit gates and channels at the start of a circuit prepare.
 
 use std::f64::consts::FRAC_PI_2;
+use std::ptr;
 
 use pauli::Letter;
 
@@ -31,56 +32,52 @@ pub(crate) fn split_off(
     prepared
 }
 
-/// What moves a Bloch vector, by the number that goes with it.
+/// What moves a Bloch vector.
 enum Move {
-    /// A rotation by that angle.
-    Turn(Letter),
-    /// A channel, by its [rows](super::noise::Noise::rows). It has no use for the number.
+    Turn(Letter, Column),
+    /// A channel, by its [rows](super::noise::Noise::rows).
     Noise([[f64; 4]; 4]),
 }
 
 /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ after these steps on `qubit`, for each row.
 pub(crate) fn bloch(steps: &[Placed], qubit: usize, rows: usize) -> [Column; 3] {
-    let mut turns = Vec::new();
+    let mut moves = Vec::new();
     for Placed { step, .. } in steps {
         match step {
             Step::Clifford(clifford) => {
-                turns.extend(clifford.turns().iter().map(|(axis, turns)| {
-                    (
-                        Move::Turn(axis.letter(qubit)),
-                        Column::constant(f64::from(*turns) * FRAC_PI_2),
-                    )
-                }))
+                for (axis, quarters) in clifford.turns() {
+                    let angle = Column::constant(f64::from(quarters) * FRAC_PI_2);
+                    moves.push(Move::Turn(axis.letter(qubit), angle));
+                }
             }
             Step::Rotation { axis, angle } => {
-                turns.push((Move::Turn(axis.letter(qubit)), angle.clone()))
+                moves.push(Move::Turn(axis.letter(qubit), angle.clone()))
             }
-            Step::Noise(noise) => {
-                turns.extend(noise.rows().map(|rows| (Move::Noise(rows), Column::constant(0.0))));
-            }
+            Step::Noise(noise) => moves.extend(noise.rows().map(Move::Noise)),
             Step::Trainable { .. } | Step::Formula { .. } => {}
         }
     }
     let vector = |angle_of: &dyn Fn(&Column) -> f64| {
-        turns.iter().fold([0.0, 0.0, 1.0], |[x, y, z], (by, angle)| match by {
-            Move::Turn(axis) => rotate([x, y, z], *axis, angle_of(angle)),
+        moves.iter().fold([0.0, 0.0, 1.0], |[x, y, z], by| match by {
+            Move::Turn(axis, angle) => rotate([x, y, z], *axis, angle_of(angle)),
             Move::Noise([_, rows @ ..]) => {
                 rows.map(|row| row[0] + row[1] * x + row[2] * y + row[3] * z)
             }
         })
     };
 
-    let constants: Vec<_> = turns.iter().map(|(_, angle)| angle.as_constant()).collect();
-    let mut varying = turns.iter().zip(&constants).filter(|(_, constant)| constant.is_none());
+    let mut varying = moves.iter().filter_map(|by| match by {
+        Move::Turn(_, angle) if angle.as_constant().is_none() => Some(angle),
+        _ => None,
+    });
     match (varying.next(), varying.next()) {
         (None, _) => vector(&|angle| angle.get(0)).map(Column::constant),
         // With one angle that varies, its few different values stand for all the rows.
-        (Some(((_, data), _)), None) => [0, 1, 2].map(|axis| {
-            let angle_of = |value, angle: &Column| {
-                if std::ptr::eq(angle, data) { value } else { angle.get(0) }
-            };
-            data.map(|value| vector(&|angle| angle_of(value, angle))[axis])
-        }),
+        (Some(data), None) => {
+            let at =
+                |value| vector(&|angle| if ptr::eq(angle, data) { value } else { angle.get(0) });
+            [0, 1, 2].map(|axis| data.map(|value| at(value)[axis]))
+        }
         _ => {
             let vectors: Vec<_> = (0..rows).map(|row| vector(&|angle| angle.get(row))).collect();
             [0, 1, 2].map(|axis| Column::new(vectors.iter().map(|vector| vector[axis]).collect()))

@@ -18,7 +18,8 @@ pub(crate) const LETTERS: [Letter; 4] = [Letter::I, Letter::X, Letter::Y, Letter
 ///
 /// As text it is `depolarizing:P`, `dephasing:P`, `damping:P`, `readout:P`, `readout:P:Q`,
 /// `pauli:XI=P:ZZ=Q` or `bloch:` and twelve numbers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Channel {
     /// ρ becomes (1 − p)·ρ + p·I/2.
@@ -64,14 +65,7 @@ impl Channel {
 
     /// Its kind, as in its text.
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Depolarizing(_) => "depolarizing",
-            Self::Dephasing(_) => "dephasing",
-            Self::Damping(_) => "damping",
-            Self::Readout { .. } => "readout",
-            Self::Pauli(_) => "pauli",
-            Self::Bloch(_) => "bloch",
-        }
+        self.into()
     }
 
     /// Checks that it is a channel.

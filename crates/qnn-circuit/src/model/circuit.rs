@@ -44,25 +44,20 @@ pub struct Instruction {
     pub origin: Origin,
 }
 
+/// Why the caller's code could not encode an input.
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
 /// Gates that depend on the input in any way. A closure `|input, circuit| { .. }` is one.
 pub trait Encoder: Send + Sync {
     /// Appends the gates for one input to an empty circuit. They may hold no parameter.
     ///
     /// # Errors
     /// If the input cannot be encoded.
-    fn encode(
-        &self,
-        input: &[f64],
-        circuit: &mut Circuit,
-    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>>;
+    fn encode(&self, input: &[f64], circuit: &mut Circuit) -> Result<(), Failure>;
 }
 
 impl<F: Fn(&[f64], &mut Circuit) + Send + Sync> Encoder for F {
-    fn encode(
-        &self,
-        input: &[f64],
-        circuit: &mut Circuit,
-    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    fn encode(&self, input: &[f64], circuit: &mut Circuit) -> Result<(), Failure> {
         self(input, circuit);
         Ok(())
     }
@@ -170,7 +165,8 @@ impl Circuit {
     /// Checks that every instruction names qubits, parameters and features that exist.
     pub(crate) fn check(&self) -> Result<(), Error> {
         Error::check_limit("qubits", self.qubits, Self::MAX_QUBITS)?;
-        self.check_amplitudes()?;
+        self.check_amplitudes()
+            .map_err(|cause| Error::Instruction { origin: Origin::amplitudes(), cause })?;
         self.instructions.iter().try_for_each(|Instruction { operation, origin }| {
             self.check_operation(operation)
                 .map_err(|cause| Error::Instruction { origin: origin.clone(), cause })
@@ -203,29 +199,18 @@ impl Circuit {
         Ok(())
     }
 
-    fn check_amplitudes(&self) -> Result<(), Error> {
+    fn check_amplitudes(&self) -> Result<(), String> {
         let mut is_named = vec![false; self.qubits];
         for &qubit in &self.amplitudes {
-            let cause = match is_named.get_mut(qubit).map(|named| std::mem::replace(named, true)) {
-                Some(false) => continue,
-                Some(true) => format!("qubit {qubit} is named twice; name each once"),
-                None => format!(
-                    "qubit {qubit} does not exist: there are {}, counted from 0",
-                    self.qubits
-                ),
-            };
-            return Err(Error::Instruction { origin: Origin::amplitudes(), cause });
+            exists("qubit", self.qubits, qubit)?;
+            if std::mem::replace(&mut is_named[qubit], true) {
+                return Err(format!("qubit {qubit} is named twice; name each once"));
+            }
         }
         Ok(())
     }
 
     fn check_operation(&self, operation: &Operation) -> Result<(), String> {
-        let exists = |what: &str, count: usize, number: usize| {
-            if number < count {
-                return Ok(());
-            }
-            Err(format!("{what} {number} does not exist: there are {count}, counted from 0"))
-        };
         match operation {
             Operation::Gate(gate, qubits) => Clifford::gate(*gate, &qubits[..gate.arity()])
                 .map_err(|error| error.to_string())?
@@ -263,4 +248,11 @@ impl Circuit {
             }
         }
     }
+}
+
+fn exists(what: &str, count: usize, number: usize) -> Result<(), String> {
+    if number < count {
+        return Ok(());
+    }
+    Err(format!("{what} {number} does not exist: there are {count}, counted from 0"))
 }

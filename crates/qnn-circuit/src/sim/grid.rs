@@ -4,7 +4,7 @@ use clifford_sim::sliced::{LANES, Lanes, Simd};
 use pauli::Phase;
 
 use super::gram::gram;
-use super::sweep::Sweep;
+use super::sweep::{Sweep, in_every_lane};
 use crate::bind::clifford::{CliffordStep, CliffordView};
 use crate::bind::step::Step;
 use crate::{Bound, Error};
@@ -70,7 +70,7 @@ impl<'a> Grid<'a> {
     /// If the point has the wrong length or the row does not exist.
     pub fn value(&self, point: &[u8], row: usize) -> Result<f64, Error> {
         self.check(point, row)?;
-        Ok(value(&self.view()?, point, row))
+        Ok(terms(&self.view()?, point, row).fold(0.0, |sum, term| sum + term))
     }
 
     /// The gradient by the parameter-shift rule (Lemma 1), from two values for each parameter.
@@ -102,8 +102,7 @@ impl<'a> Grid<'a> {
     /// As [`value`](Self::value), and [`Error::Limit`] if the tableau passes 1 GB.
     pub fn gradient(&self, point: &[u8], row: usize) -> Result<Vec<f64>, Error> {
         self.check(point, row)?;
-        let planes = |turns: &u8| [turns & 1, turns & 2].map(|bit| Lanes::splat(bit != 0));
-        let points: Vec<_> = point.iter().map(planes).collect();
+        let points: Vec<_> = point.iter().copied().map(in_every_lane).collect();
         let mut gradient = vec![0.0; point.len()];
         let mut record =
             |parameter: usize, values: &[f64; LANES], _| gradient[parameter] = values[0];
@@ -124,10 +123,6 @@ impl<'a> Grid<'a> {
         Error::check_length("entries of the point", self.bound.parameters(), point.len())?;
         self.bound.check_row(row)
     }
-}
-
-fn value(view: &CliffordView<'_>, point: &[u8], row: usize) -> f64 {
-    terms(view, point, row).fold(0.0, |sum, term| sum + term)
 }
 
 /// What each term adds to the value.

@@ -94,19 +94,17 @@ impl Patch {
             terms.iter().map(|&term| &bound.cones()[term]).flat_map(Cone::steps).collect();
         let words = bound.observable().terms().len();
         let (terms, others): (Vec<_>, Vec<_>) = terms.into_iter().partition(|&term| term < words);
-        let local = |qubit: usize| qubits.partition_point(|&other| other < qubit);
+        let steps = steps.into_iter().collect();
+        let patch = Self { qubits, register, steps, terms, products: Vec::new() };
+        let sum = |&(qubit, factor): &(usize, Factor)| {
+            let word = |letter| PauliWord::single(patch.local(qubit), letter);
+            factor.letters().map(|(share, letter)| (share, word(letter))).collect()
+        };
         let factors = |term: usize| {
             let (coefficient, product) = &bound.projectors()[term - words];
-            let sum = |&(qubit, factor): &(usize, Factor)| {
-                factor
-                    .letters()
-                    .map(|(share, letter)| (share, PauliWord::single(local(qubit), letter)))
-                    .collect()
-            };
             Factors { coefficient: *coefficient, sums: product.factors().iter().map(sum).collect() }
         };
-        let products = others.into_iter().map(factors).collect();
-        Self { qubits, register, steps: steps.into_iter().collect(), terms, products }
+        Self { products: others.into_iter().map(factors).collect(), ..patch }
     }
 
     /// The local number of one of its qubits.

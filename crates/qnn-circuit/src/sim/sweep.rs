@@ -17,9 +17,16 @@ const MAX_BYTES: usize = 1 << 30;
 /// The low and the high bit of a number of quarter turns, in each lane.
 pub type Turns = [Lanes; 2];
 
+/// The same number of quarter turns in every lane.
+#[inline(always)]
+pub(super) fn in_every_lane(quarters: u8) -> Turns {
+    [Lanes::splat(quarters & 1 != 0), Lanes::splat(quarters & 2 != 0)]
+}
+
 /// Takes a parameter, its derivative in each lane, and the lanes where that may not be zero.
 pub type Record<'a> = dyn FnMut(usize, &[f64; LANES], Lanes) + 'a;
 
+#[derive(Debug)]
 enum Amount {
     Fixed(u8),
     Data(Quarters),
@@ -27,16 +34,11 @@ enum Amount {
 }
 
 /// A circuit in the clifford or product class, as the turns that lie in some light cone.
+#[derive(Debug)]
 pub struct Sweep<'a> {
     bound: &'a Bound,
     simd: Simd,
     turns: Vec<(PauliWord, Amount)>,
-}
-
-impl std::fmt::Debug for Sweep<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Sweep").field("turns", &self.turns.len()).finish_non_exhaustive()
-    }
 }
 
 impl<'a> Sweep<'a> {
@@ -176,17 +178,15 @@ impl<'a> Sweep<'a> {
             #[inline(always)]
             || {
                 for (axis, amount) in &self.turns {
-                    let fixed = match amount {
-                        Amount::Fixed(turns) => *turns,
-                        Amount::Data(quarters) => quarters.get(row),
-                        Amount::Trainable { .. } => 0,
-                    };
                     tableau.preimage(axis, &mut pulled);
-                    let mut turns = [Lanes::splat(fixed & 1 != 0), Lanes::splat(fixed & 2 != 0)];
-                    if let Amount::Trainable { parameter, scale, terms } = amount {
-                        meet(*parameter, *scale, terms, &pulled);
-                        turns = points[*parameter];
-                    }
+                    let turns = match amount {
+                        Amount::Fixed(turns) => in_every_lane(*turns),
+                        Amount::Data(quarters) => in_every_lane(quarters.get(row)),
+                        Amount::Trainable { parameter, scale, terms } => {
+                            meet(*parameter, *scale, terms, &pulled);
+                            points[*parameter]
+                        }
+                    };
                     tableau.turn(axis, &pulled, turns);
                     Error::check_limit("bytes of bit-sliced tableau", tableau.bytes(), MAX_BYTES)?;
                 }
