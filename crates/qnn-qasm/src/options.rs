@@ -1,10 +1,12 @@
 /// How [`read_circuit`](crate::read_circuit) tells data from trainable parameters.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_setters::Setters)]
+#[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct Options {
     /// The family of `input` symbols that holds data. All others are trainable.
     ///
     /// The default, `x`, covers `x`, `x3`, `x_3`, `_x_3_` and `x[3]`.
+    #[setters(into)]
     pub data: String,
     /// Whether each `rx`, `ry` or `rz` whose angle is a number, and no multiple of π/2, gets a new
     /// parameter in its place. This is for exports that hold only numbers. The default is `false`.
@@ -19,6 +21,7 @@ pub struct Options {
     /// `0-5` or `4,2,0`. See [`Circuit::amplitudes`](qnn_circuit::Circuit::amplitudes).
     ///
     /// A file can say the same by the line `pragma qntk amplitudes 0-5`.
+    #[setters(into)]
     pub amplitudes: Option<String>,
     /// Noise after gates, each as `CHANNEL` or `CHANNEL@GATES`, in the order in which they act.
     ///
@@ -27,6 +30,7 @@ pub struct Options {
     /// Errors of readout take no GATES, and act on every qubit at the end.
     ///
     /// A file can place a channel itself, by a line such as `pragma qntk noise damping:0.1 0,1`.
+    #[setters(skip)]
     pub noise: Vec<String>,
 }
 
@@ -43,34 +47,10 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Sets [`data`](Self::data).
-    #[must_use]
-    pub fn with_data(self, family: impl Into<String>) -> Self {
-        Self { data: family.into(), ..self }
-    }
-
-    /// Sets [`train_rotations`](Self::train_rotations).
-    #[must_use]
-    pub fn with_train_rotations(self, train_rotations: bool) -> Self {
-        Self { train_rotations, ..self }
-    }
-
-    /// Sets [`keep_t_angles`](Self::keep_t_angles).
-    #[must_use]
-    pub fn with_keep_t_angles(self, keep_t_angles: bool) -> Self {
-        Self { keep_t_angles, ..self }
-    }
-
     /// Adds to the [`noise`](Self::noise).
     #[must_use]
     pub fn with_noise(mut self, noise: impl Into<String>) -> Self {
         self.noise.push(noise.into());
         self
-    }
-
-    /// Sets [`amplitudes`](Self::amplitudes).
-    #[must_use]
-    pub fn with_amplitudes(self, qubits: impl Into<String>) -> Self {
-        Self { amplitudes: Some(qubits.into()), ..self }
     }
 }

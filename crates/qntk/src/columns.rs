@@ -28,13 +28,21 @@ use serde::{Deserialize, Serialize};
 use crate::wording::{list, quote};
 
 /// The columns that a job looks for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, derive_setters::Setters)]
+#[setters(generate = false)]
 pub struct Wanted<'a> {
     family: &'a str,
     symbols: Option<&'a [String]>,
     role: Role<'a>,
+    /// Takes these columns as the data, in the order of the symbols. Each is a name, a position from
+    /// 0, or a range of positions such as `2-5`. An empty list chooses nothing.
+    #[setters(generate, rename = "with_columns")]
     chosen: &'a [String],
+    /// Leaves out the unnamed columns in front, where pandas and R write a file's row names.
+    #[setters(generate, bool, rename = "skipping_index")]
     skips_index: bool,
+    /// Refuses a header that has none of an earlier header's names, and so could match only by position.
+    #[setters(generate, bool, rename = "needing_like_names")]
     needs_like_names: bool,
 }
 
@@ -43,25 +51,6 @@ impl<'a> Wanted<'a> {
     /// A classical model has no symbols, and takes what the table has.
     pub fn new(family: &'a str, symbols: Option<&'a [String]>, role: Role<'a>) -> Self {
         Self { family, symbols, role, chosen: &[], skips_index: false, needs_like_names: false }
-    }
-
-    /// Leaves out the unnamed columns in front, where pandas and R write a file's row names.
-    #[must_use]
-    pub fn skipping_index(self) -> Self {
-        Self { skips_index: true, ..self }
-    }
-
-    /// Takes these columns as the data, in the order of the symbols. Each is a name, a position from
-    /// 0, or a range of positions such as `2-5`. An empty list chooses nothing.
-    #[must_use]
-    pub fn with_columns(self, chosen: &'a [String]) -> Self {
-        Self { chosen, ..self }
-    }
-
-    /// Refuses a header that has none of an earlier header's names, and so could match only by position.
-    #[must_use]
-    pub fn needing_like_names(self) -> Self {
-        Self { needs_like_names: true, ..self }
     }
 
     /// Whether a column of this name belongs to the family of the data symbols.
