@@ -1,8 +1,5 @@
 //! The built-in gates: those of stdgates.inc and qelib1.inc, and those that exporters leave undefined.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
-
 use clifford_sim::Gate;
 use pauli::Letter::{self, X, Y, Z};
 
@@ -42,22 +39,11 @@ pub(crate) fn in_arguments(gate: &str, error: Error) -> Error {
 }
 
 /// The gates that a circuit holds as they are, and the global phase.
-pub(crate) fn primitives<'a>() -> impl Iterator<Item = Rc<Definition<'a>>> {
-    let cliffords =
-        Gate::ALL.iter().map(|&gate| (gate.name(), 0, gate.arity(), Body::Clifford(gate)));
+pub(crate) fn primitives<'a>() -> impl Iterator<Item = Definition<'a>> {
+    let clifford =
+        |&gate: &Gate| Definition::new(gate.name(), 0, gate.arity(), Body::Clifford(gate));
     let rotations =
-        ROTATIONS.map(|(name, letters)| (name, 1, letters.len(), Body::Rotation(letters)));
-    cliffords.chain(rotations).chain([("gphase", 1, 0, Body::Phase)]).map(
-        |(name, angles, qubits, body)| {
-            Rc::new(Definition {
-                name,
-                angles,
-                qubits,
-                body,
-                standard: true,
-                depth: 0,
-                least: OnceCell::new(),
-            })
-        },
-    )
+        ROTATIONS.map(|(name, axis)| Definition::new(name, 1, axis.len(), Body::Rotation(axis)));
+    let phase = Definition::new("gphase", 1, 0, Body::Phase);
+    Gate::ALL.iter().map(clifford).chain(rotations).chain([phase])
 }

@@ -30,41 +30,32 @@ impl Machine<'_> {
             Operand::Physical(qubit) => {
                 self.wires.mention(qubit, self.line).map(|()| Elements::one(qubit))
             }
-            Operand::Register(name, ref index) => match self.scope.get(name, self.line)? {
-                symbol @ Symbol { meaning: Meaning::Qubits, .. } => {
-                    self.select(name, symbol, index.as_ref(), frame)
+            Operand::Register(name, ref index) => {
+                let symbol = self.scope.get(name, self.line)?;
+                if !matches!(symbol.meaning, Meaning::Qubits | Meaning::Alias) {
+                    let cause = format!("`{name}` names no qubits; a gate's angles go in brackets");
+                    return Err(Error::invalid(self.line, cause));
                 }
-                symbol @ Symbol { meaning: Meaning::Alias, .. } => {
-                    let mut elements = self.select(name, symbol, index.as_ref(), frame)?;
-                    elements
-                        .places
-                        .iter_mut()
-                        .for_each(|place| *place = self.scope.aliased[*place]);
-                    Ok(elements)
+                let mut elements = self.select(name, symbol, index.as_ref(), frame)?;
+                if matches!(symbol.meaning, Meaning::Alias) {
+                    elements.places.iter_mut().for_each(|at| *at = self.scope.aliased[*at]);
                 }
-                _ => Err(Error::invalid(
-                    self.line,
-                    format!("`{name}` names no qubits; a gate's angles go in brackets"),
-                )),
-            },
+                Ok(elements)
+            }
         }
     }
 
     /// How many classical bits a measurement fills.
     pub(super) fn bit_count(&mut self, operand: &Operand, frame: &Frame) -> Result<usize> {
-        if let Operand::Register(name, _) = operand {
+        if let Operand::Register(name, index) = operand {
             self.scope.overwrite(name);
+            let symbol = self.scope.get(name, self.line)?;
+            if matches!(symbol.meaning, Meaning::Bits) {
+                return Ok(self.select(name, symbol, index.as_ref(), frame)?.places.len());
+            }
         }
-        if let Operand::Register(name, index) = operand
-            && let symbol @ Symbol { meaning: Meaning::Bits, .. } =
-                self.scope.get(name, self.line)?
-        {
-            return Ok(self.select(name, symbol, index.as_ref(), frame)?.places.len());
-        }
-        Err(Error::invalid(
-            self.line,
-            "a measurement must go into a `bit` or a `creg` that is no `input`",
-        ))
+        let cause = "a measurement must go into a `bit` or a `creg` that is no `input`";
+        Err(Error::invalid(self.line, cause))
     }
 
     fn select(

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use qnn_circuit::{Expr, Function, Operator, Token};
 
-use super::value::{Kind, Value};
+use super::value::{Kind, Value, quotient};
 use crate::error::{Error, Result};
 use crate::syntax::tree::{Binary, Type, Unary};
 
@@ -48,11 +48,14 @@ impl SizedType {
     /// The value after an explicit cast. An integer keeps its lowest bits, in two's complement.
     pub(super) fn cast(self, value: Value, line: usize) -> Result<Value> {
         match self.scalar {
-            Type::Bit => unary(Unary::ToBit, value, line),
+            Type::Bit => Ok(Value::new(as_real(value).truth(line)?, Kind::Bit)),
             Type::Real => Ok(Value { kind: Kind::Real, ..value }),
             Type::Angle => Ok(angle(value.fixed(line)?, self.width, Rounding::Nearest)),
             Type::Signed | Type::Unsigned => {
-                let whole = unary(Unary::ToInteger, value, line)?.fixed(line)?;
+                let whole = match value.fixed(line)? {
+                    whole if value.kind <= Kind::Integer => whole,
+                    real => quotient(real, 1.0.into()),
+                };
                 let lowest = *self.integers().start();
                 let wrapped = match self.width {
                     Some(width) => modulo(whole - lowest, f64::from(width).exp2()) + lowest,

@@ -107,9 +107,6 @@ impl Value {
         Ok(match operator {
             Unary::Negate => Self { kind: self.kind_with(&self), angle: -self.angle },
             Unary::Not => Self::new(1.0 - self.truth(line)?, Kind::Bit),
-            Unary::ToBit => Self::new(self.truth(line)?, Kind::Bit),
-            Unary::ToInteger if self.kind < Kind::Real => Self { kind: Kind::Integer, ..self },
-            Unary::ToInteger => Self::new(quotient(self.fixed(line)?, 1.0.into()), Kind::Integer),
             Unary::Sign => {
                 let value = self.fixed(line)?;
                 let positive = value.clone().combine(Operator::Greater, 0.0);
@@ -174,20 +171,15 @@ impl Value {
             Operator::Mul if other.is_trainable() && !self.is_trainable() => {
                 scale(other.angle, self.fixed(line)?)?
             }
-            Operator::Mul | Operator::Div if other.is_trainable() => {
-                self.angle.into_expr().combine(operator, other.angle.into_expr()).into()
-            }
-            Operator::Mul => scale(self.angle, other.fixed(line)?)?,
-            Operator::Div => scale(self.angle, other.divisor(line)?)?,
+            Operator::Mul if !other.is_trainable() => scale(self.angle, other.fixed(line)?)?,
+            Operator::Div if !other.is_trainable() => scale(self.angle, other.divisor(line)?)?,
             Operator::Rem => self.fixed(line)?.combine(operator, other.divisor(line)?).into(),
-            Operator::Pow => {
+            Operator::Mul | Operator::Div | Operator::Pow => {
                 self.angle.into_expr().combine(operator, other.angle.into_expr()).into()
             }
             _ => {
-                return Ok(Self::new(
-                    self.fixed(line)?.combine(operator, other.fixed(line)?),
-                    Kind::Bit,
-                ));
+                let comparison = self.fixed(line)?.combine(operator, other.fixed(line)?);
+                return Ok(Self::new(comparison, Kind::Bit));
             }
         };
         let whole = constant(&angle).map(|value| value.fract() == 0.0);
@@ -233,7 +225,7 @@ fn either(a: Expr, b: Expr) -> Expr {
 }
 
 /// a/b, rounded towards zero.
-fn quotient(a: Expr, b: Expr) -> Expr {
+pub(super) fn quotient(a: Expr, b: Expr) -> Expr {
     let ratio = a / b;
     match ratio.as_constant() {
         Some(value) => value.trunc().into(),

@@ -196,17 +196,11 @@ impl Reader<'_> {
             }
         };
         ahead.eat("_");
+        self.scanner = ahead;
         let qubits = match ahead.peek() {
-            Some('0'..='9') => {
-                self.scanner = ahead;
-                vec![self.qubit()?]
-            }
-            Some('(') => {
-                self.scanner = ahead;
-                self.wires()?
-            }
+            Some('0'..='9') => vec![self.qubit()?],
+            Some('(') => self.wires()?,
             _ => {
-                self.scanner = ahead;
                 self.skip_space();
                 Vec::new()
             }

@@ -1,6 +1,5 @@
 //! Gate definitions, and the calls that refer to them.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -23,8 +22,8 @@ impl<'a> Parser<'a> {
         self.enclosing = Some(Enclosing { name, angles, qubits, depth: 1 });
         let body = Body::Statements(self.nested(Self::rest_of_block)?);
         let depth = self.enclosing.take().map_or(1, |gate| gate.depth);
-        let (angles, qubits, least) = (angle_count, qubit_count, OnceCell::new());
-        self.define(Definition { name, angles, qubits, body, standard, depth, least }, line);
+        let definition = Definition::new(name, angle_count, qubit_count, body);
+        self.define(Definition { standard, depth, ..definition }, line);
         Ok(())
     }
 
@@ -33,11 +32,8 @@ impl<'a> Parser<'a> {
         let (line, name) = (self.advance()?.line, self.advance()?.text);
         self.expect("(")?;
         let (angles, qubits) = (self.formals(")")?.len(), self.formals(";")?.len());
-        let (body, least) = (Body::Statements(Vec::new()), OnceCell::new());
-        self.define(
-            Definition { name, angles, qubits, body, standard: true, depth: 1, least },
-            line,
-        );
+        let idle = Definition::new(name, angles, qubits, Body::Statements(Vec::new()));
+        self.define(Definition { depth: 1, ..idle }, line);
         Ok(())
     }
 

@@ -55,7 +55,7 @@ impl<'a> Parser<'a> {
     /// A parser that knows the built-in gates and has read the version line, if there is one.
     pub(crate) fn new(text: &'a str) -> Result<Self> {
         let mut gates = FxHashMap::default();
-        for definition in gates::primitives() {
+        for definition in gates::primitives().map(Rc::new) {
             let known = Known { definition, defined: None, keeps_its_meaning: true, called: None };
             gates.insert(known.definition.name, known);
         }
@@ -205,15 +205,14 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn expected(&self, wanted: &str) -> Error {
-        match self.token.kind {
-            Kind::End => {
-                Error::syntax(self.previous_line, format!("expected {wanted}, but the text ends"))
-            }
-            _ => Error::syntax(
-                self.token.line,
-                format!("expected {wanted}, found {}", quote(self.token.text)),
-            ),
+        let Token { kind, text, line } = self.token;
+        if kind == Kind::End {
+            return Error::syntax(
+                self.previous_line,
+                format!("expected {wanted}, but the text ends"),
+            );
         }
+        Error::syntax(line, format!("expected {wanted}, found {}", quote(text)))
     }
 
     pub(super) fn name(&mut self, wanted: &str) -> Result<&'a str> {

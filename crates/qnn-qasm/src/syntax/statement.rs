@@ -6,6 +6,10 @@ use super::parser::Parser;
 use super::tree::{Action, Expression, Index, Operand, Scalar, Selection, Statement, Type};
 use crate::error::{Error, Result};
 
+/// The tokens that, after a name, begin an assignment to it.
+const ASSIGNING: [&str; 14] =
+    ["=", "[", "+", "-", "*", "/", "%", "^", "&", "|", "<<", ">>", "**", "~"];
+
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> Result<Statement<'a>> {
         let line = self.token.line;
@@ -26,24 +30,7 @@ impl<'a> Parser<'a> {
 
     fn action(&mut self) -> Result<Action<'a>> {
         let keyword = self.token.text;
-        let is_assignment = |next| {
-            matches!(
-                next,
-                "=" | "["
-                    | "+"
-                    | "-"
-                    | "*"
-                    | "/"
-                    | "%"
-                    | "^"
-                    | "&"
-                    | "|"
-                    | "<<"
-                    | ">>"
-                    | "**"
-                    | "~"
-            )
-        };
+        let is_assignment = |next| ASSIGNING.contains(&next);
         match keyword {
             // OpenQASM 2 reserves fewer keywords than OpenQASM 3, so a gate's name comes first.
             _ if self.gates.contains_key(keyword) && !is_assignment(self.peek()?) => {

@@ -33,8 +33,6 @@ pub(crate) enum Unary {
     Negate,
     Not,
     Sign,
-    ToBit,
-    ToInteger,
     Function(Function),
 }
 
@@ -107,6 +105,13 @@ pub(crate) struct Definition<'a> {
     pub(crate) depth: usize,
     /// The least that it expands to, once that has been asked.
     pub(crate) least: OnceCell<Size>,
+}
+
+impl<'a> Definition<'a> {
+    /// A standard gate that calls no other.
+    pub(crate) fn new(name: &'a str, angles: usize, qubits: usize, body: Body<'a>) -> Self {
+        Self { name, angles, qubits, body, standard: true, depth: 0, least: OnceCell::new() }
+    }
 }
 
 /// The gates of an expansion, and the steps that it takes.

@@ -15,7 +15,7 @@ const MOST_PARTS_OF_PI: i32 = 64;
 pub(super) type Written<T = String> = std::result::Result<T, &'static str>;
 
 /// How tightly a piece holds together.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Binding {
     Comparison,
     Sum,
@@ -101,14 +101,14 @@ fn number(value: f64) -> Written<Piece> {
         Some(parts) => (format!("pi/{parts}"), Binding::Product),
         None => (format!("{size:?}"), Binding::Atom),
     };
-    Ok(match value < 0.0 {
-        true => Piece {
+    if value < 0.0 {
+        return Ok(Piece {
             text: format!("-{text}"),
-            binding: if binding == Binding::Atom { Binding::Sign } else { binding },
+            binding: binding.min(Binding::Sign),
             real: true,
-        },
-        false => Piece { text, binding, real: true },
-    })
+        });
+    }
+    Ok(Piece { text, binding, real: true })
 }
 
 impl Piece {

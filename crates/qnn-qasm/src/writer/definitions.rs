@@ -17,7 +17,7 @@ const CLIFFORDS: [(Gate, &str); 4] = [
 
 #[derive(Default)]
 pub(super) struct Definitions {
-    text: String,
+    pub(super) text: String,
     cliffords: Vec<Gate>,
     /// The name of the rotation about each string of letters.
     rotations: FxHashMap<String, String>,
@@ -30,10 +30,6 @@ pub(super) fn is_rotation_name(name: &str) -> bool {
 }
 
 impl Definitions {
-    pub(super) fn into_text(self) -> String {
-        self.text
-    }
-
     pub(super) fn need_gate(&mut self, gate: Gate) {
         if !self.cliffords.contains(&gate) {
             self.cliffords.push(gate);

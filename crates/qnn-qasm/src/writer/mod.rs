@@ -109,7 +109,7 @@ fn write(circuit: &Circuit, preamble: &str, noise: &'static str) -> Result<Strin
         body +=
             &statement.map_err(|cause| Error::Unwritable { cause: format!("{origin} {cause}") })?;
     }
-    let (inputs, definitions) = (writer.names.declarations(), writer.definitions.into_text());
+    let (inputs, definitions) = (writer.names.declarations(), writer.definitions.text);
     let text = format!(
         "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n{preamble}{inputs}{definitions}qubit[{}] q;\n{body}",
         circuit.qubits()
