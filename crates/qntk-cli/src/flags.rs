@@ -230,38 +230,42 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse().map_err(|e: T::Err| e.to_string()))
 }
 
-fn real(text: &str, valid: impl Fn(f64) -> bool, expected: &str) -> Result<f64, String> {
+fn number<T: FromStr + Copy>(
+    text: &str,
+    valid: impl Fn(T) -> bool,
+    expected: &str,
+) -> Result<T, String> {
     text.parse().ok().filter(|&value| valid(value)).ok_or_else(|| format!("expected {expected}"))
 }
 
 pub(crate) fn positive(text: &str) -> Result<f64, String> {
-    real(text, |value| value > 0.0 && value.is_finite(), "a number above 0")
+    number(text, |value: f64| value > 0.0 && value.is_finite(), "a number above 0")
 }
 
 pub(crate) fn not_negative(text: &str) -> Result<f64, String> {
-    real(text, |value| value >= 0.0 && value.is_finite(), "a number from 0 up")
+    number(text, |value: f64| value >= 0.0 && value.is_finite(), "a number from 0 up")
 }
 
 pub(crate) fn at_least_one(text: &str) -> Result<usize, String> {
-    text.parse()
-        .ok()
-        .filter(|&count| count > 0)
-        .ok_or_else(|| "expected a whole number from 1 up".into())
+    number(text, |count| count > 0, "a whole number from 1 up")
 }
 
 pub(crate) fn time(text: &str) -> Result<f64, String> {
-    real(text, |value| value >= 0.0, "a number from 0 up, or inf")
+    number(text, |value: f64| value >= 0.0, "a number from 0 up, or inf")
 }
 
 fn probability(text: &str) -> Result<f64, String> {
-    real(text, |value| value > 0.0 && value < 1.0, "a number between 0 and 1")
+    number(text, |value: f64| value > 0.0 && value < 1.0, "a number between 0 and 1")
 }
 
 fn sample_count(text: &str) -> Result<u64, String> {
     let whole =
         |value: f64| value.fract() == 0.0 && (1.0..=Settings::MAX_SAMPLES as f64).contains(&value);
-    let count =
-        real(&text.replace('_', ""), whole, "a whole number from 1 to 2^40, such as 4096 or 1e6")?;
+    let count = number(
+        &text.replace('_', ""),
+        whole,
+        "a whole number from 1 to 2^40, such as 4096 or 1e6",
+    )?;
     Ok(count as u64)
 }
 

@@ -7,7 +7,7 @@ use qntk::wording::{count, quote};
 
 use super::cells::{Cells, Selection, check_size};
 use super::layout::Layout;
-use super::number::{self, Marks};
+use super::number::{self, Marks, is_number, is_value};
 use super::records::{self, Kind, Records};
 
 /// Reads the selected columns of every row. The other columns may hold anything.
@@ -97,7 +97,7 @@ pub(super) fn read(
 
 fn resembles_row(text: &str, layout: &Layout) -> bool {
     let cells = records::split(text, layout.separator);
-    cells.len() == layout.width && cells.iter().any(|cell| number::parse(cell, true).is_some())
+    cells.len() == layout.width && cells.iter().any(|cell| is_number(cell))
 }
 
 fn check_width(row: &[Cow<'_, str>], layout: &Layout, line: usize) -> Result<()> {
@@ -130,7 +130,6 @@ fn place(column: usize, layout: &Layout, line: usize, rows_before: usize) -> Str
 
 /// Why a cell of this row is no number, and the way out.
 fn fault(row: &[Cow<'_, str>], cell: &str, is_label: bool) -> String {
-    let is_value = |cell: &str| number::parse(cell, true).is_some() || number::is_missing(cell);
     if row.len() > 1 && !row.iter().any(|cell| is_value(cell)) {
         "the row has no number; if it holds units, a header or a note, start the line with #".into()
     } else if is_label && cell.contains(char::is_alphabetic) && !is_value(cell) {

@@ -1,11 +1,12 @@
 //! Works out a text table's separator, header and first row from its opening rows.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use anyhow::{Context, Result, bail, ensure};
 use qntk::wording::count;
 
-use super::number;
+use super::number::{self, is_number, is_value};
 use super::records::{self, Kind, Position, Records, SPACES};
 
 /// Of two separators that fit equally well, the earlier wins.
@@ -67,16 +68,8 @@ impl Row<'_> {
 
     /// Whether any cell is a number or stands in for one. No title or header has such a cell.
     fn has_values(&self) -> bool {
-        self.cells.iter().any(|cell| is_number(cell) || number::is_missing(cell))
+        self.cells.iter().any(|cell| is_value(cell))
     }
-}
-
-fn is_number(cell: &str) -> bool {
-    number::parse(cell, true).is_some()
-}
-
-fn is_integer(cell: &str) -> bool {
-    cell.parse::<i64>().is_ok()
 }
 
 /// The opening rows that are not empty, as one separator splits them.
@@ -126,11 +119,9 @@ impl<'a> Sample<'a> {
         if let Some(separator) = given.or(declared_separator(text)) {
             return Self::new(text, separator, limit);
         }
-        let best = SEPARATORS
-            .into_iter()
-            .map(|separator| (Self::new(text, separator, limit).digits(), separator))
-            .reduce(|best, next| if next.0 > best.0 { next } else { best });
-        let sample = Self::new(text, best.map_or(b',', |(_, separator)| separator), limit);
+        let digits = |&separator: &u8| Reverse(Self::new(text, separator, limit).digits());
+        let best = SEPARATORS.into_iter().min_by_key(digits).unwrap_or(b',');
+        let sample = Self::new(text, best, limit);
         if sample.is_column_with_decimal_commas() { Self::new(text, b';', limit) } else { sample }
     }
 
@@ -261,10 +252,9 @@ impl Layout {
             names.insert(0, "".into());
         }
         let width = numeric.len().max(names.as_ref().map_or(0, Vec::len));
-        let header = names.map(|names| {
-            (0..width)
-                .map(|i| names.get(i).map(|name| name.to_string()).unwrap_or_default())
-                .collect()
+        let header = names.map(|mut names| {
+            names.resize(width, "".into());
+            names.into_iter().map(String::from).collect()
         });
         let body = rows[..start].last().map_or(sample.start, |row| row.end);
         Ok(Self { separator, header, width, body })
@@ -324,16 +314,13 @@ fn is_counting_header(
     let run =
         cells[index..].iter().zip(0..).take_while(|(cell, i)| **cell == i.to_string()).count();
     let names = &cells[index + run..];
-    if run == 0
-        || rest.is_empty()
-        || names.iter().any(|name| is_number(name) || number::is_missing(name))
-    {
+    if run == 0 || rest.is_empty() || names.iter().any(|name| is_value(name)) {
         return Ok(false);
     }
     let name_above_numbers = !names.is_empty() && numeric.last() == Some(&true);
     let has_index = index == 1 && rest.iter().all(|row| !row.cells[0].is_empty());
-    let only_integers_here =
-        !rest.iter().flat_map(|row| row.cells.iter().take(run)).any(|c| is_integer(c));
+    let below = || rest.iter().flat_map(|row| row.cells.iter().take(run));
+    let only_integers_here = !below().any(|cell| cell.parse::<i64>().is_ok());
     if (has_index && (run > 1 || rest[0].cells[0] == "0"))
         || (name_above_numbers && run > 1)
         || run >= SURE_COUNT
@@ -347,8 +334,7 @@ fn is_counting_header(
              say which with --header yes or --header no"
         );
     }
-    let mut below = rest.iter().flat_map(|row| row.cells.iter().take(run));
-    let above_fractions = names.is_empty() && below.any(|c| c.contains('.') && is_number(c));
+    let above_fractions = names.is_empty() && below().any(|c| c.contains('.') && is_number(c));
     if run >= 3 || (run == 2 && only_integers_here) || above_fractions {
         warnings.push(format!("line {line} is read as data; if it is a header, pass --header yes"));
     }

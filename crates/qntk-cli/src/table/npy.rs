@@ -39,10 +39,8 @@ impl Array {
             MAX_COLUMNS
         );
         let DType::Plain(kind) = file.dtype() else { bail!(DAMAGED) };
-        let convert: fn(NpyFile<&[u8]>) -> Result<Vec<f64>> = match (
-            kind.type_char(),
-            kind.size_field(),
-        ) {
+        let (letter, size) = (kind.type_char(), kind.size_field());
+        let convert: fn(NpyFile<&[u8]>) -> Result<Vec<f64>> = match (letter, size) {
             (TypeChar::Bool, 1) => |file| values(file, |value: bool| f64::from(value)),
             (TypeChar::Int, 1) => |file| values(file, |value: i8| value.into()),
             (TypeChar::Int, 2) => |file| values(file, |value: i16| value.into()),
@@ -60,7 +58,7 @@ impl Array {
                  convert it with astype(float), or save class names in a CSV file"
             ),
         };
-        let expected = (rows * width) as u64 * kind.size_field();
+        let expected = (rows * width) as u64 * size;
         ensure!(
             data_bytes as u64 == expected,
             "a {rows} × {width} array of {kind} has {expected} bytes, but the file holds {data_bytes}; \

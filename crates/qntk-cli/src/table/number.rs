@@ -29,12 +29,22 @@ pub(super) fn parse(cell: &str, comma: bool) -> Option<f64> {
     }
 }
 
+/// Whether the cell is a number with either decimal mark.
+pub(super) fn is_number(cell: &str) -> bool {
+    parse(cell, true).is_some()
+}
+
+/// Whether the cell is a number or stands in for one.
+pub(super) fn is_value(cell: &str) -> bool {
+    is_number(cell) || is_missing(cell)
+}
+
 pub(super) fn is_spreadsheet_error(cell: &str) -> bool {
     ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"].contains(&cell)
 }
 
 /// Whether the cell is one of the ways to write that a value is missing.
-pub(super) fn is_missing(cell: &str) -> bool {
+fn is_missing(cell: &str) -> bool {
     is_spreadsheet_error(cell) || marks_missing(cell)
 }
 

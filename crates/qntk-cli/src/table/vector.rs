@@ -21,15 +21,11 @@ pub(crate) fn read(
     } else {
         let text = file::decode(bytes, warnings)?;
         let (layout, first_row) = layout(&text, parameters, warnings)?;
+        let name = |column: usize| layout.header.as_ref().map(|names| &names[column]);
         // pandas and R put the rows' numbers in front, under no name.
-        let is_index = |column: usize| {
-            column == 0
-                && layout.width > 1
-                && layout.header.as_ref().is_some_and(|names| names[0].is_empty())
-        };
-        let is_parameter = |column: usize| {
-            layout.header.as_ref().is_some_and(|names| parameters.contains(&names[column]))
-        };
+        let is_index =
+            |column| column == 0 && layout.width > 1 && name(0).is_some_and(String::is_empty);
+        let is_parameter = |column| name(column).is_some_and(|name| parameters.contains(name));
         let is_text = |&column: &usize| {
             !is_parameter(column) && first_row.get(column).is_some_and(|cell| is_name(cell))
         };
@@ -89,9 +85,7 @@ fn layout(
 }
 
 fn is_name(cell: &str) -> bool {
-    cell.contains(char::is_alphabetic)
-        && number::parse(cell, true).is_none()
-        && !number::is_missing(cell)
+    cell.contains(char::is_alphabetic) && !number::is_value(cell)
 }
 
 fn numbers_in(columns: impl Iterator<Item = usize>, names: Option<usize>) -> Selection {

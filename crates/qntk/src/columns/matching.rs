@@ -117,12 +117,8 @@ impl Columns {
         match wanted.role {
             _ if !self.labels.is_empty() => {}
             Role::Like(earlier) if self.names.is_none() && self.width == earlier.width => {
-                self.labels = earlier
-                    .labels
-                    .iter()
-                    .copied()
-                    .filter(|label| !self.data.contains(label))
-                    .collect();
+                self.labels = earlier.labels.clone();
+                self.labels.retain(|label| !self.data.contains(label));
             }
             role => self.labels = self.spare_labels(role, warnings)?,
         }
@@ -180,10 +176,7 @@ impl Columns {
         match missing {
             _ if found.is_empty() => Ok(None),
             None => Ok(Some(found)),
-            Some(name) => Err(refusal(format!(
-                "the header lacks {}, which the first table has; give both the same column names",
-                quote(name)
-            ))),
+            Some(name) => Err(unlike_header(&quote(name))),
         }
     }
 
@@ -261,11 +254,8 @@ impl Columns {
                 if spare.is_empty() || earlier.labels.is_empty() {
                     return Ok(Vec::new());
                 }
-                if !spare
-                    .iter()
-                    .copied()
-                    .eq(self.width.saturating_sub(earlier.labels.len())..self.width)
-                {
+                let last = self.width.saturating_sub(earlier.labels.len())..self.width;
+                if !last.eq(spare.iter().copied()) {
                     let label = earlier.list(&earlier.labels);
                     warnings.push(format!("it is read without labels, as it lacks {label}"));
                     return Ok(Vec::new());
@@ -280,7 +270,6 @@ impl Columns {
     }
 
     fn by_position(&mut self, wanted: Wanted<'_>, warnings: &mut Vec<String>) -> Result<()> {
-        let symbols = wanted.symbols.map(<[_]>::len);
         match wanted.role {
             Role::Training(_) if self.labels.is_empty() => {
                 self.labels.extend(self.width.checked_sub(1));
@@ -307,10 +296,7 @@ impl Columns {
                 let renamed =
                     self.names.is_some() && earlier.names.is_some() && self.names != earlier.names;
                 if renamed && wanted.needs_like_names {
-                    return Err(refusal(format!(
-                        "the header lacks {}, which the first table has; give both the same column names",
-                        earlier.list(&earlier.data)
-                    )));
+                    return Err(unlike_header(&earlier.list(&earlier.data)));
                 }
                 if reordered || renamed {
                     warnings.push(
@@ -324,12 +310,12 @@ impl Columns {
         self.data = self.spare();
         let found = count(self.data.len(), "column");
         let beside = if self.labels.is_empty() { "" } else { " beside the label" };
-        match symbols {
-            Some(symbols) if symbols != self.data.len() => Err(refusal(format!(
+        match wanted.symbols {
+            Some(symbols) if symbols.len() != self.data.len() => Err(refusal(format!(
                 "the table has {found}{beside}, but the circuit has {}; make the counts agree, \
                  choose with the setting `columns`, or name the data columns in a header, as the symbols are: {}",
-                count(symbols, "data symbol"),
-                list(wanted.symbols.unwrap_or_default())
+                count(symbols.len(), "data symbol"),
+                list(symbols)
             ))),
             None if self.data.is_empty() => {
                 Err(refusal(format!("the table has no column{beside}; add the data")))
@@ -348,6 +334,12 @@ impl Columns {
     fn number_of(&self, column: usize, family: &str) -> Option<u64> {
         feature_number(self.name(column)?, family)
     }
+}
+
+fn unlike_header(lacking: &str) -> Error {
+    refusal(format!(
+        "the header lacks {lacking}, which the first table has; give both the same column names"
+    ))
 }
 
 fn refusal(message: impl Into<String>) -> Error {
