@@ -36,26 +36,31 @@ impl Bound {
             let angles = rows.iter().map(|&row| self.angle(step, theta, row));
             let scales =
                 |(_, scale): (usize, &Column)| rows.iter().map(|&row| scale.get(row)).collect();
-            let slopes = Vec::from_iter(self.steps()[step].parameter().map(scales));
-            return Ok((angles.collect::<Result<_, _>>()?, slopes));
+            let derivatives = Vec::from_iter(self.steps()[step].parameter().map(scales));
+            return Ok((angles.collect::<Result<_, _>>()?, derivatives));
         };
-        let (angles, slopes) = angle.on_rows(theta, rows);
+        let (angles, derivatives) = angle.on_rows(theta, rows);
         for (&angle, &row) in angles.iter().zip(rows) {
             self.finite(angle, "its angle", step, row)?;
         }
-        for (&slope, &row) in slopes.iter().flat_map(|slopes| slopes.iter().zip(rows)) {
-            self.finite_slope(slope, step, row)?;
+        for (&derivative, &row) in derivatives.iter().flat_map(|part| part.iter().zip(rows)) {
+            self.check_derivative(derivative, step, row)?;
         }
-        Ok((angles, slopes))
+        Ok((angles, derivatives))
     }
 
     /// A derivative of a step's angle, unless it is not finite.
     #[inline]
-    pub(crate) fn finite_slope(&self, slope: f64, step: usize, row: usize) -> Result<f64, Error> {
-        if slope.is_finite() {
-            Ok(slope)
+    pub(crate) fn check_derivative(
+        &self,
+        value: f64,
+        step: usize,
+        row: usize,
+    ) -> Result<f64, Error> {
+        if value.is_finite() {
+            Ok(value)
         } else {
-            self.finite(slope, "a derivative of its angle", step, row)
+            self.finite(value, "a derivative of its angle", step, row)
         }
     }
 

@@ -263,10 +263,10 @@ fn merged(placed: Vec<Placed>, qubits: usize, rows: usize) -> Vec<Placed> {
     placed.filter(|placed| !placed.step.is_identity()).collect()
 }
 
-/// Steps that do the same with narrower cones or fewer odd angles, if any are found.
+/// Steps that do the same with narrower cones or fewer non-Clifford angles, if any are found.
 fn simplified(placed: &[Placed], qubits: usize, rows: usize) -> Option<Vec<Placed>> {
     let mut simpler = unwrap::unwrap(placed, qubits).map(|steps| merged(steps, qubits, rows));
-    // Each round leaves fewer odd angles, so this ends.
+    // Each round leaves fewer non-Clifford angles, so this ends.
     while let Some(shorter) = euler::shorten(simpler.as_deref().unwrap_or(placed), qubits) {
         simpler = Some(merged(shorter, qubits, rows));
     }

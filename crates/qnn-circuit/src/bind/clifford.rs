@@ -109,8 +109,9 @@ impl<'a> CliffordView<'a> {
 }
 
 impl CliffordStep<'_> {
-    /// Takes a word back through the step, for the input in `row` and with the trainable rotations
-    /// at the `point` of quarter turns. Returns its sign. Noise leaves both as they are.
+    /// Takes a word back through the step, in the Heisenberg picture, for the input in `row` and
+    /// with the trainable rotations at the `point` of quarter turns. Returns its sign. Noise leaves
+    /// both as they are.
     pub fn preimage(
         &self,
         word: &mut PauliWord,

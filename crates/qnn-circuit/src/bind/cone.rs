@@ -87,7 +87,7 @@ impl Possible {
         Self(sets)
     }
 
-    /// Takes the term back through a step. Says whether that can change it.
+    /// Takes the term back through a step, in the Heisenberg picture. Says whether that can change it.
     fn pass(&mut self, step: &Step) -> bool {
         match step {
             Step::Clifford(clifford) => self.conjugate(clifford),

@@ -1,8 +1,8 @@
 //! Writes a run of fixed gates on one qubit with as few rotations that are not Clifford as it can.
 //!
 //! A transpiler multiplies such a run out and gives its Euler angles about fixed axes. Two T gates
-//! about different axes then show as three odd angles, which cancel against nothing. About the right
-//! axes they are two again, and [merging](super::merge) can take them on.
+//! about different axes then show as three non-Clifford angles, which cancel against nothing. About
+//! the right axes they are two again, and [merging](super::merge) can take them on.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -28,9 +28,9 @@ struct Spin {
 
 /// The steps with every run rewritten that gains by it, if there is any.
 pub(super) fn shorten(placed: &[Placed], qubits: usize) -> Option<Vec<Placed>> {
-    let is_odd =
+    let is_non_clifford =
         |step: &Step| matches!(step, Step::Rotation { angle, .. } if angle.as_constant().is_some());
-    placed.iter().filter(|placed| is_odd(&placed.step)).nth(1)?;
+    placed.iter().filter(|placed| is_non_clifford(&placed.step)).nth(1)?;
 
     // For each qubit, the steps of its runs so far. The last run is still open.
     let mut runs: Vec<Vec<Vec<usize>>> = vec![vec![Vec::new()]; qubits];
@@ -49,18 +49,22 @@ pub(super) fn shorten(placed: &[Placed], qubits: usize) -> Option<Vec<Placed>> {
     for (qubit, run) in
         runs.iter().enumerate().flat_map(|(qubit, runs)| runs.iter().map(move |run| (qubit, run)))
     {
-        let odd: Vec<usize> =
-            run.iter().copied().filter(|&index| is_odd(&placed[index].step)).collect();
+        let non_clifford: Vec<usize> =
+            run.iter().copied().filter(|&index| is_non_clifford(&placed[index].step)).collect();
+        if non_clifford.len() < 2 {
+            continue;
+        }
         let old: Vec<Spin> =
             run.iter().filter_map(|&index| spins(&placed[index].step)).flatten().collect();
-        let best = (odd.len() > 1).then(|| decompositions(&old).min_by_key(odd_angles)).flatten();
-        let Some(best) = best.filter(|best| odd_angles(best) < odd.len()) else { continue };
+        let best = decompositions(&old).min_by_key(non_clifford_angles);
+        let is_shorter = |best: &[Spin; 3]| non_clifford_angles(best) < non_clifford.len();
+        let Some(best) = best.filter(is_shorter) else { continue };
         let new = best.map(|Spin { axis, angle }| Placed {
             step: Step::rotation(PauliWord::single(qubit, AXES[axis]), Column::constant(angle)),
-            origin: placed[odd[0]].origin.clone(),
+            origin: placed[non_clifford[0]].origin.clone(),
         });
         run.iter().for_each(|&index| replacements[index] = Some(Vec::new()));
-        replacements[odd[0]] = Some(new.into());
+        replacements[non_clifford[0]] = Some(new.into());
     }
     replacements.iter().any(Option::is_some).then(|| {
         let steps = placed.iter().zip(replacements);
@@ -85,7 +89,7 @@ fn spins(step: &Step) -> Option<Vec<Spin>> {
     }
 }
 
-fn odd_angles(spins: &[Spin; 3]) -> usize {
+fn non_clifford_angles(spins: &[Spin; 3]) -> usize {
     spins.iter().filter(|spin| quarters(spin.angle).is_none()).count()
 }
 

@@ -125,9 +125,9 @@ impl Facts {
         let is_tilted = |axis: &Column| axis.values().iter().any(|value| value.fract() != 0.0);
         let tilting = qubits.find_map(|(preparation, bloch)| {
             let gates = preparation.iter().map(|placed| (&placed.step, &placed.origin));
-            bloch.iter().any(is_tilted).then(|| first_odd_angle(gates, Class::Product))?
+            bloch.iter().any(is_tilted).then(|| first_non_clifford(gates, Class::Product))?
         });
-        let fixed_gates = match first_odd_angle(steps.clone(), Class::General) {
+        let fixed_gates = match first_non_clifford(steps.clone(), Class::General) {
             Some(obstacle) => FixedGates::Any(obstacle),
             None if steps.clone().all(|(step, _)| at_most_flips(step)) => FixedGates::Flips,
             None => FixedGates::Cliffords,
@@ -235,7 +235,7 @@ fn first_shared<'a>(
 }
 
 /// The first rotation without a parameter that is not Clifford.
-fn first_odd_angle<'a>(
+fn first_non_clifford<'a>(
     mut steps: impl Iterator<Item = (&'a Step, &'a Origin)>,
     class: Class,
 ) -> Option<Obstacle> {

@@ -89,9 +89,9 @@ impl Formula {
 
     /// Parts of the angle's derivatives, which add up for a parameter that comes several times.
     pub fn derivatives(&self, theta: &[f64], row: usize) -> impl Iterator<Item = (usize, f64)> {
-        let slopes = self.slopes(&self.values(theta, &[row]), 1);
-        self.nodes.iter().zip(slopes).filter_map(|(node, slope)| match node {
-            Node::Parameter(number) => Some((*number, slope)),
+        let derivatives = self.node_derivatives(&self.values(theta, &[row]), 1);
+        self.nodes.iter().zip(derivatives).filter_map(|(node, derivative)| match node {
+            Node::Parameter(number) => Some((*number, derivative)),
             _ => None,
         })
     }
@@ -100,8 +100,8 @@ impl Formula {
     /// each of the [`parameters`](Self::parameters).
     pub(super) fn on_rows(&self, theta: &[f64], rows: &[usize]) -> (Vec<f64>, Vec<Vec<f64>>) {
         let values = self.values(theta, rows);
-        let slopes = self.slopes(&values, rows.len());
-        let by_node = self.nodes.iter().zip(slopes.chunks(rows.len()));
+        let derivatives = self.node_derivatives(&values, rows.len());
+        let by_node = self.nodes.iter().zip(derivatives.chunks(rows.len()));
         let parts = by_node.filter(|(node, _)| matches!(node, Node::Parameter(_)));
         (values[values.len() - rows.len()..].to_vec(), parts.map(|part| part.1.to_vec()).collect())
     }
@@ -134,28 +134,28 @@ impl Formula {
     /// The derivative of the angle by each node, from the `values` on so many rows. Just one other
     /// node reads it.
     #[inline(always)]
-    fn slopes(&self, values: &[f64], count: usize) -> Values {
+    fn node_derivatives(&self, values: &[f64], count: usize) -> Values {
         // A part that counts for nothing may be infinitely steep, as √(w·x) is at x = 0.
         let chain =
             |outer: f64, inner: f64| if outer == 0.0 || inner == 0.0 { 0.0 } else { outer * inner };
         let mut all = Values::from_elem(1.0, values.len());
-        let slopes = &mut all[..];
+        let derivatives = &mut all[..];
         for (place, node) in self.nodes.iter().enumerate().rev() {
             match *node {
                 Node::Data(_) | Node::Parameter(_) => {}
                 Node::Function(function, of) => {
                     for row in 0..count {
                         let [own, of] = [place, of].map(|node| node * count + row);
-                        slopes[of] = chain(slopes[own], function.slope(values[of]));
+                        derivatives[of] = chain(derivatives[own], function.derivative(values[of]));
                     }
                 }
                 Node::Operator(operator, left, right) => {
                     for row in 0..count {
                         let [own, left, right] =
                             [place, left, right].map(|node| node * count + row);
-                        let inner = operator.slopes(values[left], values[right]);
-                        [slopes[left], slopes[right]] =
-                            inner.map(|inner| chain(slopes[own], inner));
+                        let inner = operator.derivatives(values[left], values[right]);
+                        [derivatives[left], derivatives[right]] =
+                            inner.map(|inner| chain(derivatives[own], inner));
                     }
                 }
             }

@@ -1,4 +1,4 @@
-//! A channel on its qubits, as it acts on words that go backwards through it.
+//! A channel on its qubits, as it acts on words that go backwards through it: the Heisenberg picture.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -18,11 +18,11 @@ const NARROW: f64 = 0.02;
 pub struct Distribution {
     /// Its mean.
     pub centre: f64,
-    /// The law of δ.
+    /// The distribution of δ.
     pub spread: Spread,
 }
 
-/// The law of a deviation about zero.
+/// The distribution of a deviation about zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spread {
     /// Uniform, up to this far on either side.
@@ -74,11 +74,11 @@ impl Distribution {
 }
 
 /// One value of each distribution. Each pair of `seed` and `index` gives an independent draw.
-pub fn draw_each(laws: &[Distribution], seed: u64, index: u64) -> Vec<f64> {
+pub fn draw_each(distributions: &[Distribution], seed: u64, index: u64) -> Vec<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     random.set_stream(index);
     let mut unit = || (random.next_u64() >> 11) as f64 / (1u64 << 53) as f64;
-    laws.iter().map(|law| law.draw(&mut unit)).collect()
+    distributions.iter().map(|each| each.draw(&mut unit)).collect()
 }
 
 impl Spread {

@@ -118,7 +118,7 @@ impl Function {
     }
 
     /// Its derivative, which counts as 0 at a kink or a jump.
-    pub(crate) fn slope(self, value: f64) -> f64 {
+    pub(crate) fn derivative(self, value: f64) -> f64 {
         match self {
             Self::Neg => -1.0,
             Self::Abs => f64::from(value > 0.0) - f64::from(value < 0.0),
@@ -160,7 +160,7 @@ impl Operator {
 
     /// Its derivatives by both arguments, unless it [jumps](Self::jumps).
     #[inline]
-    pub(crate) fn slopes(self, a: f64, b: f64) -> [f64; 2] {
+    pub(crate) fn derivatives(self, a: f64, b: f64) -> [f64; 2] {
         match self {
             Self::Add => [1.0, 1.0],
             Self::Sub => [1.0, -1.0],

@@ -55,7 +55,7 @@ pub(super) struct Batch<'a> {
     /// f(θ, x).
     pub(super) values: Real,
     /// For each step, the derivative of f by its angle. It is empty if none is wanted.
-    pub(super) slopes: Vec<Real>,
+    pub(super) derivatives: Vec<Real>,
 }
 
 impl<'a> Batch<'a> {
@@ -64,7 +64,7 @@ impl<'a> Batch<'a> {
         bound: &'a Bound,
         needs: &'a Needs,
         theta: &'a [f64],
-        with_slopes: bool,
+        with_derivatives: bool,
     ) -> Result<Self, Error> {
         let steps = bound.steps().len();
         let mut batch = Self {
@@ -76,7 +76,7 @@ impl<'a> Batch<'a> {
             halves: vec![Half::default(); steps],
             spinors: vec![[Complex::ZERO; 2]; bound.qubits()],
             values: Real::ZERO,
-            slopes: vec![Real::ZERO; if with_slopes { steps } else { 0 }],
+            derivatives: vec![Real::ZERO; if with_derivatives { steps } else { 0 }],
         };
         for &step in &needs.shared_steps {
             batch.halves[step] = Half::splat(bound.angle(step, theta, 0)?);
@@ -103,7 +103,7 @@ impl<'a> Batch<'a> {
             });
         }
         self.values = Real::ZERO;
-        self.slopes.fill(Real::ZERO);
+        self.derivatives.fill(Real::ZERO);
         Ok(())
     }
 
@@ -116,24 +116,24 @@ impl<'a> Batch<'a> {
         self.rows
     }
 
-    pub(super) fn has_slopes(&self) -> bool {
-        !self.slopes.is_empty()
+    pub(super) fn has_derivatives(&self) -> bool {
+        !self.derivatives.is_empty()
     }
 
     /// The chain rule: adds each lane's ∇f, times its weight, to that lane of `gradient`.
     pub(super) fn add_gradients(&self, weights: Real, gradient: &mut [Real]) -> Result<(), Error> {
         let in_lanes = |column: &Column| Real(self.rows.map(|row| column.get(row)));
         for &step in &self.needs.trainable_steps {
-            let slopes = weights * self.slopes[step];
+            let derivatives = weights * self.derivatives[step];
             match &self.bound.steps()[step] {
                 Step::Trainable { parameter, scale, .. } => {
-                    gradient[*parameter] += in_lanes(scale) * slopes;
+                    gradient[*parameter] += in_lanes(scale) * derivatives;
                 }
                 Step::Formula { angle, .. } => {
                     for (lane, &row) in self.rows().iter().enumerate() {
-                        for (parameter, slope) in angle.derivatives(self.theta, row) {
-                            let slope = self.bound.finite_slope(slope, step, row)?;
-                            gradient[parameter].0[lane] += slope * slopes.0[lane];
+                        for (parameter, derivative) in angle.derivatives(self.theta, row) {
+                            let derivative = self.bound.check_derivative(derivative, step, row)?;
+                            gradient[parameter].0[lane] += derivative * derivatives.0[lane];
                         }
                     }
                 }

@@ -64,7 +64,7 @@ impl<'a> Grid<'a> {
         Ok(theta)
     }
 
-    /// f(θ, x): each term is taken back through the circuit, last gate first.
+    /// f(θ, x) in the Heisenberg picture: each term is taken back through the circuit, last gate first.
     ///
     /// # Errors
     /// If the point has the wrong length or the row does not exist.

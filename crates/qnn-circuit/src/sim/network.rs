@@ -7,7 +7,7 @@ use super::lanes::{LANES, Real};
 use super::patch::Patch;
 use super::plain;
 use super::tuned::program::Program;
-use super::tuned::{Shed, THREADED_WIDTH, Tuning};
+use super::tuned::{BufferPool, THREADED_WIDTH, Tuning};
 use crate::{Bound, Error};
 
 /// Rows are shared among threads in at most this many parts, each with a gradient of its own.
@@ -32,7 +32,7 @@ pub struct Network {
     /// One for each patch, or none if the plain state vector is to run.
     programs: Option<Vec<Program>>,
     tuning: Tuning,
-    shed: Shed,
+    buffers: BufferPool,
 }
 
 impl Network {
@@ -69,7 +69,7 @@ impl Network {
             let program = |patch| Program::new(&bound, patch, qubits.max(LEAST_TILE_QUBITS));
             patches.iter().map(program).collect()
         });
-        Ok(Self { bound, needs, patches, programs, tuning, shed: Shed::default() })
+        Ok(Self { bound, needs, patches, programs, tuning, buffers: BufferPool::default() })
     }
 
     /// The model and its inputs.
@@ -162,7 +162,7 @@ impl Network {
                 let mut gradients = vec![Real::ZERO; theta.len()];
                 batch.add_gradients(Real::ONE, &mut gradients)?;
                 found.extend((0..batch.rows().len()).map(|lane| {
-                    (batch.values.0[lane], gradients.iter().map(|slope| slope.0[lane]).collect())
+                    (batch.values.0[lane], gradients.iter().map(|entry| entry.0[lane]).collect())
                 }));
                 Ok(())
             })?;
@@ -198,7 +198,7 @@ impl Network {
         let (mut values, mut gradient) = (Vec::new(), vec![0.0; theta.len()]);
         for (part_values, part_gradient) in parts {
             values.extend(part_values);
-            gradient.iter_mut().zip(part_gradient).for_each(|(sum, slope)| *sum += slope);
+            gradient.iter_mut().zip(part_gradient).for_each(|(sum, derivative)| *sum += derivative);
         }
         Ok((values, gradient))
     }
@@ -246,16 +246,16 @@ impl Network {
         &self,
         theta: &[f64],
         rows: &[usize],
-        with_slopes: bool,
+        with_derivatives: bool,
         mut visit: impl FnMut(&Batch<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let identity = self.bound.observable().terms().iter().find(|term| term.1.weight() == 0);
-        let mut batch = Batch::new(&self.bound, &self.needs, theta, with_slopes)?;
+        let mut batch = Batch::new(&self.bound, &self.needs, theta, with_derivatives)?;
         for rows in rows.chunks(LANES) {
             batch.load(rows)?;
             batch.values += Real::splat(identity.map_or(0.0, |term| term.0));
             match &self.programs {
-                Some(programs) => self.shed.lend(|machine| {
+                Some(programs) => self.buffers.lend(|machine| {
                     for (patch, program) in self.patches.iter().zip(programs) {
                         machine.run(patch, program, self.tuning, &mut batch);
                     }

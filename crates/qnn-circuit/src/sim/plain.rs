@@ -19,7 +19,7 @@ struct Rotation {
     step: usize,
 }
 
-/// Adds a patch's part to the values of a batch, and to its slopes if it has any.
+/// Adds a patch's part to the values of a batch, and to its derivatives if it has any.
 pub(super) fn run(patch: &Patch, batch: &mut Batch<'_>) {
     let terms = patch.terms.iter().map(|&term| &batch.bound.observable().terms()[term]);
     let terms: Vec<_> =
@@ -37,11 +37,11 @@ pub(super) fn run(patch: &Patch, batch: &mut Batch<'_>) {
             );
         }
         batch.values.0[lane] += measured.sandwich(Mask { x: 0, z: 0 }, &state).re;
-        if !batch.has_slopes() {
+        if !batch.has_derivatives() {
             continue;
         }
         for &Rotation { axis, sin, cos, step } in rotations.iter().rev() {
-            batch.slopes[step].0[lane] += measured.sandwich(axis, &state).im;
+            batch.derivatives[step].0[lane] += measured.sandwich(axis, &state).im;
             state.rotate(axis, (-sin, cos));
             measured.rotate(axis, (-sin, cos));
         }

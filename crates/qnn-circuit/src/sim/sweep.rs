@@ -1,8 +1,8 @@
 //! Values and gradients at 512 Clifford points at once.
 //!
-//! Let G̃ be a rotation's axis and P̃ a term, both taken back to the start of the circuit. They
-//! are products of the inverse tableau's rows as it passes, and ∂f = s Σ c·Re⟨i G̃ P̃⟩. So one sweep
-//! stands for the 2L simulations of the parameter-shift rule.
+//! Let G̃ be a rotation's axis and P̃ a term, both taken back to the start of the circuit, in the
+//! Heisenberg picture. They are products of the inverse tableau's rows as it passes, and
+//! ∂f = s Σ c·Re⟨i G̃ P̃⟩. So one sweep stands for the 2L simulations of the parameter-shift rule.
 
 use clifford_sim::sliced::{InverseTableau, LANES, Lanes, Simd, SlicedPauli};
 use pauli::PauliWord;

@@ -64,11 +64,12 @@ pub(super) struct Machine {
     torques: Vec<Torque>,
 }
 
-/// Machines that are not at work. Fresh memory is slow to touch, so they are kept for the next row.
+/// The buffers of machines that are not at work. Fresh memory is slow to touch, so they are kept
+/// for the next row.
 #[derive(Clone, Default)]
-pub(super) struct Shed(Arc<Mutex<Vec<Machine>>>);
+pub(super) struct BufferPool(Arc<Mutex<Vec<Machine>>>);
 
-impl Shed {
+impl BufferPool {
     /// Lends a machine to `work`.
     pub(super) fn lend<T>(&self, work: impl FnOnce(&mut Machine) -> T) -> T {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -79,14 +80,14 @@ impl Shed {
     }
 }
 
-impl fmt::Debug for Shed {
+impl fmt::Debug for BufferPool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Shed")
+        f.write_str("BufferPool")
     }
 }
 
 impl Machine {
-    /// Adds a patch's part to the values of a batch, and to its slopes if it has any.
+    /// Adds a patch's part to the values of a batch, and to its derivatives if it has any.
     pub(super) fn run(
         &mut self,
         patch: &Patch,
@@ -100,7 +101,7 @@ impl Machine {
             let lane = program.is_tiled.then_some(lane);
             let mut view = View { batch, lane, quarter_turns: *fusion::QUARTER_TURNS };
             self.forwards(patch, program, tiles, &mut view);
-            if view.batch.has_slopes() {
+            if view.batch.has_derivatives() {
                 self.backwards(program, tiles, &mut view);
             }
         }
@@ -200,7 +201,7 @@ impl Machine {
                 );
                 simd.run(
                     #[inline(always)]
-                    || view.add_slopes(program, ops, &self.torques),
+                    || view.add_derivatives(program, ops, &self.torques),
                 );
             }
             match entry {

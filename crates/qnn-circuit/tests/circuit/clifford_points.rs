@@ -38,7 +38,7 @@ fn values_and_both_gradients_equal_dense_simulation() {
                 gradient[..],
                 epsilon = 1e-9
             );
-            moved += gradient.iter().filter(|slope| slope.abs() > 1e-3).count();
+            moved += gradient.iter().filter(|derivative| derivative.abs() > 1e-3).count();
         }
     }
     assert!(moved > 500, "only {moved} derivatives were not zero");
@@ -78,7 +78,7 @@ fn every_lane_at_every_simd_width_equals_the_plain_parameter_shift() {
     let points: Vec<_> = (0..LANES).map(|_| point(&mut random, 30)).collect();
     let plain: Vec<_> =
         points.iter().map(|point| grid.parameter_shift(point, 0).unwrap()).collect();
-    assert!(plain.concat().iter().any(|&slope| slope < 0.0));
+    assert!(plain.concat().iter().any(|&derivative| derivative < 0.0));
     let planes = |parameter: usize| {
         [1, 2].map(|bit| Lanes::from_fn(|lane| points[lane][parameter] & bit != 0))
     };
@@ -87,8 +87,8 @@ fn every_lane_at_every_simd_width_equals_the_plain_parameter_shift() {
     for simd in Simd::all() {
         for engine in [Sweep::gradients, Sweep::shifted_gradients] {
             let mut sliced = vec![vec![0.0; 30]; LANES];
-            let mut record = |parameter: usize, slopes: &[f64; LANES], lanes: Lanes| {
-                lanes.ones().for_each(|lane| sliced[lane][parameter] = slopes[lane]);
+            let mut record = |parameter: usize, derivatives: &[f64; LANES], lanes: Lanes| {
+                lanes.ones().for_each(|lane| sliced[lane][parameter] = derivatives[lane]);
             };
             let values = engine(
                 &Sweep::new(&CliffordView::new(&bound).unwrap(), simd),
@@ -113,8 +113,8 @@ fn a_chain_carries_the_gradient_across_word_boundaries() {
             circuit.cx(qubit - 1, qubit);
         }
         let bound = Model::new(circuit, PauliWord::z(qubits - 1)).unwrap().bind(&[[]]).unwrap();
-        let slopes =
+        let derivatives =
             [0, 1, 2, 3].map(|turns| Grid::new(&bound).unwrap().gradient(&[turns], 0).unwrap()[0]);
-        assert_eq!(slopes, [0.0, -1.0, 0.0, 1.0]);
+        assert_eq!(derivatives, [0.0, -1.0, 0.0, 1.0]);
     }
 }

@@ -23,11 +23,15 @@ fn assert_follows(angle: Expr, plain: impl Fn(f64, f64, f64) -> f64) {
     const STEP: f64 = 1e-6;
     let (a, b, x) = (0.4, 0.7, -0.6);
     let (value, gradient) = network(angle, x).value_and_gradient(&[a, b], 0).unwrap();
-    let slope = |da: f64, db: f64| {
+    let derivative = |da: f64, db: f64| {
         (plain(a + da, b + db, x).cos() - plain(a - da, b - db, x).cos()) / (2.0 * STEP)
     };
     assert_abs_diff_eq!(value, plain(a, b, x).cos(), epsilon = 1e-14);
-    assert_abs_diff_eq!(gradient[..], [slope(STEP, 0.0), slope(0.0, STEP)], epsilon = 1e-8);
+    assert_abs_diff_eq!(
+        gradient[..],
+        [derivative(STEP, 0.0), derivative(0.0, STEP)],
+        epsilon = 1e-8
+    );
 }
 
 #[test]

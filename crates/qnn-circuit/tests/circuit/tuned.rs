@@ -132,10 +132,10 @@ fn a_weighted_gradient_is_the_sum_of_the_rows_own() {
         expected
             .iter_mut()
             .zip(gradient)
-            .for_each(|(sum, slope)| *sum += weight(row, value) * slope);
+            .for_each(|(sum, derivative)| *sum += weight(row, value) * derivative);
     }
     let (values, found) = network.values_and_weighted_gradient(&theta, &rows, weight).unwrap();
     assert_eq!(values, network.values(&theta, &rows).unwrap());
-    assert!(expected.iter().any(|slope| slope.abs() > 0.01));
+    assert!(expected.iter().any(|derivative| derivative.abs() > 0.01));
     assert_abs_diff_eq!(found[..], expected[..], epsilon = 1e-12);
 }

@@ -17,9 +17,10 @@ fn model(body: &str, observable: &str) -> Model {
 /// K(0, 0), K(0, 1) and K(1, 1). Eight points integrate the frequencies here exactly.
 fn kernel(body: &str, observable: &str) -> [f64; 3] {
     let network = Network::new(model(body, observable).bind(&[[0.0], [1.0]]).unwrap()).unwrap();
-    let slope = |point, row| network.gradient(&[TAU * f64::from(point) / 8.0], row).unwrap()[0];
+    let derivative =
+        |point, row| network.gradient(&[TAU * f64::from(point) / 8.0], row).unwrap()[0];
     [(0, 0), (0, 1), (1, 1)]
-        .map(|(a, b)| (0..8).map(|point| slope(point, a) * slope(point, b) / 8.0).sum())
+        .map(|(a, b)| (0..8).map(|point| derivative(point, a) * derivative(point, b) / 8.0).sum())
 }
 
 #[test]

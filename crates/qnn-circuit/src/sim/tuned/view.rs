@@ -140,7 +140,7 @@ impl View<'_, '_> {
 
     /// Adds the derivatives by the angles of `ops`, from the torques that each tile found for them.
     #[inline(always)]
-    pub(super) fn add_slopes(&mut self, program: &Program, ops: &[Op], torques: &[Torque]) {
+    pub(super) fn add_derivatives(&mut self, program: &Program, ops: &[Op], torques: &[Torque]) {
         for (place, op) in ops.iter().enumerate() {
             let mut torque = torques[place];
             for tile in torques[place..].iter().step_by(ops.len()).skip(1) {
@@ -153,22 +153,22 @@ impl View<'_, '_> {
                 Op::Probe(_, qubit) => &program.leading[*qubit],
                 Op::Cz(..) => continue,
                 Op::Rotation(_, angle) => {
-                    self.add_slope(*angle, torque.0[0]);
+                    self.add_derivative(*angle, torque.0[0]);
                     continue;
                 }
             };
             for turn in turns.iter().rev() {
-                self.add_slope(turn.angle, torque.0[turn.axis]);
+                self.add_derivative(turn.angle, torque.0[turn.axis]);
                 torque = torque.before(turn.axis, self.half(turn.angle));
             }
         }
     }
 
     #[inline(always)]
-    fn add_slope(&mut self, angle: Source, slope: Real) {
+    fn add_derivative(&mut self, angle: Source, derivative: Real) {
         if let Source::Step(step) = angle {
-            let slope = self.collect(slope);
-            self.batch.slopes[step] += slope;
+            let derivative = self.collect(derivative);
+            self.batch.derivatives[step] += derivative;
         }
     }
 }
