@@ -125,14 +125,14 @@ fn a_weighted_gradient_is_the_sum_of_the_rows_own() {
     let (model, inputs) = random::model(Kind::Formulas, 3, 4, 12);
     let network = Network::new(model.bind(&inputs).unwrap()).unwrap();
     let (theta, rows) = (Init::Normal(1.0).draw(12, 0, 0).unwrap(), [2, 0, 1, 1, 2]);
-    let weight = |row: usize, value: f64| row as f64 - value;
+    let weight = |place: usize, value: f64| place as f64 - value;
     let mut expected = [0.0; 12];
-    for row in rows {
+    for (place, row) in rows.into_iter().enumerate() {
         let (value, gradient) = network.value_and_gradient(&theta, row).unwrap();
         expected
             .iter_mut()
             .zip(gradient)
-            .for_each(|(sum, derivative)| *sum += weight(row, value) * derivative);
+            .for_each(|(sum, derivative)| *sum += weight(place, value) * derivative);
     }
     let (values, found) = network.values_and_weighted_gradient(&theta, &rows, weight).unwrap();
     assert_eq!(values, network.values(&theta, &rows).unwrap());
