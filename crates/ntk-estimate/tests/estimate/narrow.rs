@@ -92,7 +92,7 @@ fn shards_count_the_narrow_paths_once_and_features_hold_them() {
 
 /// Never write these files again.
 #[test]
-fn files_with_and_without_windows_open_and_can_be_extended() {
+fn files_open_with_and_without_windows_and_only_the_first_go_on() {
     let (model, inputs) = (brickwork(8, 4, Encoding::Basis), bits(3, 8));
     let exact = matrices(&model, by(Method::Exact), &inputs);
     let files = [
@@ -107,12 +107,12 @@ fn files_with_and_without_windows_open_and_can_be_extended() {
         approx::assert_relative_eq!(found[..], stored[..], max_relative = 1e-12);
 
         let longer = Estimator::new(model.clone(), by(Method::Auto).with_samples(20_000));
-        let longer =
-            complete(longer.start(inputs.as_ref()).unwrap().resume(checkpoint.clone()).unwrap());
-        assert_eq!(has_windows(&longer), has_windows(&checkpoint));
-        let found = longer.estimate().unwrap().matrices().unwrap();
-        assert!(scores(&found.ntk, &found.stderr, &exact.ntk).iter().all(|&score| score < 4.0));
-        found.stderr[(0, 0)]
+        longer.start(inputs.as_ref()).unwrap().resume(checkpoint)
     });
-    assert!(fenced < 0.9 * unfenced, "{fenced} {unfenced}");
+    // The older file has drawn the paths that are now summed exactly.
+    assert!(unfenced.unwrap_err().to_string().contains("only `merge` reads them"));
+    let longer = complete(fenced.unwrap());
+    assert!(has_windows(&longer));
+    let found = longer.estimate().unwrap().matrices().unwrap();
+    assert!(scores(&found.ntk, &found.stderr, &exact.ntk).iter().all(|&score| score < 4.0));
 }

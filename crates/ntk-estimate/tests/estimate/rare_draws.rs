@@ -142,11 +142,16 @@ fn a_checkpoint_knows_of_the_draws_that_have_not_come() {
     let case = Case::saturating([12.0, 15.0], 1);
     let estimator = Estimator::new(case.model.clone(), by(Method::Statevector).with_samples(40));
     let start = || estimator.start(case.input.as_ref()).unwrap();
-    let fresh = complete(start().with_shard(Shard::new(1, 2).unwrap()).unwrap());
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-4-rare-draw.run");
     let stored = Checkpoint::from_bytes(&std::fs::read(path).unwrap()).unwrap();
-    assert!(stored.clone().estimate().unwrap().has_unknown_error());
-    let merged = stored.merge(fresh).unwrap().estimate().unwrap();
+    assert!(stored.estimate().unwrap().has_unknown_error());
+
+    let [first, second] = [0, 1].map(|index| {
+        let shard = complete(start().with_shard(Shard::new(index, 2).unwrap()).unwrap());
+        Checkpoint::from_bytes(&shard.to_bytes().unwrap()).unwrap()
+    });
+    assert!(first.clone().estimate().unwrap().has_unknown_error());
+    let merged = first.merge(second).unwrap().estimate().unwrap();
     let (merged, whole) =
         (merged.matrices().unwrap(), start().finish().unwrap().matrices().unwrap());
     assert!((merged.ntk - whole.ntk).norm_max() < 1e-12 && merged.stderr == whole.stderr);

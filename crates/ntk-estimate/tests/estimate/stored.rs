@@ -7,7 +7,7 @@ use qnn_circuit::ansatz::Encoding::{Angle, Basis};
 use crate::{bits, brickwork, by, matrices, scores};
 
 #[test]
-fn files_of_version_1_give_their_kernel_and_go_on_or_say_why_not() {
+fn files_of_version_1_give_their_kernel_and_can_be_extended() {
     for (name, model, method, samples, stored) in [
         (
             "bits",
@@ -57,13 +57,8 @@ fn files_of_version_1_give_their_kernel_and_go_on_or_say_why_not() {
         let exact = matrices(&model, by(Method::Exact), &inputs);
         for asked in [method, Method::Auto] {
             let longer = Estimator::new(model.clone(), by(asked).with_samples(2 * samples));
-            let resumed = longer.start(inputs.as_ref()).unwrap().resume(checkpoint.clone());
-            // That version drew the paths that are now summed exactly.
-            if name == "bits" {
-                assert!(resumed.unwrap_err().to_string().contains("only `merge` reads them"));
-                continue;
-            }
-            let estimate = resumed.unwrap().finish().unwrap();
+            let run = longer.start(inputs.as_ref()).unwrap().resume(checkpoint.clone()).unwrap();
+            let estimate = run.finish().unwrap();
             assert_eq!((estimate.method(), estimate.samples()), (method, 2 * samples));
             let found = estimate.matrices().unwrap();
             assert!(scores(&found.ntk, &found.stderr, &exact.ntk).iter().all(|&score| score < 4.0));

@@ -156,7 +156,10 @@ fn the_mean_alone_is_that_of_the_whole_report_in_every_form() {
     assert_eq!(sandbox.json("apply net.predictor --test test.csv")["variance"], whole["variance"]);
     sandbox.run(&format!("{command} --solver cg")).exits(1).says("needs --mean-only");
     sandbox.run(&format!("{command} --mean-only --baselines")).exits(2);
-    sandbox.run(&format!("{command} --solver lu")).exits(2).says("cholesky or cg");
+    sandbox
+        .run(&format!("{command} --solver lu"))
+        .exits(2)
+        .says("choose one of auto, eigen, cholesky, cg");
 }
 
 #[test]

@@ -7,9 +7,9 @@ use qntk::{Estimator, Method, Settings};
 
 use crate::models::{assert_within, method, repository, table};
 
-/// The files of version 1 hold the light cones of the gates as they were written.
+/// The files hold samples of the gates as they were written, which are now simplified first.
 #[test]
-fn checkpoints_of_each_version_are_extended_by_their_own_method() {
+fn checkpoints_of_each_version_give_their_kernel_and_say_why_they_cannot_go_on() {
     let folder = repository().join("crates/qntk/tests/jobs/stored");
     for (circuit, file, stored, samples) in [
         ("trainable-zz", "version-1-paths", Method::Sample, 600),
@@ -27,9 +27,12 @@ fn checkpoints_of_each_version_are_extended_by_their_own_method() {
         assert_eq!(again[record.clone()], bytes[record]);
 
         let longer = Estimator::new(model.clone(), Settings::default().with_samples(2 * samples));
-        let estimate =
-            longer.start(inputs.as_ref()).unwrap().resume(checkpoint).unwrap().finish().unwrap();
-        assert_eq!((estimate.method(), estimate.samples()), (stored, 2 * samples));
+        let refusal =
+            longer.start(inputs.as_ref()).unwrap().resume(checkpoint.clone()).unwrap_err();
+        assert!(refusal.to_string().contains("only `merge` reads them"), "{refusal}");
+
+        let estimate = checkpoint.estimate().unwrap();
+        assert_eq!((estimate.method(), estimate.samples()), (stored, samples));
         let exact =
             qntk::kernel(&Estimator::new(model, method(Method::Exact)), inputs.as_ref(), None)
                 .unwrap();
