@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use qntk_kernel::dense;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::stream::Purpose;
 use crate::{Error, Mat, MatRef};
@@ -17,9 +18,9 @@ use crate::{Error, Mat, MatRef};
     Eq,
     Serialize,
     Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
+    Display,
+    EnumString,
+    VariantNames,
 )]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_fill)]
 #[serde(rename_all = "kebab-case")]

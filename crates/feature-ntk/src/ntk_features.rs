@@ -1,5 +1,6 @@
 use qntk_kernel::{Blocks, Error, Kernel, Mat, MatRef, Prior, dense};
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::layer::{Layer, finite};
 use crate::{Activation, FeatureMap, Weights};
@@ -14,9 +15,9 @@ use crate::{Activation, FeatureMap, Weights};
     Eq,
     Serialize,
     Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
+    Display,
+    EnumString,
+    VariantNames,
 )]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_start)]
 #[serde(rename_all = "kebab-case")]

@@ -1,6 +1,7 @@
 //! An optimiser under way.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::adam::Moments;
 use crate::lbfgs::Lbfgs;
@@ -12,17 +13,7 @@ const LARGEST_PARAMETER: f64 = 1e100;
 
 /// The rule by which parameters move.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Display, EnumString, VariantNames,
 )]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_optimizer)]
 #[serde(rename_all = "kebab-case")]

@@ -2,8 +2,7 @@ use feature_ntk::{Audit, Mask};
 use serde::Serialize;
 
 use crate::labels::{Levels, Targets, number_classes};
-use crate::warning::is_unseen;
-use crate::warning::of_estimate;
+use crate::warning::{is_unseen, of_estimate};
 use crate::{
     Context, Error, Estimator, Fill, Header, Kernel, Labels, Mat, MatRef, Result, Split, Training,
     Warning, stack,

@@ -7,8 +7,7 @@ use qntk_kernel::solve::{Meter, System};
 use serde::Serialize;
 
 use self::shots::Shots;
-use crate::warning::of_estimate;
-use crate::warning::some_of;
+use crate::warning::{of_estimate, some_of};
 use crate::wording::power_of_ten;
 use crate::{
     Estimate, Estimator, Header, MatRef, Method, Model, PredictOptions, Result, Warning,

@@ -101,7 +101,7 @@ impl KernelReport {
     /// As [`Estimate::precision`].
     pub fn add_warnings(&mut self, estimate: &Estimate, settings: &Settings) -> Result<()> {
         let mut of_kernel = of_estimate(estimate, settings)?;
-        of_kernel.retain(|doubt| !self.warnings.contains(doubt));
+        of_kernel.retain(|warning| !self.warnings.contains(warning));
         self.warnings.extend(of_kernel);
         Ok(())
     }

@@ -136,8 +136,8 @@ impl From<gp_mean::Warning> for Warning {
 }
 
 impl From<qnn_qasm::Warning> for Warning {
-    fn from(doubt: qnn_qasm::Warning) -> Self {
-        Self::new(WarningKind::Model(doubt.kind), doubt.message)
+    fn from(warning: qnn_qasm::Warning) -> Self {
+        Self::new(WarningKind::Model(warning.kind), warning.message)
     }
 }
 

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray, VariantNames};
 
 /// How a [`Task`](crate::Task) is solved. As text it is `auto`, `eigen`, `cholesky` or `cg`.
 #[derive(
@@ -11,9 +12,9 @@ use serde::{Deserialize, Serialize};
     Hash,
     Serialize,
     Deserialize,
-    strum::Display,
-    strum::VariantArray,
-    strum::VariantNames,
+    Display,
+    VariantArray,
+    VariantNames,
 )]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]

@@ -137,7 +137,7 @@ impl Formulas {
     /// A rotation's angle for each input, and the same of its derivative by each parameter.
     fn at(&self, rotation: &Rotation, theta: &[f64]) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
         let Rotation { step, ref limits, .. } = *rotation;
-        let (angles, parts) = self.bound.angles_and_slopes(step, theta, &self.rows)?;
+        let (angles, parts) = self.bound.angles_and_derivatives(step, theta, &self.rows)?;
         let mut derivatives = vec![vec![0.0; self.rows.len()]; limits.len()];
         for (parameter, part) in self.bound.steps()[step].parameters().zip(parts) {
             let sums = &mut derivatives[limits.partition_point(|&(other, _)| other < parameter)];

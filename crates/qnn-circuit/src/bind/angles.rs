@@ -26,7 +26,7 @@ impl Bound {
     ///
     /// # Errors
     /// If a value is not finite.
-    pub fn angles_and_slopes(
+    pub fn angles_and_derivatives(
         &self,
         step: usize,
         theta: &[f64],

@@ -34,12 +34,20 @@ const QUIET: f64 = 0.1;
 /// assert!((outcomes[1].prediction.mean().mean[(0, 0)] - 0.5).abs() < 1e-12);
 /// # Ok::<(), qntk::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_setters::Setters)]
+#[setters(prefix = "with_", generate = false)]
 pub struct PredictJob<'a> {
     estimator: &'a Estimator,
     split: Split<'a>,
+    /// Takes the kernel from an estimate that the estimator made on [`Split::inputs`], just as it
+    /// is. Without one the job makes its own, and refines it where that is needed.
+    #[setters(generate)]
     estimate: Option<Estimate>,
+    /// Whether to give only what [`predict_mean`](crate::predict_mean) gives.
+    #[setters(generate)]
     mean_only: bool,
+    /// Whether to give the [`predictor`](Outcome::predictor) too.
+    #[setters(generate, rename = "with_predictor")]
     wants_predictor: bool,
     /// The coefficients of an earlier fit to the same training rows, with the same settings.
     stored: Option<MatRef<'a, f64>>,
@@ -100,25 +108,6 @@ impl<'a> PredictJob<'a> {
             wants_predictor: false,
             stored: None,
         }
-    }
-
-    /// Takes the kernel from an estimate that the estimator made on [`Split::inputs`], just as it
-    /// is. Without one the job makes its own, and refines it where that is needed.
-    #[must_use]
-    pub fn with_estimate(self, estimate: Option<Estimate>) -> Self {
-        Self { estimate, ..self }
-    }
-
-    /// Whether to give only what [`predict_mean`](crate::predict_mean) gives.
-    #[must_use]
-    pub fn with_mean_only(self, mean_only: bool) -> Self {
-        Self { mean_only, ..self }
-    }
-
-    /// Whether to give the [`predictor`](Outcome::predictor) too.
-    #[must_use]
-    pub fn with_predictor(self, wants_predictor: bool) -> Self {
-        Self { wants_predictor, ..self }
     }
 
     pub(crate) fn with_stored(self, coefficients: MatRef<'a, f64>) -> Self {
