@@ -227,3 +227,31 @@ fn cost_of_sampling(exact: Listed, task: &Task) -> Result<Cost, Error> {
         bytes: problem.memory_limit(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use clifford_sim::sliced::Simd;
+    use pauli::PauliWord;
+    use qnn_circuit::{Channel, Circuit, Model};
+    use qntk_kernel::Context;
+
+    use super::*;
+    use crate::Settings;
+    use crate::task::Setup;
+
+    /// Sequential Monte Carlo would pass over the channels, and give the kernel without noise.
+    #[test]
+    fn auto_has_no_resampling_engine_for_a_noisy_circuit() -> Result<(), Error> {
+        let (settings, context) = (Settings::default(), Context::default());
+        let setup = Setup { settings, context, simd: Simd::detect(), without_paths: false };
+        for (noisy_qubits, engines) in [(0..0, 1), (0..1, 0)] {
+            let mut circuit = Circuit::new(1, 0);
+            circuit.trainable(PauliWord::y(0)).noise(&Channel::Depolarizing(0.1), noisy_qubits);
+            circuit.trainable(PauliWord::x(0));
+            let bound = Model::new(circuit, PauliWord::z(0))?.bind_with(1, 0, |_, _| 0.0)?;
+            let task = Task::new(bound, setup.clone())?;
+            assert_eq!(of_role(Role::Resampling, &task).count(), engines);
+        }
+        Ok(())
+    }
+}
