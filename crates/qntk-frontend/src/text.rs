@@ -5,6 +5,9 @@ use encoding_rs::UTF_8;
 /// The detector is slow, so it is shown only so many of the lines that are not ASCII.
 const SAMPLED_LINES: usize = 1000;
 
+/// A NUL among so many first characters shows that a file is no text. Later ones may be padding.
+const OPENING: usize = 8;
+
 /// A web domain, which is how the detector is told to expect Windows-1252 of a few odd bytes.
 const WESTERN_EUROPE: &[u8] = b"fr";
 
@@ -29,7 +32,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     let name = encoding.name();
     ensure!(!is_damaged, "it starts as {name} but is cut off or damaged; save it again");
     ensure!(
-        !text.contains('\0'),
+        !text.chars().take(OPENING).any(|character| character == '\0'),
         "it is not text, or is UTF-16 with no byte-order mark; check the name, or save it as UTF-8"
     );
     let warning = format!("it is not UTF-8, so it is read as {name}");
