@@ -58,11 +58,7 @@ impl Clifford {
             Kind::QuarterTurns { axis, quarters } => vec![(axis.clone(), *quarters)],
             Kind::Gate(gate, qubits) => {
                 let place = |(letters, quarters): (&[Letter], i8)| {
-                    let mut axis = PauliWord::identity();
-                    qubits
-                        .iter()
-                        .zip(letters)
-                        .for_each(|(&qubit, &letter)| axis.set(qubit, letter));
+                    let axis = qubits.iter().copied().zip(letters.iter().copied()).collect();
                     (axis, quarters.rem_euclid(4) as u8)
                 };
                 gate.turns().map(place).collect()

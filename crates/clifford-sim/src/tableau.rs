@@ -149,22 +149,6 @@ impl Tableau {
         self.check_width(string.qubits()).map(|()| self.pull(string))
     }
 
-    /// QOQ†, term by term.
-    ///
-    /// # Errors
-    /// [`Error::Pauli`] if a term acts outside the register.
-    pub fn image_of_sum(&self, observable: &PauliSum) -> Result<PauliSum, Error> {
-        self.map_terms(observable, Self::push)
-    }
-
-    /// Q†OQ, term by term.
-    ///
-    /// # Errors
-    /// [`Error::Pauli`] if a term acts outside the register.
-    pub fn preimage_of_sum(&self, observable: &PauliSum) -> Result<PauliSum, Error> {
-        self.map_terms(observable, Self::pull)
-    }
-
     /// ⟨0…0|Q†OQ|0…0⟩, the observable's value in the stabilizer state that Q prepares (4.34).
     ///
     /// # Errors
@@ -196,19 +180,6 @@ impl Tableau {
         let mut preimage = from_vector(&clashes.collect());
         preimage *= string.sign() * self.push(&preimage).sign().conj();
         preimage
-    }
-
-    fn map_terms(
-        &self,
-        observable: &PauliSum,
-        map: fn(&Self, &PauliString) -> PauliString,
-    ) -> Result<PauliSum, Error> {
-        let mut terms = Vec::new();
-        for (coefficient, word) in observable.terms() {
-            let string = map(self, &PauliString::from_word(word, self.qubits())?);
-            terms.push((coefficient * string.sign().re(), string.word()));
-        }
-        Ok(PauliSum::new(terms)?)
     }
 
     fn check_width(&self, found: usize) -> Result<(), Error> {

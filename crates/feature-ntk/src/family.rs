@@ -4,9 +4,8 @@ use strum::{Display, EnumString, VariantNames};
 use crate::{Activation, Error, Kernel, NtkFeatures, RandomFeatures, Start, Weights};
 
 /// One of the paper's two models, for callers that choose it at run time.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_family)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -9,19 +9,8 @@ use crate::stream::Purpose;
 use crate::{Error, Mat, MatRef};
 
 /// What a query holds in place of the hidden columns.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_fill)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -85,11 +74,6 @@ impl Mask {
     /// The hidden positions, in order.
     pub fn hidden(&self) -> &[usize] {
         &self.hidden
-    }
-
-    /// α, the share of the columns that stay visible.
-    pub fn visible_share(&self) -> f64 {
-        1.0 - self.hidden.len() as f64 / self.columns.max(1) as f64
     }
 
     /// The masked query of each row. Only [`Fill::Resample`] uses the seed.

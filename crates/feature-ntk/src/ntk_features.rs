@@ -6,19 +6,8 @@ use crate::layer::{Layer, finite};
 use crate::{Activation, FeatureMap, Weights};
 
 /// The parameters θ₀ at which NTK regression starts.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_start)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -10,9 +10,9 @@ mod noise;
 
 use std::ops::Range;
 
-use qntk_kernel::dense::product;
+use qntk_kernel::dense::{product, strips};
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, shift_rows};
-use qntk_kernel::solve::{Cost, Meter, Side, System, Weighted, ranges};
+use qntk_kernel::solve::{Cost, Meter, Side, System, Weighted};
 use qntk_kernel::{Mat, MatRef, Prior};
 
 use self::factor::Factor;
@@ -57,7 +57,7 @@ pub(crate) fn figures(
         Model::new(&system, &factor.cholesky, ridge, shift_rows(labels, -1.0, prior.mean()))?;
     let predictions = shift_rows(learnt.as_ref(), 1.0, &prior.mean()[rows..]);
     let mut figures = Figures::zeros(rows, outputs, factor.smallest_eigenvalue);
-    for range in ranges(rows, length) {
+    for range in strips(0..rows, length) {
         let strip = match system.feature_side() {
             Some(features) => model.by_features(features, range.clone())?,
             None => model.by_rows(range.clone())?,

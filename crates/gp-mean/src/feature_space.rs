@@ -3,9 +3,9 @@
 //! With K = Φ W Φᵀ and W^½ ΦᵀΦ W^½ = V Λ Vᵀ, the modes are U = Φ B Λ^(−½) for B = W^½ V. Only B
 //! is held, so memory grows with the square of the features and not of the rows.
 
-use qntk_kernel::dense::{add_symmetric_product, check_size, product};
+use qntk_kernel::dense::{add_symmetric_product, check_size, product, strips};
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
-use qntk_kernel::solve::{Eigenbasis, System, Weighted, ranges};
+use qntk_kernel::solve::{Eigenbasis, System, Weighted};
 use qntk_kernel::{Mat, MatRef};
 
 use crate::linearisation::{Batches, Linearisation, SamplingError};
@@ -145,7 +145,7 @@ impl Space for FeatureSpace<'_> {
     ) -> Result<()> {
         let basis = scale_columns(self.basis.as_ref(), &self.powers(-0.5));
         let train = &self.features.train;
-        for rows in ranges(train.rows(), train.block_rows().next_multiple_of(tally.coupled)) {
+        for rows in strips(0..train.rows(), train.block_rows().next_multiple_of(tally.coupled)) {
             let block = train.piece(rows.clone(), 0..train.columns())?;
             let vectors = product(block.as_ref(), basis.as_ref())?;
             let learnt = |j: usize, ridge: f64| -self.values[j] / (self.values[j] + ridge);

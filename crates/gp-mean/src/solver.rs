@@ -9,13 +9,9 @@ mod name;
 mod quadrature;
 mod spread;
 
-use std::str::FromStr;
-
 use job::{Job, Solve};
 pub use name::Solver;
-use qntk_kernel::setting::unknown;
 use qntk_kernel::solve::{Cost, System};
-use strum::VariantArray;
 
 use crate::fit::residuals;
 use crate::{Error, Result, Solution, Task};
@@ -29,15 +25,6 @@ const SOLVERS: [(Solver, &dyn Solve); 3] = [
     (Solver::Cholesky, &cholesky::Factorisation),
     (Solver::Cg, &conjugate::ConjugateGradients),
 ];
-
-impl FromStr for Solver {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let named = Self::VARIANTS.iter().copied().find(|solver| solver.to_string() == text);
-        named.ok_or_else(|| unknown::<Self>("solver", text).into())
-    }
-}
 
 impl<'a> Task<'a> {
     /// Solves it. No bit of the result depends on the number of threads.

@@ -1,6 +1,6 @@
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::{Display, From};
 use qntk_kernel::Error as KernelError;
 use qntk_kernel::setting::{check_not_negative, check_positive};
 use serde::{Deserialize, Serialize};
@@ -96,25 +96,21 @@ impl Training {
 }
 
 /// A ridge, or the wish to have it chosen. As text it is a number or `auto`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, From)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Ridge {
     /// This ridge, in the units of the kernel.
+    #[from]
     Fixed(f64),
     /// The ridge of [`Fit::best_ridge`](crate::Fit::best_ridge).
+    #[display("auto")]
     Auto,
 }
 
 impl Default for Ridge {
     fn default() -> Self {
         Self::Fixed(0.0)
-    }
-}
-
-impl From<f64> for Ridge {
-    fn from(ridge: f64) -> Self {
-        Self::Fixed(ridge)
     }
 }
 
@@ -126,15 +122,6 @@ impl FromStr for Ridge {
             Ok(ridge) if check_not_negative("ridge", ridge).is_ok() => Ok(Self::Fixed(ridge)),
             _ if text.trim().eq_ignore_ascii_case("auto") => Ok(Self::Auto),
             _ => Err(Error::Ridge(text.to_owned())),
-        }
-    }
-}
-
-impl fmt::Display for Ridge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Fixed(ridge) => ridge.fmt(f),
-            Self::Auto => f.write_str("auto"),
         }
     }
 }

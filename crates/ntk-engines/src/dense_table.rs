@@ -1,7 +1,10 @@
 //! The weights of all words on a few qubits, in one array. The bits of a word are its place there.
 
+use serde::{Deserialize, Serialize};
+
 /// A word's probability, and its mean degree times that.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+// Checkpoints hold these fields, in this order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Weights {
     pub(crate) share: f64,
     pub(crate) degree: f64,

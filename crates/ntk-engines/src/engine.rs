@@ -146,7 +146,7 @@ pub enum Refusal {
 }
 
 /// What some work takes, or what it may take. The counts are the same on every machine.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, derive_more::AddAssign)]
 pub struct Cost {
     /// Its [operations](qntk_kernel::context).
     pub operations: f64,

@@ -103,7 +103,7 @@ impl From<qnn_sim::Error> for Error {
     fn from(error: qnn_sim::Error) -> Self {
         match error {
             qnn_sim::Error::Circuit(error) => Self::Circuit(error),
-            qnn_sim::Error::Context(error) => Self::Kernel(error),
+            qnn_sim::Error::Kernel(error) => Self::Kernel(error),
             other => Self::Setting(other.to_string()),
         }
     }

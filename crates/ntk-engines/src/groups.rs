@@ -4,11 +4,11 @@
 //! anticommute with the same axes, their product commutes with every axis, and they move together
 //! along every path. Otherwise the product of their features averages to zero.
 
+use indexmap::IndexMap;
 use pauli::PauliWord;
 use qnn_circuit::Bound;
 use qnn_circuit::bound::{Step, quarters};
 use rand::RngExt;
-use rustc_hash::FxHashMap;
 
 use crate::random::{Purpose, stream};
 
@@ -17,7 +17,7 @@ use crate::random::{Purpose, stream};
 type Signature = u128;
 
 /// Terms by their numbers, lowest first.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct TermGroups {
     /// Those that share some rotations, in the order of their first terms.
     pub(crate) groups: Vec<(Signature, Vec<usize>)>,
@@ -29,21 +29,12 @@ impl TermGroups {
     /// The groups of `terms` that lie within the light cones of a circuit. After a trainable rotation,
     /// every fixed gate must be Clifford, and the same for all inputs up to a Pauli gate.
     pub(crate) fn new(bound: &Bound, terms: &[(f64, PauliWord)]) -> Self {
-        let (probes, mut places, mut sorted) =
-            (Probes::new(bound), FxHashMap::default(), Self::default());
+        let (probes, mut groups) = (Probes::new(bound), IndexMap::<_, Vec<usize>>::new());
         for (term, (_, word)) in terms.iter().enumerate() {
-            let signature = probes.against(word);
-            if signature == 0 {
-                sorted.constant.push(term);
-                continue;
-            }
-            let place = *places.entry(signature).or_insert_with(|| {
-                sorted.groups.push((signature, Vec::new()));
-                sorted.groups.len() - 1
-            });
-            sorted.groups[place].1.push(term);
+            groups.entry(probes.against(word)).or_default().push(term);
         }
-        sorted
+        let constant = groups.shift_remove(&0).unwrap_or_default();
+        Self { groups: groups.into_iter().collect(), constant }
     }
 }
 
@@ -55,7 +46,7 @@ impl Probes {
     fn new(bound: &Bound) -> Self {
         let mut random = stream(0, Purpose::Probes, 0, 0);
         let mut probes = Self(vec![[0; 2]; bound.qubits()]);
-        for (step, _) in bound.steps().iter().zip(bound.seen()).filter(|(_, seen)| **seen) {
+        for (_, step) in bound.seen_steps() {
             match step {
                 Step::Clifford(clifford) => {
                     clifford.turns().iter().for_each(|(axis, turns)| probes.turn(axis, *turns));

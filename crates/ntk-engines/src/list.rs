@@ -12,6 +12,7 @@ use crate::paths::tally::PathTally;
 use crate::propagation::engine::PauliPropagation;
 use crate::propagation::tally::WalkTally;
 use crate::record::TallyRecord;
+use crate::sweep::Rule;
 use crate::{Budget, Engine, Error, Outcome, Problem, Tally, Variances};
 
 /// Makes [`Method`] from a line for each method, with its engines.
@@ -40,13 +41,13 @@ macro_rules! methods {
 methods! {
     /// Algorithm 1's Monte Carlo average, by Pauli propagation. It takes every circuit on a product
     /// state, and is bit-sliced for the clifford and product classes.
-    Sample: [SampledPaths, crate::sweep::OneSweep, PauliPropagation],
+    Sample: [SampledPaths, Rule::OneSweep, PauliPropagation],
     /// No sampling, within a memory budget.
     Exact: [ExactPaths, crate::register::Register, crate::pairs::Pairs],
     /// Real θ and a state vector on each light cone. For every class and initialisation.
     Statevector: [MonteCarlo::<Statevector>::ENGINE],
     /// Algorithm 1 as printed, with two simulations for each derivative. For the clifford class.
-    ParameterShift: [crate::sweep::ParameterShift],
+    ParameterShift: [Rule::ParameterShift],
     /// A tensor train (a matrix product state) along a line of the qubits, for barren plateaus. For
     /// the clifford and product classes.
     Chain: [crate::tensor_train::TensorTrain],

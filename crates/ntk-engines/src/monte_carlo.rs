@@ -7,6 +7,7 @@ use qnn_circuit::bound::Angles;
 use qnn_sim::{Evaluation, Resources, Simulator};
 use qntk_kernel::Mat;
 use qntk_kernel::context::Memory;
+use qntk_kernel::faer::RowRef;
 use rayon::prelude::*;
 
 use crate::Error;
@@ -140,11 +141,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
             for (&row, found) in rows.iter().zip(found) {
                 let Evaluation { value, gradient } = found?.swap_remove(0);
                 values.push(value);
-                derivatives
-                    .row_mut(row)
-                    .iter_mut()
-                    .zip(gradient)
-                    .for_each(|(derivative, own)| *derivative = own);
+                derivatives.row_mut(row).copy_from(RowRef::from_slice(&gradient));
             }
         }
         for (mut column, range) in derivatives.col_iter_mut().zip(derivative_ranges(problem)?) {
@@ -283,15 +280,16 @@ mod tests {
         // Half a state is for the sums, and a third on top for the program.
         let context = Context::default().with_memory((2 * states + 1) * BYTES * 2 / 3);
         let request = Request { context, ..Request::default() };
-        let problem = Problem::new(bound, vec![Distribution::FULL_TURN], request);
+        let problem = Problem::new(bound, vec![Distribution::FULL_TURN], request)?;
         let Outcome::Sampling(sampler) = engine.run(&problem, &Budget::new(Cost::default()))?
         else {
             panic!("it samples");
         };
         let mut tally = sampler.tally(&problem)?;
+        let taken = crate::Taken { samples: 1, seed: 0, rare_draw: 0.0 };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
         pool.install(|| sampler.sample(&[SampleBlock { index: 0, lanes: 0..1 }], &mut *tally))?;
-        Ok(tally.into_solution(1, 0, 0.0).block(0..1, 0..1)?.ntk[(0, 0)].sqrt())
+        Ok(tally.into_solution(taken).block(0..1, 0..1)?.ntk[(0, 0)].sqrt())
     }
 
     #[test]

@@ -67,22 +67,16 @@ pub struct Problem {
 impl Problem {
     /// A circuit whose parameters start from these `distributions`.
     ///
-    /// # Panics
+    /// # Errors
     /// Unless there is one for each parameter.
     pub fn new(
         bound: impl Into<Arc<Bound>>,
         distributions: Vec<Distribution>,
         request: Request,
-    ) -> Self {
-        let bound: Arc<Bound> = bound.into();
-        assert_eq!(distributions.len(), bound.parameters(), "each parameter needs a distribution");
-        Self {
-            bound,
-            distributions: distributions.into(),
-            request,
-            method: None,
-            compiled: Arc::default(),
-        }
+    ) -> Result<Self, Error> {
+        let (bound, distributions): (Arc<Bound>, Arc<[_]>) = (bound.into(), distributions.into());
+        qntk_kernel::Error::check_shape("distributions", bound.parameters(), distributions.len())?;
+        Ok(Self { bound, distributions, request, method: None, compiled: Arc::default() })
     }
 
     /// The circuit at its inputs.

@@ -208,8 +208,7 @@ impl Words {
             let all: Vec<Vec<f64>> = rows.map(all).collect();
             Mat::from_fn(all.len(), self.ends.len(), |row, end| all[row][self.ends[end].0])
         };
-        let left = features(tile.rows.clone());
-        let right = (!tile.on_diagonal()).then(|| features(tile.columns.clone()));
+        let (left, right) = tile.sides(features);
         let ([ntk, covariance], right) = (sums, right.as_ref().unwrap_or(&left));
         tile.add(ntk, &left, self.ends.iter().map(|end| end.1.degree), right);
         tile.add(covariance, &left, self.ends.iter().map(|end| end.1.share), right);

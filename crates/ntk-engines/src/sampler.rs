@@ -58,6 +58,17 @@ pub trait Sampler: Debug + Send + Sync {
     fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error>;
 }
 
+/// What a run knows of the samples in a [`Tally`].
+#[derive(Clone, Copy, Debug)]
+pub struct Taken {
+    /// Their number, which is at least one.
+    pub samples: u64,
+    /// Their seed.
+    pub seed: u64,
+    /// The model's [`rare_draw`](crate::rare_draw).
+    pub rare_draw: f64,
+}
+
 /// Samples, added up in integers so that their order cannot matter. It needs no model to be
 /// merged or read out.
 pub trait Tally: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
@@ -82,14 +93,12 @@ pub trait Tally: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// What a guarantee needs to know of its `samples` samples.
     fn spread(&self, samples: u64) -> Spread;
 
-    /// The result of its `samples` samples, of which there is at least one. The model has this
-    /// [`rare_draw`](crate::rare_draw).
-    fn into_solution(self: Box<Self>, samples: u64, seed: u64, rare_draw: f64)
-    -> Arc<dyn Solution>;
+    /// The result of its samples.
+    fn into_solution(self: Box<Self>, taken: Taken) -> Arc<dyn Solution>;
 
     /// The same, while the run may go on.
-    fn solution(&self, samples: u64, seed: u64, rare_draw: f64) -> Arc<dyn Solution> {
-        self.duplicate().into_solution(samples, seed, rare_draw)
+    fn solution(&self, taken: Taken) -> Arc<dyn Solution> {
+        self.duplicate().into_solution(taken)
     }
 
     /// Its form in a file. [`restore_tally`](crate::restore_tally) is the way back.

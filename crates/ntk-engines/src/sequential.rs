@@ -106,15 +106,9 @@ impl Engine for SequentialMonteCarlo {
                 let mut history = History::default();
                 let ends = walkers.walk(ends(size, turns.rows), Some(&mut history));
                 let value = |end: &End| {
-                    let feature: Vec<_> = course.groups[end.group].feature(&end.word).collect();
-                    let at = |row| {
-                        feature
-                            .iter()
-                            .map(|(share, word)| share * turns.value(word, row))
-                            .sum::<f64>()
-                    };
-                    end.weight * (0..turns.rows).map(|row| at(row).powi(2)).sum::<f64>()
-                        / turns.rows as f64
+                    let feature = course.groups[end.group].feature(&end.word);
+                    let square = |row| turns.sum(&feature, row).powi(2);
+                    end.weight * (0..turns.rows).map(square).sum::<f64>() / turns.rows as f64
                 };
                 history.by_parameter(ends.iter().map(value).collect(), turns.parameters)
             })?;
@@ -169,11 +163,8 @@ fn each_population<T: Send>(
         problem.report(done, total)?;
         let numbers = (results.len()..POPULATIONS.min(results.len() + at_once)).into_par_iter();
         let random = |number: usize| stream(problem.request.seed, purpose, number, size as u64);
-        results.par_extend(
-            numbers.map(|number| {
-                work(Walkers::new(course, size, random(number), problem.request.simd))
-            }),
-        );
+        let walkers = |number| Walkers::new(course, size, random(number), problem.request.simd);
+        results.par_extend(numbers.map(walkers).map(&work));
     }
     Ok(results)
 }

@@ -69,7 +69,7 @@ pub trait Solution: Any + Debug + Send + Sync + RefUnwindSafe {
     }
 }
 
-/// The mean m of each row, and its standard error.
+/// Some means, such as that of the output on each row, and their standard errors.
 #[derive(Clone, Debug)]
 pub struct Mean {
     /// The means.
@@ -89,17 +89,30 @@ impl Mean {
 ///
 /// A standard error is zero only where the value is certain, and infinite where it is
 /// unknown.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Matrices {
+pub struct Matrices<M = Mat<f64>> {
     /// K(x, x′) = E[∇f(x)·∇f(x′)].
-    pub ntk: Mat<f64>,
+    pub ntk: M,
     /// The standard error of each entry of K.
-    pub stderr: Mat<f64>,
+    pub stderr: M,
     /// K₀(x, x′), the covariance of f(x) and f(x′).
-    pub covariance: Mat<f64>,
+    pub covariance: M,
     /// The standard error of each entry of K₀.
-    pub covariance_stderr: Mat<f64>,
+    pub covariance_stderr: M,
+}
+
+impl<M> Matrices<M> {
+    /// The four, in the order of the fields.
+    pub fn each(&self) -> [&M; 4] {
+        [&self.ntk, &self.stderr, &self.covariance, &self.covariance_stderr]
+    }
+
+    /// What `change` makes of each.
+    pub fn map<'a, T>(&'a self, change: impl Fn(&'a M) -> T) -> Matrices<T> {
+        let [ntk, stderr, covariance, covariance_stderr] = self.each().map(change);
+        Matrices { ntk, stderr, covariance, covariance_stderr }
+    }
 }
 
 impl Matrices {

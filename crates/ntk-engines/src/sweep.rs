@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clifford_sim::sliced::{LANES, Lanes, Simd};
 use qnn_circuit::Bound;
 use qnn_circuit::simulation::{Sweep, Turns};
+use qntk_kernel::dense::strips;
 use rayon::prelude::*;
 
 use crate::Error;
@@ -35,96 +36,70 @@ const BYTES_A_SWEEP: usize = size_of::<Lanewise>() + LANES * size_of::<Vec<()>>(
 const FOR_THE_KERNEL: usize = 0;
 const FOR_VARIANCES: usize = 1;
 
-/// Every derivative from one pass of the inverse tableau.
-#[derive(Debug)]
-pub(crate) struct OneSweep;
-
-/// Algorithm 1 as printed, with two simulations for each derivative.
-#[derive(Debug)]
-pub(crate) struct ParameterShift;
-
+/// How the derivatives are found. Each way is an engine.
 #[derive(Clone, Copy, Debug)]
-enum Rule {
+pub(crate) enum Rule {
+    /// All from one pass of the inverse tableau.
     OneSweep,
+    /// As Algorithm 1 is printed, with two simulations for each.
     ParameterShift,
 }
 
-impl Engine for OneSweep {
+impl Engine for Rule {
     fn role(&self) -> Role {
-        Role::BitSliced
+        match self {
+            Self::OneSweep => Role::BitSliced,
+            Self::ParameterShift => Role::Reference,
+        }
     }
 
     fn accepts(&self, problem: &Problem) -> Result<Accepted, Refusal> {
-        accepts(problem)
+        let accepted =
+            Takes { noise: false, projectors: false, any_cones: false }.check(problem)?;
+        on_clifford_points(problem)?;
+        match (self, problem.bound.obstacle()) {
+            (Self::ParameterShift, Some(obstacle)) => Err(Refusal::Gate(obstacle.clone())),
+            _ => Ok(accepted),
+        }
     }
 
     fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
-        Ok(cost(&problem.bound, 1))
+        let bound = &problem.bound;
+        let passes = match self {
+            Self::OneSweep => 1,
+            Self::ParameterShift => 2 * bound.parameters(),
+        };
+        let steps: usize = bound.cones().iter().map(|cone| cone.steps().len()).sum();
+        let (rows, steps) = (bound.rows() as f64, passes as f64 * steps as f64);
+        let operations = rows * (steps / STEPS_IN_AN_OPERATION + rows / PRODUCTS_IN_AN_OPERATION);
+        Ok(Cost { operations, features: 0.0, bytes: Sums::bytes(bound.rows()) })
     }
 
     fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
-        Points::sampling(problem, Rule::OneSweep)
+        Points::sampling(problem, *self)
     }
 
+    /// From sampled Clifford points, where every mean derivative is zero.  The slow rule leaves them to the sweep.
     fn gradient_variances(
         &self,
         problem: &Problem,
         _: &Budget,
     ) -> Result<Option<Variances>, Error> {
-        gradient_variances(problem).map(Some)
-    }
-}
-
-impl Engine for ParameterShift {
-    fn role(&self) -> Role {
-        Role::Reference
-    }
-
-    fn accepts(&self, problem: &Problem) -> Result<Accepted, Refusal> {
-        let accepted = accepts(problem)?;
-        problem
-            .bound
-            .obstacle()
-            .map_or(Ok(accepted), |obstacle| Err(Refusal::Gate(obstacle.clone())))
-    }
-
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
-        Ok(cost(&problem.bound, 2 * problem.bound.parameters()))
-    }
-
-    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
-        Points::sampling(problem, Rule::ParameterShift)
-    }
-}
-
-fn accepts(problem: &Problem) -> Result<Accepted, Refusal> {
-    let accepted = Takes { noise: false, projectors: false, any_cones: false }.check(problem)?;
-    on_clifford_points(problem).map(|()| accepted)
-}
-
-/// The cost of a sample that takes so many `passes` through the circuit for each input.
-fn cost(bound: &Bound, passes: usize) -> Cost {
-    let steps: usize = bound.cones().iter().map(|cone| cone.steps().len()).sum();
-    let (rows, steps) = (bound.rows() as f64, passes as f64 * steps as f64);
-    Cost {
-        operations: rows * (steps / STEPS_IN_AN_OPERATION + rows / PRODUCTS_IN_AN_OPERATION),
-        features: 0.0,
-        bytes: Sums::bytes(bound.rows()),
-    }
-}
-
-/// Gradient variances from sampled Clifford points, where every mean derivative is zero.
-fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
-    let sweep = Sweep::new(&problem.clifford()?, problem.request.simd);
-    let plan = Plan { default_samples: DEFAULT_SAMPLES, per_task: LANES, step: f64::INFINITY };
-    variances::sample(problem, plan, |block, row, estimates| {
-        let points = points(&problem.bound, problem.request.seed, FOR_VARIANCES, block);
-        let swept = lanewise(&sweep, Rule::OneSweep, &points, row, Lanes::ALL)?;
-        for (parameter, derivative) in swept.derivatives.into_iter().flatten() {
-            estimates[parameter].add(derivative * derivative, derivative * derivative);
+        if let Self::ParameterShift = self {
+            return Ok(None);
         }
-        Ok(())
-    })
+        let sweep = Sweep::new(&problem.clifford()?, problem.request.simd);
+        let plan = Plan { default_samples: DEFAULT_SAMPLES, per_task: LANES, step: f64::INFINITY };
+        let found = variances::sample(problem, plan, |block, row, estimates| {
+            let points = points(&problem.bound, problem.request.seed, FOR_VARIANCES, block);
+            let swept = lanewise(&sweep, Rule::OneSweep, &points, row, Lanes::ALL)?;
+            for (parameter, derivative) in swept.derivatives.into_iter().flatten() {
+                estimates[parameter].add(derivative * derivative, derivative * derivative);
+            }
+            Ok(())
+        });
+        found.map(Some)
+    }
 }
 
 /// Samples whole gradients at Clifford points.
@@ -145,13 +120,8 @@ impl Points {
         let (seed, simd) = (problem.request.seed, problem.request.simd);
         // Most derivatives are zero, and one sweep shows how many are not.
         let (sweep, rows) = (Sweep::new(&problem.clifford()?, simd), inputs.rows.len());
-        let trial = lanewise(
-            &sweep,
-            Rule::OneSweep,
-            &points(&bound, seed, FOR_THE_KERNEL, 0),
-            0,
-            Lanes::ALL,
-        )?;
+        let points = points(&bound, seed, FOR_THE_KERNEL, 0);
+        let trial = lanewise(&sweep, Rule::OneSweep, &points, 0, Lanes::ALL)?;
         let derivatives: usize = trial.derivatives.iter().map(Vec::capacity).sum();
         let a_lane = (rows * (1 + derivatives / LANES) * size_of::<(usize, f64)>()) as u64;
         let fixed = Sums::bytes(rows) + (rows * BYTES_A_SWEEP) as u64;
@@ -174,7 +144,10 @@ impl Sampler for Points {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
         let (sweep, rows) =
             (Sweep::new(&clifford_view(&self.bound)?, self.simd), &self.inputs.rows);
-        let pieces = blocks.iter().flat_map(|block| pieces(block, self.lanes_at_once));
+        let pieces = blocks.iter().flat_map(|block| {
+            strips(block.lanes.clone(), self.lanes_at_once)
+                .map(|lanes| SampleBlock { lanes, ..*block })
+        });
         for blocks in Vec::from_iter(pieces).chunks((self.lanes_at_once / LANES).max(1)) {
             let swept = |block: &SampleBlock| {
                 let points = points(&self.bound, self.seed, FOR_THE_KERNEL, block.index);
@@ -191,13 +164,6 @@ impl Sampler for Points {
         }
         Ok(())
     }
-}
-
-/// The samples of a block, in pieces of at most so many `lanes`.
-fn pieces(block: &SampleBlock, lanes: usize) -> impl Iterator<Item = SampleBlock> {
-    let piece =
-        move |start| SampleBlock { lanes: start..block.lanes.end.min(start + lanes), ..*block };
-    block.lanes.clone().step_by(lanes).map(piece)
 }
 
 /// At one input and in each lane: the value, and the derivatives that are not zero.

@@ -94,21 +94,14 @@ impl Engine for TensorTrain {
     ) -> Result<Option<Variances>, Error> {
         let compiled = compiled(problem)?;
         let CompiledTrain { turns, terms, plan, inputs } = &*compiled;
-        let found = metered(problem, budget, |meter| {
+        metered(problem, budget, |meter| {
             let mut level =
                 || Ok(converge(plan, Degree::Counted, inputs, target(problem), meter)?.level);
             let level = problem.compiled(|| level().map(ConvergedAt))?.0;
             meter.allowed = meter.spent + VARIANCE_BUDGETS * WORK_IN_AN_OPERATION * WORK_LIMIT;
             variance::variances(plan, level, terms.interfere, inputs, turns.parameters, meter)
-        })?;
-        Ok(Some(Variances {
-            values: found.iter().map(|variance| variance.value).collect(),
-            stderr: found.iter().map(|variance| variance.error).collect(),
-            mean_squares: None,
-            exponents: found.iter().map(|variance| variance.exponent).collect(),
-            samples: 0,
-            is_exact: false,
-        }))
+                .map(Some)
+        })
     }
 }
 
@@ -151,11 +144,8 @@ fn compiled(problem: &Problem) -> Result<Arc<CompiledTrain>, Error> {
         let terms = Terms::new(&turns, &problem.bound)?;
         let plan =
             LayerPlan::new(&turns, &terms.couples, &mut TrainMeter::new(problem, WORK_LIMIT))?;
-        let inputs = Arc::new(Inputs {
-            states: turns.states.clone(),
-            rows: turns.rows,
-            simd: problem.request.simd,
-        });
+        let (states, simd) = (turns.states.clone(), problem.request.simd);
+        let inputs = Arc::new(Inputs { states, rows: turns.rows, simd });
         Ok(CompiledTrain { turns, terms, plan, inputs })
     })
 }
@@ -170,13 +160,8 @@ fn projector_mean(
     if terms.projectors.is_empty() {
         return Ok(Mean::exact(vec![0.0; inputs.rows]));
     }
-    let converged = converge(
-        &LayerPlan::new(turns, &terms.projectors, meter)?,
-        Degree::Ignored,
-        inputs,
-        target,
-        meter,
-    )?;
+    let plan = LayerPlan::new(turns, &terms.projectors, meter)?;
+    let converged = converge(&plan, Degree::Ignored, inputs, target, meter)?;
     let diagonal: Vec<Rows> = (0..inputs.rows).map(|row| [row; 2]).collect();
     let means: Vec<Scaled> =
         converged.fine.read(inputs, &diagonal).iter().map(|reading| reading.moment).collect();

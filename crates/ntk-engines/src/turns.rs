@@ -4,9 +4,11 @@
 use clifford_sim::{Gate, turn_preimage};
 use pauli::{Letter, PauliSum, PauliWord};
 use qnn_circuit::Bound;
-use qnn_circuit::bound::{CliffordStep, CliffordView, Column, FixedGates, Noise, Step, Transfer};
+use qnn_circuit::bound::{CliffordStep, CliffordView, Column, FixedGates, Step, Transfer};
 
 use crate::engine::{Refusal, on_clifford_points};
+use crate::features::feature::flip_site;
+use crate::features::visible::expectation;
 use crate::groups::TermGroups;
 use crate::problem::Problem;
 
@@ -80,12 +82,9 @@ impl Turns {
                 "an epsilon, since its error is no proven bound".into(),
             ));
         }
-        let (bound, is_wide) = (&problem.bound, |noise: &Noise| noise.qubits().len() > 2);
-        let has_wide_noise = |&index: &usize| {
-            bound.seen()[index]
-                && matches!(&bound.steps()[index], Step::Noise(noise) if is_wide(noise))
-        };
-        if let Some(index) = (0..bound.steps().len()).find(has_wide_noise) {
+        let bound = &problem.bound;
+        let is_wide = |step: &Step| matches!(step, Step::Noise(noise) if noise.qubits().len() > 2);
+        if let Some((index, _)) = bound.seen_steps().find(|(_, step)| is_wide(step)) {
             let origin = bound.origin(index);
             return Err(Refusal::Described(format!(
                 "errors on three qubits or more, as in {origin}"
@@ -104,11 +103,7 @@ impl Turns {
         let mut wires: Vec<usize> = (0..bound.qubits()).collect();
         let (mut turns, mut errors, mut controls) = (Vec::new(), Vec::new(), Vec::new());
         for (index, step) in view.steps().rev() {
-            let on_wires = |axis: &PauliWord| {
-                let mut word = PauliWord::identity();
-                axis.iter().for_each(|(qubit, letter)| word.set(wires[qubit], letter));
-                word
-            };
+            let on_wires = |axis: &PauliWord| axis.renumbered(|qubit| wires[qubit]);
             let after = turns.len();
             let mut push = |axis: PauliWord, angle| {
                 if axis.weight() > 0 && !matches!(angle, Angle::Quarters(0)) {
@@ -127,9 +122,7 @@ impl Turns {
                     controlled.set(bound.qubits() + controls.len(), Letter::Z);
                     push(on_wires(axis), Angle::Quarters(1 + quarters.get(0) % 2));
                     push(controlled, Angle::Quarters(3));
-                    let sign = |row| if quarters.get(row) < 2 { 1.0 } else { -1.0 };
-                    let z = Column::new((0..bound.rows()).map(sign).collect());
-                    controls.push([Column::constant(0.0), Column::constant(0.0), z]);
+                    controls.push(flip_site(quarters, bound.rows()));
                 }
                 &CliffordStep::Trainable { axis, parameter, weight, .. } => {
                     push(on_wires(axis), Angle::Uniform { parameter, weight });
@@ -165,22 +158,14 @@ impl Turns {
         })
     }
 
-    /// The expectation of a letter at the start of a wire.
-    #[inline]
-    pub(crate) fn expectation(states: &[Column; 3], letter: Letter, row: usize) -> f64 {
-        match letter {
-            Letter::I => 1.0,
-            Letter::X => states[0].get(row),
-            Letter::Y => states[1].get(row),
-            Letter::Z => states[2].get(row),
-        }
+    /// The expectation of a word at the start.
+    fn value(&self, word: &PauliWord, row: usize) -> f64 {
+        word.iter().map(|(wire, letter)| expectation(&self.states[wire], letter, row)).product()
     }
 
-    /// The expectation of a word at the start.
-    pub(crate) fn value(&self, word: &PauliWord, row: usize) -> f64 {
-        word.iter()
-            .map(|(wire, letter)| Self::expectation(&self.states[wire], letter, row))
-            .product()
+    /// That of a sum of words.
+    pub(crate) fn sum(&self, words: &[(f64, PauliWord)], row: usize) -> f64 {
+        words.iter().map(|(share, word)| share * self.value(word, row)).sum()
     }
 
     /// The path of a word on which no trainable rotation turns: its factor and its end.

@@ -1,5 +1,7 @@
 //! What an engine finds of the gradients at initialisation.
 
+use crate::solution::Mean;
+
 /// For each parameter, the variance of its derivative and the standard error of that.
 #[derive(Debug)]
 pub struct Variances {
@@ -8,7 +10,7 @@ pub struct Variances {
     /// Their standard errors.
     pub stderr: Vec<f64>,
     /// The mean squares of the derivatives, unless their means are zero.
-    pub mean_squares: Option<MeanSquares>,
+    pub mean_squares: Option<Mean>,
     /// All are in units of 2 to these powers, if there are any.
     pub exponents: Vec<i64>,
     /// The samples that gave them.
@@ -28,7 +30,7 @@ impl Variances {
     /// The mean squares, and their standard errors.
     pub fn squares(&self) -> (&[f64], &[f64]) {
         match &self.mean_squares {
-            Some(MeanSquares { values, stderr }) => (values, stderr),
+            Some(Mean { values, stderr }) => (values, stderr),
             None => (&self.values, &self.stderr),
         }
     }
@@ -43,21 +45,5 @@ impl Variances {
         // In two steps, as the power alone may be out of range where the product is not.
         let half = self.exponent(parameter) / 2.0;
         value * half.floor().exp2() * half.ceil().exp2()
-    }
-}
-
-/// For each parameter, the mean square of its derivative and the standard error of that.
-#[derive(Debug)]
-pub struct MeanSquares {
-    /// The mean squares.
-    pub values: Vec<f64>,
-    /// Their standard errors.
-    pub stderr: Vec<f64>,
-}
-
-impl MeanSquares {
-    /// Mean squares with no error.
-    pub fn exact(values: Vec<f64>) -> Self {
-        Self { stderr: vec![0.0; values.len()], values }
     }
 }

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use qntk_kernel::{Deviation, Mat, MatRef};
+use qntk_kernel::{Deviation, MatRef};
 
 use crate::Error;
 use crate::solution::{Matrices, Mean, Solution};
@@ -18,13 +18,7 @@ impl Solution for Whole {
     }
 
     fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
-        let cut = |whole: &Mat<f64>| whole.get(rows.clone(), columns.clone()).to_owned();
-        Ok(Matrices {
-            ntk: cut(&self.matrices.ntk),
-            stderr: cut(&self.matrices.stderr),
-            covariance: cut(&self.matrices.covariance),
-            covariance_stderr: cut(&self.matrices.covariance_stderr),
-        })
+        Ok(self.matrices.map(|whole| whole.get(rows.clone(), columns.clone()).to_owned()))
     }
 
     fn bytes(&self) -> u64 {

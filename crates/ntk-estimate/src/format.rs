@@ -1,5 +1,4 @@
-//! Saved files. A record holds only numbers, text and lists of them, so that no type of the
-//! engines is part of a format.
+//! Saved files. The tallies in a checkpoint are those of [`ntk_engines::record`].
 
 pub(crate) mod checkpoint;
 pub mod envelope;

@@ -82,15 +82,10 @@ impl Job {
     /// The model's estimate, which names the method and the samples of the group that took most.
     pub(crate) fn join(&self, parts: &[Estimate]) -> Estimate {
         let Some(outputs) = &self.outputs else { return parts[0].clone() };
-        let (first, parts) = (&parts[0], || parts.iter());
-        let effort = |part: &Estimate| (part.samples, part.method() != Method::Exact);
-        let hardest =
-            parts().fold(
-                first,
-                |hardest, part| {
-                    if effort(part) > effort(hardest) { part } else { hardest }
-                },
-            );
+        let parts = || parts.iter();
+        let effort = |part: &&Estimate| (part.samples, part.method() != Method::Exact);
+        // Of equal ones this is the first.
+        let hardest = parts().rev().max_by_key(effort).expect("there is a group");
         let worst = |a: Option<Guarantee>, b: Option<Guarantee>| {
             a.zip(b).map(|(a, b)| Guarantee {
                 epsilon: a.epsilon.max(b.epsilon),

@@ -33,7 +33,7 @@ pub(crate) fn watched(solution: &dyn Solution) -> Vec<Watched> {
     if rows <= WHOLE {
         return vec![Watched { rows: 0..rows, columns: 0..rows, copies: 1.0 }];
     }
-    let mut strips = Vec::from_iter((0..rows).step_by(STRIP).map(|at| at..rows.min(at + STRIP)));
+    let mut strips = Vec::from_iter(qntk_kernel::dense::strips(0..rows, STRIP));
     let (mut random, others) = (stream(0, Purpose::Probes, 1, 0), (strips.len() - 1) as f64);
     strips.sort_by_cached_key(|_| random.next_u64());
     strips.truncate((MOST_VALUES / (STRIP * solution.features()).max(1)).max(FEWEST_STRIPS));

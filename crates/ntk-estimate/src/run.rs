@@ -95,9 +95,7 @@ impl Run {
             rarest = rarest.max(rare_draw(problem)?);
             tallies.push(sampler.tally(problem)?);
             samplers.push(sampler);
-            cost.operations += each.operations;
-            cost.features += each.features;
-            cost.bytes += each.bytes;
+            cost += each;
         }
         let (settings, width) = (job.settings(), samplers[0].width());
         let grouping = job.outputs.as_ref().map(|outputs| outputs.grouping.clone());
@@ -172,7 +170,7 @@ impl Run {
     /// # Errors
     /// [`Error::Setting`] with an epsilon, or once the run holds samples.
     pub fn with_shard(mut self, shard: Shard) -> Result<Self, Error> {
-        if self.job.setup.settings.epsilon.is_some() {
+        if self.job.settings().epsilon.is_some() {
             let cause =
                 "a shard cannot tell when the whole run reaches epsilon; give a number of samples";
             return Err(Error::Setting(cause.into()));
@@ -210,9 +208,9 @@ impl Run {
             }
             None => ledger.reached.iter_mut().for_each(|reached| *reached = reached.or(Some(0))),
         }
-        if self.job.setup.settings.epsilon.is_some() {
+        if self.job.settings().epsilon.is_some() {
             self.contents.goal = Look::first_from(ledger.width, furthest);
-        } else if self.job.setup.settings.aim().is_some() {
+        } else if self.job.settings().aim().is_some() {
             self.contents.goal = self.contents.goal.max(goal);
         }
         if furthest > self.contents.goal {
@@ -324,21 +322,12 @@ impl Run {
 
     /// At a look: moves the goal to the next one, unless the guarantee has been reached.
     fn extend(&mut self) -> Result<bool, Error> {
-        let (Some(epsilon), Some(now)) = (self.job.setup.settings.epsilon, self.contents.look())
-        else {
+        let (Some(epsilon), Some(now)) = (self.job.settings().epsilon, self.contents.look()) else {
             return Ok(false);
         };
         let (spread, width) = (self.contents.spread(), self.contents.ledger.width);
-        let enough = |look: &Look| {
-            Guarantee::new(
-                spread,
-                *look,
-                self.contents.metadata.rows,
-                self.job.setup.settings.delta,
-            )
-            .epsilon
-                <= epsilon
-        };
+        let (rows, delta) = (self.contents.metadata.rows, self.job.settings().delta);
+        let enough = |&look: &Look| Guarantee::new(spread, look, rows, delta).epsilon <= epsilon;
         let later = Look::all(width).skip_while(|look| look.samples < now.samples).find(enough);
         let samples = later.map_or(f64::MAX, |look| look.samples);
         if samples > Settings::MAX_SAMPLES as f64 && self.pace.samples > 0 {
@@ -385,10 +374,9 @@ impl Run {
 
     /// The estimate from the samples so far, of a job with one task.
     pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
-        let Contents { tally, metadata, rare_draw, .. } = &self.contents;
-        let (samples, guarantee) = self.contents.samples_and_guarantee()?;
-        let solution = tally.each[0].solution(samples, metadata.seed, *rare_draw);
-        Ok(Estimate::new(metadata.clone(), samples, guarantee, solution))
+        let (taken, guarantee) = self.contents.samples_and_guarantee()?;
+        let solution = self.contents.tally.each[0].solution(taken);
+        Ok(Estimate::new(self.contents.metadata.clone(), taken.samples, guarantee, solution))
     }
 
     /// The bytes of its [`checkpoint`](Self::checkpoint), without a copy of the sums.
@@ -420,7 +408,7 @@ impl Run {
 }
 
 fn sampler(by: Listed, task: &Task) -> Result<Box<dyn Sampler>, Error> {
-    let run = || by.run(&task.problem, &Budget::new(Cost::within(task.problem.memory_limit())));
+    let run = || by.run(&task.problem, &Budget::new(task.limit(f64::INFINITY)));
     match by.engine.role().samples_in_steps().then(run) {
         Some(Ok(Outcome::Sampling(sampler))) => Ok(sampler),
         Some(Err(error)) => Err(choice::with_alternative(error, task)),

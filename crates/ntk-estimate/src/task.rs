@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
-use ntk_engines::{Problem, Request};
+use ntk_engines::{Cost, Problem, Request};
 use qnn_circuit::{Bound, Distribution};
 use qntk_kernel::Context;
 
@@ -30,7 +30,7 @@ impl Task {
     pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Result<Self, Error> {
         let bound: Arc<Bound> = bound.into();
         let distributions = setup.settings.distributions(bound.parameter_names())?;
-        Ok(Self::starting_from(distributions, bound, setup))
+        Self::starting_from(distributions, bound, setup)
     }
 
     /// The same with these distributions in place of those of the settings.
@@ -38,7 +38,7 @@ impl Task {
         distributions: Vec<Distribution>,
         bound: Arc<Bound>,
         setup: Setup,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let request = Request {
             seed: setup.settings.seed,
             samples: setup.settings.samples,
@@ -48,7 +48,7 @@ impl Task {
             simd: setup.simd,
             without_paths: setup.without_paths,
         };
-        Self { problem: Problem::new(bound, distributions, request), setup }
+        Ok(Self { problem: Problem::new(bound, distributions, request)?, setup })
     }
 
     /// The same circuit, after a `change` of the settings.
@@ -60,6 +60,11 @@ impl Task {
 
     pub(crate) fn bound(&self) -> &Arc<Bound> {
         self.problem.bound()
+    }
+
+    /// So many `operations`, and all its memory.
+    pub(crate) fn limit(&self, operations: f64) -> Cost {
+        Cost { operations, ..Cost::within(self.problem.memory_limit()) }
     }
 
     pub(crate) fn settings(&self) -> &Settings {

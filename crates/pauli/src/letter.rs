@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Phase};
 
 /// A Pauli matrix on one qubit.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize)]
 pub enum Letter {
     /// The identity.
     #[default]
@@ -21,6 +20,9 @@ pub enum Letter {
 }
 
 impl Letter {
+    /// All four, in their order.
+    pub const ALL: [Self; 4] = [Self::I, Self::X, Self::Y, Self::Z];
+
     /// The letter with these X and Z bits. Y has both.
     #[inline]
     pub fn from_bits(x: bool, z: bool) -> Self {

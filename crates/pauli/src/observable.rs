@@ -222,18 +222,14 @@ impl From<PauliSum> for Observable {
 /// Prints as a [`PauliSum`] does, with the projectors last: `0.5 Z0 - 1 zero1 one2`.
 impl fmt::Display for Observable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut products = self.products.iter();
-        match self.words.terms().is_empty().then(|| products.next()).flatten() {
-            Some((coefficient, product)) => write!(f, "{coefficient} {product}")?,
-            None => self.words.fmt(f)?,
+        let has_words = !self.words.terms().is_empty();
+        if has_words || self.products.is_empty() {
+            self.words.fmt(f)?;
         }
-        products.try_for_each(|(coefficient, product)| {
-            write!(
-                f,
-                " {} {} {product}",
-                if *coefficient < 0.0 { '-' } else { '+' },
-                coefficient.abs()
-            )
-        })
+        for (index, (coefficient, product)) in self.products.iter().enumerate() {
+            crate::sum::write_coefficient(f, *coefficient, index == 0 && !has_words)?;
+            write!(f, " {product}")?;
+        }
+        Ok(())
     }
 }

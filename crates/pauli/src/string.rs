@@ -117,9 +117,7 @@ impl PauliString {
 
     /// The letters without the [`sign`](Self::sign).
     pub fn word(&self) -> PauliWord {
-        let mut word = PauliWord::identity();
-        (0..self.qubits).for_each(|qubit| word.set(qubit, self.letter(qubit)));
-        word
+        (0..self.qubits).map(|qubit| (qubit, self.letter(qubit))).collect()
     }
 
     /// The number of qubits on which it is not the identity.

@@ -81,6 +81,16 @@ impl TryFrom<Vec<(f64, PauliWord)>> for PauliSum {
     }
 }
 
+/// The coefficient of a term, with its sign apart unless it `is_first`.
+pub(crate) fn write_coefficient(
+    f: &mut fmt::Formatter<'_>,
+    value: f64,
+    is_first: bool,
+) -> fmt::Result {
+    let sign = if value < 0.0 { '-' } else { '+' };
+    if is_first { write!(f, "{value}") } else { write!(f, " {sign} {}", value.abs()) }
+}
+
 /// Prints `0.5 Z0 X2 - 1 Z1 + 3`, with every digit that the coefficients need.
 impl fmt::Display for PauliSum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -88,15 +98,7 @@ impl fmt::Display for PauliSum {
             return f.write_str("0");
         }
         for (index, (coefficient, word)) in self.terms.iter().enumerate() {
-            match index {
-                0 => write!(f, "{coefficient}")?,
-                _ => write!(
-                    f,
-                    " {} {}",
-                    if *coefficient < 0.0 { '-' } else { '+' },
-                    coefficient.abs()
-                )?,
-            }
+            write_coefficient(f, *coefficient, index == 0)?;
             if word.weight() > 0 {
                 write!(f, " {word}")?;
             }

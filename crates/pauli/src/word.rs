@@ -38,9 +38,7 @@ impl PauliWord {
 
     /// One letter on one qubit.
     pub fn single(qubit: usize, letter: Letter) -> Self {
-        let mut word = Self::identity();
-        word.set(qubit, letter);
-        word
+        Self::from_iter([(qubit, letter)])
     }
 
     /// X on one qubit.
@@ -64,6 +62,17 @@ impl PauliWord {
         &self,
     ) -> impl DoubleEndedIterator<Item = (usize, Letter)> + ExactSizeIterator + Clone {
         self.factors.iter().copied()
+    }
+
+    /// Its qubit and its letter, if it acts on just one.
+    pub fn as_single(&self) -> Option<(usize, Letter)> {
+        if let [only] = self.factors[..] { Some(only) } else { None }
+    }
+
+    /// The same letters, on the distinct qubits that `number` makes of theirs.
+    #[must_use]
+    pub fn renumbered(&self, number: impl Fn(usize) -> usize) -> Self {
+        self.iter().map(|(qubit, letter)| (number(qubit), letter)).collect()
     }
 
     /// The qubits on which it acts, lowest first.
@@ -97,9 +106,8 @@ impl PauliWord {
     pub fn commutes_with(&self, other: &Self) -> bool {
         let (short, long) =
             if self.weight() <= other.weight() { (self, other) } else { (other, self) };
-        short.iter().filter(|&(qubit, letter)| !letter.commutes_with(long.letter(qubit))).count()
-            % 2
-            == 0
+        let clashes = |&(qubit, letter): &(_, Letter)| !letter.commutes_with(long.letter(qubit));
+        short.iter().filter(clashes).count() % 2 == 0
     }
 
     /// Replaces `self` by the word of the product `left`·`self`, and returns the product's phase.
@@ -125,6 +133,15 @@ impl PauliWord {
     #[inline]
     fn find(&self, qubit: usize) -> Result<usize, usize> {
         self.factors.binary_search_by_key(&qubit, |factor| factor.0)
+    }
+}
+
+/// [Sets](PauliWord::set) each letter in turn.
+impl FromIterator<(usize, Letter)> for PauliWord {
+    fn from_iter<I: IntoIterator<Item = (usize, Letter)>>(factors: I) -> Self {
+        let mut word = Self::identity();
+        factors.into_iter().for_each(|(qubit, letter)| word.set(qubit, letter));
+        word
     }
 }
 

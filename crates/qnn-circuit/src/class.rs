@@ -1,14 +1,11 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::Origin;
 
 /// What the light cones of a circuit hold once its rotations are merged. Each class includes the
 /// ones before it.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -25,7 +22,8 @@ pub enum Class {
 }
 
 /// A gate that keeps a circuit out of the smaller classes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display("{origin} {cause}, so the circuit is in the {class} class")]
 pub struct Obstacle {
     origin: Origin,
     class: Class,
@@ -46,12 +44,5 @@ impl Obstacle {
     /// The smallest class that allows it.
     pub fn class(&self) -> Class {
         self.class
-    }
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { origin, class, cause } = self;
-        write!(f, "{origin} {cause}, so the circuit is in the {class} class")
     }
 }

@@ -7,7 +7,7 @@ pub enum Error {
     Circuit(#[from] qnn_circuit::Error),
     /// The memory has ended, or the work was cancelled.
     #[error(transparent)]
-    Context(#[from] qntk_kernel::Error),
+    Kernel(#[from] qntk_kernel::Error),
     /// A simulator cannot take the circuit, for the reason given.
     #[error("{0}")]
     Unsuited(String),

@@ -36,7 +36,7 @@ pub fn cheapest(bound: &Arc<Bound>, resources: &Resources) -> Result<Box<dyn Sim
     let mut best = SIMULATORS[0](bound, resources);
     for prepare in &SIMULATORS[1..] {
         match (prepare(bound, resources), &best) {
-            (Err(error @ Error::Context(qntk_kernel::Error::Cancelled)), _) => return Err(error),
+            (Err(error @ Error::Kernel(qntk_kernel::Error::Cancelled)), _) => return Err(error),
             (Ok(rival), Ok(best)) if rank(&**best) <= rank(&*rival) => {}
             (Ok(rival), _) => best = Ok(rival),
             (Err(_), _) => {}

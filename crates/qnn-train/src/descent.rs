@@ -12,9 +12,8 @@ use crate::{Error, Objective, Point, Result};
 const LARGEST_PARAMETER: f64 = 1e100;
 
 /// The rule by which parameters move.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Display, EnumString, VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Serialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_optimizer)]
 #[serde(rename_all = "kebab-case")]
 pub enum Optimizer {
@@ -73,6 +72,7 @@ impl Descent {
     /// # Errors
     /// Those of the objective. The descent is then as it was, so the step can be taken again.
     pub fn step(&mut self, objective: &dyn Objective) -> Result<bool> {
+        // The rule works on a copy, so that a step which fails leaves no trace.
         let (mut rule, path) = (self.rule.clone(), &mut self.path);
         match &mut rule {
             Rule::Gd { rate } => {

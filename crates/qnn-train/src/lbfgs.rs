@@ -1,7 +1,6 @@
 //! L-BFGS, by argmin.
 
 use std::cell::{Cell, RefCell};
-use std::fmt;
 
 use argmin::core::{CostFunction, Gradient, IterState, Problem, Solver, State};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
@@ -44,7 +43,7 @@ enum Phase {
 }
 
 /// One run of the solver, in fixed units.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, derive_more::Debug)]
 struct Round {
     phase: Phase,
     /// What argmin's variables are multiplied by, to give θ.
@@ -53,6 +52,7 @@ struct Round {
     scale: f64,
     first_cost: f64,
     steps: usize,
+    #[debug(skip)]
     solver: LBFGS<MoreThuenteLineSearch<Vector, Vector, f64>, Vector, Vector, f64>,
     /// There is none once the round can go no further.
     state: Option<IterState<Vector, Vector, (), (), (), f64>>,
@@ -123,12 +123,6 @@ impl Round {
     }
 }
 
-impl fmt::Debug for Round {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Round").field("phase", &self.phase).finish_non_exhaustive()
-    }
-}
-
 fn times(values: &[f64], factors: &[f64]) -> Vec<f64> {
     values.iter().zip(factors).map(|(value, factor)| value * factor).collect()
 }
@@ -188,9 +182,7 @@ impl Gradient for &Oracle<'_> {
     type Gradient = Vec<f64>;
 
     fn gradient(&self, variables: &Vec<f64>) -> std::result::Result<Vec<f64>, argmin::core::Error> {
-        Ok(times(&self.at(variables)?.gradient, self.units)
-            .into_iter()
-            .map(|derivative| self.scale * derivative)
-            .collect())
+        let gradient = times(&self.at(variables)?.gradient, self.units);
+        Ok(gradient.into_iter().map(|derivative| self.scale * derivative).collect())
     }
 }

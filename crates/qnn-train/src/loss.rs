@@ -50,15 +50,10 @@ impl<'a> NetworkLoss<'a> {
     /// The labels of its rows, in their order, for so many `networks`.
     fn own_labels(&self, labels: MatRef<'_, f64>, networks: usize) -> Result<Mat<f64>> {
         let needed = self.rows.iter().map(|row| row.saturating_add(1)).max().unwrap_or(0);
-        Error::check_shape("rows of labels, at least", needed, labels.nrows().min(needed))?;
-        Error::check_shape(
-            "columns of labels",
-            networks * self.learner.shape().outputs,
-            labels.ncols(),
-        )?;
-        Ok(Mat::from_fn(self.rows.len(), labels.ncols(), |place, at| {
-            labels[(self.rows[place], at)]
-        }))
+        let (rows, columns) = (self.rows, networks * self.learner.shape().outputs);
+        Error::check_enough("rows of labels, at least", needed, labels.nrows())?;
+        Error::check_shape("columns of labels", columns, labels.ncols())?;
+        Ok(Mat::from_fn(rows.len(), columns, |place, at| labels[(rows[place], at)]))
     }
 
     fn loss_and_gradient(&self, theta: &[f64]) -> Result<(f64, Vec<f64>)> {

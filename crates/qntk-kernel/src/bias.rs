@@ -37,15 +37,10 @@ impl<'a> Biased<'a> {
         Ok(Self { prior, outputs, weights, covariance_weights })
     }
 
-    fn added_to(&self, mut block: Mat<f64>) -> Mat<f64> {
-        for (j, column) in block.col_iter_mut().enumerate() {
-            let output = j % self.outputs;
-            column
-                .iter_mut()
-                .enumerate()
-                .for_each(|(i, entry)| *entry += f64::from(i % self.outputs == output));
-        }
-        block
+    fn added_to(&self, block: Mat<f64>) -> Mat<f64> {
+        let ones =
+            Mat::from_fn(self.outputs, block.ncols(), |i, j| f64::from(j % self.outputs == i));
+        Bias { rest: &*self.prior, outputs: self.outputs }.add(block, ones.as_ref())
     }
 }
 

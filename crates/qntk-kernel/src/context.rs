@@ -7,7 +7,6 @@ mod memory;
 mod progress;
 mod work;
 
-use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -31,10 +30,11 @@ type Callback = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 /// first.spend(7e8);
 /// assert_eq!(second.work_left(), 3e8);
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Debug)]
 pub struct Context {
     memory: Memory,
     work: Arc<Account>,
+    #[debug(skip)]
     callback: Option<Arc<Callback>>,
 }
 
@@ -105,15 +105,5 @@ impl Context {
             Some(callback) if callback(&progress).is_break() => Err(Error::Cancelled),
             _ => Ok(()),
         }
-    }
-}
-
-impl fmt::Debug for Context {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { memory, work, .. } = self;
-        f.debug_struct("Context")
-            .field("memory", memory)
-            .field("work", work)
-            .finish_non_exhaustive()
     }
 }

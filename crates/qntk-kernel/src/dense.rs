@@ -3,9 +3,10 @@
 //! The result is cut into tiles of a fixed size, and each tile is one sequential product. The
 //! tiles run on the current rayon pool.
 
-use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular;
+use std::ops::Range;
+
 use faer::linalg::matmul::triangular::BlockStructure::{self, Rectangular, TriangularLower};
+use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatMut, Par};
 use rayon::prelude::*;
 
@@ -82,6 +83,11 @@ pub fn stack(first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Result<Mat<f64>
         None => first[(i, j)],
         Some(i) => second[(i, j)],
     }))
+}
+
+/// A range in pieces of this `length`, of which the last may be shorter.
+pub fn strips(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    range.clone().step_by(length).map(move |first| first..range.end.min(first + length))
 }
 
 /// The product AB.

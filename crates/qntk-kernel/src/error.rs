@@ -146,11 +146,10 @@ impl Error {
     }
 
     /// Checks that there are as many of something as are `needed`, or more.
-    pub(crate) fn check_enough(
-        what: &'static str,
-        needed: usize,
-        found: usize,
-    ) -> Result<(), Self> {
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if there are fewer.
+    pub fn check_enough(what: &'static str, needed: usize, found: usize) -> Result<(), Self> {
         Self::check_shape(what, needed, found.min(needed))
     }
 

@@ -48,13 +48,8 @@ pub trait Features: Sync {
     /// squares of those deviations. Override it to save their memory.
     fn weight_errors(&self) -> Vec<f64> {
         let hypot = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a.hypot(b)).collect();
-        self.weight_deviations()
-            .into_iter()
-            .reduce(hypot)
-            .unwrap_or_default()
-            .iter()
-            .map(|e| e.abs())
-            .collect()
+        let lengths = self.weight_deviations().into_iter().reduce(hypot).unwrap_or_default();
+        lengths.into_iter().map(f64::abs).collect()
     }
 }
 

@@ -89,10 +89,9 @@ impl<'a> Bias<'a> {
     /// Z + B b: the `values` of some inputs, with each output's row of the `biases` added.
     pub fn add(self, mut values: Mat<f64>, biases: MatRef<'_, f64>) -> Mat<f64> {
         for (j, column) in values.col_iter_mut().enumerate() {
-            column
-                .iter_mut()
-                .enumerate()
-                .for_each(|(i, entry)| *entry += biases[(i % self.outputs, j)]);
+            for (i, entry) in column.iter_mut().enumerate() {
+                *entry += biases[(i % self.outputs, j)];
+            }
         }
         values
     }

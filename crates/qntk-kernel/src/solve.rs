@@ -22,7 +22,7 @@ pub use cholesky::Cholesky;
 pub use graded::{BiasModes, Graded};
 pub use krylov::{Krylov, Modes, Signs, orthonormal};
 pub use meter::{Cost, Meter};
-pub use stream::{Stream, ranges};
+pub use stream::Stream;
 pub use system::{Side, System, checked_deviations};
 pub use weighted::Weighted;
 

@@ -38,7 +38,7 @@ impl From<qnn_sim::Error> for Error {
     fn from(error: qnn_sim::Error) -> Self {
         match error {
             qnn_sim::Error::Circuit(error) => Self::Circuit(error),
-            qnn_sim::Error::Context(error) => Self::Kernel(error),
+            qnn_sim::Error::Kernel(error) => Self::Kernel(error),
             other => Self::Training(other.to_string()),
         }
     }

@@ -106,23 +106,8 @@ impl KernelReport {
         Ok(())
     }
 
-    /// The report on K(x, y), from an estimate on [`stack`]`(x, y)`. `rows` counts the rows of x.
-    ///
-    /// # Errors
-    /// If x or y has no row, or the matrices are too large.
-    pub fn rectangular(estimate: &Estimate, rows: usize) -> Result<Self> {
-        Self::within(estimate, Some(rows), &Context::default().with_memory(u64::MAX))
-    }
-
-    /// Either of those, within a budget: the rectangular one if x has so many `first_rows`.
-    ///
-    /// # Errors
-    /// As those, and if the matrices do not fit in the budget.
-    pub(crate) fn within(
-        estimate: &Estimate,
-        first_rows: Option<usize>,
-        context: &Context,
-    ) -> Result<Self> {
+    /// The report within a budget. It is on K(x, y) if x has so many `first_rows` of the estimate.
+    fn within(estimate: &Estimate, first_rows: Option<usize>, context: &Context) -> Result<Self> {
         let mut survey = Survey::new(estimate, first_rows)?;
         let (rows, columns) = survey.shape();
         tiling::beside_whole(&context.beside(estimate.bytes()), rows, columns)?;
@@ -130,11 +115,9 @@ impl KernelReport {
         let mut whole = [(); 4].map(|()| Mat::zeros(rows, columns));
         tiling::visit_tiles(&context, estimate, survey.ranges(), |tile| {
             survey.take(tile);
-            let parts = [tile.ntk, tile.stderr, tile.covariance, tile.covariance_stderr];
-            for (whole, part) in whole.iter_mut().zip(parts) {
-                whole
-                    .submatrix_mut(tile.row, tile.column, part.nrows(), part.ncols())
-                    .copy_from(part);
+            for (whole, part) in whole.iter_mut().zip(tile.each()) {
+                let (rows, columns) = part.shape();
+                whole.submatrix_mut(tile.row, tile.column, rows, columns).copy_from(part);
             }
             Ok::<_, Error>(())
         })?;

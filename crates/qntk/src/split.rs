@@ -1,4 +1,3 @@
-use qnn_circuit::Bound;
 use qnn_circuit::bound::{Breadth, Survey};
 use qnn_train::Shape;
 use qntk_kernel::dense::check_finite;
@@ -78,17 +77,11 @@ impl<'a> Split<'a> {
 
     /// The breadth of a model at those inputs.
     pub(crate) fn breadth(&self, model: &Model) -> Result<Breadth> {
-        if model.is_plain() {
-            return Ok(Breadth::of(&self.bind(model)?));
-        }
         let inputs = self.inputs()?;
-        let entry = |row, column| inputs[(row, column)];
-        Ok(Survey::new(model, inputs.nrows(), inputs.ncols(), entry)?.breadth())
-    }
-
-    /// A model at those inputs.
-    pub(crate) fn bind(&self, model: &Model) -> Result<Bound> {
-        let inputs = self.inputs()?;
-        Ok(model.bind_with(inputs.nrows(), inputs.ncols(), |row, column| inputs[(row, column)])?)
+        let ((rows, columns), entry) = (inputs.shape(), |row, column| inputs[(row, column)]);
+        Ok(match model.is_plain() {
+            true => Breadth::of(&model.bind_with(rows, columns, entry)?),
+            false => Survey::new(model, rows, columns, entry)?.breadth(),
+        })
     }
 }

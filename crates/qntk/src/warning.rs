@@ -1,5 +1,3 @@
-use std::fmt;
-
 use qntk_kernel::Prior;
 use serde::Serialize;
 
@@ -13,7 +11,8 @@ const FEW_SAMPLES: u64 = 30;
 const RESOLVED: f64 = 0.5;
 
 /// A reason to doubt a result. It prints as a sentence that names the way out.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, derive_more::Display)]
+#[display("{message}")]
 pub struct Warning {
     kind: WarningKind,
     message: String,
@@ -138,12 +137,6 @@ impl From<gp_mean::Warning> for Warning {
 impl From<qnn_qasm::Warning> for Warning {
     fn from(warning: qnn_qasm::Warning) -> Self {
         Self::new(WarningKind::Model(warning.kind), warning.message)
-    }
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
     }
 }
 

@@ -22,16 +22,13 @@ fn images_and_preimages_match_dense_matrices() {
 }
 
 #[test]
-fn observables_and_expectations_match_dense_matrices() {
+fn expectations_match_dense_matrices() {
     let (mut draw, mut nonzero) = (Draw::new(4), 0);
     for qubits in (1..=4).cycle().take(120) {
         let (tableau, unitary) = draw.small(qubits);
         let sum = draw.sum(qubits);
-        let dense = |sum: Result<PauliSum, Error>| Operator::sum(&sum.unwrap(), qubits);
         let matrix = Operator::sum(&sum, qubits);
         let pulled = unitary.dagger().conjugate(&matrix);
-        assert_eq!(dense(tableau.image_of_sum(&sum)), unitary.conjugate(&matrix));
-        assert_eq!(dense(tableau.preimage_of_sum(&sum)), pulled);
         let value = tableau.expectation(&sum).unwrap();
         assert!((value - pulled.at(0, 0).re).abs() < 1e-10);
         nonzero += usize::from(value != 0.0);
@@ -153,5 +150,4 @@ fn what_does_not_fit_is_refused_and_changes_nothing() {
     assert!(matches!(tableau.preimage(&wide), Err(Error::Width { .. })));
     assert!(matches!(tableau.then(&Tableau::identity(0)), Err(Error::Width { .. })));
     assert!(matches!(tableau.expectation(&PauliSum::sum_z(3)), Err(Error::Pauli(_))));
-    assert!(matches!(tableau.image_of_sum(&PauliSum::sum_z(3)), Err(Error::Pauli(_))));
 }

@@ -1,8 +1,8 @@
 //! Outputs with a kernel between them are *coupled*. Those of one input are left out together, so
 //! that [A⁻¹]ᵢᵢ and F(queryᵢ, zᵢ) are small matrices, and Sᵢ(zᵢ) = [A⁻¹]ᵢᵢ⁻¹ cᵢ.
 
-use qntk_kernel::dense::product;
-use qntk_kernel::solve::{Cost, Meter, ranges};
+use qntk_kernel::dense::{product, strips};
+use qntk_kernel::solve::{Cost, Meter};
 use qntk_kernel::{Prior, Spectrum};
 
 use crate::figures::{Figure, Figures};
@@ -46,7 +46,7 @@ fn leave_out_inputs(
 ) -> Result<(), Error> {
     let (inverse, coefficients) = model.solved();
     let rows = inverse.nrows();
-    for strip in ranges(rows, (ENTRIES_AT_ONCE / rows).max(1).next_multiple_of(outputs)) {
+    for strip in strips(0..rows, (ENTRIES_AT_ONCE / rows).max(1).next_multiple_of(outputs)) {
         let batches = prior.deviations(inverse.get(.., strip.clone()))?;
         for first in strip.clone().step_by(outputs) {
             let (own, columns) = (first..first + outputs, inverse.subcols(first, outputs));

@@ -11,7 +11,7 @@ use crate::assert_refused;
 #[test]
 fn masks_read_positions_and_ranges() {
     let mask = Mask::parse("7, 0-2,1 - 3", 10).unwrap();
-    assert_eq!((mask.hidden(), mask.visible_share()), (&[0, 1, 2, 3, 7][..], 0.5));
+    assert_eq!(mask.hidden(), [0, 1, 2, 3, 7]);
     for text in ["", "1,", "3-1", "-1", "1-", "1-2-3", "x", "99999999999999999999"] {
         assert_refused(Mask::parse(text, 10), "such as 0-31,40");
     }

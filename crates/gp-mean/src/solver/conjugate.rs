@@ -5,7 +5,6 @@
 //!
 //! Any biases are eliminated first, so the iteration runs on the other features alone.
 
-use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use qntk_kernel::dense::{check_finite, gram, product, stack};
@@ -266,9 +265,10 @@ impl Iteration<'_, '_> {
 
 /// A real matrix as faer takes it. Its products cannot fail there, so an error is put aside, and
 /// NaN ends the iteration.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
 struct Operator<'o> {
     size: usize,
+    #[debug(skip)]
     apply: &'o (dyn Fn(MatRef<'_, f64>) -> Result<Mat<f64>> + Sync),
     failure: &'o Mutex<Option<Error>>,
 }
@@ -308,9 +308,3 @@ impl LinOp<f64> for Operator<'_> {
 }
 
 impl Precond<f64> for Operator<'_> {}
-
-impl fmt::Debug for Operator<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Operator").field("size", &self.size).finish_non_exhaustive()
-    }
-}

@@ -1,22 +1,11 @@
 use serde::{Deserialize, Serialize};
-use strum::{Display, VariantArray, VariantNames};
+
+use crate::Error;
 
 /// How a [`Task`](crate::Task) is solved. As text it is `auto`, `eigen`, `cholesky` or `cg`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    Display,
-    VariantArray,
-    VariantNames,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Solver {
@@ -30,4 +19,8 @@ pub enum Solver {
     /// Preconditioned conjugate gradients on features that are never held whole. They need a ridge
     /// or a finite time, and give only the mean.
     Cg,
+}
+
+fn unknown(text: &str) -> Error {
+    qntk_kernel::setting::unknown::<Solver>("solver", text).into()
 }

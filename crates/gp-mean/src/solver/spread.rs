@@ -1,8 +1,8 @@
 //! The variance and the standard error of a prediction, from solves alone.
 
-use qntk_kernel::dense::{add_product, check_size};
+use qntk_kernel::dense::{add_product, check_size, strips};
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
-use qntk_kernel::solve::{Cost, System, Weighted, checked_deviations, ranges};
+use qntk_kernel::solve::{Cost, System, Weighted, checked_deviations};
 use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef};
 
 use super::flow::{self, Flow};
@@ -72,7 +72,7 @@ pub(super) fn variance(flow: &Flow<'_, '_>, covariance: Option<&Covariance>) -> 
             add_squares(&mut variance[rows], scale_rows(&spreads, rest.as_ref()).transpose());
         }
     } else {
-        for rows in ranges(variance.len(), STRIP) {
+        for rows in strips(0..variance.len(), STRIP) {
             let influence = system.leave(flow.gain(system.against(rows.clone())?.as_ref())?);
             let (influence, variance) = (influence.transpose(), &mut variance[rows.clone()]);
             if let Some(features) = system.features() {

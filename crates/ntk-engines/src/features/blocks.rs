@@ -30,6 +30,11 @@ impl Tile {
         self.rows == self.columns
     }
 
+    /// What is made `of_rows` for its rows and, unless those are the same, for its columns.
+    pub(crate) fn sides<T>(&self, of_rows: impl Fn(Range<usize>) -> T) -> (T, Option<T>) {
+        (of_rows(self.rows.clone()), (!self.on_diagonal()).then(|| of_rows(self.columns.clone())))
+    }
+
     /// Adds `left`·diag(`weights`)·`right`ᵀ to `sum`.
     pub(crate) fn add(
         &self,
@@ -59,10 +64,7 @@ pub(crate) fn sum<const N: usize>(
 ) -> Result<[Mat<f64>; N], Error> {
     dense::check_size(rows.len(), columns.len())?;
     let symmetric = rows == columns;
-    let strips = |range: &Range<usize>| {
-        let end = range.end;
-        range.clone().step_by(SIDE).map(move |start| start..end.min(start + SIDE))
-    };
+    let strips = |range: &Range<usize>| dense::strips(range.clone(), SIDE);
     let mut whole = [(); N].map(|()| Mat::zeros(rows.len(), columns.len()));
     for (down, across) in
         strips(&rows).flat_map(|down| strips(&columns).map(move |across| (down.clone(), across)))

@@ -80,8 +80,7 @@ impl Expansion {
         let [ntk, covariance, ntk_variance, covariance_variance] = sums;
         let mut means = self.paths.map(|_| [tile.zeros(), tile.zeros()]);
         let (decoder, sites) = (&self.readout.groups[group], &self.readout.sites);
-        let mut down = Evaluator::new(sites, tile.rows.clone());
-        let mut across = (!tile.on_diagonal()).then(|| Evaluator::new(sites, tile.columns.clone()));
+        let (mut down, mut across) = tile.sides(|rows| Evaluator::new(sites, rows));
         // A feature that is a sign has the same square for every input, and needs no product.
         let (is_flat, mut flat) = (decoder.is_sign(sites), [0.0; 2]);
         for entries in self.tables[group].chunks(CHUNK) {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::blocks::{self, Tile, add_squares, by_strips};
+use super::blocks::{self, add_squares, by_strips};
 use super::evaluator::{Evaluator, evaluate};
 use super::expansion::{CHUNK, Expansion, Moments};
 use super::feature::Feature;
@@ -24,6 +24,9 @@ pub(crate) const DEVIATIONS: usize = 64;
 /// Features are evaluated on this many rows at a time, so that their factors stay in cache.
 const STRIP: usize = 512;
 
+/// The place of each feature in a [`Merged`], by its words and the bits of their coefficients.
+pub(crate) type Places = FxHashMap<SmallVec<[(u64, PauliWord); 1]>, usize>;
+
 /// Features that are all different, with K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Merged {
@@ -35,12 +38,16 @@ pub(crate) struct Merged {
 }
 
 impl Merged {
-    pub(crate) fn push(&mut self, feature: Feature, sampled: bool) -> usize {
-        self.features.push(feature);
-        self.weights.push(0.0);
-        self.covariance_weights.push(0.0);
-        self.deviations.extend(sampled.then_some([0.0; DEVIATIONS]));
-        self.features.len() - 1
+    /// The place of a feature, which is appended if it is new to the `places`.
+    pub(crate) fn place(&mut self, places: &mut Places, feature: Feature, sampled: bool) -> usize {
+        let name = feature.iter().map(|(share, word)| (share.to_bits(), word.clone())).collect();
+        *places.entry(name).or_insert_with(|| {
+            self.features.push(feature);
+            self.weights.push(0.0);
+            self.covariance_weights.push(0.0);
+            self.deviations.extend(sampled.then_some([0.0; DEVIATIONS]));
+            self.features.len() - 1
+        })
     }
 
     /// Φ diag(`weights`) Φᵀ on these rows and columns.
@@ -54,7 +61,7 @@ impl Merged {
         let chunks: Vec<_> = self.features.chunks(CHUNK).zip(weights.chunks(CHUNK)).collect();
         let [sum] = blocks::sum(rows, columns, chunks.len(), |chunk, tile, [sum]| {
             let (features, weights) = chunks[chunk];
-            let (left, right) = tile_values(sites, features, tile);
+            let (left, right) = tile.sides(|rows| evaluate(sites, features, rows));
             tile.add(sum, &left, weights.iter().copied(), right.as_ref().unwrap_or(&left));
         })?;
         Ok(sum)
@@ -69,11 +76,8 @@ impl Merged {
     ) -> Vec<f64> {
         by_strips(rows, |rows, diagonal| {
             for (features, weights) in self.features.chunks(CHUNK).zip(weights.chunks(CHUNK)) {
-                add_squares(
-                    diagonal,
-                    &evaluate(sites, features, rows.clone()),
-                    weights.iter().copied(),
-                );
+                let values = evaluate(sites, features, rows.clone());
+                add_squares(diagonal, &values, weights.iter().copied());
             }
         })
     }
@@ -105,7 +109,7 @@ impl Expansion {
     /// Joins the features that several groups share, and drops words that are not `visible`.
     pub(crate) fn merge(&self, seed: u64, visible: &[Visible]) -> Merged {
         let mut merged = Merged::default();
-        let mut places = FxHashMap::default();
+        let mut places = Places::default();
         let groups = |part| (0..self.tables.len()).map(move |group| (part, group));
         for (part, group) in self.parts().flat_map(groups) {
             let (table, noise) = (&part.tables[group], part.noise(group, seed));
@@ -120,13 +124,7 @@ impl Expansion {
                     continue;
                 }
                 feature.iter_mut().for_each(|term| term.0 /= scale);
-                let name: SmallVec<[(u64, PauliWord); 1]> = feature
-                    .iter()
-                    .map(|(coefficient, word)| (coefficient.to_bits(), word.clone()))
-                    .collect();
-                let place = *places
-                    .entry(name)
-                    .or_insert_with(|| merged.push(feature, self.paths.is_some()));
+                let place = merged.place(&mut places, feature, self.paths.is_some());
                 merged.weights[place] += weight * moments.degree;
                 merged.covariance_weights[place] += weight * moments.share;
                 if let Some(noise) = &noise {
@@ -163,14 +161,4 @@ impl Expansion {
             })
         })
     }
-}
-
-/// The features on a tile's rows and, unless those are the same, on its columns.
-fn tile_values(
-    sites: &[[Column; 3]],
-    features: &[Feature],
-    tile: &Tile,
-) -> (Mat<f64>, Option<Mat<f64>>) {
-    let on = |range: &Range<usize>| evaluate(sites, features, range.clone());
-    (on(&tile.rows), (!tile.on_diagonal()).then(|| on(&tile.columns)))
 }

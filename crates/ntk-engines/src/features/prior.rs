@@ -19,15 +19,25 @@ const ROWS_FOR_PRODUCT_KERNEL: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct FeaturePrior {
-    pub(crate) merged: Merged,
-    pub(crate) sites: Arc<[[Column; 3]]>,
-    pub(crate) mean: Vec<f64>,
-    pub(crate) train: usize,
+    merged: Merged,
+    sites: Arc<[[Column; 3]]>,
+    mean: Vec<f64>,
+    train: usize,
     /// They are looked for when a solve first asks.
-    pub(crate) product_kernel: OnceLock<Option<ProductKernel>>,
+    product_kernel: OnceLock<Option<ProductKernel>>,
 }
 
 impl FeaturePrior {
+    /// The features of these `sites`, whose first rows are to `train` on.
+    pub(crate) fn new(
+        merged: Merged,
+        sites: Arc<[[Column; 3]]>,
+        mean: Vec<f64>,
+        train: usize,
+    ) -> Self {
+        Self { merged, sites, mean, train, product_kernel: OnceLock::new() }
+    }
+
     fn test(&self) -> Range<usize> {
         self.train..self.mean.len()
     }
@@ -118,11 +128,8 @@ impl Features for FeaturePrior {
         if self.train < ROWS_FOR_PRODUCT_KERNEL || !self.merged.deviations.is_empty() {
             return None;
         }
-        Some(
-            self.product_kernel
-                .get_or_init(|| ProductKernel::new(&self.merged, &self.sites))
-                .as_ref()?,
-        )
+        let look = || ProductKernel::new(&self.merged, &self.sites);
+        Some(self.product_kernel.get_or_init(look).as_ref()?)
     }
 
     fn weight_errors(&self) -> Vec<f64> {

@@ -45,7 +45,7 @@ pub(crate) struct ProductKernel {
     constant: f64,
 }
 
-/// ⟨A⟩⟨A⟩′ on a site, plus the same for any paired of A.
+/// ⟨A⟩⟨A⟩′ on a site, plus the same for any letter that is paired with A.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Factor {
     site: usize,
@@ -64,17 +64,16 @@ struct Step {
 impl ProductKernel {
     /// The kernel of these features, if each is one word and paired letters save at least half the work.
     pub(crate) fn new(merged: &Merged, sites: &Arc<[[Column; 3]]>) -> Option<Self> {
-        let product_kernel = find(merged, sites.len())?;
+        let pairs = paired_letters(merged, sites.len())?;
         let term = |(feature, &weight): (&Feature, &f64)| {
-            let factor =
-                |(site, letter): (usize, Letter)| match (product_kernel[site], axis(letter)) {
-                    (Some([_, second]), axis) if axis == second => None,
-                    (pair, axis) => Some(Factor {
-                        site,
-                        axis,
-                        paired: pair.filter(|pair| pair[0] == axis).map(|pair| pair[1]),
-                    }),
-                };
+            let factor = |(site, letter): (usize, Letter)| match (pairs[site], axis(letter)) {
+                (Some([_, second]), axis) if axis == second => None,
+                (pair, axis) => Some(Factor {
+                    site,
+                    axis,
+                    paired: pair.filter(|pair| pair[0] == axis).map(|pair| pair[1]),
+                }),
+            };
             Some((feature[0].1.iter().map(factor).collect::<Option<Vec<_>>>()?, weight))
         };
         let mut terms =
@@ -102,7 +101,7 @@ impl ProductKernel {
         (product_kernel.flops() <= merged.features.len() as f64).then_some(product_kernel)
     }
 
-    /// The expectations of a factor's letter and of its paired in a row.
+    /// The expectations of a factor's letter and of its partner in a row.
     fn expectations(&self, factor: Factor, row: usize) -> [f64; 2] {
         let site = &self.sites[factor.site];
         [site[factor.axis].get(row), factor.paired.map_or(0.0, |paired| site[paired].get(row))]
@@ -166,7 +165,7 @@ impl Shortcut for ProductKernel {
 }
 
 /// The paired letters of each of so many `sites`, unless some feature is a sum of words.
-fn find(merged: &Merged, sites: usize) -> Option<Vec<Option<[usize; 2]>>> {
+fn paired_letters(merged: &Merged, sites: usize) -> Option<Vec<Option<[usize; 2]>>> {
     let mut weights = FxHashMap::default();
     for (feature, &weight) in merged.features.iter().zip(&merged.weights) {
         let [(1.0, word)] = &feature[..] else { return None };

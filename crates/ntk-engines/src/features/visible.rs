@@ -14,6 +14,17 @@ pub(crate) fn axis(letter: Letter) -> usize {
     (letter as usize).saturating_sub(Letter::X as usize)
 }
 
+/// The expectation of a letter in one row's state.
+#[inline]
+pub(crate) fn expectation(bloch: &[Column; 3], letter: Letter, row: usize) -> f64 {
+    if letter == Letter::I { 1.0 } else { bloch[axis(letter)].get(row) }
+}
+
+/// Whether an expectation is ±1 in every row.
+pub(crate) fn is_sign(column: &Column) -> bool {
+    column.values().iter().all(|value| value.abs() == 1.0)
+}
+
 /// The letters that a Bloch vector shows.
 pub(crate) fn of_site(bloch: &[Column; 3]) -> Visible {
     bloch.each_ref().map(|axis| axis.as_constant() != Some(0.0))

@@ -131,12 +131,9 @@ impl Batches {
         let mean = batches.iter().map(&sum).sum::<i128>() as f64 / self.samples;
         let count = batches.len() as f64;
         let scale = unit * (count / (count - 1.0).max(1.0)).sqrt() / self.samples;
-        (
-            unit * mean,
-            batches
-                .iter()
-                .map(move |batch| scale * (sum(batch) as f64 - batch.count as f64 * mean)),
-        )
+        let deviation =
+            move |batch: &Batch| scale * (sum(batch) as f64 - batch.count as f64 * mean);
+        (unit * mean, batches.iter().map(deviation))
     }
 
     /// The standard error of a quantity within `range`, to which one walk adds about `step`.
@@ -245,12 +242,8 @@ impl Solution for Batches {
                 let (.., entry) = self.locate(row, column);
                 scale * (batch.ntk[entry] as f64 - batch.count as f64 * means[entry])
             });
-            let mean = self
-                .tally
-                .places
-                .iter()
-                .map(|&place| self.shifts[place].deviations[number])
-                .collect();
+            let of_mean = |&place: &usize| self.shifts[place].deviations[number];
+            let mean = self.tally.places.iter().map(of_mean).collect();
             Ok(Deviation::new(dense::product(matrix.as_ref(), vectors)?, mean))
         };
         batches.iter().enumerate().map(deviation).collect()

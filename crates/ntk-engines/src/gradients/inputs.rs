@@ -1,8 +1,7 @@
-use std::collections::hash_map::Entry;
+use indexmap::IndexSet;
 
 use qnn_circuit::Bound;
 use qnn_circuit::bound::{Column, Step};
-use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 /// The inputs that differ. Rows that make the same circuit need sampling only once.
@@ -29,7 +28,7 @@ impl DistinctInputs {
         columns.extend((0..bound.qubits()).flat_map(|qubit| bound.bloch(qubit)));
         columns.retain(|column| column.as_constant().is_none());
 
-        let (mut rows, mut known) = (Vec::new(), FxHashMap::default());
+        let (mut rows, mut known) = (Vec::new(), IndexSet::new());
         let place = |row: usize| {
             let mut hasher = Sha256::new();
             let amplitudes =
@@ -37,13 +36,9 @@ impl DistinctInputs {
             let values = columns.iter().map(|column| column.get(row)).chain(amplitudes.copied());
             // Adding zero turns −0 into 0.
             values.for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
-            match known.entry(<[u8; 32]>::from(hasher.finalize())) {
-                Entry::Occupied(entry) => *entry.get(),
-                Entry::Vacant(entry) => {
-                    rows.push(row);
-                    *entry.insert(rows.len() - 1)
-                }
-            }
+            let (place, is_new) = known.insert_full(hasher.finalize());
+            rows.extend(is_new.then_some(row));
+            place
         };
         let places = (0..bound.rows()).map(place).collect();
         Self { rows, places }

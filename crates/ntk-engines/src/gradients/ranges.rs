@@ -7,7 +7,7 @@ use qnn_circuit::bound::{Angles, Formula, Step};
 
 use super::saturation::{Saturating, saturating};
 use crate::Error;
-use crate::features::visible::axis;
+use crate::features::visible::{axis, is_sign};
 use crate::problem::Problem;
 
 /// Nothing bounds the derivative of a formula, so it is looked at in this many draws of θ.
@@ -114,11 +114,7 @@ pub(crate) fn live_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
     for step in bound.steps() {
         if let Step::Trainable { axis: word, .. } | Step::Formula { axis: word, .. } = step {
             let along = |(qubit, letter): (usize, _)| {
-                untouched[qubit]
-                    && bound.bloch(qubit)[axis(letter)]
-                        .values()
-                        .iter()
-                        .all(|value| value.abs() == 1.0)
+                untouched[qubit] && is_sign(&bound.bloch(qubit)[axis(letter)])
             };
             if word.iter().all(along) {
                 continue;

@@ -38,7 +38,7 @@ pub(super) struct Saturating(pub(super) BTreeMap<usize, BTreeMap<usize, f64>>);
 pub(super) fn saturating(problem: &Problem) -> Result<Arc<Saturating>, Error> {
     problem.compiled(|| {
         let (bound, mut search, mut steps) = (&problem.bound, None, BTreeMap::new());
-        for (index, step) in bound.steps().iter().enumerate().filter(|&(at, _)| bound.seen()[at]) {
+        for (index, step) in bound.seen_steps() {
             let Step::Formula { angle, .. } = step else { continue };
             let search = search.get_or_insert_with(|| Search::new(&problem.distributions));
             for (parameter, derivative) in

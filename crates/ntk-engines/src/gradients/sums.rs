@@ -1,11 +1,11 @@
 //! Sums of sampled kernels in fixed point, so that the order of adding cannot matter.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::ranges::{ntk_range, value_range};
 use crate::Error;
 use crate::problem::Problem;
-use crate::record::{BatchRecord, GradientsRecord};
 use crate::statistics::MAX_NTK;
 
 /// The batches whose spread gives the standard errors. With many inputs they are fewer, to save
@@ -37,7 +37,8 @@ pub(crate) fn triangle(side: usize) -> usize {
 }
 
 /// Sums over the samples of one batch. Matrices are lower triangles, row by row.
-#[derive(Clone, Debug)]
+// Checkpoints hold these fields, in this order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Batch {
     pub(crate) count: u64,
     pub(crate) ntk: Vec<i128>,
@@ -73,7 +74,8 @@ impl Batch {
 }
 
 /// The batches of a run, and what their integers stand for. Sample j goes to batch j mod their number.
-#[derive(Clone, Debug)]
+// Checkpoints hold these fields, in this order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Sums {
     /// For each row, its place among the inputs that differ.
     pub(crate) places: Vec<usize>,
@@ -131,54 +133,24 @@ impl Sums {
         self.batches.iter_mut().zip(&other.batches).for_each(|(mine, theirs)| mine.merge(theirs));
     }
 
-    pub(crate) fn record(&self) -> GradientsRecord<'_> {
-        let Sums { ref places, ref centres, centred, ntk_range, value_range, ref batches } = *self;
-        let batches = batches.iter().map(|batch| {
-            let [ntk, products, values, squares] = batch.parts().map(Into::into);
-            BatchRecord { count: batch.count, ntk, products, values, squares }
-        });
-        GradientsRecord {
-            places: places.clone(),
-            centres: centres.clone(),
-            centred,
-            ntk_range,
-            value_range,
-            batches: batches.collect(),
-        }
-    }
-
-    /// The sums in a file, if `samples` samples on `rows` rows can have given them, of which each
-    /// adds no more than 2 to the power `bits`.
-    pub(crate) fn restore(
-        record: GradientsRecord<'_>,
-        rows: usize,
-        samples: u64,
-        bits: u32,
-    ) -> Option<Self> {
-        let GradientsRecord { places, centres, centred, ntk_range, value_range, batches } = record;
-        let batch = |record: BatchRecord<'_>| Batch {
-            count: record.count,
-            ntk: record.ntk.into_owned(),
-            products: record.products.into_owned(),
-            values: record.values.into_owned(),
-            squares: record.squares.into_owned(),
-        };
-        let batches: Vec<Batch> = batches.into_iter().map(batch).collect();
+    /// Whether `samples` samples on `rows` rows can have given the sums in a file, if each adds no more
+    /// than 2 to the power `bits`.
+    pub(crate) fn is_valid(&self, rows: usize, samples: u64, bits: u32) -> bool {
+        let Self { places, centres, ntk_range, value_range, batches, .. } = self;
         let inputs = centres.len();
         let fits = |batch: &Batch| {
             let is_reachable = |sum: &i128| sum.unsigned_abs() <= u128::from(batch.count) << bits;
             batch.parts().map(<[_]>::len) == [triangle(inputs), triangle(inputs), inputs, inputs]
                 && batch.parts().into_iter().flatten().all(is_reachable)
         };
-        let is_valid = places.len() == rows
+        places.len() == rows
             && places.iter().all(|&place| place < inputs)
             && centres.iter().all(|centre| centre.abs() <= MAX_VALUE)
-            && (0.0..MAX_NTK).contains(&ntk_range)
-            && (0.0..MAX_VALUE).contains(&value_range)
+            && (0.0..MAX_NTK).contains(ntk_range)
+            && (0.0..MAX_VALUE).contains(value_range)
             && !batches.is_empty()
             && batches.iter().map(|batch| u128::from(batch.count)).sum::<u128>() == samples.into()
-            && batches.iter().all(fits);
-        is_valid.then_some(Self { places, centres, centred, ntk_range, value_range, batches })
+            && batches.iter().all(fits)
     }
 }
 

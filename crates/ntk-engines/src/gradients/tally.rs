@@ -1,5 +1,6 @@
 //! The tally of whole gradients.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
@@ -10,10 +11,9 @@ use super::sums::{Batch, Sums, distribute, unit};
 use crate::Error;
 use crate::problem::Problem;
 use crate::record::{GradientsRecord, TallyRecord};
-use crate::sampler::{Tally, of_kind};
+use crate::sampler::{Taken, Tally, of_kind};
 use crate::solution::Solution;
-use crate::statistics::MAX_NTK;
-use crate::statistics::Spread;
+use crate::statistics::{MAX_NTK, Spread};
 
 /// One sample adds less than 2 to this power to a sum.
 const SAMPLE_BITS: u32 = 62;
@@ -109,7 +109,7 @@ impl GradientTally {
 
     /// The tally in a file, if `samples` samples on `rows` rows can have given it.
     pub(crate) fn restore(record: GradientsRecord<'_>, rows: usize, samples: u64) -> Option<Self> {
-        Sums::restore(record, rows, samples, SAMPLE_BITS).map(Self)
+        record.0.is_valid(rows, samples, SAMPLE_BITS).then(|| Self(record.0.into_owned()))
     }
 }
 
@@ -136,17 +136,12 @@ impl Tally for GradientTally {
         Spread::Empirical { range: *ntk_range, mean_square }
     }
 
-    fn into_solution(
-        self: Box<Self>,
-        _samples: u64,
-        _seed: u64,
-        rare_draw: f64,
-    ) -> Arc<dyn Solution> {
+    fn into_solution(self: Box<Self>, Taken { rare_draw, .. }: Taken) -> Arc<dyn Solution> {
         Arc::new(Batches::new(self.0, Source::Networks, rare_draw))
     }
 
     fn record(&self) -> TallyRecord<'_> {
-        TallyRecord::Gradients(self.0.record())
+        TallyRecord::Gradients(GradientsRecord(Cow::Borrowed(&self.0)))
     }
 }
 

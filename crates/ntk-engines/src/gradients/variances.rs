@@ -1,14 +1,16 @@
 //! Gradient variances from samples. Each input gets draws of its own, so that the cost does not
 //! grow with many inputs.
 
+use derive_more::AddAssign;
 use qntk_kernel::context::{Progress, Stage};
 use rayon::prelude::*;
 
 use super::ranges::live_ranges;
 use crate::Error;
 use crate::problem::Problem;
+use crate::solution::Mean;
 use crate::statistics::{rests_on_few_draws, unseen_stderr};
-use crate::variances::{MeanSquares, Variances};
+use crate::variances::Variances;
 
 /// The samples asked for are taken this many times over, or once for each input if that is less.
 const REPEATS: usize = 4;
@@ -24,7 +26,7 @@ const ROUNDING: f64 = 1e-26;
 const ENOUGH_DRAWS: f64 = 10.0;
 
 /// Unbiased estimates of the variance and of the mean square of one derivative.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, AddAssign)]
 pub(crate) struct Estimates {
     variance: PowerSums,
     mean_square: PowerSums,
@@ -32,27 +34,16 @@ pub(crate) struct Estimates {
 
 impl Estimates {
     pub(crate) fn add(&mut self, variance: f64, mean_square: f64) {
-        self.variance.merge(PowerSums::of(variance));
-        self.mean_square.merge(PowerSums::of(mean_square));
+        let of = |estimate: f64| PowerSums { sum: estimate, squares: estimate * estimate };
+        *self += Self { variance: of(variance), mean_square: of(mean_square) };
     }
 }
 
 /// The sum of some estimates, and that of their squares.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, AddAssign)]
 struct PowerSums {
     sum: f64,
     squares: f64,
-}
-
-impl PowerSums {
-    fn of(estimate: f64) -> Self {
-        Self { sum: estimate, squares: estimate * estimate }
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.sum += other.sum;
-        self.squares += other.squares;
-    }
 }
 
 /// How an engine takes its estimates.
@@ -86,10 +77,7 @@ pub(crate) fn sample(
         problem.report_progress(Progress::new(Stage::Variances, done, total))?;
         let numbers = first..tasks.min(first + TASKS_AT_ONCE);
         for part in numbers.into_par_iter().map(run).collect::<Result<Vec<_>, Error>>()? {
-            for (total, part) in totals.iter_mut().zip(part) {
-                total.variance.merge(part.variance);
-                total.mean_square.merge(part.mean_square);
-            }
+            totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
         }
     }
 
@@ -111,7 +99,7 @@ pub(crate) fn sample(
         totals.iter().zip(&ranges).map(|(total, &range)| summary(pick(total), range)).unzip()
     };
     let (values, stderr) = summaries(|total| total.mean_square);
-    let mean_squares = Some(MeanSquares { values, stderr });
+    let mean_squares = Some(Mean { values, stderr });
     let (values, stderr) = summaries(|total| total.variance);
     let samples = count as u64;
     Ok(Variances { values, stderr, mean_squares, exponents: Vec::new(), samples, is_exact: false })

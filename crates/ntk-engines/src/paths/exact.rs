@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::compiled::Paths;
 use super::exact_table::{Degrees, Ending, ExactTable};
@@ -85,14 +86,9 @@ impl Paths {
         degrees: Degrees,
         problem: &Problem,
     ) -> Result<Vec<Arc<Vec<Ending>>>, Error> {
-        let mut uses: FxHashMap<&Program, usize> = FxHashMap::default();
-        let mut distinct = Vec::new();
-        for program in &self.programs {
-            *uses.entry(program).or_insert_with(|| {
-                distinct.push(program);
-                0
-            }) += 1;
-        }
+        let mut uses: IndexMap<&Program, usize, FxBuildHasher> = IndexMap::default();
+        self.programs.iter().for_each(|program| *uses.entry(program).or_default() += 1);
+        let mut distinct = Vec::from_iter(uses.keys().copied());
         // The longest is the likeliest to break the budget, and that should show early.
         distinct.sort_by_key(|program| std::cmp::Reverse(program.operations.len()));
 

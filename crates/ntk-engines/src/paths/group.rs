@@ -30,10 +30,9 @@ pub(super) fn groups(view: &CliffordView<'_>, flip_sites: &FlipSites) -> (Vec<Pa
 
     let TermGroups { groups, constant } = TermGroups::new(view.bound(), terms);
     let member = |leader: &Straight, term: usize| {
-        let (mut shift, coefficient) = (paths[term].word.clone(), terms[term].0);
-        let power = (leader.sign * paths[term].sign * shift.multiply_left(&leader.word)).exponent();
-        let coefficient = if power < 2 { coefficient } else { -coefficient };
-        Member { coefficient, imaginary: power % 2 == 1, shift }
+        let mut shift = paths[term].word.clone();
+        let phase = leader.sign * paths[term].sign * shift.multiply_left(&leader.word);
+        Member::new(terms[term].0, phase, shift)
     };
     let group = |(_, terms): (_, Vec<usize>)| PathGroup {
         leader: terms[0],

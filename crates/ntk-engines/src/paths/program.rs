@@ -68,11 +68,7 @@ pub(super) fn compile(
     let bound = view.bound();
     let cone = &bound.cones()[group.leader];
     let local = |qubit: usize| cone.qubits().partition_point(|&other| other < qubit);
-    let localise = |word: &PauliWord| {
-        let mut inside = PauliWord::identity();
-        word.iter().for_each(|(qubit, letter)| inside.set(local(qubit), letter));
-        inside
-    };
+    let localise = |word: &PauliWord| word.renumbered(local);
     let mut operations = Vec::with_capacity(cone.steps().len() + cone.qubits().len());
     let mut parameters = Vec::with_capacity(cone.parameters().len());
     let mut decoder = Decoder { bits: Vec::new(), members: group.members, degree: 0 };

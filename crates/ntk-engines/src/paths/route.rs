@@ -84,7 +84,7 @@ impl Route {
                     Instruction::Finish { qubit, visible, one_bit: sole(visible).is_some() }
                 }
                 Operation::Rotation { axis, weight } => {
-                    match (single(&axis), good, instructions.last()) {
+                    match (axis.as_single(), good, instructions.last()) {
                         (Some((qubit, axis)), Some(good), _) if passes > 0 && weight == 1 => {
                             Instruction::Pass { qubit, axis, good }
                         }
@@ -92,7 +92,7 @@ impl Route {
                             Some((qubit, second)),
                             _,
                             Some(Instruction::Rotation { axis: before, weight: 1 }),
-                        ) if weight == 1 => match single(before) {
+                        ) if weight == 1 => match before.as_single() {
                             Some((same, first)) if same == qubit && first != second => {
                                 instructions.pop();
                                 Instruction::TwoRotations { qubit, axes: [first, second] }
@@ -109,10 +109,6 @@ impl Route {
         let (start, is_stratified) = (program.start.clone(), support.is_some());
         Self { qubits, start, instructions, rotations, passes, key_bits, is_stratified }
     }
-}
-
-fn single(word: &PauliWord) -> Option<(usize, Letter)> {
-    word.iter().next().filter(|_| word.weight() == 1)
 }
 
 /// For each rotation that moves one qubit between two letters of which only one can still be
@@ -133,7 +129,7 @@ fn good_letters(program: &Program) -> Vec<Option<Letter>> {
             Operation::Flip(_) | Operation::Noise(_) => continue,
             Operation::Turn(word) | Operation::Rotation { axis: word, .. } => word,
         };
-        let Some((qubit, letter)) = single(word) else {
+        let Some((qubit, letter)) = word.as_single() else {
             word.support().for_each(|qubit| hopeful[qubit] = [true; 3]);
             continue;
         };

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::compiled::Paths;
 use super::route::Route;
-use super::strata::{Endings, Strata};
+use super::strata::Strata;
+use super::table::Endings;
 use super::tally::PathTally;
 use super::walker::Walker;
 use crate::Error;

@@ -24,13 +24,7 @@ impl PathSolution {
         let sites: Arc<[_]> = self.expansion.readout.sites.as_slice().into();
         let shown: Vec<_> = sites.iter().map(visible::of_site).collect();
         let merged = self.expansion.merge(self.seed, &shown);
-        FeaturePrior {
-            merged,
-            sites,
-            mean: self.mean.values.clone(),
-            train,
-            product_kernel: Default::default(),
-        }
+        FeaturePrior::new(merged, sites, self.mean.values.clone(), train)
     }
 }
 

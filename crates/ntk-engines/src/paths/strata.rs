@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::program::{Operation, Program};
 use super::support::{Support, nearest};
+use super::table::Endings;
 use crate::dense_table::{DenseTable, Pairing, Weights};
 use crate::features::feature::Key;
 use crate::features::visible::{Visible, axis, sole};
@@ -23,16 +24,13 @@ const WIDTHS: std::ops::RangeInclusive<usize> = 3..=8;
 const FREE_WORK: usize = 400_000_000;
 const WORK_AN_OPERATION: usize = 3000;
 
-/// Narrow paths may end in so many different words: those of one group, and those of all.
+/// Inner paths may end in so many different words: those of one group, and those of all.
 const ENDINGS_A_GROUP: usize = 1 << 10;
 const ENDINGS: usize = 1 << 20;
 
 /// A group whose inner paths are seen with less than this probability gets no support. They are then
 /// a small part of it, and if no sampled path is seen they must not pass for the whole.
 const LEAST_SHARE: f64 = 1e-3;
-
-/// The keys in which the inner paths of a group end.
-pub(super) type Endings = Vec<(Key, Weights)>;
 
 /// For each group its support, if it has one, and the sums of its inner paths.
 #[derive(Debug)]
@@ -126,11 +124,11 @@ fn widest(program: &Program, endings: usize) -> Vec<usize> {
 
 /// The place of a letter in a table. Each qubit has its X bit, and above that its Z bit.
 fn bits(place: usize, letter: Letter) -> usize {
-    (usize::from(letter.has_x()) | usize::from(letter.has_z()) << 1) << (2 * place)
+    usize::from(letter.code()) << (2 * place)
 }
 
 fn letter(word: usize, place: usize) -> Letter {
-    Letter::from_bits(word & bits(place, Letter::X) != 0, word & bits(place, Letter::Z) != 0)
+    Letter::from_code((word >> (2 * place)) as u8)
 }
 
 /// The pairing by an axis, unless it leaves the support.
@@ -173,7 +171,7 @@ impl Part {
                     changes.extend(by(axis).map(|pairing| Change::Split(pairing, weight)));
                 }
                 Operation::Flip(_) => written += 1,
-                Operation::Noise(_) => unreachable!("a program with noise has no window"),
+                Operation::Noise(_) => unreachable!("a program with noise has no support"),
                 Operation::Finish { qubit, visible: shown } => {
                     if let Some(place) = support.place(qubit) {
                         (visible[place], key_bits[place]) = (shown, written);

@@ -31,10 +31,7 @@ impl Support {
     pub(super) fn fence(&self, operation: &Operation) -> Option<PauliWord> {
         let holds = |qubit: usize| self.place(qubit).is_some();
         let inside = |axis: &PauliWord| {
-            let mut inside = PauliWord::identity();
-            axis.iter()
-                .filter(|factor| holds(factor.0))
-                .for_each(|(at, letter)| inside.set(at, letter));
+            let inside = PauliWord::from_iter(axis.iter().filter(|factor| holds(factor.0)));
             (inside.weight() > 0).then_some(inside)
         };
         match *operation {

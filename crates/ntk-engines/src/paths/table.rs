@@ -1,22 +1,28 @@
 //! The sampled paths of one group, by key.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::tag::{PARTS, Tag};
+use crate::dense_table::Weights;
 use crate::features::expansion::Moments;
-use crate::features::feature::Key;
+use crate::features::feature::{Decoder, Key};
+
+/// The keys in which the [inner paths](super::strata) of a group end.
+pub(crate) type Endings = Vec<(Key, Weights)>;
 
 /// Sums over the paths with one key, for their weights w in [`PARTS`].
-#[derive(Clone, Copy, Debug, Default)]
+// Checkpoints hold these fields, in this order.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct PathSums {
     /// Σ w.
-    pub(super) share: u64,
+    share: u64,
     /// Σ w².
-    pub(super) share_square: u64,
+    share_square: u64,
     /// Σ w·degree.
-    pub(super) degree: u128,
+    degree: u128,
     /// Σ (w·degree)².
-    pub(super) degree_square: u128,
+    degree_square: u128,
 }
 
 impl PathSums {
@@ -46,7 +52,7 @@ impl PathSums {
     }
 
     /// Whether this many paths, of degrees up to `largest`, can have these sums.
-    pub(super) fn is_valid(self, paths: u64, largest: u64) -> bool {
+    fn is_valid(self, paths: u64, largest: u64) -> bool {
         let Self { share, share_square, degree, degree_square } = self;
         let (weights, largest) = (u128::from(share), u128::from(largest));
         (1..=paths * PARTS).contains(&share)
@@ -57,40 +63,62 @@ impl PathSums {
     }
 }
 
+/// A [`Table`] in the order of its keys.
+// Checkpoints hold these fields, in this order.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct SortedTable {
+    key_limbs: usize,
+    pub(super) entries: Vec<(Key, PathSums)>,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Table {
     pub(super) key_limbs: usize,
     /// Nearly all keys are one limb, which is far quicker to look up.
-    strata: FxHashMap<u64, PathSums>,
-    wide: FxHashMap<Key, PathSums>,
+    short: FxHashMap<u64, PathSums>,
+    long: FxHashMap<Key, PathSums>,
 }
 
 impl Table {
     pub(super) fn new(key_limbs: usize) -> Self {
-        Self { key_limbs, strata: FxHashMap::default(), wide: FxHashMap::default() }
+        Self { key_limbs, short: FxHashMap::default(), long: FxHashMap::default() }
+    }
+
+    /// The table in a file, if a group that took so many `paths` can have given it.
+    pub(super) fn restore(sorted: SortedTable, group: &Decoder, paths: u64) -> Option<Self> {
+        let SortedTable { key_limbs, entries } = sorted;
+        let fits = |(key, sums): &(Key, PathSums)| {
+            key.len() == key_limbs && sums.is_valid(paths, group.degree)
+        };
+        let is_valid = key_limbs == group.key_limbs()
+            && entries.is_sorted_by(|a, b| a.0 < b.0)
+            && entries.iter().all(fits);
+        let mut table = is_valid.then(|| Self::new(key_limbs))?;
+        entries.into_iter().for_each(|(key, sums)| table.count(&key, sums));
+        Some(table)
     }
 
     pub(super) fn len(&self) -> usize {
-        self.strata.len() + self.wide.len()
+        self.short.len() + self.long.len()
     }
 
     #[inline(always)]
     pub(super) fn count(&mut self, key: &[u64], sums: PathSums) {
         if let &[limb] = key {
-            return self.count_inner(limb, sums);
+            return self.count_short(limb, sums);
         }
         // `entry` would allocate a key for every hit.
-        match self.wide.get_mut(key) {
+        match self.long.get_mut(key) {
             Some(known) => known.add(sums),
-            None => _ = self.wide.insert(key.into(), sums),
+            None => _ = self.long.insert(key.into(), sums),
         }
     }
 
     #[inline(always)]
-    fn count_inner(&mut self, key: u64, sums: PathSums) {
-        match self.strata.get_mut(&key) {
+    fn count_short(&mut self, key: u64, sums: PathSums) {
+        match self.short.get_mut(&key) {
             Some(known) => known.add(sums),
-            None => _ = self.strata.insert(key, sums),
+            None => _ = self.short.insert(key, sums),
         }
     }
 
@@ -102,7 +130,7 @@ impl Table {
             return hits.for_each(|hit| self.count(&hit[1..], sums(hit[0])));
         }
         for &[tag, key] in hits.as_chunks().0 {
-            self.count_inner(key, sums(tag));
+            self.count_short(key, sums(tag));
         }
     }
 
@@ -111,15 +139,14 @@ impl Table {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&[u64], PathSums)> {
-        let strata = self.strata.iter().map(|(limb, sums)| (std::slice::from_ref(limb), *sums));
-        strata.chain(self.wide.iter().map(|(key, sums)| (&key[..], *sums)))
+        let short = self.short.iter().map(|(limb, sums)| (std::slice::from_ref(limb), *sums));
+        short.chain(self.long.iter().map(|(key, sums)| (&key[..], *sums)))
     }
 
-    pub(super) fn sorted(&self) -> Vec<(Key, PathSums)> {
-        let mut strata: Vec<_> = self.strata.iter().map(|(limb, sums)| (*limb, sums)).collect();
-        strata.sort_unstable_by_key(|entry| entry.0);
-        let mut wide: Vec<_> = self.wide.iter().map(|(key, sums)| (key.clone(), *sums)).collect();
-        wide.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        strata.into_iter().map(|(limb, sums)| (Key::from_buf([limb]), *sums)).chain(wide).collect()
+    pub(super) fn sorted(&self) -> SortedTable {
+        let mut entries =
+            Vec::from_iter(self.iter().map(|(key, sums)| (Key::from_slice(key), sums)));
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        SortedTable { key_limbs: self.key_limbs, entries }
     }
 }

@@ -1,19 +1,18 @@
 //! Sampled paths, counted in integers so that the order of counting cannot matter.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::record;
 use super::solution::PathSolution;
-use super::strata::Endings;
-use super::table::Table;
+use super::table::{Endings, Table};
 use crate::Error;
 use crate::dense_table::Weights;
 use crate::features::expansion::{Expansion, Moments};
 use crate::features::feature::{Decoder, Key, Readout};
-use crate::record::{PathsRecord, StratumRecord, TallyRecord};
-use crate::sampler::{Tally, of_kind};
+use crate::record::{PathsRecord, StrataRecord, TallyRecord};
+use crate::sampler::{Taken, Tally, of_kind};
 use crate::solution::{Mean, Solution};
 use crate::statistics::Spread;
 
@@ -51,39 +50,49 @@ impl PathTally {
     /// The tally in a file, if `samples` samples on `rows` rows can have given it.
     pub(crate) fn restore(
         record: PathsRecord<'_>,
-        strata: Option<Vec<Vec<StratumRecord>>>,
+        strata: Option<StrataRecord>,
         rows: usize,
         samples: u64,
     ) -> Option<Self> {
-        let PathsRecord { rows: stored_rows, sites, groups, repeats, tables, mean } = record;
-        let strata = strata.unwrap_or_else(|| groups.iter().map(|_| Vec::new()).collect());
-        let is_valid = stored_rows == rows
-            && mean.len() == rows
+        let PathsRecord { readout, repeats, tables, mean } = record;
+        let groups = &readout.groups;
+        let strata = strata.map_or_else(|| vec![Vec::new(); groups.len()], |strata| strata.0);
+        let is_valid = [readout.rows, mean.len()] == [rows; 2]
+            && readout.is_valid()
             && mean.iter().all(|mean| mean.is_finite())
             && REPEATS.contains(&repeats)
-            && [tables.len(), strata.len()] == [groups.len(); 2];
-        let readout = is_valid.then(|| record::read_readout(rows, sites, groups))??;
-        let table = |(table, group)| record::read_table(table, group, samples * repeats);
-        let tables = tables.into_iter().zip(&readout.groups).map(table).collect::<Option<_>>()?;
-        let endings = |(endings, group)| record::read_endings(endings, group);
-        let strata = strata.into_iter().zip(&readout.groups).map(endings).collect::<Option<_>>()?;
-        Some(Self { readout: Arc::new(readout), strata, repeats, tables, mean })
+            && [tables.len(), strata.len()] == [groups.len(); 2]
+            && strata.iter().zip(groups).all(|(endings, group)| can_end_in(group, endings));
+        let table = |(table, group)| Table::restore(table, group, samples * repeats);
+        let tables = is_valid.then_some(tables)?.into_iter().zip(groups).map(table);
+        let tables = tables.collect::<Option<_>>()?;
+        let (readout, strata) = (Arc::new(readout.into_owned()), strata.into());
+        Some(Self { readout, strata, repeats, tables, mean })
     }
 
     fn expansion(&self, samples: u64) -> Expansion {
         let paths = (samples * self.repeats) as f64;
         let moments = |table: &Table| {
-            table.sorted().into_iter().map(|(key, sums)| (key, sums.moments(paths))).collect()
+            let entries = table.sorted().entries.into_iter();
+            entries.map(|(key, sums)| (key, sums.moments(paths))).collect()
         };
         let tables = self.tables.par_iter().map(moments).collect();
         let exact = |(key, Weights { share, degree }): &(Key, Weights)| {
             (key.clone(), Moments { share: *share, degree: *degree, ..Moments::default() })
         };
-        let strata =
-            self.strata.iter().map(|endings| endings.iter().map(exact).collect()).collect();
-        let strata = Some(Box::new(Expansion::exact(&self.readout, strata)));
-        Expansion { readout: Arc::clone(&self.readout), tables, paths: Some(paths), inner: strata }
+        let inner = self.strata.iter().map(|endings| endings.iter().map(exact).collect()).collect();
+        let inner = Some(Box::new(Expansion::exact(&self.readout, inner)));
+        Expansion { readout: Arc::clone(&self.readout), tables, paths: Some(paths), inner }
     }
+}
+
+/// Whether the inner paths of a group can have these sums.
+fn can_end_in(group: &Decoder, endings: &Endings) -> bool {
+    endings.iter().all(|(key, Weights { share, degree })| {
+        key.len() == group.key_limbs()
+            && (0.0..=1.0).contains(share)
+            && (0.0..=group.degree as f64).contains(degree)
+    })
 }
 
 impl Tally for PathTally {
@@ -121,33 +130,25 @@ impl Tally for PathTally {
         }
     }
 
-    fn into_solution(
-        self: Box<Self>,
-        samples: u64,
-        seed: u64,
-        rare_draw: f64,
-    ) -> Arc<dyn Solution> {
-        self.solution(samples, seed, rare_draw)
+    fn into_solution(self: Box<Self>, taken: Taken) -> Arc<dyn Solution> {
+        self.solution(taken)
     }
 
-    fn solution(&self, samples: u64, seed: u64, _rare_draw: f64) -> Arc<dyn Solution> {
+    fn solution(&self, Taken { samples, seed, .. }: Taken) -> Arc<dyn Solution> {
         let expansion = self.expansion(samples);
         Arc::new(PathSolution { expansion, mean: Mean::exact(self.mean.clone()), seed })
     }
 
     fn record(&self) -> TallyRecord<'_> {
-        let Readout { rows, sites, groups } = &*self.readout;
         let paths = PathsRecord {
-            rows: *rows,
-            sites: sites.iter().map(|site| site.each_ref().map(record::write_column)).collect(),
-            groups: groups.iter().map(record::write_group).collect(),
+            readout: Cow::Borrowed(&self.readout),
             repeats: self.repeats,
-            tables: self.tables.iter().map(record::write_table).collect(),
+            tables: self.tables.iter().map(Table::sorted).collect(),
             mean: self.mean.clone(),
         };
         if self.strata.iter().all(Vec::is_empty) {
             return TallyRecord::Paths(paths);
         }
-        TallyRecord::StratifiedPaths(paths, self.strata.iter().map(record::write_endings).collect())
+        TallyRecord::StratifiedPaths(paths, StrataRecord(self.strata.to_vec()))
     }
 }

@@ -19,7 +19,8 @@ use crate::gradients::sums::Sums;
 use crate::gradients::variances::{self, Plan};
 use crate::problem::Problem;
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
-use crate::variances::{MeanSquares, Variances};
+use crate::solution::Mean;
+use crate::variances::Variances;
 
 /// A sample is a thousand walks or so, and a few hundred give errors below 1% on wide networks.
 const DEFAULT_SAMPLES: u64 = 256;
@@ -70,7 +71,7 @@ impl Engine for PauliPropagation {
         problem: &Problem,
         _: &Budget,
     ) -> Result<Option<Variances>, Error> {
-        gradient_variances(problem).map(Some)
+        sampled_variances(problem).map(Some)
     }
 
     fn one_network(
@@ -82,7 +83,7 @@ impl Engine for PauliPropagation {
     }
 }
 
-fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
+fn sampled_variances(problem: &Problem) -> Result<Variances, Error> {
     let (bound, seed) = (&problem.bound, problem.request.seed);
     let compiled = CompiledWalks::new(problem, DistinctInputs::new(bound))?;
     let mut shares = vec![0.0; compiled.inputs.rows.len()];
@@ -97,7 +98,7 @@ fn gradient_variances(problem: &Problem) -> Result<Variances, Error> {
     };
     if pilot.is_exact {
         let whole = take(0)?;
-        let mean_squares = Some(MeanSquares::exact(whole.mean_squares().collect()));
+        let mean_squares = Some(Mean::exact(whole.mean_squares().collect()));
         return Ok(Variances { mean_squares, ..Variances::exact(whole.squares) });
     }
     // Every sample serves all rows, and each estimate takes two.

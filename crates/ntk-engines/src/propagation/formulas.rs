@@ -163,8 +163,8 @@ fn families(bound: &Bound) -> Vec<Option<usize>> {
         let next = |&parameter: &usize| lower[parameter].filter(|&next| next < parameter);
         std::iter::successors(Some(parameter), next).last().unwrap_or(parameter)
     };
-    for (step, &is_seen) in bound.steps().iter().zip(bound.seen()) {
-        if is_seen && let Step::Formula { angle, .. } = step {
+    for (_, step) in bound.seen_steps() {
+        if let Step::Formula { angle, .. } = step {
             let heads: Vec<usize> = angle.parameters().map(|each| lowest(&lower, each)).collect();
             let head = heads.iter().copied().min();
             angle.parameters().chain(heads).for_each(|parameter| lower[parameter] = head);

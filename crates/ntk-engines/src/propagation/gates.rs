@@ -83,7 +83,7 @@ pub(super) struct Gate {
 /// The gates of a problem on these `rows`, latest first.
 pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize]) -> Vec<Gate> {
     let bound = &problem.bound;
-    let steps = bound.steps().iter().enumerate().filter(|&(index, _)| bound.seen()[index]);
+    let steps = bound.seen_steps();
     let mut rotations = vec![0; bound.parameters()];
     for (parameter, _) in steps.clone().filter_map(|(_, step)| step.parameter()) {
         rotations[parameter] += 1;
@@ -183,9 +183,8 @@ fn only_letter(turns: &[(PauliWord, u8)], qubit: usize) -> Option<Letter> {
 fn table(clifford: &Clifford, qubits: &[usize]) -> CliffordTable {
     let mut table = CliffordTable { changes: [[0; 2]; 16], signs: [1.0; 16] };
     for pair in 0..16 {
-        let (letters, mut word) =
-            ([pair % 4, pair / 4].map(|code| Letter::from_code(code as u8)), PauliWord::identity());
-        qubits.iter().zip(letters).for_each(|(&qubit, letter)| word.set(qubit, letter));
+        let letters = [pair % 4, pair / 4].map(|code| Letter::from_code(code as u8));
+        let mut word = PauliWord::from_iter(qubits.iter().copied().zip(letters));
         table.signs[pair] = clifford.preimage(&mut word).re();
         for (place, &qubit) in qubits.iter().enumerate() {
             table.changes[pair][place] = letters[place].code() ^ word.letter(qubit).code();

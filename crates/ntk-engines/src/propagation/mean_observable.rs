@@ -15,7 +15,7 @@ use super::program::{Finishing, ScheduledCircuit};
 use super::sum::{Sum, Value};
 use crate::Error;
 
-/// The words that the trunks of all terms may take through a gate, about two seconds' worth, and
+/// The words that the mean observables of all terms may take through a gate, about two seconds' worth, and
 /// those that each may take however many there are.
 const MAX_WORK: usize = 1 << 25;
 const MAX_WORK_A_GATE: usize = 16;

@@ -192,11 +192,8 @@ impl Program {
 
     /// The way back.
     pub(super) fn globalise(&self, local: &impl Word) -> PauliWord {
-        let mut word = PauliWord::identity();
-        for (&qubit, slot) in self.qubits.iter().zip(FIRST_SLOT..) {
-            word.set(qubit, Letter::from_code(local.code(slot)));
-        }
-        word
+        let letters = (FIRST_SLOT..).map(|slot| Letter::from_code(local.code(slot)));
+        self.qubits.iter().copied().zip(letters).collect()
     }
 
     fn slot(&self, qubit: usize) -> u32 {

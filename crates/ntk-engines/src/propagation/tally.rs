@@ -1,5 +1,6 @@
 //! The tally of walks: sums of their products on all pairs of inputs, in fixed point.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::pilot::MAX_WALKS;
@@ -8,10 +9,9 @@ use crate::Error;
 use crate::gradients::batches::{Batches, FINER_FOR_WALKS, Source};
 use crate::gradients::sums::{Batch, Sums, distribute, unit};
 use crate::record::{TallyRecord, WalksRecord};
-use crate::sampler::{Tally, of_kind};
+use crate::sampler::{Taken, Tally, of_kind};
 use crate::solution::Solution;
-use crate::statistics::MAX_NTK;
-use crate::statistics::Spread;
+use crate::statistics::{MAX_NTK, Spread};
 
 /// One sample may add up to 2 to this power to a sum, so that 2⁴⁰ samples fit in an `i128`. That is
 /// over 100,000 times the most that one network can give.
@@ -54,9 +54,9 @@ impl WalkTally {
     pub(crate) fn restore(record: WalksRecord<'_>, rows: usize, samples: u64) -> Option<Self> {
         let WalksRecord { walks, ntk_step, product_step, sums } = record;
         let is_valid = (1..=MAX_WALKS).contains(&walks)
-            && [ntk_step, product_step].iter().all(|step| (0.0..MAX_NTK).contains(step));
-        let sums = Sums::restore(sums, rows, samples, SAMPLE_BITS).filter(|_| is_valid)?;
-        Some(Self { walks, ntk_step, product_step, sums })
+            && [ntk_step, product_step].iter().all(|step| (0.0..MAX_NTK).contains(step))
+            && sums.is_valid(rows, samples, SAMPLE_BITS);
+        is_valid.then(|| Self { walks, ntk_step, product_step, sums: sums.into_owned() })
     }
 }
 
@@ -106,12 +106,7 @@ impl Tally for WalkTally {
         Spread::Empirical { range, mean_square: 0.0 }
     }
 
-    fn into_solution(
-        self: Box<Self>,
-        _samples: u64,
-        _seed: u64,
-        rare_draw: f64,
-    ) -> Arc<dyn Solution> {
+    fn into_solution(self: Box<Self>, Taken { rare_draw, .. }: Taken) -> Arc<dyn Solution> {
         let rare_draw = if self.is_exact() { 0.0 } else { rare_draw };
         let Self { ntk_step, product_step, sums, .. } = *self;
         Arc::new(Batches::new(sums, Source::Walks { ntk_step, product_step }, rare_draw))
@@ -119,6 +114,6 @@ impl Tally for WalkTally {
 
     fn record(&self) -> TallyRecord<'_> {
         let Self { walks, ntk_step, product_step, ref sums } = *self;
-        TallyRecord::Walks(WalksRecord { walks, ntk_step, product_step, sums: sums.record() })
+        TallyRecord::Walks(WalksRecord { walks, ntk_step, product_step, sums: Cow::Borrowed(sums) })
     }
 }

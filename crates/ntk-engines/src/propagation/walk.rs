@@ -299,16 +299,16 @@ impl<W: Word> Tree<'_, W> {
         // One number decides for all branches, so that about as many are taken as are due.
         let (mut left, mut chosen) = (self.chance(), None);
         for branch in &branches.all {
-            let is_mean_observable = branch.is_mean && !branch.is_marked;
+            let is_unmarked_mean = branch.is_mean && !branch.is_marked;
             if branch.is_marked && course.mark != Mark::None {
                 break;
             }
             let importance = branch.commuting * commuting + branch.share * rest;
             let probability = match start.departure {
                 _ if importance == 0.0 => continue,
-                Departure::Side if is_mean_observable && course.position == 1 => continue,
+                Departure::Side if is_unmarked_mean && course.position == 1 => continue,
                 // K₀ is positive semidefinite only if no part of the mean is weighted up.
-                Departure::Rest if is_mean_observable && course.holds_mean() => 1.0,
+                Departure::Rest if is_unmarked_mean && course.holds_mean() => 1.0,
                 Departure::Side | Departure::Rest => importance.min(1.0),
             };
             if probability < 1.0 {

@@ -1,27 +1,25 @@
 //! The way that every population takes through the circuit.
 
-use pauli::{Letter, PauliWord, Phase};
+use pauli::{Letter, PauliWord};
 use qnn_circuit::Bound;
 
+use crate::features::feature::{Feature, Member};
+use crate::features::visible::expectation;
 use crate::turns::{Angle, Turn, Turns};
 
 /// Terms that anticommute with the same rotations, and so take the same path.
 #[derive(Clone, Debug)]
 pub(super) struct WalkerGroup {
     pub(super) leader: PauliWord,
-    /// Where the leader ends in the word P, a term ends in coefficient·phase·P·shift.
-    members: Vec<(f64, Phase, PauliWord)>,
+    members: Vec<Member>,
     /// The sum of the squared coefficients.
     pub(super) size: f64,
 }
 
 impl WalkerGroup {
     /// The sum of words that the group ends in if its leader ends in `end`, up to a sign.
-    pub(super) fn feature(&self, end: &PauliWord) -> impl Iterator<Item = (f64, PauliWord)> {
-        self.members.iter().map(move |(coefficient, phase, shift)| {
-            let mut word = shift.clone();
-            (coefficient * (*phase * word.multiply_left(end)).re(), word)
-        })
+    pub(super) fn feature(&self, end: &PauliWord) -> Feature {
+        self.members.iter().map(|member| member.along(end)).collect()
     }
 }
 
@@ -54,10 +52,9 @@ impl Course {
     pub(super) fn new(turns: &Turns, bound: &Bound) -> Self {
         let (groups, mean) = groups(turns, bound);
         let mut reached = vec![false; turns.states.len()];
-        groups
-            .iter()
-            .flat_map(|group| group.leader.support())
-            .for_each(|wire| reached[wire] = true);
+        for wire in groups.iter().flat_map(|group| group.leader.support()) {
+            reached[wire] = true;
+        }
         let mut within = Vec::new();
         for turn in &turns.turns {
             let changes_words = !matches!(turn.angle, Angle::Quarters(2));
@@ -72,12 +69,7 @@ impl Course {
         let (mut front, mut body, mut linked) =
             (Vec::new(), Vec::new(), vec![false; reached.len()]);
         for turn in within.into_iter().rev() {
-            match turn
-                .axis
-                .iter()
-                .next()
-                .filter(|(wire, _)| turn.axis.weight() == 1 && !linked[*wire])
-            {
+            match turn.axis.as_single().filter(|&(wire, _)| !linked[wire]) {
                 Some((wire, axis)) => {
                     let step = FrontTurn { wire, axis, angle: turn.angle, guide: guide[wire] };
                     guide[wire] = [0, 1, 2, 3].map(|code| step.ways(code).iter().sum());
@@ -156,7 +148,7 @@ fn groups(turns: &Turns, bound: &Bound) -> (Vec<WalkerGroup>, Vec<f64>) {
             let mut product = word.clone();
             let phase = product.multiply_left(&leader);
             let (sign, shift) = turns.straight(&product);
-            (coefficient * sign, phase, shift)
+            Member::new(coefficient * sign, phase, shift)
         };
         let members = terms.iter().map(member).collect();
         WalkerGroup { members, size: terms.iter().map(|term| term.0 * term.0).sum(), leader }
@@ -169,13 +161,13 @@ fn groups(turns: &Turns, bound: &Bound) -> (Vec<WalkerGroup>, Vec<f64>) {
 fn visibility(turns: &Turns, groups: &[WalkerGroup]) -> Vec<[f64; 4]> {
     let mean_squares = |state| {
         [0, 1, 2, 3].map(|code| {
-            let square = |row| Turns::expectation(state, Letter::from_code(code), row).powi(2);
+            let square = |row| expectation(state, Letter::from_code(code), row).powi(2);
             (0..turns.rows).map(square).sum::<f64>() / turns.rows as f64
         })
     };
     let mut visibility: Vec<[f64; 4]> = turns.states.iter().map(mean_squares).collect();
     let shifts =
-        groups.iter().flat_map(|group| &group.members).flat_map(|member| member.2.support());
+        groups.iter().flat_map(|group| &group.members).flat_map(|member| member.shift.support());
     shifts.for_each(|wire| visibility[wire] = [1.0; 4]);
     visibility
 }

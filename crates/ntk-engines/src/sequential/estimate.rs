@@ -9,12 +9,11 @@ use qnn_circuit::bound::Column;
 use qntk_kernel::faer::{unzip, zip};
 use qntk_kernel::{Deviation, Mat, MatRef, Prior};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::course::Course;
 use super::walkers::End;
 use crate::Error;
-use crate::features::merged::{DEVIATIONS, Merged};
+use crate::features::merged::{DEVIATIONS, Merged, Places};
 use crate::features::prior::FeaturePrior;
 use crate::solution::{Matrices, Mean, Solution};
 use crate::turns::Turns;
@@ -58,10 +57,7 @@ pub(super) fn features(course: &Course, ends: Vec<End>) -> Merged {
         *ntk += weight * degree;
     }
     Merged {
-        features: sums
-            .keys()
-            .map(|(group, word)| course.groups[*group].feature(word).collect())
-            .collect(),
+        features: sums.keys().map(|(group, word)| course.groups[*group].feature(word)).collect(),
         covariance_weights: sums.values().map(|[covariance, _]| *covariance).collect(),
         weights: sums.values().map(|[_, ntk]| *ntk).collect(),
         deviations: Vec::new(),
@@ -136,15 +132,10 @@ impl PopulationEstimate {
     }
 
     fn prior(&self, train: usize) -> FeaturePrior {
-        let (mut merged, mut places) = (Merged::default(), FxHashMap::default());
+        let (mut merged, mut places) = (Merged::default(), Places::default());
         for (population, ends) in self.populations.iter().enumerate() {
             for (index, feature) in ends.features.iter().enumerate() {
-                let name: Vec<_> = feature
-                    .iter()
-                    .map(|(coefficient, word)| (coefficient.to_bits(), word))
-                    .collect();
-                let place =
-                    *places.entry(name).or_insert_with(|| merged.push(feature.clone(), true));
+                let place = merged.place(&mut places, feature.clone(), true);
                 merged.weights[place] += ends.weights[index] / POPULATIONS as f64;
                 merged.covariance_weights[place] +=
                     ends.covariance_weights[index] / POPULATIONS as f64;
@@ -154,13 +145,7 @@ impl PopulationEstimate {
         for (estimates, mean) in merged.deviations.iter_mut().zip(&merged.weights) {
             *estimates = estimates.map(|estimate| (estimate - mean) * deviation_scale());
         }
-        FeaturePrior {
-            product_kernel: Default::default(),
-            merged,
-            sites: Arc::clone(&self.states),
-            mean: self.mean.values.clone(),
-            train,
-        }
+        FeaturePrior::new(merged, Arc::clone(&self.states), self.mean.values.clone(), train)
     }
 }
 

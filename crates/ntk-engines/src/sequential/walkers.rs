@@ -6,6 +6,7 @@
 
 use clifford_sim::sliced::Simd;
 use pauli::{Letter, PauliWord};
+use qntk_kernel::dense::strips;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt};
 
@@ -57,19 +58,14 @@ impl History {
         let mut sums = vec![0.0; parameters];
         for stage in self.stages.iter().rev() {
             let mut inherited = vec![0.0; stage.walkers];
-            stage
-                .parents
-                .iter()
-                .zip(values)
-                .for_each(|(&parent, value)| inherited[parent as usize] += value);
+            for (&parent, value) in stage.parents.iter().zip(values) {
+                inherited[parent as usize] += value;
+            }
             let ancestors: Vec<usize> =
                 (0..inherited.len()).filter(|&walker| inherited[walker] != 0.0).collect();
             for Split { parameter, weight, walkers } in &stage.splits {
-                sums[*parameter] += weight
-                    * ancestors
-                        .iter()
-                        .map(|&walker| f64::from(walkers[walker]) * inherited[walker])
-                        .sum::<f64>();
+                let value = |&walker: &usize| f64::from(walkers[walker]) * inherited[walker];
+                sums[*parameter] += weight * ancestors.iter().map(value).sum::<f64>();
             }
             values = inherited;
         }
@@ -104,10 +100,9 @@ impl<'a> Walkers<'a> {
         let mut letters = vec![Vec::new(); course.guide.len()];
         course.wires.iter().for_each(|&wire| letters[wire] = vec![0; groups.len()]);
         for (walker, &group) in groups.iter().enumerate() {
-            course.groups[group as usize]
-                .leader
-                .iter()
-                .for_each(|(wire, held)| letters[wire][walker] = held.code());
+            for (wire, held) in course.groups[group as usize].leader.iter() {
+                letters[wire][walker] = held.code();
+            }
         }
         let weights = groups.iter().map(|&group| unit / shares[group as usize]).collect();
         Self { course, letters, degrees: vec![0.0; groups.len()], groups, weights, random, simd }
@@ -135,14 +130,10 @@ impl<'a> Walkers<'a> {
             history.stages.push(Stage { walkers, splits, parents: (0..walkers as u32).collect() });
         }
         let end = |walker: usize| {
-            let mut word = PauliWord::identity();
-            course
-                .wires
-                .iter()
-                .for_each(|&wire| word.set(wire, Letter::from_code(self.letters[wire][walker])));
+            let letter = |&wire: &usize| (wire, Letter::from_code(self.letters[wire][walker]));
             End {
                 group: self.groups[walker] as usize,
-                word,
+                word: course.wires.iter().map(letter).collect(),
                 weight: self.weights[walker],
                 degree: self.degrees[walker].into(),
             }
@@ -152,8 +143,7 @@ impl<'a> Walkers<'a> {
 
     fn pass(&mut self, turns: &[Turn], mut record: Option<&mut Stage>) {
         let (mut clashes, mut coins) = ([0u8; TILE], [0u8; TILE]);
-        for first in (0..self.weights.len()).step_by(TILE) {
-            let tile = first..self.weights.len().min(first + TILE);
+        for tile in strips(0..self.weights.len(), TILE) {
             let (clashes, coins) = (&mut clashes[..tile.len()], &mut coins[..tile.len()]);
             let mut tossed = 0;
             for turn in turns {
@@ -170,17 +160,14 @@ impl<'a> Walkers<'a> {
                 let letters = &mut self.letters;
                 self.simd.run(
                     #[inline(always)]
-                    || rotate(&turn.axis, toss, letters, first, degrees, clashes),
+                    || rotate(&turn.axis, toss, letters, tile.start, degrees, clashes),
                 );
                 if let (Some(stage), Angle::Uniform { parameter, weight }) =
                     (&mut record, turn.angle)
                 {
-                    if first == 0 {
-                        stage.splits.push(Split {
-                            parameter,
-                            weight: weight as f64,
-                            walkers: Vec::new(),
-                        });
+                    if tile.start == 0 {
+                        let (weight, walkers) = (weight as f64, Vec::new());
+                        stage.splits.push(Split { parameter, weight, walkers });
                     }
                     stage.splits[tossed - 1].walkers.extend(clashes.iter().map(|mask| mask & 1));
                 }
@@ -195,18 +182,16 @@ impl<'a> Walkers<'a> {
             #[inline(always)]
             || {
                 for letters in &self.letters {
-                    lengths
-                        .iter_mut()
-                        .zip(letters)
-                        .for_each(|(length, &held)| *length += u32::from(held != 0));
+                    for (length, &held) in lengths.iter_mut().zip(letters) {
+                        *length += u32::from(held != 0);
+                    }
                 }
             },
         );
         let mut masses = vec![0.0; self.course.wires.len() + 1];
-        lengths
-            .iter()
-            .zip(&self.weights)
-            .for_each(|(&length, weight)| masses[length as usize] += weight);
+        for (&length, weight) in lengths.iter().zip(&self.weights) {
+            masses[length as usize] += weight;
+        }
         let shortest = masses.iter().position(|&mass| mass > 0.0).unwrap_or(0);
         let guide_value = |length: usize| LETTER.powi(length.saturating_sub(shortest) as i32);
         let promise: f64 =
@@ -217,11 +202,8 @@ impl<'a> Walkers<'a> {
             false => 0.0,
         };
         let factors: Vec<f64> = masses.iter().enumerate().map(factor).collect();
-        lengths
-            .iter()
-            .zip(&self.weights)
-            .map(|(&length, weight)| weight * factors[length as usize])
-            .collect()
+        let share = |(&length, weight): (&u32, &f64)| weight * factors[length as usize];
+        lengths.iter().zip(&self.weights).map(share).collect()
     }
 
     /// Shares in proportion to what each walker will add to the mean of K₀(x, x).
@@ -230,10 +212,9 @@ impl<'a> Walkers<'a> {
             |(weight, &group): (&f64, &u32)| weight * self.course.groups[group as usize].size;
         let mut shares: Vec<f64> = self.weights.iter().zip(&self.groups).map(size).collect();
         for (letters, guide) in self.letters.iter().zip(&self.course.guide) {
-            shares
-                .iter_mut()
-                .zip(letters)
-                .for_each(|(share, &held)| *share *= guide[usize::from(held & 3)]);
+            for (share, &held) in shares.iter_mut().zip(letters) {
+                *share *= guide[usize::from(held & 3)];
+            }
         }
         shares
     }
@@ -244,16 +225,13 @@ impl<'a> Walkers<'a> {
             parents.iter().map(|&parent| values[parent as usize]).collect()
         }
         let (parents, unit) = draw(shares, count, &mut self.random);
-        self.course
-            .wires
-            .iter()
-            .for_each(|&wire| self.letters[wire] = copies(&self.letters[wire], &parents));
+        for &wire in &self.course.wires {
+            self.letters[wire] = copies(&self.letters[wire], &parents);
+        }
         (self.groups, self.degrees) =
             (copies(&self.groups, &parents), copies(&self.degrees, &parents));
-        self.weights = parents
-            .iter()
-            .map(|&parent| self.weights[parent as usize] / shares[parent as usize] * unit)
-            .collect();
+        let weight = |&parent: &u32| self.weights[parent as usize] / shares[parent as usize] * unit;
+        self.weights = parents.iter().map(weight).collect();
         parents
     }
 
@@ -266,10 +244,9 @@ impl<'a> Walkers<'a> {
             if let Angle::Uniform { parameter, weight } = turn.angle {
                 let split: Vec<u8> =
                     letters.iter().map(|&held| turn.clashes(held).into()).collect();
-                self.degrees
-                    .iter_mut()
-                    .zip(&split)
-                    .for_each(|(degree, &split)| *degree += weight as f32 * f32::from(split));
+                for (degree, &split) in self.degrees.iter_mut().zip(&split) {
+                    *degree += weight as f32 * f32::from(split);
+                }
                 splits.push(Split { parameter, weight: weight as f64, walkers: split });
             }
             for (held, weight) in letters.iter_mut().zip(&mut self.weights) {

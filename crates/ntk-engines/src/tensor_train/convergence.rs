@@ -66,12 +66,8 @@ pub(super) fn converge(
     let (sites, watched) = (plan.sites(degree, meter)?, watched(inputs.rows));
     let attempt = |level: Level, unit: f64, meter: &mut TrainMeter<'_>| {
         let mut truncator = Truncator::new(level, inputs.simd);
-        let weights = plan.weights(
-            &sites,
-            (degree == Degree::Counted).then_some(unit),
-            &mut truncator,
-            meter,
-        )?;
+        let unit = (degree == Degree::Counted).then_some(unit);
+        let weights = plan.weights(&sites, unit, &mut truncator, meter)?;
         meter.spend(weights.cost(watched.len()))?;
         let readings = weights.read(inputs, &watched);
         let dropped = dropped(&weights, inputs, &readings);
@@ -104,24 +100,17 @@ pub(super) fn converge(
             attempt => attempt?,
         };
         let change = difference(&readings, &finer);
-        if let Some(noise) = noise_of_zero(&fine, &finer, change, dropped) {
-            let largest = Reading { moment: noise, ntk: noise };
+        let noise = noise_of_zero(&fine, &finer, change, dropped);
+        let error = change.max(FASTEST_FALL * last_change).max(DROPPED * dropped).max(FLOAT_ERROR);
+        let (coarse, largest) = (Some(best.fine), largest(&finer));
+        best = Converged { coarse, fine, level: place, error, largest };
+        if let Some(noise) = noise {
             return Ok(Converged {
-                coarse: Some(best.fine),
-                fine,
-                level: place,
                 error: 1.0,
-                largest,
+                largest: Reading { moment: noise, ntk: noise },
+                ..best
             });
         }
-        let error = change.max(FASTEST_FALL * last_change).max(DROPPED * dropped).max(FLOAT_ERROR);
-        best = Converged {
-            coarse: Some(best.fine),
-            fine,
-            level: place,
-            error,
-            largest: largest(&finer),
-        };
         (readings, work, last_change) = (finer, meter.spent - before, change);
     }
     if best.error <= UNRESOLVED { Ok(best) } else { Err(refusal) }
@@ -189,10 +178,8 @@ impl Converged {
                 Err(Error::TensorTrainBudget { .. }) => break,
                 narrowed => narrowed?,
             };
-            let (moved, cost) = (
-                difference(&narrowed.fine.read(inputs, &watched), &readings),
-                narrowed.cost(pairs),
-            );
+            let moved = difference(&narrowed.fine.read(inputs, &watched), &readings);
+            let cost = narrowed.cost(pairs);
             if cost >= self.cost(pairs) {
                 break;
             }
@@ -240,11 +227,8 @@ fn difference(coarse: &[Reading], fine: &[Reading]) -> f64 {
     let relative = |pick: fn(&Reading) -> Scaled| {
         let largest = Scaled::largest(coarse.iter().chain(fine).map(pick));
         let unit = largest.magnitude()?;
-        let changes = coarse
-            .iter()
-            .zip(fine)
-            .map(|(a, b)| (pick(a).in_units(unit) - pick(b).in_units(unit)).abs());
-        Some(changes.fold(0.0, f64::max) / largest.in_units(unit))
+        let change = |(a, b)| (pick(a).in_units(unit) - pick(b).in_units(unit)).abs();
+        Some(coarse.iter().zip(fine).map(change).fold(0.0, f64::max) / largest.in_units(unit))
     };
     let changes = [relative(|reading| reading.moment), relative(|reading| reading.ntk)];
     changes.into_iter().flatten().reduce(f64::max).unwrap_or(1.0)

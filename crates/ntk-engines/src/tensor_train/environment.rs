@@ -178,10 +178,10 @@ impl Environment {
         self.project(core.tall().transpose())
     }
 
-    /// The value of a lane, past the last core.
+    /// The value of a lane past the last core, which is zero if there is no such lane.
     pub(super) fn end(&self, lane: usize) -> Scaled {
-        self.exponents[0]
-            .map_or(Scaled::default(), |exponent| Scaled { value: self.values[lane], exponent })
+        let exponent = self.exponents[0].filter(|_| lane < self.lanes);
+        exponent.map_or(Scaled::default(), |exponent| Scaled { value: self.values[lane], exponent })
     }
 }
 

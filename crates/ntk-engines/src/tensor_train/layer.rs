@@ -6,8 +6,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::mpo::{Gate, Mpo};
 use super::pair::Alphabet;
@@ -174,28 +175,18 @@ fn build(gates: &[&Gate], places: &[usize], alphabets: &mut [Alphabet]) -> Layer
                 rotations[place].push(parameter);
                 weight = square;
             }
-            layouts[place].legs.push(PlacedLeg {
-                moves: leg.moves.clone(),
-                strides: [received, sent],
-                weight,
-            });
+            let (moves, strides) = (leg.moves.clone(), [received, sent]);
+            layouts[place].legs.push(PlacedLeg { moves, strides, weight });
             received = next_received;
         }
     }
-    alphabets
-        .iter_mut()
-        .zip(&layouts)
-        .for_each(|(alphabet, layout)| *alphabet = layout.alphabet_after());
+    for (alphabet, layout) in alphabets.iter_mut().zip(&layouts) {
+        *alphabet = layout.alphabet_after();
+    }
 
-    let (mut known, mut different) = (FxHashMap::default(), Vec::new());
-    let intern = |layout: SiteLayout| {
-        *known.entry(layout).or_insert_with_key(|layout| {
-            different.push(layout.clone());
-            different.len() - 1
-        })
-    };
-    let places = layouts.into_iter().map(intern).collect();
-    Layer { layouts: different, places, rotations }
+    let mut different = IndexSet::with_hasher(FxBuildHasher);
+    let places = layouts.into_iter().map(|layout| different.insert_full(layout).0).collect();
+    Layer { layouts: different.into_iter().collect(), places, rotations }
 }
 
 /// Gives a link a digit in the blocks between its two `ends`, and returns its strides at those.

@@ -10,6 +10,7 @@ use pauli::{Letter, Phase};
 use smallvec::{SmallVec, smallvec};
 
 use super::pair::{Alphabet, Pair};
+use crate::features::visible::expectation;
 use crate::turns::{Angle, Errors, Event, Turn, Turns};
 
 /// One way for a pair of letters to go back through a leg.
@@ -91,8 +92,7 @@ impl Mpo {
         }
 
         let visible = |(possible, state): (&Alphabet, _)| {
-            let shows =
-                |letter| (0..turns.rows).any(|row| Turns::expectation(state, letter, row) != 0.0);
+            let shows = |letter| (0..turns.rows).any(|row| expectation(state, letter, row) != 0.0);
             possible.iter().filter(|pair| pair.0.into_iter().all(shows)).collect()
         };
         let mut useful: Vec<Alphabet> = possible.iter().zip(&turns.states).map(visible).collect();

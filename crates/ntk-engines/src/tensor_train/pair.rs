@@ -2,8 +2,6 @@
 
 use pauli::Letter;
 
-pub(super) const LETTERS: [Letter; 4] = [Letter::I, Letter::X, Letter::Y, Letter::Z];
-
 /// The letters that two words hold on one wire: one word for each of the two inputs of a kernel.
 /// They are equal, unless different terms of the observable travel together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,7 +11,7 @@ impl Pair {
     pub(super) const IDENTITY: Self = Self([Letter::I; 2]);
 
     pub(super) fn all() -> impl Iterator<Item = Self> + Clone {
-        LETTERS.into_iter().flat_map(|first| LETTERS.map(|second| Self([first, second])))
+        Letter::ALL.into_iter().flat_map(|first| Letter::ALL.map(|second| Self([first, second])))
     }
 
     fn bit(self) -> u16 {

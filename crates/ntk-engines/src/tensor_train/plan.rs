@@ -89,31 +89,21 @@ impl LayerPlan {
     ) -> Result<TrainWeights, Error> {
         let (truncated, front) = (&sites[..sites.len() - 1], &sites[sites.len() - 1]);
         let with_tally = |sites: &[Arc<Site>], units: Option<[f64; 2]>| {
-            sites
-                .iter()
-                .cloned()
-                .chain(units.map(|units| Arc::new(Site::tally(units))))
-                .collect::<Vec<_>>()
+            let tally = units.map(|units| Arc::new(Site::tally(units)));
+            Vec::from_iter(sites.iter().cloned().chain(tally))
         };
         let mut trains = self.starts.clone();
         for train in &mut trains {
             // No path has any degree yet.
             train.cores.extend(unit.map(|_| Core::vector(vec![1.0, 0.0])));
             for sites in truncated {
-                *train = truncator.apply(
-                    train,
-                    &with_tally(sites, unit.map(|unit| [unit; 2])),
-                    meter,
-                )?;
+                let sites = with_tally(sites, unit.map(|unit| [unit; 2]));
+                *train = truncator.apply(train, &sites, meter)?;
             }
         }
         let sites = with_tally(front, unit.map(|unit| [unit, 1.0]));
-        Ok(TrainWeights {
-            trains,
-            sites,
-            line: self.line.clone(),
-            alphabets: self.alphabets_in_front(),
-        })
+        let (line, alphabets) = (self.line.clone(), self.alphabets_in_front());
+        Ok(TrainWeights { trains, sites, line, alphabets })
     }
 }
 

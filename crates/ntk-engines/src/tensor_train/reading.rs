@@ -3,24 +3,21 @@
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
+use pauli::Letter;
 use qnn_circuit::bound::Column;
 use qntk_kernel::Mat;
-use qntk_kernel::faer::dyn_stack::{MemBuffer, MemStack};
-use qntk_kernel::faer::linalg::cholesky::llt::factor::{
-    cholesky_in_place, cholesky_in_place_scratch,
-};
 use qntk_kernel::faer::linalg::triangular_solve::solve_upper_triangular_in_place;
-use qntk_kernel::faer::{MatMut, Par};
+use qntk_kernel::faer::{MatMut, Par, Side};
 use rayon::prelude::*;
 
 use super::environment::{Environment, Heading};
 use super::meter::{self, TrainMeter};
-use super::pair::{Alphabet, LETTERS};
+use super::pair::Alphabet;
 use super::site::Site;
 use super::train::{Scaled, Train};
 use super::truncation::Truncator;
 use crate::Error;
-use crate::turns::Turns;
+use crate::features::visible::expectation;
 
 /// An environment holds about this many values, so that it stays in the cache.
 const ENVIRONMENT_VALUES: usize = 1 << 13;
@@ -106,26 +103,17 @@ impl TrainWeights {
             for (place, (core, site)) in train.cores.iter().zip(&self.sites).enumerate() {
                 environment = environment.through(core).across(site, Heading::Right, inputs.simd);
                 if place < self.line.len() {
-                    environment = environment.weigh(
-                        pairs.len(),
-                        &self.expectations(inputs, place, pairs),
-                        inputs.simd,
-                    );
+                    let weights = self.expectations(inputs, place, pairs);
+                    environment = environment.weigh(pairs.len(), &weights, inputs.simd);
                 }
             }
             let end = |lane: usize| {
-                let end = if lane < environment.lanes {
-                    environment.end(lane)
-                } else {
-                    Scaled::default()
-                };
+                let end = environment.end(lane);
                 Scaled { exponent: end.exponent + train.exponent, ..end }
             };
             for (lane, reading) in readings.iter_mut().enumerate() {
-                *reading = Reading {
-                    moment: reading.moment + end(lane),
-                    ntk: reading.ntk + end(pairs.len() + lane),
-                };
+                reading.moment += end(lane);
+                reading.ntk += end(pairs.len() + lane);
             }
         }
         readings
@@ -136,8 +124,7 @@ impl TrainWeights {
         let state = &inputs.states[self.line[place]];
         let mut products = Vec::with_capacity(self.alphabets[place].len() * pairs.len());
         for pair in self.alphabets[place].iter() {
-            let side =
-                |side: usize, rows: &Rows| Turns::expectation(state, pair.0[side], rows[side]);
+            let side = |side: usize, rows: &Rows| expectation(state, pair.0[side], rows[side]);
             products.extend(pairs.iter().map(|rows| side(0, rows) * side(1, rows)));
         }
         products
@@ -157,17 +144,12 @@ impl TrainWeights {
         let roots = (0..self.line.len())
             .map(|place| self.root(inputs, place))
             .collect::<Result<Vec<_>, _>>()?;
-        meter.hold(
-            self.sites
-                .iter()
-                .map(|site| site.entries.len() * site.slices * Site::ENTRY_BYTES)
-                .sum(),
-        )?;
+        let entries: usize = self.sites.iter().map(|site| site.entries.len() * site.slices).sum();
+        meter.hold(entries * Site::ENTRY_BYTES)?;
         let mut sites = self.sites.clone();
-        sites
-            .iter_mut()
-            .zip(&roots)
-            .for_each(|(site, root)| *site = Arc::new(site.in_basis(root.as_ref())));
+        for (site, root) in sites.iter_mut().zip(&roots) {
+            *site = Arc::new(site.in_basis(root.as_ref()));
+        }
         let mut trains = Vec::new();
         for train in &self.trains {
             let mut train = truncator.apply(train, &sites, meter)?;
@@ -187,10 +169,9 @@ impl TrainWeights {
     /// The Cholesky factor of the mean products of a place's expectations, over all pairs of rows.
     fn root(&self, inputs: &Inputs, place: usize) -> Result<Mat<f64>, Error> {
         let state = &inputs.states[self.line[place]];
-        let single = LETTERS.map(|a| {
-            LETTERS.map(|b| {
-                let product =
-                    |row| Turns::expectation(state, a, row) * Turns::expectation(state, b, row);
+        let single = Letter::ALL.map(|a| {
+            Letter::ALL.map(|b| {
+                let product = |row| expectation(state, a, row) * expectation(state, b, row);
                 (0..inputs.rows).map(product).sum::<f64>() / inputs.rows as f64
             })
         });
@@ -199,24 +180,9 @@ impl TrainWeights {
         let mean = |i: usize, j: usize| {
             (0..2).map(|side| single[letters[i][side]][letters[j][side]]).product::<f64>()
         };
-        let mut root = Mat::from_fn(letters.len(), letters.len(), |i, j| match i.cmp(&j) {
-            std::cmp::Ordering::Less => 0.0,
-            std::cmp::Ordering::Equal => mean(i, i) + RIDGE,
-            std::cmp::Ordering::Greater => mean(i, j),
-        });
-        let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(
-            letters.len(),
-            Par::Seq,
-            Default::default(),
-        ));
-        cholesky_in_place(
-            root.as_mut(),
-            Default::default(),
-            Par::Seq,
-            MemStack::new(&mut scratch),
-            Default::default(),
-        )
-        .map_err(|_| qntk_kernel::Error::NoConvergence)?;
-        Ok(root)
+        let entry = |i, j| if i == j { mean(i, i) + RIDGE } else { mean(i, j) };
+        // It has at most 16 rows, which faer factorises on one thread.
+        let factors = Mat::from_fn(letters.len(), letters.len(), entry).llt(Side::Lower);
+        Ok(factors.map_err(|_| qntk_kernel::Error::NoConvergence)?.L().to_owned())
     }
 }

@@ -119,11 +119,8 @@ impl SiteLayout {
     /// The pairs that the wire can hold after the layer.
     pub(super) fn alphabet_after(&self) -> Alphabet {
         let through = |alphabet: Alphabet, leg: &PlacedLeg| {
-            leg.moves
-                .iter()
-                .filter(|step| alphabet.contains(step.from))
-                .map(|step| step.to)
-                .collect()
+            let moves = leg.moves.iter().filter(|step| alphabet.contains(step.from));
+            moves.map(|step| step.to).collect()
         };
         self.legs.iter().fold(self.alphabet, through).or_identity()
     }
@@ -197,10 +194,8 @@ impl SiteLayout {
                 }
             };
             let onwards = ways.iter().flat_map(|way| {
-                leg.moves
-                    .iter()
-                    .filter(|step| step.from == way.to)
-                    .map(move |step| extend(way, step))
+                let moves = leg.moves.iter().filter(|step| step.from == way.to);
+                moves.map(move |step| extend(way, step))
             });
             ways = onwards.collect();
             let ends = |way: &Way| (way.blocks[1], way.to, way.blocks[0], way.from);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use pauli::{Factor, Letter, Product};
 
 use super::pair::{Alphabet, Pair};
@@ -113,7 +114,7 @@ pub(super) fn trains(couples: &[Couple], line: &[usize], alphabets: &[Alphabet])
 }
 
 /// What a bond stands for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum State {
     /// The couple is still to begin.
     Before,
@@ -150,14 +151,8 @@ fn train(couples: &[Placed], alphabets: &[Alphabet]) -> Train {
                 State::After => steps.push((left, state, 1.0, identity)),
             }
         }
-        let mut next = Vec::new();
-        let mut bond = |state: State| {
-            next.iter().position(|known| *known == state).unwrap_or_else(|| {
-                next.push(state);
-                next.len() - 1
-            })
-        };
-        let rights: Vec<usize> = steps.iter().map(|step| bond(step.1)).collect();
+        let mut next = IndexSet::new();
+        let rights: Vec<usize> = steps.iter().map(|step| next.insert_full(step.1).0).collect();
         let mut core = Core::zeros([states.len(), next.len()], alphabet.len());
         for ((left, _, coefficient, factors), right) in steps.into_iter().zip(rights) {
             for (share, pair) in pairs(factors).filter(|(_, pair)| alphabet.contains(*pair)) {
@@ -166,7 +161,7 @@ fn train(couples: &[Placed], alphabets: &[Alphabet]) -> Train {
             }
         }
         cores.push(core);
-        states = next;
+        states = next.into_iter().collect();
     }
     Train::new(cores)
 }

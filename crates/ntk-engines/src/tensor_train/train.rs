@@ -1,7 +1,7 @@
 //! Tensor trains, and numbers of any size.
 
 use std::f64::consts::LOG10_2;
-use std::ops::Add;
+use std::ops::AddAssign;
 
 use qntk_kernel::MatRef;
 
@@ -114,12 +114,10 @@ impl Scaled {
     }
 }
 
-impl Add for Scaled {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
+impl AddAssign for Scaled {
+    fn add_assign(&mut self, other: Self) {
         let exponent = self.magnitude().max(other.magnitude()).unwrap_or(0);
-        Self { value: self.in_units(exponent) + other.in_units(exponent), exponent }
+        *self = Self { value: self.in_units(exponent) + other.in_units(exponent), exponent };
     }
 }
 

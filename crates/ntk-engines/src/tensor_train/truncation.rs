@@ -93,11 +93,8 @@ impl Truncator {
             if sketches.is_empty() {
                 exponent += scale;
             } else {
-                new.values = self.leading_vectors(MatRef::from_column_major_slice(
-                    &new.values,
-                    rows,
-                    left.lanes,
-                ))?;
+                let seen = MatRef::from_column_major_slice(&new.values, rows, left.lanes);
+                new.values = self.leading_vectors(seen)?;
                 new.bonds[1] = new.values.len() / rows;
                 right = passed.project(new.tall());
             }
@@ -136,10 +133,8 @@ impl Truncator {
                 passed.project(orthonormal(passed.matrix().to_owned().as_mut()).as_ref())
             } else {
                 let mut range = product(passed.matrix(), self.noise(columns, kept));
-                passed.project(
-                    orthonormal(MatMut::from_column_major_slice_mut(&mut range, rows, kept))
-                        .as_ref(),
-                )
+                let range = MatMut::from_column_major_slice_mut(&mut range, rows, kept);
+                passed.project(orthonormal(range).as_ref())
             });
         }
         Ok(sketches)
@@ -154,24 +149,12 @@ impl Truncator {
         }
         let (mut values, mut vectors) =
             (Diag::zeros(rows.min(columns)), Mat::zeros(rows, rows.min(columns)));
-        let scratch = svd_scratch::<f64>(
-            rows,
-            columns,
-            ComputeSvdVectors::Thin,
-            ComputeSvdVectors::No,
-            Par::Seq,
-            Default::default(),
-        );
-        svd(
-            matrix,
-            values.as_mut(),
-            Some(vectors.as_mut()),
-            None,
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .map_err(|_| qntk_kernel::Error::NoConvergence)?;
+        let (left, right) = (ComputeSvdVectors::Thin, ComputeSvdVectors::No);
+        let scratch = svd_scratch::<f64>(rows, columns, left, right, Par::Seq, Default::default());
+        let mut scratch = MemBuffer::new(scratch);
+        let (left, stack) = (Some(vectors.as_mut()), MemStack::new(&mut scratch));
+        svd(matrix, values.as_mut(), left, None, Par::Seq, stack, Default::default())
+            .map_err(|_| qntk_kernel::Error::NoConvergence)?;
         let kept = (0..values.dim())
             .take_while(|&index| values[index] > self.level.tolerance * values[0])
             .count();
@@ -207,21 +190,9 @@ fn orthonormal(mut matrix: MatMut<'_, f64>) -> Mat<f64> {
     let mut factors = Mat::zeros(block, columns);
     let scratch = qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(scratch.or(reflection_scratch::<f64>(rows, block, columns)));
-    qr_in_place(
-        matrix.as_mut(),
-        factors.as_mut(),
-        Par::Seq,
-        MemStack::new(&mut scratch),
-        Default::default(),
-    );
+    let stack = MemStack::new(&mut scratch);
+    qr_in_place(matrix.as_mut(), factors.as_mut(), Par::Seq, stack, Default::default());
     let mut basis = Mat::identity(rows, columns);
-    reflect(
-        matrix.as_ref(),
-        factors.as_ref(),
-        Conj::No,
-        basis.as_mut(),
-        Par::Seq,
-        MemStack::new(&mut scratch),
-    );
+    reflect(matrix.as_ref(), factors.as_ref(), Conj::No, basis.as_mut(), Par::Seq, stack);
     basis
 }

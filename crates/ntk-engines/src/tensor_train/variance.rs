@@ -10,14 +10,14 @@ use rayon::prelude::*;
 use super::convergence::FLOAT_ERROR;
 use super::environment::{Environment, Heading};
 use super::meter::{self, TrainMeter};
-use super::pair::Alphabet;
+use super::pair::{Alphabet, Pair};
 use super::plan::LayerPlan;
 use super::reading::Inputs;
 use super::site::{Degree, Site, SiteLayout};
 use super::train::{Core, Scaled, Train};
 use super::truncation::{Level, Truncator};
-use crate::Error;
-use crate::turns::Turns;
+use crate::features::visible::expectation;
+use crate::{Error, Variances};
 
 /// Each input takes a pass of its own. They go on until this much work is done, and the inputs
 /// that are left out then count as an error of sampling.
@@ -30,16 +30,7 @@ const ROWS: std::ops::RangeInclusive<usize> = 4..=256;
 /// underflow. This is their logarithm.
 const NEAR_UNDERFLOW: f64 = -200.0;
 
-/// A parameter's gradient variance, averaged over the inputs, in units of 2^`exponent`.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Variance {
-    pub(super) value: f64,
-    /// It is zero only if the value is.
-    pub(super) error: f64,
-    pub(super) exponent: i64,
-}
-
-/// The variances at the level with this place in [`Level::ALL`].
+/// The variances at the level with this place in [`Level::ALL`]. An error is zero only if its value is.
 pub(super) fn variances(
     plan: &LayerPlan,
     level: usize,
@@ -47,7 +38,7 @@ pub(super) fn variances(
     inputs: &Inputs,
     parameters: usize,
     meter: &mut TrainMeter<'_>,
-) -> Result<Vec<Variance>, Error> {
+) -> Result<Variances, Error> {
     let sites = Sites::new(plan, meter)?;
     let prepare = |level: usize, meter: &mut TrainMeter<'_>| {
         Passes::new(plan, &sites, Level::ALL[level], inputs, meter)
@@ -76,7 +67,8 @@ pub(super) fn variances(
         (true, true) => FLOAT_ERROR,
         (false, _) => Level::ALL[level].tolerance,
     };
-    let mut variances = vec![Variance::default(); parameters];
+    let mut variances = Variances::exact(vec![0.0; parameters]);
+    (variances.exponents, variances.is_exact) = (vec![0; parameters], false);
     for &parameter in plan.layers.iter().flat_map(|layer| layer.rotations.iter().flatten()) {
         let own = Scaled::largest(rows.iter().map(|row| row[parameter]));
         let exponent =
@@ -94,7 +86,8 @@ pub(super) fn variances(
                     + change.max(floor * largest.in_units(exponent)).max(FLOAT_ERROR * mean.abs())
             }
         };
-        variances[parameter] = Variance { value: mean.max(0.0), error, exponent };
+        (variances.values[parameter], variances.stderr[parameter]) = (mean.max(0.0), error);
+        variances.exponents[parameter] = exponent;
     }
     Ok(variances)
 }
@@ -132,24 +125,16 @@ impl Sites {
         let (mut forwards, mut marked, mut bytes) = (Vec::new(), Vec::new(), 0);
         for (index, layer) in plan.layers.iter().enumerate() {
             let legs = |layout: &SiteLayout| {
-                (0..layout.legs.len())
-                    .filter(|&leg| layout.legs[leg].weight > 0)
-                    .collect::<Vec<_>>()
+                Vec::from_iter((0..layout.legs.len()).filter(|&leg| layout.legs[leg].weight > 0))
             };
             let entries: usize =
                 layer.layouts.iter().map(|layout| layout.most_entries() * legs(layout).len()).sum();
             bytes += entries * Site::ENTRY_BYTES;
             meter.hold(bytes)?;
             meter.spend(Site::ENTRY_WORK * entries as f64)?;
-            marked.push(
-                layer
-                    .layouts
-                    .par_iter()
-                    .map(|layout| {
-                        legs(layout).into_iter().map(|leg| layout.site(Degree::Of(leg))).collect()
-                    })
-                    .collect(),
-            );
+            let of_legs =
+                |layout| legs(layout).into_iter().map(|leg| layout.site(Degree::Of(leg))).collect();
+            marked.push(layer.layouts.par_iter().map(of_legs).collect());
             let transposed = |(place, site): (usize, &Arc<Site>)| {
                 Arc::new(site.transposed(layer.layout(place).alphabet.len()))
             };
@@ -197,14 +182,12 @@ impl<'a> Passes<'a> {
         meter: &mut TrainMeter<'_>,
     ) -> Result<Vec<Scaled>, Error> {
         let core = |(&wire, alphabet): (&usize, Alphabet)| {
-            let expectation = |letter| Turns::expectation(&self.inputs.states[wire], letter, row);
-            Core::vector(
-                alphabet.iter().map(|pair| pair.0.map(expectation).iter().product()).collect(),
-            )
+            let of_letter = |letter| expectation(&self.inputs.states[wire], letter, row);
+            let of_pair = |pair: Pair| pair.0.map(of_letter).iter().product();
+            Core::vector(alphabet.iter().map(of_pair).collect())
         };
-        let mut state = Train::new(
-            self.plan.line.iter().zip(self.plan.alphabets_in_front()).map(core).collect(),
-        );
+        let places = self.plan.line.iter().zip(self.plan.alphabets_in_front());
+        let mut state = Train::new(places.map(core).collect());
         let mut variances = vec![Scaled::default(); parameters];
         for layer in (0..self.plan.layers.len()).rev() {
             for observable in &self.observable[layer] {
@@ -245,8 +228,8 @@ impl<'a> Passes<'a> {
             {
                 let Scaled { value, exponent } =
                     halfway.across(site, Heading::Right, simd).close(&right);
-                variances[parameter] = variances[parameter]
-                    + Scaled { value, exponent: exponent + state.exponent + observable.exponent };
+                variances[parameter] +=
+                    Scaled { value, exponent: exponent + state.exponent + observable.exponent };
             }
             left = halfway
                 .across(&sites[place], Heading::Right, simd)

@@ -75,7 +75,7 @@ fn from_wide_starts(task: &Task) -> Result<Variances, Error> {
             (Angles::Formula(_), _) => {}
         }
     }
-    let wide = Task::starting_from(distributions, Arc::clone(task.bound()), setup);
+    let wide = Task::starting_from(distributions, Arc::clone(task.bound()), setup)?;
     let exact = Method::Exact.engines().find(|&listed| choice::accepts(listed, &wide));
     let by = exact.map_or_else(|| choice::sampler(&wide), Ok)?;
     Ok(variances::find(Some(by), &wide)?.0)

@@ -46,9 +46,6 @@ pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Di
 
 pub(crate) fn cone_sizes(bound: &Bound) -> Vec<ConeSize> {
     let ConeSizes { qubits, parameters } = bound.cone_sizes();
-    qubits
-        .into_iter()
-        .zip(parameters)
-        .map(|(qubits, parameters)| ConeSize { qubits, parameters })
-        .collect()
+    let size = |(qubits, parameters)| ConeSize { qubits, parameters };
+    qubits.into_iter().zip(parameters).map(size).collect()
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use qntk_kernel::MatRef;
 use qntk_kernel::context::{self, Context, Progress, Stage};
+use qntk_kernel::dense::strips;
+use qntk_kernel::{Mat, MatRef};
 
 use crate::precision::FEATURE_PRODUCT;
 use crate::{Error, Estimate, Matrices};
@@ -18,41 +19,16 @@ const BYTES_AN_ENTRY: u64 = 4 * size_of::<f64>() as u64;
 const SCRATCH_AN_ENTRY: u64 = 48;
 const SCRATCH_A_LINE: u64 = 8_000;
 
-/// A part of the four [`Matrices`], whose first entry stands in this `row` and `column` of them.
-#[derive(Clone, Copy, Debug)]
-#[expect(missing_docs, reason = "the fields are those of the matrices")]
+/// A part of the four [`Matrices`].
+#[derive(Clone, Copy, Debug, derive_more::Deref)]
 pub struct Tile<'a> {
+    /// The row of the whole in which it begins.
     pub row: usize,
+    /// The column in which it begins.
     pub column: usize,
-    pub ntk: MatRef<'a, f64>,
-    pub stderr: MatRef<'a, f64>,
-    pub covariance: MatRef<'a, f64>,
-    pub covariance_stderr: MatRef<'a, f64>,
-}
-
-impl<'a> Tile<'a> {
-    fn new(row: usize, column: usize, block: &'a Matrices) -> Self {
-        Self {
-            row,
-            column,
-            ntk: block.ntk.as_ref(),
-            stderr: block.stderr.as_ref(),
-            covariance: block.covariance.as_ref(),
-            covariance_stderr: block.covariance_stderr.as_ref(),
-        }
-    }
-
-    /// Its image across the diagonal.
-    fn mirrored(self) -> Self {
-        Self {
-            row: self.column,
-            column: self.row,
-            ntk: self.ntk.transpose(),
-            stderr: self.stderr.transpose(),
-            covariance: self.covariance.transpose(),
-            covariance_stderr: self.covariance_stderr.transpose(),
-        }
-    }
+    /// Its entries.
+    #[deref]
+    pub matrices: Matrices<MatRef<'a, f64>>,
 }
 
 /// The bytes that are to spare while one thread works on matrices of this size.
@@ -101,15 +77,19 @@ pub fn visit_tiles<E: From<Error>>(
         progress.expected_seconds = (seconds > 0.0).then_some(seconds);
         context.report(progress).map_err(Error::from)
     };
-    for down in strips(&rows) {
-        for across in strips(&columns).filter(|at| !is_symmetric || at.start <= down.start) {
+    for down in strips(rows.clone(), SIDE) {
+        for across in
+            strips(columns.clone(), SIDE).filter(|at| !is_symmetric || at.start <= down.start)
+        {
             report(done)?;
             let form = || estimate.block(down.clone(), across.clone());
             let block = threads.install(form)?;
             let products = down.len() * across.len() * estimate.solution.features();
             context.spend(FEATURE_PRODUCT * products as f64);
-            let tile = Tile::new(down.start - rows.start, across.start - columns.start, &block);
-            let image = (is_symmetric && down != across).then(|| tile.mirrored());
+            let (row, column) = (down.start - rows.start, across.start - columns.start);
+            let tile = Tile { row, column, matrices: block.map(Mat::as_ref) };
+            let image = Tile { row: column, column: row, matrices: block.map(Mat::transpose) };
+            let image = (is_symmetric && down != across).then_some(image);
             for tile in [tile].into_iter().chain(image) {
                 visit(tile)?;
                 done += (down.len() * across.len()) as u64;
@@ -117,10 +97,6 @@ pub fn visit_tiles<E: From<Error>>(
         }
     }
     Ok(report(done)?)
-}
-
-fn strips(range: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(SIDE).map(|start| start..range.end.min(start + SIDE))
 }
 
 /// The memory of one tile of matrices of this size.

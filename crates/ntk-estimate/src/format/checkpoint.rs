@@ -3,7 +3,7 @@
 //! These types are frozen: their fields, the order of those and the order of variants are the
 //! format. Whatever is new is a new last variant, of [`SamplesRecord`] or of [`Addition`].
 
-use ntk_engines::record::{GradientsRecord, PathsRecord, StratumRecord, TallyRecord, WalksRecord};
+use ntk_engines::record::{GradientsRecord, PathsRecord, StrataRecord, TallyRecord, WalksRecord};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const MAGIC: &[u8; 8] = b"QNTKEST\n";
@@ -49,7 +49,7 @@ pub(crate) enum SamplesRecord<'a> {
     Walks(WalksRecord<'a>),
     Outputs(OutputsRecord<'a>),
     /// Sampled paths, and for each group the inner ones that they leave out.
-    StratifiedPaths(PathsRecord<'a>, Vec<Vec<StratumRecord>>),
+    StratifiedPaths(PathsRecord<'a>, StrataRecord),
 }
 
 /// A tally for each group of outputs.

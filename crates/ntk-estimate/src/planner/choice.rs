@@ -36,7 +36,7 @@ pub(crate) struct Solved {
 
 /// The exact result, if the settings ask for it or `auto` finds it cheap.
 pub(crate) fn solve(task: &Task) -> Result<Option<Solved>, Error> {
-    let (method, unlimited) = (task.settings().method, Cost::within(task.problem.memory_limit()));
+    let (method, unlimited) = (task.settings().method, task.limit(f64::INFINITY));
     if method != Method::Auto {
         let named = serving(method, task)?;
         return match named.engine.role().samples_in_steps() {

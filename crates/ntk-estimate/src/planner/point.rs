@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ntk_engines::{Error, Listed, Matrices, Mean, MeanSquares, Method, Role, Solution, Variances};
+use ntk_engines::{Error, Listed, Matrices, Mean, Method, Role, Solution, Variances};
 use qntk_kernel::{Deviation, Mat, MatRef, dense};
 
 use super::choice::{self, QUICK};
@@ -71,7 +71,7 @@ impl Jacobian {
     pub(super) fn variances(&self) -> Variances {
         let (rows, parameters) = self.derivatives.shape();
         let squares = self.derivatives.col_iter().map(|each| each.squared_norm_l2() / rows as f64);
-        let mean_squares = Some(MeanSquares::exact(squares.collect()));
+        let mean_squares = Some(Mean::exact(squares.collect()));
         Variances { mean_squares, ..Variances::exact(vec![0.0; parameters]) }
     }
 }

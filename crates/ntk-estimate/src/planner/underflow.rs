@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ntk_engines::{Cost, Error, Matrices, Mean, Role, Solution};
+use ntk_engines::{Error, Matrices, Mean, Role, Solution};
 use qnn_circuit::Network;
 use qnn_circuit::bound::{StateInFront, Step, quarters};
 use qntk_kernel::faer::{unzip, zip};
@@ -61,8 +61,7 @@ pub(crate) fn may_fade(task: &Task) -> bool {
     };
     let factors = Vec::from_iter(bound.steps().iter().map(log10_factor));
     let fades = |log10: f64| log10 < UNDERFLOW / 2.0;
-    let seen = factors.iter().zip(bound.seen()).filter(|(_, seen)| **seen);
-    fades(seen.map(|(factor, _)| factor).sum())
+    fades(bound.seen_steps().map(|(at, _)| factors[at]).sum())
         && (bound.has_long_cones()
             || bound.cones().iter().any(|cone| fades(cone.steps().map(|at| factors[at]).sum())))
 }
@@ -83,8 +82,7 @@ pub(crate) fn checked(estimate: Estimate, task: &Task) -> Result<Estimate, crate
     let truncated = match choice::of_role(Role::Truncating, task).next() {
         Some(truncating) if estimate.method() == truncating.method => Some(Arc::clone(&exact)),
         Some(truncating) => {
-            let limit = Cost { operations: BRIEF, ..Cost::within(task.problem.memory_limit()) };
-            choice::try_within(truncating, task, limit)?.map(|solved| solved.solution)
+            choice::try_within(truncating, task, task.limit(BRIEF))?.map(|solved| solved.solution)
         }
         None => None,
     };

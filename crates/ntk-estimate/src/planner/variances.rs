@@ -1,6 +1,6 @@
 //! Which engine gives the gradient variances.
 
-use ntk_engines::{Budget, Cost, Listed, Method, Role, Variances, WORK_LIMIT};
+use ntk_engines::{Budget, Listed, Method, Role, Variances, WORK_LIMIT};
 
 use super::choice::{self, BRIEF};
 use super::{point, underflow};
@@ -26,7 +26,7 @@ pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method
         && !truncates(by)
         && let Some(truncating) = choice::of_role(Role::Truncating, task).next()
     {
-        match truncating.gradient_variances(&task.problem, &budget(BRIEF, task)) {
+        match truncating.gradient_variances(&task.problem, &Budget::new(task.limit(BRIEF))) {
             Ok(Some(found)) => (variances, source) = (found, Some(truncating)),
             Err(error) if !error.is_over_budget() => return Err(error.into()),
             Ok(None) | Err(_) => {}
@@ -44,7 +44,8 @@ pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method
 /// Asks an engine, and then each sampler in the order of the list.
 fn first_that_gives(first: Listed, task: &Task) -> Result<(Variances, Listed), Error> {
     let ask = |listed: Listed| {
-        let found = listed.gradient_variances(&task.problem, &budget(WORK_LIMIT, task))?;
+        let found =
+            listed.gradient_variances(&task.problem, &Budget::new(task.limit(WORK_LIMIT)))?;
         Ok(found.map(|found| (found, listed)))
     };
     let can_sample =
@@ -58,14 +59,9 @@ fn first_that_gives(first: Listed, task: &Task) -> Result<(Variances, Listed), E
     Err(Error::Setting(cause.into()))
 }
 
-fn budget(operations: f64, task: &Task) -> Budget {
-    Budget::new(Cost { operations, ..Cost::within(task.problem.memory_limit()) })
-}
-
 /// Gives the least error to each parameter in a light cone, so that no zero reads as certain.
 fn make_zeros_uncertain(variances: &mut Variances, task: &Task) {
-    let steps = task.bound().steps().iter().zip(task.bound().seen()).filter(|(_, seen)| **seen);
-    for parameter in steps.flat_map(|(step, _)| step.parameters()) {
+    for parameter in task.bound().seen_steps().flat_map(|(_, step)| step.parameters()) {
         let of_squares = variances.mean_squares.as_mut().map(|squares| &mut squares.stderr);
         for stderr in of_squares.into_iter().chain([&mut variances.stderr]) {
             stderr[parameter] = stderr[parameter].max(f64::MIN_POSITIVE);

@@ -104,9 +104,12 @@ impl Checkpoint {
     /// # Errors
     /// [`Error::Mismatch`] if it holds none.
     pub fn estimate(self) -> Result<Estimate, Error> {
-        let (samples, guarantee) = self.0.samples_and_guarantee()?;
-        let Contents { tally, metadata, rare_draw, .. } = self.0;
-        let solution = tally.into_solution(samples, metadata.seed, rare_draw);
-        Ok(Estimate::new(metadata, samples, guarantee, solution))
+        let (taken, guarantee) = self.0.samples_and_guarantee()?;
+        Ok(Estimate::new(
+            self.0.metadata,
+            taken.samples,
+            guarantee,
+            self.0.tally.into_solution(taken),
+        ))
     }
 }

@@ -1,6 +1,6 @@
 //! All that a run has found so far, and its way to and from the record in a file.
 
-use ntk_engines::{MAX_NTK, Method, Spread};
+use ntk_engines::{MAX_NTK, Method, Spread, Taken};
 use qnn_circuit::Class;
 
 use super::shard::Ledger;
@@ -77,9 +77,8 @@ impl Contents {
         additions: &[Addition],
         version: u32,
     ) -> Option<Self> {
-        let Record {
-            fingerprint, seed, qubits, parameters, rows, weight, norm, goal, delta, ..
-        } = record;
+        let Record { seed, qubits, parameters, rows, weight, norm, goal, delta, .. } = record;
+        let fingerprint = record.fingerprint;
         let ledger = Ledger { width: record.width, reached: record.reached };
         let is_valid = ledger.is_valid()
             && rows > 0
@@ -144,7 +143,7 @@ impl Contents {
     }
 
     /// Its samples, of which an estimate needs some, and any guarantee that they give.
-    pub(crate) fn samples_and_guarantee(&self) -> Result<(u64, Option<Guarantee>), Error> {
+    pub(crate) fn samples_and_guarantee(&self) -> Result<(Taken, Option<Guarantee>), Error> {
         let samples = self.ledger.samples();
         if samples == 0 {
             return Err(Error::Mismatch(
@@ -155,7 +154,7 @@ impl Contents {
         }
         let guarantee = (self.look().zip(self.delta))
             .map(|(look, delta)| Guarantee::new(self.spread(), look, self.metadata.rows, delta));
-        Ok((samples, guarantee))
+        Ok((Taken { samples, seed: self.metadata.seed, rare_draw: self.rare_draw }, guarantee))
     }
 
     /// The look at which the run stands, if it holds just the samples before one.

@@ -1,6 +1,5 @@
 //! Who takes which samples. Samples come in blocks, and block s belongs to shard s mod N.
 
-use std::fmt;
 use std::str::FromStr;
 
 use clifford_sim::sliced::LANES;
@@ -11,7 +10,8 @@ use crate::{Error, Settings};
 const MAX_SHARDS: usize = 1 << 16;
 
 /// Part I of N of a run. The parts merge to the same bits as the whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
+#[display("{index}/{count}")]
 pub struct Shard {
     index: usize,
     count: usize,
@@ -51,12 +51,6 @@ impl FromStr for Shard {
             Some((Ok(index), Ok(count))) => Self::new(index, count),
             _ => Err(Error::Setting(format!("`{text}` is no shard; write I/N, as in 0/4"))),
         }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
     }
 }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use ntk_engines::record::TallyRecord;
-use ntk_engines::{Solution, Spread, Tally, restore_tally};
+use ntk_engines::{Solution, Spread, Taken, Tally, restore_tally};
 
 use crate::Error;
 use crate::estimate::joined::{Grouping, Joined};
@@ -72,11 +72,8 @@ impl Tallies {
     }
 
     pub(crate) fn add(&mut self, other: &Self) -> Result<(), Error> {
-        Ok(self
-            .each
-            .iter_mut()
-            .zip(&other.each)
-            .try_for_each(|(mine, theirs)| mine.add(&**theirs))?)
+        let mut pairs = self.each.iter_mut().zip(&other.each);
+        Ok(pairs.try_for_each(|(mine, theirs)| mine.add(&**theirs))?)
     }
 
     pub(crate) fn growing_bytes(&self) -> u64 {
@@ -89,13 +86,8 @@ impl Tallies {
     }
 
     /// As [`Tally::into_solution`].
-    pub(crate) fn into_solution(
-        self,
-        samples: u64,
-        seed: u64,
-        rare_draw: f64,
-    ) -> Arc<dyn Solution> {
-        let each = self.each.into_iter().map(|tally| tally.into_solution(samples, seed, rare_draw));
+    pub(crate) fn into_solution(self, taken: Taken) -> Arc<dyn Solution> {
+        let each = self.each.into_iter().map(|tally| tally.into_solution(taken));
         let mut solutions = Vec::from_iter(each);
         match self.grouping {
             Some(grouping) => Arc::new(Joined::new(grouping, solutions)),

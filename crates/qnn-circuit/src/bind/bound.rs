@@ -210,6 +210,11 @@ impl Bound {
         &self.seen
     }
 
+    /// Those steps, with their indices.
+    pub fn seen_steps(&self) -> impl DoubleEndedIterator<Item = (usize, &Step)> + Clone {
+        self.steps.iter().enumerate().filter(|&(index, _)| self.seen[index])
+    }
+
     /// The qubits that start in the rows' amplitudes, and are no part of the product state.
     pub fn amplitudes(&self) -> Option<&Amplitudes> {
         self.amplitudes.as_ref()

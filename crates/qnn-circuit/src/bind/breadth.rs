@@ -52,7 +52,7 @@ impl Breadth {
         }
 
         let (mut squared_scales, mut is_affine) = (vec![0.0; bound.parameters()], true);
-        for (step, _) in bound.steps().iter().zip(bound.seen()).filter(|(_, seen)| **seen) {
+        for (_, step) in bound.seen_steps() {
             match step {
                 Step::Trainable { parameter, scale, .. } => {
                     squared_scales[*parameter] += scale.largest().powi(2);

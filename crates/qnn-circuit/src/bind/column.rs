@@ -1,5 +1,7 @@
 use std::f64::consts::FRAC_PI_2;
 
+use serde::{Deserialize, Serialize};
+
 /// An angle this close to a multiple of π/2 counts as one: exporters print as few as ten digits.
 const TOLERANCE: f64 = 1e-9;
 
@@ -9,8 +11,9 @@ const LARGE_ANGLE: f64 = 1e3;
 /// A column with at most this many different values takes one byte a row.
 const MAX_CODES: usize = 32;
 
-/// One number for each input row.
-#[derive(Clone, Debug, PartialEq)]
+/// One number for each input row. One that serde has read must be checked by [`fits`](Self::fits).
+// Checkpoints hold these fields, in this order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     /// One value for all rows, the values that `codes` picks from, or one value a row.
     values: Vec<f64>,
@@ -21,16 +24,6 @@ impl Column {
     /// The same value in every row.
     pub fn constant(value: f64) -> Self {
         Self { values: vec![value], codes: None }
-    }
-
-    /// A column from what [`parts`](Self::parts) gave. Check that it [`fits`](Self::fits).
-    pub fn from_parts(values: Vec<f64>, codes: Option<Vec<u8>>) -> Self {
-        Self { values, codes }
-    }
-
-    /// Its values, and the codes that pick from them if there are any.
-    pub fn parts(&self) -> (&[f64], Option<&[u8]>) {
-        (&self.values, self.codes.as_deref())
     }
 
     /// One value for each row.
@@ -76,7 +69,7 @@ impl Column {
         self.values.iter().all(|&value| value == first).then_some(first)
     }
 
-    /// Whether it has a value for each of `rows` rows. A column read from a file may not.
+    /// Whether it has a value for each of `rows` rows.
     pub fn fits(&self, rows: usize) -> bool {
         match &self.codes {
             Some(codes) => {

@@ -8,7 +8,7 @@ use pauli::{Letter, PauliWord, Phase, Product};
 use super::noise::Noise;
 use super::step::Step;
 use super::wires::{Direction, Next, Wires};
-use crate::model::channel::{LETTERS, words_on};
+use crate::model::channel::words_on;
 
 /// What cones are found in.
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ impl Possible {
 
     fn letters(&self, qubit: usize) -> impl Iterator<Item = Letter> + Clone + use<> {
         let set = self.0.get(&qubit).copied().unwrap_or(bit(Letter::I));
-        LETTERS.into_iter().filter(move |&letter| set & bit(letter) != 0)
+        Letter::ALL.into_iter().filter(move |&letter| set & bit(letter) != 0)
     }
 
     /// The same for a rotation by any angle.
@@ -151,7 +151,7 @@ impl Possible {
         let b = b.unwrap_or(a);
         let (mut sets, mut changes) = ([0, 0], false);
         // Deep inside a cone any letter may stand on both qubits, and that stays so.
-        let full = [a, b].iter().all(|&qubit| self.letters(qubit).count() == LETTERS.len());
+        let full = [a, b].iter().all(|&qubit| self.letters(qubit).count() == Letter::ALL.len());
         for first in self.letters(a) {
             for second in self.letters(b).filter(|&second| a != b || first == second) {
                 let mut word = PauliWord::single(a, first);

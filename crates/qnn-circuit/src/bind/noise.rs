@@ -7,7 +7,7 @@ use clifford_sim::turn_preimage;
 use pauli::{Letter, PauliWord};
 use smallvec::{SmallVec, smallvec};
 
-use crate::model::channel::{LETTERS, Transfer, words_on};
+use crate::model::channel::{Transfer, words_on};
 
 /// Two maps whose entries are this close differ only by rounding.
 const ROUNDING: f64 = 1e-14;
@@ -56,7 +56,7 @@ impl Noise {
                     (share, image)
                 };
                 let shares = rows[word.letter(self.qubits[0]) as usize];
-                shares.into_iter().zip(LETTERS).map(image).collect()
+                shares.into_iter().zip(Letter::ALL).map(image).collect()
             }
         };
         images.retain(|image| image.0 != 0.0);

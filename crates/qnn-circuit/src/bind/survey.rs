@@ -122,7 +122,7 @@ impl Survey {
 
 /// For each step, whether a Pauli gate in front of it can be taken to the end of the circuit.
 fn tail(bound: &Bound, is_uniform: impl Fn(usize) -> bool) -> Vec<bool> {
-    let seen = || bound.steps().iter().enumerate().filter(|(index, _)| bound.seen()[*index]);
+    let seen = || bound.seen_steps();
     let mut uses = vec![0; bound.parameters()];
     seen().flat_map(|(_, step)| step.parameters()).for_each(|parameter| uses[parameter] += 1);
     let is_flip = |&angle: &f64| quarters(angle).is_some_and(|turns| turns % 2 == 0);

@@ -12,8 +12,6 @@ use crate::Error;
 /// by the rounding of the program that exported them.
 const ROUNDING: f64 = 1e-9;
 
-pub(crate) const LETTERS: [Letter; 4] = [Letter::I, Letter::X, Letter::Y, Letter::Z];
-
 /// Noise on one qubit, or Pauli errors on a few.
 ///
 /// As text it is `depolarizing:P`, `dephasing:P`, `damping:P`, `readout:P`, `readout:P:Q`,
@@ -143,11 +141,8 @@ impl Transfer {
 /// All words on some qubits, in the order of [`Transfer::Scales`].
 pub(crate) fn words_on(qubits: &[usize]) -> impl Iterator<Item = PauliWord> {
     (0..1 << (2 * qubits.len())).map(|place: usize| {
-        let mut word = PauliWord::identity();
-        for (digit, &qubit) in qubits.iter().enumerate() {
-            word.set(qubit, LETTERS[(place >> (2 * digit)) % 4]);
-        }
-        word
+        let letters = (0..).map(|digit| Letter::ALL[(place >> (2 * digit)) % 4]);
+        qubits.iter().copied().zip(letters).collect()
     })
 }
 
@@ -218,7 +213,7 @@ impl FromStr for Channel {
 /// `XZ=0.01`.
 fn pauli_error(text: &str) -> Option<(f64, Vec<Letter>)> {
     let (letters, probability) = text.split_once('=')?;
-    let letters = letters.chars().map(|letter| "IXYZ".find(letter).map(|place| LETTERS[place]));
+    let letters = letters.chars().map(|letter| "IXYZ".find(letter).map(|place| Letter::ALL[place]));
     Some((probability.parse().ok()?, letters.collect::<Option<_>>()?))
 }
 

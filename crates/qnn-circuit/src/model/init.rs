@@ -1,5 +1,4 @@
 use std::f64::consts::PI;
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -11,16 +10,19 @@ use crate::Error;
 const LARGEST: f64 = 1e6;
 
 /// The distribution from which each parameter is drawn before training.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Init {
     /// Uniform on [0, 2π).
     #[default]
+    #[display("uniform")]
     Uniform,
     /// Normal, with mean 0 and this standard deviation.
+    #[display("normal:{_0}")]
     Normal(f64),
     /// Uniform between two numbers.
+    #[display("uniform:{low}:{high}")]
     Range {
         /// The lower end.
         low: f64,
@@ -28,6 +30,7 @@ pub enum Init {
         high: f64,
     },
     /// Normal, with any mean.
+    #[display("normal:{mean}:{sigma}")]
     NormalAbout {
         /// The mean.
         mean: f64,
@@ -115,15 +118,4 @@ fn angle(text: &str) -> Option<f64> {
         _ => divisor.strip_prefix('/')?.parse().ok()?,
     };
     Some(factor * PI / divisor)
-}
-
-impl fmt::Display for Init {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Uniform => f.write_str("uniform"),
-            Self::Normal(sigma) => write!(f, "normal:{sigma}"),
-            Self::Range { low, high } => write!(f, "uniform:{low}:{high}"),
-            Self::NormalAbout { mean, sigma } => write!(f, "normal:{mean}:{sigma}"),
-        }
-    }
 }

@@ -114,9 +114,7 @@ impl Patch {
 
     /// A word on its qubits, by their local numbers.
     pub(super) fn localise(&self, word: &PauliWord) -> PauliWord {
-        let mut local = PauliWord::identity();
-        word.iter().for_each(|(qubit, letter)| local.set(self.local(qubit), letter));
-        local
+        word.renumbered(|qubit| self.local(qubit))
     }
 
     /// The amplitudes that one value and gradient touch, gate by gate.

@@ -128,10 +128,9 @@ impl<'a> Sweep<'a> {
                 let mut change = [0.0; LANES];
                 add_expectation(above, &state, mask, *coefficient, &mut change);
                 add_expectation(below, &state, mask, -coefficient, &mut change);
-                derivatives
-                    .iter_mut()
-                    .zip(change)
-                    .for_each(|(sum, change)| *sum += scale * change / 2.0);
+                for (sum, change) in derivatives.iter_mut().zip(change) {
+                    *sum += scale * change / 2.0;
+                }
             }
             record(parameter, &derivatives, Lanes::from_fn(|lane| derivatives[lane] != 0.0));
         }

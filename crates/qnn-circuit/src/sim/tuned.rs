@@ -12,7 +12,6 @@ pub(super) mod program;
 mod spin;
 mod view;
 
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use clifford_sim::sliced::Simd;
@@ -66,8 +65,8 @@ pub(super) struct Machine {
 
 /// The buffers of machines that are not at work. Fresh memory is slow to touch, so they are kept
 /// for the next row.
-#[derive(Clone, Default)]
-pub(super) struct BufferPool(Arc<Mutex<Vec<Machine>>>);
+#[derive(Clone, Default, derive_more::Debug)]
+pub(super) struct BufferPool(#[debug(skip)] Arc<Mutex<Vec<Machine>>>);
 
 impl BufferPool {
     /// Lends a machine to `work`.
@@ -77,12 +76,6 @@ impl BufferPool {
         let result = work(&mut machine);
         idle().push(machine);
         result
-    }
-}
-
-impl fmt::Debug for BufferPool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("BufferPool")
     }
 }
 

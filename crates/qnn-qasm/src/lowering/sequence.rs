@@ -18,9 +18,7 @@ pub(super) enum Step {
 
 /// The word with these letters on these distinct qubits.
 pub(super) fn word(letters: &[Letter], qubits: &[usize]) -> PauliWord {
-    let mut word = PauliWord::identity();
-    letters.iter().zip(qubits).for_each(|(&letter, &qubit)| word.set(qubit, letter));
-    word
+    qubits.iter().copied().zip(letters.iter().copied()).collect()
 }
 
 impl Step {

@@ -88,10 +88,9 @@ impl<'a> Reader<'a> {
                     format!("the operator has {labels} but {numbers}"),
                 ));
             }
-            terms
-                .iter_mut()
-                .zip(coefficients)
-                .for_each(|(term, factor)| term.coefficient *= factor);
+            for (term, factor) in terms.iter_mut().zip(coefficients) {
+                term.coefficient *= factor;
+            }
         }
         Ok(terms)
     }

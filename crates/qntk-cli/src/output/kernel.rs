@@ -7,7 +7,7 @@ use qntk::ntk_estimate::tiling::{Tile, spare_beside_tile};
 use qntk::qntk_kernel::context::{Progress, Stage};
 use qntk::qntk_plot::Figure;
 use qntk::report::Summary;
-use qntk::{Estimate, KernelOutline, MatRef, Plot, Warning};
+use qntk::{Estimate, KernelOutline, Plot, Warning};
 use serde::ser::{Error as _, Serialize, SerializeMap, SerializeSeq, Serializer};
 use serde_json::Value;
 
@@ -17,10 +17,6 @@ use crate::job::{Watch, memory};
 
 /// The matrices of a tile, by their keys in JSON. A table holds only the first.
 const KEYS: [&str; 4] = ["ntk", "stderr", "covariance", "covariance_stderr"];
-
-fn parts(tile: Tile<'_>) -> [MatRef<'_, f64>; 4] {
-    [tile.ntk, tile.stderr, tile.covariance, tile.covariance_stderr]
-}
 
 /// The spools may take one part in this many of the spare memory. The rest is for the threads.
 const SPOOL_SHARE: u64 = 2;
@@ -64,9 +60,9 @@ impl<'a> SpooledKernel<'a> {
         let spools = (0..count).map(|_| Spool::new(rows, columns, held, &folder));
         let spools = spools.collect::<io::Result<Vec<_>>>().with_context(no_room)?;
         let keep = |tile: Tile<'_>| {
-            let mut wanted = spools.iter().zip(parts(tile));
+            let mut wanted = spools.iter().zip(tile.each());
             wanted
-                .try_for_each(|(spool, part)| spool.put(tile.row, tile.column, part))
+                .try_for_each(|(spool, &part)| spool.put(tile.row, tile.column, part))
                 .with_context(no_room)
         };
         let outline = watch
@@ -90,6 +86,12 @@ impl<'a> SpooledKernel<'a> {
     }
 }
 
+impl Plot for SpooledKernel<'_> {
+    fn figure(&self) -> Figure {
+        self.outline.figure()
+    }
+}
+
 impl Forms for SpooledKernel<'_> {
     fn warnings(&mut self) -> &mut Vec<Warning> {
         &mut self.outline.report.warnings
@@ -97,10 +99,6 @@ impl Forms for SpooledKernel<'_> {
 
     fn summary(&self) -> Summary {
         self.outline.summary()
-    }
-
-    fn figure(&self) -> Figure {
-        self.outline.figure()
     }
 
     fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {

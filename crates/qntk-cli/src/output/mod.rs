@@ -8,9 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use qntk::qntk_plot::Figure;
 use qntk::report::{Report, Summary};
-use qntk::{Plot, Warning};
+use qntk::{AuditReport, InspectReport, MeanReport, Plot, PredictReport, TrainReport, Warning};
 use qntk_frontend::Destination;
 use serde::Serialize;
 
@@ -29,40 +28,41 @@ enum Format {
 }
 
 /// The forms that a result can take.
-pub(crate) trait Forms {
+pub(crate) trait Forms: Plot {
     fn warnings(&mut self) -> &mut Vec<Warning>;
     fn summary(&self) -> Summary;
-    fn figure(&self) -> Figure;
     fn write_csv(&self, out: &mut dyn Write) -> io::Result<()>;
     fn write_npy(&self, out: &mut dyn Write) -> io::Result<()>;
     fn write_json(&self, out: &mut dyn Write) -> io::Result<()>;
 }
 
-impl<T: Report + Plot> Forms for T {
-    fn warnings(&mut self) -> &mut Vec<Warning> {
-        self.warnings_mut()
-    }
+macro_rules! forms {
+    ($($Report:ty),*) => {$(
+        impl Forms for $Report {
+            fn warnings(&mut self) -> &mut Vec<Warning> {
+                &mut self.warnings
+            }
 
-    fn summary(&self) -> Summary {
-        Report::summary(self)
-    }
+            fn summary(&self) -> Summary {
+                Report::summary(self)
+            }
 
-    fn figure(&self) -> Figure {
-        Plot::figure(self)
-    }
+            fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+                self.sheet().write_csv(out)
+            }
 
-    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.sheet().write_csv(out)
-    }
+            fn write_npy(&self, out: &mut dyn Write) -> io::Result<()> {
+                npy::write(out, self.array().as_ref())
+            }
 
-    fn write_npy(&self, out: &mut dyn Write) -> io::Result<()> {
-        npy::write(out, self.array().as_ref())
-    }
-
-    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        write_json(out, self)
-    }
+            fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+                write_json(out, self)
+            }
+        }
+    )*};
 }
+
+forms!(AuditReport, InspectReport, MeanReport, PredictReport, TrainReport);
 
 /// Where a result will go, checked before the work begins.
 pub(crate) struct Outputs {

@@ -15,8 +15,8 @@ use faer::{Accum, Par};
 use rayon::prelude::*;
 
 use super::entrywise::{scale_columns, scale_rows};
-use super::{Cost, Meter, Result, ranges};
-use crate::dense::{add_lower_product, add_scaled_product, add_triangular_product};
+use super::{Cost, Meter, Result};
+use crate::dense::{add_lower_product, add_scaled_product, add_triangular_product, strips};
 use crate::{Mat, MatRef};
 
 const TILE: usize = 256;
@@ -40,7 +40,7 @@ impl Cholesky {
     /// Takes a symmetric matrix, which is not yet factorised.
     pub fn new(matrix: Mat<f64>, meter: &Meter) -> Self {
         let corner = |tile: std::ops::Range<usize>| matrix.get(tile.clone(), tile).to_owned();
-        let corners = ranges(matrix.nrows(), TILE).map(corner).collect();
+        let corners = strips(0..matrix.nrows(), TILE).map(corner).collect();
         Self { matrix, corners, pivots: Vec::new(), meter: meter.clone() }
     }
 
@@ -84,7 +84,7 @@ impl Cholesky {
         self.pivots.clear();
         let mut scratch =
             MemBuffer::new(cholesky_in_place_scratch::<f64>(TILE, Par::Seq, Default::default()));
-        for tile in ranges(self.size(), TILE) {
+        for tile in strips(0..self.size(), TILE) {
             let left = self.matrix.get_mut(tile.start.., tile.start..);
             let (mut corner, _, mut panel, rest) = left.split_at_mut(tile.len(), tile.len());
             let stack = MemStack::new(&mut scratch);
@@ -111,7 +111,7 @@ impl Cholesky {
 
     /// Puts M + `shift` into the lower tiles.
     fn restore(&mut self, shift: f64) {
-        for (tile, saved) in ranges(self.size(), TILE).zip(&self.corners) {
+        for (tile, saved) in strips(0..self.size(), TILE).zip(&self.corners) {
             let left = self.matrix.get_mut(tile.start.., tile.start..);
             let (mut corner, upper, lower, _) = left.split_at_mut(tile.len(), tile.len());
             corner.copy_from(saved);
@@ -123,7 +123,7 @@ impl Cholesky {
 
     /// (M + s)⁻¹ B.
     pub fn solve(&self, right: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let tiles: Vec<_> = ranges(self.size(), TILE).collect();
+        let tiles: Vec<_> = strips(0..self.size(), TILE).collect();
         let mut solution = right.to_owned();
         for tile in &tiles {
             let (corner, panel) =

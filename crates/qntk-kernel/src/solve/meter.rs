@@ -8,8 +8,8 @@ use crate::context::{self, Context, Memory, Progress, Stage};
 /// The flops of a matrix product that count as one [operation](context).
 const FLOPS_AN_OPERATION: f64 = 250.0;
 
-/// What a solve takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// What a solve takes. A sum is both pieces of work, in memory at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, derive_more::Add)]
 pub struct Cost {
     /// Its time, in additions and multiplications at the speed of a matrix product.
     pub flops: f64,
@@ -27,15 +27,6 @@ impl Cost {
     #[must_use]
     pub fn then(self, next: Self) -> Self {
         Self { numbers: self.numbers.max(next.numbers), ..self + next }
-    }
-}
-
-/// Both pieces of work, in memory at once.
-impl std::ops::Add for Cost {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { flops: self.flops + other.flops, numbers: self.numbers + other.numbers }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Products with the feature matrix Φ, which is never held whole.
 
-use std::fmt;
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
@@ -8,7 +7,7 @@ use faer::{Accum, Par};
 use rayon::prelude::*;
 
 use super::{Meter, Result};
-use crate::dense::{add_product, check_finite, check_size};
+use crate::dense::{add_product, check_finite, check_size, strips};
 use crate::{Error, Features, Mat, MatRef};
 
 /// About the most entries of Φ that are in memory at a time: 24 MB.
@@ -24,8 +23,9 @@ const SHORTEST: usize = 64;
 const FLOPS_AN_ENTRY: f64 = 100.0;
 
 /// Some rows of Φ. They come in *blocks* of rows, or in *parts* of the features.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub struct Stream<'a> {
+    #[debug(skip)]
     pub(super) features: &'a dyn Features,
     rows: Range<usize>,
     /// What counts its work.
@@ -80,13 +80,13 @@ impl<'a> Stream<'a> {
 
     /// Each block, and its rows.
     pub fn blocks(&self) -> impl Iterator<Item = Result<(Range<usize>, Mat<f64>)>> {
-        ranges(self.rows(), self.block_rows())
+        strips(0..self.rows(), self.block_rows())
             .map(|rows| Ok((rows.clone(), self.piece(rows, 0..self.columns())?)))
     }
 
     /// Each part, and its features.
     pub fn parts(&self) -> impl Iterator<Item = Result<(Range<usize>, Mat<f64>)>> {
-        ranges(self.columns(), step(self.rows()))
+        strips(0..self.columns(), step(self.rows()))
             .map(|columns| Ok((columns.clone(), self.piece(0..self.rows(), columns)?)))
     }
 
@@ -169,15 +169,4 @@ impl<'a> Stream<'a> {
 /// How many rows or features are taken at a time, if each has so many `entries`.
 pub(super) fn step(entries: usize) -> usize {
     (ENTRIES / entries.max(1) / SHORTEST * SHORTEST).clamp(SHORTEST, LONGEST)
-}
-
-/// The numbers below `end`, in ranges of this `length`.
-pub fn ranges(end: usize, length: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    (0..end).step_by(length).map(move |first| first..end.min(first + length))
-}
-
-impl fmt::Debug for Stream<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("rows", &self.rows).finish_non_exhaustive()
-    }
 }

@@ -15,8 +15,8 @@ use super::entrywise::{scale_columns, scale_rows};
 use super::gram::lower_gram;
 use super::reflections::Reflections;
 use super::stream::step;
-use super::{Cost, Graded, Meter, Result, Weighted, ranges};
-use crate::dense::{add_product, check_finite, check_size, mirror, product, stack};
+use super::{Cost, Graded, Meter, Result, Weighted};
+use crate::dense::{add_product, check_finite, check_size, mirror, product, stack, strips};
 use crate::features::Shortcut;
 use crate::spectrum::{check_gram, zero_share};
 use crate::{Bias, Deviation, Error, Mat, MatRef, Prior};
@@ -167,7 +167,7 @@ impl<'a> System<'a> {
         let mut matrix = match (self.side, self.shortcut()) {
             (Side::Rows, Some(shortcut)) => {
                 let mut lower = Mat::zeros(size, size);
-                for columns in ranges(size, PANEL) {
+                for columns in strips(0..size, PANEL) {
                     let panel = lower.get_mut(columns.start.., columns.clone());
                     self.fill(shortcut, columns.start..size, columns, panel)?;
                 }
@@ -240,7 +240,7 @@ impl<'a> System<'a> {
             return product(self.cross()?, coefficients);
         };
         let mut sum = Mat::zeros(test.rows(), coefficients.ncols());
-        let parts = ranges(weights.len(), step(train.rows().max(test.rows())));
+        let parts = strips(0..weights.len(), step(train.rows().max(test.rows())));
         for columns in parts.filter(|_| test.rows() > 0) {
             let part = train.piece(0..train.rows(), columns.clone())?;
             let along = train.block_times(part.transpose(), coefficients)?;

@@ -59,7 +59,7 @@ fn rotations(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Vec<Rotat
     let entry = |row, column| inputs[(row, column)];
     let bound = estimator.model().bind_with(inputs.nrows(), inputs.ncols(), entry)?;
     let mut all = vec![Rotations::default(); bound.parameters()];
-    for (step, _) in bound.steps().iter().zip(bound.seen()).filter(|(_, seen)| **seen) {
+    for (_, step) in bound.seen_steps() {
         if let Step::Trainable { parameter, scale, .. } = step {
             let squares = (0..bound.rows()).map(|row| scale.get(row).powi(2));
             all[*parameter].count += 1;

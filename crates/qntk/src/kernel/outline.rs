@@ -29,7 +29,7 @@ impl KernelOutline {
     /// Forms the matrices as [`kernel`](crate::kernel) does, and gives each tile to `keep`.
     ///
     /// # Errors
-    /// Those of `keep`, and as [`KernelReport::rectangular`].
+    /// Those of `keep`, and if there is no row on one side.
     pub fn new<E: From<ntk_estimate::Error> + From<crate::Error>>(
         estimate: &Estimate,
         first_rows: Option<usize>,

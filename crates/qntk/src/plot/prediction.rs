@@ -119,11 +119,9 @@ impl<H: Describe> MeanReport<H> {
                 .heat_map(outputs.column_names(self.names()).x_label("class").y_label("test row"));
         };
         let mut confusion = Mat::<f64>::zeros(classes, classes);
-        for pair in truth
-            .iter()
-            .zip(predicted)
-            .filter_map(|(truth, guess)| self.output_of(truth).zip(self.output_of(guess)))
-        {
+        let outputs =
+            |(truth, guess): (&String, &String)| self.output_of(truth).zip(self.output_of(guess));
+        for pair in truth.iter().zip(predicted).filter_map(outputs) {
             confusion[pair] += 1.0;
         }
         let confusion =

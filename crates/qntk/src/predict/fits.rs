@@ -9,13 +9,8 @@ use crate::{Mat, MatRef, Result, Training};
 #[derive(Debug)]
 pub(crate) struct Fits<'a> {
     pub(super) groups: &'a [LabelGroup<'a>],
-    parts: Vec<Part<'a>>,
-}
-
-#[derive(Debug)]
-struct Part<'a> {
-    group: &'a LabelGroup<'a>,
-    fit: Fit<'a>,
+    /// One for each group.
+    each: Vec<Fit<'a>>,
 }
 
 impl<'a> Fits<'a> {
@@ -25,21 +20,20 @@ impl<'a> Fits<'a> {
         processes: impl IntoIterator<Item = &'a Process<'a>>,
         labels: MatRef<'_, f64>,
     ) -> Result<Self> {
-        let part = |(group, process): (&'a LabelGroup<'a>, &'a Process<'a>)| {
-            Ok(Part { group, fit: process.fit(group.gather(labels).as_ref())? })
+        let fit = |(group, process): (&LabelGroup<'_>, &'a Process<'a>)| {
+            Ok(process.fit(group.gather(labels).as_ref())?)
         };
-        let parts = groups.iter().zip(processes).map(part).collect::<Result<_>>()?;
-        Ok(Self { groups, parts })
+        Ok(Self { groups, each: groups.iter().zip(processes).map(fit).collect::<Result<_>>()? })
     }
 
     /// The one fit of a kernel that has one output.
     pub(crate) fn single(&self) -> Option<&Fit<'a>> {
-        LabelGroup::is_single(self.groups).then(|| &self.parts[0].fit)
+        LabelGroup::is_single(self.groups).then(|| &self.each[0])
     }
 
     /// As [`Fit::mean`].
     pub(crate) fn mean(&self, training: &Training) -> Result<Mat<f64>> {
-        self.joined(|part| Ok(part.fit.mean(training)?))
+        self.joined(|_, fit| Ok(fit.mean(training)?))
     }
 
     /// As [`Fit::trajectory`].
@@ -48,19 +42,22 @@ impl<'a> Fits<'a> {
         initial: MatRef<'_, f64>,
         training: &Training,
     ) -> Result<Mat<f64>> {
-        self.joined(|part| {
-            Ok(part.fit.trajectory(part.group.gather(initial).as_ref(), training)?)
-        })
+        self.joined(|group, fit| Ok(fit.trajectory(group.gather(initial).as_ref(), training)?))
     }
 
     /// As [`Fit::best_ridge`], with one ridge for all outputs, of the ridges that are at `least` this share of the mean eigenvalue.
     pub(super) fn best_ridge_above(&self, least: f64) -> Result<LeaveOneOut> {
-        let fits = Vec::from_iter(self.parts.iter().map(|part| (&part.fit, part.group.coupled)));
+        let fits =
+            Vec::from_iter(self.each.iter().zip(self.groups.iter().map(|group| group.coupled)));
         Ok(LeaveOneOut::best_of(&fits, least)?)
     }
 
-    fn joined(&self, part: impl Fn(&Part<'a>) -> Result<Mat<f64>>) -> Result<Mat<f64>> {
-        let parts = self.parts.iter().map(part).collect::<Result<Vec<_>>>()?;
+    fn joined(
+        &self,
+        part: impl Fn(&LabelGroup<'a>, &Fit<'a>) -> Result<Mat<f64>>,
+    ) -> Result<Mat<f64>> {
+        let parts = self.groups.iter().zip(&self.each).map(|(group, fit)| part(group, fit));
+        let parts = parts.collect::<Result<Vec<_>>>()?;
         Ok(LabelGroup::scatter(self.groups, parts.iter().map(Mat::as_ref)))
     }
 }

@@ -78,11 +78,8 @@ fn on_inputs(
     context: &Context,
 ) -> Result<LeaveOneOut> {
     let priors = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
-    let parts = groups
-        .iter()
-        .zip(&priors)
-        .map(|(group, prior)| LabelGroup { prior: &**prior, ..group.clone() });
-    let parts = Vec::from_iter(parts);
+    let mut parts = groups.to_vec();
+    parts.iter_mut().zip(&priors).for_each(|(part, prior)| part.prior = &**prior);
     let labels = Mat::from_fn(inputs.len(), labels.ncols(), |i, j| labels[(inputs[i], j)]);
     choose(&parts, labels.as_ref(), least, context)
 }

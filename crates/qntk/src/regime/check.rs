@@ -114,6 +114,7 @@ impl<'a> Checker<'a> {
         let best = if paired.noise < plain.noise { paired } else { plain };
 
         let last = starts[0].losses.len() - 1;
+        let share_of_loss = |start: &Trained| start.losses[last] / starts.len() as f64;
         Ok(Check {
             starts: starts.len(),
             optimizer: schedule.optimizer,
@@ -122,10 +123,7 @@ impl<'a> Checker<'a> {
             noise: plain.noise,
             gap: best.noise.map(|noise| (best.of_mean.powi(2) - noise.powi(2)).max(0.0).sqrt()),
             gap_noise: best.noise,
-            training_loss: starts
-                .iter()
-                .map(|start| start.losses[last] / starts.len() as f64)
-                .sum(),
+            training_loss: starts.iter().map(share_of_loss).sum(),
             accuracy: score.accuracy,
             rmse: score.rmse,
             simulation_error: self.trainer.simulation_error(&starts)?,

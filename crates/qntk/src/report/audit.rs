@@ -1,17 +1,9 @@
 use super::summary::{SHOWN, cells};
 use super::{Column, Report, Sheet, Summary, facts};
 use crate::wording::{count, value};
-use crate::{AuditReport, Mat, Warning};
+use crate::{AuditReport, Mat};
 
 impl Report for AuditReport {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
-        &mut self.warnings
-    }
-
     fn summary(&self) -> Summary {
         let rows = self.alignment.len();
         let mut summary = Summary::default();

@@ -5,20 +5,12 @@ use ntk_estimate::Status;
 use super::summary::cells;
 use super::{Column, Report, Sheet, Summary, facts};
 use crate::wording::{confidence, count, list, percent, power_of_ten, rough, value};
-use crate::{InspectReport, Mat, Method, Warning, WarningKind};
+use crate::{InspectReport, Mat, Method, WarningKind};
 
 /// Of a deeper circuit, the summary shows evenly spaced layers.
 const LAYERS_SHOWN: usize = 24;
 
 impl Report for InspectReport {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
-        &mut self.warnings
-    }
-
     fn summary(&self) -> Summary {
         let mut summary = facts::begin(&self.header);
         let qubits = self.cones.iter().map(|cone| cone.qubits).max().unwrap_or(0);

@@ -3,20 +3,12 @@ use std::ops::Range;
 use super::summary::SHOWN;
 use super::{Report, Sheet, Summary, facts};
 use crate::wording::{rough, value};
-use crate::{KernelOutline, KernelReport, Mat, MatRef, Method, Warning};
+use crate::{KernelOutline, KernelReport, Mat, MatRef, Method};
 
 /// With its largest entry in this range, a matrix reads well to four decimal places.
 const PLAIN_SCALES: Range<f64> = 0.01..1e4;
 
 impl Report for KernelReport {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
-        &mut self.warnings
-    }
-
     fn summary(&self) -> Summary {
         self.summary_with(self.ntk.shape(), self.ntk.as_ref(), self.stderr.norm_max())
     }

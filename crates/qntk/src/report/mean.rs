@@ -3,17 +3,9 @@
 use super::summary::{SHOWN, cells};
 use super::{Column, Report, Sheet, Summary, facts};
 use crate::wording::{count, list, value};
-use crate::{Describe, Labels, Mat, MeanReport, Warning};
+use crate::{Describe, Labels, Mat, MeanReport};
 
 impl<H: Describe> Report for MeanReport<H> {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
-        &mut self.warnings
-    }
-
     fn summary(&self) -> Summary {
         let mut summary = self.opening(None);
         self.add_classes(&mut summary);

@@ -32,16 +32,10 @@ pub use sheet::{Column, Sheet};
 pub(crate) use summary::SHOWN;
 pub use summary::Summary;
 
-use crate::{Mat, Warning};
+use crate::Mat;
 
 /// The forms of a result, beside its JSON.
 pub trait Report: Serialize {
-    /// Reasons to doubt the result.
-    fn warnings(&self) -> &[Warning];
-
-    /// The same, for adding those that arose before the job, as in reading its model.
-    fn warnings_mut(&mut self) -> &mut Vec<Warning>;
-
     /// The main figures, for people. The wording may change between versions.
     fn summary(&self) -> Summary;
 

@@ -1,17 +1,9 @@
 use super::summary::cells;
 use super::{Report, Sheet, Summary, facts};
 use crate::wording::{count, rough, value};
-use crate::{Describe, Mat, MeanReport, PredictReport, Regime, Warning};
+use crate::{Describe, Mat, MeanReport, PredictReport, Regime};
 
 impl<H: Describe> Report for PredictReport<H> {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
-        &mut self.warnings
-    }
-
     fn summary(&self) -> Summary {
         let mean = MeanReport::from(self);
         let mut summary = mean.opening(Some(self.rank));

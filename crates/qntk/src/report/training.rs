@@ -1,17 +1,9 @@
 use super::summary::{SHOWN, cells};
 use super::{Report, Sheet, Summary};
 use crate::wording::{count, list, value};
-use crate::{Mat, TrainReport, Warning};
+use crate::{Mat, TrainReport};
 
 impl Report for TrainReport {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    fn warnings_mut(&mut self) -> &mut Vec<Warning> {
-        &mut self.warnings
-    }
-
     fn summary(&self) -> Summary {
         let (rows, starts) = (self.mean.nrows(), self.theta.nrows());
         let mut summary = Summary::default();

@@ -5,9 +5,8 @@ use strum::{Display, EnumString, VariantNames};
 use crate::{Error, Optimizer, Result, Ridge};
 
 /// What training makes small. It is a sum over the training rows.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Display, EnumString, VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Serialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", parse_err_ty = Error, parse_err_fn = unknown_loss)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -74,12 +74,8 @@ impl<'a> Trainer<'a> {
         starts: usize,
     ) -> Result<Self> {
         let labels = targets.matrix.as_ref();
-        let learner = Learner::new(
-            estimator.model(),
-            split.inputs()?.as_ref(),
-            labels.ncols(),
-            estimator.context(),
-        )?;
+        let (model, inputs) = (estimator.model(), split.inputs()?);
+        let learner = Learner::new(model, inputs.as_ref(), labels.ncols(), estimator.context())?;
         let (shape, rows) = (learner.shape(), split.train.nrows() + split.test.nrows());
         let networks = labels.ncols() / shape.outputs;
         let each = shape.parameters().max(rows * shape.outputs);
@@ -92,11 +88,8 @@ impl<'a> Trainer<'a> {
         });
         let numbers = starts * networks * (shape.parameters() + rows * shape.outputs);
         let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
-        estimator
-            .context()
-            .memory()
-            .beside(learner.bytes())
-            .check("the results of this many starts", results)?;
+        let memory = estimator.context().memory().beside(learner.bytes());
+        memory.check("the results of this many starts", results)?;
         Ok(Self {
             estimator,
             learner,
