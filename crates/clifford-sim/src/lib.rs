@@ -9,5 +9,6 @@ mod tableau;
 pub use clifford::{Clifford, turn_preimage};
 pub use error::Error;
 pub use gate::Gate;
+pub use num_complex;
+pub use pauli;
 pub use tableau::Tableau;
-pub use {num_complex, pauli};

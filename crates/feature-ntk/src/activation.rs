@@ -3,7 +3,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::hermite::{self, Sum};
-use crate::{Error, Mat};
+use crate::{Error, Mat, Result};
 
 /// An activation function φ with its derivative φ′.
 ///
@@ -41,7 +41,7 @@ impl Activation {
     ///
     /// # Errors
     /// If a coefficient is not finite, or the degree is above 64.
-    pub fn hermite(coefficients: &[f64]) -> Result<Self, Error> {
+    pub fn hermite(coefficients: &[f64]) -> Result<Self> {
         let (name, value) = named_sum("phi", coefficients)?;
         let derivative = Function::Hermite(value.derivative());
         Ok(Self { name, value: Function::Hermite(value), derivative })
@@ -51,7 +51,7 @@ impl Activation {
     ///
     /// # Errors
     /// As [`hermite`](Self::hermite).
-    pub fn hermite_derivative(coefficients: &[f64]) -> Result<Self, Error> {
+    pub fn hermite_derivative(coefficients: &[f64]) -> Result<Self> {
         let (name, derivative) = named_sum("phi'", coefficients)?;
         let value = Function::Hermite(derivative.antiderivative());
         Ok(Self { name, value, derivative: Function::Hermite(derivative) })
@@ -78,10 +78,7 @@ impl Activation {
     }
 
     /// Reads a name. `bare` builds a sum that does not say which function it is.
-    pub(crate) fn parse(
-        text: &str,
-        bare: fn(&[f64]) -> Result<Self, Error>,
-    ) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &str, bare: fn(&[f64]) -> Result<Self>) -> Result<Self> {
         const FORMS: &str = "relu, tanh, or a sum of h0 to h64 such as h1+0.5*h2, \
                              if need be after phi= or phi'=";
         let unknown = || Error::syntax("an activation", text, FORMS);
@@ -101,7 +98,7 @@ impl Activation {
     }
 }
 
-fn named_sum(side: &str, coefficients: &[f64]) -> Result<(String, Sum), Error> {
+fn named_sum(side: &str, coefficients: &[f64]) -> Result<(String, Sum)> {
     let name = format!("{side}={}", hermite::write(coefficients));
     let finite = coefficients.iter().all(|coefficient| coefficient.is_finite());
     if !finite || coefficients.len() > hermite::MAX_DEGREE + 1 {
@@ -114,7 +111,7 @@ fn named_sum(side: &str, coefficients: &[f64]) -> Result<(String, Sum), Error> {
 impl FromStr for Activation {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         Self::parse(text, Self::hermite)
     }
 }

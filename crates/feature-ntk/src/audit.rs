@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::figures::{Figure, Figures};
 use crate::interpolator::check_problem;
 use crate::labels::share;
-use crate::{Error, Kernel, Labels, Mat, MatRef, paired};
+use crate::{Kernel, Labels, Mat, MatRef, Result, paired};
 
 /// Trains on the inputs, and asks the model for each row's label with that row's query.
 ///
@@ -23,7 +23,7 @@ pub fn audit(
     labels: &Labels,
     queries: MatRef<'_, f64>,
     ridge: f64,
-) -> Result<Audit, Error> {
+) -> Result<Audit> {
     check_problem(inputs.nrows(), labels.to_matrix()?.as_ref(), ridge)?;
     check_queries(inputs.nrows(), queries.nrows())?;
     Audit::new(&*kernel.prior(inputs, queries)?, labels, ridge)
@@ -81,7 +81,7 @@ impl Audit {
     ///
     /// # Errors
     /// As [`Interpolator::new`](crate::Interpolator::new), and unless each training row has one query.
-    pub fn new(prior: &dyn Prior, labels: &Labels, ridge: f64) -> Result<Self, Error> {
+    pub fn new(prior: &dyn Prior, labels: &Labels, ridge: f64) -> Result<Self> {
         Self::metered(prior, labels, ridge, &Meter::default())
     }
 
@@ -94,16 +94,11 @@ impl Audit {
         labels: &Labels,
         ridge: f64,
         context: &Context,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         Self::metered(prior, labels, ridge, &meter(context))
     }
 
-    fn metered(
-        prior: &dyn Prior,
-        labels: &Labels,
-        ridge: f64,
-        meter: &Meter,
-    ) -> Result<Self, Error> {
+    fn metered(prior: &dyn Prior, labels: &Labels, ridge: f64, meter: &Meter) -> Result<Self> {
         let (rows, queries) = prior.shape();
         check_queries(rows, queries)?;
         let targets = labels.to_matrix()?;
@@ -121,7 +116,7 @@ impl Audit {
         labels: &Labels,
         ridge: f64,
         context: &Context,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let meter = &meter(context);
         let targets = labels.to_matrix()?;
         check_problem(targets.nrows(), targets.as_ref(), ridge)?;
@@ -134,7 +129,7 @@ impl Audit {
         Self::of_figures(&whole, labels, ridge)
     }
 
-    fn of_figures(figures: &Figures, labels: &Labels, ridge: f64) -> Result<Self, Error> {
+    fn of_figures(figures: &Figures, labels: &Labels, ridge: f64) -> Result<Self> {
         let (rows, targets) = (figures.entries.nrows(), labels.to_matrix()?);
         let outputs = figures.matrix(|figure| figure.prediction);
         let stability = figures.matrix(|figure| figure.stability);

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use crate::{Activation, Error, Kernel, NtkFeatures, RandomFeatures, Start, Weights};
+use crate::{Activation, Error, Kernel, NtkFeatures, RandomFeatures, Result, Start, Weights};
 
 /// One of the paper's two models, for callers that choose it at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Family {
     ///
     /// # Errors
     /// [`Error::Syntax`], or [`Error::Activation`] for a coefficient that is not finite.
-    pub fn activation(self, text: &str) -> Result<Activation, Error> {
+    pub fn activation(self, text: &str) -> Result<Activation> {
         match self {
             Self::Rf => Activation::parse(text, Activation::hermite),
             Self::Ntk => Activation::parse(text, Activation::hermite_derivative),
@@ -42,7 +42,7 @@ impl Family {
         weights: Weights,
         activation: Activation,
         start: Start,
-    ) -> Result<Box<dyn Kernel + Send + Sync>, Error> {
+    ) -> Result<Box<dyn Kernel + Send + Sync>> {
         match (self, start) {
             (Self::Rf, Start::Zero) => Ok(Box::new(RandomFeatures::new(weights, activation))),
             (Self::Rf, _) => Err(Error::Start),

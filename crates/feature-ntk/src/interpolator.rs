@@ -2,7 +2,7 @@ use qntk_kernel::solve::entrywise::{scale_columns, shift_rows};
 use qntk_kernel::solve::{Eigenbasis, Meter, Side, System, zero_share};
 use qntk_kernel::{Prior, dense};
 
-use crate::{Error, FeatureMap, Mat, MatRef};
+use crate::{Error, FeatureMap, Mat, MatRef, Result};
 
 /// As a share of λ_max: far above rounding, and still close to an exact fit.
 const SUGGESTED_RIDGE: f64 = 1e-6;
@@ -35,7 +35,7 @@ impl Interpolator {
     /// # Errors
     /// [`Error::Singular`] if K + ridge cannot be told from a singular matrix. Also if there are
     /// no training rows, the shapes disagree, the ridge is negative, or a value is not finite.
-    pub fn new(prior: &dyn Prior, labels: MatRef<'_, f64>, ridge: f64) -> Result<Self, Error> {
+    pub fn new(prior: &dyn Prior, labels: MatRef<'_, f64>, ridge: f64) -> Result<Self> {
         let (rows, mean) = (prior.shape().0, prior.mean());
         check_problem(rows, labels, ridge)?;
         let system = System::new(prior, &Meter::default())?.on(Side::Rows);
@@ -89,11 +89,7 @@ impl Interpolator {
     ///
     /// # Errors
     /// If the shapes disagree, or the map fails.
-    pub fn parameters(
-        &self,
-        map: &dyn FeatureMap,
-        train: MatRef<'_, f64>,
-    ) -> Result<Mat<f64>, Error> {
+    pub fn parameters(&self, map: &dyn FeatureMap, train: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let step = dense::product(map.apply(train)?.transpose(), self.coefficients.as_ref())?;
         let Some(start) = map.initial_parameters()? else { return Ok(step) };
         qntk_kernel::Error::check_shape("initial parameters", step.nrows(), start.len())?;
@@ -105,7 +101,7 @@ impl Interpolator {
     ///
     /// # Errors
     /// If there are no test rows, or the labels do not match them or are not finite.
-    pub fn generalisation_error(&self, labels: MatRef<'_, f64>) -> Result<f64, Error> {
+    pub fn generalisation_error(&self, labels: MatRef<'_, f64>) -> Result<f64> {
         let (tests, outputs) = self.predictions.shape();
         Error::check_rows("the generalisation error", 1, tests)?;
         qntk_kernel::Error::check_shape("test labels", tests, labels.nrows())?;
@@ -133,7 +129,7 @@ impl Interpolator {
     ///
     /// # Errors
     /// [`Error::OutOfRange`] if there is no such training row.
-    pub fn stability(&self, row: usize) -> Result<Mat<f64>, Error> {
+    pub fn stability(&self, row: usize) -> Result<Mat<f64>> {
         Error::check_index("training row", row, self.inverse.nrows())?;
         let (tests, outputs) = self.predictions.shape();
         let lemma = |z, output| self.alignment[(z, row)] * self.self_stability[(row, output)];
@@ -148,7 +144,7 @@ impl Interpolator {
 }
 
 /// The checks that need no kernel, so that they can run before it does.
-pub(crate) fn check_problem(rows: usize, labels: MatRef<'_, f64>, ridge: f64) -> Result<(), Error> {
+pub(crate) fn check_problem(rows: usize, labels: MatRef<'_, f64>, ridge: f64) -> Result<()> {
     Error::check_rows("training", 1, rows)?;
     qntk_kernel::Error::check_shape("labels", rows, labels.nrows())?;
     dense::check_finite("the label matrix", labels)?;
@@ -156,12 +152,7 @@ pub(crate) fn check_problem(rows: usize, labels: MatRef<'_, f64>, ridge: f64) ->
 }
 
 /// Checks that a kernel of this `rank` on so many `rows` has an inverse, once the ridge is added.
-pub(crate) fn check_invertible(
-    rank: usize,
-    rows: usize,
-    largest: f64,
-    ridge: f64,
-) -> Result<(), Error> {
+pub(crate) fn check_invertible(rank: usize, rows: usize, largest: f64, ridge: f64) -> Result<()> {
     // A ridge that is lost in the rounding of K is no ridge.
     if rank < rows && ridge <= zero_share(rows) * largest {
         let suggestion = if largest == 0.0 { 1.0 } else { SUGGESTED_RIDGE * largest };

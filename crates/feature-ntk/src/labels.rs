@@ -1,6 +1,6 @@
 use qntk_kernel::dense;
 
-use crate::{Error, Mat, MatRef};
+use crate::{Error, Mat, MatRef, Result};
 
 /// A margin below this share of the labels' size is rounding, and counts as a tie.
 const TIE: f64 = 1e-12;
@@ -22,7 +22,7 @@ impl Labels {
     ///
     /// # Errors
     /// If a label is not finite, or a class number makes the matrix too large.
-    pub fn to_matrix(&self) -> Result<Mat<f64>, Error> {
+    pub fn to_matrix(&self) -> Result<Mat<f64>> {
         dense::check_size(self.len(), self.outputs())?;
         let matrix = Mat::from_fn(self.len(), self.outputs(), |row, output| match self {
             Self::Values(values) => values[row],
@@ -47,12 +47,12 @@ impl Labels {
     ///
     /// # Errors
     /// If there are no rows, or the outputs do not match the labels, or a value is not finite.
-    pub fn accuracy(&self, outputs: MatRef<'_, f64>) -> Result<f64, Error> {
+    pub fn accuracy(&self, outputs: MatRef<'_, f64>) -> Result<f64> {
         Ok(share(&self.hits(outputs)?))
     }
 
     /// Whether each row's output is right.
-    pub(crate) fn hits(&self, outputs: MatRef<'_, f64>) -> Result<Vec<bool>, Error> {
+    pub(crate) fn hits(&self, outputs: MatRef<'_, f64>) -> Result<Vec<bool>> {
         Error::check_rows("an accuracy", 1, self.len())?;
         qntk_kernel::Error::check_shape("rows of the outputs", self.len(), outputs.nrows())?;
         dense::check_finite("the output matrix", outputs)?;

@@ -41,7 +41,8 @@ pub use interpolator::Interpolator;
 pub use labels::Labels;
 pub use mask::{Fill, Mask};
 pub use ntk_features::{NtkFeatures, Start};
-pub use qntk_kernel::{self, Kernel, Mat, MatRef};
-pub use qntk_kernel::{FeatureMap, Induced};
+pub use qntk_kernel::{self, FeatureMap, Induced, Kernel, Mat, MatRef};
 pub use random_features::RandomFeatures;
 pub use weights::Weights;
+
+type Result<T, E = Error> = std::result::Result<T, E>;

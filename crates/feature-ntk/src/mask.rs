@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
 use crate::stream::Purpose;
-use crate::{Error, Mat, MatRef};
+use crate::{Error, Mat, MatRef, Result};
 
 /// What a query holds in place of the hidden columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Mask {
     ///
     /// # Errors
     /// [`Error::OutOfRange`] for a position past the last column.
-    pub fn new(hidden: impl IntoIterator<Item = usize>, columns: usize) -> Result<Self, Error> {
+    pub fn new(hidden: impl IntoIterator<Item = usize>, columns: usize) -> Result<Self> {
         let checked = |column| Error::check_index("input column", column, columns).map(|()| column);
         let hidden = hidden.into_iter().map(checked).collect::<Result<BTreeSet<_>, _>>()?;
         Ok(Self { hidden: hidden.into_iter().collect(), columns })
@@ -56,7 +56,7 @@ impl Mask {
     ///
     /// # Errors
     /// [`Error::Syntax`] or [`Error::OutOfRange`].
-    pub fn parse(text: &str, columns: usize) -> Result<Self, Error> {
+    pub fn parse(text: &str, columns: usize) -> Result<Self> {
         const FORM: &str = "positions from 0 and rising ranges, such as 0-31,40";
         let range = |part: &str| {
             let (first, last) = part.split_once('-').unwrap_or((part, part));
@@ -80,12 +80,7 @@ impl Mask {
     ///
     /// # Errors
     /// If the inputs have another number of columns, or there is no other row to resample from.
-    pub fn queries(
-        &self,
-        inputs: MatRef<'_, f64>,
-        fill: Fill,
-        seed: u64,
-    ) -> Result<Mat<f64>, Error> {
+    pub fn queries(&self, inputs: MatRef<'_, f64>, fill: Fill, seed: u64) -> Result<Mat<f64>> {
         let rows = inputs.nrows();
         match fill {
             Fill::Zero => self.replace(inputs, |_, _| 0.0),
@@ -109,7 +104,7 @@ impl Mask {
         &self,
         inputs: MatRef<'_, f64>,
         donors: MatRef<'_, f64>,
-    ) -> Result<Mat<f64>, Error> {
+    ) -> Result<Mat<f64>> {
         qntk_kernel::Error::check_shape("rows of the donors", inputs.nrows(), donors.nrows())?;
         qntk_kernel::Error::check_shape("columns of the donors", self.columns, donors.ncols())?;
         self.replace(inputs, |row, column| donors[(row, column)])
@@ -119,7 +114,7 @@ impl Mask {
         &self,
         inputs: MatRef<'_, f64>,
         mut value: impl FnMut(usize, usize) -> f64,
-    ) -> Result<Mat<f64>, Error> {
+    ) -> Result<Mat<f64>> {
         qntk_kernel::Error::check_shape("columns of the inputs", self.columns, inputs.ncols())?;
         dense::check_size(inputs.nrows(), inputs.ncols())?;
         let mut queries = inputs.to_owned();

@@ -18,7 +18,7 @@ use qntk_kernel::{Mat, MatRef, Prior};
 use self::factor::Factor;
 use self::model::Model;
 use self::noise::Shifts;
-use crate::Error;
+use crate::Result;
 use crate::figures::{Figure, Figures};
 
 /// The rows of a strip: as many as fit, within these limits.
@@ -42,7 +42,7 @@ pub(crate) fn figures(
     labels: MatRef<'_, f64>,
     ridge: f64,
     meter: &Meter,
-) -> Result<Figures, Error> {
+) -> Result<Figures> {
     let (rows, outputs) = labels.shape();
     let mut system = System::new(prior, meter)?;
     let mut length = begin(&system, outputs)?;
@@ -98,7 +98,7 @@ impl Strip {
 }
 
 /// Counts the work and asks for its memory. Gives the rows of a strip.
-fn begin(system: &System<'_>, outputs: usize) -> Result<usize, Error> {
+fn begin(system: &System<'_>, outputs: usize) -> Result<usize> {
     /// A strip is held in about this many forms at once.
     const FORMS: f64 = 6.0;
     let (size, rows) = (system.size() as f64, system.prior.shape().0);
@@ -137,7 +137,7 @@ fn begin(system: &System<'_>, outputs: usize) -> Result<usize, Error> {
 
 impl Model<'_, '_> {
     /// With the factor of A itself.
-    fn by_rows(&self, rows: Range<usize>) -> Result<Strip, Error> {
+    fn by_rows(&self, rows: Range<usize>) -> Result<Strip> {
         let identity =
             Mat::from_fn(self.factor.size(), rows.len(), |i, j| f64::from(i == rows.start + j));
         let inverse = self.factor.solve(self.system.enter(identity.as_ref())?.as_ref())?;
@@ -173,7 +173,7 @@ impl Model<'_, '_> {
     }
 
     /// With the factor of B = ΨᵀΨ + ridge. Then uᵢ = B⁻¹ψ(zᵢ), and vᵢ = ridge · B⁻¹ψ(queryᵢ).
-    fn by_features(&self, features: &Weighted<'_>, rows: Range<usize>) -> Result<Strip, Error> {
+    fn by_features(&self, features: &Weighted<'_>, rows: Range<usize>) -> Result<Strip> {
         let all = 0..features.scales.len();
         let [train, queries] = [&features.train, &features.test].map(|stream| {
             stream

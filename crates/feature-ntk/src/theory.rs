@@ -19,7 +19,7 @@ mod quadrature;
 
 pub use expansion::Expansion;
 
-use crate::{Activation, Error, Family};
+use crate::{Activation, Family, Result};
 
 /// A smaller share of the second moment is the quadrature's rounding.
 const ROUNDING: f64 = 1e-12;
@@ -28,7 +28,7 @@ const ROUNDING: f64 = 1e-12;
 ///
 /// # Errors
 /// If α is outside \[0, 1\], or the activation is linear or has no [`Expansion`].
-pub fn rf_lower_bound(activation: &Activation, alpha: f64) -> Result<f64, Error> {
+pub fn rf_lower_bound(activation: &Activation, alpha: f64) -> Result<f64> {
     let Parts { linear, rest, shared } = Parts::new(Family::Rf, activation, alpha)?;
     Ok(shared / (linear + rest))
 }
@@ -40,7 +40,7 @@ pub fn rf_lower_bound(activation: &Activation, alpha: f64) -> Result<f64, Error>
 ///
 /// # Errors
 /// As [`rf_lower_bound`].
-pub fn ntk_limit(activation: &Activation, alpha: f64) -> Result<f64, Error> {
+pub fn ntk_limit(activation: &Activation, alpha: f64) -> Result<f64> {
     let Parts { rest, shared, .. } = Parts::new(Family::Ntk, activation, alpha)?;
     Ok(shared / rest)
 }
@@ -64,7 +64,7 @@ pub fn heuristic_alignment(
     activation: &Activation,
     alpha: f64,
     rows_per_column: f64,
-) -> Result<f64, Error> {
+) -> Result<f64> {
     qntk_kernel::setting::check_not_negative("ratio of rows to columns", rows_per_column)?;
     let Parts { linear, rest, shared } = Parts::new(family, activation, alpha)?;
     let [a, b, c] = [linear, rest, shared].map(|part| part / (linear + rest));
@@ -83,7 +83,7 @@ struct Parts {
 }
 
 impl Parts {
-    fn new(family: Family, activation: &Activation, alpha: f64) -> Result<Self, Error> {
+    fn new(family: Family, activation: &Activation, alpha: f64) -> Result<Self> {
         let valid = (0.0..=1.0).contains(&alpha);
         qntk_kernel::Error::check_setting("visible share", alpha, valid, "from 0 to 1")?;
         // The degree of the term that makes the kernel linear, and the factor x·y of the NTK.

@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::stream::Purpose;
-use crate::{Error, Mat};
+use crate::{Error, Mat, Result};
 
 /// The k × d weights of a hidden layer: a row for each neuron, and a column for each input column.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ impl Weights {
     ///
     /// # Errors
     /// If the matrix is empty or a weight is not finite.
-    pub fn new(matrix: Mat<f64>) -> Result<Self, Error> {
+    pub fn new(matrix: Mat<f64>) -> Result<Self> {
         dense::check_finite("the weight matrix", matrix.as_ref())?;
         Self::checked(matrix.nrows(), matrix.ncols(), Source::Given(matrix))
     }
@@ -38,11 +38,11 @@ impl Weights {
     ///
     /// # Errors
     /// If a size is 0 or above 2²⁸.
-    pub fn gaussian(width: usize, columns: usize, seed: u64) -> Result<Self, Error> {
+    pub fn gaussian(width: usize, columns: usize, seed: u64) -> Result<Self> {
         Self::checked(width, columns, Source::Seed(seed))
     }
 
-    fn checked(width: usize, columns: usize, source: Source) -> Result<Self, Error> {
+    fn checked(width: usize, columns: usize, source: Source) -> Result<Self> {
         Error::check_count("width", width)?;
         Error::check_count("number of input columns", columns)?;
         Ok(Self { width, columns, source })
@@ -62,7 +62,7 @@ impl Weights {
     ///
     /// # Errors
     /// If the matrix would be too large.
-    pub fn to_matrix(&self) -> Result<Mat<f64>, Error> {
+    pub fn to_matrix(&self) -> Result<Mat<f64>> {
         Ok(self.transposed(0..self.width)?.transpose().to_owned())
     }
 

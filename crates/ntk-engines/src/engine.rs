@@ -6,11 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use qnn_circuit::Obstacle;
 use qntk_kernel::Mat;
 
-use crate::Error;
-use crate::problem::Problem;
-use crate::sampler::{DEFAULT_SAMPLES, Sampler};
-use crate::solution::Solution;
-use crate::variances::Variances;
+use crate::{DEFAULT_SAMPLES, Error, Problem, Result, Sampler, Solution, Variances};
 
 /// The most operations that open-ended work on one problem takes: about half a minute of one core.
 pub const WORK_LIMIT: f64 = 3e9;
@@ -32,17 +28,17 @@ pub trait Engine: Debug + Sync {
 
     /// Its sampler, or else the best result that the `budget` buys. If that buys none, it fails with
     /// an error that [says so](Error::is_over_budget).
-    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error>;
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome>;
 
     /// What one sample costs, or an exact result. An engine that cannot foresee its operations gives
     /// none, and counts them against its budget as it works.
-    fn cost(&self, _: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, _: &Problem) -> Result<Cost> {
         Ok(Cost::default())
     }
 
     /// The operations of one sample times its variance, relative to the square of the kernel. That
     /// is in proportion to the time for any accuracy.
-    fn effort(&self, problem: &Problem) -> Result<f64, Error> {
+    fn effort(&self, problem: &Problem) -> Result<f64> {
         Ok(self.cost(problem)?.operations)
     }
 
@@ -53,13 +49,13 @@ pub trait Engine: Debug + Sync {
 
     /// The variance of each parameter's derivative, averaged over the inputs. If it has no way to
     /// them within the budget, the planner asks another engine.
-    fn gradient_variances(&self, _: &Problem, _: &Budget) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, _: &Problem, _: &Budget) -> Result<Option<Variances>> {
         Ok(None)
     }
 
     /// For a start with no spread: the values of that one network, if it can find them. Their
     /// derivatives go into the matrix, which is rows × parameters.
-    fn one_network(&self, _: &Problem, _: &mut Mat<f64>) -> Result<Option<Vec<f64>>, Error> {
+    fn one_network(&self, _: &Problem, _: &mut Mat<f64>) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
 }

@@ -10,7 +10,7 @@ use qnn_circuit::Bound;
 use qnn_circuit::bound::{Step, quarters};
 use rand::RngExt;
 
-use crate::random::{Purpose, stream};
+use crate::{Purpose, stream};
 
 /// A hash of the rotations that a word anticommutes with. It is zero if there are none. Two sets
 /// share a hash with the probability 2⁻¹²⁸.

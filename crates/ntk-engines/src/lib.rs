@@ -53,3 +53,5 @@ pub use sampler::{DEFAULT_SAMPLES, SampleBlock, Sampler, Taken, Tally};
 pub use solution::{Matrices, Mean, Solution};
 pub use statistics::{MAX_NTK, Spread};
 pub use variances::Variances;
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -13,7 +13,7 @@ use crate::propagation::engine::PauliPropagation;
 use crate::propagation::tally::WalkTally;
 use crate::record::TallyRecord;
 use crate::sweep::Rule;
-use crate::{Budget, Engine, Error, Outcome, Problem, Tally, Variances};
+use crate::{Budget, Engine, Outcome, Problem, Result, Tally, Variances};
 
 /// Makes [`Method`] from a line for each method, with its engines.
 macro_rules! methods {
@@ -90,7 +90,7 @@ pub struct Listed {
 #[expect(clippy::missing_errors_doc, reason = "they are those of the engine")]
 impl Listed {
     /// See [`Engine::run`].
-    pub fn run(self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+    pub fn run(self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let outcome = self.engine.run(&problem.named(self.method.name()), budget);
         problem.request.context.spend(budget.spent());
         outcome
@@ -101,7 +101,7 @@ impl Listed {
         self,
         problem: &Problem,
         budget: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    ) -> Result<Option<Variances>> {
         let found = self.engine.gradient_variances(&problem.named(self.method.name()), budget);
         problem.request.context.spend(budget.spent());
         found
@@ -112,7 +112,7 @@ impl Listed {
         self,
         problem: &Problem,
         derivatives: &mut Mat<f64>,
-    ) -> Result<Option<Vec<f64>>, Error> {
+    ) -> Result<Option<Vec<f64>>> {
         self.engine.one_network(&problem.named(Method::Exact.name()), derivatives)
     }
 }

@@ -10,16 +10,16 @@ use qntk_kernel::context::Memory;
 use qntk_kernel::faer::RowRef;
 use rayon::prelude::*;
 
-use crate::Error;
-use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::ranges::{derivative_ranges, network_variance};
 use crate::gradients::sums::Sums;
 use crate::gradients::tally::{Centres, GradientTally, Sample};
 use crate::gradients::variances::{self, Estimates, Plan};
-use crate::problem::Problem;
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
-use crate::variances::Variances;
+use crate::{
+    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Refusal, Result, Role, Takes,
+    Variances,
+};
 
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
 const DEFAULT_SAMPLES: u64 = 256;
@@ -67,7 +67,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         simulator::<S>(problem).map(|_| accepted).map_err(Refusal::Other)
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         let (bound, a_row) = (&problem.bound, simulator::<S>(problem)?.cost());
         let (rows, a_pair) = (bound.rows() as f64, A_PAIR + A_PRODUCT * bound.derivatives() as f64);
         Ok(Cost {
@@ -77,7 +77,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         })
     }
 
-    fn effort(&self, problem: &Problem) -> Result<f64, Error> {
+    fn effort(&self, problem: &Problem) -> Result<f64> {
         Ok(self.cost(problem)?.operations * network_variance(&problem.bound))
     }
 
@@ -85,7 +85,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         DEFAULT_SAMPLES
     }
 
-    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
         let (simulator, inputs) = (simulator::<S>(problem)?, DistinctInputs::new(&problem.bound));
         let derivatives = (inputs.rows.len() * problem.bound.parameters()) as u64;
         let bytes = simulator.cost().bytes + BYTES_A_DERIVATIVE * derivatives;
@@ -102,11 +102,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
 
     /// Half the squared difference of two independent derivatives estimates their variance,
     /// whatever their mean.
-    fn gradient_variances(
-        &self,
-        problem: &Problem,
-        _: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
         let simulator = simulator::<S>(problem)?;
         let plan = Plan { default_samples: DEFAULT_SAMPLES, per_task: 1, step: f64::INFINITY };
         let task = |task: u64, row: usize, estimates: &mut [Estimates]| {
@@ -129,7 +125,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         &self,
         problem: &Problem,
         derivatives: &mut Mat<f64>,
-    ) -> Result<Option<Vec<f64>>, Error> {
+    ) -> Result<Option<Vec<f64>>> {
         let (simulator, theta) = (simulator::<S>(problem)?, problem.draw(0));
         let (all, mut values) = (Vec::from_iter(0..derivatives.nrows()), Vec::new());
         for rows in all.chunks(ROWS_A_REPORT) {
@@ -154,7 +150,7 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
 }
 
 /// The simulator of a problem. Its callers share draws among the threads.
-fn simulator<S: Simulator + 'static>(problem: &Problem) -> Result<Arc<S>, Error> {
+fn simulator<S: Simulator + 'static>(problem: &Problem) -> Result<Arc<S>> {
     let explain = |error| match (error, problem.bound.facts().clifford_obstacle()) {
         (qnn_sim::Error::Circuit(cause), Some(obstacle)) => {
             Error::NoMethod { obstacle: Box::new(obstacle.clone()), cause }
@@ -172,11 +168,7 @@ fn simulator<S: Simulator + 'static>(problem: &Problem) -> Result<Arc<S>, Error>
 
 /// The values and gradients of some rows. The error bars hold only the noise of sampling, so a
 /// simulator must drop nothing.
-fn exact(
-    simulator: &impl Simulator,
-    theta: &[f64],
-    rows: &[usize],
-) -> Result<Vec<Evaluation>, Error> {
+fn exact(simulator: &impl Simulator, theta: &[f64], rows: &[usize]) -> Result<Vec<Evaluation>> {
     if simulator.error(theta, rows)? != Some(0.0) {
         let name = simulator.name();
         let cause =
@@ -198,7 +190,7 @@ struct Draws<S> {
 }
 
 impl<S: Simulator> Draws<S> {
-    fn draw(&self, number: u64) -> Result<Sample, Error> {
+    fn draw(&self, number: u64) -> Result<Sample> {
         let theta = self.problem.draw(number);
         let sparse = |Evaluation { value, gradient }| {
             let derivatives =
@@ -210,7 +202,7 @@ impl<S: Simulator> Draws<S> {
         };
         let rows_a_task = if self.simulator.cost().fills_threads { 1 } else { ROWS_A_TASK };
         let tasks = self.inputs.rows.par_chunks(rows_a_task);
-        let at: Vec<_> = tasks.map(task).collect::<Result<Vec<Vec<_>>, Error>>()?.concat();
+        let at: Vec<_> = tasks.map(task).collect::<Result<Vec<Vec<_>>>>()?.concat();
         Ok(Sample::new(at.iter().map(|(value, derivatives)| (*value, &derivatives[..]))))
     }
 }
@@ -220,12 +212,12 @@ impl<S: Simulator> Sampler for Draws<S> {
         1
     }
 
-    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error> {
+    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>> {
         let centres = Centres::Constant { inputs: self.inputs.rows.len() };
         Ok(Box::new(GradientTally::new(problem, self.inputs.places.clone(), centres)?))
     }
 
-    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()> {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
         let draws = blocks.iter().map(|block| (block.index, block.index));
         self.memory.install(self.bytes, || {

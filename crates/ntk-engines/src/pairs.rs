@@ -14,11 +14,11 @@ use qnn_circuit::bound::{Angles, StateInFront};
 use rayon::prelude::*;
 use table::{Averages, Table};
 
-use crate::Error;
-use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
-use crate::problem::Problem;
-use crate::solution::{Matrices, Mean};
 use crate::whole::Whole;
+use crate::{
+    Accepted, Budget, Cost, Engine, Error, Matrices, Mean, Outcome, Problem, Refusal, Result, Role,
+    Takes,
+};
 
 /// A covariance below this share of the product of the means is the rounding of their difference.
 const ROUNDING: f64 = 1e-14;
@@ -57,11 +57,11 @@ impl Engine for Pairs {
         }
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         Ok(Cost { bytes: BYTES_AN_ENTRY * entries(problem.bound.rows()), ..Cost::default() })
     }
 
-    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let (bound, rows) = (&problem.bound, problem.bound.rows());
         let share = |parts: u64| Cost {
             operations: budget.limit.operations / parts as f64,
@@ -77,7 +77,7 @@ impl Engine for Pairs {
             let mut left = share(rows as u64);
             let mean =
                 |term| Ok(average(problem, term, None, [row; 2], &mut left, budget)?.product);
-            means.push((0..bound.cones().len()).map(mean).collect::<Result<_, Error>>()?);
+            means.push((0..bound.cones().len()).map(mean).collect::<Result<_>>()?);
 
             let entry = |column: usize| {
                 let (mut covariance, mut ntk, mut left) = (0.0, 0.0, share(entries(rows)));
@@ -92,7 +92,7 @@ impl Engine for Pairs {
                 }
                 Ok((covariance, ntk))
             };
-            let strip = (0..=row).into_par_iter().map(entry).collect::<Result<Vec<_>, Error>>()?;
+            let strip = (0..=row).into_par_iter().map(entry).collect::<Result<Vec<_>>>()?;
             for (column, (covariance, ntk)) in strip.into_iter().enumerate() {
                 for place in [(row, column), (column, row)] {
                     (matrices.covariance[place], matrices.ntk[place]) = (covariance, ntk);
@@ -115,7 +115,7 @@ fn refusal(budget: &Cost) -> Error {
 }
 
 /// The ordered pairs of terms that share a parameter. All others are independent.
-fn overlapping(bound: &Bound, budget: Cost) -> Result<Vec<[usize; 2]>, Error> {
+fn overlapping(bound: &Bound, budget: Cost) -> Result<Vec<[usize; 2]>> {
     let mut seen_by = vec![Vec::new(); bound.parameters()];
     for (term, cone) in bound.cones().iter().enumerate() {
         cone.parameters().iter().for_each(|&parameter| seen_by[parameter].push(term));
@@ -143,7 +143,7 @@ fn average(
     rows: [usize; 2],
     left: &mut Cost,
     budget: &Budget,
-) -> Result<Averages, Error> {
+) -> Result<Averages> {
     let bound = &problem.bound;
     let cones = [Some(first), second].into_iter().flatten().map(|term| &bound.cones()[term]);
     let steps: BTreeSet<usize> = cones.flat_map(|cone| cone.steps()).collect();

@@ -4,13 +4,12 @@ use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use clifford_sim::sliced::Simd;
-use qnn_circuit::Bound;
-use qnn_circuit::Distribution;
 use qnn_circuit::bound::{CliffordView, Step};
 use qnn_circuit::distribution::draw_each;
+use qnn_circuit::{Bound, Distribution};
 use qntk_kernel::context::{Context, Memory, Progress, Stage};
 
-use crate::Error;
+use crate::Result;
 
 /// The numbers that depend on the input are held by the caller, the bound circuit and an engine.
 const COPIES_OF_INPUTS: usize = 3;
@@ -73,7 +72,7 @@ impl Problem {
         bound: impl Into<Arc<Bound>>,
         distributions: Vec<Distribution>,
         request: Request,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (bound, distributions): (Arc<Bound>, Arc<[_]>) = (bound.into(), distributions.into());
         qntk_kernel::Error::check_shape("distributions", bound.parameters(), distributions.len())?;
         Ok(Self { bound, distributions, request, method: None, compiled: Arc::default() })
@@ -117,13 +116,13 @@ impl Problem {
     }
 
     /// Tells the callback how far work on the kernel has come towards a limit.
-    pub(crate) fn report(&self, done: u64, total: u64) -> Result<(), Error> {
+    pub(crate) fn report(&self, done: u64, total: u64) -> Result<()> {
         let mut progress = Progress::new(Stage::Kernel, done, total);
         progress.may_end_sooner = true;
         self.report_progress(progress)
     }
 
-    pub(crate) fn report_progress(&self, mut progress: Progress) -> Result<(), Error> {
+    pub(crate) fn report_progress(&self, mut progress: Progress) -> Result<()> {
         progress.method = self.method;
         Ok(self.request.context.report(progress)?)
     }
@@ -145,7 +144,7 @@ impl Problem {
     }
 
     /// The circuit as an engine for Clifford circuits reads it.
-    pub(crate) fn clifford(&self) -> Result<CliffordView<'_>, Error> {
+    pub(crate) fn clifford(&self) -> Result<CliffordView<'_>> {
         clifford_view(&self.bound)
     }
 
@@ -155,8 +154,8 @@ impl Problem {
     /// Those of `compile`.
     pub fn compiled<T: Any + Send + Sync>(
         &self,
-        compile: impl FnOnce() -> Result<T, Error>,
-    ) -> Result<Arc<T>, Error> {
+        compile: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
         let forms = || self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         let known = forms().iter().find_map(|form| Arc::clone(form).downcast().ok());
         if let Some(form) = known {
@@ -169,6 +168,6 @@ impl Problem {
 }
 
 /// The checked view of a circuit in the clifford or the product class.
-pub(crate) fn clifford_view(bound: &Bound) -> Result<CliffordView<'_>, Error> {
+pub(crate) fn clifford_view(bound: &Bound) -> Result<CliffordView<'_>> {
     CliffordView::new(bound).map_err(|obstacle| qnn_circuit::Error::Class(obstacle.clone()).into())
 }

@@ -11,14 +11,13 @@ use qnn_circuit::simulation::{Encoded, Mask, Rotations, State};
 use qntk_kernel::Mat;
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::dense_table::{DenseTable, Pairing, Weights};
-use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
 use crate::features::blocks::{self, Tile};
 use crate::groups::TermGroups;
-use crate::problem::Problem;
-use crate::solution::{Matrices, Mean};
 use crate::whole::Whole;
+use crate::{
+    Accepted, Budget, Cost, Engine, Matrices, Mean, Outcome, Problem, Refusal, Result, Role, Takes,
+};
 
 /// The widest register. Its table has four million words.
 const MAX_WIDTH: usize = 11;
@@ -76,7 +75,7 @@ impl Engine for Register {
         if is_suited { Ok(accepted) } else { Err(Refusal::LeftToAnother) }
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         let (compiled, rows) = (compiled(problem)?, problem.bound.rows() as f64);
         let amplitudes = (1u64 << compiled.encoded.width()) as f64;
         let (words, pairs) = (amplitudes * amplitudes, rows * rows / 2.0);
@@ -87,7 +86,7 @@ impl Engine for Register {
         Ok(Cost { operations, features: 0.0, bytes: bytes as u64 })
     }
 
-    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let (compiled, rows) = (compiled(problem)?, problem.bound.rows());
         let CompiledRegister { encoded, axes, steady, tables } = &*compiled;
         budget.spend(self.cost(problem)?.operations);
@@ -123,7 +122,7 @@ impl Engine for Register {
     }
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<CompiledRegister>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<CompiledRegister>> {
     problem.compiled(|| {
         let encoded =
             Encoded::new(&problem.bound, MAX_WIDTH).expect("the engine suits the problem");
@@ -147,8 +146,8 @@ impl Start {
         &self,
         width: usize,
         axes: &[(Mask, f64)],
-        report: impl Fn() -> Result<(), Error>,
-    ) -> Result<DenseTable, Error> {
+        report: impl Fn() -> Result<()>,
+    ) -> Result<DenseTable> {
         let place = |Mask { x, z }| x << width | z;
         let mut table = match self {
             Self::Singles(terms) => DenseTable::new(

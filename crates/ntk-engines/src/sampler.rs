@@ -8,11 +8,8 @@ use std::sync::Arc;
 
 use clifford_sim::sliced::{LANES, Lanes};
 
-use crate::Error;
-use crate::problem::Problem;
 use crate::record::TallyRecord;
-use crate::solution::Solution;
-use crate::statistics::Spread;
+use crate::{Error, Problem, Result, Solution, Spread};
 
 /// The samples of a bit-sliced engine, unless the settings say otherwise.
 pub const DEFAULT_SAMPLES: u64 = 16_384;
@@ -52,10 +49,10 @@ pub trait Sampler: Debug + Send + Sync {
     }
 
     /// An empty tally for the problem that it was made for.
-    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error>;
+    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>>;
 
     /// Adds the samples of these blocks to such a tally.
-    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error>;
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()>;
 }
 
 /// What a run knows of the samples in a [`Tally`].
@@ -82,7 +79,7 @@ pub trait Tally: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     ///
     /// # Errors
     /// If it does not, or a sum overflows.
-    fn add(&mut self, other: &dyn Tally) -> Result<(), Error>;
+    fn add(&mut self, other: &dyn Tally) -> Result<()>;
 
     /// About its memory with that of its solution, if that grows with the samples. One that does
     /// not grow was checked when it was made.
@@ -112,12 +109,12 @@ impl Clone for Box<dyn Tally> {
 }
 
 /// A tally as the kind that it is known to be.
-pub(crate) fn of_kind<T: Tally>(tally: &dyn Tally) -> Result<&T, Error> {
+pub(crate) fn of_kind<T: Tally>(tally: &dyn Tally) -> Result<&T> {
     (tally as &dyn Any).downcast_ref().ok_or_else(other_kind)
 }
 
 /// The same, to add to.
-pub(crate) fn of_kind_mut<T: Tally>(tally: &mut dyn Tally) -> Result<&mut T, Error> {
+pub(crate) fn of_kind_mut<T: Tally>(tally: &mut dyn Tally) -> Result<&mut T> {
     (tally as &mut dyn Any).downcast_mut().ok_or_else(other_kind)
 }
 

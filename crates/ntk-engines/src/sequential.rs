@@ -16,12 +16,11 @@ use estimate::{POPULATIONS, PopulationEstimate};
 use rayon::prelude::*;
 use walkers::{End, History, Walkers};
 
-use crate::Error;
-use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
-use crate::problem::Problem;
-use crate::random::{Purpose, stream};
 use crate::turns::Turns;
-use crate::variances::Variances;
+use crate::{
+    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Purpose, Refusal, Result, Role, Takes,
+    Variances, stream,
+};
 
 /// The walkers of all populations together, unless the settings say otherwise.
 const DEFAULT_WALKERS: u64 = 1 << 18;
@@ -65,7 +64,7 @@ impl Engine for SequentialMonteCarlo {
         Turns::suit(problem).map(|()| accepted)
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         let course = &compiled(problem)?.course;
         let stage = STAGE + WIRE * course.wires.len() as f64;
         let operations = LETTER * course.length() as f64 + stage * course.stages.len() as f64;
@@ -76,7 +75,7 @@ impl Engine for SequentialMonteCarlo {
         DEFAULT_WALKERS
     }
 
-    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let walkers = budget.samples.or(problem.request.samples).unwrap_or(DEFAULT_WALKERS);
         budget.spend(walkers as f64 * self.cost(problem)?.operations);
         let compiled = compiled(problem)?;
@@ -90,11 +89,7 @@ impl Engine for SequentialMonteCarlo {
         Ok(Outcome::Solved(Arc::new(estimate)))
     }
 
-    fn gradient_variances(
-        &self,
-        problem: &Problem,
-        _: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
         let compiled = compiled(problem)?;
         let CompiledCourse { turns, course } = &*compiled;
         let size = problem.compiled(|| Ok(Resolving(DEFAULT_WALKERS as usize / POPULATIONS)))?.0;
@@ -145,7 +140,7 @@ fn each_population<T: Send>(
     remembered: usize,
     purpose: Purpose,
     work: impl Fn(Walkers<'_>) -> T + Sync,
-) -> Result<Vec<T>, Error> {
+) -> Result<Vec<T>> {
     let compiled = compiled(problem)?;
     let course = &compiled.course;
     let walker = WALKER_BYTES + course.wires.len() as u64 + remembered as u64;
@@ -169,7 +164,7 @@ fn each_population<T: Send>(
     Ok(results)
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<CompiledCourse>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<CompiledCourse>> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
         Ok(CompiledCourse { course: Course::new(&turns, &problem.bound), turns })

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use qntk_kernel::{Deviation, Mat, MatRef, Prior, dense};
 
-use crate::Error;
+use crate::Result;
 
 /// K, K₀ and m on all rows, in whatever form an engine holds them.
 #[expect(clippy::missing_errors_doc, reason = "a matrix may be too large")]
@@ -17,11 +17,11 @@ pub trait Solution: Any + Debug + Send + Sync + RefUnwindSafe {
     fn mean(&self) -> &Mean;
 
     /// The matrices between two ranges of rows, which exist.
-    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error>;
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices>;
 
     /// The sampling noise of K(all rows, the first rows) times `vectors`, and of the mean, as
     /// [`Prior::deviations`] gives it. A result without samples has none.
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error>;
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>>;
 
     /// A prior in feature space, if there is one. Otherwise the prior reads blocks.
     fn feature_prior(&self, _train_rows: usize) -> Option<Box<dyn Prior>> {
@@ -120,7 +120,7 @@ impl Matrices {
     ///
     /// # Errors
     /// If they would be too large.
-    pub fn zeros(rows: usize, columns: usize) -> Result<Self, Error> {
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
         dense::check_size(rows, columns)?;
         let [ntk, stderr, covariance, covariance_stderr] =
             [(); 4].map(|()| Mat::zeros(rows, columns));
@@ -131,7 +131,7 @@ impl Matrices {
     ///
     /// # Errors
     /// If one is.
-    pub fn finite(self) -> Result<Self, Error> {
+    pub fn finite(self) -> Result<Self> {
         for part in [&self.ntk, &self.covariance] {
             dense::check_finite("the kernel", part.as_ref())?;
         }

@@ -8,7 +8,6 @@ use qnn_circuit::simulation::{Sweep, Turns};
 use qntk_kernel::dense::strips;
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::engine::{
     Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
 };
@@ -19,7 +18,7 @@ use crate::gradients::variances::{self, Plan};
 use crate::problem::{Problem, clifford_view};
 use crate::random::{Purpose, planes, stream};
 use crate::sampler::{DEFAULT_SAMPLES, SampleBlock, Sampler, Tally, of_kind_mut};
-use crate::variances::Variances;
+use crate::{Result, Variances};
 
 /// One operation of a [`Cost`] sweeps this many steps for one sample, or adds this many products.
 /// Both were measured on brickwork circuits.
@@ -63,7 +62,7 @@ impl Engine for Rule {
         }
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         let bound = &problem.bound;
         let passes = match self {
             Self::OneSweep => 1,
@@ -75,16 +74,12 @@ impl Engine for Rule {
         Ok(Cost { operations, features: 0.0, bytes: Sums::bytes(bound.rows()) })
     }
 
-    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
         Points::sampling(problem, *self)
     }
 
     /// From sampled Clifford points, where every mean derivative is zero.  The slow rule leaves them to the sweep.
-    fn gradient_variances(
-        &self,
-        problem: &Problem,
-        _: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
         if let Self::ParameterShift = self {
             return Ok(None);
         }
@@ -115,7 +110,7 @@ struct Points {
 }
 
 impl Points {
-    fn sampling(problem: &Problem, rule: Rule) -> Result<Outcome, Error> {
+    fn sampling(problem: &Problem, rule: Rule) -> Result<Outcome> {
         let (bound, inputs) = (Arc::clone(&problem.bound), DistinctInputs::new(&problem.bound));
         let (seed, simd) = (problem.request.seed, problem.request.simd);
         // Most derivatives are zero, and one sweep shows how many are not.
@@ -133,14 +128,14 @@ impl Points {
 }
 
 impl Sampler for Points {
-    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error> {
+    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>> {
         let view = problem.clifford()?;
         let means = self.inputs.rows.iter().map(|&row| view.mean(row)).collect();
         let places = self.inputs.places.clone();
         Ok(Box::new(GradientTally::new(problem, places, Centres::Means(means))?))
     }
 
-    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()> {
         let tally: &mut GradientTally = of_kind_mut(tally)?;
         let (sweep, rows) =
             (Sweep::new(&clifford_view(&self.bound)?, self.simd), &self.inputs.rows);
@@ -184,7 +179,7 @@ fn lanewise(
     points: &[Turns],
     row: usize,
     mask: Lanes,
-) -> Result<Lanewise, Error> {
+) -> Result<Lanewise> {
     let mut derivatives = vec![Vec::new(); LANES];
     let mut record = |parameter, found: &[f64; LANES], lanes: Lanes| {
         for lane in lanes.ones().filter(|&lane| found[lane] != 0.0) {

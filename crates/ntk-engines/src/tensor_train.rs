@@ -41,12 +41,11 @@ use site::Degree;
 use terms::Terms;
 use train::Scaled;
 
-use crate::Error;
-use crate::engine::{Accepted, Budget, Engine, Outcome, Refusal, Role, Takes, WORK_LIMIT};
-use crate::problem::Problem;
-use crate::solution::Mean;
 use crate::turns::Turns;
-use crate::variances::Variances;
+use crate::{
+    Accepted, Budget, Engine, Mean, Outcome, Problem, Refusal, Result, Role, Takes, Variances,
+    WORK_LIMIT,
+};
 
 /// The tensor train converges to this share of the precision that is asked for. One more level costs
 /// little, and fitting amplifies the errors of a kernel.
@@ -81,17 +80,13 @@ impl Engine for TensorTrain {
         Turns::suit(problem).map(|()| accepted)
     }
 
-    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let kernel = metered(problem, budget, |meter| kernel(problem, meter))?;
         Ok(Outcome::Solved(Arc::new(kernel)))
     }
 
     /// The `budget` is for the kernel, if that has not converged yet.
-    fn gradient_variances(
-        &self,
-        problem: &Problem,
-        budget: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
         let compiled = compiled(problem)?;
         let CompiledTrain { turns, terms, plan, inputs } = &*compiled;
         metered(problem, budget, |meter| {
@@ -109,7 +104,7 @@ fn target(problem: &Problem) -> f64 {
     MARGIN * problem.request.precision
 }
 
-fn kernel(problem: &Problem, meter: &mut TrainMeter<'_>) -> Result<TrainKernel, Error> {
+fn kernel(problem: &Problem, meter: &mut TrainMeter<'_>) -> Result<TrainKernel> {
     let (compiled, target) = (compiled(problem)?, target(problem));
     let CompiledTrain { terms, plan, inputs, .. } = &*compiled;
     let projectors = projector_mean(&compiled, target, meter)?;
@@ -138,7 +133,7 @@ fn metered<T>(
     result
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<CompiledTrain>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<CompiledTrain>> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
         let terms = Terms::new(&turns, &problem.bound)?;
@@ -155,7 +150,7 @@ fn projector_mean(
     compiled: &CompiledTrain,
     target: f64,
     meter: &mut TrainMeter<'_>,
-) -> Result<Mean, Error> {
+) -> Result<Mean> {
     let CompiledTrain { turns, terms, inputs, .. } = compiled;
     if terms.projectors.is_empty() {
         return Ok(Mean::exact(vec![0.0; inputs.rows]));

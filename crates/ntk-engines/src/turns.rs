@@ -6,11 +6,11 @@ use pauli::{Letter, PauliSum, PauliWord};
 use qnn_circuit::Bound;
 use qnn_circuit::bound::{CliffordStep, CliffordView, Column, FixedGates, Step, Transfer};
 
+use crate::Problem;
 use crate::engine::{Refusal, on_clifford_points};
 use crate::features::feature::flip_site;
 use crate::features::visible::expectation;
 use crate::groups::TermGroups;
-use crate::problem::Problem;
 
 /// A rotation about a word on the wires.
 #[derive(Clone, Debug)]

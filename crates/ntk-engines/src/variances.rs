@@ -1,6 +1,6 @@
 //! What an engine finds of the gradients at initialisation.
 
-use crate::solution::Mean;
+use crate::Mean;
 
 /// For each parameter, the variance of its derivative and the standard error of that.
 #[derive(Debug)]

@@ -2,8 +2,7 @@ use std::ops::Range;
 
 use qntk_kernel::{Deviation, MatRef};
 
-use crate::Error;
-use crate::solution::{Matrices, Mean, Solution};
+use crate::{Matrices, Mean, Result, Solution};
 
 /// A result without samples that is held as whole matrices.
 #[derive(Debug)]
@@ -17,7 +16,7 @@ impl Solution for Whole {
         &self.mean
     }
 
-    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         Ok(self.matrices.map(|whole| whole.get(rows.clone(), columns.clone()).to_owned()))
     }
 
@@ -25,7 +24,7 @@ impl Solution for Whole {
         (4 * size_of::<f64>() * self.mean.values.len().pow(2)) as u64
     }
 
-    fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         Ok(Vec::new())
     }
 }

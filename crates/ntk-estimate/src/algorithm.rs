@@ -3,7 +3,7 @@ use qnn_circuit::{Bound, Grid};
 use qntk_kernel::{Mat, dense};
 use rand::RngExt;
 
-use crate::Error;
+use crate::Result;
 
 /// Algorithm 1 as the paper prints it, on all pairs of a circuit's inputs: the mean of the empirical
 /// kernels at so many random Clifford points, with each derivative by the parameter-shift rule.
@@ -13,7 +13,7 @@ use crate::Error;
 ///
 /// # Errors
 /// As [`Grid::new`], and if there are no samples or the matrix would be too large.
-pub fn algorithm_1(bound: &Bound, samples: u64, seed: u64) -> Result<Mat<f64>, Error> {
+pub fn algorithm_1(bound: &Bound, samples: u64, seed: u64) -> Result<Mat<f64>> {
     qntk_kernel::setting::check_positive("number of samples", samples as f64)?;
     dense::check_size(bound.rows(), bound.rows())?;
     let (grid, mut sum) = (Grid::new(bound)?, Mat::zeros(bound.rows(), bound.rows()));

@@ -17,7 +17,7 @@ use qnn_circuit::bound::Breadth;
 use qntk_kernel::Prior;
 
 use crate::bounds::Scale;
-use crate::{Error, Guarantee, precision};
+use crate::{Error, Guarantee, Result, precision};
 
 /// Below this power of ten, a kernel's small eigenvalues and its errors leave the range of a double.
 pub(crate) const UNDERFLOW: f64 = -280.0;
@@ -137,7 +137,7 @@ impl Estimate {
     ///
     /// # Errors
     /// As [`block`](Self::block).
-    pub fn precision(&self) -> Result<f64, Error> {
+    pub fn precision(&self) -> Result<f64> {
         if let Some(&known) = self.precision.get() {
             return Ok(known);
         }
@@ -181,7 +181,7 @@ impl Estimate {
     ///
     /// # Errors
     /// As [`block`](Self::block).
-    pub fn matrices(&self) -> Result<Matrices, Error> {
+    pub fn matrices(&self) -> Result<Matrices> {
         self.block(0..self.rows(), 0..self.rows())
     }
 
@@ -189,7 +189,7 @@ impl Estimate {
     ///
     /// # Errors
     /// If a range passes the last input, or a matrix would be too large.
-    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         self.check_range(&rows)?;
         self.check_range(&columns)?;
         Ok(self.solution.block(rows, columns)?.finite()?)
@@ -200,7 +200,7 @@ impl Estimate {
     ///
     /// # Errors
     /// [`Error::Setting`] if there are fewer inputs than that, and [`Error::Underflow`].
-    pub fn into_prior(self, train_rows: usize) -> Result<Box<dyn Prior>, Error> {
+    pub fn into_prior(self, train_rows: usize) -> Result<Box<dyn Prior>> {
         match self.joined().filter(|joined| joined.solutions.len() > 1) {
             Some(joined) => {
                 self.check_can_train(train_rows)?;
@@ -214,7 +214,7 @@ impl Estimate {
     ///
     /// # Errors
     /// As [`into_prior`](Self::into_prior).
-    pub fn into_groups(self, train_rows: usize) -> Result<Vec<OutputGroup>, Error> {
+    pub fn into_groups(self, train_rows: usize) -> Result<Vec<OutputGroup>> {
         self.check_can_train(train_rows)?;
         Ok(match self.joined() {
             Some(joined) => joined.priors(train_rows)?,
@@ -224,12 +224,12 @@ impl Estimate {
         })
     }
 
-    fn check_can_train(&self, train_rows: usize) -> Result<(), Error> {
+    fn check_can_train(&self, train_rows: usize) -> Result<()> {
         self.check_range(&(0..train_rows.saturating_mul(self.outputs())))?;
         self.underflow().map_or(Ok(()), |log10| Err(Error::Underflow { log10 }))
     }
 
-    fn check_range(&self, range: &Range<usize>) -> Result<(), Error> {
+    fn check_range(&self, range: &Range<usize>) -> Result<()> {
         if range.start <= range.end && range.end <= self.rows() {
             return Ok(());
         }

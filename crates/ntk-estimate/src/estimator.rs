@@ -11,7 +11,7 @@ use crate::job::Job;
 use crate::planner::estimates;
 use crate::run::identity;
 use crate::task::Setup;
-use crate::{Checkpoint, Diagnosis, Error, Estimate, PauliFeatures, Run, Settings};
+use crate::{Checkpoint, Diagnosis, Error, Estimate, PauliFeatures, Result, Run, Settings};
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
 ///
@@ -108,7 +108,7 @@ impl Estimator {
     /// # Errors
     /// If the settings or inputs are bad, the method does not suit the circuit, or the work would
     /// pass a limit.
-    pub fn estimate(&self, inputs: MatRef<'_, f64>) -> Result<Estimate, Error> {
+    pub fn estimate(&self, inputs: MatRef<'_, f64>) -> Result<Estimate> {
         self.estimate_from(inputs, None)
     }
 
@@ -117,7 +117,7 @@ impl Estimator {
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method or a precision.
-    pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run, Error> {
+    pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run> {
         let job = self.job(inputs)?;
         if self.settings().precision.is_some() {
             let cause = "a shard, or a run by itself, cannot aim at a precision; give a number of \
@@ -136,7 +136,7 @@ impl Estimator {
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] if the named method takes no samples.
-    pub fn first_run(&self, inputs: MatRef<'_, f64>) -> Result<Option<Run>, Error> {
+    pub fn first_run(&self, inputs: MatRef<'_, f64>) -> Result<Option<Run>> {
         Ok(estimates::first_run(&self.job(inputs)?)?.map(|run| self.for_saving(run, inputs)))
     }
 
@@ -168,7 +168,7 @@ impl Estimator {
         &self,
         inputs: MatRef<'_, f64>,
         checkpoint: Option<Checkpoint>,
-    ) -> Result<Estimate, Error> {
+    ) -> Result<Estimate> {
         let (job, begun) = self.resumed(inputs, checkpoint)?;
         estimates::estimate(&job, begun)
     }
@@ -177,7 +177,7 @@ impl Estimator {
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate).
-    pub fn diagnose(&self, inputs: MatRef<'_, f64>) -> Result<Diagnosis, Error> {
+    pub fn diagnose(&self, inputs: MatRef<'_, f64>) -> Result<Diagnosis> {
         if !self.model.is_plain() {
             return Ok(self.estimate_and_diagnose(inputs)?.1);
         }
@@ -190,10 +190,7 @@ impl Estimator {
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate).
-    pub fn estimate_and_diagnose(
-        &self,
-        inputs: MatRef<'_, f64>,
-    ) -> Result<(Estimate, Diagnosis), Error> {
+    pub fn estimate_and_diagnose(&self, inputs: MatRef<'_, f64>) -> Result<(Estimate, Diagnosis)> {
         let job = self.job(inputs)?;
         let (estimate, engines) = estimates::with_engines(&job)?;
         let diagnosis = groups::of_job(&job, &engines, estimate.method())?;
@@ -224,7 +221,7 @@ impl Estimator {
     /// # Errors
     /// [`Error::NoFeatures`] if data or gates that are not Clifford follow the product state, or the
     /// model has several observables, a readout or a bias, and otherwise as [`estimate`](Self::estimate).
-    pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<PauliFeatures, Error> {
+    pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<PauliFeatures> {
         if !self.model.is_plain() {
             let cause = "a feature map is of one observable, with no readout or bias; make one for \
                          each observable, or use the kernel matrix";
@@ -242,14 +239,14 @@ impl Estimator {
         &self,
         inputs: MatRef<'_, f64>,
         checkpoint: Option<Checkpoint>,
-    ) -> Result<(Job, Option<Run>), Error> {
+    ) -> Result<(Job, Option<Run>)> {
         let job = self.job(inputs)?;
         let Some(checkpoint) = checkpoint else { return Ok((job, None)) };
         let run = self.for_saving(estimates::start_pilot(&job)?, inputs).resume(checkpoint)?;
         Ok((job, Some(run.unsaved())))
     }
 
-    fn job(&self, inputs: MatRef<'_, f64>) -> Result<Job, Error> {
+    fn job(&self, inputs: MatRef<'_, f64>) -> Result<Job> {
         Job::new(&self.model, &self.setup, inputs)
     }
 }

@@ -4,9 +4,9 @@ use ntk_engines::{DEFAULT_SAMPLES, Method, PathFeatures};
 use qnn_circuit::{Bound, Model};
 use qntk_kernel::{Mat, MatRef};
 
-use crate::Error;
 use crate::planner::estimates;
 use crate::task::{Setup, Task};
+use crate::{Error, Result};
 
 /// Explicit features Φ with Φ(x)·Φ(x′) = K(x, x′), for any model that takes plain vectors.
 ///
@@ -19,11 +19,7 @@ pub struct PauliFeatures {
 }
 
 impl PauliFeatures {
-    pub(crate) fn new(
-        setup: &Setup,
-        model: Arc<Model>,
-        examples: MatRef<'_, f64>,
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(setup: &Setup, model: Arc<Model>, examples: MatRef<'_, f64>) -> Result<Self> {
         setup.settings.check(model.circuit().parameter_names())?;
         let bound = bind(&model, examples)?;
         let refuse = || {
@@ -73,7 +69,7 @@ impl PauliFeatures {
     /// # Errors
     /// [`Error::NoFeatures`] for inputs that the circuit treats unlike any of the examples, and
     /// errors for inputs that the model cannot take or for a matrix that is too large.
-    pub fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    pub fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
         self.features.values(&bind(&self.model, inputs)?)?.ok_or_else(|| {
             let cause = "these inputs make states or gates of a kind that none of the examples made; \
                 build the feature map again with some of them among its examples";
@@ -89,7 +85,7 @@ impl qntk_kernel::FeatureMap for PauliFeatures {
     }
 }
 
-fn bind(model: &Model, inputs: MatRef<'_, f64>) -> Result<Bound, Error> {
+fn bind(model: &Model, inputs: MatRef<'_, f64>) -> Result<Bound> {
     let entry = |row, column| inputs[(row, column)];
     Ok(model.bind_keeping_preparation(inputs.nrows(), inputs.ncols(), entry)?)
 }

@@ -14,7 +14,7 @@ use qntk_kernel::MatRef;
 use crate::estimate::joined::{Grouping, Joined};
 use crate::estimate::metadata::Metadata;
 use crate::task::{Setup, Task};
-use crate::{Error, Estimate, Guarantee, Settings};
+use crate::{Estimate, Guarantee, Result, Settings};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
@@ -40,11 +40,7 @@ impl From<Task> for Job {
 }
 
 impl Job {
-    pub(crate) fn new(
-        model: &Model,
-        setup: &Setup,
-        inputs: MatRef<'_, f64>,
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(model: &Model, setup: &Setup, inputs: MatRef<'_, f64>) -> Result<Self> {
         setup.settings.check(model.circuit().parameter_names())?;
         let ((rows, columns), entry) = (inputs.shape(), |row, column| inputs[(row, column)]);
         let task = |model: &Model, setup| Task::new(model.bind_with(rows, columns, entry)?, setup);
@@ -67,7 +63,7 @@ impl Job {
             shared.settings.memory = shared.context.memory().limit();
             shared.settings.delta /= groups.len() as f64;
             let tasks = groups.iter().map(|group| task(&model.select(group), shared.clone()));
-            let tasks = tasks.collect::<Result<_, Error>>()?;
+            let tasks = tasks.collect::<Result<_>>()?;
             (groups, tasks)
         };
         let grouping = Grouping { groups, has_bias: model.has_bias() };

@@ -38,8 +38,11 @@ pub use feature_map::PauliFeatures;
 pub use format::envelope;
 pub use guarantee::Guarantee;
 pub use ntk_engines::{self, Matrices, Method};
+pub use qnn_circuit;
+pub use qntk_kernel;
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;
 pub use run::shard::Shard;
 pub use settings::{FamilyInit, Settings};
-pub use {qnn_circuit, qntk_kernel};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -22,7 +22,7 @@ use crate::guarantee::Look;
 use crate::job::Job;
 use crate::planner::choice;
 use crate::task::Task;
-use crate::{Error, Estimate, Guarantee, Settings, precision};
+use crate::{Error, Estimate, Guarantee, Result, Settings, precision};
 
 /// A call of [`Run::advance`] takes more blocks until it lasts this long. Results do not depend
 /// on how the work is cut.
@@ -83,11 +83,11 @@ pub struct Run {
 impl Run {
     /// A run by the engine that the planner chooses. The tasks of a job share a ledger, so one
     /// engine takes them all.
-    pub(crate) fn start(job: Job) -> Result<Self, Error> {
+    pub(crate) fn start(job: Job) -> Result<Self> {
         Self::new(choice::common_sampler(&job.tasks)?, job)
     }
 
-    pub(crate) fn new(by: Listed, job: Job) -> Result<Self, Error> {
+    pub(crate) fn new(by: Listed, job: Job) -> Result<Self> {
         let (mut samplers, mut tallies, mut cost, mut rarest) =
             (Vec::new(), Vec::new(), Cost::default(), 0.0_f64);
         for task @ Task { problem, .. } in &job.tasks {
@@ -144,7 +144,7 @@ impl Run {
     }
 
     /// This run as the engine that wrote `stored` would begin it, if the settings allow that one.
-    fn like(self, stored: &Contents) -> Result<Self, Error> {
+    fn like(self, stored: &Contents) -> Result<Self> {
         let Err(mut mismatch) = self.contents.check_same_run(stored) else { return Ok(self) };
         let Self { job, shard, contents: Contents { input_hash, .. }, .. } = self;
         let method = stored.metadata.method;
@@ -169,7 +169,7 @@ impl Run {
     ///
     /// # Errors
     /// [`Error::Setting`] with an epsilon, or once the run holds samples.
-    pub fn with_shard(mut self, shard: Shard) -> Result<Self, Error> {
+    pub fn with_shard(mut self, shard: Shard) -> Result<Self> {
         if self.job.settings().epsilon.is_some() {
             let cause =
                 "a shard cannot tell when the whole run reaches epsilon; give a number of samples";
@@ -192,7 +192,7 @@ impl Run {
     ///
     /// # Errors
     /// [`Error::Mismatch`] if the checkpoint is of another run or shard, or has too many samples.
-    pub fn resume(mut self, checkpoint: Checkpoint) -> Result<Self, Error> {
+    pub fn resume(mut self, checkpoint: Checkpoint) -> Result<Self> {
         self = self.like(&checkpoint.0)?;
         let Contents { mut ledger, tally, goal, .. } = checkpoint.0;
         let furthest = ledger.furthest();
@@ -227,7 +227,7 @@ impl Run {
     ///
     /// A task that by itself would take another engine gets none, and so gives what it gives in a
     /// plain job. But if all would, the run was begun under other settings, and its engine stays.
-    pub(crate) fn into_groups(self) -> Result<Vec<Option<Self>>, Error> {
+    pub(crate) fn into_groups(self) -> Result<Vec<Option<Self>>> {
         if self.job.outputs.is_none() {
             return Ok(vec![Some(self)]);
         }
@@ -263,7 +263,7 @@ impl Run {
     /// # Errors
     /// If it is cancelled, the memory ends or the epsilon is out of reach. After any of these the
     /// [`checkpoint`](Self::checkpoint) is still whole.
-    pub fn advance(&mut self) -> Result<bool, Error> {
+    pub fn advance(&mut self) -> Result<bool> {
         if self.broken {
             return Err(Error::Mismatch("the run has failed; start it again".into()));
         }
@@ -302,7 +302,7 @@ impl Run {
     }
 
     /// Tells the callback how long the run should take, if even its first step may be slow.
-    fn announce(&self) -> Result<(), Error> {
+    fn announce(&self) -> Result<()> {
         let Contents { ledger, goal, .. } = &self.contents;
         let (done, total) = (ledger.samples(), ledger.samples_at(*goal));
         let seconds = |samples: u64| context::seconds(samples as f64 * self.cost.operations);
@@ -321,7 +321,7 @@ impl Run {
     }
 
     /// At a look: moves the goal to the next one, unless the guarantee has been reached.
-    fn extend(&mut self) -> Result<bool, Error> {
+    fn extend(&mut self) -> Result<bool> {
         let (Some(epsilon), Some(now)) = (self.job.settings().epsilon, self.contents.look()) else {
             return Ok(false);
         };
@@ -348,7 +348,7 @@ impl Run {
 
     /// Sets the goal to that of a pilot run: what is sure to fit in the memory of each task, or the
     /// samples that it already holds if those are more.
-    pub(crate) fn aim_at_pilot(&mut self) -> Result<(), Error> {
+    pub(crate) fn aim_at_pilot(&mut self) -> Result<()> {
         let mut goal = self.by.engine.default_samples();
         for Task { problem, .. } in &self.job.tasks {
             let (each, bytes) = (self.by.engine.cost(problem)?, problem.memory().left());
@@ -373,7 +373,7 @@ impl Run {
     }
 
     /// The estimate from the samples so far, of a job with one task.
-    pub(crate) fn estimate(&self) -> Result<Estimate, Error> {
+    pub(crate) fn estimate(&self) -> Result<Estimate> {
         let (taken, guarantee) = self.contents.samples_and_guarantee()?;
         let solution = self.contents.tally.each[0].solution(taken);
         Ok(Estimate::new(self.contents.metadata.clone(), taken.samples, guarantee, solution))
@@ -383,7 +383,7 @@ impl Run {
     ///
     /// # Errors
     /// As [`Checkpoint::to_bytes`].
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.contents.to_bytes()
     }
 
@@ -401,13 +401,13 @@ impl Run {
     ///
     /// # Errors
     /// As [`advance`](Self::advance) and [`Checkpoint::estimate`].
-    pub fn finish(mut self) -> Result<Estimate, Error> {
+    pub fn finish(mut self) -> Result<Estimate> {
         while self.advance()? {}
         self.into_checkpoint().estimate()
     }
 }
 
-fn sampler(by: Listed, task: &Task) -> Result<Box<dyn Sampler>, Error> {
+fn sampler(by: Listed, task: &Task) -> Result<Box<dyn Sampler>> {
     let run = || by.run(&task.problem, &Budget::new(task.limit(f64::INFINITY)));
     match by.engine.role().samples_in_steps().then(run) {
         Some(Ok(Outcome::Sampling(sampler))) => Ok(sampler),

@@ -5,7 +5,7 @@ use qnn_circuit::Init;
 use qntk_kernel::context::Memory;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Result};
 
 /// A distribution for the parameters of one family.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,7 +83,7 @@ impl Settings {
         self.precision.or(is_open.then_some(Self::DEFAULT_PRECISION))
     }
 
-    fn check_precision(&self) -> Result<(), Error> {
+    fn check_precision(&self) -> Result<()> {
         let Some(precision) = self.precision else { return Ok(()) };
         Err(Error::Setting(if !(precision > 0.0 && precision < 1.0) {
             format!(
@@ -97,7 +97,7 @@ impl Settings {
     }
 
     /// Checks the settings for a model with these parameter `names`.
-    pub(crate) fn check(&self, names: &[String]) -> Result<(), Error> {
+    pub(crate) fn check(&self, names: &[String]) -> Result<()> {
         let Self { samples, epsilon, delta, .. } = *self;
         self.distributions(names)?;
         self.check_precision()?;

@@ -7,7 +7,7 @@ use ntk_engines::{Cost, Problem, Request};
 use qnn_circuit::{Bound, Distribution};
 use qntk_kernel::Context;
 
-use crate::{Error, Settings};
+use crate::{Result, Settings};
 
 /// How the work is done, whatever the model.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub(crate) struct Task {
 }
 
 impl Task {
-    pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Result<Self, Error> {
+    pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Result<Self> {
         let bound: Arc<Bound> = bound.into();
         let distributions = setup.settings.distributions(bound.parameter_names())?;
         Self::starting_from(distributions, bound, setup)
@@ -38,7 +38,7 @@ impl Task {
         distributions: Vec<Distribution>,
         bound: Arc<Bound>,
         setup: Setup,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let request = Request {
             seed: setup.settings.seed,
             samples: setup.settings.samples,
@@ -52,7 +52,7 @@ impl Task {
     }
 
     /// The same circuit, after a `change` of the settings.
-    pub(crate) fn with(&self, change: impl FnOnce(&mut Settings)) -> Result<Self, Error> {
+    pub(crate) fn with(&self, change: impl FnOnce(&mut Settings)) -> Result<Self> {
         let mut setup = self.setup.clone();
         change(&mut setup.settings);
         Self::new(Arc::clone(self.bound()), setup)

@@ -19,5 +19,6 @@ pub use family::feature_number;
 pub use lowering::{Reading, Warning, WarningKind, read_circuit};
 pub use observable::read_observable;
 pub use options::Options;
+pub use pauli;
+pub use qnn_circuit;
 pub use writer::{qiskit_obstacle, write_circuit, write_trained};
-pub use {pauli, qnn_circuit};

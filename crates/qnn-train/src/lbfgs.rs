@@ -150,7 +150,7 @@ impl<'a> Oracle<'a> {
         self.failure.take().map_or(Ok(found), Err)
     }
 
-    fn at(&self, variables: &[f64]) -> std::result::Result<Point, argmin::core::Error> {
+    fn at(&self, variables: &[f64]) -> Result<Point, argmin::core::Error> {
         let theta = times(variables, self.units);
         let give_up = || argmin::core::Error::msg("the line search has ended");
         self.calls.set(self.calls.get() + 1);
@@ -172,7 +172,7 @@ impl CostFunction for &Oracle<'_> {
     type Param = Vec<f64>;
     type Output = f64;
 
-    fn cost(&self, variables: &Vec<f64>) -> std::result::Result<f64, argmin::core::Error> {
+    fn cost(&self, variables: &Vec<f64>) -> Result<f64, argmin::core::Error> {
         Ok(self.scale * self.at(variables)?.cost)
     }
 }
@@ -181,7 +181,7 @@ impl Gradient for &Oracle<'_> {
     type Param = Vec<f64>;
     type Gradient = Vec<f64>;
 
-    fn gradient(&self, variables: &Vec<f64>) -> std::result::Result<Vec<f64>, argmin::core::Error> {
+    fn gradient(&self, variables: &Vec<f64>) -> Result<Vec<f64>, argmin::core::Error> {
         let gradient = times(&self.at(variables)?.gradient, self.units);
         Ok(gradient.into_iter().map(|derivative| self.scale * derivative).collect())
     }

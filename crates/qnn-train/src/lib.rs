@@ -29,4 +29,4 @@ pub use objective::{Objective, Point};
 pub use qnn_circuit;
 pub use shape::{Parts, Shape};
 
-type Result<T> = std::result::Result<T, Error>;
+type Result<T, E = Error> = std::result::Result<T, E>;

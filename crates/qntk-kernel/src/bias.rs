@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Bias, Covariance, Deviation, Error, Features, Mat, MatRef, Prior, dense};
+use crate::{Bias, Covariance, Deviation, Error, Features, Mat, MatRef, Prior, Result, dense};
 
 /// A prior with a bias on each output: K + BBᵀ, where B has a column for each output, with a 1 in
 /// each of its rows.
@@ -23,7 +23,7 @@ impl<'a> Biased<'a> {
     ///
     /// # Errors
     /// Unless the training rows and the test rows each make whole turns, and the prior has no bias yet.
-    pub fn new(prior: Box<dyn Prior + 'a>, outputs: usize) -> Result<Self, Error> {
+    pub fn new(prior: Box<dyn Prior + 'a>, outputs: usize) -> Result<Self> {
         let (train, test) = prior.shape();
         let suits = outputs > 0 && train % outputs == 0 && test % outputs == 0;
         let range = "a divisor of the training and the test rows, for a prior without a bias";
@@ -49,11 +49,11 @@ impl Prior for Biased<'_> {
         self.prior.shape()
     }
 
-    fn train(&self) -> Result<Mat<f64>, Error> {
+    fn train(&self) -> Result<Mat<f64>> {
         Ok(self.added_to(self.prior.train()?))
     }
 
-    fn cross(&self) -> Result<Mat<f64>, Error> {
+    fn cross(&self) -> Result<Mat<f64>> {
         Ok(self.added_to(self.prior.cross()?))
     }
 
@@ -61,7 +61,7 @@ impl Prior for Biased<'_> {
         self.prior.mean()
     }
 
-    fn covariance(&self) -> Result<Option<Covariance>, Error> {
+    fn covariance(&self) -> Result<Option<Covariance>> {
         self.prior.covariance()
     }
 
@@ -69,7 +69,7 @@ impl Prior for Biased<'_> {
         self.prior.features().map(|_| self as _)
     }
 
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         self.prior.deviations(vectors)
     }
 
@@ -91,11 +91,11 @@ impl Features for Biased<'_> {
         &self.covariance_weights
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>> {
         self.part(rows, 0..self.weights.len())
     }
 
-    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
         Error::check_enough("features, at least", columns.end, self.weights.len())?;
         dense::check_size(rows.len(), columns.len())?;
         let first_bias = self.weights.len() - self.outputs;

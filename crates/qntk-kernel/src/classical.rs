@@ -1,6 +1,6 @@
 use crate::dense::{check_finite, product, stack};
 use crate::setting::{check_not_negative, check_positive};
-use crate::{Error, Factored, Kernel, Mat, MatRef, Prior};
+use crate::{Error, Factored, Kernel, Mat, MatRef, Prior, Result};
 
 /// The linear kernel K(x, y) = x·y + offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,22 +13,18 @@ impl Linear {
     ///
     /// # Errors
     /// [`Error::Setting`] if the offset is negative or not finite.
-    pub fn new(offset: f64) -> Result<Self, Error> {
+    pub fn new(offset: f64) -> Result<Self> {
         check_not_negative("offset", offset)?;
         Ok(Self { offset })
     }
 }
 
 impl Kernel for Linear {
-    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>> {
         from_inner_products(x, y, |_, _, inner| inner + self.offset)
     }
 
-    fn prior(
-        &self,
-        train: MatRef<'_, f64>,
-        test: MatRef<'_, f64>,
-    ) -> Result<Box<dyn Prior>, Error> {
+    fn prior(&self, train: MatRef<'_, f64>, test: MatRef<'_, f64>) -> Result<Box<dyn Prior>> {
         let mut features = stack(train, test)?;
         features.resize_with(features.nrows(), features.ncols() + 1, |_, _| self.offset.sqrt());
         Ok(Box::new(Factored::new(features, train.nrows())?))
@@ -46,14 +42,14 @@ impl Rbf {
     ///
     /// # Errors
     /// [`Error::Setting`] unless γ is positive and finite.
-    pub fn new(gamma: f64) -> Result<Self, Error> {
+    pub fn new(gamma: f64) -> Result<Self> {
         check_positive("gamma", gamma)?;
         Ok(Self { gamma })
     }
 }
 
 impl Kernel for Rbf {
-    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Error::check_shape("columns of the second inputs", x.ncols(), y.ncols())?;
         check_finite("the inputs", x)?;
         check_finite("the second inputs", y)?;
@@ -75,7 +71,7 @@ fn from_inner_products(
     x: MatRef<'_, f64>,
     y: MatRef<'_, f64>,
     entry: impl Fn(usize, usize, f64) -> f64,
-) -> Result<Mat<f64>, Error> {
+) -> Result<Mat<f64>> {
     Error::check_shape("columns of the second inputs", x.ncols(), y.ncols())?;
     let inner = product(x, y.transpose())?;
     let matrix = Mat::from_fn(x.nrows(), y.nrows(), |i, j| entry(i, j, inner[(i, j)]));

@@ -15,7 +15,7 @@ pub use progress::{Progress, Stage};
 use work::Account;
 pub use work::seconds;
 
-use crate::Error;
+use crate::{Error, Result};
 
 type Callback = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 
@@ -100,7 +100,7 @@ impl Context {
     ///
     /// # Errors
     /// [`Error::Cancelled`] if it breaks.
-    pub fn report(&self, progress: Progress) -> Result<(), Error> {
+    pub fn report(&self, progress: Progress) -> Result<()> {
         match &self.callback {
             Some(callback) if callback(&progress).is_break() => Err(Error::Cancelled),
             _ => Ok(()),

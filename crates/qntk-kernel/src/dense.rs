@@ -10,7 +10,7 @@ use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatMut, Par};
 use rayon::prelude::*;
 
-use crate::{Error, Mat, MatRef};
+use crate::{Error, Mat, MatRef, Result};
 
 /// The most entries that one matrix may have: 16,384², which is 2 GiB.
 pub const MAX_ENTRIES: usize = 1 << 28;
@@ -24,7 +24,7 @@ const WORTH_ASKING: u64 = 1 << 25;
 ///
 /// # Errors
 /// [`Error::TooLarge`] or [`Error::OutOfMemory`], with the size.
-pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
+pub fn check_size(rows: usize, columns: usize) -> Result<()> {
     if rows.saturating_mul(columns) > MAX_ENTRIES {
         return Err(Error::TooLarge { rows, columns });
     }
@@ -36,7 +36,7 @@ pub fn check_size(rows: usize, columns: usize) -> Result<(), Error> {
 ///
 /// # Errors
 /// [`Error::OutOfMemory`].
-pub fn check_granted(bytes: u64) -> Result<(), Error> {
+pub fn check_granted(bytes: u64) -> Result<()> {
     if bytes < WORTH_ASKING {
         return Ok(());
     }
@@ -51,7 +51,7 @@ pub fn check_granted(bytes: u64) -> Result<(), Error> {
 ///
 /// # Errors
 /// [`Error::NotFinite`], with `what` and the place.
-pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), Error> {
+pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<()> {
     if matrix.is_all_finite() {
         return Ok(());
     }
@@ -65,7 +65,7 @@ pub fn check_finite(what: &'static str, matrix: MatRef<'_, f64>) -> Result<(), E
 ///
 /// # Errors
 /// [`Error::Shape`] if the values do not fill whole rows.
-pub fn rows(values: &[f64], columns: usize) -> Result<MatRef<'_, f64>, Error> {
+pub fn rows(values: &[f64], columns: usize) -> Result<MatRef<'_, f64>> {
     let rows = values.len().checked_div(columns).unwrap_or(0);
     Error::check_shape("values in whole rows", rows * columns, values.len())?;
     Ok(MatRef::from_row_major_slice(values, rows, columns))
@@ -75,7 +75,7 @@ pub fn rows(values: &[f64], columns: usize) -> Result<MatRef<'_, f64>, Error> {
 ///
 /// # Errors
 /// [`Error::Shape`] or [`Error::TooLarge`].
-pub fn stack(first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+pub fn stack(first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Result<Mat<f64>> {
     Error::check_shape("columns of the second inputs", first.ncols(), second.ncols())?;
     let rows = first.nrows() + second.nrows();
     check_size(rows, first.ncols())?;
@@ -94,7 +94,7 @@ pub fn strips(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<
 ///
 /// # Errors
 /// [`Error::Shape`] or [`Error::TooLarge`].
-pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>> {
     check_size(a.nrows(), b.ncols())?;
     let mut sum = Mat::zeros(a.nrows(), b.ncols());
     add_product(&mut sum, a, b)?;
@@ -105,11 +105,7 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<Mat<f64>, Error
 ///
 /// # Errors
 /// [`Error::Shape`].
-pub fn add_product(
-    sum: &mut Mat<f64>,
-    a: MatRef<'_, f64>,
-    b: MatRef<'_, f64>,
-) -> Result<(), Error> {
+pub fn add_product(sum: &mut Mat<f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<()> {
     check_product(sum, a, b)?;
     add_scaled_product(sum.as_mut(), 1.0, a, b);
     Ok(())
@@ -137,7 +133,7 @@ pub fn add_symmetric_product(
     sum: &mut Mat<f64>,
     a: MatRef<'_, f64>,
     b: MatRef<'_, f64>,
-) -> Result<(), Error> {
+) -> Result<()> {
     check_product(sum, a, b)?;
     Error::check_shape("columns of a symmetric product", sum.nrows(), sum.ncols())?;
     add_lower_product(sum.as_mut(), a, b);
@@ -180,14 +176,14 @@ pub(crate) fn add_triangular_product(
 ///
 /// # Errors
 /// [`Error::TooLarge`].
-pub fn gram(a: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+pub fn gram(a: MatRef<'_, f64>) -> Result<Mat<f64>> {
     check_size(a.nrows(), a.nrows())?;
     let mut sum = Mat::zeros(a.nrows(), a.nrows());
     add_symmetric_product(&mut sum, a, a.transpose())?;
     Ok(sum)
 }
 
-fn check_product(sum: &Mat<f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<(), Error> {
+fn check_product(sum: &Mat<f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Result<()> {
     Error::check_shape("rows of the right factor", a.ncols(), b.nrows())?;
     Error::check_shape("rows of the sum", a.nrows(), sum.nrows())?;
     Error::check_shape("columns of the sum", b.ncols(), sum.ncols())

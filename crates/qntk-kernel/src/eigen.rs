@@ -15,7 +15,7 @@ use faer::linalg::temp_mat_scratch;
 use faer::{Col, Conj, MatMut, Par};
 use rayon::prelude::*;
 
-use crate::{Error, Mat};
+use crate::{Error, Mat, Result};
 
 /// The eigenvectors that one thread transforms at a time.
 const STRIP: usize = 512;
@@ -24,7 +24,7 @@ const STRIP: usize = 512;
 ///
 /// The reduction to tridiagonal form and its solution run on one thread. The way back is
 /// independent for each vector, and runs in strips of a fixed width.
-pub(crate) fn decompose(mut matrix: Mat<f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
+pub(crate) fn decompose(mut matrix: Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
     let size = matrix.nrows();
     let block = recommended_block_size::<f64>(size, size);
     let mut reflections = Mat::zeros(block, size - 1);
@@ -62,7 +62,7 @@ pub(crate) fn tridiagonal(
     diagonal: DiagRef<'_, f64>,
     below: DiagRef<'_, f64>,
     vectors: Option<MatMut<'_, f64>>,
-) -> Result<Vec<f64>, Error> {
+) -> Result<Vec<f64>> {
     let (size, params) = (diagonal.dim(), Default::default());
     let scratch = match vectors {
         Some(_) => {

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use crate::dense::{check_finite, gram, product};
-use crate::{Error, Features, Mat, Prior};
+use crate::{Error, Features, Mat, Prior, Result};
 
 /// A [`Prior`] K = ΦΦᵀ made of explicit features, with mean zero and no covariance.
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ impl Factored {
     ///
     /// # Errors
     /// [`Error::Shape`] or [`Error::NotFinite`].
-    pub fn new(features: Mat<f64>, train_rows: usize) -> Result<Self, Error> {
+    pub fn new(features: Mat<f64>, train_rows: usize) -> Result<Self> {
         let (rows, columns) = features.shape();
         Error::check_enough("training rows of the features", train_rows, rows)?;
         check_finite("the features", features.as_ref())?;
@@ -32,11 +32,11 @@ impl Prior for Factored {
         (self.train_rows, self.features.nrows() - self.train_rows)
     }
 
-    fn train(&self) -> Result<Mat<f64>, Error> {
+    fn train(&self) -> Result<Mat<f64>> {
         gram(self.features.subrows(0, self.train_rows))
     }
 
-    fn cross(&self) -> Result<Mat<f64>, Error> {
+    fn cross(&self) -> Result<Mat<f64>> {
         let (train, test) = self.features.split_at_row(self.train_rows);
         product(test, train.transpose())
     }
@@ -59,11 +59,11 @@ impl Features for Factored {
         &self.covariance_weights
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>> {
         self.part(rows, 0..self.features.ncols())
     }
 
-    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
         Error::check_enough("rows of the features", rows.end, self.features.nrows())?;
         Error::check_enough("features, at least", columns.end, self.features.ncols())?;
         let [rows, columns] = [rows, columns].map(|range| range.start.min(range.end)..range.end);

@@ -1,4 +1,4 @@
-use crate::{Blocks, Error, Kernel, Mat, MatRef, Prior, dense};
+use crate::{Blocks, Kernel, Mat, MatRef, Prior, Result, dense};
 
 /// The features φ(z) of a generalised linear model f(z, θ) = φ(z)·θ.
 ///
@@ -8,13 +8,13 @@ pub trait FeatureMap {
     ///
     /// # Errors
     /// When the inputs do not suit the map, or Φ would be too large.
-    fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>, Error>;
+    fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>>;
 
     /// The parameters θ₀ at which training starts. `None`, the default, stands for zero.
     ///
     /// # Errors
     /// If they would be too many.
-    fn initial_parameters(&self) -> Result<Option<Vec<f64>>, Error> {
+    fn initial_parameters(&self) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
 }
@@ -24,17 +24,13 @@ pub trait FeatureMap {
 pub struct Induced<M>(pub M);
 
 impl<M: FeatureMap> Kernel for Induced<M> {
-    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let matrix = dense::product(self.0.apply(x)?.as_ref(), self.0.apply(y)?.transpose())?;
         dense::check_finite("the kernel", matrix.as_ref())?;
         Ok(matrix)
     }
 
-    fn prior(
-        &self,
-        train: MatRef<'_, f64>,
-        test: MatRef<'_, f64>,
-    ) -> Result<Box<dyn Prior>, Error> {
+    fn prior(&self, train: MatRef<'_, f64>, test: MatRef<'_, f64>) -> Result<Box<dyn Prior>> {
         let (train, test) = (self.0.apply(train)?, self.0.apply(test)?);
         let cross = dense::product(test.as_ref(), train.transpose())?;
         let blocks = Blocks::new(dense::gram(train.as_ref())?, cross)?;

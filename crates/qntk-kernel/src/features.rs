@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::MatMut;
 
-use crate::{Error, Mat};
+use crate::{Error, Mat, Result};
 
 /// Features that give K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ, with a mean that is exact.
 pub trait Features: Sync {
@@ -18,13 +18,13 @@ pub trait Features: Sync {
     ///
     /// # Errors
     /// [`Error::Shape`] for rows past the last, and [`Error::TooLarge`].
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error>;
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>>;
 
     /// Some columns of those [`values`](Self::values). Override it if they are cheaper than all.
     ///
     /// # Errors
     /// As [`values`](Self::values), and [`Error::Shape`] for columns past the last.
-    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
         let values = self.values(rows)?;
         Error::check_shape("features", self.weights().len(), values.ncols())?;
         Error::check_enough("features, at least", columns.end, values.ncols())?;

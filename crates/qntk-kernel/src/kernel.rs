@@ -1,4 +1,4 @@
-use crate::{Blocks, Error, Mat, MatRef, Prior};
+use crate::{Blocks, Mat, MatRef, Prior, Result};
 
 /// A positive semidefinite kernel. Inputs are the rows of a matrix.
 ///
@@ -8,13 +8,13 @@ pub trait Kernel {
     ///
     /// # Errors
     /// When the inputs do not suit the kernel. Wrap errors of your own with [`Error::kernel`].
-    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error>;
+    fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>>;
 
     /// The Gram matrix K(xᵢ, xⱼ).
     ///
     /// # Errors
     /// As [`matrix`](Self::matrix).
-    fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
         self.matrix(x, x)
     }
 
@@ -25,11 +25,7 @@ pub trait Kernel {
     ///
     /// # Errors
     /// As [`matrix`](Self::matrix).
-    fn prior(
-        &self,
-        train: MatRef<'_, f64>,
-        test: MatRef<'_, f64>,
-    ) -> Result<Box<dyn Prior>, Error> {
+    fn prior(&self, train: MatRef<'_, f64>, test: MatRef<'_, f64>) -> Result<Box<dyn Prior>> {
         crate::dense::check_size(train.nrows().max(test.nrows()), train.nrows())?;
         Ok(Box::new(Blocks::new(self.gram(train)?, self.matrix(test, train)?)?))
     }
@@ -38,11 +34,11 @@ pub trait Kernel {
 macro_rules! forward {
     ($($Pointer:ty),*) => {$(
         impl<K: Kernel + ?Sized> Kernel for $Pointer {
-            fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+            fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>> {
                 (**self).matrix(x, y)
             }
 
-            fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+            fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
                 (**self).gram(x)
             }
 
@@ -50,7 +46,7 @@ macro_rules! forward {
                 &self,
                 train: MatRef<'_, f64>,
                 test: MatRef<'_, f64>,
-            ) -> Result<Box<dyn Prior>, Error> {
+            ) -> Result<Box<dyn Prior>> {
                 (**self).prior(train, test)
             }
         }

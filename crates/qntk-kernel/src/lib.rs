@@ -39,3 +39,5 @@ pub use features::Features;
 pub use kernel::Kernel;
 pub use prior::{Bias, Blocks, Covariance, Deviation, Prior};
 pub use spectrum::Spectrum;
+
+type Result<T, E = Error> = std::result::Result<T, E>;

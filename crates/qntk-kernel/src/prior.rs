@@ -1,7 +1,7 @@
 use std::fmt::Debug;
 
 use crate::dense::check_finite;
-use crate::{Error, Features, Mat, MatRef};
+use crate::{Error, Features, Mat, MatRef, Result};
 
 /// A network before training, seen on training rows X and test rows x: its tangent kernel K,
 /// its mean m and, where known, its covariance K₀.
@@ -15,13 +15,13 @@ pub trait Prior: Debug + Send + Sync {
     ///
     /// # Errors
     /// [`Error::TooLarge`] if the matrix would not fit.
-    fn train(&self) -> Result<Mat<f64>, Error>;
+    fn train(&self) -> Result<Mat<f64>>;
 
     /// K(x, X).
     ///
     /// # Errors
     /// [`Error::TooLarge`] if the matrix would not fit.
-    fn cross(&self) -> Result<Mat<f64>, Error>;
+    fn cross(&self) -> Result<Mat<f64>>;
 
     /// The mean output at initialisation, on all rows.
     fn mean(&self) -> &[f64];
@@ -30,7 +30,7 @@ pub trait Prior: Debug + Send + Sync {
     ///
     /// # Errors
     /// [`Error::TooLarge`] if the matrices would not fit.
-    fn covariance(&self) -> Result<Option<Covariance>, Error> {
+    fn covariance(&self) -> Result<Option<Covariance>> {
         Ok(None)
     }
 
@@ -44,7 +44,7 @@ pub trait Prior: Debug + Send + Sync {
     ///
     /// # Errors
     /// [`Error::Shape`] unless `vectors` has a row for each training row.
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         Error::check_shape("rows of the vectors", self.shape().0, vectors.nrows())?;
         Ok(Vec::new())
     }
@@ -151,7 +151,7 @@ impl Covariance {
     ///
     /// # Errors
     /// [`Error::Shape`] or [`Error::NotFinite`].
-    pub fn new(train: Mat<f64>, cross: Mat<f64>, test: Vec<f64>) -> Result<Self, Error> {
+    pub fn new(train: Mat<f64>, cross: Mat<f64>, test: Vec<f64>) -> Result<Self> {
         check_blocks(train.as_ref(), cross.as_ref())?;
         Error::check_shape("test variances", cross.nrows(), test.len())?;
         check_finite("the test variance", crate::rows(&test, 1)?)?;
@@ -173,7 +173,7 @@ impl Blocks {
     ///
     /// # Errors
     /// [`Error::Shape`] or [`Error::NotFinite`].
-    pub fn new(train: Mat<f64>, cross: Mat<f64>) -> Result<Self, Error> {
+    pub fn new(train: Mat<f64>, cross: Mat<f64>) -> Result<Self> {
         check_blocks(train.as_ref(), cross.as_ref())?;
         let mean = vec![0.0; train.nrows() + cross.nrows()];
         Ok(Self { train, cross, mean, covariance: None })
@@ -183,7 +183,7 @@ impl Blocks {
     ///
     /// # Errors
     /// [`Error::Shape`] or [`Error::NotFinite`].
-    pub fn with_mean(self, mean: Vec<f64>) -> Result<Self, Error> {
+    pub fn with_mean(self, mean: Vec<f64>) -> Result<Self> {
         Error::check_shape("means, for training and test rows", self.mean.len(), mean.len())?;
         check_finite("the mean", crate::rows(&mean, 1)?)?;
         Ok(Self { mean, ..self })
@@ -193,7 +193,7 @@ impl Blocks {
     ///
     /// # Errors
     /// [`Error::Shape`] if its rows are not those of the kernel.
-    pub fn with_covariance(self, covariance: Covariance) -> Result<Self, Error> {
+    pub fn with_covariance(self, covariance: Covariance) -> Result<Self> {
         let (train, test) = self.shape();
         Error::check_shape("training rows of the covariance", train, covariance.train.nrows())?;
         Error::check_shape("test rows of the covariance", test, covariance.cross.nrows())?;
@@ -206,11 +206,11 @@ impl Prior for Blocks {
         (self.train.nrows(), self.cross.nrows())
     }
 
-    fn train(&self) -> Result<Mat<f64>, Error> {
+    fn train(&self) -> Result<Mat<f64>> {
         Ok(self.train.clone())
     }
 
-    fn cross(&self) -> Result<Mat<f64>, Error> {
+    fn cross(&self) -> Result<Mat<f64>> {
         Ok(self.cross.clone())
     }
 
@@ -218,12 +218,12 @@ impl Prior for Blocks {
         &self.mean
     }
 
-    fn covariance(&self) -> Result<Option<Covariance>, Error> {
+    fn covariance(&self) -> Result<Option<Covariance>> {
         Ok(self.covariance.clone())
     }
 }
 
-fn check_blocks(train: MatRef<'_, f64>, cross: MatRef<'_, f64>) -> Result<(), Error> {
+fn check_blocks(train: MatRef<'_, f64>, cross: MatRef<'_, f64>) -> Result<()> {
     Error::check_shape("columns of the training block", train.nrows(), train.ncols())?;
     Error::check_shape("columns of the test block", train.nrows(), cross.ncols())?;
     check_finite("the training block", train)?;

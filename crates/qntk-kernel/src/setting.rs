@@ -2,13 +2,13 @@
 
 use strum::VariantNames;
 
-use crate::Error;
+use crate::{Error, Result};
 
 /// Checks that a setting is finite and above 0.
 ///
 /// # Errors
 /// [`Error::Setting`] if not.
-pub fn check_positive(name: &'static str, value: f64) -> Result<(), Error> {
+pub fn check_positive(name: &'static str, value: f64) -> Result<()> {
     Error::check_setting(name, value, value > 0.0 && value.is_finite(), "finite and above 0")
 }
 
@@ -16,7 +16,7 @@ pub fn check_positive(name: &'static str, value: f64) -> Result<(), Error> {
 ///
 /// # Errors
 /// [`Error::Setting`] if not.
-pub fn check_not_negative(name: &'static str, value: f64) -> Result<(), Error> {
+pub fn check_not_negative(name: &'static str, value: f64) -> Result<()> {
     Error::check_setting(name, value, value >= 0.0 && value.is_finite(), "finite and at least 0")
 }
 

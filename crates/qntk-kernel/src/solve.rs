@@ -26,7 +26,6 @@ pub use stream::Stream;
 pub use system::{Side, System, checked_deviations};
 pub use weighted::Weighted;
 
+use crate::Result;
 pub use crate::features::Shortcut;
 pub use crate::spectrum::{Eigenbasis, zero_share};
-
-type Result<T> = std::result::Result<T, crate::Error>;

@@ -3,7 +3,7 @@ use faer::Scale;
 use crate::dense::{check_finite, check_size, product};
 use crate::eigen::decompose;
 use crate::setting::check_not_negative;
-use crate::{Error, Mat, MatRef};
+use crate::{Error, Mat, MatRef, Result};
 
 /// An eigensolver errs by about n ε λ_max. An eigenvalue must exceed that by this factor.
 const ROUNDING_MARGIN: f64 = 4.0;
@@ -24,7 +24,7 @@ impl Spectrum {
     ///
     /// # Errors
     /// If the matrix is not square, finite, symmetric and positive semidefinite, or is too large.
-    pub fn new(gram: MatRef<'_, f64>) -> Result<Self, Error> {
+    pub fn new(gram: MatRef<'_, f64>) -> Result<Self> {
         Eigenbasis::new(gram, 0.0, 0.0).map(Self)
     }
 
@@ -52,7 +52,7 @@ impl Spectrum {
     ///
     /// # Errors
     /// If `right` has the wrong number of rows, the ridge is negative, or a value is not finite.
-    pub fn solve(&self, right: MatRef<'_, f64>, ridge: f64) -> Result<Mat<f64>, Error> {
+    pub fn solve(&self, right: MatRef<'_, f64>, ridge: f64) -> Result<Mat<f64>> {
         check_not_negative("ridge", ridge)?;
         let modes = if ridge > 0.0 { self.values().len() } else { self.rank() };
         let (values, vectors) = (self.values(), self.vectors().subcols(0, modes));
@@ -80,7 +80,7 @@ pub struct Eigenbasis {
 impl Eigenbasis {
     /// The entries are off by up to `rounding` times the largest, and negative eigenvalues that this
     /// explains are taken as zero. The matrix may be a part of one whose norm is `whole`.
-    pub(crate) fn new(gram: MatRef<'_, f64>, rounding: f64, whole: f64) -> Result<Self, Error> {
+    pub(crate) fn new(gram: MatRef<'_, f64>, rounding: f64, whole: f64) -> Result<Self> {
         let size = gram.nrows();
         check_size(size, size)?;
         let unit = check_gram(gram)?;
@@ -101,12 +101,7 @@ pub fn zero_share(size: usize) -> f64 {
 
 /// Multiplies eigenvalues by the `unit` of their matrix, sets those to zero that cannot be told
 /// from it, and counts the others. The other arguments are those of [`Eigenbasis::new`].
-pub(crate) fn settle(
-    values: &mut [f64],
-    unit: f64,
-    rounding: f64,
-    whole: f64,
-) -> Result<usize, Error> {
+pub(crate) fn settle(values: &mut [f64], unit: f64, rounding: f64, whole: f64) -> Result<usize> {
     values.iter_mut().for_each(|value| *value *= unit);
     check_finite("the spectrum", crate::rows(values, 1)?)?;
     let (size, largest, smallest) = (values.len(), values[0].max(whole), values[values.len() - 1]);
@@ -121,7 +116,7 @@ pub(crate) fn settle(
 }
 
 /// Checks that a matrix is square, finite and symmetric, and gives the size of its largest entry.
-pub(crate) fn check_gram(gram: MatRef<'_, f64>) -> Result<f64, Error> {
+pub(crate) fn check_gram(gram: MatRef<'_, f64>) -> Result<f64> {
     Error::check_shape("columns of the Gram matrix", gram.nrows(), gram.ncols())?;
     check_finite("the Gram matrix", gram)?;
     let scale = gram.norm_max();

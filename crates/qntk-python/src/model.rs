@@ -7,8 +7,7 @@ use qntk::ansatz::{Encoding, brickwork, hardware_efficient, real_amplitudes};
 use qntk::columns::{Columns, Role, Wanted};
 use qntk::qnn_circuit::{self, Network};
 use qntk::qnn_qasm::{self, Options, Warning};
-use qntk::qnn_sim;
-use qntk::{Error, Estimator, Init, MatRef, Method, Settings, Spelling};
+use qntk::{Error, Estimator, Init, MatRef, Method, Settings, Spelling, qnn_sim};
 
 use crate::worker::{exception, run};
 

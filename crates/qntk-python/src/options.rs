@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use qntk::Context;
 use qntk::feature_ntk::{Family, Mask, Start, Weights};
-use qntk::{AuditOptions, Estimator, Kernel, Model, PredictOptions, Result, TrainOptions};
+use qntk::{AuditOptions, Context, Estimator, Kernel, Model, PredictOptions, Result, TrainOptions};
 
 use crate::arrays::Matrix;
 use crate::worker::Stop;

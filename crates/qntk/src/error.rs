@@ -1,5 +1,5 @@
 /// The result of a job.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a job failed.
 #[derive(Debug, thiserror::Error)]

@@ -46,6 +46,7 @@ pub mod wording;
 
 pub use audit::{AuditOptions, AuditReport, audit, audit_circuit, audit_within};
 pub use baseline::Baseline;
+pub use clifford_sim;
 pub use error::{Error, Result};
 pub use feature_ntk::{self, Fill};
 pub use gp_mean::{self, Ridge, Solver, Training};
@@ -55,6 +56,7 @@ pub use kernel::{GuaranteeReport, KernelOutline, KernelReport, kernel, kernel_fr
 pub use labels::Labels;
 pub use matrix::stack;
 pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};
+pub use pauli;
 #[cfg(feature = "plot")]
 pub use plot::Plot;
 pub use predict::{
@@ -63,7 +65,9 @@ pub use predict::{
 };
 pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};
-pub use qnn_train::Optimizer;
+pub use qnn_qasm;
+pub use qnn_sim;
+pub use qnn_train::{self, Optimizer};
 pub use qntk_kernel::{self, Context, Kernel, Mat, MatRef, rows};
 #[cfg(feature = "plot")]
 pub use qntk_plot;
@@ -74,7 +78,6 @@ pub use spelling::Spelling;
 pub use split::Split;
 pub use train::{Forecast, Loss, TrainOptions, TrainReport, train};
 pub use warning::{Warning, WarningKind};
-pub use {clifford_sim, pauli, qnn_qasm, qnn_sim, qnn_train};
 
 /// Reads a model from OpenQASM and an observable such as `0.5 Z0 X2` or `sum-z`.
 ///

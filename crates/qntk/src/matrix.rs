@@ -11,10 +11,7 @@ pub fn stack(first: MatRef<'_, f64>, second: MatRef<'_, f64>) -> Result<Mat<f64>
 }
 
 /// Serialises a matrix as a list of rows.
-pub(crate) fn by_rows<S: Serializer>(
-    matrix: &Mat<f64>,
-    serializer: S,
-) -> std::result::Result<S::Ok, S::Error> {
+pub(crate) fn by_rows<S: Serializer>(matrix: &Mat<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(matrix.row_iter().map(|row| Vec::from_iter(row.iter())))
 }
 
@@ -22,7 +19,7 @@ pub(crate) fn by_rows<S: Serializer>(
 pub(crate) fn by_rows_if_any<S: Serializer>(
     matrix: &Option<Mat<f64>>,
     serializer: S,
-) -> std::result::Result<S::Ok, S::Error> {
+) -> Result<S::Ok, S::Error> {
     match matrix {
         Some(matrix) => by_rows(matrix, serializer),
         None => serializer.serialize_none(),

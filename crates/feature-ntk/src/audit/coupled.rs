@@ -6,7 +6,7 @@ use qntk_kernel::solve::{Cost, Meter};
 use qntk_kernel::{Prior, Spectrum};
 
 use crate::figures::{Figure, Figures};
-use crate::{Error, Interpolator, Mat, MatRef, paired};
+use crate::{Interpolator, Mat, MatRef, Result, paired};
 
 /// The entries of one deviation that are held at a time.
 const ENTRIES_AT_ONCE: usize = 1 << 16;
@@ -22,7 +22,7 @@ pub(super) fn figures(
     labels: MatRef<'_, f64>,
     ridge: f64,
     meter: &Meter,
-) -> Result<Figures, Error> {
+) -> Result<Figures> {
     let (inputs, outputs) = labels.shape();
     let long = Mat::from_fn(inputs * outputs, 1, |at, _| labels[(at / outputs, at % outputs)]);
     let mut figures = paired::figures(prior, long.as_ref(), ridge, meter)?;
@@ -43,7 +43,7 @@ fn leave_out_inputs(
     prior: &dyn Prior,
     model: &Interpolator,
     outputs: usize,
-) -> Result<(), Error> {
+) -> Result<()> {
     let (inverse, coefficients) = model.solved();
     let rows = inverse.nrows();
     for strip in strips(0..rows, (ENTRIES_AT_ONCE / rows).max(1).next_multiple_of(outputs)) {

@@ -1,7 +1,7 @@
 //! The file formats of MNIST and CIFAR-10.
 
 use super::Images;
-use crate::Error;
+use crate::{Error, Result};
 
 /// A label, then three planes of 32 × 32 pixels.
 const CIFAR_RECORD: usize = 1 + 3 * 32 * 32;
@@ -14,7 +14,7 @@ impl Images {
     ///
     /// # Errors
     /// [`Error::Format`] unless each file is exactly what its header says, and their counts agree.
-    pub fn from_idx(images: &[u8], labels: &[u8]) -> Result<Self, Error> {
+    pub fn from_idx(images: &[u8], labels: &[u8]) -> Result<Self> {
         let ([count, height, width], pixels) = idx("IDX images", images)?;
         let ([labelled], labels) = idx("IDX labels", labels)?;
         if labelled != count {
@@ -28,7 +28,7 @@ impl Images {
     ///
     /// # Errors
     /// [`Error::Format`] unless the bytes are whole records with labels from 0 to 9.
-    pub fn from_cifar(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_cifar(bytes: &[u8]) -> Result<Self> {
         const WHAT: &str = "CIFAR-10 batch";
         let fault = |problem| Err(Error::Format { what: WHAT, problem });
         refuse_gzip(WHAT, bytes)?;
@@ -51,10 +51,7 @@ impl Images {
 }
 
 /// The sizes and the values of an IDX array of unsigned bytes with `N` dimensions.
-fn idx<'a, const N: usize>(
-    what: &'static str,
-    bytes: &'a [u8],
-) -> Result<([usize; N], &'a [u8]), Error> {
+fn idx<'a, const N: usize>(what: &'static str, bytes: &'a [u8]) -> Result<([usize; N], &'a [u8])> {
     let fault = |problem| Error::Format { what, problem };
     refuse_gzip(what, bytes)?;
     let magic = [0, 0, IDX_UNSIGNED_BYTE, N as u8];
@@ -73,7 +70,7 @@ fn idx<'a, const N: usize>(
     Ok((sizes, values))
 }
 
-fn refuse_gzip(what: &'static str, bytes: &[u8]) -> Result<(), Error> {
+fn refuse_gzip(what: &'static str, bytes: &[u8]) -> Result<()> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
         return Err(Error::Format { what, problem: "the file is gzipped; unpack it first".into() });
     }

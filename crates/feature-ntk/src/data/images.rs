@@ -2,7 +2,7 @@ use qntk_kernel::dense;
 use rand::RngExt;
 
 use crate::stream::Purpose;
-use crate::{Error, Mask, Mat};
+use crate::{Error, Mask, Mat, Result};
 
 /// Labelled images of one shape, a byte a pixel, channel by channel and then row by row.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ impl Images {
     ///
     /// # Errors
     /// If an image would be empty or too large, or the pixels do not fill the images exactly.
-    pub fn new(shape: [usize; 3], pixels: Vec<u8>, labels: Vec<u8>) -> Result<Self, Error> {
+    pub fn new(shape: [usize; 3], pixels: Vec<u8>, labels: Vec<u8>) -> Result<Self> {
         let size = volume(shape);
         Error::check_count("number of pixels in an image", size)?;
         qntk_kernel::Error::check_shape("pixels", size.saturating_mul(labels.len()), pixels.len())?;
@@ -38,7 +38,7 @@ impl Images {
     ///
     /// # Errors
     /// [`Error::OutOfRange`] for a position past the last.
-    pub fn select(&self, positions: &[usize]) -> Result<Self, Error> {
+    pub fn select(&self, positions: &[usize]) -> Result<Self> {
         let size = volume(self.shape);
         let (mut pixels, mut labels) = (Vec::new(), Vec::new());
         for &position in positions {
@@ -56,7 +56,7 @@ impl Images {
     ///
     /// # Errors
     /// If the matrix would be too large.
-    pub fn framed(&self, border: usize, seed: u64) -> Result<(Mat<f64>, Mask), Error> {
+    pub fn framed(&self, border: usize, seed: u64) -> Result<(Mat<f64>, Mask)> {
         let [channels, height, width] = self.shape;
         let [tall, wide] =
             [height, width].map(|side| side.saturating_add(border.saturating_mul(2)));

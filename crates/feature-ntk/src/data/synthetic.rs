@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::stream::Purpose;
-use crate::{Error, Mask, Mat};
+use crate::{Error, Mask, Mat, Result};
 
 /// The paper's synthetic model: Gaussian rows z = \[x, y\] with the label sign(u·x), for a random u.
 ///
@@ -24,7 +24,7 @@ impl Synthetic {
     ///
     /// # Errors
     /// If x has no columns, or a row would be too large.
-    pub fn new(hidden: usize, visible: usize, seed: u64) -> Result<Self, Error> {
+    pub fn new(hidden: usize, visible: usize, seed: u64) -> Result<Self> {
         Error::check_count("number of hidden columns", hidden)?;
         let columns = hidden.saturating_add(visible);
         dense::check_size(1, columns)?;
@@ -46,7 +46,7 @@ impl Synthetic {
     ///
     /// # Errors
     /// If the matrix would be too large.
-    pub fn sample(&self, rows: Range<usize>) -> Result<(Mat<f64>, Vec<f64>), Error> {
+    pub fn sample(&self, rows: Range<usize>) -> Result<(Mat<f64>, Vec<f64>)> {
         dense::check_size(rows.len(), self.columns)?;
         let rows: Vec<_> = rows.map(|index| self.row(index)).collect();
         let label = |row: &Vec<f64>| {

@@ -5,8 +5,8 @@ use qntk_kernel::dense::gram;
 use qntk_kernel::solve::entrywise::scale_columns;
 use qntk_kernel::solve::{Cholesky, Cost, Graded, Modes, Signs, System};
 
-use crate::Error;
 use crate::interpolator::check_invertible;
+use crate::{Error, Result};
 
 /// A negative eigenvalue up to this share of the largest passes as rounding.
 const ROUNDING: f64 = 1e-8;
@@ -30,7 +30,7 @@ impl Factor {
         once.then(once).then(once) + modes
     }
 
-    pub(super) fn new(system: &System<'_>, ridge: f64) -> Result<Self, Error> {
+    pub(super) fn new(system: &System<'_>, ridge: f64) -> Result<Self> {
         let (size, rows, mut signs) = (system.size(), system.prior.shape().0, Signs::default());
         let matrix = system.matrix()?;
         let (trace, norm) = (matrix.trace, matrix.norm_without_bias());
@@ -64,7 +64,7 @@ impl Factor {
 }
 
 /// The matrix, without any negative eigenvalues that the prior's rounding explains.
-fn positive_part(system: &System<'_>, matrix: Graded<'_>) -> Result<Mat<f64>, Error> {
+fn positive_part(system: &System<'_>, matrix: Graded<'_>) -> Result<Mat<f64>> {
     let rounding = system.prior.rounding();
     if rounding == 0.0 {
         return Ok(matrix.entries);

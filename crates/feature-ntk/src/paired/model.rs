@@ -3,7 +3,7 @@
 use qntk_kernel::solve::{Cholesky, System, Weighted};
 use qntk_kernel::{Mat, MatRef};
 
-use crate::Error;
+use crate::Result;
 
 /// The trained model.
 pub(super) struct Model<'m, 'a> {
@@ -24,7 +24,7 @@ impl<'m, 'a> Model<'m, 'a> {
         factor: &'m Cholesky,
         ridge: f64,
         residuals: Mat<f64>,
-    ) -> Result<(Self, Mat<f64>), Error> {
+    ) -> Result<(Self, Mat<f64>)> {
         let learnt = factor.solve(system.enter(residuals.as_ref())?.as_ref())?;
         let reached = system.reach(learnt.as_ref())?;
         let (coefficients, parameters) = match system.feature_side() {
@@ -40,7 +40,7 @@ impl<'m, 'a> Model<'m, 'a> {
     }
 
     /// A⁻¹ Z.
-    pub(super) fn solve(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    pub(super) fn solve(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let solved = self.factor.solve(self.system.enter(vectors)?.as_ref())?;
         Ok(match self.system.feature_side() {
             Some(features) => (vectors - features.outputs(solved.as_ref())?) / self.ridge,
@@ -49,7 +49,7 @@ impl<'m, 'a> Model<'m, 'a> {
     }
 
     /// A⁻¹ k(Z, query) on the rows, for `queries` as [`System::against`] gives them.
-    pub(super) fn influence(&self, queries: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
+    pub(super) fn influence(&self, queries: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(self.system.leave(self.factor.solve(queries)?))
     }
 }

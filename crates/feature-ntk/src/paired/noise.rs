@@ -9,7 +9,7 @@ use qntk_kernel::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::model::Model;
-use crate::Error;
+use crate::Result;
 
 /// How far each batch of samples moves the figures of some rows, as rows × batches.
 pub(super) struct Shifts {
@@ -35,7 +35,7 @@ impl Shifts {
         columns: Range<usize>,
         own: MatRef<'_, f64>,
         rest: MatRef<'_, f64>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let deviations = model.deviations.get(columns.clone(), ..);
         add_product(&mut self.alignment, products(own, rest).as_ref(), deviations)?;
         add_product(&mut self.diagonal, products(own, own).as_ref(), deviations)?;
@@ -54,7 +54,7 @@ impl Shifts {
         first: usize,
         inverse: MatRef<'_, f64>,
         queries: MatRef<'_, f64>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (size, rows) = inverse.shape();
         let deviations = checked_deviations(model.system.prior, inverse)?;
         let mut shifts = Self::zeros(model, rows, deviations.len());

@@ -3,7 +3,7 @@ use std::f64::consts::{PI, TAU};
 use super::quadrature;
 use crate::activation::Function;
 use crate::hermite::Basis;
-use crate::{Activation, Error};
+use crate::{Activation, Result};
 
 /// The number of coefficients that are kept.
 const TERMS: usize = 256;
@@ -25,7 +25,7 @@ impl Expansion {
     ///
     /// # Errors
     /// [`Error::Activation`] if its square has no Gaussian mean that can be computed.
-    pub fn of(activation: &Activation) -> Result<Self, Error> {
+    pub fn of(activation: &Activation) -> Result<Self> {
         Self::new(&activation.value, activation)
     }
 
@@ -33,11 +33,11 @@ impl Expansion {
     ///
     /// # Errors
     /// As [`of`](Self::of).
-    pub fn of_derivative(activation: &Activation) -> Result<Self, Error> {
+    pub fn of_derivative(activation: &Activation) -> Result<Self> {
         Self::new(&activation.derivative, activation)
     }
 
-    fn new(function: &Function, activation: &Activation) -> Result<Self, Error> {
+    fn new(function: &Function, activation: &Activation) -> Result<Self> {
         let unfit = || activation.unfit("is too rough or too large to have a Hermite expansion");
         let (mut coefficients, mut second_moment) = (vec![0.0; TERMS], 0.0);
         if let Function::Hermite(sum) = function {

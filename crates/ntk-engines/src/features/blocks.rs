@@ -7,7 +7,7 @@ use qntk_kernel::faer::{Accum, Par};
 use qntk_kernel::{Mat, MatRef, dense};
 use rayon::prelude::*;
 
-use crate::Error;
+use crate::Result;
 
 /// The side of a tile.
 const SIDE: usize = 1024;
@@ -61,7 +61,7 @@ pub(crate) fn sum<const N: usize>(
     columns: Range<usize>,
     parts: usize,
     add: impl Fn(usize, &Tile, &mut [Mat<f64>; N]) + Sync,
-) -> Result<[Mat<f64>; N], Error> {
+) -> Result<[Mat<f64>; N]> {
     dense::check_size(rows.len(), columns.len())?;
     let symmetric = rows == columns;
     let strips = |range: &Range<usize>| dense::strips(range.clone(), SIDE);

@@ -10,7 +10,7 @@ use super::blocks::{self, Tile, add_squares, by_strips};
 use super::evaluator::Evaluator;
 use super::feature::{Decoder, Key, Readout};
 use crate::statistics::unseen_stderr;
-use crate::{Error, Matrices};
+use crate::{Matrices, Result};
 
 /// Features are evaluated this many at a time.
 pub(crate) const CHUNK: usize = 256;
@@ -48,11 +48,7 @@ impl Expansion {
         std::iter::once(self).chain(self.inner.as_deref())
     }
 
-    pub(crate) fn block(
-        &self,
-        rows: Range<usize>,
-        columns: Range<usize>,
-    ) -> Result<Matrices, Error> {
+    pub(crate) fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         let add = |group, tile: &Tile, sums: &mut [Mat<f64>; 4]| {
             self.parts().for_each(|part| part.add_group(group, tile, sums));
         };

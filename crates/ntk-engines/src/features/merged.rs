@@ -15,8 +15,7 @@ use super::evaluator::{Evaluator, evaluate};
 use super::expansion::{CHUNK, Expansion, Moments};
 use super::feature::Feature;
 use super::visible::{Visible, axis};
-use crate::Error;
-use crate::random::{Purpose, stream};
+use crate::{Purpose, Result, stream};
 
 /// The number of deviations that stand for the sampling noise.
 pub(crate) const DEVIATIONS: usize = 64;
@@ -57,7 +56,7 @@ impl Merged {
         weights: &[f64],
         rows: Range<usize>,
         columns: Range<usize>,
-    ) -> Result<Mat<f64>, Error> {
+    ) -> Result<Mat<f64>> {
         let chunks: Vec<_> = self.features.chunks(CHUNK).zip(weights.chunks(CHUNK)).collect();
         let [sum] = blocks::sum(rows, columns, chunks.len(), |chunk, tile, [sum]| {
             let (features, weights) = chunks[chunk];

@@ -5,9 +5,8 @@ use std::ops::Range;
 use qntk_kernel::{Deviation, Mat, MatRef, dense};
 
 use super::sums::{Batch, Sums, triangle, unit};
-use crate::Error;
-use crate::solution::{Matrices, Mean, Solution};
 use crate::statistics::{rests_on_few_draws, unseen_stderr};
+use crate::{Matrices, Mean, Result, Solution};
 
 /// Batches that scatter by less than this share of their range differ only by rounding.
 const ROUNDING: f64 = 1e-17;
@@ -186,7 +185,7 @@ impl Solution for Batches {
         self.tally.batches.iter().map(triangles).sum()
     }
 
-    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         let mut block = Matrices::zeros(rows.len(), columns.len())?;
         let (ntk_range, product_range) = (self.tally.ntk_range, self.tally.value_range.powi(2));
         // The product of two sampled means is too large by their covariance. For networks that is
@@ -228,7 +227,7 @@ impl Solution for Batches {
         Ok(block)
     }
 
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         let (rows, batches) = (self.tally.places.len(), &self.tally.batches);
         dense::check_size(rows, vectors.nrows())?;
         let count = batches.len() as f64;

@@ -6,9 +6,8 @@ use qnn_circuit::Bound;
 use qnn_circuit::bound::{Angles, Formula, Step};
 
 use super::saturation::{Saturating, saturating};
-use crate::Error;
 use crate::features::visible::{axis, is_sign};
-use crate::problem::Problem;
+use crate::{Error, Problem, Result};
 
 /// Nothing bounds the derivative of a formula, so it is looked at in this many draws of θ.
 const PILOT_DRAWS: u64 = 16;
@@ -27,7 +26,7 @@ pub(crate) fn too_steep() -> Error {
 }
 
 /// For each step, its parameters in order, each with the largest derivative of the angle by it.
-pub(crate) fn angle_derivatives(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>, Error> {
+pub(crate) fn angle_derivatives(problem: &Problem) -> Result<Vec<Vec<(usize, f64)>>> {
     let bound = &problem.bound;
     let pilots = match bound.facts().angles {
         Angles::Affine => 0,
@@ -53,7 +52,7 @@ pub(crate) fn angle_derivatives(problem: &Problem) -> Result<Vec<Vec<(usize, f64
 
 /// For each parameter, the most that |∂f| can be: Σ |s|·|c| over its rotations and the terms in
 /// whose light cone they lie, where s is the derivative of the angle.
-pub(crate) fn derivative_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
+pub(crate) fn derivative_ranges(problem: &Problem) -> Result<Vec<f64>> {
     let (bound, scales) = (&problem.bound, angle_derivatives(problem)?);
     let mut ranges = vec![0.0; bound.parameters()];
     for (term, cone) in bound.cones().iter().enumerate() {
@@ -84,7 +83,7 @@ fn formula_scales(angle: &Formula, pilots: &[Vec<f64>], rows: usize) -> Vec<(usi
 ///
 /// # Errors
 /// If an angle is undefined at the start.
-pub fn ntk_range(problem: &Problem) -> Result<f64, Error> {
+pub fn ntk_range(problem: &Problem) -> Result<f64> {
     Ok(derivative_ranges(problem)?.iter().map(|range| range * range).sum())
 }
 
@@ -106,7 +105,7 @@ pub(crate) fn value_range(bound: &Bound) -> f64 {
 }
 
 /// The [`derivative_ranges`], with zero for a parameter that only ever turns a state about itself.
-pub(crate) fn live_ranges(problem: &Problem) -> Result<Vec<f64>, Error> {
+pub(crate) fn live_ranges(problem: &Problem) -> Result<Vec<f64>> {
     let bound = &problem.bound;
     let (mut untouched, mut acts) = (vec![true; bound.qubits()], vec![false; bound.parameters()]);
     let register = bound.amplitudes().into_iter().flat_map(|amplitudes| amplitudes.qubits());

@@ -11,9 +11,7 @@ use qnn_circuit::Distribution;
 use qnn_circuit::bound::{Formula, Step};
 use qnn_circuit::distribution::{Spread, draw_each};
 
-use crate::Error;
-use crate::problem::Problem;
-use crate::statistics::MAX_NTK;
+use crate::{MAX_NTK, Problem, Result};
 
 /// An angle saturates if no more than [`STEEP_DRAWS`] of so many draws reach this share of its
 /// largest squared gradient.
@@ -35,7 +33,7 @@ const REACH: f64 = 6.0;
 /// For each step that saturates on some row, the largest derivative by each of its parameters there.
 pub(super) struct Saturating(pub(super) BTreeMap<usize, BTreeMap<usize, f64>>);
 
-pub(super) fn saturating(problem: &Problem) -> Result<Arc<Saturating>, Error> {
+pub(super) fn saturating(problem: &Problem) -> Result<Arc<Saturating>> {
     problem.compiled(|| {
         let (bound, mut search, mut steps) = (&problem.bound, None, BTreeMap::new());
         for (index, step) in bound.seen_steps() {
@@ -57,7 +55,7 @@ pub(super) fn saturating(problem: &Problem) -> Result<Arc<Saturating>, Error> {
 ///
 /// # Errors
 /// If an angle is undefined at the start.
-pub fn rare_draw(problem: &Problem) -> Result<f64, Error> {
+pub fn rare_draw(problem: &Problem) -> Result<f64> {
     let (bound, Saturating(steps)) = (&problem.bound, &*saturating(problem)?);
     if steps.is_empty() {
         return Ok(0.0);

@@ -4,9 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::ranges::{ntk_range, value_range};
-use crate::Error;
-use crate::problem::Problem;
-use crate::statistics::MAX_NTK;
+use crate::{MAX_NTK, Problem, Result};
 
 /// The batches whose spread gives the standard errors. With many inputs they are fewer, to save
 /// memory.
@@ -97,7 +95,7 @@ impl Sums {
     }
 
     /// Fails unless the sums on this many distinct inputs fit the problem's memory.
-    pub(crate) fn check_memory(problem: &Problem, inputs: usize) -> Result<(), Error> {
+    pub(crate) fn check_memory(problem: &Problem, inputs: usize) -> Result<()> {
         Ok(problem.memory().check("the sums for this many rows", Self::bytes(inputs))?)
     }
 
@@ -107,7 +105,7 @@ impl Sums {
         places: Vec<usize>,
         centres: Vec<f64>,
         centred: bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let inputs = centres.len();
         Self::check_memory(problem, inputs)?;
         Ok(Self {
@@ -158,8 +156,8 @@ impl Sums {
 pub(crate) fn distribute<T: Send>(
     batches: &mut [Batch],
     samples: impl Iterator<Item = (u64, T)>,
-    add: impl Fn(&mut Batch, &T) -> Result<(), Error> + Sync,
-) -> Result<(), Error> {
+    add: impl Fn(&mut Batch, &T) -> Result<()> + Sync,
+) -> Result<()> {
     let mut queues: Vec<Vec<T>> = batches.iter().map(|_| Vec::new()).collect();
     samples
         .for_each(|(number, sample)| queues[(number % batches.len() as u64) as usize].push(sample));

@@ -8,12 +8,9 @@ use clifford_sim::sliced::Simd;
 use super::batches::{Batches, Source};
 use super::ranges::too_steep;
 use super::sums::{Batch, Sums, distribute, unit};
-use crate::Error;
-use crate::problem::Problem;
 use crate::record::{GradientsRecord, TallyRecord};
 use crate::sampler::{Taken, Tally, of_kind};
-use crate::solution::Solution;
-use crate::statistics::{MAX_NTK, Spread};
+use crate::{MAX_NTK, Problem, Result, Solution, Spread};
 
 /// One sample adds less than 2 to this power to a sum.
 const SAMPLE_BITS: u32 = 62;
@@ -69,11 +66,7 @@ pub(crate) struct GradientTally(Sums);
 
 impl GradientTally {
     /// An empty tally. `places` gives each row's place among the distinct inputs.
-    pub(crate) fn new(
-        problem: &Problem,
-        places: Vec<usize>,
-        centres: Centres,
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(problem: &Problem, places: Vec<usize>, centres: Centres) -> Result<Self> {
         let bound = &problem.bound;
         let constant = bound.observable().terms().iter().find(|(_, word)| word.weight() == 0);
         let (centres, centred) = match centres {
@@ -91,8 +84,8 @@ impl GradientTally {
         &mut self,
         samples: impl Iterator<Item = (u64, T)>,
         simd: Simd,
-        compute: impl Fn(&T) -> Result<Sample, Error> + Sync,
-    ) -> Result<(), Error> {
+        compute: impl Fn(&T) -> Result<Sample> + Sync,
+    ) -> Result<()> {
         let Sums { centres, ntk_range, value_range, batches, .. } = &mut self.0;
         distribute(batches, samples, |batch, source| {
             let sample = compute(source)?;
@@ -122,7 +115,7 @@ impl Tally for GradientTally {
         of_kind(other).is_ok_and(|Self(other)| self.0.matches(other))
     }
 
-    fn add(&mut self, other: &dyn Tally) -> Result<(), Error> {
+    fn add(&mut self, other: &dyn Tally) -> Result<()> {
         let Self(other) = of_kind(other)?;
         self.0.merge(other);
         Ok(())

@@ -6,11 +6,8 @@ use qntk_kernel::context::{Progress, Stage};
 use rayon::prelude::*;
 
 use super::ranges::live_ranges;
-use crate::Error;
-use crate::problem::Problem;
-use crate::solution::Mean;
 use crate::statistics::{rests_on_few_draws, unseen_stderr};
-use crate::variances::Variances;
+use crate::{Mean, Problem, Result, Variances};
 
 /// The samples asked for are taken this many times over, or once for each input if that is less.
 const REPEATS: usize = 4;
@@ -60,8 +57,8 @@ pub(crate) struct Plan {
 pub(crate) fn sample(
     problem: &Problem,
     plan: Plan,
-    task: impl Fn(u64, usize, &mut [Estimates]) -> Result<(), Error> + Sync,
-) -> Result<Variances, Error> {
+    task: impl Fn(u64, usize, &mut [Estimates]) -> Result<()> + Sync,
+) -> Result<Variances> {
     let (bound, Plan { per_task, .. }) = (&problem.bound, plan);
     let (rows, parameters) = (bound.rows(), bound.parameters());
     let samples = problem.request.samples.unwrap_or(plan.default_samples) as usize;
@@ -76,7 +73,7 @@ pub(crate) fn sample(
         let [done, total] = [first, tasks].map(|tasks| (tasks * per_task) as u64);
         problem.report_progress(Progress::new(Stage::Variances, done, total))?;
         let numbers = first..tasks.min(first + TASKS_AT_ONCE);
-        for part in numbers.into_par_iter().map(run).collect::<Result<Vec<_>, Error>>()? {
+        for part in numbers.into_par_iter().map(run).collect::<Result<Vec<_>>>()? {
             totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
         }
     }

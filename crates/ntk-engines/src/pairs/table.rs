@@ -16,8 +16,7 @@ use qnn_circuit::bound::{Step, sin_cos};
 use qnn_circuit::clifford_sim::turn_preimage;
 use smallvec::{SmallVec, smallvec};
 
-use crate::Error;
-use crate::problem::Problem;
+use crate::{Error, Problem, Result};
 
 /// A pair has cancelled if its weights are below this share of what was added up in them.
 const CANCELLED: f64 = 1e-13;
@@ -82,7 +81,7 @@ impl<'a> Table<'a> {
     }
 
     /// Takes every pair back through the step with this index.
-    pub(super) fn apply(&mut self, index: usize) -> Result<(), Error> {
+    pub(super) fn apply(&mut self, index: usize) -> Result<()> {
         let parameter = self.problem.bound.steps()[index].parameter().map(|(number, _)| number);
         for (Pair { words, frequencies }, weights) in std::mem::take(&mut self.pairs) {
             let [first, second] = words;
@@ -131,7 +130,7 @@ impl<'a> Table<'a> {
         index: usize,
         mut word: PauliWord,
         row: usize,
-    ) -> Result<SmallVec<[Image; 4]>, Error> {
+    ) -> Result<SmallVec<[Image; 4]>> {
         let image = |word, factor: Complex64, frequency| Image { word, factor, frequency };
         let (axis, angle, scale) = match &self.problem.bound.steps()[index] {
             Step::Clifford(clifford) => {

@@ -9,14 +9,11 @@ use super::group;
 use super::sampler::PathSampler;
 use super::solution::PathSolution;
 use super::strata::Strata;
-use crate::Error;
 use crate::engine::{
     Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
 };
 use crate::features::visible;
-use crate::problem::Problem;
-use crate::solution::Mean;
-use crate::variances::Variances;
+use crate::{Error, Mean, Problem, Result, Variances};
 
 /// One operation of a [`Cost`] takes one sample through this many operations of a program, and
 /// about one group in this many meets a new feature in a sample. Both were measured on brickwork.
@@ -48,18 +45,14 @@ impl Engine for ExactPaths {
         accepts(problem)
     }
 
-    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let paths = compiled(problem)?;
         let expansion = paths.exact(budget, problem)?;
         let mean = Mean::exact(paths.mean.clone());
         Ok(Outcome::Solved(Arc::new(PathSolution { expansion, mean, seed: problem.request.seed })))
     }
 
-    fn gradient_variances(
-        &self,
-        problem: &Problem,
-        budget: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
         let (parameters, bytes) = (problem.bound.parameters(), problem.memory_limit());
         let operations = VARIANCE_OPERATIONS.min(budget.limit.operations);
         let own = Budget::new(Cost { operations, features: VARIANCE_FEATURES, bytes });
@@ -81,7 +74,7 @@ impl Engine for SampledPaths {
         accepts(problem)
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         let programs = &compiled(problem)?.programs;
         let steps: usize = programs.iter().map(|program| program.operations.len()).sum();
         Ok(Cost {
@@ -91,7 +84,7 @@ impl Engine for SampledPaths {
         })
     }
 
-    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
         let (seed, simd) = (problem.request.seed, problem.request.simd);
         let paths = compiled(problem)?;
         let strata = Strata::new(&paths.programs);
@@ -124,7 +117,7 @@ fn terms_share_noise(problem: &Problem) -> Result<bool, Refusal> {
     Ok(found.map_err(Refusal::Other)?.0)
 }
 
-fn compiled(problem: &Problem) -> Result<Arc<Paths>, Error> {
+fn compiled(problem: &Problem) -> Result<Arc<Paths>> {
     problem.compiled(|| {
         let steps: usize = problem.bound.cones().iter().map(|cone| cone.steps().len()).sum();
         problem

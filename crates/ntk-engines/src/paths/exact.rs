@@ -9,11 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::compiled::Paths;
 use super::exact_table::{Degrees, Ending, ExactTable};
 use super::program::{Operation, Program};
-use crate::Error;
-use crate::engine::{Budget, Cost};
 use crate::features::evaluator::Evaluator;
 use crate::features::expansion::{Expansion, Moments};
-use crate::problem::Problem;
+use crate::{Budget, Cost, Error, Problem, Result};
 
 /// This many tables are built side by side, whatever the number of threads, so that the same
 /// circuits fit the budget on every machine.
@@ -38,7 +36,7 @@ const BYTES_A_FEATURE: u64 = 200;
 const VALUES_AT_ONCE: usize = 1 << 20;
 
 impl Paths {
-    pub(super) fn exact(&self, budget: &Budget, problem: &Problem) -> Result<Expansion, Error> {
+    pub(super) fn exact(&self, budget: &Budget, problem: &Problem) -> Result<Expansion> {
         let moments = |Ending { key, probability, degrees }: &Ending| {
             (key.clone(), Moments { share: *probability, degree: degrees[0], ..Moments::default() })
         };
@@ -53,7 +51,7 @@ impl Paths {
         parameters: usize,
         budget: &Budget,
         problem: &Problem,
-    ) -> Result<Vec<f64>, Error> {
+    ) -> Result<Vec<f64>> {
         let (solved, rows) = (self.solve(budget, Degrees::ByRotation, problem)?, self.readout.rows);
         let part = |group: usize| {
             let mut sums = vec![0.0; self.parameters[group].len()];
@@ -85,7 +83,7 @@ impl Paths {
         budget: &Budget,
         degrees: Degrees,
         problem: &Problem,
-    ) -> Result<Vec<Arc<Vec<Ending>>>, Error> {
+    ) -> Result<Vec<Arc<Vec<Ending>>>> {
         let mut uses: IndexMap<&Program, usize, FxBuildHasher> = IndexMap::default();
         self.programs.iter().for_each(|program| *uses.entry(program).or_default() += 1);
         let mut distinct = Vec::from_iter(uses.keys().copied());
@@ -125,8 +123,8 @@ fn run(
     degrees: Degrees,
     share: Cost,
     budget: &Budget,
-    report: &(impl Fn() -> Result<(), Error> + Sync),
-) -> Result<Option<(Vec<Ending>, f64)>, Error> {
+    report: &(impl Fn() -> Result<()> + Sync),
+) -> Result<Option<(Vec<Ending>, f64)>> {
     let mut table = ExactTable::new(program, degrees);
     let (mut work, mut reported) = (0.0, 0.0);
     for operation in &program.operations {

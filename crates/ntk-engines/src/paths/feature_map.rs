@@ -12,7 +12,7 @@ use super::engines::accepts;
 use super::solution::PathSolution;
 use crate::features::merged::Merged;
 use crate::features::visible::{self, Visible};
-use crate::{Error, Problem, Solution};
+use crate::{Problem, Result, Solution};
 
 /// Pauli words with their weights, whose expectations are features Φ with ΦΦᵀ = K.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub struct PathFeatures {
 impl PathFeatures {
     /// Makes the engines on paths keep every word that a later input may show, and says whether
     /// the problem has such features at all.
-    pub fn prepare(problem: &Problem) -> Result<bool, Error> {
+    pub fn prepare(problem: &Problem) -> Result<bool> {
         let has_data = |step: &Step| matches!(step, Step::Rotation { .. });
         if accepts(problem).is_err() || problem.bound.steps().iter().any(has_data) {
             return Ok(false);
@@ -52,7 +52,7 @@ impl PathFeatures {
     }
 
     /// Φ for the same model at other inputs, unless those make states or gates of another kind.
-    pub fn values(&self, bound: &Bound) -> Result<Option<Mat<f64>>, Error> {
+    pub fn values(&self, bound: &Bound) -> Result<Option<Mat<f64>>> {
         let unseen = shown(bound).iter().zip(self.visible).any(|(&now, before)| now && !before);
         if unseen || bound.steps() != self.steps {
             return Ok(None);

@@ -11,11 +11,10 @@ use super::strata::Strata;
 use super::table::Endings;
 use super::tally::PathTally;
 use super::walker::Walker;
-use crate::Error;
 use crate::features::feature::Readout;
-use crate::problem::Problem;
 use crate::random::{Purpose, planes, stream};
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
+use crate::{Problem, Result};
 
 /// This many groups share the random planes of a block. A seed's results depend on it.
 const TEAM: usize = 16;
@@ -51,12 +50,12 @@ pub(super) struct PathSampler {
 }
 
 impl Sampler for PathSampler {
-    fn tally(&self, _: &Problem) -> Result<Box<dyn Tally>, Error> {
+    fn tally(&self, _: &Problem) -> Result<Box<dyn Tally>> {
         let (readout, strata) = (Arc::clone(&self.readout), Arc::clone(&self.strata));
         Ok(Box::new(PathTally::new(readout, strata, self.repeats, self.mean.clone())))
     }
 
-    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()> {
         // The planes that walk side by side must divide the repeats.
         match self.repeats % 8 {
             0 => self.sample_by::<8>(blocks, of_kind_mut(tally)?),

@@ -3,12 +3,11 @@ use std::sync::Arc;
 
 use qntk_kernel::{Deviation, MatRef, Prior};
 
-use crate::Error;
 use crate::features::expansion::Expansion;
 use crate::features::feature::Decoder;
 use crate::features::prior::FeaturePrior;
 use crate::features::visible;
-use crate::solution::{Matrices, Mean, Solution};
+use crate::{Matrices, Mean, Result, Solution};
 
 /// The result of paths, exact or sampled. Matrices are formed only on request.
 #[derive(Debug)]
@@ -33,11 +32,11 @@ impl Solution for PathSolution {
         &self.mean
     }
 
-    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         self.expansion.block(rows, columns)
     }
 
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         Ok(self.prior(vectors.nrows()).deviations(vectors)?)
     }
 

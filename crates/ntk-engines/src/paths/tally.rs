@@ -7,14 +7,12 @@ use rayon::prelude::*;
 
 use super::solution::PathSolution;
 use super::table::{Endings, Table};
-use crate::Error;
 use crate::dense_table::Weights;
 use crate::features::expansion::{Expansion, Moments};
 use crate::features::feature::{Decoder, Key, Readout};
 use crate::record::{PathsRecord, StrataRecord, TallyRecord};
 use crate::sampler::{Taken, Tally, of_kind};
-use crate::solution::{Mean, Solution};
-use crate::statistics::Spread;
+use crate::{Mean, Result, Solution, Spread};
 
 /// About the memory of an entry in a table and in its expansion, and of each limb of its key.
 const BYTES_AN_ENTRY: usize = 200;
@@ -108,7 +106,7 @@ impl Tally for PathTally {
         })
     }
 
-    fn add(&mut self, other: &dyn Tally) -> Result<(), Error> {
+    fn add(&mut self, other: &dyn Tally) -> Result<()> {
         let other: &Self = of_kind(other)?;
         self.tables.iter_mut().zip(&other.tables).for_each(|(table, other)| table.add(other));
         Ok(())

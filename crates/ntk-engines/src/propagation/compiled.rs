@@ -13,11 +13,9 @@ use super::program::ScheduledCircuit;
 use super::rows::Rows;
 use super::walk::{self, Density, Effort};
 use super::walker::Hit;
-use crate::Error;
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::sums::{Sums, triangle};
-use crate::problem::Problem;
-use crate::random::{Purpose, stream};
+use crate::{Error, Problem, Purpose, Result, stream};
 
 /// The parts of the random streams of walks.
 #[derive(Clone, Copy)]
@@ -60,7 +58,7 @@ enum Attempt {
 }
 
 /// The problem made ready for sampling its kernel.
-pub(super) fn piloted(problem: &Problem) -> Result<Piloted, Error> {
+pub(super) fn piloted(problem: &Problem) -> Result<Piloted> {
     let attempt = problem.compiled(|| {
         let inputs = DistinctInputs::new(&problem.bound);
         Sums::check_memory(problem, inputs.rows.len())?;
@@ -84,7 +82,7 @@ pub(super) fn piloted(problem: &Problem) -> Result<Piloted, Error> {
 }
 
 impl CompiledWalks {
-    pub(super) fn new(problem: &Problem, inputs: DistinctInputs) -> Result<Self, Error> {
+    pub(super) fn new(problem: &Problem, inputs: DistinctInputs) -> Result<Self> {
         let (circuit, memory) =
             (ScheduledCircuit::new(problem, &inputs.rows)?, problem.memory_limit());
         let mut mean_observable = MeanObservable::new(&circuit)?;
@@ -120,7 +118,7 @@ impl CompiledWalks {
     }
 
     /// The size of a sample whose hits are each added to so many `pairs` of inputs.
-    pub(super) fn pilot(&self, pairs: usize) -> Result<Pilot, Error> {
+    pub(super) fn pilot(&self, pairs: usize) -> Result<Pilot> {
         let formulas = self.circuit().formulas.operations();
         Pilot::new(pairs, self.words, formulas, |density, sink| {
             self.sample(density, 0, Use::Pilot, 0, sink)
@@ -135,7 +133,7 @@ impl CompiledWalks {
         purpose: Use,
         number: u64,
         sink: &mut dyn FnMut(Hit<'_>),
-    ) -> Result<Effort, Error> {
+    ) -> Result<Effort> {
         let random: ChaCha8Rng = stream(seed, Purpose::Walks, purpose as usize, number);
         let wants_trail = matches!(purpose, Use::Variances);
         match &self.plan {

@@ -10,17 +10,15 @@ use super::pilot::Pilot;
 use super::products::Products;
 use super::tally::WalkTally;
 use super::variances::Derivatives;
-use crate::Error;
-use crate::engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes};
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::ranges::network_variance;
-use crate::gradients::saturation::rare_draw;
 use crate::gradients::sums::Sums;
 use crate::gradients::variances::{self, Plan};
-use crate::problem::Problem;
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
-use crate::solution::Mean;
-use crate::variances::Variances;
+use crate::{
+    Accepted, Budget, Cost, Engine, Error, Mean, Outcome, Problem, Refusal, Result, Role, Takes,
+    Variances, rare_draw,
+};
 
 /// A sample is a thousand walks or so, and a few hundred give errors below 1% on wide networks.
 const DEFAULT_SAMPLES: u64 = 256;
@@ -42,13 +40,13 @@ impl Engine for PauliPropagation {
         }
     }
 
-    fn cost(&self, problem: &Problem) -> Result<Cost, Error> {
+    fn cost(&self, problem: &Problem) -> Result<Cost> {
         let Piloted { compiled, pilot } = bounded(problem)?;
         let bytes = Sums::bytes(compiled.inputs.rows.len());
         Ok(Cost { operations: pilot.operations, features: 0.0, bytes })
     }
 
-    fn effort(&self, problem: &Problem) -> Result<f64, Error> {
+    fn effort(&self, problem: &Problem) -> Result<f64> {
         let Pilot { operations, variance, .. } = bounded(problem)?.pilot;
         // A sample draws the parameters of formulas once, and so scatters as one network does.
         Ok(match problem.bound.facts().angles {
@@ -61,16 +59,12 @@ impl Engine for PauliPropagation {
         DEFAULT_SAMPLES
     }
 
-    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome, Error> {
+    fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
         let (Piloted { compiled, pilot }, seed) = (bounded(problem)?, problem.request.seed);
         Ok(Outcome::Sampling(Box::new(Walks { compiled, pilot, seed })))
     }
 
-    fn gradient_variances(
-        &self,
-        problem: &Problem,
-        _: &Budget,
-    ) -> Result<Option<Variances>, Error> {
+    fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
         sampled_variances(problem).map(Some)
     }
 
@@ -78,12 +72,12 @@ impl Engine for PauliPropagation {
         &self,
         problem: &Problem,
         derivatives: &mut Mat<f64>,
-    ) -> Result<Option<Vec<f64>>, Error> {
+    ) -> Result<Option<Vec<f64>>> {
         super::point::evaluate(problem, derivatives).map(Some)
     }
 }
 
-fn sampled_variances(problem: &Problem) -> Result<Variances, Error> {
+fn sampled_variances(problem: &Problem) -> Result<Variances> {
     let (bound, seed) = (&problem.bound, problem.request.seed);
     let compiled = CompiledWalks::new(problem, DistinctInputs::new(bound))?;
     let mut shares = vec![0.0; compiled.inputs.rows.len()];
@@ -120,7 +114,7 @@ fn sampled_variances(problem: &Problem) -> Result<Variances, Error> {
 }
 
 /// The piloted problem, unless an epsilon asks for a bound that its samples do not have.
-fn bounded(problem: &Problem) -> Result<Piloted, Error> {
+fn bounded(problem: &Problem) -> Result<Piloted> {
     let piloted = piloted(problem)?;
     if problem.request.needs_guarantee && !piloted.pilot.is_exact {
         let cause = match problem.bound.facts().clifford_obstacle() {
@@ -144,7 +138,7 @@ impl Sampler for Walks {
         1
     }
 
-    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>, Error> {
+    fn tally(&self, problem: &Problem) -> Result<Box<dyn Tally>> {
         let CompiledWalks { inputs, mean, is_centred, max_degree, .. } = &*self.compiled;
         let walks = self.pilot.density.walks;
         let product_step = if self.pilot.is_exact { 0.0 } else { self.compiled.norm() / walks };
@@ -156,7 +150,7 @@ impl Sampler for Walks {
         }))
     }
 
-    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<(), Error> {
+    fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()> {
         let Self { compiled, pilot, seed } = self;
         let tally: &mut WalkTally = of_kind_mut(tally)?;
         tally.add_samples(blocks.iter().map(|block| block.index), |number| {

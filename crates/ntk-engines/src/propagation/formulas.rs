@@ -8,15 +8,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use qnn_circuit::Bound;
-use qnn_circuit::Distribution;
 use qnn_circuit::bound::{Angles as Affinity, Step};
+use qnn_circuit::{Bound, Distribution};
 
 use super::rows::{Angles, blocks, sin_cos};
 use super::sum::Value;
-use crate::Error;
 use crate::gradients::ranges::{angle_derivatives, too_steep};
-use crate::problem::Problem;
+use crate::{Problem, Result};
 
 /// One operation of a walk takes about as long as the derivatives by this many parameters do, for
 /// one input.
@@ -68,7 +66,7 @@ pub(super) struct Evaluation {
 }
 
 impl Formulas {
-    pub(super) fn new(problem: &Problem, rows: &[usize]) -> Result<Self, Error> {
+    pub(super) fn new(problem: &Problem, rows: &[usize]) -> Result<Self> {
         let bound = Arc::clone(&problem.bound);
         let (mut distributions, mut rotations) = (BTreeMap::new(), Vec::new());
         if let Affinity::Formula(_) = bound.facts().angles {
@@ -107,7 +105,7 @@ impl Formulas {
     }
 
     /// Draws the parameters, from the numbers in [0, 1) that `unit` gives.
-    pub(super) fn evaluate(&self, mut unit: impl FnMut() -> f64) -> Result<Evaluation, Error> {
+    pub(super) fn evaluate(&self, mut unit: impl FnMut() -> f64) -> Result<Evaluation> {
         let mut theta =
             vec![0.0; self.distributions.last_key_value().map_or(0, |(last, _)| last + 1)];
         self.distributions
@@ -135,7 +133,7 @@ impl Formulas {
     }
 
     /// A rotation's angle for each input, and the same of its derivative by each parameter.
-    fn at(&self, rotation: &Rotation, theta: &[f64]) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
+    fn at(&self, rotation: &Rotation, theta: &[f64]) -> Result<(Vec<f64>, Vec<Vec<f64>>)> {
         let Rotation { step, ref limits, .. } = *rotation;
         let (angles, parts) = self.bound.angles_and_derivatives(step, theta, &self.rows)?;
         let mut derivatives = vec![vec![0.0; self.rows.len()]; limits.len()];

@@ -14,8 +14,8 @@ use super::branches::Branches;
 use super::formulas::{Formulas, Place};
 use super::rows::{Angles, blocks};
 use super::sum::{CliffordTable, Value};
+use crate::Problem;
 use crate::features::visible::axis;
-use crate::problem::Problem;
 
 /// What a gate does. The larger parts are shared by all programs that hold the gate.
 #[derive(Clone, Debug)]

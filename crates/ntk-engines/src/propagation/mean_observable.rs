@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::gates::Action;
 use super::program::{Finishing, ScheduledCircuit};
 use super::sum::{Sum, Value};
-use crate::Error;
+use crate::Result;
 
 /// The words that the mean observables of all terms may take through a gate, about two seconds' worth, and
 /// those that each may take however many there are.
@@ -49,11 +49,11 @@ struct Stem {
 }
 
 impl MeanObservable {
-    pub(super) fn new(circuit: &ScheduledCircuit) -> Result<Self, Error> {
+    pub(super) fn new(circuit: &ScheduledCircuit) -> Result<Self> {
         let terms = 0..circuit.bound.cones().len();
         let follow = |end: usize| {
             let stems = terms.clone().into_par_iter().map(|term| Stem::new(circuit, term, end));
-            stems.collect::<Result<Vec<Stem>, Error>>()
+            stems.collect::<Result<Vec<Stem>>>()
         };
         let mut stems = follow(usize::MAX)?;
         let stopped = stems.iter().filter_map(|stem| stem.stopped).min();
@@ -95,7 +95,7 @@ impl Part {
 
 impl Stem {
     /// Follows a term up to the gate of rank `end`.
-    fn new(circuit: &ScheduledCircuit, term: usize, end: usize) -> Result<Self, Error> {
+    fn new(circuit: &ScheduledCircuit, term: usize, end: usize) -> Result<Self> {
         let (terms, rows) = (circuit.bound.observable().terms(), &circuit.rows);
         let (coefficient, word) = &terms[term];
         let program = circuit.program(word.support(), circuit.ranks(&[term], 0), Finishing::InStep);

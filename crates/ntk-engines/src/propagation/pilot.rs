@@ -5,7 +5,7 @@
 
 use super::walk::{Density, Effort};
 use super::walker::Hit;
-use crate::Error;
+use crate::Result;
 
 /// A sample grows until it takes this many operations, about a millisecond.
 const OPERATIONS_A_SAMPLE: f64 = 5e4;
@@ -59,8 +59,8 @@ impl Pilot {
         pairs: usize,
         words: usize,
         formulas: usize,
-        sample: impl Fn(Density, &mut dyn FnMut(Hit<'_>)) -> Result<Effort, Error>,
-    ) -> Result<Self, Error> {
+        sample: impl Fn(Density, &mut dyn FnMut(Hit<'_>)) -> Result<Effort>,
+    ) -> Result<Self> {
         let (pairs, a_hit) = (pairs as f64, pairs as f64 / PAIRS_IN_AN_OPERATION);
         let least_hit = (a_hit / OPERATIONS_A_WALK).min(MOST_THINNED);
         let mut density = Density { walks: 1.0, least_hit };

@@ -14,7 +14,7 @@ use super::mean_observable::{MeanObservable, Part};
 use super::program::{Finishing, Program, ScheduledCircuit};
 use super::rows::Block;
 use super::sum::{Sum, Value};
-use crate::Error;
+use crate::Result;
 
 /// Remembered features get one part in this many of the memory.
 const MEMORY_FOR_TAILS: u64 = 8;
@@ -135,7 +135,7 @@ impl<W: Word> WalkPlan<W> {
         start: &Start<W>,
         word: &W,
         sum: &mut Sum<W>,
-    ) -> Result<Arc<[Block]>, Error> {
+    ) -> Result<Arc<[Block]>> {
         let remembered = || start.remembered.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(feature) = remembered().get(word) {
             return Ok(Arc::clone(feature));

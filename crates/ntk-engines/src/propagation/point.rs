@@ -5,12 +5,11 @@ use qntk_kernel::Mat;
 use super::compiled::{CompiledWalks, Use};
 use super::walk::Density;
 use super::walker::Mark;
-use crate::Error;
 use crate::gradients::inputs::DistinctInputs;
-use crate::problem::Problem;
+use crate::{Problem, Result};
 
 /// Adds to the `derivatives`, which is rows × parameters, and gives the values.
-pub(crate) fn evaluate(problem: &Problem, derivatives: &mut Mat<f64>) -> Result<Vec<f64>, Error> {
+pub(crate) fn evaluate(problem: &Problem, derivatives: &mut Mat<f64>) -> Result<Vec<f64>> {
     let compiled = CompiledWalks::new(problem, DistinctInputs::new(&problem.bound))?;
     let places = &compiled.inputs.places;
     let mut values = Vec::from_iter(places.iter().map(|&place| compiled.mean[place]));

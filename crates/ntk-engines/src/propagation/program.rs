@@ -13,8 +13,7 @@ use super::gates::{self, Action, Gate};
 use super::rows::Rows;
 use super::schedule;
 use super::sum::{DERIVATIVE, Sum, Value};
-use crate::Error;
-use crate::problem::Problem;
+use crate::{Error, Problem, Result};
 
 /// The most words in a sum. Past this a walk takes seconds, and the sum is most likely doubling
 /// with every few gates.
@@ -80,7 +79,7 @@ pub(super) struct Program {
 
 impl ScheduledCircuit {
     /// The circuit of a problem on these distinct inputs.
-    pub(super) fn new(problem: &Problem, inputs: &[usize]) -> Result<Self, Error> {
+    pub(super) fn new(problem: &Problem, inputs: &[usize]) -> Result<Self> {
         let bound = Arc::clone(&problem.bound);
         let formulas = Formulas::new(problem, inputs)?;
         let gates = schedule::order(gates::of_problem(problem, &formulas, inputs), bound.qubits());

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use super::pilot::MAX_WALKS;
 use super::products::Products;
-use crate::Error;
 use crate::gradients::batches::{Batches, FINER_FOR_WALKS, Source};
 use crate::gradients::sums::{Batch, Sums, distribute, unit};
 use crate::record::{TallyRecord, WalksRecord};
 use crate::sampler::{Taken, Tally, of_kind};
-use crate::solution::Solution;
-use crate::statistics::{MAX_NTK, Spread};
+use crate::{Error, MAX_NTK, Result, Solution, Spread};
 
 /// One sample may add up to 2 to this power to a sum, so that 2⁴⁰ samples fit in an `i128`. That is
 /// over 100,000 times the most that one network can give.
@@ -37,8 +35,8 @@ impl WalkTally {
     pub(super) fn add_samples<'a>(
         &mut self,
         numbers: impl Iterator<Item = u64>,
-        take: impl Fn(u64) -> Result<Products<'a>, Error> + Sync,
-    ) -> Result<(), Error> {
+        take: impl Fn(u64) -> Result<Products<'a>> + Sync,
+    ) -> Result<()> {
         let Sums { ntk_range, value_range, ref mut batches, .. } = self.sums;
         distribute(batches, numbers.map(|number| (number, number)), |batch, &number| {
             let (sample, Batch { count, ntk, products, values, .. }) = (take(number)?, batch);
@@ -60,11 +58,7 @@ impl WalkTally {
     }
 }
 
-fn add<'a>(
-    sums: &mut [i128],
-    values: impl Iterator<Item = &'a f64>,
-    range: f64,
-) -> Result<(), Error> {
+fn add<'a>(sums: &mut [i128], values: impl Iterator<Item = &'a f64>, range: f64) -> Result<()> {
     let (units, most) = (FINER_FOR_WALKS / unit(range), (1u128 << SAMPLE_BITS) as f64);
     for (sum, value) in sums.iter_mut().zip(values) {
         let value = value * units;
@@ -96,7 +90,7 @@ impl Tally for WalkTally {
         })
     }
 
-    fn add(&mut self, other: &dyn Tally) -> Result<(), Error> {
+    fn add(&mut self, other: &dyn Tally) -> Result<()> {
         of_kind(other).map(|other: &Self| self.sums.merge(&other.sums))
     }
 

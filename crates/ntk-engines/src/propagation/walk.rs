@@ -21,7 +21,7 @@ use super::program::Operation;
 use super::rows::{Angles, Block};
 use super::sum::Sum;
 use super::walker::{Course, Hit, Mark, Passage, Trail, Walker};
-use crate::Error;
+use crate::Result;
 
 /// Where a long word is far less likely to be seen than a short one, each letter that a word has
 /// gained multiplies its importance by this.
@@ -76,7 +76,7 @@ pub(super) fn sample<W: Word>(
     mut random: ChaCha8Rng,
     wants_trail: bool,
     sink: &mut dyn FnMut(Hit<'_>),
-) -> Result<Effort, Error> {
+) -> Result<Effort> {
     let a_letter = if plan.hides_long_words { GUIDE_A_LETTER } else { 1.0 };
     let formulas = plan.circuit.formulas.evaluate(|| random.random())?;
     let mut tree = Tree {
@@ -169,7 +169,7 @@ impl<W: Word> Tree<'_, W> {
         start: &Start<W>,
         walker: &mut Walker<W>,
         sink: &mut dyn FnMut(Hit<'_>),
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let (circuit, program) = (&self.plan.circuit, &start.program);
         let mut end = start.tail;
         loop {
@@ -366,7 +366,7 @@ impl<W: Word> Tree<'_, W> {
         walker: &mut Walker<W>,
         end: usize,
         sink: &mut dyn FnMut(Hit<'_>),
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let (rows, Walker { course, sum, .. }) = (&self.plan.circuit.rows, walker);
         let tail = start.program.operations.len() - end;
         let mut norm = sum.terms().first().map_or(0.0, |identity| identity.norm());

@@ -12,11 +12,10 @@ use rayon::prelude::*;
 
 use super::course::Course;
 use super::walkers::End;
-use crate::Error;
 use crate::features::merged::{DEVIATIONS, Merged, Places};
 use crate::features::prior::FeaturePrior;
-use crate::solution::{Matrices, Mean, Solution};
 use crate::turns::Turns;
+use crate::{Error, Matrices, Mean, Result, Solution};
 
 /// Each population is one deviation of the prior.
 pub(super) const POPULATIONS: usize = DEVIATIONS;
@@ -82,7 +81,7 @@ impl PopulationEstimate {
         turns: &Turns,
         course: &Course,
         size: usize,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let walkers = (size * POPULATIONS) as u64;
         let rows = 0..turns.rows;
         let spreads = |weights: fn(&Merged) -> &[f64]| {
@@ -118,7 +117,7 @@ impl PopulationEstimate {
         weights: fn(&Merged) -> &[f64],
         [rows, columns]: [&Range<usize>; 2],
         floor: f64,
-    ) -> Result<(Mat<f64>, Mat<f64>), Error> {
+    ) -> Result<(Mat<f64>, Mat<f64>)> {
         let [mut mean, mut length] = [(); 2].map(|()| Mat::<f64>::zeros(rows.len(), columns.len()));
         for (before, ends) in self.populations.iter().enumerate() {
             let block = ends.product(&self.states, weights(ends), rows.clone(), columns.clone())?;
@@ -154,7 +153,7 @@ impl Solution for PopulationEstimate {
         &self.mean
     }
 
-    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         qntk_kernel::dense::check_size(rows.len(), columns.len())?;
         let (ntk, stderr) =
             self.average(|ends| &ends.weights, [&rows, &columns], self.unseen[0])?;
@@ -163,7 +162,7 @@ impl Solution for PopulationEstimate {
         Ok(Matrices { ntk, stderr, covariance, covariance_stderr })
     }
 
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         Ok(self.prior(vectors.nrows()).deviations(vectors)?)
     }
 

@@ -9,7 +9,7 @@ use super::reading::{Inputs, Reading, Rows, TrainWeights};
 use super::site::Degree;
 use super::train::Scaled;
 use super::truncation::{Level, Truncator};
-use crate::Error;
+use crate::{Error, Result};
 
 /// The readings are watched on all pairs of this many rows.
 const WATCHED: usize = 7;
@@ -62,7 +62,7 @@ pub(super) fn converge(
     inputs: &Inputs,
     target: f64,
     meter: &mut TrainMeter<'_>,
-) -> Result<Converged, Error> {
+) -> Result<Converged> {
     let (sites, watched) = (plan.sites(degree, meter)?, watched(inputs.rows));
     let attempt = |level: Level, unit: f64, meter: &mut TrainMeter<'_>| {
         let mut truncator = Truncator::new(level, inputs.simd);
@@ -166,7 +166,7 @@ impl Converged {
         inputs: &Inputs,
         target: f64,
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let pairs = inputs.rows * (inputs.rows + 1) / 2;
         if self.cost(pairs) <= DIRECT_WORK {
             return Ok(self);
@@ -199,7 +199,7 @@ impl Converged {
         inputs: &Inputs,
         [coarse, fine]: [Level; 2],
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let mut narrow = |weights: &TrainWeights, level| {
             weights.narrowed(inputs, &mut Truncator::new(level, inputs.simd), meter)
         };

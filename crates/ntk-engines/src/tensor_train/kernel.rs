@@ -9,8 +9,7 @@ use super::convergence::Converged;
 use super::meter::WORK_IN_AN_OPERATION;
 use super::reading::{Inputs, Rows};
 use super::train::Scaled;
-use crate::Error;
-use crate::solution::{Matrices, Mean, Solution};
+use crate::{Matrices, Mean, Result, Solution};
 
 /// The pairs of rows that are read before their results are stored.
 const PAIRS_AT_ONCE: usize = 1 << 16;
@@ -81,7 +80,7 @@ impl Solution for TrainKernel {
         &self.mean
     }
 
-    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices, Error> {
+    fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Matrices> {
         let mut block = Matrices::zeros(rows.len(), columns.len())?;
         let Converged { error, largest, .. } = *self.converged;
         // What underflows is not zero for certain.
@@ -104,7 +103,7 @@ impl Solution for TrainKernel {
         Ok(block)
     }
 
-    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>, Error> {
+    fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {
         Ok(KernelPrior::new(self, vectors.nrows()).deviations(vectors)?)
     }
 

@@ -2,8 +2,7 @@
 
 use super::site::Site;
 use super::train::Core;
-use crate::Error;
-use crate::problem::Problem;
+use crate::{Error, Problem, Result};
 
 /// What one multiplication and addition costs in a matrix product, in a sparse sum, and in a
 /// decomposition. The unit is about a nanosecond of one core.
@@ -58,7 +57,7 @@ impl<'a> TrainMeter<'a> {
     }
 
     /// Books work that is about to be done.
-    pub(super) fn spend(&mut self, work: f64) -> Result<(), Error> {
+    pub(super) fn spend(&mut self, work: f64) -> Result<()> {
         if work > self.left() {
             return Err(Error::TensorTrainBudget { bytes: None });
         }
@@ -71,7 +70,7 @@ impl<'a> TrainMeter<'a> {
     }
 
     /// Checks that so many bytes may be held at once.
-    pub(super) fn hold(&self, bytes: usize) -> Result<(), Error> {
+    pub(super) fn hold(&self, bytes: usize) -> Result<()> {
         if bytes as u64 > self.bytes {
             Err(Error::TensorTrainBudget { bytes: Some(self.bytes) })
         } else {

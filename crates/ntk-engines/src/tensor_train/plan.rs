@@ -12,8 +12,8 @@ use super::site::{Degree, Site};
 use super::start::{self, Couple, LOCAL};
 use super::train::{Core, Train};
 use super::truncation::Truncator;
-use crate::Error;
 use crate::turns::Turns;
+use crate::{Error, Result};
 
 /// The least that one place of one layer costs to truncate, in the units of a [`TrainMeter`].
 const CHEAPEST_TRUNCATION: f64 = 2e4;
@@ -36,7 +36,7 @@ impl LayerPlan {
         turns: &Turns,
         couples: &[Couple],
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let held = start::alphabets(couples, turns.states.len());
         let mpo = Mpo::new(turns, &held);
         let line = line(&mpo, &held, couples);
@@ -66,7 +66,7 @@ impl LayerPlan {
         &self,
         degree: Degree,
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Vec<Vec<Arc<Site>>>, Error> {
+    ) -> Result<Vec<Vec<Arc<Site>>>> {
         let mut bytes = 0;
         let mut build = |layer: &Layer| {
             let entries: usize = layer.layouts.iter().map(|layout| layout.most_entries()).sum();
@@ -86,7 +86,7 @@ impl LayerPlan {
         unit: Option<f64>,
         truncator: &mut Truncator,
         meter: &mut TrainMeter<'_>,
-    ) -> Result<TrainWeights, Error> {
+    ) -> Result<TrainWeights> {
         let (truncated, front) = (&sites[..sites.len() - 1], &sites[sites.len() - 1]);
         let with_tally = |sites: &[Arc<Site>], units: Option<[f64; 2]>| {
             let tally = units.map(|units| Arc::new(Site::tally(units)));

@@ -16,7 +16,7 @@ use super::pair::Alphabet;
 use super::site::Site;
 use super::train::{Scaled, Train};
 use super::truncation::Truncator;
-use crate::Error;
+use crate::Result;
 use crate::features::visible::expectation;
 
 /// An environment holds about this many values, so that it stays in the cache.
@@ -140,7 +140,7 @@ impl TrainWeights {
         inputs: &Inputs,
         truncator: &mut Truncator,
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let roots = (0..self.line.len())
             .map(|place| self.root(inputs, place))
             .collect::<Result<Vec<_>, _>>()?;
@@ -167,7 +167,7 @@ impl TrainWeights {
     }
 
     /// The Cholesky factor of the mean products of a place's expectations, over all pairs of rows.
-    fn root(&self, inputs: &Inputs, place: usize) -> Result<Mat<f64>, Error> {
+    fn root(&self, inputs: &Inputs, place: usize) -> Result<Mat<f64>> {
         let state = &inputs.states[self.line[place]];
         let single = Letter::ALL.map(|a| {
             Letter::ALL.map(|b| {

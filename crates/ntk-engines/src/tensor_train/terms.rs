@@ -4,8 +4,8 @@ use pauli::{PauliWord, Product};
 use qnn_circuit::Bound;
 
 use super::start::Couple;
-use crate::Error;
 use crate::turns::{Sorted, Turns};
+use crate::{Error, Result};
 
 /// A term with at most this many projectors is written out as words. Every two terms that stay
 /// products make a couple, so a sum of many small projectors would otherwise cost its square.
@@ -27,7 +27,7 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub(super) fn new(turns: &Turns, bound: &Bound) -> Result<Self, Error> {
+    pub(super) fn new(turns: &Turns, bound: &Bound) -> Result<Self> {
         let observable = bound
             .measured()
             .written_out(FEW_PROJECTORS)

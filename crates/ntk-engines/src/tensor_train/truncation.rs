@@ -24,8 +24,7 @@ use super::environment::{Environment, Heading, product};
 use super::meter::{self, DECOMPOSITION, DENSE, TrainMeter};
 use super::site::Site;
 use super::train::{Core, Scaled, Train};
-use crate::Error;
-use crate::random::{Purpose, stream};
+use crate::{Purpose, Result, stream};
 
 /// The reflections of a QR decomposition that are applied together.
 const REFLECTIONS: usize = 8;
@@ -75,7 +74,7 @@ impl Truncator {
         train: &Train,
         sites: &[Arc<Site>],
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Train, Error> {
+    ) -> Result<Train> {
         self.dropped = train.dropped;
         let mut sketches = self.sketches(train, sites, meter)?;
         let (mut cores, mut exponent) = (Vec::with_capacity(sites.len()), train.exponent);
@@ -113,7 +112,7 @@ impl Truncator {
         train: &Train,
         sites: &[Arc<Site>],
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Vec<Environment>, Error> {
+    ) -> Result<Vec<Environment>> {
         let (mut sketches, mut bytes) =
             (vec![Environment::start(1, sites[0].blocks[0])], 2 * train.bytes());
         for (place, (core, site)) in train.cores.iter().zip(sites).take(sites.len() - 1).enumerate()
@@ -142,7 +141,7 @@ impl Truncator {
 
     /// The left singular vectors down to the tolerance, one after
     /// another. There is at least one.
-    fn leading_vectors(&mut self, matrix: MatRef<'_, f64>) -> Result<Vec<f64>, Error> {
+    fn leading_vectors(&mut self, matrix: MatRef<'_, f64>) -> Result<Vec<f64>> {
         let (rows, columns) = matrix.shape();
         if matrix.norm_max() == 0.0 {
             return Ok(vec![0.0; rows]);

@@ -17,7 +17,7 @@ use super::site::{Degree, Site, SiteLayout};
 use super::train::{Core, Scaled, Train};
 use super::truncation::{Level, Truncator};
 use crate::features::visible::expectation;
-use crate::{Error, Variances};
+use crate::{Result, Variances};
 
 /// Each input takes a pass of its own. They go on until this much work is done, and the inputs
 /// that are left out then count as an error of sampling.
@@ -38,7 +38,7 @@ pub(super) fn variances(
     inputs: &Inputs,
     parameters: usize,
     meter: &mut TrainMeter<'_>,
-) -> Result<Variances, Error> {
+) -> Result<Variances> {
     let sites = Sites::new(plan, meter)?;
     let prepare = |level: usize, meter: &mut TrainMeter<'_>| {
         Passes::new(plan, &sites, Level::ALL[level], inputs, meter)
@@ -120,7 +120,7 @@ struct Sites {
 }
 
 impl Sites {
-    fn new(plan: &LayerPlan, meter: &mut TrainMeter<'_>) -> Result<Self, Error> {
+    fn new(plan: &LayerPlan, meter: &mut TrainMeter<'_>) -> Result<Self> {
         let backwards = plan.sites(Degree::Ignored, meter)?;
         let (mut forwards, mut marked, mut bytes) = (Vec::new(), Vec::new(), 0);
         for (index, layer) in plan.layers.iter().enumerate() {
@@ -163,7 +163,7 @@ impl<'a> Passes<'a> {
         level: Level,
         inputs: &'a Inputs,
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (mut truncator, mut observable) =
             (Truncator::new(level, inputs.simd), vec![plan.starts.clone()]);
         for (index, sites) in sites.backwards.iter().take(plan.layers.len() - 1).enumerate() {
@@ -180,7 +180,7 @@ impl<'a> Passes<'a> {
         row: usize,
         parameters: usize,
         meter: &mut TrainMeter<'_>,
-    ) -> Result<Vec<Scaled>, Error> {
+    ) -> Result<Vec<Scaled>> {
         let core = |(&wire, alphabet): (&usize, Alphabet)| {
             let of_letter = |letter| expectation(&self.inputs.states[wire], letter, row);
             let of_pair = |pair: Pair| pair.0.map(of_letter).iter().product();
@@ -207,7 +207,7 @@ impl<'a> Passes<'a> {
         [state, observable]: [&Train; 2],
         variances: &mut [Scaled],
         meter: &mut TrainMeter<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let (layer, sites, simd) =
             (&self.plan.layers[index], &self.sites.backwards[index], self.inputs.simd);
         // The environment on the right of each place, the first place last.

@@ -4,7 +4,7 @@ use ntk_engines::{Problem, ntk_range};
 use qnn_sim::Resources;
 use rayon::prelude::*;
 
-use crate::Error;
+use crate::Result;
 
 /// The fluctuation comes from this many draws of θ, on at most this many inputs.
 const DRAWS: u64 = 32;
@@ -25,7 +25,7 @@ pub(super) struct Fluctuation {
 }
 
 /// There is none if no simulator is exact within the time and the memory, or the kernel is zero.
-pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>, Error> {
+pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>> {
     let (context, simd) = (problem.request().context.clone(), problem.request().simd);
     let resources = Resources { context, simd, uses_threads: false };
     let Ok(simulator) = qnn_sim::cheapest(problem.bound(), &resources) else { return Ok(None) };

@@ -4,15 +4,11 @@ use ntk_engines::{Listed, Method};
 
 use super::task::{cone_sizes, diagnose};
 use super::{Diagnosis, Status, layers};
-use crate::Error;
+use crate::Result;
 use crate::job::Job;
 
 /// The diagnosis of a job whose estimate has this `method`, and whose tasks had these `engines`.
-pub(crate) fn of_job(
-    job: &Job,
-    engines: &[Option<Listed>],
-    method: Method,
-) -> Result<Diagnosis, Error> {
+pub(crate) fn of_job(job: &Job, engines: &[Option<Listed>], method: Method) -> Result<Diagnosis> {
     let Some(outputs) = &job.outputs else {
         return diagnose(engines[0], &job.tasks[0], job.tasks[0].bound().parameters());
     };

@@ -8,7 +8,7 @@ use qnn_circuit::bound::Angles;
 use qnn_circuit::distribution::Spread;
 
 use super::{Diagnosis, RESOLVED, Status};
-use crate::Error;
+use crate::Result;
 use crate::planner::{choice, variances};
 use crate::task::Task;
 
@@ -18,11 +18,7 @@ const WIDE: f64 = 0.3;
 
 /// The status of each parameter, where these are the `variances` at the start. Those after the first
 /// `own` stand for a readout, and do not say whether the circuit's gradient vanishes.
-pub(super) fn statuses(
-    task: &Task,
-    variances: &Variances,
-    own: usize,
-) -> Result<Vec<Status>, Error> {
+pub(super) fn statuses(task: &Task, variances: &Variances, own: usize) -> Result<Vec<Status>> {
     let mut all = Status::of_each(variances);
     let starts_flat = !task.problem.starts_uniform() && is_flat(task, variances, own);
     // A derivative that is zero on an open set is zero everywhere. But one point proves nothing, and
@@ -61,7 +57,7 @@ fn is_flat(task: &Task, variances: &Variances, count: usize) -> bool {
 }
 
 /// The variances of the same circuit from starts that are spread out.
-fn from_wide_starts(task: &Task) -> Result<Variances, Error> {
+fn from_wide_starts(task: &Task) -> Result<Variances> {
     let mut setup = task.setup.clone();
     let settings = &mut setup.settings;
     (settings.method, settings.samples, settings.epsilon) = (Method::Auto, None, None);

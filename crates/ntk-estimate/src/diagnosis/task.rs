@@ -7,13 +7,13 @@ use qnn_circuit::Bound;
 use qnn_circuit::bound::ConeSizes;
 
 use super::{ConeSize, Diagnosis, fluctuation, layers, stationary};
-use crate::Error;
+use crate::Result;
 use crate::planner::variances;
 use crate::task::Task;
 
 /// The diagnosis of a task whose kernel comes `by` this engine, or from one network. Its first
 /// `own` parameters are the circuit's, and any others stand for a readout.
-pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Diagnosis, Error> {
+pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Diagnosis> {
     let (bound, (variances, variance_method)) = (task.bound(), variances::find(by, task)?);
     let (squares, squares_stderr) = variances.squares();
     let plain = |(parameter, value): (usize, &f64)| variances.plain(parameter, *value);

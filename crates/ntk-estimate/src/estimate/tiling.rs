@@ -7,7 +7,7 @@ use qntk_kernel::dense::strips;
 use qntk_kernel::{Mat, MatRef};
 
 use crate::precision::FEATURE_PRODUCT;
-use crate::{Error, Estimate, Matrices};
+use crate::{Error, Estimate, Matrices, Result};
 
 /// The side of a tile. It depends on neither threads nor memory, and so no bit of a result does.
 const SIDE: usize = 256;
@@ -35,7 +35,7 @@ pub struct Tile<'a> {
 ///
 /// # Errors
 /// If not even that fits.
-pub fn spare_beside_tile(context: &Context, rows: usize, columns: usize) -> Result<u64, Error> {
+pub fn spare_beside_tile(context: &Context, rows: usize, columns: usize) -> Result<u64> {
     let needed = tile_bytes(rows, columns) + scratch_bytes(rows, columns);
     context.memory().check("the matrices of this many rows", needed)?;
     Ok(context.memory().left() - needed)
@@ -45,7 +45,7 @@ pub fn spare_beside_tile(context: &Context, rows: usize, columns: usize) -> Resu
 ///
 /// # Errors
 /// If there is no room for those.
-pub fn beside_whole(context: &Context, rows: usize, columns: usize) -> Result<Context, Error> {
+pub fn beside_whole(context: &Context, rows: usize, columns: usize) -> Result<Context> {
     qntk_kernel::dense::check_size(rows, columns)?;
     let whole = BYTES_AN_ENTRY * (rows * columns) as u64;
     let work = tile_bytes(rows, columns) + scratch_bytes(rows, columns);

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ntk_engines::{Budget, Cost, Listed, Method, Outcome, Refusal, Role, Solution};
 use qnn_circuit::bound::StateInFront;
 
-use crate::Error;
 use crate::error::choice_of;
 use crate::task::Task;
+use crate::{Error, Result};
 
 /// The operations that take about a second. Nothing faster is sought for such work.
 pub(crate) const QUICK: f64 = 1e8;
@@ -35,7 +35,7 @@ pub(crate) struct Solved {
 }
 
 /// The exact result, if the settings ask for it or `auto` finds it cheap.
-pub(crate) fn solve(task: &Task) -> Result<Option<Solved>, Error> {
+pub(crate) fn solve(task: &Task) -> Result<Option<Solved>> {
     let (method, unlimited) = (task.settings().method, task.limit(f64::INFINITY));
     if method != Method::Auto {
         let named = serving(method, task)?;
@@ -60,7 +60,7 @@ pub(crate) fn solve(task: &Task) -> Result<Option<Solved>, Error> {
 }
 
 /// The exact result, if an engine foresees that it takes no more than the `limit`.
-pub(crate) fn solve_within(task: &Task, limit: Cost) -> Result<Option<Solved>, Error> {
+pub(crate) fn solve_within(task: &Task, limit: Cost) -> Result<Option<Solved>> {
     for exact in of_role(Role::Exact, task) {
         let cost = exact.engine.cost(&task.problem)?;
         if cost.is_foreseen() && cost.fits(&limit) {
@@ -71,7 +71,7 @@ pub(crate) fn solve_within(task: &Task, limit: Cost) -> Result<Option<Solved>, E
 }
 
 /// The result of an engine, unless it gives up within the `limit`.
-pub(crate) fn try_within(by: Listed, task: &Task, limit: Cost) -> Result<Option<Solved>, Error> {
+pub(crate) fn try_within(by: Listed, task: &Task, limit: Cost) -> Result<Option<Solved>> {
     match solve_by(by, task, &Budget::new(limit)) {
         Err(Error::Engine(error)) if error.is_over_budget() => Ok(None),
         solved => solved.map(Some),
@@ -79,7 +79,7 @@ pub(crate) fn try_within(by: Listed, task: &Task, limit: Cost) -> Result<Option<
 }
 
 /// The result of an engine that takes no samples in steps.
-pub(crate) fn solve_by(by: Listed, task: &Task, budget: &Budget) -> Result<Solved, Error> {
+pub(crate) fn solve_by(by: Listed, task: &Task, budget: &Budget) -> Result<Solved> {
     if by.engine.role() == Role::Exact && !by.engine.cost(&task.problem)?.fits(&budget.limit) {
         return Err(ntk_engines::Error::ExactBudget { bytes: budget.limit.bytes }.into());
     }
@@ -90,7 +90,7 @@ pub(crate) fn solve_by(by: Listed, task: &Task, budget: &Budget) -> Result<Solve
 }
 
 /// The engine that takes the samples.
-pub(crate) fn sampler(task: &Task) -> Result<Listed, Error> {
+pub(crate) fn sampler(task: &Task) -> Result<Listed> {
     let method = task.settings().method;
     if method != Method::Auto {
         return serving(method, task);
@@ -116,7 +116,7 @@ pub(crate) fn sampler(task: &Task) -> Result<Listed, Error> {
 }
 
 /// One sampler for several tasks: the first that one of them would choose and that all accept.
-pub(crate) fn common_sampler(tasks: &[Task]) -> Result<Listed, Error> {
+pub(crate) fn common_sampler(tasks: &[Task]) -> Result<Listed> {
     for task in tasks {
         let listed = sampler(task)?;
         if tasks.iter().all(|task| accepts(listed, task)) {
@@ -131,9 +131,9 @@ pub(crate) fn common_sampler(tasks: &[Task]) -> Result<Listed, Error> {
 /// the work `again`, or the failure says that they are no way out.
 pub(crate) fn or_by_simulation<T>(
     task: &Task,
-    mut attempted: Result<T, Error>,
-    again: impl FnOnce(Listed) -> Result<T, Error>,
-) -> Result<T, Error> {
+    mut attempted: Result<T>,
+    again: impl FnOnce(Listed) -> Result<T>,
+) -> Result<T> {
     if let Err(Error::Engine(ntk_engines::Error::SumBudget { is_too_wide, .. })) = &mut attempted {
         match of_role(Role::Simulating, task).next() {
             Some(simulating) => return again(simulating),
@@ -171,7 +171,7 @@ pub(crate) fn of_role(role: Role, task: &Task) -> impl Iterator<Item = Listed> {
 }
 
 /// The engine that serves a method, or else the refusal of the one that takes the most circuits.
-pub(crate) fn serving(method: Method, task: &Task) -> Result<Listed, Error> {
+pub(crate) fn serving(method: Method, task: &Task) -> Result<Listed> {
     let mut last = Refusal::LeftToAnother;
     for listed in method.engines() {
         match listed.engine.accepts(&task.problem) {
@@ -211,7 +211,7 @@ pub(crate) fn serving(method: Method, task: &Task) -> Result<Listed, Error> {
 }
 
 /// What sampling would cost, which is what `auto` lets an `exact` engine try with.
-fn cost_of_sampling(exact: Listed, task: &Task) -> Result<Cost, Error> {
+fn cost_of_sampling(exact: Listed, task: &Task) -> Result<Cost> {
     let (settings, problem, sampler) = (task.settings(), &task.problem, sampler(task)?.engine);
     let for_epsilon = settings.epsilon.map(|epsilon| epsilon.powi(-2).min(SAMPLES_FOR_EPSILON));
     let samples =

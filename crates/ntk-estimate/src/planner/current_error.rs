@@ -3,7 +3,7 @@
 use ntk_engines::Cost;
 
 use crate::precision::{FEATURE, FEATURE_BYTES, FEATURE_PRODUCT};
-use crate::{Error, Estimate, Settings};
+use crate::{Estimate, Result, Settings};
 
 /// Each round takes the samples that seem to be needed and this factor more, since that forecast
 /// is itself noisy. It multiplies them by no more than the end of this range, and if the budget
@@ -26,7 +26,7 @@ pub(crate) struct CurrentError {
 
 impl CurrentError {
     /// After so many `samples`, of which `each` has this cost.
-    pub(crate) fn new(estimate: &Estimate, samples: u64, each: Cost) -> Result<Self, Error> {
+    pub(crate) fn new(estimate: &Estimate, samples: u64, each: Cost) -> Result<Self> {
         let solution = &estimate.solution;
         let (rows, features) = (solution.mean().values.len() as f64, solution.features() as f64);
         // With more rows than features, the solve takes products of features instead.

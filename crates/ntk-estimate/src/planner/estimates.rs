@@ -7,7 +7,7 @@ use super::selection::{Finished, Selection};
 use super::{point, underflow};
 use crate::job::Job;
 use crate::task::Task;
-use crate::{Error, Estimate, Run};
+use crate::{Error, Estimate, Result, Run};
 
 /// A finer estimate repeats the work so far, so it is tried only while this share of the budget
 /// is left.
@@ -17,7 +17,7 @@ const FRESH_START: f64 = 2.0 / 3.0;
 const SOLVE: f64 = 0.02;
 
 /// The estimate of a job, which goes on from a run that has `begun`.
-pub(crate) fn estimate(job: &Job, begun: Option<Run>) -> Result<Estimate, Error> {
+pub(crate) fn estimate(job: &Job, begun: Option<Run>) -> Result<Estimate> {
     match begun {
         Some(run) if job.settings().aim().is_none() => run.finish(),
         begun => Ok(join(job, &finish_each(job, begun)?)),
@@ -25,13 +25,13 @@ pub(crate) fn estimate(job: &Job, begun: Option<Run>) -> Result<Estimate, Error>
 }
 
 /// The estimate of a job, and the engine that gave that of each task.
-pub(crate) fn with_engines(job: &Job) -> Result<(Estimate, Vec<Option<Listed>>), Error> {
+pub(crate) fn with_engines(job: &Job) -> Result<(Estimate, Vec<Option<Listed>>)> {
     let finished = finish_each(job, None)?;
     Ok((join(job, &finished), finished.iter().map(|finished| finished.by).collect()))
 }
 
 /// The engine that would give the estimate of a task, found with as little work as can be.
-pub(crate) fn engine_of(task: &Task) -> Result<Option<Listed>, Error> {
+pub(crate) fn engine_of(task: &Task) -> Result<Option<Listed>> {
     if point::solve(task)?.is_some() {
         return Ok(None);
     }
@@ -43,7 +43,7 @@ pub(crate) fn engine_of(task: &Task) -> Result<Option<Listed>, Error> {
 }
 
 /// One run for all tasks of a job. With a precision to aim at, it is the pilot run.
-pub(crate) fn start_pilot(job: &Job) -> Result<Run, Error> {
+pub(crate) fn start_pilot(job: &Job) -> Result<Run> {
     let mut run = Run::start(job.clone())?;
     if job.settings().aim().is_some() {
         run.aim_at_pilot()?;
@@ -52,8 +52,8 @@ pub(crate) fn start_pilot(job: &Job) -> Result<Run, Error> {
 }
 
 /// That run, unless the estimate has no use for it.
-pub(crate) fn first_run(job: &Job) -> Result<Option<Run>, Error> {
-    let holds_for_each = |test: &dyn Fn(&Task) -> Result<bool, Error>| {
+pub(crate) fn first_run(job: &Job) -> Result<Option<Run>> {
+    let holds_for_each = |test: &dyn Fn(&Task) -> Result<bool>| {
         job.tasks.iter().try_fold(true, |holds, task| Ok::<_, Error>(holds && test(task)?))
     };
     if holds_for_each(&point::is_solvable)? {
@@ -110,13 +110,13 @@ fn join(job: &Job, finished: &[Finished]) -> Estimate {
 }
 
 /// The tasks of a job, which go on from their shares of a run that has `begun`.
-fn finish_each(job: &Job, begun: Option<Run>) -> Result<Vec<Finished>, Error> {
+fn finish_each(job: &Job, begun: Option<Run>) -> Result<Vec<Finished>> {
     let mut shares = begun.map(Run::into_groups).transpose()?.into_iter().flatten();
     job.tasks.iter().map(|task| finish(task, shares.next().flatten())).collect()
 }
 
 /// Only a task with a precision to aim at has a run that has `begun`.
-fn finish(task: &Task, begun: Option<Run>) -> Result<Finished, Error> {
+fn finish(task: &Task, begun: Option<Run>) -> Result<Finished> {
     let mut finished = compute(task, begun);
     if task.settings().method == Method::Auto {
         // A rare walk may outgrow its budget where the trial samples did not.
@@ -129,7 +129,7 @@ fn finish(task: &Task, begun: Option<Run>) -> Result<Finished, Error> {
     Ok(Finished { estimate: underflow::checked(finished.estimate, task)?, ..finished })
 }
 
-fn compute(task: &Task, begun: Option<Run>) -> Result<Finished, Error> {
+fn compute(task: &Task, begun: Option<Run>) -> Result<Finished> {
     if let Some(network) = point::solve(task)? {
         return Ok(Finished::at_once(None, network, task));
     }

@@ -13,7 +13,7 @@ use super::choice::{self, BRIEF, QUICK, Solved};
 use super::current_error::CurrentError;
 use crate::estimate::metadata::Metadata;
 use crate::task::Task;
-use crate::{Error, Estimate, Guarantee, Run};
+use crate::{Error, Estimate, Guarantee, Result, Run};
 
 /// The matrices of a truncating engine take at least this many operations for each qubit and squared row.
 const READING: f64 = 15.0;
@@ -91,7 +91,7 @@ impl<'a> Selection<'a> {
         Self { begun, ..self }
     }
 
-    pub(super) fn finish(mut self) -> Result<Finished, Error> {
+    pub(super) fn finish(mut self) -> Result<Finished> {
         match self.task.settings().method {
             Method::Auto => self.by_any_method()?,
             method => self.by(choice::serving(method, self.task)?)?,
@@ -104,7 +104,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn by(&mut self, named: Listed) -> Result<(), Error> {
+    fn by(&mut self, named: Listed) -> Result<()> {
         match named.engine.role() {
             Role::Exact => self.exact().map(drop),
             Role::Truncating => {
@@ -120,7 +120,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Tries what `auto` tries before it samples, and says whether it ends with that.
-    pub(super) fn needs_no_samples(&mut self) -> Result<bool, Error> {
+    pub(super) fn needs_no_samples(&mut self) -> Result<bool> {
         let (bound, can_truncate) = (self.task.bound(), self.truncating.is_some());
         if can_truncate && bound.facts().projectors.is_some() {
             self.truncate(WORK_LIMIT, f64::INFINITY)?;
@@ -147,7 +147,7 @@ impl<'a> Selection<'a> {
         Ok(false)
     }
 
-    fn by_any_method(&mut self) -> Result<(), Error> {
+    fn by_any_method(&mut self) -> Result<()> {
         if self.needs_no_samples()? {
             return Ok(());
         }
@@ -206,11 +206,11 @@ impl<'a> Selection<'a> {
     }
 
     /// Says whether the exact method has answered.
-    fn exact(&mut self) -> Result<bool, Error> {
+    fn exact(&mut self) -> Result<bool> {
         self.take_solved(choice::solve(self.task)?)
     }
 
-    fn take_solved(&mut self, solved: Option<Solved>) -> Result<bool, Error> {
+    fn take_solved(&mut self, solved: Option<Solved>) -> Result<bool> {
         let Some(Solved { by, solution }) = solved else { return Ok(false) };
         let finished = Finished::at_once(Some(by), solution, self.task);
         let error = finished.estimate.precision()?;
@@ -220,7 +220,7 @@ impl<'a> Selection<'a> {
 
     /// Lets any truncating engine work for so many `operations`. Its result counts only if forming
     /// the matrices takes no more than `reading`. Says whether it has converged and counts.
-    fn truncate(&mut self, operations: f64, reading: f64) -> Result<bool, Error> {
+    fn truncate(&mut self, operations: f64, reading: f64) -> Result<bool> {
         let Some(truncating) = self.truncating else { return Ok(false) };
         let budget = Budget::new(Cost { operations: operations.min(self.left()), ..self.budget() });
         let solved =
@@ -241,7 +241,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Runs larger and larger populations, unless they would take more operations than a `rival`.
-    fn resample(&mut self, by: Listed, rival: f64) -> Result<(), Error> {
+    fn resample(&mut self, by: Listed, rival: f64) -> Result<()> {
         let (each, first) = (by.engine.cost(&self.task.problem)?, by.engine.default_samples());
         let mut samples = first;
         while self.best.is_none() || samples as f64 * each.operations <= self.left() {
@@ -276,7 +276,7 @@ impl<'a> Selection<'a> {
     }
 
     /// The first samples of an engine, or those of the run that has begun.
-    fn pilot(&mut self, by: Listed) -> Result<Sampling, Error> {
+    fn pilot(&mut self, by: Listed) -> Result<Sampling> {
         let mut run =
             self.begun.take().map_or_else(|| Run::new(by, self.task.clone().into()), Ok)?;
         run.aim_at_pilot()?;
@@ -286,7 +286,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Takes a run to its goal.
-    fn complete(&mut self, run: &mut Run) -> Result<CurrentError, Error> {
+    fn complete(&mut self, run: &mut Run) -> Result<CurrentError> {
         let by = run.engine();
         while run.advance()? {}
         // There is no room for the last round's estimate beside the one that replaces it.
@@ -301,7 +301,7 @@ impl<'a> Selection<'a> {
         Ok(current)
     }
 
-    fn sample_on(&mut self, Sampling { mut run, mut current }: Sampling) -> Result<(), Error> {
+    fn sample_on(&mut self, Sampling { mut run, mut current }: Sampling) -> Result<()> {
         let first = current.samples;
         while !self.is_done()
             && (current.error < BLIND

@@ -5,11 +5,11 @@ use ntk_engines::{Budget, Listed, Method, Role, Variances, WORK_LIMIT};
 use super::choice::{self, BRIEF};
 use super::{point, underflow};
 use crate::task::Task;
-use crate::{Error, Status};
+use crate::{Error, Result, Status};
 
 /// The variances of a task whose kernel comes `by` this engine, or from one network, and the method
 /// that gave them. A truncating engine steps in where they would say too little.
-pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method), Error> {
+pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method)> {
     let (mut variances, mut source) = match (by, point::solve(task)?) {
         (Some(by), _) => first_that_gives(by, task).map(|(found, by)| (found, Some(by)))?,
         (None, network) => (network.expect("one network gave the kernel").variances(), None),
@@ -42,7 +42,7 @@ pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method
 }
 
 /// Asks an engine, and then each sampler in the order of the list.
-fn first_that_gives(first: Listed, task: &Task) -> Result<(Variances, Listed), Error> {
+fn first_that_gives(first: Listed, task: &Task) -> Result<(Variances, Listed)> {
     let ask = |listed: Listed| {
         let found =
             listed.gradient_variances(&task.problem, &Budget::new(task.limit(WORK_LIMIT)))?;

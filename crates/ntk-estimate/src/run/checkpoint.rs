@@ -1,7 +1,7 @@
 use super::contents::Contents;
 use crate::format::checkpoint::{MAGIC, VERSION, WITH_ADDITIONS};
 use crate::format::envelope::{self, Fault};
-use crate::{Error, Estimate};
+use crate::{Error, Estimate, Result};
 
 /// The sums of a sampling run, finished or not. It needs no model to be merged or read out.
 ///
@@ -15,7 +15,7 @@ impl Checkpoint {
     ///
     /// # Errors
     /// [`Error::Format`] if it cannot be encoded.
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.0.to_bytes()
     }
 
@@ -23,7 +23,7 @@ impl Checkpoint {
     ///
     /// # Errors
     /// [`Error::Format`] for anything else, and for bytes that were cut short or altered.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let contents = envelope::open(MAGIC, VERSION, bytes).and_then(|opened| {
             let (record, additions) = match opened.version {
                 ..WITH_ADDITIONS => (opened.record()?, Vec::new()),
@@ -74,7 +74,7 @@ impl Checkpoint {
     ///
     /// # Errors
     /// [`Error::Mismatch`] for a shard that comes twice or from another run.
-    pub fn merge(mut self, other: Self) -> Result<Self, Error> {
+    pub fn merge(mut self, other: Self) -> Result<Self> {
         let (mine, theirs) = (&mut self.0, other.0);
         mine.check_same_run(&theirs)?;
         let shards = [&*mine, &theirs].map(|contents| contents.ledger.reached.len());
@@ -103,7 +103,7 @@ impl Checkpoint {
     ///
     /// # Errors
     /// [`Error::Mismatch`] if it holds none.
-    pub fn estimate(self) -> Result<Estimate, Error> {
+    pub fn estimate(self) -> Result<Estimate> {
         let (taken, guarantee) = self.0.samples_and_guarantee()?;
         Ok(Estimate::new(
             self.0.metadata,

@@ -7,9 +7,8 @@ use super::shard::Ledger;
 use super::tallies::Tallies;
 use crate::estimate::metadata::Metadata;
 use crate::format::checkpoint::{Addition, MAGIC, Record, VERSION};
-use crate::format::envelope;
 use crate::guarantee::Look;
-use crate::{Error, Guarantee, Settings};
+use crate::{Error, Guarantee, Result, Settings, envelope};
 
 /// The numbers that stand for methods and classes in a file. They never change.
 const METHODS: [(u32, Method); 3] =
@@ -37,7 +36,7 @@ pub(crate) struct Contents {
 }
 
 impl Contents {
-    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         let record = self.record()?;
         let rare_draw = (self.rare_draw > 0.0).then_some(Addition::RareDraw(self.rare_draw));
         let additions =
@@ -49,7 +48,7 @@ impl Contents {
         sealed.map_err(|error| Error::Format(format!("the checkpoint cannot be encoded: {error}")))
     }
 
-    fn record(&self) -> Result<Record<'_>, Error> {
+    fn record(&self) -> Result<Record<'_>> {
         let Metadata { method, class, seed, qubits, parameters, rows, weight, norm, .. } =
             self.metadata;
         let unnumbered = || Error::Format(format!("no file can hold a run of `{method}`"));
@@ -115,7 +114,7 @@ impl Contents {
         (0.0..=MAX_NTK).contains(&rare_draw).then_some(contents)
     }
 
-    pub(crate) fn check_same_run(&self, other: &Self) -> Result<(), Error> {
+    pub(crate) fn check_same_run(&self, other: &Self) -> Result<()> {
         let (mine, theirs) = (&self.metadata, &other.metadata);
         let is_same_model = self.fingerprint == other.fingerprint
             || self.input_hash.is_some() && self.input_hash == other.input_hash;
@@ -143,7 +142,7 @@ impl Contents {
     }
 
     /// Its samples, of which an estimate needs some, and any guarantee that they give.
-    pub(crate) fn samples_and_guarantee(&self) -> Result<(Taken, Option<Guarantee>), Error> {
+    pub(crate) fn samples_and_guarantee(&self) -> Result<(Taken, Option<Guarantee>)> {
         let samples = self.ledger.samples();
         if samples == 0 {
             return Err(Error::Mismatch(

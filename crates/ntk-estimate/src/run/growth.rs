@@ -3,7 +3,7 @@
 use ntk_engines::Cost;
 use qntk_kernel::context::Memory;
 
-use crate::Error;
+use crate::Result;
 
 /// About the memory of a new feature in a tally, until that has been seen.
 const BYTES_A_FEATURE: f64 = 200.0;
@@ -63,7 +63,7 @@ impl Growth {
     }
 
     /// Takes the size after a step towards a `goal`, and fails if that is over the budget.
-    pub(super) fn note(&mut self, samples: u64, bytes: u64, goal: u64) -> Result<(), Error> {
+    pub(super) fn note(&mut self, samples: u64, bytes: u64, goal: u64) -> Result<()> {
         let bytes = (self.overhead * bytes as f64) as u64;
         let fitting =
             (self.samples > 0 && self.bytes <= self.memory.left()).then_some(self.samples);

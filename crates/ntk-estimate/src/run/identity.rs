@@ -5,8 +5,7 @@
 //! and the inputs as they were given instead. A run keeps both, and either one is enough.
 
 use ntk_engines::Method;
-use qnn_circuit::Token;
-use qnn_circuit::{Angle, Function, Model, Operation, Operator};
+use qnn_circuit::{Angle, Function, Model, Operation, Operator, Token};
 use qntk_kernel::MatRef;
 use serde::Serialize;
 use sha2::{Digest, Sha256};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use clifford_sim::sliced::LANES;
 use ntk_engines::SampleBlock;
 
-use crate::{Error, Settings};
+use crate::{Error, Result, Settings};
 
 const MAX_SHARDS: usize = 1 << 16;
 
@@ -22,7 +22,7 @@ impl Shard {
     ///
     /// # Errors
     /// [`Error::Setting`] unless `index` < `count` ≤ 65,536.
-    pub fn new(index: usize, count: usize) -> Result<Self, Error> {
+    pub fn new(index: usize, count: usize) -> Result<Self> {
         if index < count && count <= MAX_SHARDS {
             return Ok(Self { index, count });
         }
@@ -46,7 +46,7 @@ impl FromStr for Shard {
     type Err = Error;
 
     /// Reads `I/N`.
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         match text.split_once('/').map(|(index, count)| (index.parse(), count.parse())) {
             Some((Ok(index), Ok(count))) => Self::new(index, count),
             _ => Err(Error::Setting(format!("`{text}` is no shard; write I/N, as in 0/4"))),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ntk_engines::record::TallyRecord;
 use ntk_engines::{Solution, Spread, Taken, Tally, restore_tally};
 
-use crate::Error;
+use crate::Result;
 use crate::estimate::joined::{Grouping, Joined};
 use crate::format::checkpoint::{OutputsRecord, SamplesRecord};
 
@@ -71,7 +71,7 @@ impl Tallies {
         self.grouping == other.grouping && pairs.all(|(mine, theirs)| mine.matches(&**theirs))
     }
 
-    pub(crate) fn add(&mut self, other: &Self) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, other: &Self) -> Result<()> {
         let mut pairs = self.each.iter_mut().zip(&other.each);
         Ok(pairs.try_for_each(|(mine, theirs)| mine.add(&**theirs))?)
     }

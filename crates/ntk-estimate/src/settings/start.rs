@@ -1,10 +1,9 @@
 //! Where each parameter starts: its family's distribution, and its centre.
 
-use qnn_circuit::Distribution;
-use qnn_circuit::Init;
 use qnn_circuit::distribution::draw_each;
+use qnn_circuit::{Distribution, Init};
 
-use crate::{Error, FamilyInit, Settings};
+use crate::{Error, FamilyInit, Result, Settings};
 
 /// A refusal lists up to this many families.
 const FAMILIES_LISTED: usize = 8;
@@ -22,7 +21,7 @@ impl Settings {
     ///
     /// # Errors
     /// If a text is no distribution, or two of them name no family.
-    pub fn with_inits(mut self, texts: &[impl AsRef<str>]) -> Result<Self, Error> {
+    pub fn with_inits(mut self, texts: &[impl AsRef<str>]) -> Result<Self> {
         let mut general = None;
         for text in texts.iter().map(AsRef::as_ref) {
             if let Some((family, init)) = text.split_once('=') {
@@ -43,7 +42,7 @@ impl Settings {
     ///
     /// # Errors
     /// If a distribution is not valid, or a family or the centre does not suit those names.
-    pub fn draw(&self, names: &[String], index: u64) -> Result<Vec<f64>, Error> {
+    pub fn draw(&self, names: &[String], index: u64) -> Result<Vec<f64>> {
         Ok(draw_each(&self.distributions(names)?, self.seed, index))
     }
 
@@ -54,7 +53,7 @@ impl Settings {
     }
 
     /// The distribution of each parameter.
-    pub(crate) fn distributions(&self, names: &[String]) -> Result<Vec<Distribution>, Error> {
+    pub(crate) fn distributions(&self, names: &[String]) -> Result<Vec<Distribution>> {
         let mut distributions = vec![self.init.distribution()?; names.len()];
         let mut families =
             Vec::from_iter(self.families.iter().map(|each| (parts(&each.family), each)));
@@ -82,7 +81,7 @@ impl Settings {
         Ok(distributions)
     }
 
-    fn check_centre(&self, parameters: usize) -> Result<(), Error> {
+    fn check_centre(&self, parameters: usize) -> Result<()> {
         let Some(centre) = &self.centre else { return Ok(()) };
         let cause = match centre.iter().position(|value| !value.is_finite()) {
             Some(place) => {

@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 use super::lexer::{AMPLITUDES, Kind, NOISE, NOISE_COMMENT, Token, next_token};
 use super::tree::{Action, Definition, Statement};
 use crate::error::{Error, Result, quote};
-use crate::gates;
-use crate::limits;
 use crate::scanner::Scanner;
+use crate::{gates, limits};
 
 /// A gate that can be called.
 pub(super) struct Known<'a> {

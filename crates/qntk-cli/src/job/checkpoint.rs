@@ -11,8 +11,7 @@ use qntk::wording::count;
 use qntk_frontend::{CheckpointFile, Destination};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::console;
-use crate::input;
+use crate::{console, input};
 
 /// How long a signal is given to end the run, before a second one may end the process.
 const GRACE: Duration = Duration::from_secs(2);

@@ -1,6 +1,6 @@
 //! The memory that a job may take, as its steps share it out.
 
-use crate::{Error, dense};
+use crate::{Error, Result, dense};
 
 /// What the program takes before it has read anything: its code, stacks and small buffers.
 const PROGRAM: u64 = 12_000_000;
@@ -59,7 +59,7 @@ impl Memory {
     ///
     /// # Errors
     /// [`Error::Memory`] if the budget lacks them, and [`Error::OutOfMemory`] if the system does.
-    pub fn check(self, what: &'static str, needed: u64) -> Result<(), Error> {
+    pub fn check(self, what: &'static str, needed: u64) -> Result<()> {
         if needed > self.left() {
             return Err(self.refusal(what, needed, None));
         }
@@ -83,7 +83,7 @@ impl Memory {
     ///
     /// # Errors
     /// [`Error::Threads`] if they cannot be started.
-    pub fn install<T: Send>(self, each: u64, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    pub fn install<T: Send>(self, each: u64, work: impl FnOnce() -> T + Send) -> Result<T> {
         Ok(self.pool(each)?.install(work))
     }
 
@@ -91,7 +91,7 @@ impl Memory {
     ///
     /// # Errors
     /// As [`install`](Self::install).
-    pub fn pool(self, each: u64) -> Result<Threads, Error> {
+    pub fn pool(self, each: u64) -> Result<Threads> {
         let threads = self.threads(each);
         if threads == rayon::current_num_threads() {
             return Ok(Threads(None));

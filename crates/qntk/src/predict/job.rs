@@ -181,7 +181,7 @@ impl<'a> PredictJob<'a> {
                 let noise =
                     outcomes.iter().filter_map(|each| each.prediction.noise()).reduce(f64::max);
                 let latest = (estimate, (solved_for == options).then_some(outcomes));
-                Result::Ok((latest, noise.map(|noise| noise / QUIET)))
+                Ok::<_, Error>((latest, noise.map(|noise| noise / QUIET)))
             })?;
         outcomes.map_or_else(|| solve_each(&estimate, options), Ok)
     }

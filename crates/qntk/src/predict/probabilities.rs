@@ -6,10 +6,9 @@
 use std::f64::consts::SQRT_2;
 
 use gp_mean::Task;
-use qntk_kernel::Context;
-use qntk_kernel::dense;
 use qntk_kernel::faer::Side;
 use qntk_kernel::solve::entrywise::shift_rows;
+use qntk_kernel::{Context, dense};
 use rayon::prelude::*;
 
 use super::groups::LabelGroup;

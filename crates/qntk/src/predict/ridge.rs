@@ -136,12 +136,12 @@ impl Prior for Part<'_> {
         (self.rows.len(), 0)
     }
 
-    fn train(&self) -> std::result::Result<Mat<f64>, Error> {
+    fn train(&self) -> Result<Mat<f64>, Error> {
         let (all, rows) = (self.whole.train()?, &self.rows);
         Ok(Mat::from_fn(rows.len(), rows.len(), |i, j| all[(rows[i], rows[j])]))
     }
 
-    fn cross(&self) -> std::result::Result<Mat<f64>, Error> {
+    fn cross(&self) -> Result<Mat<f64>, Error> {
         Ok(Mat::zeros(0, self.rows.len()))
     }
 
@@ -167,18 +167,13 @@ impl Features for Part<'_> {
         self.all_features().covariance_weights()
     }
 
-    fn values(&self, rows: Range<usize>) -> std::result::Result<Mat<f64>, Error> {
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
         self.part(rows, 0..self.weights().len())
     }
 
-    fn part(
-        &self,
-        rows: Range<usize>,
-        columns: Range<usize>,
-    ) -> std::result::Result<Mat<f64>, Error> {
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
         let of_row = |&row: &usize| self.all_features().part(row..row + 1, columns.clone());
-        let each =
-            self.rows[rows].par_iter().map(of_row).collect::<std::result::Result<Vec<_>, _>>()?;
+        let each = self.rows[rows].par_iter().map(of_row).collect::<Result<Vec<_>, _>>()?;
         Ok(Mat::from_fn(each.len(), columns.len(), |i, j| each[i][(0, j)]))
     }
 }

@@ -49,7 +49,7 @@ pub(super) struct Earlier {
     additions: Vec<Addition>,
 }
 
-pub(super) fn read(opened: &Opened<'_>) -> std::result::Result<Earlier, Fault> {
+pub(super) fn read(opened: &Opened<'_>) -> Result<Earlier, Fault> {
     let (first, additions) = match opened.version {
         1 => (opened.record()?, Vec::new()),
         2 => opened.record().map(|(first, centre): (_, Option<_>)| {

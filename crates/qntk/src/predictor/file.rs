@@ -67,7 +67,7 @@ impl Predictor {
 }
 
 impl Record {
-    fn validate(self) -> std::result::Result<Predictor, Flaw> {
+    fn validate(self) -> Result<Predictor, Flaw> {
         let model = self.model()?;
         let mut settings = Settings::default().with_inits(&self.inits)?;
         (settings.method, settings.centre) = (self.method.parse()?, self.centre);
@@ -99,7 +99,7 @@ impl Record {
         Ok(Predictor { metadata: self.metadata, ..predictor })
     }
 
-    fn model(&self) -> std::result::Result<Model, Flaw> {
+    fn model(&self) -> Result<Model, Flaw> {
         let read = qnn_qasm::read_circuit(&self.circuit, &qnn_qasm::Options::default())?;
         let (parameters, features) = (self.parameter_names.clone(), self.feature_names.clone());
         if (parameters.len(), features.len())
@@ -113,8 +113,7 @@ impl Record {
             circuit.push(instruction.operation.clone(), instruction.origin.clone());
         }
         let observable = |text: &String| qnn_qasm::read_observable(text, read.qubits());
-        let observables =
-            self.observables.iter().map(observable).collect::<std::result::Result<Vec<_>, _>>()?;
+        let observables = self.observables.iter().map(observable).collect::<Result<Vec<_>, _>>()?;
         Ok(Model::measuring_each(circuit, observables)?
             .with_readout(self.has_readout)
             .with_bias(self.has_bias))

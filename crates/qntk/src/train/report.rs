@@ -123,7 +123,7 @@ impl TrainReport {
             let parts = self.shape.split(theta);
             let outputs = (0..self.shape.outputs).map(|output| parts.observable(model, output));
             let outputs = outputs
-                .collect::<std::result::Result<Vec<_>, _>>()
+                .collect::<Result<Vec<_>, _>>()
                 .map_err(|cause| Error::Training(cause.to_string()))?;
             let trained = Model::measuring_each(model.circuit().clone(), outputs)?;
             Ok(qnn_qasm::write_trained(&trained, parts.circuit)?)

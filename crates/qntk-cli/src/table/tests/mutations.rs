@@ -5,7 +5,8 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 
-use super::{Role, arrays::npy, dialects, read_as};
+use super::arrays::npy;
+use super::{Role, dialects, read_as};
 
 const TOKENS: [&[u8]; 24] = [
     b",",
