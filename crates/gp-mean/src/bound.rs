@@ -89,12 +89,8 @@ impl MeanBound {
 
     /// a and b in N = a/ε² + b/ε.
     fn terms(&self, delta: f64) -> Result<(f64, f64)> {
-        KernelError::check_setting(
-            "delta",
-            delta,
-            delta > 0.0 && delta < 1.0,
-            "above 0 and below 1",
-        )?;
+        let is_probability = delta > 0.0 && delta < 1.0;
+        KernelError::check_setting("delta", delta, is_probability, "above 0 and below 1")?;
         let confidence = |dimension: f64| dimension.ln() + self.inputs.ln() - delta.ln();
         let (cross, train) = (confidence(2.0 * (1.0 + self.rows)), confidence(4.0 * self.rows));
         let square = 8.0 * self.range.powi(2) * cross + self.inversion * train;

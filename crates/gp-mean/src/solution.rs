@@ -4,7 +4,7 @@ use qntk_kernel::Mat;
 
 use crate::measure::Measure;
 use crate::prediction::Findings;
-use crate::{Effort, LeaveOneOut, Prediction, Process, Result, Solver, Training, Warning};
+use crate::{Effort, LeaveOneOut, Prediction, Process, Result, Solver, Training};
 
 /// The result of a [`Task`](crate::Task).
 #[derive(Debug)]
@@ -30,15 +30,12 @@ pub struct Solution<'a> {
 /// What takes more than a linear solve.
 ///
 /// [`Solver::Cholesky`] estimates the loss, the effort and the smallest eigenvalue.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Deref)]
 #[non_exhaustive]
 pub struct Details {
-    /// As [`Prediction::stderr`](crate::Prediction::stderr).
-    pub stderr: Mat<f64>,
-    /// As [`Prediction::variance`](crate::Prediction::variance).
-    pub variance: Vec<f64>,
-    /// Warnings about the prediction.
-    pub warnings: Vec<Warning>,
+    /// The errors, the variance and the warnings, which it shows as its own.
+    #[deref]
+    pub prediction: Prediction,
     /// The number of eigenvalues that can be told from zero.
     pub rank: usize,
     /// The largest eigenvalue.
@@ -61,20 +58,9 @@ impl Details {
         rank: usize,
         largest: f64,
     ) -> Result<Self> {
-        let Prediction { stderr, variance, warnings, .. } =
-            Prediction::new(mean.clone(), &training, findings)?;
-        let (smallest, unfittable) = (measure.smallest(), None);
-        Ok(Self {
-            stderr,
-            variance,
-            warnings,
-            rank,
-            largest,
-            smallest,
-            unfittable,
-            measure,
-            training,
-        })
+        let prediction = Prediction::new(mean.clone(), &training, findings)?;
+        let smallest = measure.smallest();
+        Ok(Self { prediction, rank, largest, smallest, unfittable: None, measure, training })
     }
 
     /// As [`Fit::loss`](crate::Fit::loss), at the task's rate and ridge.

@@ -5,12 +5,12 @@ use qnn_sim::Statevector;
 use qntk_kernel::Mat;
 use serde::{Deserialize, Serialize};
 
+use crate::gradients::batches::Source;
 use crate::gradients::tally::GradientTally;
 use crate::monte_carlo::MonteCarlo;
 use crate::paths::engines::{ExactPaths, SampledPaths};
 use crate::paths::tally::PathTally;
 use crate::propagation::engine::PauliPropagation;
-use crate::propagation::tally::WalkTally;
 use crate::record::TallyRecord;
 use crate::sweep::Rule;
 use crate::{Budget, Engine, Outcome, Problem, Result, Tally, Variances};
@@ -119,12 +119,13 @@ impl Listed {
 
 /// The tally in a file, unless no run of so many `samples` on so many `rows` can have given it.
 pub fn restore_tally(record: TallyRecord<'_>, rows: usize, samples: u64) -> Option<Box<dyn Tally>> {
+    let of_pairs = |sums, source| GradientTally::restore(sums, source, rows, samples).map(Box::new);
     Some(match record {
         TallyRecord::Paths(record) => Box::new(PathTally::restore(record, None, rows, samples)?),
         TallyRecord::StratifiedPaths(record, strata) => {
             Box::new(PathTally::restore(record, Some(strata), rows, samples)?)
         }
-        TallyRecord::Gradients(record) => Box::new(GradientTally::restore(record, rows, samples)?),
-        TallyRecord::Walks(record) => Box::new(WalkTally::restore(record, rows, samples)?),
+        TallyRecord::Gradients(record) => of_pairs(record.0, Source::Networks)?,
+        TallyRecord::Walks(record) => of_pairs(record.sums, Source::Walks(record.sample))?,
     })
 }

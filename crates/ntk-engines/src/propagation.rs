@@ -36,7 +36,6 @@ mod program;
 mod rows;
 mod schedule;
 mod sum;
-pub(crate) mod tally;
 mod variances;
 mod walk;
 mod walker;

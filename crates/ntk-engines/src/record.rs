@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::features::feature::Readout;
+use crate::gradients::batches::WalkSample;
 use crate::gradients::sums::Sums;
 use crate::paths::table::{Endings, SortedTable};
 
@@ -45,8 +46,6 @@ pub struct GradientsRecord<'a>(pub(crate) Cow<'a, Sums>);
 /// See [`TallyRecord`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct WalksRecord<'a> {
-    pub(crate) walks: u64,
-    pub(crate) ntk_step: f64,
-    pub(crate) product_step: f64,
+    pub(crate) sample: WalkSample,
     pub(crate) sums: Cow<'a, Sums>,
 }

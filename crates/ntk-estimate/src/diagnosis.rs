@@ -8,6 +8,7 @@ pub(crate) mod task;
 
 use ntk_engines::{Method, Variances};
 use qnn_circuit::Class;
+use qnn_circuit::bound::ConeSize;
 use serde::{Deserialize, Serialize};
 
 /// A mean square counts as seen once it lies this many standard errors above zero.
@@ -61,16 +62,6 @@ impl Diagnosis {
     /// On a barren plateau no mean square gradient reaches this share of the largest squared
     /// coefficient. One derivative then takes more than 100,000 shots to be seen.
     pub const PLATEAU: f64 = 1e-5;
-}
-
-/// The size of a light cone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ConeSize {
-    /// Its qubits.
-    pub qubits: usize,
-    /// Its parameters.
-    pub parameters: usize,
 }
 
 /// What is known of the mean square of a parameter's derivative.

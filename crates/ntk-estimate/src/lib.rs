@@ -29,7 +29,7 @@ mod settings;
 mod task;
 
 pub use algorithm::algorithm_1;
-pub use diagnosis::{ConeSize, Diagnosis, Status};
+pub use diagnosis::{Diagnosis, Status};
 pub use error::Error;
 pub use estimate::joined::OutputGroup;
 pub use estimate::{Estimate, tiling};
@@ -39,6 +39,7 @@ pub use format::envelope;
 pub use guarantee::Guarantee;
 pub use ntk_engines::{self, Matrices, Method};
 pub use qnn_circuit;
+pub use qnn_circuit::bound::ConeSize;
 pub use qntk_kernel;
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;

@@ -45,7 +45,7 @@ pub mod bound {
     pub use crate::bind::breadth::Breadth;
     pub use crate::bind::clifford::{CliffordStep, CliffordView};
     pub use crate::bind::column::{Column, Quarters, quarters, sin_cos};
-    pub use crate::bind::cone::sizes::ConeSizes;
+    pub use crate::bind::cone::sizes::ConeSize;
     pub use crate::bind::facts::{Angles, Channels, Facts, FixedGates, Sharing, StateInFront};
     pub use crate::bind::formula::Formula;
     pub use crate::bind::noise::{Noise, PauliNoise};

@@ -117,15 +117,9 @@ impl Outlook {
     /// A word or two for the stage.
     pub fn name(&self) -> String {
         let Some(Progress { stage, method, .. }) = self.progress else { return "work".into() };
-        match stage {
-            Stage::Kernel => method.map_or("kernel".into(), |method| format!("kernel by {method}")),
-            Stage::Variances => "gradient variances".into(),
-            Stage::Matrices => "matrices".into(),
-            Stage::Solve => "solve".into(),
-            Stage::Audit => "audit".into(),
-            Stage::Training => "training".into(),
-            Stage::Output => "output".into(),
-            _ => "work".into(),
+        match (stage, method) {
+            (Stage::Kernel, Some(method)) => format!("{stage} by {method}"),
+            _ => stage.to_string(),
         }
     }
 }

@@ -91,10 +91,6 @@ impl Features for Biased<'_> {
         &self.covariance_weights
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>> {
-        self.part(rows, 0..self.weights.len())
-    }
-
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
         Error::check_enough("features, at least", columns.end, self.weights.len())?;
         dense::check_size(rows.len(), columns.len())?;

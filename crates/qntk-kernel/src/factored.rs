@@ -59,10 +59,6 @@ impl Features for Factored {
         &self.covariance_weights
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>> {
-        self.part(rows, 0..self.features.ncols())
-    }
-
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
         Error::check_enough("rows of the features", rows.end, self.features.nrows())?;
         Error::check_enough("features, at least", columns.end, self.features.ncols())?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::MatMut;
 
-use crate::{Error, Mat, Result};
+use crate::{Mat, Result};
 
 /// Features that give K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ, with a mean that is exact.
 pub trait Features: Sync {
@@ -14,24 +14,18 @@ pub trait Features: Sync {
     /// The weights w₀.
     fn covariance_weights(&self) -> &[f64];
 
-    /// Some rows of Φ, counted through the training rows and then the test rows.
+    /// Some rows and columns of Φ. Rows are counted through the training rows and then the test rows.
     ///
     /// # Errors
-    /// [`Error::Shape`] for rows past the last, and [`Error::TooLarge`].
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>>;
+    /// If a row or a column lies past the last, or the matrix would be too large.
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>>;
 
-    /// Some columns of those [`values`](Self::values). Override it if they are cheaper than all.
+    /// All columns of some rows.
     ///
     /// # Errors
-    /// As [`values`](Self::values), and [`Error::Shape`] for columns past the last.
-    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
-        let values = self.values(rows)?;
-        Error::check_shape("features", self.weights().len(), values.ncols())?;
-        Error::check_enough("features, at least", columns.end, values.ncols())?;
-        Ok(match columns.len() == values.ncols() {
-            true => values,
-            false => values.subcols(columns.start.min(columns.end), columns.len()).to_owned(),
-        })
+    /// As [`part`](Self::part).
+    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>> {
+        self.part(rows, 0..self.weights().len())
     }
 
     /// The sampling noise of w, one vector for each batch, scaled as a [`Deviation`](crate::Deviation) is.

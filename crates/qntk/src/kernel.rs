@@ -2,8 +2,8 @@ mod outline;
 
 use std::ops::Range;
 
-use ntk_estimate::Checkpoint;
 use ntk_estimate::tiling::{self, Tile};
+use ntk_estimate::{Checkpoint, Guarantee};
 pub use outline::KernelOutline;
 use serde::Serialize;
 
@@ -208,15 +208,13 @@ fn varies_beneath_a_bias(estimate: &Estimate) -> bool {
 }
 
 /// The empirical Bernstein bound that a run reached, beside the paper's count.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, derive_more::Deref)]
 #[non_exhaustive]
 pub struct GuaranteeReport {
-    /// Every entry of the kernel is within this of the truth, with probability 1 − δ.
-    pub epsilon: f64,
-    /// δ.
-    pub delta: f64,
-    /// The bound that follows in operator norm.
-    pub operator_norm: f64,
+    /// The bound, whose fields it shows as its own.
+    #[deref]
+    #[serde(flatten)]
+    pub reached: Guarantee,
     /// The samples that the corrected Theorem 3 asks for, to bring one entry within the same ε.
     /// It is `None` if that count is not finite, as for an exact kernel.
     pub paper_samples: Option<f64>,
@@ -225,9 +223,7 @@ pub struct GuaranteeReport {
 impl GuaranteeReport {
     pub(crate) fn of(estimate: &Estimate) -> Option<Self> {
         estimate.guarantee().map(|reached| Self {
-            epsilon: reached.epsilon,
-            delta: reached.delta,
-            operator_norm: reached.operator_norm,
+            reached,
             paper_samples: estimate.scale().entry_samples(reached.epsilon, reached.delta).ok(),
         })
     }

@@ -240,8 +240,12 @@ impl Features for Sampled {
         &self.weights
     }
 
-    fn values(&self, rows: std::ops::Range<usize>) -> Result<Mat<f64>, Error> {
-        Ok(self.features.get(rows, ..).to_owned())
+    fn part(
+        &self,
+        rows: std::ops::Range<usize>,
+        columns: std::ops::Range<usize>,
+    ) -> Result<Mat<f64>, Error> {
+        Ok(self.features.get(rows, columns).to_owned())
     }
 
     fn weight_deviations(&self) -> Vec<Vec<f64>> {

@@ -1,6 +1,5 @@
+use qntk_kernel::Error;
 use serde::{Deserialize, Serialize};
-
-use crate::Error;
 
 /// How a [`Task`](crate::Task) is solved. As text it is `auto`, `eigen`, `cholesky` or `cg`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -22,5 +21,5 @@ pub enum Solver {
 }
 
 fn unknown(text: &str) -> Error {
-    qntk_kernel::setting::unknown::<Solver>("solver", text).into()
+    qntk_kernel::setting::unknown::<Solver>("solver", text)
 }

@@ -121,8 +121,8 @@ impl Features for Network {
         &self.initial
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
-        Ok(self.features.get(rows, ..).to_owned())
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
+        Ok(self.features.get(rows, columns).to_owned())
     }
 
     fn weight_deviations(&self) -> Vec<Vec<f64>> {

@@ -150,7 +150,7 @@ fn threads_change_no_bit() {
             let Solution { mean, details, .. } = solve(&task, Solver::Cholesky);
             let (details, iterated) =
                 (details.unwrap(), solve(&task.clone().with_mean_only(true), Solver::Cg));
-            (mean, details.loss(&[1.0]).unwrap(), details.variance, iterated.mean)
+            (mean, details.loss(&[1.0]).unwrap(), details.prediction.variance, iterated.mean)
         })
     };
     assert!(on(1) == on(3));

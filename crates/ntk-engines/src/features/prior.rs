@@ -112,14 +112,10 @@ impl Features for FeaturePrior {
         &self.merged.covariance_weights
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
-        self.part(rows, 0..self.merged.weights.len())
-    }
-
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
         let features = self.merged.weights.len();
-        Error::check_shape("end of the rows, at most", rows.end.min(self.mean.len()), rows.end)?;
-        Error::check_shape("end of the features, at most", columns.end.min(features), columns.end)?;
+        Error::check_enough("rows of the features", rows.end, self.mean.len())?;
+        Error::check_enough("features, at least", columns.end, features)?;
         self.merged.values(&self.sites, columns.start.min(columns.end)..columns.end, rows)
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use qntk_kernel::{Deviation, Mat, MatRef, dense};
+use serde::{Deserialize, Serialize};
 
 use super::sums::{Batch, Sums, triangle, unit};
 use crate::statistics::{rests_on_few_draws, unseen_stderr};
@@ -19,14 +20,33 @@ const ENOUGH_DRAWS: f64 = 30.0;
 /// ranges lie further above their values.
 pub(crate) const FINER_FOR_WALKS: f64 = 256.0;
 
+/// The most walks in a sample.
+pub(crate) const MAX_WALKS: u64 = 1 << 24;
+
 /// What a sample is.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source {
     /// The gradients and values of one network.
     Networks,
-    /// Many walks, of which one adds about this much to K and to K₀. Both are zero if a sample
-    /// takes all walks there are.
-    Walks { ntk_step: f64, product_step: f64 },
+    /// Many walks.
+    Walks(WalkSample),
+}
+
+impl Source {
+    /// Whether a sample takes every walk, and so does not scatter.
+    pub(crate) fn is_exact(self) -> bool {
+        matches!(self, Self::Walks(WalkSample { product_step: 0.0, .. }))
+    }
+}
+
+/// The size of a sample of walks.
+// Checkpoints hold these fields, in this order.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct WalkSample {
+    pub(crate) walks: u64,
+    /// About what one walk adds to K, and to K₀. Both are zero if it takes all walks there are.
+    pub(crate) ntk_step: f64,
+    pub(crate) product_step: f64,
 }
 
 /// How far an input's mean lies from its centre, and each batch's deviation from that.
@@ -120,7 +140,7 @@ impl Batches {
     fn unit(&self, range: f64) -> f64 {
         match self.source {
             Source::Networks => unit(range),
-            Source::Walks { .. } => unit(range) / FINER_FOR_WALKS,
+            Source::Walks(_) => unit(range) / FINER_FOR_WALKS,
         }
     }
 
@@ -193,7 +213,7 @@ impl Solution for Batches {
         let (ntk_step, product_step, unbiased) = match self.source {
             Source::Networks if self.tally.centred => (None, None, 1.0),
             Source::Networks => (None, None, self.samples / (self.samples - 1.0).max(1.0)),
-            Source::Walks { ntk_step, product_step } => (Some(ntk_step), Some(product_step), 1.0),
+            Source::Walks(sample) => (Some(sample.ntk_step), Some(sample.product_step), 1.0),
         };
         let corrects_means = product_step.is_some() && !self.tally.centred;
         for (i, row) in rows.enumerate() {

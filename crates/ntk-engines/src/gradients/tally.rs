@@ -1,19 +1,23 @@
-//! The tally of whole gradients.
+//! The tally of sums on all pairs of inputs, and what whole gradients add to it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
 
-use super::batches::{Batches, Source};
+use super::batches::{Batches, MAX_WALKS, Source, WalkSample};
 use super::ranges::too_steep;
 use super::sums::{Batch, Sums, distribute, unit};
-use crate::record::{GradientsRecord, TallyRecord};
+use crate::record::{GradientsRecord, TallyRecord, WalksRecord};
 use crate::sampler::{Taken, Tally, of_kind};
 use crate::{MAX_NTK, Problem, Result, Solution, Spread};
 
-/// One sample adds less than 2 to this power to a sum.
-const SAMPLE_BITS: u32 = 62;
+/// One network adds less than 2 to this power to a sum.
+const NETWORK_BITS: u32 = 62;
+
+/// A sample of walks may add up to 2 to this power, so that 2⁴⁰ samples fit in an `i128`. That is
+/// over 100,000 times the most that one network can give.
+pub(crate) const WALK_BITS: u32 = 86;
 
 /// Rounding alone may take a sample past its range by this factor, which the sums have room for.
 const RANGE_TOLERANCE: f64 = 1.001;
@@ -62,10 +66,13 @@ pub(crate) enum Centres {
 
 /// Sums of empirical kernels, and of values and their products.
 #[derive(Clone, Debug)]
-pub(crate) struct GradientTally(Sums);
+pub(crate) struct GradientTally {
+    pub(crate) sums: Sums,
+    pub(crate) source: Source,
+}
 
 impl GradientTally {
-    /// An empty tally. `places` gives each row's place among the distinct inputs.
+    /// An empty tally of networks. `places` gives each row's place among the distinct inputs.
     pub(crate) fn new(problem: &Problem, places: Vec<usize>, centres: Centres) -> Result<Self> {
         let bound = &problem.bound;
         let constant = bound.observable().terms().iter().find(|(_, word)| word.weight() == 0);
@@ -76,7 +83,9 @@ impl GradientTally {
             }
         };
         let sums = Sums::new(problem, places, centres, centred)?;
-        if sums.ntk_range >= MAX_NTK { Err(too_steep()) } else { Ok(Self(sums)) }
+        (sums.ntk_range < MAX_NTK)
+            .then_some(Self { sums, source: Source::Networks })
+            .ok_or_else(too_steep)
     }
 
     /// Adds samples, each given by its number and by what `compute` makes it from.
@@ -86,7 +95,7 @@ impl GradientTally {
         simd: Simd,
         compute: impl Fn(&T) -> Result<Sample> + Sync,
     ) -> Result<()> {
-        let Sums { centres, ntk_range, value_range, batches, .. } = &mut self.0;
+        let Sums { centres, ntk_range, value_range, batches, .. } = &mut self.sums;
         distribute(batches, samples, |batch, source| {
             let sample = compute(source)?;
             if sample.largest_entry() > RANGE_TOLERANCE * *ntk_range {
@@ -101,8 +110,21 @@ impl GradientTally {
     }
 
     /// The tally in a file, if `samples` samples on `rows` rows can have given it.
-    pub(crate) fn restore(record: GradientsRecord<'_>, rows: usize, samples: u64) -> Option<Self> {
-        record.0.is_valid(rows, samples, SAMPLE_BITS).then(|| Self(record.0.into_owned()))
+    pub(crate) fn restore(
+        sums: Cow<'_, Sums>,
+        source: Source,
+        rows: usize,
+        samples: u64,
+    ) -> Option<Self> {
+        let is_valid = match source {
+            Source::Networks => sums.is_valid(rows, samples, NETWORK_BITS),
+            Source::Walks(WalkSample { walks, ntk_step, product_step }) => {
+                (1..=MAX_WALKS).contains(&walks)
+                    && [ntk_step, product_step].iter().all(|step| (0.0..MAX_NTK).contains(step))
+                    && sums.is_valid(rows, samples, WALK_BITS)
+            }
+        };
+        is_valid.then(|| Self { sums: sums.into_owned(), source })
     }
 }
 
@@ -111,18 +133,24 @@ impl Tally for GradientTally {
         Box::new(self.clone())
     }
 
+    /// Another release may take more or fewer walks in a sample, which has the same mean.
     fn matches(&self, other: &dyn Tally) -> bool {
-        of_kind(other).is_ok_and(|Self(other)| self.0.matches(other))
+        let kind = |tally: &Self| (std::mem::discriminant(&tally.source), tally.source.is_exact());
+        of_kind(other)
+            .is_ok_and(|other| kind(self) == kind(other) && self.sums.matches(&other.sums))
     }
 
     fn add(&mut self, other: &dyn Tally) -> Result<()> {
-        let Self(other) = of_kind(other)?;
-        self.0.merge(other);
-        Ok(())
+        of_kind(other).map(|other: &Self| self.sums.merge(&other.sums))
     }
 
     fn spread(&self, samples: u64) -> Spread {
-        let Sums { centres, batches, ntk_range, .. } = &self.0;
+        // No bound is known on walks that chance has chosen.
+        if let Source::Walks(_) = self.source {
+            let range = if self.source.is_exact() { 0.0 } else { f64::INFINITY };
+            return Spread::Empirical { range, mean_square: 0.0 };
+        }
+        let Sums { centres, batches, ntk_range, .. } = &self.sums;
         let total = |input: usize| batches.iter().map(|batch| batch.squares[input]).sum::<i128>();
         let largest = (0..centres.len()).map(total).max().unwrap_or(0);
         let mean_square = largest as f64 * unit(ntk_range.powi(2)) / samples as f64;
@@ -130,11 +158,16 @@ impl Tally for GradientTally {
     }
 
     fn into_solution(self: Box<Self>, Taken { rare_draw, .. }: Taken) -> Arc<dyn Solution> {
-        Arc::new(Batches::new(self.0, Source::Networks, rare_draw))
+        let rare_draw = if self.source.is_exact() { 0.0 } else { rare_draw };
+        Arc::new(Batches::new(self.sums, self.source, rare_draw))
     }
 
     fn record(&self) -> TallyRecord<'_> {
-        TallyRecord::Gradients(GradientsRecord(Cow::Borrowed(&self.0)))
+        let sums = Cow::Borrowed(&self.sums);
+        match self.source {
+            Source::Networks => TallyRecord::Gradients(GradientsRecord(sums)),
+            Source::Walks(sample) => TallyRecord::Walks(WalksRecord { sample, sums }),
+        }
     }
 }
 

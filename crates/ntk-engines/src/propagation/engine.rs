@@ -8,11 +8,12 @@ use qntk_kernel::Mat;
 use super::compiled::{CompiledWalks, Piloted, Use, piloted};
 use super::pilot::Pilot;
 use super::products::Products;
-use super::tally::WalkTally;
 use super::variances::Derivatives;
+use crate::gradients::batches::{Source, WalkSample};
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::ranges::network_variance;
-use crate::gradients::sums::Sums;
+use crate::gradients::sums::{Sums, distribute};
+use crate::gradients::tally::GradientTally;
 use crate::gradients::variances::{self, Plan};
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::{
@@ -142,23 +143,27 @@ impl Sampler for Walks {
         let CompiledWalks { inputs, mean, is_centred, max_degree, .. } = &*self.compiled;
         let walks = self.pilot.density.walks;
         let product_step = if self.pilot.is_exact { 0.0 } else { self.compiled.norm() / walks };
-        Ok(Box::new(WalkTally {
-            walks: walks as u64,
-            ntk_step: self.pilot.largest_step.min(product_step * max_degree),
-            product_step,
-            sums: Sums::new(problem, inputs.places.clone(), mean.clone(), *is_centred)?,
-        }))
+        let ntk_step = self.pilot.largest_step.min(product_step * max_degree);
+        let source = Source::Walks(WalkSample { walks: walks as u64, ntk_step, product_step });
+        let sums = Sums::new(problem, inputs.places.clone(), mean.clone(), *is_centred)?;
+        Ok(Box::new(GradientTally { sums, source }))
     }
 
     fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()> {
         let Self { compiled, pilot, seed } = self;
-        let tally: &mut WalkTally = of_kind_mut(tally)?;
-        tally.add_samples(blocks.iter().map(|block| block.index), |number| {
-            let mut products = Products::new(compiled.rows());
-            compiled
-                .sample(pilot.density, *seed, Use::Kernel, number, &mut |hit| products.add(&hit))?;
-            products.flush();
-            Ok(products)
-        })
+        let Sums { ntk_range, value_range, ref mut batches, .. } =
+            of_kind_mut::<GradientTally>(tally)?.sums;
+        distribute(
+            batches,
+            blocks.iter().map(|block| (block.index, block.index)),
+            |batch, &number| {
+                let mut products = Products::new(compiled.rows());
+                compiled.sample(pilot.density, *seed, Use::Kernel, number, &mut |hit| {
+                    products.add(&hit)
+                })?;
+                products.flush();
+                products.add_to(batch, ntk_range, value_range)
+            },
+        )
     }
 }

@@ -6,6 +6,7 @@
 use super::walk::{Density, Effort};
 use super::walker::Hit;
 use crate::Result;
+use crate::gradients::batches::MAX_WALKS;
 
 /// A sample grows until it takes this many operations, about a millisecond.
 const OPERATIONS_A_SAMPLE: f64 = 5e4;
@@ -30,9 +31,6 @@ const MOST_THINNED: f64 = 0.5;
 const COST_ON_WORDS: f64 = 2.5;
 const COST_ON_VALUES: f64 = 0.25;
 const COST_OF_A_PAIR: f64 = 0.5;
-
-/// The most walks in a sample.
-pub(super) const MAX_WALKS: u64 = 1 << 24;
 
 /// The inputs of a hit differ, so a sample's entries scatter more than its trace does. On brickwork
 /// circuits the variance is about this many times as large.

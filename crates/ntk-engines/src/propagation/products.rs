@@ -6,6 +6,10 @@ use std::array;
 
 use super::rows::{BLOCK, Block, Rows};
 use super::walker::Hit;
+use crate::gradients::batches::FINER_FOR_WALKS;
+use crate::gradients::sums::{Batch, unit};
+use crate::gradients::tally::WALK_BITS;
+use crate::{Error, Result};
 
 /// Features wait until there are this many, so that each sum is loaded once for all of them.
 const BACKLOG: usize = 64;
@@ -25,7 +29,8 @@ pub(super) struct Products<'a> {
     /// For each block of inputs, its values in each waiting feature.
     features: Vec<[Block; BACKLOG]>,
     weights: Vec<ProductWeights>,
-    /// For each row its blocks, up to the one on the diagonal.
+    /// For each row its blocks, up to the one on the diagonal: of K, and of the mean product of two
+    /// values less the exact part of the mean.
     ntk: Vec<Vec<Block>>,
     products: Vec<Vec<Block>>,
     /// The sampled part of the mean.
@@ -78,21 +83,39 @@ impl<'a> Products<'a> {
         weights.clear();
     }
 
-    /// The lower triangle of the sample of K, row by row.
-    pub(super) fn ntk(&self) -> impl Iterator<Item = &[f64]> {
-        lower(&self.ntk[..self.rows.count])
-    }
-
-    /// The same for the mean product of two values, less the exact part of the mean.
-    pub(super) fn products(&self) -> impl Iterator<Item = &[f64]> {
-        lower(&self.products[..self.rows.count])
-    }
-
-    pub(super) fn mean(&self) -> &[f64] {
-        &self.mean.as_flattened()[..self.rows.count]
+    /// Adds it to a `batch` of sums with these ranges.
+    pub(super) fn add_to(&self, batch: &mut Batch, ntk_range: f64, value_range: f64) -> Result<()> {
+        let rows = self.rows.count;
+        add(&mut batch.ntk, lower(&self.ntk[..rows]).flatten(), ntk_range)?;
+        add(&mut batch.products, lower(&self.products[..rows]).flatten(), value_range.powi(2))?;
+        add(&mut batch.values, self.mean.as_flattened().iter(), value_range)?;
+        batch.count += 1;
+        Ok(())
     }
 }
 
+/// Adds `values` up to about this `range` in fixed point.
+fn add<'a>(sums: &mut [i128], values: impl Iterator<Item = &'a f64>, range: f64) -> Result<()> {
+    let (units, most) = (FINER_FOR_WALKS / unit(range), (1u128 << WALK_BITS) as f64);
+    for (sum, value) in sums.iter_mut().zip(values) {
+        let value = value * units;
+        // Most fit in 64 bits, which convert several times as fast.
+        *sum += match value.abs() {
+            size if size < i64::MAX as f64 => i128::from(value as i64),
+            size if size <= most => value as i128,
+            _ => {
+                return Err(Error::Setting(
+                    "the weight of a walk has outgrown the sums, so sampling cannot be trusted on \
+                     this circuit; use the method `statevector`"
+                        .into(),
+                ));
+            }
+        };
+    }
+    Ok(())
+}
+
+/// The lower triangle, row by row.
 fn lower(matrix: &[Vec<Block>]) -> impl Iterator<Item = &[f64]> {
     matrix.iter().enumerate().map(|(row, blocks)| &blocks.as_flattened()[..=row])
 }

@@ -79,14 +79,17 @@ pub(super) fn sample<W: Word>(
 ) -> Result<Effort> {
     let a_letter = if plan.hides_long_words { GUIDE_A_LETTER } else { 1.0 };
     let formulas = plan.circuit.formulas.evaluate(|| random.random())?;
+    let effort = Effort { operations: 0, on_values: 0, is_random: false };
+    let Some(start) = plan.starts.first() else { return Ok(effort) };
     let mut tree = Tree {
         plan,
+        start,
         formulas: &formulas,
         scale: density.walks / plan.norm,
         least_hit: density.least_hit,
         guide: std::array::from_fn(|letters| (0..letters).fold(1.0, |guide, _| guide * a_letter)),
         random,
-        effort: Effort { operations: 0, on_values: 0, is_random: false },
+        effort,
         waiting: Vec::new(),
         spare: Vec::new(),
         trail: Trail::default(),
@@ -97,13 +100,14 @@ pub(super) fn sample<W: Word>(
         product: Vec::new(),
     };
     for start in &plan.starts {
+        tree.start = start;
         let mut walker = tree.spare.pop().unwrap_or_else(|| Box::new(Walker::new()));
         walker.course = Course::START;
         walker.sum.assign(&start.sum);
         walker.draws.clear();
         tree.waiting.push(walker);
         while let Some(mut walker) = tree.next() {
-            tree.walk(start, &mut walker, sink)?;
+            tree.walk(&mut walker, sink)?;
             tree.spare.push(walker);
         }
     }
@@ -113,6 +117,8 @@ pub(super) fn sample<W: Word>(
 #[expect(clippy::vec_box, reason = "walkers move between the lists all the time")]
 struct Tree<'a, W> {
     plan: &'a WalkPlan<W>,
+    /// Where the walks at hand began.
+    start: &'a Start<W>,
     formulas: &'a Evaluation,
     /// The importance of a squared norm of 1.
     scale: f64,
@@ -164,14 +170,9 @@ impl<W: Word> Tree<'_, W> {
         f64::from(self.random.next_u32()) / (1u64 << 32) as f64
     }
 
-    fn walk(
-        &mut self,
-        start: &Start<W>,
-        walker: &mut Walker<W>,
-        sink: &mut dyn FnMut(Hit<'_>),
-    ) -> Result<()> {
-        let (circuit, program) = (&self.plan.circuit, &start.program);
-        let mut end = start.tail;
+    fn walk(&mut self, walker: &mut Walker<W>, sink: &mut dyn FnMut(Hit<'_>)) -> Result<()> {
+        let (circuit, program) = (&self.plan.circuit, &self.start.program);
+        let mut end = self.start.tail;
         loop {
             let footprint = walker.sum.footprint();
             let ahead = program.footprints.get(walker.course.position..end).unwrap_or_default();
@@ -187,7 +188,7 @@ impl<W: Word> Tree<'_, W> {
                 if end == program.operations.len()
                     || walker.sum.terms().len() <= WORDS_BY_THEMSELVES
                 {
-                    return self.hand_in(start, walker, end, sink);
+                    return self.hand_in(walker, end, sink);
                 }
                 end = program.operations.len();
                 continue;
@@ -199,11 +200,11 @@ impl<W: Word> Tree<'_, W> {
                 Action::Branching(branches)
                     if branches.degree > 0.0 && walker.sum.terms().len() == 1 =>
                 {
-                    self.toss(start, walker, operation, branches)
+                    self.toss(walker, operation, branches)
                 }
-                Action::Branching(branches) => self.branch(start, walker, operation, branches),
-                Action::Drawn(drawn) => self.draw(start, walker, operation, drawn),
-                &Action::Formula(place) => self.formula(start, walker, operation, place),
+                Action::Branching(branches) => self.branch(walker, operation, branches),
+                Action::Drawn(drawn) => self.draw(walker, operation, drawn),
+                &Action::Formula(place) => self.formula(walker, operation, place),
                 Action::Clifford(_)
                 | Action::Fixed { .. }
                 | Action::Data(_)
@@ -234,32 +235,26 @@ impl<W: Word> Tree<'_, W> {
     }
 
     #[inline]
-    fn guide(&self, start: &Start<W>, word: &W) -> f64 {
-        self.guide[(word.weight().saturating_sub(start.letters) as usize).min(GUIDED_LETTERS)]
+    fn guide(&self, word: &W) -> f64 {
+        self.guide[(word.weight().saturating_sub(self.start.letters) as usize).min(GUIDED_LETTERS)]
     }
 
-    fn importance(&self, start: &Start<W>, walker: &Walker<W>) -> f64 {
+    fn importance(&self, walker: &Walker<W>) -> f64 {
         let terms = walker.sum.terms().iter();
-        let norm: f64 = terms.map(|term| term.norm() * self.guide(start, &term.word)).sum();
+        let norm: f64 = terms.map(|term| term.norm() * self.guide(&term.word)).sum();
         self.level(&walker.course) * norm
     }
 
     /// What [`branch`](Self::branch) does to one word at a uniform rotation, which is most of the
     /// work. The word stays or is multiplied by the axis, and its sign cancels in φ(x)·φ(x′).
     #[inline(always)]
-    fn toss(
-        &mut self,
-        start: &Start<W>,
-        walker: &mut Walker<W>,
-        operation: &Operation,
-        branches: &Branches,
-    ) -> Fate {
+    fn toss(&mut self, walker: &mut Walker<W>, operation: &Operation, branches: &Branches) -> Fate {
         let (axis, level) = (&operation.axis, self.level(&walker.course));
         let Some(term) = walker.sum.only_term().filter(|term| axis.anticommutes(&term.word)) else {
             return Fate::Lives;
         };
         term.scale *= FRAC_1_SQRT_2;
-        let probability = (level * term.norm() * self.guide(start, &term.word)).min(1.0);
+        let probability = (level * term.norm() * self.guide(&term.word)).min(1.0);
         self.effort.is_random |= probability < 1.0;
         // The two ways lie opposite one another on a circle, so that mostly just one is taken.
         let chance = self.chance();
@@ -281,7 +276,6 @@ impl<W: Word> Tree<'_, W> {
     #[inline(never)]
     fn branch(
         &mut self,
-        start: &Start<W>,
         walker: &mut Walker<W>,
         operation: &Operation,
         branches: &Branches,
@@ -291,7 +285,7 @@ impl<W: Word> Tree<'_, W> {
         }
         let (course, mut commuting, mut rest) = (walker.course, 0.0, 0.0);
         for term in walker.sum.terms() {
-            let importance = self.level(&course) * term.norm() * self.guide(start, &term.word);
+            let importance = self.level(&course) * term.norm() * self.guide(&term.word);
             *if operation.axis.anticommutes(&term.word) { &mut rest } else { &mut commuting } +=
                 importance;
         }
@@ -304,7 +298,7 @@ impl<W: Word> Tree<'_, W> {
                 break;
             }
             let importance = branch.commuting * commuting + branch.share * rest;
-            let probability = match start.departure {
+            let probability = match self.start.departure {
                 _ if importance == 0.0 => continue,
                 Departure::Side if is_unmarked_mean && course.position == 1 => continue,
                 // K₀ is positive semidefinite only if no part of the mean is weighted up.
@@ -362,20 +356,19 @@ impl<W: Word> Tree<'_, W> {
     #[inline(never)]
     fn hand_in(
         &mut self,
-        start: &Start<W>,
         walker: &mut Walker<W>,
         end: usize,
         sink: &mut dyn FnMut(Hit<'_>),
     ) -> Result<()> {
         let (rows, Walker { course, sum, .. }) = (&self.plan.circuit.rows, walker);
-        let tail = start.program.operations.len() - end;
+        let tail = self.start.program.operations.len() - end;
         let mut norm = sum.terms().first().map_or(0.0, |identity| identity.norm());
         if tail > 0 {
             self.feature.clear();
             self.feature.resize(rows.blocks(), Block::default());
             norm = 0.0;
             for (place, term) in sum.terms().iter().enumerate() {
-                let feature = self.plan.feature(start, &term.word, &mut self.scratch)?;
+                let feature = self.plan.feature(self.start, &term.word, &mut self.scratch)?;
                 self.effort.operations += OPERATIONS_A_TAIL_GATE * tail * rows.blocks();
                 if !feature.is_empty() {
                     feature[..].clone_into(&mut self.product);

@@ -2,7 +2,7 @@
 
 use ntk_engines::{Listed, Method};
 
-use super::task::{cone_sizes, diagnose};
+use super::task::diagnose;
 use super::{Diagnosis, Status, layers};
 use crate::Result;
 use crate::job::Job;
@@ -17,7 +17,7 @@ pub(crate) fn of_job(job: &Job, engines: &[Option<Listed>], method: Method) -> R
     let mut whole = Diagnosis {
         class: bound.class(),
         method,
-        cones: cone_sizes(bound),
+        cones: bound.cone_sizes(),
         variance_method: Method::Exact,
         variance_samples: 0,
         gradient_variance: vec![0.0; count],

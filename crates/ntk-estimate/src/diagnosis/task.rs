@@ -3,10 +3,8 @@
 use std::f64::consts::LOG10_2;
 
 use ntk_engines::{Listed, Method};
-use qnn_circuit::Bound;
-use qnn_circuit::bound::ConeSizes;
 
-use super::{ConeSize, Diagnosis, fluctuation, layers, stationary};
+use super::{Diagnosis, fluctuation, layers, stationary};
 use crate::Result;
 use crate::planner::variances;
 use crate::task::Task;
@@ -28,7 +26,7 @@ pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Di
     Ok(Diagnosis {
         class: bound.class(),
         method: by.map_or(Method::Exact, |by| by.method),
-        cones: cone_sizes(bound),
+        cones: bound.cone_sizes(),
         variance_method,
         variance_samples: variances.samples,
         status: stationary::statuses(task, &variances, own)?,
@@ -42,10 +40,4 @@ pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Di
         fluctuation: fluctuation.map(|found| found.value),
         fluctuation_stderr: fluctuation.map(|found| found.stderr),
     })
-}
-
-pub(crate) fn cone_sizes(bound: &Bound) -> Vec<ConeSize> {
-    let ConeSizes { qubits, parameters } = bound.cone_sizes();
-    let size = |(qubits, parameters)| ConeSize { qubits, parameters };
-    qubits.into_iter().zip(parameters).map(size).collect()
 }

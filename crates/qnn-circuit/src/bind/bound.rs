@@ -6,7 +6,7 @@ use pauli::{Letter, Observable, PauliSum, PauliWord, Product};
 use super::amplitudes::Amplitudes;
 use super::column::Column;
 use super::cone::Scene;
-use super::cone::sizes::ConeSizes;
+use super::cone::sizes::ConeSize;
 use super::facts::Facts;
 use super::lower::Lowered;
 use super::step::{Placed, Step};
@@ -180,9 +180,9 @@ impl Bound {
     }
 
     /// The size of the cone of each term as it was given. The cones themselves are not found.
-    pub fn cone_sizes(&self) -> ConeSizes {
+    pub fn cone_sizes(&self) -> Vec<ConeSize> {
         let terms = (0..self.measured.terms()).map(|index| cones::term(&self.measured, index));
-        ConeSizes::new(terms, self.scene())
+        ConeSize::of_each(terms, self.scene())
     }
 
     /// The cones with their indices: all of them, or a few typical ones where they are long.

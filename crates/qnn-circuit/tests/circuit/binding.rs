@@ -139,7 +139,7 @@ fn one_pass_gives_the_sizes_of_the_light_cones() {
     for (model, inputs) in random.chain([ladder]) {
         let bound = model.bind(&inputs).unwrap();
         let sizes = bound.cones().iter().map(|cone| (cone.qubits().len(), cone.parameters().len()));
-        let found = bound.cone_sizes();
-        assert_eq!((found.qubits, found.parameters), sizes.unzip());
+        let found = bound.cone_sizes().into_iter().map(|size| (size.qubits, size.parameters));
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(sizes));
     }
 }

@@ -20,12 +20,14 @@ pub struct Progress {
 }
 
 /// A part of a job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Stage {
     /// A method estimates the kernel.
     Kernel,
     /// A method estimates the gradient variances.
+    #[strum(to_string = "gradient variances")]
     Variances,
     /// The matrices are formed from an estimate.
     Matrices,

@@ -87,14 +87,6 @@ impl Prediction {
             Self::Mean(_) => unreachable!("the job asked for the whole report"),
         }
     }
-
-    /// The noise of a `noisy-spectrum` warning.
-    fn noise(&self) -> Option<f64> {
-        match self {
-            Self::Whole(report) => report.noise,
-            Self::Mean(_) => None,
-        }
-    }
 }
 
 impl<'a> PredictJob<'a> {
@@ -178,8 +170,11 @@ impl<'a> PredictJob<'a> {
                     estimate.method() != Method::Exact && self.estimator.settings().aim().is_some();
                 let solved_for = if may_refine { &plain[..] } else { options };
                 let outcomes = solve_each(&estimate, solved_for)?;
-                let noise =
-                    outcomes.iter().filter_map(|each| each.prediction.noise()).reduce(f64::max);
+                let noise = |outcome: &Outcome| match &outcome.prediction {
+                    Prediction::Whole(report) => report.noise,
+                    Prediction::Mean(_) => None,
+                };
+                let noise = outcomes.iter().filter_map(noise).reduce(f64::max);
                 let latest = (estimate, (solved_for == options).then_some(outcomes));
                 Ok::<_, Error>((latest, noise.map(|noise| noise / QUIET)))
             })?;

@@ -17,92 +17,74 @@ const PART_ROWS: usize = 1024;
 /// The factor by which to stay above the least ridge that a Cholesky factor of all rows takes.
 const MARGIN: f64 = 2.0;
 
-/// Ridges from this share of the mean eigenvalue on suit the solvers that cannot do without one.
-pub(super) fn least_to_factor(groups: &[LabelGroup<'_>]) -> f64 {
-    let rows: usize = groups.iter().map(|group| group.prior.shape().0).sum();
-    MARGIN * Cholesky::LEAST_SHIFT * rows as f64
+/// The search for one ridge of least leave-one-out error. It is made on the `originals`, which are
+/// the inputs that are no copies.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub(super) groups: &'a [LabelGroup<'a>],
+    pub(super) labels: MatRef<'a, f64>,
+    pub(super) originals: &'a [usize],
+    pub(super) context: &'a Context,
 }
 
-/// Whether [`on_a_part`] is to choose for so many training `inputs`.
-pub(super) fn exceed_a_part(groups: &[LabelGroup<'_>], inputs: usize) -> bool {
-    inputs > part_inputs(groups)
-}
-
-/// The ridge of least leave-one-out error on the `originals`, which are the inputs that are no
-/// copies. Ridges below `least` times the mean eigenvalue are not tried.
-pub(super) fn on_originals(
-    groups: &[LabelGroup<'_>],
-    labels: MatRef<'_, f64>,
-    originals: &[usize],
-    least: f64,
-    context: &Context,
-) -> Result<LeaveOneOut> {
-    if originals.len() == labels.nrows() {
-        return choose(groups, labels, least, context);
+impl Search<'_> {
+    /// Ridges from this share of the mean eigenvalue on suit the solvers that cannot do without one.
+    pub(super) fn least_to_factor(self) -> f64 {
+        let rows: usize = self.groups.iter().map(|group| group.prior.shape().0).sum();
+        MARGIN * Cholesky::LEAST_SHIFT * rows as f64
     }
-    let best = on_inputs(groups, labels, originals, least, context)?;
-    Ok(for_copies(best, labels.nrows(), originals))
-}
 
-/// The same on a part of them. The ridge stands for the labels' noise, and so serves all rows.
-///
-/// A part may well be fitted exactly where the whole is not, and only an eigendecomposition could
-/// do that for the whole. So the smallest ridges are left out.
-pub(super) fn on_a_part(
-    groups: &[LabelGroup<'_>],
-    labels: MatRef<'_, f64>,
-    originals: &[usize],
-    context: &Context,
-) -> Result<LeaveOneOut> {
-    // One input from each of some equal stretches, at random, as labels may repeat with a period.
-    let count = part_inputs(groups).min(originals.len());
-    let offsets = Init::Range { low: 0.0, high: 1.0 }.draw(count, 0, 0)?;
-    let start = |stretch: usize| stretch * originals.len() / count;
-    let pick = |at: usize| start(at) + (offsets[at] * (start(at + 1) - start(at)) as f64) as usize;
-    let chosen = Vec::from_iter((0..count).map(|at| originals[pick(at)]));
-    let best = on_inputs(groups, labels, &chosen, least_to_factor(groups), context)?;
-    Ok(for_copies(best, labels.nrows(), originals))
-}
-
-/// A table that has each row k times needs k times the ridge for the same fit.
-fn for_copies(mut best: LeaveOneOut, inputs: usize, originals: &[usize]) -> LeaveOneOut {
-    best.ridge *= inputs as f64 / originals.len() as f64;
-    best
-}
-
-fn on_inputs(
-    groups: &[LabelGroup<'_>],
-    labels: MatRef<'_, f64>,
-    inputs: &[usize],
-    least: f64,
-    context: &Context,
-) -> Result<LeaveOneOut> {
-    let priors = groups.iter().map(|group| part_of(group, inputs)).collect::<Result<Vec<_>>>()?;
-    let mut parts = groups.to_vec();
-    parts.iter_mut().zip(&priors).for_each(|(part, prior)| part.prior = &**prior);
-    let labels = Mat::from_fn(inputs.len(), labels.ncols(), |i, j| labels[(inputs[i], j)]);
-    choose(&parts, labels.as_ref(), least, context)
-}
-
-fn part_inputs(groups: &[LabelGroup<'_>]) -> usize {
-    let coupled = groups.iter().map(|group| group.coupled).max().unwrap_or(1);
-    PART_ROWS.div_ceil(coupled).max(2)
-}
-
-fn choose(
-    groups: &[LabelGroup<'_>],
-    labels: MatRef<'_, f64>,
-    least: f64,
-    context: &Context,
-) -> Result<LeaveOneOut> {
-    let own_labels = Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
-    let mut processes = Vec::new();
-    for (group, labels) in groups.iter().zip(&own_labels) {
-        let task = Task::new(group.prior, labels.as_ref(), Training::default());
-        let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_context(context);
-        processes.extend(task.solve()?.process);
+    /// The inputs in [a part](Self::on_a_part).
+    pub(super) fn part_inputs(self) -> usize {
+        let coupled = self.groups.iter().map(|group| group.coupled).max().unwrap_or(1);
+        PART_ROWS.div_ceil(coupled).max(2)
     }
-    Fits::new(groups, &processes, labels)?.best_ridge_above(least)
+
+    /// On all originals. Ridges below `least` times the mean eigenvalue are not tried.
+    pub(super) fn on_originals(self, least: f64) -> Result<LeaveOneOut> {
+        match self.originals.len() == self.labels.nrows() {
+            true => self.choose(least),
+            false => self.on_inputs(self.originals, least),
+        }
+    }
+
+    /// On a part of them. The ridge stands for the labels' noise, and so serves all rows.
+    ///
+    /// A part may well be fitted exactly where the whole is not, and only an eigendecomposition could
+    /// do that for the whole. So the smallest ridges are left out.
+    pub(super) fn on_a_part(self) -> Result<LeaveOneOut> {
+        // One input from each of some equal stretches, at random, as labels may repeat with a period.
+        let count = self.part_inputs().min(self.originals.len());
+        let offsets = Init::Range { low: 0.0, high: 1.0 }.draw(count, 0, 0)?;
+        let start = |stretch: usize| stretch * self.originals.len() / count;
+        let pick = |at| start(at) + (offsets[at] * (start(at + 1) - start(at)) as f64) as usize;
+        let chosen = Vec::from_iter((0..count).map(|at| self.originals[pick(at)]));
+        self.on_inputs(&chosen, self.least_to_factor())
+    }
+
+    fn on_inputs(self, inputs: &[usize], least: f64) -> Result<LeaveOneOut> {
+        let (mut parts, all) = (self.groups.to_vec(), self.labels);
+        let priors = self.groups.iter().map(|group| part_of(group, inputs));
+        let priors = priors.collect::<Result<Vec<_>>>()?;
+        parts.iter_mut().zip(&priors).for_each(|(part, prior)| part.prior = &**prior);
+        let labels = Mat::from_fn(inputs.len(), all.ncols(), |i, j| all[(inputs[i], j)]);
+        let mut best = Search { groups: &parts, labels: labels.as_ref(), ..self }.choose(least)?;
+        // A table that has each row k times needs k times the ridge for the same fit.
+        best.ridge *= all.nrows() as f64 / self.originals.len() as f64;
+        Ok(best)
+    }
+
+    fn choose(self, least: f64) -> Result<LeaveOneOut> {
+        let Self { groups, labels, context, .. } = self;
+        let own_labels = Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
+        let mut processes = Vec::new();
+        for (group, labels) in groups.iter().zip(&own_labels) {
+            let task = Task::new(group.prior, labels.as_ref(), Training::default());
+            let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_context(context);
+            processes.extend(task.solve()?.process);
+        }
+        Fits::new(groups, &processes, labels)?.best_ridge_above(least)
+    }
 }
 
 fn part_of<'a>(group: &'a LabelGroup<'_>, inputs: &[usize]) -> Result<Box<dyn Prior + 'a>> {
@@ -167,10 +149,6 @@ impl Features for Part<'_> {
         self.all_features().covariance_weights()
     }
 
-    fn values(&self, rows: Range<usize>) -> Result<Mat<f64>, Error> {
-        self.part(rows, 0..self.weights().len())
-    }
-
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
         let of_row = |&row: &usize| self.all_features().part(row..row + 1, columns.clone());
         let each = self.rows[rows].par_iter().map(of_row).collect::<Result<Vec<_>, _>>()?;
@@ -184,8 +162,9 @@ pub(crate) fn of_fits(
     labels: MatRef<'_, f64>,
     originals: &[usize],
 ) -> Result<LeaveOneOut> {
+    let search = Search { groups: fits.groups, labels, originals, context: &Context::default() };
     match originals.len() == labels.nrows() {
         true => fits.best_ridge_above(0.0),
-        false => on_originals(fits.groups, labels, originals, 0.0, &Context::default()),
+        false => search.on_originals(0.0),
     }
 }

@@ -117,15 +117,15 @@ impl<'a> Request<'a> {
             named => named == Solver::Eigen,
         };
         let originals = rows_without_copies(self.train, labels);
-        if !ends_in_eigen && ridge::exceed_a_part(groups, labels.nrows()) {
-            return ridge::on_a_part(groups, labels, &originals, context).map(Some);
+        let search = ridge::Search { groups, labels, originals: &originals, context };
+        if !ends_in_eigen && labels.nrows() > search.part_inputs() {
+            return search.on_a_part().map(Some);
         }
         let takes_zero = matches!(options.solver, Solver::Auto | Solver::Eigen);
         if takes_zero && LabelGroup::is_single(groups) && originals.len() == labels.nrows() {
             return Ok(None);
         }
-        let least = if takes_zero { 0.0 } else { ridge::least_to_factor(groups) };
-        ridge::on_originals(groups, labels, &originals, least, context).map(Some)
+        search.on_originals(if takes_zero { 0.0 } else { search.least_to_factor() }).map(Some)
     }
 }
 

@@ -6,7 +6,6 @@ use super::{Fate, Tree};
 use crate::propagation::branches::MARKED_SHARE;
 use crate::propagation::formulas::Place;
 use crate::propagation::gates::Drawn;
-use crate::propagation::plan::Start;
 use crate::propagation::program::Operation;
 use crate::propagation::rows::sin_cos;
 use crate::propagation::sum::Value;
@@ -17,7 +16,6 @@ impl<W: Word> Tree<'_, W> {
     #[inline(never)]
     pub(super) fn draw(
         &mut self,
-        start: &Start<W>,
         walker: &mut Walker<W>,
         operation: &Operation,
         drawn: &Drawn,
@@ -30,7 +28,7 @@ impl<W: Word> Tree<'_, W> {
             Some(draw) => draw.theta,
             None => {
                 if walker.course.copies == 0
-                    && self.multiply(start, walker, operation, drawn) == Fate::Ends
+                    && self.multiply(walker, operation, drawn) == Fate::Ends
                 {
                     return Fate::Ends;
                 }
@@ -60,16 +58,10 @@ impl<W: Word> Tree<'_, W> {
     }
 
     /// Before a θ is drawn: makes as many walks of one as it has importance, and marked ones too.
-    fn multiply(
-        &mut self,
-        start: &Start<W>,
-        walker: &mut Walker<W>,
-        operation: &Operation,
-        drawn: &Drawn,
-    ) -> Fate {
+    fn multiply(&mut self, walker: &mut Walker<W>, operation: &Operation, drawn: &Drawn) -> Fate {
         self.effort.is_random = true;
         let course = walker.course;
-        let importance = self.importance(start, walker);
+        let importance = self.importance(walker);
         let is_whole = self.scale.is_infinite();
         let again = |copies: u32, expected: f64| Course {
             position: course.position - 1,
@@ -104,7 +96,6 @@ impl<W: Word> Tree<'_, W> {
     #[inline(never)]
     pub(super) fn formula(
         &mut self,
-        start: &Start<W>,
         walker: &mut Walker<W>,
         &Operation { ref axis, until, .. }: &Operation,
         Place { rotation, family }: Place,
@@ -134,7 +125,7 @@ impl<W: Word> Tree<'_, W> {
         walker.draws.push(Draw { parameter: family, theta: 0.0, until });
 
         // One number decides for all parameters, so that about as many are taken as are due.
-        let (importance, mut left) = (MARKED_SHARE * self.importance(start, walker), self.chance());
+        let (importance, mut left) = (MARKED_SHARE * self.importance(walker), self.chance());
         for (&parameter, steepness) in &formulas.steepness[&family] {
             let probability = (importance * steepness).min(1.0);
             left -= probability;

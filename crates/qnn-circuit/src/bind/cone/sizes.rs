@@ -12,13 +12,14 @@ use pauli::Product;
 use super::{Possible, Scene};
 use crate::bind::step::Step;
 
-/// How much each term's cone holds.
-#[derive(Debug)]
-pub struct ConeSizes {
-    /// The qubits of each.
-    pub qubits: Vec<usize>,
-    /// The parameters of each.
-    pub parameters: Vec<usize>,
+/// The size of a light cone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct ConeSize {
+    /// Its qubits.
+    pub qubits: usize,
+    /// Its parameters.
+    pub parameters: usize,
 }
 
 /// Terms that may all hold the same set of letters on a qubit.
@@ -52,9 +53,12 @@ impl Runs {
     }
 }
 
-impl ConeSizes {
+impl ConeSize {
     /// The sizes for `terms` at the end of a scene.
-    pub(crate) fn new(terms: impl ExactSizeIterator<Item = Product>, scene: Scene<'_>) -> Self {
+    pub(crate) fn of_each(
+        terms: impl ExactSizeIterator<Item = Product>,
+        scene: Scene<'_>,
+    ) -> Vec<Self> {
         let Scene { steps, qubits, register } = scene;
         let (count, mut wires) = (terms.len(), vec![Runs::default(); qubits]);
         for (term, product) in terms.enumerate() {
@@ -77,7 +81,8 @@ impl ConeSizes {
                 true => entangled.clone(),
                 false => runs.terms().collect(),
             });
-        Self { qubits: counts(count, holders), parameters: counts(count, users.into_values()) }
+        let sizes = counts(count, holders).into_iter().zip(counts(count, users.into_values()));
+        sizes.map(|(qubits, parameters)| Self { qubits, parameters }).collect()
     }
 }
 
