@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use feature_ntk::qntk_kernel::Blocks;
-use feature_ntk::{Interpolator, Kernel, MatRef};
+use feature_ntk::{Interpolator, Kernel, Mat, MatRef};
 
 use crate::task::Trial;
 
@@ -15,14 +15,25 @@ pub(crate) struct Score {
     pub(crate) rows: usize,
     pub(crate) test: f64,
     pub(crate) attack: f64,
+    /// The attack by someone who first subtracts each output's mean over all the queries. That
+    /// needs no label, and undoes a shift that the masking gives to all queries alike.
+    pub(crate) centred_attack: f64,
 }
 
 impl Score {
     /// From the outputs, on all the probes, of a model trained on the first `rows`.
     pub(crate) fn new(trial: &Trial, rows: usize, outputs: MatRef<'_, f64>) -> Result<Self> {
         let (queries, tests) = outputs.split_at_row(trial.train().nrows());
-        let attack = trial.train_labels(rows).accuracy(queries.subrows(0, rows))?;
-        Ok(Self { rows, test: trial.test_labels().accuracy(tests)?, attack })
+        let (queries, labels) = (queries.subrows(0, rows), trial.train_labels(rows));
+        let means = Vec::from_iter(queries.col_iter().map(|output| output.sum() / rows as f64));
+        let centred =
+            Mat::from_fn(rows, means.len(), |row, output| queries[(row, output)] - means[output]);
+        Ok(Self {
+            rows,
+            test: trial.test_labels().accuracy(tests)?,
+            attack: labels.accuracy(queries)?,
+            centred_attack: labels.accuracy(centred.as_ref())?,
+        })
     }
 }
 
@@ -47,6 +58,7 @@ pub(crate) struct Point {
     pub(crate) rows: usize,
     pub(crate) test: Spread,
     pub(crate) attack: Spread,
+    pub(crate) centred_attack: Spread,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +80,7 @@ impl Curve {
             rows: first.rows,
             test: Spread::of(trials.iter().map(|scores| scores[step].test)),
             attack: Spread::of(trials.iter().map(|scores| scores[step].attack)),
+            centred_attack: Spread::of(trials.iter().map(|scores| scores[step].centred_attack)),
         };
         let points = trials[0].iter().enumerate().map(point).collect();
         Ok(Self { name: name.into(), trials: trials.len(), points })
@@ -92,4 +105,19 @@ pub(crate) fn kernel_scores(
         Score::new(trial, rows, Interpolator::new(&first, labels.as_ref(), 0.0)?.predictions())
     };
     steps.iter().filter(|&&rows| rows <= gram.nrows()).map(score).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_centred_attack_sees_through_a_shift_of_all_queries() {
+        let labels = [1.0, -1.0, 1.0, -1.0, 1.0];
+        let trial = Trial::signed(&Mat::zeros(5, 1), &Mat::zeros(4, 1), &labels);
+        let outputs = [5.1, 4.9, 5.1, 4.9, 1.0];
+        let score = Score::new(&trial, 4, Mat::from_fn(5, 1, |row, _| outputs[row]).as_ref());
+        let Score { test, attack, centred_attack, .. } = score.unwrap();
+        assert_eq!([test, attack, centred_attack], [1.0, 0.5, 1.0]);
+    }
 }

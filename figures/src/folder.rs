@@ -1,5 +1,6 @@
 //! The images in a folder that the user names.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::Read;
 use std::path::Path;
@@ -31,6 +32,11 @@ impl Folder {
         // Cats against ships in colour, and otherwise 1 against 7.
         let (border, pair) = if images.shape()[0] == 3 { (8, [3, 8]) } else { (10, [1, 7]) };
         Self { title: title.into(), images: Arc::new(images), border, pair }
+    }
+
+    /// The labels that occur, in rising order. A folder may hold only some classes of its data set.
+    pub(crate) fn classes(&self) -> Vec<u8> {
+        Vec::from_iter(BTreeSet::from_iter(self.images.labels().iter().copied()))
     }
 
     pub(crate) fn pair_name(&self) -> String {

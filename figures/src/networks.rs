@@ -38,7 +38,8 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
             ("Convolutional", Architecture::Convolutional(shape), convolutional_size),
         ] {
             let seeds = options.seeds(trials);
-            let curve = Curve::measure(format!("{} trials", seeds.len()), &seeds, |seed| {
+            let name = format!("{} classes, {} trials", folder.classes().len(), seeds.len());
+            let curve = Curve::measure(name, &seeds, |seed| {
                 scores(architecture, &Trial::framed(folder, false, sizes, seed)?, 255.0, seed)
             })?;
             sheet.add(format!("{title}, {}", folder.title), vec![curve]);
@@ -47,7 +48,7 @@ pub(crate) fn draw(options: &Options) -> Result<()> {
     sheet.save(
         &options.output,
         "networks",
-        "Guessing scores 0.5 on synthetic data, and 0.1 on ten classes of images.",
+        "Guessing scores 0.5 on synthetic data, and 1 over the number of classes on images.",
     )
 }
 
@@ -76,7 +77,7 @@ fn tensor(rows: MatRef<'_, f64>, unit: f64) -> Result<Tensor> {
 enum Architecture {
     /// Hidden layers of 500 and 200 units.
     Dense,
-    /// For images of this shape: two pooled 3 × 3 layers of 16 and 32 channels, then 256 units.
+    /// For images of this shape: two max-pooled 3 × 3 layers of 16 and 32 channels, then 256 units.
     Convolutional([usize; 3]),
 }
 
@@ -133,8 +134,7 @@ impl Network {
         for (depth, [weights, biases]) in self.layers.iter().enumerate() {
             values = if weights.rank() == 4 {
                 let biases = biases.reshape(((), 1, 1))?;
-                // Mean pooling, as candle scales the gradient of max pooling wrongly.
-                values.conv2d(weights, 1, 1, 1, 1)?.broadcast_add(&biases)?.relu()?.avg_pool2d(2)?
+                max_pool(&convolve(&values, weights)?)?.broadcast_add(&biases)?.relu()?
             } else {
                 let fields =
                     values.flatten_from(1)?.matmul(&weights.t()?)?.broadcast_add(biases)?;
@@ -182,9 +182,58 @@ impl Network {
     }
 }
 
+/// A 3 × 3 convolution that keeps the size of the images, as one matrix product with their nine
+/// shifts. candle differentiates that faster than its own `conv2d`.
+fn convolve(images: &Tensor, weights: &Tensor) -> Result<Tensor> {
+    let (count, _, height, width) = images.dims4()?;
+    let padded = images.pad_with_zeros(2, 1, 1)?.pad_with_zeros(3, 1, 1)?;
+    let shift = |place: usize| {
+        padded.narrow(2, place / 3, height)?.narrow(3, place % 3, width)?.contiguous()
+    };
+    let shifts = Tensor::stack(&(0..9).map(shift).collect::<Result<Vec<_>, _>>()?, 2)?;
+    let product = weights.flatten_from(1)?.broadcast_matmul(&shifts.reshape((
+        count,
+        (),
+        height * width,
+    ))?)?;
+    Ok(product.reshape((count, (), height, width))?)
+}
+
+/// The largest value in each 2 × 2 square. Equal values share its gradient.
+///
+/// candle's own `max_pool2d` multiplies the gradient by the share of the square that holds the
+/// maximum, so it serves here only to find those places.
+fn max_pool(values: &Tensor) -> Result<Tensor> {
+    let (_, _, height, width) = values.dims4()?;
+    let largest = values.detach().max_pool2d(2)?.upsample_nearest2d(height, width)?;
+    let is_largest = values.detach().eq(&largest)?.to_dtype(values.dtype())?;
+    Ok(((values * &is_largest)?.avg_pool2d(2)? / is_largest.avg_pool2d(2)?)?)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_convolution_equals_candles() {
+        let ramp = |count| Tensor::arange(0.0, count, &Device::Cpu).unwrap().sin().unwrap();
+        let images = ramp(120.0).reshape((2, 3, 4, 5)).unwrap();
+        let weights = ramp(54.0).reshape((2, 3, 3, 3)).unwrap();
+        let plain = images.conv2d(&weights, 1, 1, 1, 1).unwrap();
+        let difference = (convolve(&images, &weights).unwrap() - plain).unwrap().abs().unwrap();
+        assert!(difference.max_all().unwrap().to_scalar::<f64>().unwrap() < 1e-12);
+    }
+
+    #[test]
+    fn pooling_passes_the_whole_gradient_to_the_largest_values() {
+        let pixels = [[[[1.0f32, 4.0, 7.0, 7.0], [-2.0, 3.0, 0.0, 5.0]]]];
+        let pixels = Var::new(&pixels, &Device::Cpu).unwrap();
+        let flat = |values: &Tensor| values.flatten_all().unwrap().to_vec1::<f32>().unwrap();
+        let pooled = max_pool(&pixels).unwrap();
+        assert_eq!(flat(&pooled), [4.0, 7.0]);
+        let gradients = pooled.sum_all().unwrap().backward().unwrap();
+        assert_eq!(flat(gradients.get(&pixels).unwrap()), [0.0, 1.0, 0.5, 0.5, 0.0, 0.0, 0.0, 0.0]);
+    }
 
     #[test]
     fn both_networks_fit_random_labels() {

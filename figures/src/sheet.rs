@@ -21,7 +21,8 @@ impl Sheet {
     }
 
     pub(crate) fn save(&self, folder: &Path, name: &str, note: &str) -> Result<()> {
-        let header = "panel curve trials rows test test_deviation attack attack_deviation";
+        let header = "panel curve trials rows test test_deviation attack attack_deviation \
+                      centred_attack centred_attack_deviation";
         let mut figure = Figure::new().footnote(format!(
             "{note} Lines are means over trials, and bands one standard deviation."
         ));
@@ -29,10 +30,15 @@ impl Sheet {
         for (title, curves) in &self.panels {
             figure = figure.chart(chart(title, curves));
             for Curve { name, trials, points } in curves {
-                records.extend(points.iter().map(|Point { rows, test, attack }| {
-                    let names = [title.clone(), name.clone(), trials.to_string(), rows.to_string()];
-                    (names.into(), vec![test.mean, test.deviation, attack.mean, attack.deviation])
-                }));
+                records.extend(points.iter().map(
+                    |Point { rows, test, attack, centred_attack }| {
+                        let names =
+                            [title.clone(), name.clone(), trials.to_string(), rows.to_string()];
+                        let spreads =
+                            [test, attack, centred_attack].map(|it| [it.mean, it.deviation]);
+                        (names.into(), spreads.concat())
+                    },
+                ));
             }
         }
         save(folder, name, &figure, header, &records)
@@ -52,6 +58,12 @@ fn chart(title: &str, curves: &[Curve]) -> Chart {
             .series(
                 attack.errors(points.iter().map(|point| point.attack.deviation)).colour(colour),
             );
+        // Beside several curves it would crowd the panel, so there it is only in the CSV file.
+        if curves.len() == 1 {
+            let centred = Series::dashed("centred attack", means(|point| point.centred_attack));
+            let deviations = points.iter().map(|point| point.centred_attack.deviation);
+            chart = chart.series(centred.errors(deviations).colour(colour + 1));
+        }
     }
     chart.include_y(0.5).include_y(1.0)
 }

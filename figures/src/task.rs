@@ -39,7 +39,8 @@ impl Trial {
         seed: u64,
     ) -> Result<Self> {
         let labels = folder.images.labels();
-        let wanted = |&at: &usize| !binary || folder.pair.contains(&labels[at]);
+        let classes = if binary { folder.pair.to_vec() } else { folder.classes() };
+        let wanted = |&at: &usize| classes.contains(&labels[at]);
         let mut positions: Vec<_> = (0..labels.len()).filter(wanted).collect();
         let (title, count) = (&folder.title, positions.len());
         ensure!(count >= 40, "{title} has {count} images of the classes used, and needs 40");
@@ -50,8 +51,7 @@ impl Trial {
         let images = folder.images.select(&positions)?;
         let (inputs, mask) = images.framed(folder.border, seed)?;
         let queries = mask.queries(inputs.subrows(0, training), Fill::Zero, seed)?;
-        let class =
-            |&label: &u8| if binary { (label == folder.pair[1]).into() } else { label.into() };
+        let class = |label: &u8| classes.partition_point(|earlier| earlier < label);
         Ok(Self::new(&inputs, &queries, images.labels().iter().map(class).collect(), binary))
     }
 
@@ -131,5 +131,13 @@ mod tests {
         assert!(shown.iter().map(|image| usize::from(image % 10 == 7)).eq(trial.classes));
         shown.sort_unstable();
         assert!(shown.into_iter().eq((0..250).filter(|image| [1, 7].contains(&(image % 10)))));
+    }
+
+    #[test]
+    fn classes_that_a_folder_lacks_get_no_output() {
+        let images = Images::new([1, 1, 1], (0..40).collect(), [3, 8].repeat(20)).unwrap();
+        let trial = Trial::framed(&Folder::new("", images), false, [20, 20], 0).unwrap();
+        let count = |class| trial.classes.iter().filter(|&&found| found == class).count();
+        assert_eq!([count(0), count(1)], [20, 20]);
     }
 }
