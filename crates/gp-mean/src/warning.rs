@@ -69,7 +69,7 @@ impl fmt::Display for Warning {
             Self::UnfittableLabels { share } => write!(
                 f,
                 "the labels cannot be fitted exactly: {} of their squared norm lies in the null \
-                 space of the kernel; subtract their mean if it is far from 0, and otherwise a richer encoding or a deeper circuit raises the rank",
+                 space of the kernel; a richer encoding or a deeper circuit can fit more of them",
                 if share < 1e-3 {
                     "under 0.1%".to_owned()
                 } else {
@@ -89,20 +89,20 @@ impl fmt::Display for Warning {
             Self::NoisySpectrum { noise } => write!(
                 f,
                 "eigenvalues that matter are lost in sampling noise, which is {:.0}% of their \
-                 size, so the prediction may be off by more than its standard error; take more \
-                 samples, a larger ridge or an exact kernel",
+                 size, so the prediction may be off by more than its standard error; take a \
+                 larger ridge, or compute the kernel more precisely",
                 100.0 * noise
             ),
             Self::IllConditioned { condition } => write!(
                 f,
                 "the sampled kernel is fitted at the condition number {condition:.0e}, so the \
-                 prediction may be off by more than its standard error; take a ridge, a finite \
-                 time or an exact kernel"
+                 prediction may be off by more than its standard error; take a larger ridge or \
+                 a finite time"
             ),
             Self::UnseenFeatures => f.write_str(
                 "the standard errors are unknown: the fit leans on features that few samples hit, \
-                 and those that none hit could change it as much; take a larger ridge, more \
-                 samples or an exact kernel",
+                 and those that none hit could change it as much; take a larger ridge or more \
+                 samples",
             ),
         }
     }

@@ -27,7 +27,9 @@ pub enum Error {
         alternative: Option<&'static str>,
     },
     /// Only state vectors would be right, and the circuit is too wide for them.
-    #[error("{obstacle}, which needs state vectors; but {cause}")]
+    #[error(
+        "{obstacle}, which needs state vectors; but {cause}, or only Clifford gates after the encoding"
+    )]
     #[non_exhaustive]
     NoMethod {
         /// The gate that rules out the other methods.
@@ -35,9 +37,9 @@ pub enum Error {
         /// What rules out state vectors.
         cause: qnn_circuit::Error,
     },
-    /// A sum of words has outgrown its budget.
+    /// A sum of Pauli strings has outgrown its budget.
     #[error(
-        "the sum of words outgrows its budget at {words} words, made by {}; use {}",
+        "Pauli propagation outgrows its budget at {words} Pauli strings, made by {}; use {}",
         listed(gates),
         way_out(*is_too_wide)
     )]
@@ -52,28 +54,32 @@ pub enum Error {
     },
     /// The exact method's tables would not fit.
     #[error(
-        "the exact kernel needs more than the memory budget of {}; use the method `sample`, \
-         or raise the budget with the setting `memory`",
-        size(*bytes)
+        "the exact kernel needs more than the memory budget of {}; use {}, or raise the \
+         budget with the setting `memory`", size(*bytes), method_or_fewer_layers(*alternative)
     )]
     ExactBudget {
         /// The budget.
         bytes: u64,
+        /// A method that takes the circuit too, if the planner knows of any.
+        alternative: Option<&'static str>,
     },
-    /// The tensor train did not settle within its budget.
+    /// The tensor train did not converge within its budget.
     #[error(
-        "the chain did not settle within {}, as too many gates cross every line of the qubits; \
-         use the method `population` or `sample`",
-        bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes)))
-    )]
+        "the method `chain` did not converge within {}, as too many gates cross every line of the \
+         qubits; use {}",
+bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes))),
+method_or_fewer_layers(*alternative)
+)]
     TensorTrainBudget {
         /// The memory budget, if that was what ended.
         bytes: Option<u64>,
+        /// A method that takes the circuit too, if the planner knows of any.
+        alternative: Option<&'static str>,
     },
     /// The populations disagree too much to tell their error.
     #[error(
-        "the kernel is below the resolution of {walkers} walkers: their populations disagree, so \
-         their mean may be far too low; take more samples, or use the method `chain`"
+        "the kernel is below the resolution of {walkers} samples: their independent populations \
+         disagree, so their mean may be far too low; take more samples, or use the method `chain`"
     )]
     #[non_exhaustive]
     BelowResolution {
@@ -83,6 +89,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// The exact method's tables would not fit in so many `bytes`.
+    pub fn exact_budget(bytes: u64) -> Self {
+        Self::ExactBudget { bytes, alternative: None }
+    }
+
+    /// A tensor train has met the end of its work, or of so many `bytes` of memory.
+    pub fn tensor_train_budget(bytes: Option<u64>) -> Self {
+        Self::TensorTrainBudget { bytes, alternative: None }
+    }
+
     /// Whether an engine has given up within its [`Budget`](crate::Budget), where another may succeed.
     pub fn is_over_budget(&self) -> bool {
         matches!(self, Self::ExactBudget { .. } | Self::TensorTrainBudget { .. })
@@ -121,6 +137,10 @@ impl From<Error> for qntk_kernel::Error {
 
 fn size(bytes: u64) -> bytesize::Display {
     bytesize::ByteSize(bytes).display().si()
+}
+
+fn method_or_fewer_layers(alternative: Option<&str>) -> String {
+    alternative.map_or("fewer layers".into(), |method| format!("the method `{method}`"))
 }
 
 fn listed(gates: &[Origin]) -> String {

@@ -111,7 +111,7 @@ fn entries(rows: usize) -> u64 {
 }
 
 fn refusal(budget: &Cost) -> Error {
-    Error::ExactBudget { bytes: TABLES * budget.bytes }
+    Error::exact_budget(TABLES * budget.bytes)
 }
 
 /// The ordered pairs of terms that share a parameter. All others are independent.

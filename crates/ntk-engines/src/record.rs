@@ -1,4 +1,4 @@
-//! The tallies as a checkpoint holds them, which docs/formats.md describes.
+//! The tallies as a checkpoint holds them, which docs/internals/formats.md describes.
 //!
 //! These types and all that they hold are frozen: their fields, the order of those and the order of
 //! variants are the format. A new kind of tally is a new last variant of [`TallyRecord`].

@@ -55,6 +55,12 @@ impl Estimate {
         self.metadata.method
     }
 
+    /// Where the budget ended before the precision was reached, the method whose samples are the
+    /// likeliest to resolve the kernel. It is `None` if no method samples this circuit.
+    pub fn method_to_go_on(&self) -> Option<Method> {
+        self.metadata.method_to_go_on
+    }
+
     /// The circuit's class at these inputs.
     pub fn class(&self) -> Class {
         self.metadata.class

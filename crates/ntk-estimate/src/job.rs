@@ -92,10 +92,11 @@ impl Job {
         let solutions = parts().map(|part| Arc::clone(&part.solution)).collect();
         let mut joined = Joined::new(outputs.grouping.clone(), solutions);
         joined.mixes_methods = parts().any(|part| part.method() != hardest.method());
+        let method_to_go_on = parts().find_map(Estimate::method_to_go_on);
         let measured = parts().try_fold(0.0, |worst, part| Some(part.precision.get()?.max(worst)));
         Estimate {
             precision: measured.map_or_else(OnceLock::new, OnceLock::from),
-            metadata: self.metadata(hardest.method()),
+            metadata: Metadata { method_to_go_on, ..self.metadata(hardest.method()) },
             guarantee: parts().map(Estimate::guarantee).fold(hardest.guarantee, worst),
             solution: Arc::new(joined),
             samples: hardest.samples,

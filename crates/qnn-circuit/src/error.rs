@@ -81,7 +81,7 @@ pub enum Error {
     /// A light cone has too many qubits for a state vector.
     #[error(
         "the light cone of the term `{}` has {qubits} qubits, and a state vector takes at most {}; \
-         use a shallower circuit or more local terms, or keep to Clifford gates after the encoding",
+         use a shallower circuit or terms on fewer qubits",
         abridged(term),
         MAX_STATE_WIDTH
     )]

@@ -1,4 +1,4 @@
-//! The most that is read. `docs/circuits.md` lists the same figures.
+//! The most that is read. `docs/internals/openqasm.md` lists the same figures.
 
 use crate::error::{Error, Result};
 

@@ -64,7 +64,7 @@ pub(crate) struct EstimateFlags {
     /// Work until the kernel's rms error is R times its rms entry, or for about half a minute [default for auto: 0.01]
     #[arg(long, value_name = "R", value_parser = probability, allow_negative_numbers = true, conflicts_with_all = ["samples", "epsilon"])]
     pub(crate) precision: Option<f64>,
-    /// Take exactly N samples [default for a named method: 16384, or 256 for statevector and sums of words]
+    /// Take exactly N samples [default for a named method: 16384, or 256 where a sample is a state vector or a propagated sum of Pauli strings]
     #[arg(long, value_name = "N", value_parser = sample_count)]
     pub(crate) samples: Option<u64>,
     /// Sample until every entry of the kernel is within E, with probability 1 − D

@@ -167,13 +167,9 @@ pub(crate) fn inspect(
     model: &Bound<'_, Model>,
     settings: Settings,
     inputs: Matrix,
-    parameter_names: Vec<String>,
 ) -> PyResult<Report> {
     estimate(model, settings, move |estimator, _| {
-        let mut report = qntk::inspect(estimator, inputs.0.as_ref())?;
-        // The caller's names may be ones that OpenQASM does not allow, such as `θ[0]`.
-        report.parameter_names = parameter_names;
-        Report::new(&report)
+        Report::new(&qntk::inspect(estimator, inputs.0.as_ref())?)
     })
 }
 

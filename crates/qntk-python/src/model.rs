@@ -51,10 +51,20 @@ impl Model {
         })
     }
 
-    /// The same model, with or without a readout and a bias.
-    fn with_layer(&self, readout: bool, bias: bool) -> Self {
-        let model = qntk::Model::clone(&self.0).with_readout(readout).with_bias(bias);
-        Self(Arc::new(model), self.1.clone())
+    /// The same model with the user's names, which OpenQASM may not allow, and any readout and bias.
+    fn completed(
+        &self,
+        parameters: Vec<String>,
+        features: Vec<String>,
+        readout: bool,
+        bias: bool,
+    ) -> PyResult<Self> {
+        let mut circuit = self.0.circuit().clone();
+        let model = circuit
+            .rename(parameters, features)
+            .and_then(|()| qntk::Model::measuring_each(circuit, self.0.observables().to_vec()));
+        let model = model.map_err(|error| exception(Error::from(error)))?;
+        Ok(Self(Arc::new(model.with_readout(readout).with_bias(bias)), self.1.clone()))
     }
 
     /// The kind and the message of each warning about the texts.

@@ -1,17 +1,16 @@
+mod plateau;
 mod shots;
 
 use gp_mean::Process;
-use ntk_estimate::{ConeSize, Diagnosis, Status, tiling};
+use ntk_estimate::{ConeSize, Status, tiling};
 use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::solve::{Meter, System};
 use serde::Serialize;
 
 use self::shots::Shots;
 use crate::warning::{of_estimate, some_of};
-use crate::wording::power_of_ten;
 use crate::{
-    Estimate, Estimator, Header, MatRef, Method, Model, PredictOptions, Result, Warning,
-    WarningKind,
+    Estimate, Estimator, Header, MatRef, Method, PredictOptions, Result, Warning, WarningKind,
 };
 
 /// The most rows whose standard errors are looked at.
@@ -67,10 +66,11 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
         warnings.extend((constant.is_none() && rank < size).then(|| singular(rank, size, samples)));
     }
     warnings.extend(of_kernel);
-    warnings.extend(plateau(model, &diagnosis));
+    warnings.extend(plateau::warning(&estimator, &diagnosis));
     warnings.extend(stationary(&diagnosis.status));
     warnings.extend(dead(model.circuit().parameter_names(), &diagnosis.status));
     Ok(InspectReport {
+        is_off_plateau: plateau::is_ruled_out(model, &diagnosis),
         header,
         outputs: model.outputs(),
         terms: diagnosis.cones.len(),
@@ -169,6 +169,9 @@ pub struct InspectReport {
     pub sample_counts: SampleCounts,
     /// Reasons why the circuit may not train.
     pub warnings: Vec<Warning>,
+    /// Whether some gradient is known to be larger than those of a barren plateau.
+    #[serde(skip)]
+    pub(crate) is_off_plateau: bool,
 }
 
 /// The samples that an accuracy takes. A count is `None` if it is not finite.
@@ -219,27 +222,6 @@ fn singular(rank: usize, rows: usize, samples: u64) -> Warning {
          encoding or a deeper circuit raises the rank{more}"
     );
     Warning::new(WarningKind::SingularKernel, message)
-}
-
-fn plateau(model: &Model, diagnosis: &Diagnosis) -> Option<Warning> {
-    let terms = model.observables().iter().flat_map(pauli::Observable::all_terms);
-    let coefficients = terms.filter(|term| !term.1.factors().is_empty()).map(|term| term.0);
-    let unit = 2.0 * coefficients.map(f64::abs).fold(0.0, f64::max).log10();
-    let limit = Diagnosis::PLATEAU * 10f64.powf(unit);
-    let largest =
-        diagnosis.log10_gradient_mean_square.iter().flatten().copied().reduce(f64::max)?;
-    let mut squares =
-        diagnosis.gradient_mean_square.iter().zip(&diagnosis.gradient_mean_square_stderr);
-    let is_flat = diagnosis.status.contains(&Status::Alive)
-        && squares.all(|(square, error)| square + 2.0 * error < limit);
-    let message = format!(
-        "the network is on a barren plateau: its largest mean square gradient is {}, so one \
-         derivative takes about {} shots to be seen; measure fewer qubits, use fewer layers, or \
-         start from small angles",
-        power_of_ten(largest),
-        power_of_ten((unit - largest).round())
-    );
-    is_flat.then(|| Warning::new(WarningKind::BarrenPlateau, message))
 }
 
 fn stationary(status: &[Status]) -> Option<Warning> {

@@ -91,6 +91,13 @@ impl Warning {
         Self::new(WarningKind::NoHits, message)
     }
 
+    /// Adds a bias to the ways out, if this warning is about labels that cannot be fitted.
+    pub(crate) fn suggest_bias(&mut self) {
+        if self.kind == WarningKind::Solve(gp_mean::WarningKind::UnfittableLabels) {
+            self.message += ", and so can the setting `bias` if their mean is far from 0";
+        }
+    }
+
     /// The warning that an estimate [has an unknown error](Estimate::has_unknown_error), if it has.
     pub(crate) fn unknown_error(estimate: &Estimate) -> Option<Self> {
         let message = format!(
@@ -161,7 +168,9 @@ pub(crate) fn of_estimate(estimate: &Estimate, settings: &Settings) -> Result<Ve
             _ if estimate.has_unknown_error() => {
                 format!("ask for far more than {} samples", rough(samples))
             }
-            _ => "ask for a number of samples by the method `population` or `sample`".into(),
+            _ => estimate.method_to_go_on().map_or("use fewer layers".into(), |method| {
+                format!("ask for many samples by the method `{method}`")
+            }),
         };
         let message = format!(
             "the budget ended before the precision {aim} was reached, and {state}; to go on, {advice}"

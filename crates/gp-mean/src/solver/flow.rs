@@ -27,7 +27,10 @@ pub(super) fn shift(task: &Task<'_>, solver: Solver) -> Result<f64> {
     let shift = training.ridge() + MULTIPLE / (training.learning_rate() * training.time());
     solver.needs("a ridge that is given as a number", !task.wants_best_ridge)?;
     solver.needs("a ridge, or a time between 0 and infinity", shift.is_normal())?;
-    solver.needs("a kernel that the chain has not rounded", task.prior.rounding() == 0.0)?;
+    solver.needs(
+        "a kernel that the method `chain` has not truncated",
+        task.prior.rounding() == 0.0,
+    )?;
     Ok(shift)
 }
 

@@ -101,13 +101,13 @@ impl Paths {
             let tables =
                 wave.par_iter().map(|program| run(program, degrees, share, budget, &report));
             for (program, result) in wave.iter().zip(tables.collect::<Vec<_>>()) {
-                let (table, work) = result?.ok_or(Error::ExactBudget { bytes: limit.bytes })?;
+                let (table, work) = result?.ok_or(Error::exact_budget(limit.bytes))?;
                 let features = table.len() * uses[program];
                 (left.operations, left.features) =
                     (left.operations - work, left.features - features as f64);
                 bytes += features as u64 * (BYTES_A_FEATURE + 2 * program.key_bits as u64 / 8);
                 if left.operations < 0.0 || left.features < 0.0 || bytes > limit.bytes {
-                    return Err(Error::ExactBudget { bytes: limit.bytes });
+                    return Err(Error::exact_budget(limit.bytes));
                 }
                 solved.insert(*program, Arc::new(table));
             }

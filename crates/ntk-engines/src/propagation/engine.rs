@@ -120,7 +120,7 @@ fn bounded(problem: &Problem) -> Result<Piloted> {
     if problem.request.needs_guarantee && !piloted.pilot.is_exact {
         let cause = match problem.bound.facts().clifford_obstacle() {
             Some(obstacle) => obstacle.to_string(),
-            None => "the circuit needs sums of words".into(),
+            None => "its start or its noise needs sums of Pauli strings".into(),
         };
         return Err(Error::Unbounded { cause, alternative: None });
     }

@@ -86,7 +86,7 @@ pub(super) fn converge(
         return Ok(Converged { error: FLOAT_ERROR, ..best });
     }
     let (mut work, mut last_change) = (meter.spent - before, 0.0);
-    let mut refusal = Error::TensorTrainBudget { bytes: None };
+    let mut refusal = Error::tensor_train_budget(None);
     for (place, &level) in Level::ALL.iter().enumerate().skip(1) {
         if best.error <= target || GROWTH * work > meter.left() {
             break;

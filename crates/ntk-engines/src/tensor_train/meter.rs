@@ -59,7 +59,7 @@ impl<'a> TrainMeter<'a> {
     /// Books work that is about to be done.
     pub(super) fn spend(&mut self, work: f64) -> Result<()> {
         if work > self.left() {
-            return Err(Error::TensorTrainBudget { bytes: None });
+            return Err(Error::tensor_train_budget(None));
         }
         let reported = (self.spent / REPORT).ceil();
         self.spent += work;
@@ -72,7 +72,7 @@ impl<'a> TrainMeter<'a> {
     /// Checks that so many bytes may be held at once.
     pub(super) fn hold(&self, bytes: usize) -> Result<()> {
         if bytes as u64 > self.bytes {
-            Err(Error::TensorTrainBudget { bytes: Some(self.bytes) })
+            Err(Error::tensor_train_budget(Some(self.bytes)))
         } else {
             Ok(())
         }

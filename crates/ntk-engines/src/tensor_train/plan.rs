@@ -42,7 +42,7 @@ impl LayerPlan {
         let line = line(&mpo, &held, couples);
         let most_layers = meter.left() / (CHEAPEST_TRUNCATION * line.len() as f64);
         let layers = layer::layers(&mpo, &line, 2 + most_layers as usize)
-            .ok_or(Error::TensorTrainBudget { bytes: None })?;
+            .ok_or(Error::tensor_train_budget(None))?;
         let alphabets: Vec<Alphabet> =
             (0..line.len()).map(|place| layers[0].layout(place).alphabet).collect();
         let starts = start::trains(couples, &line, &alphabets);

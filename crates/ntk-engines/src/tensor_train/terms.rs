@@ -41,7 +41,7 @@ impl Terms {
 
         let within: usize = groups.iter().map(|group| group.len().pow(2)).sum();
         if within + products.len() * (2 * words.len() + products.len()) > MOST_COUPLES {
-            return Err(Error::TensorTrainBudget { bytes: None });
+            return Err(Error::tensor_train_budget(None));
         }
         let mut couples = Vec::new();
         let mut couple = |first: &[(f64, Product)], second: &[(f64, Product)]| {

@@ -18,6 +18,8 @@ pub(crate) struct Metadata {
     pub(crate) norm: f64,
     /// Checkpoints do not hold it.
     pub(crate) breadth: Option<Breadth>,
+    /// See [`Estimate::method_to_go_on`](crate::Estimate::method_to_go_on).
+    pub(crate) method_to_go_on: Option<Method>,
 }
 
 impl Metadata {
@@ -39,6 +41,7 @@ impl Metadata {
             },
             breadth: Some(Breadth::of(bound)),
             norm: bound.measured().one_norm(),
+            method_to_go_on: None,
         }
     }
 }

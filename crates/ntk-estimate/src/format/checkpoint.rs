@@ -1,4 +1,4 @@
-//! The record of a checkpoint, which docs/formats.md describes.
+//! The record of a checkpoint, which docs/internals/formats.md describes.
 //!
 //! These types are frozen: their fields, the order of those and the order of variants are the
 //! format. Whatever is new is a new last variant, of [`SamplesRecord`] or of [`Addition`].

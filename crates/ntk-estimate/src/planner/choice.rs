@@ -81,9 +81,9 @@ pub(crate) fn try_within(by: Listed, task: &Task, limit: Cost) -> Result<Option<
 /// The result of an engine that takes no samples in steps.
 pub(crate) fn solve_by(by: Listed, task: &Task, budget: &Budget) -> Result<Solved> {
     if by.engine.role() == Role::Exact && !by.engine.cost(&task.problem)?.fits(&budget.limit) {
-        return Err(ntk_engines::Error::ExactBudget { bytes: budget.limit.bytes }.into());
+        return Err(with_alternative(ntk_engines::Error::exact_budget(budget.limit.bytes), task));
     }
-    match by.run(&task.problem, budget)? {
+    match by.run(&task.problem, budget).map_err(|error| with_alternative(error, task))? {
         Outcome::Solved(solution) => Ok(Solved { by, solution }),
         Outcome::Sampling(_) => unreachable!("{:?} samples, against its role", by.engine),
     }
@@ -127,7 +127,7 @@ pub(crate) fn common_sampler(tasks: &[Task]) -> Result<Listed> {
     Err(Error::Setting(format!("{cause}; leave out the setting `checkpoint`")))
 }
 
-/// What was `attempted`, unless a sum of words has outgrown its budget there. Real networks then do
+/// What was `attempted`, unless Pauli propagation has outgrown its budget there. Real networks then do
 /// the work `again`, or the failure says that they are no way out.
 pub(crate) fn or_by_simulation<T>(
     task: &Task,
@@ -143,12 +143,34 @@ pub(crate) fn or_by_simulation<T>(
     attempted
 }
 
-/// An engine's error, with the method that has the guarantee which that engine lacks.
+/// An engine's error, with a method that can do what that engine could not.
 pub(crate) fn with_alternative(mut error: ntk_engines::Error, task: &Task) -> Error {
-    if let ntk_engines::Error::Unbounded { alternative, .. } = &mut error {
-        *alternative = of_role(Role::Simulating, task).next().map(|listed| listed.method.name());
+    match &mut error {
+        ntk_engines::Error::Unbounded { alternative, .. } => {
+            *alternative =
+                of_role(Role::Simulating, task).next().map(|listed| listed.method.name());
+        }
+        ntk_engines::Error::ExactBudget { alternative, .. } => {
+            *alternative = any_sampling(task).map(Method::name);
+        }
+        ntk_engines::Error::TensorTrainBudget { alternative, .. } => {
+            *alternative = for_rare_hits(task).map(Method::name);
+        }
+        _ => {}
     }
     error.into()
+}
+
+/// Of the methods that take samples of this task, the one that best resolves a tiny kernel.
+pub(crate) fn for_rare_hits(task: &Task) -> Option<Method> {
+    let resampling = of_role(Role::Resampling, task).next();
+    resampling.map(|listed| listed.method).or_else(|| any_sampling(task))
+}
+
+/// A method that samples this task. Unlike [`sampler`], it takes no trial run.
+fn any_sampling(task: &Task) -> Option<Method> {
+    let roles = [Role::BitSliced, Role::Branching, Role::Simulating];
+    roles.into_iter().find_map(|role| of_role(role, task).next()).map(|listed| listed.method)
 }
 
 pub(crate) fn accepts(listed: Listed, task: &Task) -> bool {

@@ -97,10 +97,15 @@ impl<'a> Selection<'a> {
             method => self.by(choice::serving(method, self.task)?)?,
         }
         match self.best {
-            Some((finished, _)) => Ok(Finished { spent: self.spent, ..finished }),
-            None => Err(self
-                .failure
-                .unwrap_or(ntk_engines::Error::TensorTrainBudget { bytes: None }.into())),
+            Some((mut finished, error)) => {
+                if error > self.target {
+                    finished.estimate.metadata.method_to_go_on = choice::for_rare_hits(self.task);
+                }
+                Ok(Finished { spent: self.spent, ..finished })
+            }
+            None => {
+                Err(self.failure.unwrap_or(ntk_engines::Error::tensor_train_budget(None).into()))
+            }
         }
     }
 

@@ -90,8 +90,18 @@ impl Contents {
         }
         let (method, class) =
             (numbered(&METHODS, record.method)?, numbered(&CLASSES, record.class)?);
-        let metadata =
-            Metadata { method, class, seed, qubits, parameters, rows, weight, norm, breadth: None };
+        let metadata = Metadata {
+            method,
+            class,
+            seed,
+            qubits,
+            parameters,
+            rows,
+            weight,
+            norm,
+            breadth: None,
+            method_to_go_on: None,
+        };
         let tally = Tallies::restore(record.tally, rows, ledger.samples())?;
         let (mut input_hash, mut rare_draw) = (None, 0.0);
         for addition in additions {

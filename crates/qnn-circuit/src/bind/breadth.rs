@@ -2,6 +2,7 @@
 
 use super::bound::Bound;
 use super::step::Step;
+use crate::error::MAX_STATE_WIDTH;
 
 /// The sizes that decide whether a network is wide. They cost little at any width.
 ///
@@ -21,6 +22,8 @@ pub struct Breadth {
     pub reach: f64,
     /// Whether every angle in a light cone is affine in the parameters.
     pub is_affine: bool,
+    /// Whether a [`Network`](crate::Network) takes the circuit, as far as its noise and its typical cones tell.
+    pub fits_state_vectors: bool,
     /// Whether a bias can move each output's range.
     pub has_bias: bool,
     /// How many observables a readout mixes, if there is one.
@@ -78,6 +81,8 @@ impl Breadth {
             centre,
             reach,
             is_affine,
+            fits_state_vectors: bound.facts().channels.first().is_none()
+                && bound.typical_cones().all(|(_, cone)| cone.qubits().len() <= MAX_STATE_WIDTH),
             has_bias: false,
             readout: None,
         }

@@ -153,7 +153,7 @@ impl Facts {
                     first.map(|(qubit, factor)| format!("{factor}{qubit} ")).collect();
                 let count = product.projectors();
                 format!(
-                    "the {count} projectors of the term `{name}…`, which would be 2^{count} words"
+                    "the {count} projectors of the term `{name}…`, which would be 2^{count} Pauli strings"
                 )
             }),
             fixed_gates,

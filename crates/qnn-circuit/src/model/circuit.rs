@@ -99,6 +99,17 @@ impl Circuit {
         &self.features
     }
 
+    /// Gives the parameters and the input features other names, in their order.
+    ///
+    /// # Errors
+    /// If there is not one name for each.
+    pub fn rename(&mut self, parameters: Vec<String>, features: Vec<String>) -> Result<(), Error> {
+        Error::check_length("names of parameters", self.parameters.len(), parameters.len())?;
+        Error::check_length("names of input features", self.features.len(), features.len())?;
+        (self.parameters, self.features) = (parameters, features);
+        Ok(())
+    }
+
     /// The instructions, earliest first.
     pub fn instructions(&self) -> &[Instruction] {
         &self.instructions

@@ -58,7 +58,7 @@ impl Ansatz {
             (Some(Encoding::Zz), scale) => ansatz::Encoding::Zz(scale.unwrap_or(1.0)),
             (Some(Encoding::Basis), Some(_)) => {
                 bail!(Usage(
-                    "--scale belongs to --encoding angle; the basis encoding has none".into()
+                    "--scale is for real data, as with --encoding angle; the basis encoding has none".into()
                 ))
             }
         };

@@ -180,7 +180,7 @@ def inspect(
     settings = model._started(settings)
     rows = model._rows("inputs", inputs)
     with model._explaining():
-        native = _native.inspect(model._native, settings, rows, model.parameter_names)
+        native = _native.inspect(model._native, settings, rows)
     return InspectReport(native, model._warnings)
 
 

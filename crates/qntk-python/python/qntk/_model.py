@@ -14,6 +14,8 @@ from ._errors import Error, recording, warn
 from ._reports import Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
 
+_NUMBERED = re.compile(r"\w+(\[\d+\])?")
+
 
 class Model:
     """A circuit and an observable, read once. It stands for both in any job, and it pickles.
@@ -45,7 +47,8 @@ class Model:
     Attributes:
         qasm: The circuit in OpenQASM.
         observable: The observable as text, or a list if there are several.
-        parameter_names: The circuit's trainable parameters, in order.
+        parameter_names: The circuit's trainable parameters, in order and as you named them.
+        feature_names: The data symbols of `qasm`, in the order of the columns.
         bias, readout: Whether it has those, as given or as read from a QNode.
 
     Raises:
@@ -60,6 +63,8 @@ class Model:
     _chosen: tuple[str, ...] = ()
     _noise: tuple[str, ...] = ()
     _origins: Mapping[int, str] = MappingProxyType({})
+    # The user's name for each symbol that `qasm` spells in another way.
+    _spellings: Mapping[str, str] = MappingProxyType({})
     # The distribution and the centre from which a VQC or a VQR starts.
     _start: tuple[str, list[float] | None] | None = None
     # The warnings of its reading, which every result repeats.
@@ -145,7 +150,6 @@ class Model:
         for each in filter(_is_qiskit_observable, _listed(observable)):
             if each.num_qubits < self.qubits:
                 raise _other_width(each, self.qubits)
-        self.parameter_names = self._native.parameter_names
 
     def _read_qiskit(self, circuit: Any, observable: Any, noise_model: Any) -> None:
         from ._qiskit.circuit import Translation, warn_of_layout
@@ -168,9 +172,8 @@ class Model:
             warn_of_layout(circuit)
         self.observable = _one_or_all(written)
         self.qasm, self._origins = translation.qasm, translation.origins
+        self._spellings = {name: symbol.name for name, symbol in translation.symbols.items()}
         self._parse()
-        spellings = {name: symbol.name for name, symbol in translation.symbols.items()}
-        self.parameter_names = [spellings.get(name, name) for name in self._native.parameter_names]
         verify(translation, self._data, circuit if self._is_network else None, measured)
 
     def _read_qnode(
@@ -187,13 +190,26 @@ class Model:
             self.bias or bool(layer.biases),
             self.readout or bool(layer.weights),
         )
-        self.parameter_names, self._origins = translation.parameter_names, translation.origins
+        self._spellings, self._origins = translation.spellings, translation.origins
         self._parse()
         verify(translation, lambda qasm: self._read(qasm, ()))
         warn_of_device(translation.qnode)
 
     def _parse(self) -> None:
-        self._native = self._read(self.qasm, self._noise).with_layer(self.readout, self.bias)
+        read = self._read(self.qasm, self._noise)
+        # A pickle brings its own list.
+        if not hasattr(self, "parameter_names"):
+            self.parameter_names = [self._spelled(name) for name in read.parameter_names]
+        self.feature_names = read.feature_names
+        # Columns are matched by the numbers in these names, so an odd one stays as it was read.
+        features = [
+            self._spelled(name) if _NUMBERED.fullmatch(self._spelled(name)) else name
+            for name in read.feature_names
+        ]
+        self._native = read.completed(self.parameter_names, features, self.readout, self.bias)
+
+    def _spelled(self, symbol: str) -> str:
+        return self._spellings.get(symbol, symbol)
 
     def _read(self, qasm: str, noise: Iterable[str]) -> _native.Model:
         with self._explaining():
@@ -211,11 +227,6 @@ class Model:
     def qubits(self) -> int:
         """The number of qubits."""
         return self._native.qubits
-
-    @property
-    def feature_names(self) -> list[str]:
-        """The data symbols of `qasm`, in the order of the columns."""
-        return self._native.feature_names
 
     def value(self, x: Any, theta: Any) -> Any:
         """The observable's expectation for one row, at parameters in the order of their names.

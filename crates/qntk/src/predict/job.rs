@@ -223,7 +223,10 @@ impl<'a> PredictJob<'a> {
         // What was found in a kernel with an unknown error says nothing about the true one.
         let known = details.iter().filter(|_| !estimate.has_unknown_error());
         let found = known.flat_map(|details| details.warnings.iter().copied());
-        let found = Warning::about_kernel(samples, is_unseen, found);
+        let mut found = Warning::about_kernel(samples, is_unseen, found);
+        if !estimator.model().has_bias() {
+            found.iter_mut().for_each(Warning::suggest_bias);
+        }
         let mut mean = solved.report(Header::of(estimate), split, &targets, found)?;
         if is_unseen {
             (mean.accuracy, mean.rmse) = (None, None);
@@ -240,7 +243,9 @@ impl<'a> PredictJob<'a> {
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
-                let circuit = Some(CircuitKernel { estimator, estimate, breadth, is_unseen });
+                let has_classes = targets.classes.is_some();
+                let circuit =
+                    Some(CircuitKernel { estimator, estimate, breadth, is_unseen, has_classes });
                 let (targets, solved) = (&targets, &solved);
                 let whole = Whole { split, targets, solved, details, name: "quantum", circuit };
                 Prediction::Whole(Box::new(whole.report(mean)?))

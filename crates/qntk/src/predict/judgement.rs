@@ -15,6 +15,7 @@ pub(super) struct CircuitKernel<'a> {
     pub(super) breadth: Breadth,
     /// Whether no sample saw the kernel.
     pub(super) is_unseen: bool,
+    pub(super) has_classes: bool,
 }
 
 impl CircuitKernel<'_> {
@@ -63,7 +64,14 @@ impl CircuitKernel<'_> {
                 None => unknown = Some(Unknown::Start),
             }
         }
-        let evidence = Evidence { breadth, signals: &signals, labels, check, unknown };
+        let evidence = Evidence {
+            breadth,
+            signals: &signals,
+            labels,
+            has_classes: self.has_classes,
+            check,
+            unknown,
+        };
         let (regime, warning) = evidence.verdict();
         warnings.extend(warning);
         Ok((regime, signals))

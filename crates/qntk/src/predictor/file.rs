@@ -6,7 +6,7 @@ use qntk_kernel::dense::check_finite;
 use super::record::{LabelRecord, Record, Table, damaged};
 use super::{Predictor, earlier};
 use crate::labels::Targets;
-use crate::{Circuit, Error, Estimator, Labels, Mat, Model, Result, Settings, Split, Training};
+use crate::{Error, Estimator, Labels, Mat, Model, Result, Settings, Split, Training};
 
 const MAGIC: &[u8; 8] = b"QNTKPRED";
 const VERSION: u32 = 4;
@@ -100,19 +100,9 @@ impl Record {
     }
 
     fn model(&self) -> Result<Model, Flaw> {
-        let read = qnn_qasm::read_circuit(&self.circuit, &qnn_qasm::Options::default())?;
-        let (parameters, features) = (self.parameter_names.clone(), self.feature_names.clone());
-        if (parameters.len(), features.len())
-            != (read.parameter_names().len(), read.feature_names().len())
-        {
-            return Err("its symbols and their names differ in number".into());
-        }
-        let mut circuit = Circuit::with_names(read.qubits(), parameters, features);
-        circuit.amplitudes(read.amplitude_qubits().iter().copied());
-        for instruction in read.instructions() {
-            circuit.push(instruction.operation.clone(), instruction.origin.clone());
-        }
-        let observable = |text: &String| qnn_qasm::read_observable(text, read.qubits());
+        let mut circuit = qnn_qasm::read_circuit(&self.circuit, &qnn_qasm::Options::default())?;
+        circuit.rename(self.parameter_names.clone(), self.feature_names.clone())?;
+        let observable = |text: &String| qnn_qasm::read_observable(text, circuit.qubits());
         let observables = self.observables.iter().map(observable).collect::<Result<Vec<_>, _>>()?;
         Ok(Model::measuring_each(circuit, observables)?
             .with_readout(self.has_readout)

@@ -53,6 +53,7 @@ pub(crate) struct Evidence<'a> {
     pub(crate) breadth: &'a Breadth,
     pub(crate) signals: &'a Signals,
     pub(crate) labels: MatRef<'a, f64>,
+    pub(crate) has_classes: bool,
     pub(crate) check: Option<&'a Check>,
     pub(crate) unknown: Option<Unknown>,
 }
@@ -85,11 +86,13 @@ enum Remedy {
 }
 
 impl Remedy {
-    fn words(self) -> &'static str {
+    fn words(self, has_classes: bool) -> &'static str {
         match self {
             Self::WiderStart => "a wider start (the setting `init`)",
             Self::EarlierStop => "an earlier stop (the setting `time`)",
             Self::Ridge => "a larger ridge (the setting `ridge`)",
+            // The numbers that stand for classes are not the user's to choose.
+            Self::SmallerLabels if has_classes => "larger coefficients in the observable",
             Self::SmallerLabels => "smaller labels",
             Self::MoreQubits => "more qubits",
             Self::LocalTerms => "more local terms",
@@ -145,14 +148,14 @@ impl Evidence<'_> {
         remedies.sort_unstable();
         remedies.dedup();
         if !remedies.is_empty() {
-            let words = Vec::from_iter(remedies.into_iter().map(Remedy::words));
+            let words =
+                Vec::from_iter(remedies.into_iter().map(|remedy| remedy.words(self.has_classes)));
             message += &format!(". What would help: {}", words.join(", "));
         }
-        message += match self.check {
-            Some(_) => ". The job `train` gives the real networks",
-            None => {
-                ". On light cones of up to 24 qubits, the setting `check = 8` measures the gap and the job `train` gives the real networks"
-            }
+        message += match (self.check, self.breadth.fits_state_vectors) {
+            (Some(_), _) => ". The job `train` gives the real networks",
+            (None, true) => ". To compare with real networks, pass the setting `check = 8`",
+            (None, false) => "",
         };
         Warning::new(WarningKind::NotLazy, message)
     }
@@ -235,7 +238,8 @@ impl Evidence<'_> {
         }
         if is_notable(narrowness) {
             let cause = format!(
-                "the output rests on few separate light cones, about {}, so each network's kernel is its own and changes as it trains",
+                "the output rests on few separate light cones, about {}, so the kernel differs \
+                 from one network to the next and changes in training",
                 rough(cones)
             );
             add(cause, &[EarlierStop, Ridge, MoreQubits, LocalTerms]);

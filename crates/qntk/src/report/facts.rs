@@ -25,9 +25,6 @@ pub(crate) fn add_guarantee(summary: &mut Summary, guarantee: Option<&GuaranteeR
             confidence(guarantee.delta)
         ),
     );
-    if let Some(samples) = guarantee.paper_samples {
-        summary.fact("Theorem 3", format!("would ask for {} samples", rough(samples)));
-    }
 }
 
 /// "standard errors up to 0.01" for these `errors`, whose `largest` is infinite if they are unknown.

@@ -4,7 +4,8 @@ use ntk_estimate::Status;
 
 use super::summary::cells;
 use super::{Column, Report, Sheet, Summary, facts};
-use crate::wording::{confidence, count, list, percent, power_of_ten, rough, value};
+use crate::warning::some_of;
+use crate::wording::{confidence, count, percent, power_of_ten, rough, value};
 use crate::{InspectReport, Mat, Method, WarningKind};
 
 /// Of a deeper circuit, the summary shows evenly spaced layers.
@@ -29,12 +30,16 @@ impl Report for InspectReport {
         ] {
             let names = self.names_with(status);
             if !names.is_empty() {
-                summary
-                    .fact(label, format!("{}: {}", count(names.len(), "parameter"), list(&names)));
+                summary.fact(
+                    label,
+                    format!("{}: {}", count(names.len(), "parameter"), some_of(&names)),
+                );
             }
         }
         if self.warnings.iter().any(|warning| warning.kind() == WarningKind::BarrenPlateau) {
             summary.fact("gradients", "all tiny: the network is on a barren plateau");
+        } else if self.is_off_plateau {
+            summary.fact("gradients", "not all tiny: no barren plateau at this size");
         }
         add_shots(&mut summary, self);
         add_spectrum(&mut summary, self);
@@ -104,9 +109,9 @@ impl InspectReport {
         }
     }
 
-    pub(crate) fn names_with(&self, wanted: Status) -> Vec<&String> {
+    pub(crate) fn names_with(&self, wanted: Status) -> Vec<&str> {
         let named = self.parameter_names.iter().zip(&self.status);
-        named.filter(|(_, status)| **status == wanted).map(|(name, _)| name).collect()
+        named.filter(|(_, status)| **status == wanted).map(|(name, _)| name.as_str()).collect()
     }
 
     pub(crate) fn by_layer(&self) -> Vec<Layer> {

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::summary::SHOWN;
 use super::{Report, Sheet, Summary, facts};
-use crate::wording::{rough, value};
+use crate::wording::value;
 use crate::{KernelOutline, KernelReport, Mat, MatRef, Method};
 
 /// With its largest entry in this range, a matrix reads well to four decimal places.
@@ -39,10 +39,9 @@ impl KernelReport {
     ) -> Summary {
         let mut summary = facts::begin(&self.header);
         let error = match self.samples {
-            0 if self.method == Method::Chain => format!(
-                ", rounding errors up to {} (the last change, not standard errors)",
-                rough(largest_stderr)
-            ),
+            0 if self.method == Method::Chain => {
+                format!(", {}", facts::errors("estimated truncation errors", largest_stderr))
+            }
             0 => String::new(),
             _ => format!(", {}", facts::errors("standard errors", largest_stderr)),
         };

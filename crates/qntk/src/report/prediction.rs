@@ -18,18 +18,6 @@ impl<H: Describe> Report for PredictReport<H> {
             summary.fact("sampling", facts::errors("standard errors", self.stderr.norm_max()));
         }
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
-        if let Some(bound) = &self.bound {
-            let basis = if bound.estimated_kernel {
-                ", taking the sampled kernel for the true one"
-            } else {
-                ""
-            };
-            let samples = rough(bound.uniform_samples);
-            summary.fact(
-                "Theorem 4",
-                format!("{samples} samples for all predictions within {}{basis}", bound.epsilon),
-            );
-        }
         mean.add_score(&mut summary);
         self.add_regime(&mut summary);
         self.add_baselines(&mut summary);
@@ -80,8 +68,11 @@ impl<H: Describe> PredictReport<H> {
         summary.fact("real training", real);
         let mut distance = format!("{} of the rms label", rough(check.distance));
         if let Some((gap, noise)) = check.gap.zip(check.gap_noise) {
-            distance +=
-                &format!("; {} ± {} without the chance of the starts", rough(gap), rough(noise));
+            distance += &format!(
+                "; {} ± {} after allowing for the random starts",
+                rough(gap),
+                rough(noise)
+            );
         }
         summary.fact("distance", distance);
     }

@@ -95,10 +95,10 @@ impl TrainReport {
     fn add_parameters(&self, summary: &mut Summary) {
         let header = cells!["parameter", self.column_name(self.best_start, 0)];
         let theta = self.network(self.best_start, 0);
-        let rows =
-            theta.iter().take(SHOWN).enumerate().map(|(at, angle)| cells![at, value(*angle)]);
+        let shown = self.parameter_names.len().min(SHOWN);
+        let named = self.parameter_names[..shown].iter().zip(theta.iter());
+        let rows = named.map(|(name, angle)| cells![name, value(*angle)]);
         let total = self.theta.nrows() * self.theta.ncols();
-        let shown = theta.len().min(SHOWN);
         let part = (total > shown).then(|| format!("{shown} of {total}"));
         summary.excerpt("Trained parameters", part, [header].into_iter().chain(rows));
     }

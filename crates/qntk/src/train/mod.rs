@@ -90,6 +90,7 @@ pub fn train(
         parameters: trainer.shape().parameters(),
         networks: trainer.networks(),
         shape: trainer.shape(),
+        parameter_names: model.circuit().parameter_names().to_vec(),
         train_rows: labels.nrows(),
         theta: Mat::from_fn(starts.len(), starts[0].theta.len(), |start, at| {
             starts[start].theta[at]

@@ -69,6 +69,9 @@ pub struct TrainReport {
     pub warnings: Vec<Warning>,
     #[serde(skip)]
     pub(crate) shape: Shape,
+    /// Those of the circuit's own parameters.
+    #[serde(skip)]
+    pub(crate) parameter_names: Vec<String>,
     /// The name of each output, where the labels are numbers.
     #[serde(skip)]
     pub(crate) output_names: Vec<String>,

@@ -1,5 +1,6 @@
 //! The jobs from text to report, against stored answers and closed forms.
 
+mod advice;
 mod audit;
 mod cases;
 mod classes;

@@ -89,7 +89,7 @@ class Translation:
         in_layer = self.layer.names()
         self.in_circuit = [at for at, name in enumerate(self.symbols) if name not in in_layer]
         spelled = [name + (str(list(i)) if i else "") for name, i in weights]
-        self.parameter_names = [spelled[at] for at in self.in_circuit]
+        self.spellings = dict(zip(self.symbols, spelled, strict=True))
         lines = ["OPENQASM 3.0;"]
         lines += [f"input array[float, {self.columns}] x;"] if self.columns else []
         lines += [f"input float {self.symbols[at]};" for at in self.in_circuit]

@@ -1,0 +1,88 @@
+//! Messages advise only what would work for the model at hand, and summaries show no theory.
+
+use crate::sandbox::Sandbox;
+
+const IRIS: &str = "data/iris/circuit.qasm --observable sum-z --train data/iris/train.csv \
+                    --test data/iris/test.csv --classify";
+
+/// Two layers of RY on so many qubits, around a ladder of CX. The first qubit takes `x`.
+fn ladder(qubits: usize) -> String {
+    format!(
+        "OPENQASM 3; const int n = {qubits}; input float x; qubit[n] q; ry(x) q[0];
+         input array[float, n] a; input array[float, n] b;
+         for int i in [0:n - 1] ry(a[i]) q[i];
+         for int i in [0:n - 2] cx q[i], q[i + 1];
+         for int i in [0:n - 1] ry(b[i]) q[i];"
+    )
+}
+
+/// The message of the one warning of a `kind`.
+#[track_caller]
+fn warning(sandbox: &Sandbox, command: &str, kind: &str) -> String {
+    let report = sandbox.json(command);
+    let found = report["warnings"].as_array().unwrap().iter().find(|each| each["kind"] == kind);
+    found.unwrap_or_else(|| panic!("no {kind}: {}", report["warnings"]))["message"].to_string()
+}
+
+#[test]
+fn a_check_is_advised_exactly_where_it_runs() {
+    let sandbox = Sandbox::new();
+    let predict = "predict ladder.qasm --observable parity --train signs.csv --test signs.csv";
+    for (qubits, noise, runs) in [
+        (6, "", true),
+        (6, "--noise readout:0.01", true),
+        (6, "--noise depolarizing:0.01", false),
+        (30, "", false),
+    ] {
+        sandbox.write("ladder.qasm", ladder(qubits));
+        let predict = format!("{predict} --ridge 0 {noise}");
+        assert_eq!(
+            warning(&sandbox, &predict, "not-lazy").contains("`check = 8`"),
+            runs,
+            "{predict}"
+        );
+        sandbox.run(&format!("{predict} --check 2")).exits(i32::from(!runs));
+    }
+}
+
+#[test]
+fn classes_are_not_to_be_scaled_and_a_bias_is_not_to_be_added_twice() {
+    let sandbox = Sandbox::new();
+    let verdict = warning(&sandbox, &format!("predict {IRIS}"), "not-lazy");
+    assert!(verdict.contains("larger coefficients") && !verdict.contains("smaller labels"));
+
+    for (bias, is_advised) in [("", true), ("--bias", false)] {
+        let unfitted =
+            warning(&sandbox, &format!("predict {IRIS} --time 1 {bias}"), "unfittable-labels");
+        assert_eq!(unfitted.contains("`bias`"), is_advised, "{unfitted}");
+    }
+}
+
+#[test]
+fn a_plateau_is_blamed_on_what_the_model_has() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ladder.qasm", ladder(40));
+    let inspect = "inspect ladder.qasm --inputs bits.csv --observable";
+    let global = warning(&sandbox, &format!("{inspect} parity"), "barren-plateau");
+    assert!(global.contains("fewer qubits") && !global.contains("noise"), "{global}");
+    let noisy = format!("{inspect} Z0 --noise depolarizing:0.99@1q");
+    let noisy = warning(&sandbox, &noisy, "barren-plateau");
+    assert!(noisy.contains("less noise") && !noisy.contains("fewer qubits"), "{noisy}");
+}
+
+#[test]
+fn the_counts_of_the_theorems_are_in_the_json_and_in_inspect_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.csv", "x,y\n0,1\n");
+    let predict = "predict flip.qasm --observable Z0 --train one.csv --test bits.csv --ridge 0 \
+                   --method sample --epsilon 0.1";
+    let report = sandbox.json(predict);
+    assert!(report["bound"].is_object() && report["guarantee"]["paper_samples"].is_number());
+    assert!(!sandbox.ok(predict).stdout.contains("Theorem"));
+    assert!(
+        sandbox
+            .ok("inspect flip.qasm --observable Z0 --inputs bits.csv")
+            .stdout
+            .contains("Theorem 3")
+    );
+}
