@@ -1,4 +1,4 @@
-//! The studies behind `cargo xtask bench`. docs/performance.md gives their methods.
+//! The studies behind `cargo xtask bench`. benches/README.md gives their methods.
 
 mod lab;
 mod machine;
@@ -51,4 +51,14 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+#[test]
+fn the_commands_of_the_readme_are_valid() {
+    let lines = include_str!("../README.md").lines();
+    let commands = Vec::from_iter(lines.filter_map(|line| line.strip_prefix("cargo xtask ")));
+    assert!(commands.len() >= 5);
+    for command in commands {
+        Arguments::try_parse_from(shlex::split(command).unwrap()).unwrap();
+    }
 }

@@ -35,7 +35,7 @@ pub enum Study {
     Error(error::Error),
     /// The time to a 1% kernel, against Algorithm 1 on Stim and PennyLane's adjoint gradients
     Peers(peers::Peers),
-    /// The time to a 1% kernel by sums of words, against state vectors and lightning
+    /// The time to a 1% kernel by Pauli propagation, against state vectors and lightning
     Encodings(encodings::Encodings),
     /// Published models from Qiskit and PennyLane: time, verdict and accuracy on real data
     Models(models::Models),

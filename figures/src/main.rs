@@ -1,6 +1,6 @@
 //! Redraws the figures of Bombari and Mondelli, "Stability, Generalization and Privacy: Precise
 //! Analysis for Random and NTK Features" (arXiv:2305.12100), and the same figure for a quantum
-//! network. `docs/privacy.md` shows the results.
+//! network. `docs/internals/privacy-figures.md` shows the results.
 
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
@@ -77,5 +77,18 @@ fn run(command: &Command, options: &Options) -> Result<()> {
         Command::Alignment => alignment::draw(options),
         Command::Table => table::check(options),
         Command::RfSpeed(options) => speed::compare(options),
+    }
+}
+
+#[test]
+fn the_commands_of_the_page_are_valid() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("data_batch_1.bin"), [3; 3073]).unwrap();
+    let lines = include_str!("../../docs/internals/privacy-figures.md").lines();
+    let commands = Vec::from_iter(lines.filter_map(|line| line.strip_prefix("cargo xtask ")));
+    assert!(commands.len() >= 2);
+    for command in commands {
+        let filled = |word: &str| word.replace("FOLDER", folder.path().to_str().unwrap());
+        Arguments::try_parse_from(command.split_whitespace().map(filled)).unwrap();
     }
 }

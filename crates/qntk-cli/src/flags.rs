@@ -135,7 +135,7 @@ impl EstimateFlags {
         let flags = [("--samples", self.samples.is_some())];
         let cause = match method {
             Method::Exact => "the result is exact",
-            Method::Chain => "the chain takes no samples",
+            Method::Chain => "the method chain takes no samples",
             _ => return,
         };
         // A method that samples is exact only from a start with no spread.

@@ -6,7 +6,7 @@ import pytest
 import qntk
 
 PROMISE = re.compile(r"print\(.*\)  # (.*)")
-PAGES = ["docs/python.md", "docs/starts.md", "docs/outputs.md", "crates/qntk-python/README.md"]
+PAGES = ["docs/python.md", "docs/inspect.md", "crates/qntk-python/README.md"]
 RELEASED = ["python", "starts", "outputs", "qntk-python", "tutorial", "notebook"]
 
 
@@ -14,7 +14,12 @@ def programs(page):
     return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.filterwarnings("ignore:the labels cannot be fitted exactly")
+def test_no_page_with_a_program_is_left_out(root):
+    pages = {page for page in (root / "docs").rglob("*.md") if programs(page)}
+    assert pages <= {root / page for page in [*PAGES, "docs/tutorial.md"]}
+
+
+@pytest.mark.filterwarnings("ignore::qntk.QntkWarning")
 @pytest.mark.parametrize("page", PAGES)
 def test_the_code_runs_and_prints_what_its_comments_say(root, page, monkeypatch, capsys):
     monkeypatch.chdir(root)

@@ -91,7 +91,7 @@ def test_a_product_formula_is_told():
 
 def test_qiskit_loads_the_sample_circuits():
     root = Path(__file__).parents[3]
-    manual = (root / "docs/circuits.md").read_text("utf-8").split("```qasm\n")[1].split("```")[0]
+    manual = (root / "docs/model.md").read_text("utf-8").split(".qasm\n")[1].split("```")[0]
     for text in manual, *(path.read_text("utf-8") for path in root.glob("data/*/*.qasm")):
         model = qntk.Model(text, "Z0")
         assert qasm3.loads(text).num_parameters == len(model.feature_names + model.parameter_names)

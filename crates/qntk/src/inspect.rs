@@ -61,7 +61,9 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     eigenvalues.resize(size, 0.0);
 
     let mut warnings = Vec::new();
-    if !is_lost && !is_unknown {
+    if rank == 0 && samples == 0 && !is_lost {
+        warnings.push(zero_kernel());
+    } else if !is_lost && !is_unknown {
         warnings.extend(Warning::about_kernel(samples, rank == 0, constant));
         warnings.extend((constant.is_none() && rank < size).then(|| singular(rank, size, samples)));
     }
@@ -213,6 +215,12 @@ impl SampleCounts {
             standard_error,
         })
     }
+}
+
+fn zero_kernel() -> Warning {
+    let message = "the kernel is zero: no parameter changes the output at this start, so nothing will \
+                   train; check that the rotations act on the state, and that the observable sees them";
+    Warning::new(WarningKind::Solve(gp_mean::WarningKind::ConstantKernel), message.into())
 }
 
 fn singular(rank: usize, rows: usize, samples: u64) -> Warning {

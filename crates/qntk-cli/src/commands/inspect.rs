@@ -36,7 +36,10 @@ impl Inspect {
 
         let job = Job::new(&network, [&rows], &self.estimate, Patience::Unsavable)?;
         let report = job.run(|estimator| qntk::inspect(estimator, rows.inputs()))?;
-        self.estimate.warn_if_exact(report.method, &[]);
+        // The gradient variances may be sampled beside an exact kernel.
+        if report.variance_samples == 0 {
+            self.estimate.warn_if_exact(report.method, &[]);
+        }
         outputs.deliver(report, &network.warnings)
     }
 }

@@ -86,3 +86,24 @@ fn the_counts_of_the_theorems_are_in_the_json_and_in_inspect_alone() {
             .contains("Theorem 3")
     );
 }
+
+#[test]
+fn a_kernel_of_zero_is_not_blamed_on_data_that_the_circuit_lacks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("idle.qasm", "OPENQASM 3; input float t; qubit q; rz(t) q;");
+    let message = warning(&sandbox, "inspect idle.qasm --observable Z0", "constant-kernel");
+    assert!(message.contains("the kernel is zero") && !message.contains("rows"), "{message}");
+}
+
+#[test]
+fn samples_that_go_to_the_variances_have_an_effect() {
+    let sandbox = Sandbox::new();
+    sandbox.write("twice.qasm", "OPENQASM 3; input float t; qubit q; rx(t) q; ry(t) q;");
+    let inspect = "inspect twice.qasm --observable Z0 --samples 3000";
+    let report = sandbox.json(inspect);
+    assert!(
+        report["method"] == "exact" && report["variance_samples"].as_u64() > Some(0),
+        "{report}"
+    );
+    assert!(!sandbox.ok(inspect).stderr.contains("no effect"));
+}

@@ -46,7 +46,7 @@ fn flags_match_their_snapshot() {
 #[test]
 fn the_manual_and_the_completions_have_every_flag() {
     let sandbox = Sandbox::new();
-    let manual = std::fs::read_to_string(repository().join("docs/command-line.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/reference.md")).unwrap();
     let script = sandbox.ok("completions bash").stdout;
     // Whole names, or `--train-rotations` would stand in for `--train`.
     let names = |text: &str| {

@@ -261,7 +261,7 @@ fn a_log_gets_a_forecast_even_within_the_first_sample() {
 #[cfg(unix)]
 fn the_slurm_script_can_be_run_again_at_any_point() {
     let sandbox = Sandbox::new().with_regression();
-    let page = std::fs::read_to_string(repository().join("docs/long-runs.md")).unwrap();
+    let page = std::fs::read_to_string(repository().join("docs/large-jobs.md")).unwrap();
     let script = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     let script =
         script.replace("1e9", "4096").replace("/32", "/3").replace("model.qasm", "net.qasm");
@@ -280,6 +280,20 @@ fn the_slurm_script_can_be_run_again_at_any_point() {
          --samples 4096 --ridge auto --output plain.csv",
     );
     assert_eq!(predictions, vec![sandbox.text("plain.csv"); 3]);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_last_slurm_step_is_submitted_behind_the_array() {
+    let page = std::fs::read_to_string(repository().join("docs/large-jobs.md")).unwrap();
+    let commands = page.split("```sh\n").nth(2).unwrap().split("```").next().unwrap();
+    // With `--parsable`, Slurm may answer with the job's number and its cluster.
+    let script = format!("sbatch() {{ echo \"$*\" >&2; echo '17;north'; }}\n{commands}");
+    let output = std::process::Command::new("/bin/sh").args(["-c", &script]).output().unwrap();
+    assert_eq!(
+        Outcome::new(commands, output).exits(0).stderr,
+        "--parsable --array=0-31 predict.sh\n--dependency=afterany:17 predict.sh\n"
+    );
 }
 
 /// glibc's sine has other last bits without FMA. Elsewhere both shards get the same sines.

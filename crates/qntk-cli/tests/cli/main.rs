@@ -12,6 +12,7 @@ mod manual;
 mod memory;
 mod observables;
 mod outputs;
+mod pages;
 mod predict;
 mod sandbox;
 mod stored;

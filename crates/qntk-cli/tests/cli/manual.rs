@@ -10,7 +10,7 @@ use std::path::Path;
 
 use crate::sandbox::{Sandbox, repository};
 
-const MANUAL: [&str; 3] = ["", "docs", "crates/qntk-cli"];
+const MANUAL: [&str; 4] = ["", "docs", "docs/internals", "crates/qntk-cli"];
 const PROMPTS: [&str; 2] = ["qntk ", "cargo run --release -- "];
 
 fn matches(pattern: &str, line: &str) -> bool {
@@ -85,7 +85,7 @@ fn run_page(blocks: &[(String, String)]) -> usize {
 #[test]
 fn the_commands_shown_give_the_output_shown() {
     let commands: usize = pages(&MANUAL).iter().map(|page| run_page(page)).sum();
-    assert!(commands >= 15, "only {commands} commands were found");
+    assert!(commands >= 35, "only {commands} commands were found");
 }
 
 #[test]

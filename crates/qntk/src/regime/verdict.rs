@@ -73,29 +73,29 @@ struct Reason {
     remedies: &'static [Remedy],
 }
 
-/// In the order in which they are offered.
+/// In the order in which they are offered. The last two help by learning less.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Remedy {
     WiderStart,
-    EarlierStop,
-    Ridge,
-    SmallerLabels,
     MoreQubits,
+    SmallerLabels,
     LocalTerms,
     MoreObservables,
+    Ridge,
+    EarlierStop,
 }
 
 impl Remedy {
     fn words(self, has_classes: bool) -> &'static str {
         match self {
             Self::WiderStart => "a wider start (the setting `init`)",
-            Self::EarlierStop => "an earlier stop (the setting `time`)",
+            Self::EarlierStop => "an earlier stop at the same ridge (the setting `time`)",
             Self::Ridge => "a larger ridge (the setting `ridge`)",
             // The numbers that stand for classes are not the user's to choose.
             Self::SmallerLabels if has_classes => "larger coefficients in the observable",
             Self::SmallerLabels => "smaller labels",
             Self::MoreQubits => "more qubits",
-            Self::LocalTerms => "more local terms",
+            Self::LocalTerms => "an observable that sums more local terms",
             Self::MoreObservables => "more observables",
         }
     }
@@ -153,7 +153,7 @@ impl Evidence<'_> {
             message += &format!(". What would help: {}", words.join(", "));
         }
         message += match (self.check, self.breadth.fits_state_vectors) {
-            (Some(_), _) => ". The job `train` gives the real networks",
+            (Some(_), _) => ". The job `train`, given the same ridge, gives the real networks",
             (None, true) => ". To compare with real networks, pass the setting `check = 8`",
             (None, false) => "",
         };
@@ -231,7 +231,7 @@ impl Evidence<'_> {
         } else if crowding > CROWDED {
             let fitted = rough(crowding * parameters);
             let cause = format!(
-                "it fits {fitted} degrees of freedom with about {} parameters",
+                "it fits {fitted} degrees of freedom with about {} parameters that matter",
                 rough(parameters)
             );
             add(cause, &[EarlierStop, Ridge, MoreQubits]);

@@ -47,7 +47,8 @@ impl Report for InspectReport {
 
         let (layers, size) =
             (self.by_layer(), |log10: Option<f64>| log10.map_or("0".into(), power_of_ten));
-        let rows = layers.iter().step_by(layers.len().div_ceil(LAYERS_SHOWN).max(1)).map(|layer| {
+        let stride = layers.len().div_ceil(LAYERS_SHOWN).max(1);
+        let rows = layers.iter().step_by(stride).map(|layer| {
             cells![
                 layer.number,
                 layer.parameters,
@@ -59,7 +60,8 @@ impl Report for InspectReport {
         let header = cells!["layer", "parameters", "mean", "largest", "errors up to"];
         let columns = header.len() - usize::from(self.variance_method == Method::Exact);
         let table = [header].into_iter().chain(rows).map(|row| row[..columns].to_vec());
-        summary.table(self.layers_title(), table);
+        let part = (stride > 1).then(|| format!("one layer in {stride}"));
+        summary.excerpt(self.layers_title(), part, table);
         summary
     }
 
@@ -142,7 +144,12 @@ fn add_shots(summary: &mut Summary, report: &InspectReport) {
     known.sort_by(f64::total_cmp);
     let Some(&most) = known.last() else { return };
     let (median, most) = (rough(known[known.len() / 2]), rough(most));
-    summary.fact("shots, one derivative", format!("{median} at the median, and up to {most}"));
+    let rest = match report.status.contains(&Status::BelowResolution) {
+        true => "; those below resolution are not counted, and may need far more",
+        false => "",
+    };
+    summary
+        .fact("shots, one derivative", format!("{median} at the median, and up to {most}{rest}"));
     let a_step = match report.shots_per_step {
         Some(shots) => {
             format!("{} for all parameters on {}", rough(shots), count(report.rows, "row"))
@@ -191,7 +198,11 @@ fn add_sample_counts(summary: &mut Summary, report: &InspectReport) {
     let counts = &report.sample_counts;
     let target = format!("{} with probability {}", counts.epsilon, confidence(counts.delta));
     for (label, samples, purpose) in [
-        ("samples needed", counts.standard_error, format!("standard errors of {}", counts.epsilon)),
+        (
+            "samples needed",
+            counts.standard_error,
+            format!("absolute standard errors of {}", counts.epsilon),
+        ),
         ("samples, Theorem 3", counts.entry, format!("one entry within {target}")),
         ("samples, Theorem 5", counts.operator_norm, format!("the operator norm within {target}")),
     ] {
