@@ -7,7 +7,8 @@ pub trait Kernel {
     /// The matrix K(xᵢ, yⱼ).
     ///
     /// # Errors
-    /// When the inputs do not suit the kernel. Wrap errors of your own with [`Error::kernel`].
+    /// When the inputs do not suit the kernel. Wrap errors of your own with
+    /// [`Error::kernel`](crate::Error::kernel).
     fn matrix(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Mat<f64>>;
 
     /// The Gram matrix K(xᵢ, xⱼ).

@@ -24,7 +24,8 @@ impl Expansion {
     /// The expansion of φ.
     ///
     /// # Errors
-    /// [`Error::Activation`] if its square has no Gaussian mean that can be computed.
+    /// [`Error::Activation`](crate::Error::Activation) if its square has no Gaussian mean that can
+    /// be computed.
     pub fn of(activation: &Activation) -> Result<Self> {
         Self::new(&activation.value, activation)
     }
