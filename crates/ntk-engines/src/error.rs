@@ -55,7 +55,9 @@ pub enum Error {
     /// The exact method's tables would not fit.
     #[error(
         "the exact kernel needs more than the memory budget of {}; use {}, or raise the \
-         budget with the setting `memory`", size(*bytes), method_or_fewer_layers(*alternative)
+         budget with the setting `memory`",
+        size(*bytes),
+        method_or_fewer_layers(*alternative)
     )]
     ExactBudget {
         /// The budget.
@@ -67,9 +69,9 @@ pub enum Error {
     #[error(
         "the method `chain` did not converge within {}, as too many gates cross every line of the \
          qubits; use {}",
-bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes))),
-method_or_fewer_layers(*alternative)
-)]
+        bytes.map_or("its budget of work".into(), |bytes| format!("the memory budget of {}", size(bytes))),
+        method_or_fewer_layers(*alternative)
+    )]
     TensorTrainBudget {
         /// The memory budget, if that was what ended.
         bytes: Option<u64>,

@@ -11,6 +11,7 @@ use super::facts::Facts;
 use super::lower::Lowered;
 use super::step::{Placed, Step};
 use super::{euler, merge, preparation, unwrap};
+use crate::error::MAX_STATE_WIDTH;
 use crate::{Circuit, Class, Cone, Error, Obstacle, Origin};
 
 /// A term with at most this many projectors is written out as words, which every engine takes.
@@ -239,6 +240,18 @@ impl Bound {
         self.amplitudes.iter().for_each(|amplitudes| amplitudes.digest(&mut write));
         self.preparation.iter().for_each(|step| step.digest(&mut write));
         self.steps.iter().for_each(|step| step.digest(&mut write));
+    }
+
+    /// Refuses noise, and a typical cone that is too wide for a state vector.
+    pub(crate) fn check_fits_state_vectors(&self) -> Result<(), Error> {
+        self.check_noiseless("the state vectors of a real network")?;
+        let widths = self.typical_cones().map(|(term, cone)| (term, cone.qubits().len()));
+        match widths.max_by_key(|&(_, qubits)| qubits) {
+            Some((term, qubits)) if qubits > MAX_STATE_WIDTH => {
+                Err(Error::TooWide { term: self.term(term).to_string(), qubits })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Refuses noise on behalf of what holds a pure state, which these words name.

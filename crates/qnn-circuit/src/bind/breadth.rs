@@ -2,7 +2,6 @@
 
 use super::bound::Bound;
 use super::step::Step;
-use crate::error::MAX_STATE_WIDTH;
 
 /// The sizes that decide whether a network is wide. They cost little at any width.
 ///
@@ -81,8 +80,7 @@ impl Breadth {
             centre,
             reach,
             is_affine,
-            fits_state_vectors: bound.facts().channels.first().is_none()
-                && bound.typical_cones().all(|(_, cone)| cone.qubits().len() <= MAX_STATE_WIDTH),
+            fits_state_vectors: bound.check_fits_state_vectors().is_ok(),
             has_bias: false,
             readout: None,
         }

@@ -54,16 +54,7 @@ impl Network {
     /// As [`new`](Self::new).
     pub fn tuned(bound: impl Into<Arc<Bound>>, tuning: Tuning) -> Result<Self, Error> {
         let bound: Arc<Bound> = bound.into();
-        bound.check_noiseless("the state vectors of a real network")?;
-        if let Some((term, cone)) =
-            bound.typical_cones().max_by_key(|(_, cone)| cone.qubits().len())
-            && cone.qubits().len() > Self::MAX_WIDTH
-        {
-            return Err(Error::TooWide {
-                term: bound.term(term).to_string(),
-                qubits: cone.qubits().len(),
-            });
-        }
+        bound.check_fits_state_vectors()?;
         let (needs, patches) = (Needs::new(&bound), Patch::cover(&bound));
         let programs = tuning.tile_qubits.map(|qubits| {
             let program = |patch| Program::new(&bound, patch, qubits.max(LEAST_TILE_QUBITS));

@@ -243,9 +243,7 @@ impl<'a> PredictJob<'a> {
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
-                let has_classes = targets.classes.is_some();
-                let circuit =
-                    Some(CircuitKernel { estimator, estimate, breadth, is_unseen, has_classes });
+                let circuit = Some(CircuitKernel { estimator, estimate, breadth, is_unseen });
                 let (targets, solved) = (&targets, &solved);
                 let whole = Whole { split, targets, solved, details, name: "quantum", circuit };
                 Prediction::Whole(Box::new(whole.report(mean)?))

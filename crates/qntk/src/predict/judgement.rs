@@ -15,7 +15,6 @@ pub(super) struct CircuitKernel<'a> {
     pub(super) breadth: Breadth,
     /// Whether no sample saw the kernel.
     pub(super) is_unseen: bool,
-    pub(super) has_classes: bool,
 }
 
 impl CircuitKernel<'_> {
@@ -28,6 +27,7 @@ impl CircuitKernel<'_> {
         &self,
         solved: &Solved<'_>,
         details: &Details<'_>,
+        has_classes: bool,
         training_loss: f64,
         check: Option<&Check>,
         warnings: &mut Vec<Warning>,
@@ -64,14 +64,7 @@ impl CircuitKernel<'_> {
                 None => unknown = Some(Unknown::Start),
             }
         }
-        let evidence = Evidence {
-            breadth,
-            signals: &signals,
-            labels,
-            has_classes: self.has_classes,
-            check,
-            unknown,
-        };
+        let evidence = Evidence { breadth, signals: &signals, labels, has_classes, check, unknown };
         let (regime, warning) = evidence.verdict();
         warnings.extend(warning);
         Ok((regime, signals))

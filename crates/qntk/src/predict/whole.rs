@@ -47,7 +47,8 @@ impl<'a> Whole<'a> {
         let check = checker.zip(fits.as_ref()).map(run).transpose()?;
         let training_loss = details.loss(&[training.time()])?[0];
         let judge = |of: &CircuitKernel<'_>| {
-            of.verdict(solved, details, training_loss, check.as_ref(), &mut warnings)
+            let has_classes = targets.classes.is_some();
+            of.verdict(solved, details, has_classes, training_loss, check.as_ref(), &mut warnings)
         };
         let (regime, signals) = circuit.as_ref().map(judge).transpose()?.unzip();
         let probabilities = self.probabilities(&mut warnings)?;
