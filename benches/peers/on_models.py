@@ -22,7 +22,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 TRAIN_ROWS, TEST_ROWS = 100, 50
 
-# In place of a VQC's own start on [0, 1), which needs state vectors.
+# In place of a VQC's own start on [0, 1).
 UNIFORM = {"init": "uniform"}
 
 # The grey level from which a pixel is a 1.
@@ -161,7 +161,7 @@ def predict(name: str) -> dict[str, Any]:
 
 
 def train(name: str) -> float:
-    """The accuracy of real networks. It is refused where a light cone is too wide."""
+    """The accuracy of real networks."""
     try:
         return float(call(qntk.train, CASES[name](), optimizer="lbfgs").accuracy)
     except qntk.Error as error:

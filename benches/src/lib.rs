@@ -15,6 +15,9 @@ pub enum Tool {
     Stim,
     Lightning,
     ScikitLearn,
+    Monoprop,
+    /// Qiskit Aer's matrix product states.
+    Aer,
     /// qntk's own module, with the libraries that the published models are written in.
     Models,
 }
@@ -25,6 +28,8 @@ impl Tool {
             Self::Stim => "numpy stim>=1.14",
             Self::Lightning => "pennylane>=0.40",
             Self::ScikitLearn => "scikit-learn",
+            Self::Monoprop => "monoprop>=0.9 qiskit",
+            Self::Aer => "qiskit-aer",
             Self::Models => {
                 "./crates/qntk-python pennylane>=0.40 qiskit-machine-learning>=0.9 scikit-learn"
             }
@@ -36,6 +41,8 @@ impl Tool {
             Self::Stim => "benches/peers/on_stim.py",
             Self::Lightning => "benches/peers/on_lightning.py",
             Self::ScikitLearn => "benches/peers/on_sklearn.py",
+            Self::Monoprop => "benches/peers/on_monoprop.py",
+            Self::Aer => "benches/peers/on_aer.py",
             Self::Models => "benches/peers/on_models.py",
         }
     }

@@ -13,6 +13,7 @@ mod plateaus;
 mod reading;
 mod regime;
 mod scaling;
+mod simulators;
 mod solvers;
 mod speed;
 mod starts;
@@ -41,6 +42,8 @@ pub enum Study {
     Models(models::Models),
     /// The time of one gradient by state vectors, against PennyLane's lightning
     Gradients(gradients::Gradients),
+    /// Real networks at any width: a gradient against monoprop and Aer, and the time of training
+    Simulators(simulators::Simulators),
     /// The verdict on predictions against real training, in many varied cases
     Regime(regime::Regime),
     /// K(x, x) against depth and width, for a local and a global observable
@@ -80,6 +83,7 @@ impl Study {
             Self::Encodings(study) => study.run(lab),
             Self::Models(study) => study.run(lab),
             Self::Gradients(study) => study.run(lab),
+            Self::Simulators(study) => study.run(lab),
             Self::Regime(study) => study.run(lab),
             Self::Plateaus(study) => study.run(lab),
             Self::Starts(study) => study.run(lab),
@@ -105,6 +109,7 @@ impl All {
             Study::Encodings(Default::default()),
             Study::Models(Default::default()),
             Study::Gradients(Default::default()),
+            Study::Simulators(Default::default()),
             Study::Regime(Default::default()),
             Study::Plateaus(Default::default()),
             Study::Starts(Default::default()),

@@ -7,3 +7,4 @@
 pub mod dense;
 pub mod density;
 pub mod random;
+pub mod wide;

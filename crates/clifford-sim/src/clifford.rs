@@ -66,6 +66,15 @@ impl Clifford {
         }
     }
 
+    /// The letter on a qubit of all its [`turns`](Self::turns) that act there, if they agree. It
+    /// commutes with any gate that has the same letter wherever they meet.
+    pub fn only_letter(&self, qubit: usize) -> Option<Letter> {
+        let letters = self.turns().into_iter().map(|(axis, _)| axis.letter(qubit));
+        let mut letters = letters.filter(|&letter| letter != Letter::I);
+        let first = letters.next()?;
+        letters.all(|letter| letter == first).then_some(first)
+    }
+
     /// Replaces P by the word of UPU†, and returns its sign.
     pub fn image(&self, word: &mut PauliWord) -> Phase {
         self.conjugate(word, false)

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use num_complex::Complex64;
 use pauli::Letter::{self, I, X, Y, Z};
 use pauli::Phase;
+use pauli::packed::PairTable;
 use serde::{Deserialize, Serialize};
 
 /// A named Clifford gate, on one or two qubits. A control comes first.
@@ -176,6 +177,14 @@ impl Gate {
             rows = (0..size).map(|i| (0..size).map(|j| turned(i, j)).collect()).collect();
         }
         rows
+    }
+
+    /// U†PU for packed words. A gate on one qubit leaves the second letter alone.
+    pub fn preimages(self) -> PairTable {
+        PairTable::new(|letters| {
+            let (sign, preimage) = self.conjugate(letters, true);
+            (sign.re(), preimage)
+        })
     }
 
     /// UPU† or, with `inverse`, U†PU. A gate on one qubit leaves the second letter alone.

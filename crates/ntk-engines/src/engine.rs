@@ -37,8 +37,9 @@ pub trait Engine: Debug + Sync {
     }
 
     /// The operations of one sample times its variance, relative to the square of the kernel. That
-    /// is in proportion to the time for any accuracy.
-    fn effort(&self, problem: &Problem) -> Result<f64> {
+    /// is in proportion to the time for any accuracy. It may give infinity once it knows that it is
+    /// above the effort `to_beat`, and does so if it should be the last resort.
+    fn effort(&self, problem: &Problem, _to_beat: f64) -> Result<f64> {
         Ok(self.cost(problem)?.operations)
     }
 

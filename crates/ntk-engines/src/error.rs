@@ -1,4 +1,4 @@
-use qnn_circuit::{Obstacle, Origin};
+use qnn_circuit::Origin;
 
 /// Why an engine has no result.
 #[derive(Debug, thiserror::Error)]
@@ -26,22 +26,27 @@ pub enum Error {
         /// A method that has one, if the planner knows of any.
         alternative: Option<&'static str>,
     },
-    /// Only state vectors would be right, and the circuit is too wide for them.
+    /// No exact tape fits, and truncated ones disagree.
     #[error(
-        "{obstacle}, which needs state vectors; but {cause}, or only Clifford gates after the encoding"
+        "Pauli propagation does not settle on this circuit: it holds {width} qubits at a time, and at \
+         {words} Pauli strings the kernel still changes by {:.0}%; use fewer layers, a narrower \
+         distribution for the setting `init`, or more strings by the setting `words`",
+        100.0 * change
     )]
     #[non_exhaustive]
-    NoMethod {
-        /// The gate that rules out the other methods.
-        obstacle: Box<Obstacle>,
-        /// What rules out state vectors.
-        cause: qnn_circuit::Error,
+    Unsettled {
+        /// The most qubits in its words at one time.
+        width: usize,
+        /// The words of the largest tape that was tried.
+        words: usize,
+        /// From the tape before it, as a share of the kernel.
+        change: f64,
     },
     /// A sum of Pauli strings has outgrown its budget.
     #[error(
-        "Pauli propagation outgrows its budget at {words} Pauli strings, made by {}; use {}",
-        listed(gates),
-        way_out(*is_too_wide)
+        "Pauli propagation outgrows its budget at {words} Pauli strings, made by {}; use the \
+         method `propagation`, fewer such gates in a row, or an encoding on fewer pairs of qubits",
+        listed(gates)
     )]
     #[non_exhaustive]
     SumBudget {
@@ -49,8 +54,6 @@ pub enum Error {
         gates: Vec<Origin>,
         /// The words that it had come to.
         words: usize,
-        /// Whether state vectors are known not to take the circuit either.
-        is_too_wide: bool,
     },
     /// The exact method's tables would not fit.
     #[error(
@@ -111,7 +114,7 @@ impl Error {
         match self {
             Self::Circuit(error) => error.line(),
             Self::SumBudget { gates, .. } => gates.first()?.line(),
-            Self::NoMethod { obstacle, .. } => obstacle.origin().line(),
+
             _ => None,
         }
     }
@@ -151,18 +154,6 @@ fn listed(gates: &[Origin]) -> String {
         _ => format!(
             "{} and the like",
             Vec::from_iter(gates.iter().map(Origin::to_string)).join(", ")
-        ),
-    }
-}
-
-fn way_out(is_too_wide: bool) -> String {
-    const SMALLER: &str = "fewer such gates in a row, or an encoding on fewer pairs of qubits";
-    match is_too_wide {
-        true => format!(
-            "{SMALLER}, since the light cones are too wide for state vectors, or hold noise"
-        ),
-        false => format!(
-            "the method `statevector` if the light cones are narrow and without noise, or {SMALLER}"
         ),
     }
 }

@@ -38,6 +38,7 @@ mod propagation;
 mod register;
 mod sequential;
 mod sweep;
+mod taped;
 mod tensor_train;
 
 pub use engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, WORK_LIMIT};

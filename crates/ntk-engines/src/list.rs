@@ -13,6 +13,7 @@ use crate::paths::tally::PathTally;
 use crate::propagation::engine::PauliPropagation;
 use crate::record::TallyRecord;
 use crate::sweep::Rule;
+use crate::taped::tally::TruncatedTally;
 use crate::{Budget, Engine, Outcome, Problem, Result, Tally, Variances};
 
 /// Makes [`Method`] from a line for each method, with its engines.
@@ -54,6 +55,9 @@ methods! {
     /// Sequential Monte Carlo on Pauli paths, for plateaus on which no line is narrow. For the same
     /// classes.
     Population: [crate::sequential::SequentialMonteCarlo],
+    /// Real θ, and each network's gradients by Pauli propagation on a tape. For every initialisation
+    /// and all noise at any width, on a product state.
+    Propagation: [crate::taped::Taped],
 }
 
 fn unknown(text: &str) -> qntk_kernel::Error {
@@ -126,6 +130,7 @@ pub fn restore_tally(record: TallyRecord<'_>, rows: usize, samples: u64) -> Opti
             Box::new(PathTally::restore(record, Some(strata), rows, samples)?)
         }
         TallyRecord::Gradients(record) => of_pairs(record.0, Source::Networks)?,
+        TallyRecord::Truncated(record) => Box::new(TruncatedTally::restore(record, rows, samples)?),
         TallyRecord::Walks(record) => of_pairs(record.sums, Source::Walks(record.sample))?,
     })
 }

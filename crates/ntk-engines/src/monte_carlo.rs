@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use qnn_circuit::bound::Angles;
-use qnn_sim::{Evaluation, Resources, Simulator};
+use qnn_circuit::{Bound, Network};
+use qnn_sim::{Evaluation, Simulator};
 use qntk_kernel::Mat;
 use qntk_kernel::context::Memory;
 use qntk_kernel::faer::RowRef;
@@ -22,7 +23,7 @@ use crate::{
 };
 
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
-const DEFAULT_SAMPLES: u64 = 256;
+pub(crate) const DEFAULT_SAMPLES: u64 = 256;
 
 /// The operations that each pair of rows takes in one sample: for itself, and for a parameter.
 const A_PAIR: f64 = 0.5;
@@ -34,11 +35,13 @@ const ROUNDING: f64 = 1e-14;
 /// Progress on one network is reported after this many rows.
 const ROWS_A_REPORT: usize = 64;
 
-/// The rows that one task takes through a narrow network together, which fill the SIMD lanes twice.
-const ROWS_A_TASK: usize = 8;
+/// One task takes a multiple of this many rows through a narrow network, which fill the SIMD lanes,
+/// and enough of them for so many operations.
+const ROWS_IN_LANES: usize = 8;
+const LEAST_TASK: f64 = 5e4;
 
-/// A derivative is held with its parameter's number twice over, and then in a sample.
-const BYTES_A_DERIVATIVE: u64 = 40;
+/// A derivative is held in its gradient, and then in a sample whose list may have doubled.
+const BYTES_A_DERIVATIVE: u64 = 24;
 
 /// The engine for every class and initialisation that the simulator `S` takes.
 #[derive(Debug)]
@@ -55,29 +58,28 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
 
     fn accepts(&self, problem: &Problem) -> Result<Accepted, Refusal> {
         let accepted = Takes { noise: false, projectors: true, any_cones: false }.check(problem)?;
-        if let Angles::Formula(obstacle) = &problem.bound.facts().angles
-            && problem.request.needs_guarantee
-        {
-            return Err(Refusal::Other(Error::Setting(format!(
-                "the setting `epsilon` needs a bound on the gradient, and there is none, as {} has \
-                 an angle that is not affine in the parameters; use the setting `samples`",
-                obstacle.origin()
-            ))));
+        check_guarantee(problem)?;
+        match exact::<S>(problem) {
+            Ok(_) => Ok(accepted),
+            // Only amplitudes leave no other method to be named.
+            Err(Error::Circuit(qnn_circuit::Error::TooWide { qubits, .. }))
+                if problem.bound.amplitudes().is_none() =>
+            {
+                Err(Refusal::Described(format!(
+                    "a light cone of {qubits} qubits, as it holds at most {}",
+                    Network::MAX_WIDTH
+                )))
+            }
+            Err(error) => Err(Refusal::Other(error)),
         }
-        simulator::<S>(problem).map(|_| accepted).map_err(Refusal::Other)
     }
 
     fn cost(&self, problem: &Problem) -> Result<Cost> {
-        let (bound, a_row) = (&problem.bound, simulator::<S>(problem)?.cost());
-        let (rows, a_pair) = (bound.rows() as f64, A_PAIR + A_PRODUCT * bound.derivatives() as f64);
-        Ok(Cost {
-            operations: rows * a_row.operations + rows * rows / 2.0 * a_pair,
-            features: 0.0,
-            bytes: Sums::bytes(bound.rows()) + a_row.bytes,
-        })
+        let a_row = exact::<S>(problem)?.cost();
+        Ok(cost_of_draw(&problem.bound, a_row.operations, a_row.bytes))
     }
 
-    fn effort(&self, problem: &Problem) -> Result<f64> {
+    fn effort(&self, problem: &Problem, _: f64) -> Result<f64> {
         Ok(self.cost(problem)?.operations * network_variance(&problem.bound))
     }
 
@@ -86,9 +88,8 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
     }
 
     fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
-        let (simulator, inputs) = (simulator::<S>(problem)?, DistinctInputs::new(&problem.bound));
-        let derivatives = (inputs.rows.len() * problem.bound.parameters()) as u64;
-        let bytes = simulator.cost().bytes + BYTES_A_DERIVATIVE * derivatives;
+        let (simulator, inputs) = (exact::<S>(problem)?, DistinctInputs::new(&problem.bound));
+        let bytes = simulator.cost().bytes + bytes_of_draw(&problem.bound, &inputs);
         let sums = Sums::bytes(inputs.rows.len());
         problem.memory().check("the sums and gradients of this many rows", sums + bytes)?;
         Ok(Outcome::Sampling(Box::new(Draws {
@@ -100,24 +101,10 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         })))
     }
 
-    /// Half the squared difference of two independent derivatives estimates their variance,
-    /// whatever their mean.
     fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
-        let simulator = simulator::<S>(problem)?;
-        let plan = Plan { default_samples: DEFAULT_SAMPLES, per_task: 1, step: f64::INFINITY };
-        let task = |task: u64, row: usize, estimates: &mut [Estimates]| {
-            let gradient = |draw: u64| {
-                exact(&*simulator, &problem.draw(draw), &[row])
-                    .map(|mut found| found.swap_remove(0).gradient)
-            };
-            let pairs = gradient(2 * task)?.into_iter().zip(gradient(2 * task + 1)?);
-            for (estimates, (first, second)) in estimates.iter_mut().zip(pairs) {
-                let square = (first * first + second * second) / 2.0;
-                estimates.add((first - second).powi(2) / 2.0, square);
-            }
-            Ok(())
-        };
-        let sample = || variances::sample(problem, plan, task);
+        let simulator = exact::<S>(problem)?;
+        let gradient = |theta: &[f64], row| Ok(simulator.gradients(theta, &[row])?.swap_remove(0));
+        let sample = || variances_of(problem, DEFAULT_SAMPLES, gradient);
         problem.memory().install(simulator.cost().bytes, sample)?.map(Some)
     }
 
@@ -126,12 +113,12 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         problem: &Problem,
         derivatives: &mut Mat<f64>,
     ) -> Result<Option<Vec<f64>>> {
-        let (simulator, theta) = (simulator::<S>(problem)?, problem.draw(0));
+        let (simulator, theta) = (exact::<S>(problem)?, problem.draw(0));
         let (all, mut values) = (Vec::from_iter(0..derivatives.nrows()), Vec::new());
         for rows in all.chunks(ROWS_A_REPORT) {
             problem.report(rows[0] as u64, all.len() as u64)?;
             problem.request.context.spend(simulator.cost().operations * rows.len() as f64);
-            let each = rows.par_iter().map(|&row| exact(&*simulator, &theta, &[row]));
+            let each = rows.par_iter().map(|&row| simulator.gradients(&theta, &[row]));
             let found =
                 problem.memory().install(simulator.cost().bytes, || each.collect::<Vec<_>>())?;
             for (&row, found) in rows.iter().zip(found) {
@@ -149,33 +136,73 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
     }
 }
 
-/// The simulator of a problem. Its callers share draws among the threads.
-fn simulator<S: Simulator + 'static>(problem: &Problem) -> Result<Arc<S>> {
-    let explain = |error| match (error, problem.bound.facts().clifford_obstacle()) {
-        (qnn_sim::Error::Circuit(cause), Some(obstacle)) => {
-            Error::NoMethod { obstacle: Box::new(obstacle.clone()), cause }
+/// Refuses a guarantee where nothing bounds a gradient.
+pub(crate) fn check_guarantee(problem: &Problem) -> Result<(), Refusal> {
+    match &problem.bound.facts().angles {
+        Angles::Formula(obstacle) if problem.request.needs_guarantee => {
+            Err(Refusal::Other(Error::Setting(format!(
+                "the setting `epsilon` needs a bound on the gradient, and there is none, as {} has \
+             an angle that is not affine in the parameters; use the setting `samples`",
+                obstacle.origin()
+            ))))
         }
-        (error, _) => error.into(),
-    };
+        Angles::Formula(_) | Angles::Affine => Ok(()),
+    }
+}
+
+/// The cost of a sample, if the gradient of each row takes so many operations and all take so many bytes.
+pub(crate) fn cost_of_draw(bound: &Bound, a_row: f64, bytes: u64) -> Cost {
+    let (rows, a_pair) = (bound.rows() as f64, A_PAIR + A_PRODUCT * bound.derivatives() as f64);
+    Cost {
+        operations: rows * a_row + rows * rows / 2.0 * a_pair,
+        features: 0.0,
+        bytes: Sums::bytes(bound.rows()) + bytes,
+    }
+}
+
+/// The memory of the derivatives of one draw.
+pub(crate) fn bytes_of_draw(bound: &Bound, inputs: &DistinctInputs) -> u64 {
+    BYTES_A_DERIVATIVE * (inputs.rows.len() * bound.parameters()) as u64
+}
+
+/// The variances from the `gradient` of a row at some θ. Half the squared difference of two
+/// independent derivatives estimates their variance, whatever their mean.
+pub(crate) fn variances_of(
+    problem: &Problem,
+    default_samples: u64,
+    gradient: impl Fn(&[f64], usize) -> Result<Evaluation> + Sync,
+) -> Result<Variances> {
+    let plan = Plan { default_samples, per_task: 1, step: f64::INFINITY };
+    variances::sample(problem, plan, |task: u64, row: usize, estimates: &mut [Estimates]| {
+        let at = |draw: u64| gradient(&problem.draw(draw), row).map(|found| found.gradient);
+        for (estimates, (first, second)) in
+            estimates.iter_mut().zip(at(2 * task)?.into_iter().zip(at(2 * task + 1)?))
+        {
+            estimates.add((first - second).powi(2) / 2.0, (first * first + second * second) / 2.0);
+        }
+        Ok(())
+    })
+}
+
+/// The simulator of a problem.
+pub(crate) fn simulator<S: Simulator + 'static>(problem: &Problem) -> Result<Arc<S>> {
     problem.compiled(|| {
-        let (context, simd) = (problem.request.context.clone(), problem.request.simd);
-        let resources = Resources { context, simd, uses_threads: false };
-        let simulator = S::new(&problem.bound, &resources).map_err(explain)?;
+        let simulator = S::new(&problem.bound, &problem.resources())?;
         problem.memory().check(simulator.cost().held, simulator.cost().bytes)?;
         Ok(simulator)
     })
 }
 
-/// The values and gradients of some rows. The error bars hold only the noise of sampling, so a
-/// simulator must drop nothing.
-fn exact(simulator: &impl Simulator, theta: &[f64], rows: &[usize]) -> Result<Vec<Evaluation>> {
-    if simulator.error(theta, rows)? != Some(0.0) {
-        let name = simulator.name();
-        let cause =
-            format!("the simulator `{name}` is not exact on this circuit; use another method");
-        return Err(Error::Setting(cause));
-    }
-    Ok(simulator.gradients(theta, rows)?)
+/// The same for results whose error bars hold only the noise of sampling, so that it must drop nothing.
+fn exact<S: Simulator + 'static>(problem: &Problem) -> Result<Arc<S>> {
+    let simulator = simulator::<S>(problem)?;
+    let cause = || {
+        format!(
+            "the simulator `{}` is not exact on this circuit; use another method",
+            simulator.name()
+        )
+    };
+    if simulator.is_exact() { Ok(simulator) } else { Err(Error::Setting(cause())) }
 }
 
 /// Samples whole gradients at real θ.
@@ -192,18 +219,20 @@ struct Draws<S> {
 impl<S: Simulator> Draws<S> {
     fn draw(&self, number: u64) -> Result<Sample> {
         let theta = self.problem.draw(number);
-        let sparse = |Evaluation { value, gradient }| {
-            let derivatives =
-                gradient.into_iter().enumerate().filter(|(_, derivative)| *derivative != 0.0);
-            (value, derivatives.collect::<Vec<_>>())
+        let cost = self.simulator.cost();
+        let rows_a_task = match cost.fills_threads {
+            true => 1,
+            false => ((LEAST_TASK / cost.operations.max(1.0)) as usize)
+                .max(1)
+                .next_multiple_of(ROWS_IN_LANES),
         };
-        let task = |rows: &[usize]| {
-            Ok(exact(&*self.simulator, &theta, rows)?.into_iter().map(sparse).collect())
-        };
-        let rows_a_task = if self.simulator.cost().fills_threads { 1 } else { ROWS_A_TASK };
-        let tasks = self.inputs.rows.par_chunks(rows_a_task);
-        let at: Vec<_> = tasks.map(task).collect::<Result<Vec<Vec<_>>>>()?.concat();
-        Ok(Sample::new(at.iter().map(|(value, derivatives)| (*value, &derivatives[..]))))
+        let tasks = self
+            .inputs
+            .rows
+            .par_chunks(rows_a_task)
+            .map(|rows| self.simulator.gradients(&theta, rows));
+        let found = tasks.collect::<Result<Vec<_>, _>>()?;
+        Ok(Sample::of_gradients(&Vec::from_iter(found.into_iter().flatten())))
     }
 }
 
@@ -229,7 +258,8 @@ impl<S: Simulator> Sampler for Draws<S> {
 #[cfg(test)]
 mod tests {
     use qnn_circuit::pauli::PauliWord;
-    use qnn_circuit::{Bound, Circuit, Distribution, Model};
+    use qnn_circuit::{Circuit, Distribution, Model};
+    use qnn_sim::Resources;
     use qntk_kernel::Context;
 
     use super::*;
@@ -254,8 +284,8 @@ mod tests {
             qnn_sim::Cost { operations: 1.0, bytes: BYTES, held: "states", fills_threads: false }
         }
 
-        fn error(&self, _: &[f64], _: &[usize]) -> Result<Option<f64>, qnn_sim::Error> {
-            Ok(IS_EXACT.then_some(0.0))
+        fn is_exact(&self) -> bool {
+            IS_EXACT
         }
 
         fn gradients(&self, _: &[f64], _: &[usize]) -> Result<Vec<Evaluation>, qnn_sim::Error> {

@@ -7,6 +7,7 @@ use clifford_sim::sliced::Simd;
 use qnn_circuit::bound::{CliffordView, Step};
 use qnn_circuit::distribution::draw_each;
 use qnn_circuit::{Bound, Distribution};
+use qnn_sim::Resources;
 use qntk_kernel::context::{Context, Memory, Progress, Stage};
 
 use crate::Result;
@@ -26,6 +27,8 @@ pub struct Request {
     pub samples: Option<u64>,
     /// For an engine that truncates: the rms error of K that it aims at, over the rms entry.
     pub precision: f64,
+    /// The most Pauli words that a real network's propagation keeps, if that is fixed.
+    pub words: Option<usize>,
     /// Whether errors must be proven bounds, as for an epsilon.
     pub needs_guarantee: bool,
     /// The memory, the count of work and the progress callback.
@@ -42,6 +45,7 @@ impl Default for Request {
             seed: 0,
             samples: None,
             precision: 0.01,
+            words: None,
             needs_guarantee: false,
             context: Context::default(),
             simd: Simd::detect(),
@@ -91,6 +95,19 @@ impl Problem {
     /// What is asked.
     pub fn request(&self) -> &Request {
         &self.request
+    }
+
+    /// What a simulator of its real networks may use. Its caller shares the work among the threads.
+    pub fn resources(&self) -> Resources {
+        let Request { ref context, simd, words, precision, .. } = self.request;
+        Resources {
+            context: context.clone(),
+            simd,
+            uses_threads: false,
+            words,
+            precision,
+            ..Resources::default()
+        }
     }
 
     pub(crate) fn named(&self, method: &'static str) -> Self {

@@ -24,6 +24,8 @@ pub enum TallyRecord<'a> {
     Walks(WalksRecord<'a>),
     /// Sampled paths, and for each group those of small support, which are summed exactly.
     StratifiedPaths(PathsRecord<'a>, StrataRecord),
+    /// Whole gradients from truncated tapes of two sizes.
+    Truncated(TruncatedRecord<'a>),
 }
 
 /// See [`TallyRecord`].
@@ -48,4 +50,12 @@ pub struct GradientsRecord<'a>(pub(crate) Cow<'a, Sums>);
 pub struct WalksRecord<'a> {
     pub(crate) sample: WalkSample,
     pub(crate) sums: Cow<'a, Sums>,
+}
+
+/// See [`TallyRecord`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TruncatedRecord<'a> {
+    pub(crate) fine: Cow<'a, Sums>,
+    pub(crate) coarse: Cow<'a, Sums>,
+    pub(crate) extrapolation: f64,
 }

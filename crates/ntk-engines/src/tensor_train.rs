@@ -19,7 +19,7 @@ mod kernel;
 mod layer;
 mod meter;
 mod mpo;
-mod order;
+
 mod pair;
 mod plan;
 mod reading;

@@ -2,6 +2,8 @@ mod start;
 
 use ntk_engines::Method;
 use qnn_circuit::Init;
+use qnn_sim::{Resources, SimulatorChoice};
+use qntk_kernel::Context;
 use qntk_kernel::context::Memory;
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +27,8 @@ pub struct FamilyInit {
 pub struct Settings {
     /// The method, by default [`Method::Auto`].
     pub method: Method,
-    /// Exactly this many samples. A method that is named takes 16,384 by default, or 256 with state
-    /// vectors or Pauli propagation, or 262,144 walkers.
+    /// Exactly this many samples. A method that is named takes 16,384 by default, or 256 with real
+    /// networks or sums of Pauli strings, or 262,144 walkers.
     pub samples: Option<u64>,
     /// In place of `samples`: work until the rms error of K is this share of its rms entry, or for
     /// about half a minute. If neither is given, nor an epsilon, [`Method::Auto`] aims at 0.01.
@@ -48,6 +50,11 @@ pub struct Settings {
     /// It changes nothing where the draw is uniform and the network has the period 2π in each
     /// parameter, as it has in all classes but [`Shared`](qnn_circuit::Class::Shared).
     pub centre: Option<Vec<f64>>,
+    /// What simulates the real networks that are evaluated or trained, by default the cheapest.
+    pub simulator: SimulatorChoice,
+    /// The most Pauli words that the propagation of a real network keeps at a time. By default they
+    /// grow until the result has its precision, or the budget ends.
+    pub words: Option<usize>,
     /// The bytes that tables and sums may take, by default 4 GB.
     pub memory: u64,
 }
@@ -64,6 +71,8 @@ impl Default for Settings {
             init: Init::Uniform,
             families: Vec::new(),
             centre: None,
+            simulator: SimulatorChoice::Auto,
+            words: None,
             memory: Memory::DEFAULT_BYTES,
         }
     }
@@ -73,6 +82,9 @@ impl Settings {
     /// The most samples in one run.
     pub const MAX_SAMPLES: u64 = 1 << 40;
 
+    /// The most words that may be asked for.
+    const MAX_WORDS: usize = 1 << 28;
+
     /// What [`Method::Auto`] aims at if nothing else is asked for.
     pub(crate) const DEFAULT_PRECISION: f64 = 0.01;
 
@@ -81,6 +93,35 @@ impl Settings {
         let is_open =
             self.method == Method::Auto && self.samples.is_none() && self.epsilon.is_none();
         self.precision.or(is_open.then_some(Self::DEFAULT_PRECISION))
+    }
+
+    /// What a simulator of real networks may use.
+    ///
+    /// # Errors
+    /// If the precision or the words are out of range, or do not go with the simulator.
+    pub fn resources(&self, context: &Context) -> Result<Resources> {
+        self.check_precision()?;
+        self.check_words()?;
+        let precision = self.precision.unwrap_or(Self::DEFAULT_PRECISION);
+        Ok(Resources {
+            context: context.clone(),
+            words: self.words,
+            precision,
+            ..Resources::default()
+        })
+    }
+
+    fn check_words(&self) -> Result<()> {
+        Err(Error::Setting(match (self.words, self.simulator) {
+            (Some(words), _) if !(1..=Self::MAX_WORDS).contains(&words) => {
+                format!("the number of words is {words}, but it must be from 1 to 2^28")
+            }
+            (Some(_), SimulatorChoice::Statevector) => {
+                "state vectors keep no Pauli words; leave out the setting `words`, or use the setting \
+                 `simulator = propagation`".into()
+            }
+            _ => return Ok(()),
+        }))
     }
 
     fn check_precision(&self) -> Result<()> {
@@ -100,6 +141,7 @@ impl Settings {
     pub(crate) fn check(&self, names: &[String]) -> Result<()> {
         let Self { samples, epsilon, delta, .. } = *self;
         self.distributions(names)?;
+        self.check_words()?;
         self.check_precision()?;
         Err(Error::Setting(match (samples, epsilon) {
             (Some(_), Some(_)) => "give either a number of samples or an epsilon, not both".into(),

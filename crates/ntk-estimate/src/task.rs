@@ -43,6 +43,7 @@ impl Task {
             seed: setup.settings.seed,
             samples: setup.settings.samples,
             precision: setup.settings.precision.unwrap_or(Settings::DEFAULT_PRECISION),
+            words: setup.settings.words,
             needs_guarantee: setup.settings.epsilon.is_some(),
             context: setup.context.clone(),
             simd: setup.simd,

@@ -137,6 +137,18 @@ impl PackedWord for [u64] {
     }
 }
 
+impl PackedWord for [u64; 2] {
+    #[inline]
+    fn limbs(&self) -> &[u64] {
+        self
+    }
+
+    #[inline]
+    fn limbs_mut(&mut self) -> &mut [u64] {
+        self
+    }
+}
+
 impl PackedWord for LongWord {
     #[inline]
     fn limbs(&self) -> &[u64] {
@@ -155,9 +167,47 @@ impl Word for u64 {
     }
 }
 
+impl Word for [u64; 2] {
+    fn identity(_: usize) -> Self {
+        [0; 2]
+    }
+}
+
 impl Word for LongWord {
     fn identity(slots: usize) -> Self {
         Self::from_elem(0, slots.div_ceil(SLOTS_A_LIMB))
+    }
+}
+
+/// A map that takes each pair of letters to another, with a sign, as a Clifford gate does.
+#[derive(Clone, Debug)]
+pub struct PairTable {
+    /// By the first code plus four times the second: what to multiply each letter by, and the sign.
+    changes: [[u8; 2]; 16],
+    signs: [f64; 16],
+}
+
+impl PairTable {
+    /// `image` gives the sign and the letters that a pair becomes.
+    pub fn new(image: impl Fn([Letter; 2]) -> (f64, [Letter; 2])) -> Self {
+        let mut table = Self { changes: [[0; 2]; 16], signs: [1.0; 16] };
+        for pair in 0..16 {
+            let before = [pair % 4, pair / 4].map(|code| Letter::from_code(code as u8));
+            let (sign, after) = image(before);
+            table.changes[pair] = [0, 1].map(|place| before[place].code() ^ after[place].code());
+            table.signs[pair] = sign;
+        }
+        table
+    }
+
+    /// Changes the letters on two slots, and gives the sign. A table that leaves the second letter
+    /// alone may get the same slot twice.
+    #[inline]
+    pub fn apply(&self, slots: [u32; 2], word: &mut impl Word) -> f64 {
+        let pair = usize::from(word.code(slots[0]) | word.code(slots[1]) << 2) % 16;
+        word.toggle(SlotLetter { slot: slots[0], code: self.changes[pair][0] });
+        word.toggle(SlotLetter { slot: slots[1], code: self.changes[pair][1] });
+        self.signs[pair]
     }
 }
 

@@ -54,9 +54,10 @@ pub mod bound {
     pub use crate::model::channel::Transfer;
 }
 
-/// Small dense states, and the gradients of 512 Clifford points at once.
+/// Small dense states, the gradients of 512 Clifford points at once, and a narrow order of the qubits.
 pub mod simulation {
     pub use crate::sim::encoded::{Encoded, Rotations};
+    pub use crate::sim::line::CouplingGraph;
     pub use crate::sim::state::{Mask, State};
     pub use crate::sim::sweep::{Record, Sweep, Turns};
     pub use crate::sim::tuned::Tuning;

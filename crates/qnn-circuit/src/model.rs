@@ -62,6 +62,15 @@ impl Model {
         Ok(Self { circuit, observables, has_readout: false, has_bias: false })
     }
 
+    /// The same model with one more parameter for each column of the input, which is added to it.
+    /// Where those are zero, the derivatives by them are the derivatives by the data.
+    ///
+    /// # Errors
+    /// If the data enter as amplitudes, as bits or integers, or in another way that has no derivative.
+    pub fn with_shifted_inputs(&self) -> Result<Self, Error> {
+        Ok(Self { circuit: self.circuit.with_shifted_inputs()?, ..self.clone() })
+    }
+
     /// The circuit.
     pub fn circuit(&self) -> &Circuit {
         &self.circuit

@@ -9,6 +9,7 @@ pub(crate) mod encoded;
 mod gram;
 pub(crate) mod grid;
 mod lanes;
+pub(crate) mod line;
 pub(crate) mod network;
 mod patch;
 mod plain;

@@ -1,12 +1,16 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+mod estimated;
 mod list;
+mod propagation;
 mod simulator;
 mod statevector;
 
 pub use error::Error;
-pub use list::{Prepare, SIMULATORS, cheapest, prepare};
+pub use estimated::{Accuracy, Estimated, Wanted};
+pub use list::{SimulatorChoice, cheapest};
+pub use propagation::{Propagation, Strategy, TruncatedGradients};
 pub use qnn_circuit;
 pub use simulator::{Cost, Evaluation, Resources, Simulator, Weight, WeightedGradient};
 pub use statevector::Statevector;

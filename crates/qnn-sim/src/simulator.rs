@@ -5,7 +5,7 @@ use clifford_sim::sliced::Simd;
 use qnn_circuit::Bound;
 use qntk_kernel::Context;
 
-use crate::Error;
+use crate::{Error, Estimated, Wanted};
 
 /// The values f(θ, x) and the gradients by θ of one bound circuit.
 ///
@@ -27,9 +27,10 @@ pub trait Simulator: Debug + Send + Sync {
     /// What the gradient of one row takes.
     fn cost(&self) -> Cost;
 
-    /// An estimate of the rms error of the values on these rows. It is 0 if nothing is dropped, and
-    /// `None` if it is unknown.
-    fn error(&self, theta: &[f64], rows: &[usize]) -> Result<Option<f64>, Error>;
+    /// Whether it drops nothing. If it does, only [`estimate`](Self::estimate) tells how much.
+    fn is_exact(&self) -> bool {
+        true
+    }
 
     /// The value and the gradient of each row.
     fn gradients(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<Evaluation>, Error>;
@@ -55,6 +56,18 @@ pub trait Simulator: Debug + Send + Sync {
         }
         Ok(sum)
     }
+
+    /// The results to report, with their errors. A simulator that is not exact must override it, and
+    /// then works until it has the [precision](Resources::precision) or its budget ends.
+    fn estimate(&self, theta: &[f64], rows: &[usize], wanted: Wanted) -> Result<Estimated, Error> {
+        Estimated::exactly(self, theta, rows, wanted)
+    }
+
+    /// A simulator for one descent on these rows, if that can be quicker than this one. Its results
+    /// may depend on the earlier calls, which must come one after the other.
+    fn follower(&self, _rows: &[usize]) -> Option<Box<dyn Simulator>> {
+        None
+    }
 }
 
 /// Gives the weight of a row, from its place among the rows asked for and its value.
@@ -67,6 +80,12 @@ pub struct Evaluation {
     pub value: f64,
     /// Its derivative by each parameter.
     pub gradient: Vec<f64>,
+}
+
+impl Evaluation {
+    pub(crate) fn without_gradient(value: f64) -> Self {
+        Self { value, gradient: Vec::new() }
+    }
 }
 
 /// What [`Simulator::weighted_gradient`] gives.
@@ -100,10 +119,28 @@ pub struct Resources {
     pub simd: Simd,
     /// Whether it may use the current rayon pool, as it does by default.
     pub uses_threads: bool,
+    /// The most Pauli words that propagation keeps at a time, if that is fixed.
+    pub words: Option<usize>,
+    /// Otherwise they grow until the error is this share of the rms result. The default is 0.01.
+    pub precision: f64,
+    /// The operations of a row's gradient by an exact simulator that is at hand. Another need not
+    /// look for an exact way that would take more.
+    pub rival: f64,
+    /// About how many gradients of a row will be asked for, if that is known. Preparing should not
+    /// take longer than the rival would for those.
+    pub gradients: f64,
 }
 
 impl Default for Resources {
     fn default() -> Self {
-        Self { context: Context::default(), simd: Simd::detect(), uses_threads: true }
+        Self {
+            context: Context::default(),
+            simd: Simd::detect(),
+            uses_threads: true,
+            words: None,
+            precision: 0.01,
+            rival: f64::INFINITY,
+            gradients: f64::INFINITY,
+        }
     }
 }

@@ -42,10 +42,6 @@ impl Simulator for Statevector {
         self.cost
     }
 
-    fn error(&self, _: &[f64], _: &[usize]) -> Result<Option<f64>, Error> {
-        Ok(Some(0.0))
-    }
-
     fn gradients(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<Evaluation>, Error> {
         let found = self.network.values_and_gradients(theta, rows)?;
         Ok(found.into_iter().map(|(value, gradient)| Evaluation { value, gradient }).collect())

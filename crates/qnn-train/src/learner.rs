@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use qnn_circuit::{Init, Model};
-use qnn_sim::{Resources, Simulator};
+use qnn_sim::{Accuracy, Resources, Simulator, SimulatorChoice, Wanted};
 use qntk_kernel::dense::product;
 use qntk_kernel::{Context, Mat, MatRef};
 
@@ -20,14 +20,27 @@ const READOUT_STREAMS: u64 = 1 << 63;
 #[derive(Debug)]
 pub struct Learner {
     /// One for each observable.
-    simulators: Vec<Box<dyn Simulator>>,
+    simulators: Vec<Arc<dyn Simulator>>,
     shape: Shape,
     context: Context,
 }
 
+/// What [`Learner::evaluate`] gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// Rows × outputs, one network beside the other.
+    pub values: Mat<f64>,
+    /// If they were wanted, for each network: a row for each row × outputs + output, and a column for
+    /// each parameter.
+    pub gradients: Vec<Mat<f64>>,
+    /// The largest errors of any output.
+    pub accuracy: Accuracy,
+}
+
 impl Learner {
-    /// The model on the [cheapest](qnn_sim::cheapest) simulators. A readout has so many `outputs`.
-    /// The `context` counts the work of every evaluation.
+    /// The model on the simulators of a `choice`. A readout has so many `outputs`.
+    /// The context of the `resources` counts the work of every evaluation.
     ///
     /// # Errors
     /// If the model does not take the inputs, no simulator takes it, or it does not fit in memory.
@@ -35,14 +48,15 @@ impl Learner {
         model: &Model,
         inputs: MatRef<'_, f64>,
         outputs: usize,
-        context: &Context,
+        choice: SimulatorChoice,
+        resources: &Resources,
     ) -> Result<Self> {
-        let resources = Resources { context: context.clone(), ..Resources::default() };
+        let context = &resources.context;
         let simulator = |observable: usize| {
             let entry = |row, column| inputs[(row, column)];
             let bound =
                 model.select(&[observable]).bind_with(inputs.nrows(), inputs.ncols(), entry)?;
-            Ok(qnn_sim::cheapest(&Arc::new(bound), &resources)?)
+            Ok(choice.prepare(&Arc::new(bound), resources)?.into())
         };
         let simulators = (0..model.observables().len()).map(simulator).collect::<Result<_>>()?;
         let learner =
@@ -54,6 +68,38 @@ impl Learner {
     /// Where its parameters stand.
     pub fn shape(&self) -> Shape {
         self.shape
+    }
+
+    /// Whether its simulators drop nothing.
+    pub fn is_exact(&self) -> bool {
+        self.simulators.iter().all(|simulator| simulator.is_exact())
+    }
+
+    /// The name of its simulator. If the observables have several, it is that of one that truncates,
+    /// or else of the one that does the most work.
+    pub fn simulator(&self) -> &'static str {
+        let rank = |simulator: &&Arc<dyn Simulator>| {
+            (!simulator.is_exact(), simulator.cost().operations as u64)
+        };
+        self.simulators.iter().max_by_key(rank).map_or("", |simulator| simulator.name())
+    }
+
+    /// The operations that the gradient of one row takes.
+    pub fn operations(&self) -> f64 {
+        self.simulators.iter().map(|simulator| simulator.cost().operations).sum()
+    }
+
+    /// The same for one descent of one network on these rows, with any [follower](Simulator::follower)
+    /// in place of a simulator.
+    pub(crate) fn following(&self, rows: &[usize]) -> Self {
+        let follow = |simulator: &Arc<dyn Simulator>| {
+            simulator.follower(rows).map_or_else(|| Arc::clone(simulator), Arc::from)
+        };
+        Self {
+            simulators: self.simulators.iter().map(follow).collect(),
+            shape: self.shape,
+            context: self.context.clone(),
+        }
     }
 
     /// Whether one row alone keeps the threads busy.
@@ -83,20 +129,40 @@ impl Learner {
         Ok(theta)
     }
 
-    /// The largest [error](Simulator::error) of any observable in any of the networks, unless one is
-    /// unknown.
+    /// The outputs to report, with their errors, for networks whose parameters stand one after the other.
     ///
     /// # Errors
-    /// As [`values`](Self::values).
-    pub fn simulation_error(&self, theta: &[f64], rows: &[usize]) -> Result<Option<f64>> {
-        let mut largest = Some(0.0_f64);
-        for theta in self.networks(theta)? {
+    /// If θ or a row does not suit the model.
+    pub fn evaluate(&self, theta: &[f64], rows: &[usize], wanted: Wanted) -> Result<Outputs> {
+        let (networks, Shape { outputs, .. }) = (self.networks(theta)?, self.shape);
+        let values = Mat::zeros(rows.len(), networks.len() * outputs);
+        let mut found = Outputs { values, gradients: Vec::new(), accuracy: Accuracy::EXACT };
+        for (network, parts) in networks.map(|theta| self.shape.split(theta)).enumerate() {
+            let mut measured = Vec::new();
             for simulator in &self.simulators {
-                let error = simulator.error(self.shape.split(theta).circuit, rows)?;
-                largest = largest.zip(error).map(|(largest, error)| largest.max(error));
+                // One that truncates counts its own work.
+                let share = if wanted == Wanted::Gradients { 1.0 } else { VALUES_OF_GRADIENT };
+                let operations = share * simulator.cost().operations * rows.len() as f64;
+                self.context.spend(if simulator.is_exact() { operations } else { 0.0 });
+                measured.push(simulator.estimate(parts.circuit, rows, wanted)?);
+            }
+            let values =
+                Mat::from_fn(rows.len(), measured.len(), |row, at| measured[at].rows[row].value);
+            found
+                .values
+                .subcols_mut(network * outputs, outputs)
+                .copy_from(self.read_out(parts, values.as_ref()));
+            for output in 0..outputs {
+                let terms = self.shape.mixture(parts, output).into_iter();
+                let own =
+                    Accuracy::of_sum(terms.map(|(weight, at)| (weight, measured[at].accuracy)));
+                found.accuracy = found.accuracy.covering(own);
+            }
+            if wanted == Wanted::Gradients {
+                found.gradients.push(self.shape.jacobian(parts, &measured)?);
             }
         }
-        Ok(largest)
+        Ok(found)
     }
 
     /// The parameters of each network, where they stand one after the other.
@@ -106,18 +172,10 @@ impl Learner {
         Ok(theta.chunks(each))
     }
 
-    /// Rows × outputs, for networks whose parameters stand one after the other.
-    ///
-    /// # Errors
-    /// If θ or a row does not suit the model.
-    pub fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Mat<f64>> {
-        let (networks, outputs) = (self.networks(theta)?, self.shape.outputs);
-        let mut values = Mat::zeros(rows.len(), networks.len() * outputs);
-        for (network, parts) in networks.map(|theta| self.shape.split(theta)).enumerate() {
-            let own = self.read_out(parts, self.measure(parts, rows)?.as_ref());
-            values.subcols_mut(network * outputs, outputs).copy_from(own);
-        }
-        Ok(values)
+    /// Rows × outputs of one network, as its loss sees them.
+    pub(crate) fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Mat<f64>> {
+        let parts = self.shape.split(theta);
+        Ok(self.read_out(parts, self.measure(parts, rows)?.as_ref()))
     }
 
     /// The values of one network, and the gradient of a loss whose derivative by each `derivative` makes

@@ -23,10 +23,11 @@ mod shape;
 pub use descent::{Descent, Optimizer};
 pub use entropy::Link;
 pub use error::Error;
-pub use learner::Learner;
+pub use learner::{Learner, Outputs};
 pub use loss::{Criterion, NetworkLoss};
 pub use objective::{Objective, Point};
 pub use qnn_circuit;
+pub use qnn_sim;
 pub use shape::{Parts, Shape};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,5 +1,7 @@
 //! The loss of networks on some rows.
 
+use std::sync::{Arc, OnceLock};
+
 use qntk_kernel::{Error, Mat, MatRef};
 
 use crate::objective::squared_length;
@@ -25,9 +27,15 @@ pub enum Criterion<'a> {
 }
 
 /// The loss of one or more networks of a [`Learner`], whose parameters stand one network after the other.
+///
+/// It serves one descent. A simulator that truncates follows θ from call to call, so each descent
+/// needs a loss of its own.
 #[derive(Clone, Debug)]
 pub struct NetworkLoss<'a> {
     learner: &'a Learner,
+    /// For each network, the learner that follows it, and the rows that those are for.
+    followers: Arc<OnceLock<Vec<Learner>>>,
+    all_rows: &'a [usize],
     rows: &'a [usize],
     criterion: Criterion<'a>,
     ridge: f64,
@@ -38,7 +46,21 @@ pub struct NetworkLoss<'a> {
 impl<'a> NetworkLoss<'a> {
     /// The sum of the `criterion` over these inputs, which may be any of the learner's in any order.
     pub fn new(learner: &'a Learner, rows: &'a [usize], criterion: Criterion<'a>) -> Self {
-        Self { learner, rows, criterion, ridge: 0.0, anchor: Vec::new() }
+        Self {
+            learner,
+            followers: Arc::default(),
+            all_rows: rows,
+            rows,
+            criterion,
+            ridge: 0.0,
+            anchor: Vec::new(),
+        }
+    }
+
+    /// The same on a mini-batch of its rows, for a step of the same descent.
+    #[must_use]
+    pub fn on_batch(&self, rows: &'a [usize]) -> Self {
+        Self { rows, ..self.clone() }
     }
 
     /// Adds ½ `ridge` ‖θ − `anchor`‖² to the cost.
@@ -47,43 +69,81 @@ impl<'a> NetworkLoss<'a> {
         Self { ridge, anchor, ..self }
     }
 
-    /// The labels of its rows, in their order, for so many `networks`.
-    fn own_labels(&self, labels: MatRef<'_, f64>, networks: usize) -> Result<Mat<f64>> {
+    /// The labels of its rows, in their order, in so many `columns`.
+    fn own_labels(&self, labels: MatRef<'_, f64>, columns: usize) -> Result<Mat<f64>> {
         let needed = self.rows.iter().map(|row| row.saturating_add(1)).max().unwrap_or(0);
-        let (rows, columns) = (self.rows, networks * self.learner.shape().outputs);
+        let rows = self.rows;
         Error::check_enough("rows of labels, at least", needed, labels.nrows())?;
         Error::check_shape("columns of labels", columns, labels.ncols())?;
         Ok(Mat::from_fn(rows.len(), columns, |place, at| labels[(rows[place], at)]))
     }
 
-    fn loss_and_gradient(&self, theta: &[f64]) -> Result<(f64, Vec<f64>)> {
-        let networks = self.learner.networks(theta)?.len();
-        match self.criterion {
+    /// The loss for these `values` on its rows, with those of all networks side by side.
+    ///
+    /// # Errors
+    /// If they do not have the shape of the labels.
+    pub fn of_values(&self, values: MatRef<'_, f64>) -> Result<f64> {
+        Error::check_shape("rows of values", self.rows.len(), values.nrows())?;
+        Ok(match self.criterion {
             Criterion::Square(labels) => {
-                let labels = self.own_labels(labels, networks)?;
-                let residual = |place, column, value| value - labels[(place, column)];
-                let (values, gradient) = self.pull_back(theta, residual)?;
-                Ok(((values - labels).squared_norm_l2() / 2.0, gradient))
+                (values - self.own_labels(labels, values.ncols())?).squared_norm_l2() / 2.0
+            }
+            Criterion::CrossEntropy(labels, link) => self.entropies(link, labels, values)?.0,
+            Criterion::Outputs => values.sum(),
+        })
+    }
+
+    /// The cross-entropy, and its derivatives by the values of each row.
+    fn entropies(
+        &self,
+        link: Link,
+        labels: MatRef<'_, f64>,
+        values: MatRef<'_, f64>,
+    ) -> Result<(f64, Vec<Vec<f64>>)> {
+        let labels = self.own_labels(labels, values.ncols())?;
+        let of_row = |place: usize| {
+            let row = |all: MatRef<'_, f64>| Vec::from_iter(all.row(place).iter().copied());
+            link.loss(&row(values), &row(labels.as_ref()))
+        };
+        let (losses, derivatives): (Vec<f64>, Vec<_>) = (0..self.rows.len()).map(of_row).unzip();
+        Ok((losses.iter().sum(), derivatives))
+    }
+
+    /// The parameters of each network, with the learner that follows it.
+    fn networks<'t>(
+        &self,
+        theta: &'t [f64],
+    ) -> Result<impl Iterator<Item = (&'t [f64], &Learner)>> {
+        let networks = self.learner.networks(theta)?;
+        let new = || networks.clone().map(|_| self.learner.following(self.all_rows)).collect();
+        let followers = self.followers.get_or_init(new);
+        Error::check_shape("networks", followers.len(), networks.len())?;
+        Ok(networks.zip(followers))
+    }
+
+    fn loss_and_gradient(&self, theta: &[f64]) -> Result<(f64, Vec<f64>)> {
+        let outputs = self.learner.shape().outputs;
+        let columns = self.learner.networks(theta)?.len() * outputs;
+        let (values, gradient) = match self.criterion {
+            Criterion::Square(labels) => {
+                let labels = self.own_labels(labels, columns)?;
+                self.pull_back(theta, |place, column, value| value - labels[(place, column)])?
             }
             // The weight of an output's gradient depends on the other outputs, so all values come first.
             Criterion::CrossEntropy(labels, link) => {
-                let labels = self.own_labels(labels, networks)?;
-                let values = self.learner.values(theta, self.rows)?;
-                let of_row = |place: usize| {
-                    let row = |all: &Mat<f64>| Vec::from_iter(all.row(place).iter().copied());
-                    link.loss(&row(&values), &row(&labels))
-                };
-                let (losses, derivatives): (Vec<f64>, Vec<_>) =
-                    (0..self.rows.len()).map(of_row).unzip();
-                let (_, gradient) =
-                    self.pull_back(theta, |place, output, _| derivatives[place][output])?;
-                Ok((losses.iter().sum(), gradient))
+                let mut values = Mat::zeros(self.rows.len(), columns);
+                for ((theta, learner), first) in self.networks(theta)?.zip((0..).step_by(outputs)) {
+                    values.subcols_mut(first, outputs).copy_from(learner.values(theta, self.rows)?);
+                }
+                let (loss, derivatives) = self.entropies(link, labels, values.as_ref())?;
+                return Ok((
+                    loss,
+                    self.pull_back(theta, |place, output, _| derivatives[place][output])?.1,
+                ));
             }
-            Criterion::Outputs => {
-                let (values, gradient) = self.pull_back(theta, |_, _, _| 1.0)?;
-                Ok((values.sum(), gradient))
-            }
-        }
+            Criterion::Outputs => self.pull_back(theta, |_, _, _| 1.0)?,
+        };
+        Ok((self.of_values(values.as_ref())?, gradient))
     }
 
     /// The values of all networks side by side, and the gradient of a loss with this `derivative` by each.
@@ -95,10 +155,9 @@ impl<'a> NetworkLoss<'a> {
         let (networks, outputs) = (self.learner.networks(theta)?, self.learner.shape().outputs);
         let mut values = Mat::zeros(self.rows.len(), networks.len() * outputs);
         let mut gradient = Vec::new();
-        for (theta, first) in networks.zip((0..).step_by(outputs)) {
+        for ((theta, learner), first) in self.networks(theta)?.zip((0..).step_by(outputs)) {
             let derivative = |place, output, value| derivative(place, first + output, value);
-            let (own, derivatives) =
-                self.learner.values_and_gradient(theta, self.rows, derivative)?;
+            let (own, derivatives) = learner.values_and_gradient(theta, self.rows, derivative)?;
             values.subcols_mut(first, outputs).copy_from(own);
             gradient.extend(derivatives);
         }
@@ -123,10 +182,11 @@ impl Objective for NetworkLoss<'_> {
     /// Beside a weak circuit, the biases count in units of about the length of an output's gradient.
     fn units(&self, theta: &[f64]) -> Result<Option<Vec<f64>>> {
         let (shape, rows) = (self.learner.shape(), &self.rows[..self.rows.len().min(PROBED_ROWS)]);
-        let Some(first) = self.learner.networks(theta)?.next().filter(|_| shape.biases > 0) else {
+        let Some((first, learner)) = self.networks(theta)?.next().filter(|_| shape.biases > 0)
+        else {
             return Ok(None);
         };
-        let (values, gradient) = self.learner.values_and_gradient(first, rows, |_, _, _| 1.0)?;
+        let (values, gradient) = learner.values_and_gradient(first, rows, |_, _, _| 1.0)?;
         let first_bias = shape.circuit + shape.weights;
         let entries = (values.nrows() * values.ncols()) as f64;
         let length = (squared_length(&gradient[..first_bias]) / entries).sqrt();

@@ -1,5 +1,7 @@
 use qnn_circuit::Model;
 use qnn_circuit::pauli::{self, Observable, Product};
+use qnn_sim::{Estimated, Evaluation};
+use qntk_kernel::{Mat, dense};
 
 /// Where the parameters of one network stand: first the circuit's, then the readout's weights,
 /// output after output, and then the biases.
@@ -50,6 +52,50 @@ impl Shape {
         let (circuit, layer) = theta.split_at(self.circuit);
         let (weights, biases) = layer.split_at(self.weights);
         Parts { circuit, weights, biases }
+    }
+
+    /// The observables that an output is made of, each by its weight and its number.
+    pub(crate) fn mixture(self, parts: Parts<'_>, output: usize) -> Vec<(f64, usize)> {
+        match parts.weights {
+            [] => vec![(1.0, output)],
+            weights => weights
+                .iter()
+                .skip(output * self.weights / self.outputs)
+                .copied()
+                .zip(0..self.weights / self.outputs)
+                .collect(),
+        }
+    }
+
+    /// The derivatives of each output of each row by all parameters, from what was `measured` of each observable.
+    pub(crate) fn jacobian(
+        self,
+        parts: Parts<'_>,
+        measured: &[Estimated],
+    ) -> Result<Mat<f64>, qntk_kernel::Error> {
+        let rows = measured[0].rows.len();
+        dense::check_size(rows * self.outputs, self.parameters())?;
+        let mut jacobian = Mat::zeros(rows * self.outputs, self.parameters());
+        for output in 0..self.outputs {
+            let mixture = self.mixture(parts, output);
+            for row in 0..rows {
+                let mut derivatives = jacobian.row_mut(row * self.outputs + output);
+                for &(weight, observable) in &mixture {
+                    let Evaluation { value, gradient } = &measured[observable].rows[row];
+                    gradient
+                        .iter()
+                        .enumerate()
+                        .for_each(|(at, own)| derivatives[at] += weight * own);
+                    if self.weights > 0 {
+                        derivatives[self.circuit + output * measured.len() + observable] = *value;
+                    }
+                }
+                if self.biases > 0 {
+                    derivatives[self.circuit + self.weights + output] = 1.0;
+                }
+            }
+        }
+        Ok(jacobian)
     }
 }
 

@@ -8,7 +8,7 @@ use qnn_circuit::{Init, Model, ansatz};
 use qnn_train::{
     Criterion, Descent, Error, Learner, Link, NetworkLoss, Objective, Optimizer, Point,
 };
-use qntk_kernel::{Context, Mat};
+use qntk_kernel::Mat;
 use test_support::dense;
 
 const OPTIMIZERS: [Optimizer; 3] = [Optimizer::Gd, Optimizer::Adam, Optimizer::Lbfgs];
@@ -27,7 +27,9 @@ fn labels() -> Mat<f64> {
 }
 
 fn learner_and_start(model: &Model, outputs: usize) -> (Learner, Vec<f64>) {
-    let learner = Learner::new(model, inputs().as_ref(), outputs, &Context::default()).unwrap();
+    let learner =
+        Learner::new(model, inputs().as_ref(), outputs, Default::default(), &Default::default())
+            .unwrap();
     let drawn = Init::Uniform.draw(model.parameters(), 2, 0).unwrap();
     let start = learner.start(drawn, 2, 0).unwrap();
     (learner, start)

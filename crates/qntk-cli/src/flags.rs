@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use qntk::ntk_estimate::Shard;
-use qntk::{Method, Settings};
+use qntk::{Method, Settings, SimulatorChoice};
 
 use crate::console;
 use crate::job::memory;
@@ -64,7 +64,7 @@ pub(crate) struct EstimateFlags {
     /// Work until the kernel's rms error is R times its rms entry, or for about half a minute [default for auto: 0.01]
     #[arg(long, value_name = "R", value_parser = probability, allow_negative_numbers = true, conflicts_with_all = ["samples", "epsilon"])]
     pub(crate) precision: Option<f64>,
-    /// Take exactly N samples [default for a named method: 16384, or 256 where a sample is a state vector or a propagated sum of Pauli strings]
+    /// Take exactly N samples [default for a named method: 16384, or 256 where a sample is a real network or a propagated sum of Pauli strings]
     #[arg(long, value_name = "N", value_parser = sample_count)]
     pub(crate) samples: Option<u64>,
     /// Sample until every entry of the kernel is within E, with probability 1 − D
@@ -82,6 +82,20 @@ pub(crate) struct EstimateFlags {
     /// One number for each parameter, by name or in the order declared, that is added to its draw
     #[arg(long, value_name = "CSV")]
     pub(crate) centre: Option<PathBuf>,
+    /// The most Pauli words that propagation keeps of a real network [default: as many as the precision needs]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub(crate) words: Option<usize>,
+    /// What the commands that train set from their [`SimulatorFlag`].
+    #[arg(skip)]
+    pub(crate) simulator: SimulatorChoice,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Estimate")]
+pub(crate) struct SimulatorFlag {
+    /// What gives the values and gradients of a real network; auto takes the cheapest that is exact, and else truncates [default: auto]
+    #[arg(long, value_parser = one_of::<SimulatorChoice>(&["auto", "statevector", "propagation"]))]
+    pub(crate) simulator: Option<SimulatorChoice>,
 }
 
 impl EstimateFlags {
@@ -92,6 +106,7 @@ impl EstimateFlags {
         settings.method = self.method.unwrap_or(settings.method);
         settings.precision = self.precision;
         settings.samples = self.samples;
+        (settings.words, settings.simulator) = (self.words, self.simulator);
         settings.epsilon = self.epsilon;
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);
@@ -108,7 +123,6 @@ impl EstimateFlags {
     pub(crate) fn for_the_kernel_alone(&self) -> impl Iterator<Item = &'static str> {
         let flags = [
             ("--method", self.method.is_some()),
-            ("--precision", self.precision.is_some()),
             ("--samples", self.samples.is_some()),
             ("--epsilon", self.epsilon.is_some()),
             ("--delta", self.delta.is_some()),
@@ -254,7 +268,7 @@ pub(crate) fn time(text: &str) -> Result<f64, String> {
     number(text, |value: f64| value >= 0.0, "a number from 0 up, or inf")
 }
 
-fn probability(text: &str) -> Result<f64, String> {
+pub(crate) fn probability(text: &str) -> Result<f64, String> {
     number(text, |value: f64| value > 0.0 && value < 1.0, "a number between 0 and 1")
 }
 

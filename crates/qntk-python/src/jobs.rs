@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use qntk::ntk_estimate::tiling::beside_whole;
 use qntk::ntk_estimate::{Checkpoint, Shard};
-use qntk::{Estimator, Outcome, PredictJob, PredictOptions, Split};
+use qntk::{Estimator, EvaluateOptions, Outcome, PredictJob, PredictOptions, Split};
 
 use crate::arrays::{Labels, Matrix};
 use crate::files::{CheckpointFile, os_error};
@@ -160,6 +160,22 @@ pub(crate) fn train(
             Ok((Report::of_training(report)?, circuits))
         },
     )
+}
+
+#[pyfunction]
+pub(crate) fn evaluate(
+    model: &Bound<'_, Model>,
+    settings: Settings,
+    inputs: Matrix,
+    weights: Vec<f64>,
+    gradient: bool,
+    data_gradient: bool,
+) -> PyResult<Report> {
+    let options =
+        EvaluateOptions::default().with_gradient(gradient).with_data_gradient(data_gradient);
+    estimate(model, settings, move |estimator, _| {
+        Report::of_evaluation(qntk::evaluate(estimator, inputs.0.as_ref(), &weights, &options)?)
+    })
 }
 
 #[pyfunction]

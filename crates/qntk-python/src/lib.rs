@@ -28,8 +28,8 @@ mod _native {
     use crate::files::{CheckpointFile, check_writable, decode, write};
     #[pymodule_export]
     use crate::jobs::{
-        audit_circuit, audit_features, check_kernel, check_prediction, first_samples, inspect,
-        kernel, merge, predict, resume, shard, train,
+        audit_circuit, audit_features, check_kernel, check_prediction, evaluate, first_samples,
+        inspect, kernel, merge, predict, resume, shard, train,
     };
     #[pymodule_export]
     use crate::model::{Model, ansatz, chosen_columns, match_parameters, missing_classes};

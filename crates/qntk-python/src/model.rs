@@ -7,7 +7,8 @@ use qntk::ansatz::{Encoding, brickwork, hardware_efficient, real_amplitudes};
 use qntk::columns::{Columns, Role, Wanted};
 use qntk::qnn_circuit::{self, Network};
 use qntk::qnn_qasm::{self, Options, Warning};
-use qntk::{Error, Estimator, Init, MatRef, Method, Settings, Spelling, qnn_sim};
+use qntk::qnn_sim::{self, Resources};
+use qntk::{Error, Spelling};
 
 use crate::worker::{exception, run};
 
@@ -137,40 +138,31 @@ impl Model {
         })
     }
 
-    /// f(θ, x) for each observable. With noise it is the mean of a start that is
-    /// just that point.
+    /// f(θ, x) for each observable on one row, which checks a translation. It is an error if the
+    /// simulator would have to truncate.
     fn values(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<Vec<f64>> {
-        self.of_each(py, move |model| {
-            let bound = model.bind(&[&x])?;
-            if bound.facts().channels.first().is_none() {
-                return Ok(simulator(bound)?.values(&theta, &[0])?[0]);
-            }
-            let point = Settings::default().with_init(Init::Normal(0.0)).with_centre(theta.clone());
-            let estimator =
-                Estimator::new(model, point.with_method(Method::Sample).with_samples(1));
-            Ok(estimator.estimate(MatRef::from_row_major_slice(&x, 1, x.len()))?.mean()[0])
-        })
-    }
-
-    /// ∇f(θ, x) for each observable.
-    fn gradients(&self, py: Python<'_>, x: Vec<f64>, theta: Vec<f64>) -> PyResult<Vec<Vec<f64>>> {
-        self.of_each(py, move |model| {
-            Ok(simulator(model.bind(&[&x])?)?.gradients(&theta, &[0])?.swap_remove(0).gradient)
-        })
-    }
-}
-
-impl Model {
-    /// What `read` makes of the model of each observable.
-    fn of_each<T: Send + 'static>(
-        &self,
-        py: Python<'_>,
-        read: impl Fn(qntk::Model) -> qntk::Result<T> + Send + 'static,
-    ) -> PyResult<Vec<T>> {
         let model = Arc::clone(&self.0);
+        let resources = Resources { gradients: 1.0, ..Resources::default() };
         run(py, self.threads(), move |_| {
-            (0..model.observables().len()).map(|at| read(model.select(&[at]))).collect()
+            let value = |observable| {
+                let simulator = qnn_sim::cheapest(
+                    &model.select(&[observable]).bind(&[&x])?.into(),
+                    &resources,
+                )?;
+                match simulator.is_exact() {
+                    true => Ok(simulator.values(&theta, &[0])?[0]),
+                    false => {
+                        Err(Error::Data("the circuit is too wide to be simulated exactly".into()))
+                    }
+                }
+            };
+            (0..model.observables().len()).map(value).collect()
         })
+    }
+
+    /// The same circuit and observables, with no readout and no bias behind them.
+    fn bare(&self) -> Self {
+        Self(Arc::new(qntk::Model::clone(&self.0).with_readout(false).with_bias(false)), Vec::new())
     }
 
     /// The threads for one row: all cores only if a state can be large enough to repay starting them.
@@ -178,10 +170,6 @@ impl Model {
         const FEW_QUBITS: usize = 16;
         (self.0.qubits() < FEW_QUBITS).then_some(1)
     }
-}
-
-fn simulator(bound: qnn_circuit::Bound) -> qntk::Result<Box<dyn qnn_sim::Simulator>> {
-    Ok(qnn_sim::cheapest(&Arc::new(bound), &qnn_sim::Resources::default())?)
 }
 
 /// The places of the columns that are `chosen` by name or by position.

@@ -19,6 +19,8 @@ pub(crate) struct Settings {
     seed: Option<u64>,
     init: Option<Vec<String>>,
     centre: Option<Vec<f64>>,
+    simulator: Option<String>,
+    words: Option<usize>,
     memory: Option<u64>,
     pub(crate) threads: Option<usize>,
     pub(crate) quiet: bool,
@@ -38,7 +40,9 @@ impl Settings {
         let mut settings = qntk::Settings::default().with_inits(inits)?;
         settings.method = self.method.as_deref().map_or(Ok(settings.method), str::parse)?;
         settings.centre.clone_from(&self.centre);
-        settings.precision = self.precision;
+        settings.simulator =
+            self.simulator.as_deref().map_or(Ok(settings.simulator), str::parse)?;
+        (settings.precision, settings.words) = (self.precision, self.words);
         (settings.samples, settings.epsilon) = (self.samples, self.epsilon);
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);

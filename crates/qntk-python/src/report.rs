@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyType};
 use qntk::qntk_plot::Figure;
 use qntk::report::{self, Column, Sheet};
-use qntk::{KernelReport, Mat, Plot, Prediction, Spelling, TrainReport};
+use qntk::{EvaluateReport, KernelReport, Mat, Plot, Prediction, Spelling, TrainReport};
 
 use crate::arrays::Matrix;
 
@@ -58,6 +58,18 @@ impl Report {
         let mut this = Self::without_json(&report, report::Report::sheet(&report));
         this.take("theta", &mut report.theta);
         this.take("mean", &mut report.mean);
+        this.with_json(&report)
+    }
+
+    pub(crate) fn of_evaluation(mut report: EvaluateReport) -> qntk::Result<Self> {
+        let mut this = Self::without_json(&report, report::Report::sheet(&report));
+        this.take("values", &mut report.values);
+        let gradients = [
+            ("gradients", report.gradients.take()),
+            ("data_gradients", report.data_gradients.take()),
+        ];
+        this.matrices
+            .extend(gradients.into_iter().filter_map(|(key, all)| Some((key, Matrix(all?)))));
         this.with_json(&report)
     }
 

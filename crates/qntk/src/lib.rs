@@ -10,7 +10,8 @@
 //! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`], and its [`Regime`]. The kernel may also be a [`GivenPrior`]. |
 //! | [`PredictJob`] | Either of those, also from a saved run or for several ways of training. |
 //! | [`train`] | [`TrainReport`]: networks that are really trained. |
-//! | [`Predictor`] | The same from a fit that was saved. |
+//! | [`Predictor`] | A prediction from a fit that was saved. |
+//! | [`evaluate`] | [`EvaluateReport`]: the values and gradients of one real network. |
 //! | [`inspect`] | [`InspectReport`]: whether the circuit will train. |
 //! | [`audit`], [`audit_circuit`] | [`AuditReport`]: what a trained model gives away, for any [`Kernel`]. |
 //!
@@ -27,6 +28,7 @@ mod audit;
 mod baseline;
 pub mod columns;
 mod error;
+mod evaluate;
 mod header;
 mod inspect;
 mod kernel;
@@ -48,6 +50,7 @@ pub use audit::{AuditOptions, AuditReport, audit, audit_circuit, audit_within};
 pub use baseline::Baseline;
 pub use clifford_sim;
 pub use error::{Error, Result};
+pub use evaluate::{EvaluateOptions, EvaluateReport, evaluate};
 pub use feature_ntk::{self, Fill};
 pub use gp_mean::{self, Ridge, Solver, Training};
 pub use header::{Describe, GivenHeader, Header};
@@ -66,7 +69,7 @@ pub use predict::{
 pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};
 pub use qnn_qasm;
-pub use qnn_sim;
+pub use qnn_sim::{self, SimulatorChoice};
 pub use qnn_train::{self, Optimizer};
 pub use qntk_kernel::{self, Context, Kernel, Mat, MatRef, rows};
 #[cfg(feature = "plot")]

@@ -1,3 +1,4 @@
+use qnn_sim::Accuracy;
 use qntk_kernel::Prior;
 use serde::Serialize;
 
@@ -54,6 +55,8 @@ pub enum WarningKind {
     LabelsOutOfRange,
     /// A class of the test rows has no training row.
     UnseenClass,
+    /// A simulation dropped Pauli words, and that may matter.
+    Truncated,
     /// Training was unstable.
     Diverged,
     /// Training did not change the loss.
@@ -89,6 +92,24 @@ impl Warning {
              to resolve; unless inspect finds every parameter dead, take more samples"
         );
         Self::new(WarningKind::NoHits, message)
+    }
+
+    /// The warning that a truncated simulation has missed its precision, if it has.
+    pub(crate) fn imprecise_simulation(accuracy: Accuracy) -> Option<Self> {
+        let words = accuracy.words.filter(|_| !accuracy.is_precise)?;
+        let outcome = match accuracy.error {
+            Some(error) => {
+                format!("that misses the precision: the outputs err by about {}", rough(error))
+            }
+            None => "the outputs have not settled, so their error is unknown".into(),
+        };
+        let message = format!(
+            "Pauli propagation kept only {} on {} at a time, and {outcome}; allow more with the \
+             setting `words` and the setting `memory`, or use fewer layers",
+            count(words, "word"),
+            count(accuracy.width, "qubit")
+        );
+        Some(Self::new(WarningKind::Truncated, message))
     }
 
     /// Adds a bias to the ways out, if this warning is about labels that cannot be fitted.

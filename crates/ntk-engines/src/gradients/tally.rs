@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
+use qnn_sim::Evaluation;
 
 use super::batches::{Batches, MAX_WALKS, Source, WalkSample};
 use super::ranges::too_steep;
@@ -44,6 +45,18 @@ impl Sample {
             }
         }
         Self { values, derivatives }
+    }
+
+    /// The same from whole gradients, of which there is at least one.
+    pub(crate) fn of_gradients(inputs: &[Evaluation]) -> Self {
+        let of_parameter =
+            |parameter: usize| inputs.iter().map(move |input| input.gradient[parameter]);
+        let moving = (0..inputs[0].gradient.len())
+            .filter(|&it| of_parameter(it).any(|derivative| derivative != 0.0));
+        Self {
+            values: inputs.iter().map(|input| input.value).collect(),
+            derivatives: moving.flat_map(of_parameter).collect(),
+        }
     }
 
     /// The largest entry of its kernel, which lies on the diagonal.

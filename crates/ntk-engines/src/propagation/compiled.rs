@@ -76,7 +76,7 @@ pub(super) fn piloted(problem: &Problem) -> Result<Piloted> {
             Ok(Piloted { compiled: Arc::clone(compiled), pilot: *pilot })
         }
         Attempt::Outgrown { gates, words } => {
-            Err(Error::SumBudget { gates: gates.clone(), words: *words, is_too_wide: false })
+            Err(Error::SumBudget { gates: gates.clone(), words: *words })
         }
     }
 }

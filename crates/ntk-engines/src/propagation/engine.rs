@@ -47,7 +47,7 @@ impl Engine for PauliPropagation {
         Ok(Cost { operations: pilot.operations, features: 0.0, bytes })
     }
 
-    fn effort(&self, problem: &Problem) -> Result<f64> {
+    fn effort(&self, problem: &Problem, _: f64) -> Result<f64> {
         let Pilot { operations, variance, .. } = bounded(problem)?.pilot;
         // A sample draws the parameters of formulas once, and so scatters as one network does.
         Ok(match problem.bound.facts().angles {

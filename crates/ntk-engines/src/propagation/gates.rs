@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
-use clifford_sim::Clifford;
+use pauli::packed::PairTable;
 use pauli::{Letter, PauliWord};
 use qnn_circuit::Distribution;
 use qnn_circuit::bound::{Column, Step, Transfer, sin_cos};
@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::branches::Branches;
 use super::formulas::{Formulas, Place};
 use super::rows::{Angles, blocks};
-use super::sum::{CliffordTable, Value};
+use super::sum::Value;
 use crate::Problem;
 use crate::features::visible::axis;
 
@@ -21,7 +21,7 @@ use crate::features::visible::axis;
 #[derive(Clone, Debug)]
 pub(super) enum Action {
     /// A Clifford on at most two qubits.
-    Clifford(Arc<CliffordTable>),
+    Clifford(Arc<PairTable>),
     /// A rotation by one angle for all inputs.
     Fixed { cos: f64, sin: f64 },
     /// A rotation by each input's own angle.
@@ -99,18 +99,17 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
         }
         let (legs, (action, can_grow)) = match step {
             Step::Clifford(clifford) => {
-                let turns = clifford.turns();
                 let action = match clifford.as_gate() {
-                    Some((gate, qubits)) => {
-                        let new = || Arc::new(table(clifford, qubits));
+                    Some((gate, _)) => {
+                        let new = || Arc::new(gate.preimages());
                         Action::Clifford(Arc::clone(tables.entry(gate).or_insert_with(new)))
                     }
                     None => {
-                        let (sin, cos) = sin_cos(f64::from(turns[0].1) * FRAC_PI_2);
+                        let (sin, cos) = sin_cos(f64::from(clifford.turns()[0].1) * FRAC_PI_2);
                         Action::Fixed { cos, sin }
                     }
                 };
-                let leg = |qubit| Leg { qubit, letter: only_letter(&turns, qubit) };
+                let leg = |qubit| Leg { qubit, letter: clifford.only_letter(qubit) };
                 (clifford.qubits().map(leg).collect(), (action, false))
             }
             Step::Rotation { axis, angle } => (legs(axis), rotation(angle, rows)),
@@ -169,26 +168,4 @@ fn rotation(angle: &Column, rows: &[usize]) -> (Action, bool) {
         None => Action::Data(Arc::new(Angles { cos: blocks(cos), sin: blocks(sin) })),
     };
     (action, can_grow)
-}
-
-/// The letter on a qubit of all the turns that act on it, if they agree.
-fn only_letter(turns: &[(PauliWord, u8)], qubit: usize) -> Option<Letter> {
-    let letters = turns.iter().map(|(axis, _)| axis.letter(qubit));
-    let mut letters = letters.filter(|&letter| letter != Letter::I);
-    let first = letters.next()?;
-    letters.all(|letter| letter == first).then_some(first)
-}
-
-/// The preimages under a gate on one or two `qubits`. On one, the second letter has no say.
-fn table(clifford: &Clifford, qubits: &[usize]) -> CliffordTable {
-    let mut table = CliffordTable { changes: [[0; 2]; 16], signs: [1.0; 16] };
-    for pair in 0..16 {
-        let letters = [pair % 4, pair / 4].map(|code| Letter::from_code(code as u8));
-        let mut word = PauliWord::from_iter(qubits.iter().copied().zip(letters));
-        table.signs[pair] = clifford.preimage(&mut word).re();
-        for (place, &qubit) in qubits.iter().enumerate() {
-            table.changes[pair][place] = letters[place].code() ^ word.letter(qubit).code();
-        }
-    }
-    table
 }

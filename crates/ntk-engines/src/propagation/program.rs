@@ -171,7 +171,7 @@ impl ScheduledCircuit {
                 }
             }
         }
-        Error::SumBudget { gates, words: sum.terms().len(), is_too_wide: false }
+        Error::SumBudget { gates, words: sum.terms().len() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A sum of words, each with one coefficient for each input, and what gates do to it.
 
 use pauli::Letter;
-use pauli::packed::{Axis, SlotLetter, Word};
+use pauli::packed::{Axis, PairTable, SlotLetter, Word};
 use qnn_circuit::bound::Transfer;
 use rustc_hash::FxHashMap;
 
@@ -23,14 +23,6 @@ const SHORT: usize = 32;
 pub(super) enum Value {
     Constant(f64),
     Varying(Vec<Block>),
-}
-
-/// What a Clifford on at most two slots makes of each pair of letters.
-#[derive(Clone, Debug)]
-pub(super) struct CliffordTable {
-    /// By the first letter plus four times the second: what to multiply each by, and the sign.
-    pub(super) changes: [[u8; 2]; 16],
-    pub(super) signs: [f64; 16],
 }
 
 /// A word, with the coefficient `scale` times its row of values.
@@ -135,12 +127,9 @@ impl<W: Word> Sum<W> {
     }
 
     #[inline]
-    pub(super) fn conjugate(&mut self, slots: [u32; 2], table: &CliffordTable) {
+    pub(super) fn conjugate(&mut self, slots: [u32; 2], table: &PairTable) {
         for Term { word, scale, .. } in &mut self.terms {
-            let letters = usize::from(word.code(slots[0]) | word.code(slots[1]) << 2) % 16;
-            word.toggle(SlotLetter { slot: slots[0], code: table.changes[letters][0] });
-            word.toggle(SlotLetter { slot: slots[1], code: table.changes[letters][1] });
-            *scale *= table.signs[letters];
+            *scale *= table.apply(slots, word);
         }
     }
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use qnn_circuit::simulation::CouplingGraph;
+
 use super::layer::{self, Layer};
 use super::meter::TrainMeter;
 use super::mpo::Mpo;
-use super::order::Graph;
+
 use super::pair::{Alphabet, Pair};
 use super::reading::TrainWeights;
 use super::site::{Degree, Site};
@@ -110,7 +112,7 @@ impl LayerPlan {
 fn line(mpo: &Mpo, held: &[Alphabet], couples: &[Couple]) -> Vec<usize> {
     let mut used: Vec<bool> =
         held.iter().map(|held| held.iter().any(|pair| pair != Pair::IDENTITY)).collect();
-    let mut graph = Graph::new(used.len());
+    let mut graph = CouplingGraph::new(used.len());
     for gate in &mpo.gates {
         gate.legs.iter().for_each(|leg| used[leg.wire] = true);
         gate.links().for_each(|(wires, messages)| graph.join(wires, messages));

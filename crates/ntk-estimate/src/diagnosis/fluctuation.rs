@@ -16,6 +16,10 @@ const MAX_OPERATIONS: f64 = 3e8;
 /// A kernel below this share of its bound is made of the squares of rounding errors.
 const ROUNDING: f64 = 1e-24;
 
+/// If fewer draws than this hold all of the kernel, as on a plateau, the spread may be far larger
+/// than they can show.
+const LEAST_EFFECTIVE_DRAWS: f64 = 3.0;
+
 /// The rms spread over the rms mean.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Fluctuation {
@@ -24,18 +28,21 @@ pub(super) struct Fluctuation {
     pub(super) stderr: f64,
 }
 
-/// There is none if no simulator is exact within the time and the memory, or the kernel is zero.
+/// There is none if no simulator is exact within the time and the memory, or the kernel is zero or
+/// rests on rare draws.
 pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>> {
-    let (context, simd) = (problem.request().context.clone(), problem.request().simd);
-    let resources = Resources { context, simd, uses_threads: false };
-    let Ok(simulator) = qnn_sim::cheapest(problem.bound(), &resources) else { return Ok(None) };
-    let (all, cost) = (problem.bound().rows(), simulator.cost());
+    let all = problem.bound().rows();
     let rows: Vec<usize> =
         (0..all.min(INPUTS)).map(|place| place * all / all.min(INPUTS)).collect();
-    let operations = cost.operations * (rows.len() as u64 * DRAWS) as f64;
+    let gradients = (rows.len() as u64 * DRAWS) as f64;
+    let resources =
+        Resources { rival: MAX_OPERATIONS / gradients, gradients, ..problem.resources() };
+    let Ok(simulator) = qnn_sim::cheapest(problem.bound(), &resources) else { return Ok(None) };
+    let cost = simulator.cost();
+    let operations = cost.operations * gradients;
     if operations > MAX_OPERATIONS
         || problem.memory().check(cost.held, cost.bytes).is_err()
-        || simulator.error(&problem.draw(0), &rows).map_err(ntk_engines::Error::from)? != Some(0.0)
+        || !simulator.is_exact()
     {
         return Ok(None);
     }
@@ -62,8 +69,9 @@ pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>> {
     let mean = values.iter().sum::<f64>() / count;
     let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
     let stderr = (squares * (count - 1.0) / count).sqrt();
-    // If one draw holds all of the kernel, nothing is known of the others.
-    Ok(stderr.is_finite().then_some(Fluctuation { value: noise / signal, stderr }))
+    let value = noise / signal;
+    let is_known = stderr.is_finite() && count / (1.0 + value * value) >= LEAST_EFFECTIVE_DRAWS;
+    Ok(is_known.then_some(Fluctuation { value, stderr }))
 }
 
 /// The norms of the mean of some kernels, and of their standard deviation.

@@ -3,7 +3,9 @@
 //! These types are frozen: their fields, the order of those and the order of variants are the
 //! format. Whatever is new is a new last variant, of [`SamplesRecord`] or of [`Addition`].
 
-use ntk_engines::record::{GradientsRecord, PathsRecord, StrataRecord, TallyRecord, WalksRecord};
+use ntk_engines::record::{
+    GradientsRecord, PathsRecord, StrataRecord, TallyRecord, TruncatedRecord, WalksRecord,
+};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const MAGIC: &[u8; 8] = b"QNTKEST\n";
@@ -50,6 +52,7 @@ pub(crate) enum SamplesRecord<'a> {
     Outputs(OutputsRecord<'a>),
     /// Sampled paths, and for each group the inner ones that they leave out.
     StratifiedPaths(PathsRecord<'a>, StrataRecord),
+    Truncated(TruncatedRecord<'a>),
 }
 
 /// A tally for each group of outputs.

@@ -44,9 +44,12 @@ pub(crate) fn solve(task: &Task) -> Result<Option<Solved>> {
             false => solve_by(named, task, &Budget::new(unlimited)).map(Some),
         };
     }
-    // Where no sampler takes the task, as with a projector on many qubits, truncation may.
+    // Where no sampler takes the task, truncation may. It also serves a projector on more qubits than
+    // a state vector holds, which next to no draw would see.
+    let is_too_rare =
+        || task.bound().facts().projectors.is_some() && serving(Method::Statevector, task).is_err();
     if let Some(truncating) = of_role(Role::Truncating, task).next()
-        && sampler(task).is_err()
+        && (is_too_rare() || sampler(task).is_err())
     {
         return solve_by(truncating, task, &Budget::new(unlimited)).map(Some);
     }
@@ -98,21 +101,37 @@ pub(crate) fn sampler(task: &Task) -> Result<Listed> {
     if let Some(sliced) = of_role(Role::BitSliced, task).next() {
         return Ok(sliced);
     }
-    let (mut cheapest, mut failure): (Option<(f64, Listed)>, _) = (None, None);
-    for listed in of_role(Role::Branching, task).chain(of_role(Role::Simulating, task)) {
-        // An engine may find only in a trial that the task is too much for it.
-        match listed.engine.effort(&task.problem) {
-            Ok(effort) if cheapest.is_some_and(|(least, _)| least <= effort) => {}
-            Ok(effort) => cheapest = Some((effort, listed)),
+    let candidates = of_role(Role::Branching, task).chain(of_role(Role::Simulating, task));
+    match least_effort(candidates, task)? {
+        Some((listed, _)) => Ok(listed),
+        // Real networks take every class, so their refusal is the one that tells why nothing does.
+        None => match task.bound().facts().state {
+            StateInFront::Amplitudes(_) => serving(Method::Statevector, task),
+            StateInFront::Stabilizer | StateInFront::Product(_) => {
+                serving(Method::Propagation, task)
+            }
+        },
+    }
+}
+
+/// The first of some engines with the least [effort](ntk_engines::Engine::effort), and that effort.
+/// An engine may find only in a trial that the task is too much for it, which is an error if all do.
+pub(crate) fn least_effort(
+    engines: impl Iterator<Item = Listed>,
+    task: &Task,
+) -> Result<Option<(Listed, f64)>, ntk_engines::Error> {
+    let (mut best, mut failure): (Option<(Listed, f64)>, _) = (None, None);
+    for listed in engines {
+        match listed.engine.effort(&task.problem, best.map_or(f64::INFINITY, |(_, least)| least)) {
+            Ok(effort) if best.is_some_and(|(_, least)| least <= effort) => {}
+            Ok(effort) => best = Some((listed, effort)),
+            Err(error @ ntk_engines::Error::Kernel(qntk_kernel::Error::Cancelled)) => {
+                return Err(error);
+            }
             Err(error) => failure = Some(error),
         }
     }
-    match (cheapest, failure) {
-        (Some((_, listed)), _) => Ok(listed),
-        (None, Some(error)) => or_by_simulation(task, Err(error.into()), Ok),
-        // State vectors take every class, so their refusal is the one that tells why nothing does.
-        (None, None) => serving(Method::Statevector, task),
-    }
+    failure.filter(|_| best.is_none()).map_or(Ok(best), Err)
 }
 
 /// One sampler for several tasks: the first that one of them would choose and that all accept.
@@ -127,18 +146,17 @@ pub(crate) fn common_sampler(tasks: &[Task]) -> Result<Listed> {
     Err(Error::Setting(format!("{cause}; leave out the setting `checkpoint`")))
 }
 
-/// What was `attempted`, unless Pauli propagation has outgrown its budget there. Real networks then do
-/// the work `again`, or the failure says that they are no way out.
+/// What was `attempted`, unless a sum of Pauli strings has outgrown its budget there. Real networks then do
+/// the work `again`.
 pub(crate) fn or_by_simulation<T>(
     task: &Task,
-    mut attempted: Result<T>,
+    attempted: Result<T>,
     again: impl FnOnce(Listed) -> Result<T>,
 ) -> Result<T> {
-    if let Err(Error::Engine(ntk_engines::Error::SumBudget { is_too_wide, .. })) = &mut attempted {
-        match of_role(Role::Simulating, task).next() {
-            Some(simulating) => return again(simulating),
-            None => *is_too_wide = true,
-        }
+    if let Err(Error::Engine(ntk_engines::Error::SumBudget { .. })) = attempted
+        && let Some((simulating, _)) = least_effort(of_role(Role::Simulating, task), task)?
+    {
+        return again(simulating);
     }
     attempted
 }
@@ -204,12 +222,11 @@ pub(crate) fn serving(method: Method, task: &Task) -> Result<Listed> {
     let mut alternatives = Method::all();
     alternatives.retain(|other| other.engines().any(|listed| accepts(listed, task)));
     let facts = task.bound().facts();
-    let amplitudes = matches!(facts.state, StateInFront::Amplitudes(_)).then_some("amplitudes");
-    if let (Some(noise), Some(other), []) =
-        (facts.channels.first(), amplitudes.or(facts.projectors.as_deref()), &alternatives[..])
+    if let (Some(noise), StateInFront::Amplitudes(_), []) =
+        (facts.channels.first(), &facts.state, &alternatives[..])
     {
         return Err(Error::Setting(format!(
-            "no method takes noise, such as {noise}, in this circuit together with {other}; leave \
+            "no method takes noise, such as {noise}, in this circuit together with amplitudes; leave \
              out one of the two"
         )));
     }

@@ -62,9 +62,10 @@ pub(crate) fn first_run(job: &Job) -> Result<Option<Run>> {
     let (Method::Auto, Some(target)) = (job.settings().method, job.settings().aim()) else {
         return start_pilot(job).map(Some);
     };
+    let has_projectors = job.tasks.iter().any(|task| task.bound().facts().projectors.is_some());
     match start_pilot(job) {
-        // To find out whether these are needed may take longer than they do.
-        Ok(run) if run.operations() <= BRIEF => Ok(Some(run)),
+        // To find out whether these are needed may take longer than they do. Beside many projectors they seldom are.
+        Ok(run) if run.operations() <= BRIEF && !has_projectors => Ok(Some(run)),
         _ if holds_for_each(&|task| Selection::new(task, target, 0.0).needs_no_samples())? => {
             Ok(None)
         }

@@ -22,17 +22,22 @@ pub(super) fn solve(task: &Task) -> Result<Option<Arc<Jacobian>>, Error> {
 
 /// Whether [`solve`] gives the result. Only a branching engine must try before it knows.
 pub(super) fn is_solvable(task: &Task) -> Result<bool, crate::Error> {
-    let is_certain =
-        task.problem.starts_at_one_point() && allowed(Role::Simulating, task).is_some();
+    let is_certain = task.problem.starts_at_one_point() && exact_simulator(task)?.is_some();
     Ok(is_certain || solve(task)?.is_some())
 }
 
-fn allowed(role: Role, task: &Task) -> Option<Listed> {
-    choice::all().find(|&listed| {
+fn allowed(role: Role, task: &Task) -> impl Iterator<Item = Listed> {
+    choice::all().filter(move |&listed| {
         listed.engine.role() == role
             && [Method::Auto, Method::Exact, listed.method].contains(&task.settings().method)
             && choice::accepts(listed, task)
     })
+}
+
+/// The cheapest engine that simulates the network, unless it would have to truncate.
+fn exact_simulator(task: &Task) -> Result<Option<Listed>, Error> {
+    let cheapest = choice::least_effort(allowed(Role::Simulating, task), task)?;
+    Ok(cheapest.filter(|(_, effort)| effort.is_finite()).map(|(listed, _)| listed))
 }
 
 /// The value and the gradient of one network on each row.
@@ -44,7 +49,7 @@ pub(super) struct Jacobian {
 }
 
 fn jacobian(task: &Task) -> Result<Option<Jacobian>, Error> {
-    let mut engines = [Role::Branching, Role::Simulating].map(|role| allowed(role, task));
+    let mut engines = [allowed(Role::Branching, task).next(), exact_simulator(task)?];
     if let [_, Some(simulating)] = engines
         && simulating.engine.cost(&task.problem)?.operations <= QUICK
     {

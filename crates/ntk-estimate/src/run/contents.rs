@@ -11,8 +11,12 @@ use crate::guarantee::Look;
 use crate::{Error, Guarantee, Result, Settings, envelope};
 
 /// The numbers that stand for methods and classes in a file. They never change.
-const METHODS: [(u32, Method); 3] =
-    [(1, Method::Sample), (3, Method::Statevector), (4, Method::ParameterShift)];
+const METHODS: [(u32, Method); 4] = [
+    (1, Method::Sample),
+    (3, Method::Statevector),
+    (4, Method::ParameterShift),
+    (5, Method::Propagation),
+];
 const CLASSES: [(u32, Class); 4] =
     [(0, Class::Clifford), (1, Class::Product), (2, Class::General), (3, Class::Shared)];
 

@@ -28,6 +28,7 @@ impl Tallies {
             SamplesRecord::StratifiedPaths(record, strata) => {
                 TallyRecord::StratifiedPaths(record, strata)
             }
+            SamplesRecord::Truncated(record) => TallyRecord::Truncated(record),
             SamplesRecord::Outputs(record) => return Self::restore_groups(record, rows, samples),
         };
         Some(Self { grouping: None, each: vec![restore_tally(only, rows, samples)?] })
@@ -60,6 +61,7 @@ impl Tallies {
             TallyRecord::Paths(record) => SamplesRecord::Paths(record),
             TallyRecord::Gradients(record) => SamplesRecord::Gradients(record),
             TallyRecord::Walks(record) => SamplesRecord::Walks(record),
+            TallyRecord::Truncated(record) => SamplesRecord::Truncated(record),
             TallyRecord::StratifiedPaths(record, strata) => {
                 SamplesRecord::StratifiedPaths(record, strata)
             }

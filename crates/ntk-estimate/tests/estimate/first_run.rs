@@ -41,8 +41,8 @@ fn whole_broken_and_split_runs_lead_to_the_plain_estimate() {
     let aimed = |method, precision| by(method).with_precision(precision);
     for (model, settings, method) in [
         (bricks(4, 2), Settings::default(), Method::Exact),
-        (bricks(3, 4), off_centre(Settings::default()), Method::Statevector),
-        (bricks(3, 4).with_bias(true), off_centre(Settings::default()), Method::Statevector),
+        (bricks(3, 4), off_centre(Settings::default()), Method::Propagation),
+        (bricks(3, 4).with_bias(true), off_centre(Settings::default()), Method::Propagation),
         (apart.with_bias(true), aimed(Method::Statevector, 0.02), Method::Statevector),
         (bricks(6, 4).with_readout(true), aimed(Method::Sample, 0.002), Method::Sample),
     ] {

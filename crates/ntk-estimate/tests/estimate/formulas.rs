@@ -71,7 +71,7 @@ fn walks_through_formulas_agree_with_state_vectors() {
 fn auto_takes_a_formula_past_the_width_of_state_vectors() {
     let (inputs, settings) = (angles(3, 3), Settings::default().with_samples(16));
     let estimate = Estimator::new(dressed(40), settings.clone()).estimate(inputs.as_ref()).unwrap();
-    assert_eq!(estimate.method(), Method::Sample);
+    assert_eq!(estimate.method(), Method::Propagation);
     let found = estimate.matrices().unwrap();
     assert!(found.stderr[(0, 0)] < 0.5 * found.ntk[(0, 0)]);
     assert_eq!(crate::on_threads(1, || matrices(&dressed(40), settings, &inputs)), found);

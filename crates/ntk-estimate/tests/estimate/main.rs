@@ -19,6 +19,7 @@ mod register;
 mod runs;
 mod stored;
 mod sums;
+mod taped;
 
 use ntk_estimate::{Checkpoint, Estimator, Matrices, Method, Run, Settings};
 use qnn_circuit::pauli::PauliSum;

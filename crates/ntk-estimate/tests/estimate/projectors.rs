@@ -137,7 +137,10 @@ fn every_method_takes_a_few_projectors_and_takes_or_names_many() {
     for method in Method::all() {
         for qubits in [3, 9] {
             let model = global_cost(qubits);
-            if qubits > 8 && ![Method::Auto, Method::Chain, Method::Statevector].contains(&method) {
+            if qubits > 8
+                && ![Method::Auto, Method::Chain, Method::Statevector, Method::Propagation]
+                    .contains(&method)
+            {
                 let refusal = Estimator::new(model, by(method))
                     .estimate(none.as_ref())
                     .unwrap_err()

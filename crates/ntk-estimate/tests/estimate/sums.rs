@@ -307,21 +307,17 @@ fn auto_falls_back_or_names_the_gates_where_a_sum_outgrows_its_budget() {
             .map(|estimate| estimate.method())
     };
     assert_eq!(
-        method(brickwork(60, 8, Encoding::Reuploading(1.0)), Method::Auto).unwrap(),
+        method(brickwork(60, 14, Encoding::Reuploading(1.0)), Method::Auto).unwrap(),
         Method::Sample
     );
     assert_eq!(method(deep(Encoding::Zz(1.0), 0), Method::Auto).unwrap(), Method::Exact);
     assert_eq!(method(all_pairs(16), Method::Auto).unwrap(), Method::Statevector);
-    for (qubits, asked, advice) in
-        [(16, Method::Sample, "`statevector`"), (30, Method::Auto, "too wide")]
-    {
-        let error = method(all_pairs(qubits), asked).unwrap_err();
-        assert!(matches!(error, Error::Engine(ntk_engines::Error::SumBudget { .. })), "{error}");
-        assert!(
-            error.to_string().contains("`rz`") && error.to_string().contains(advice),
-            "{error}"
-        );
-    }
+    let error = method(all_pairs(16), Method::Sample).unwrap_err();
+    assert!(matches!(error, Error::Engine(ntk_engines::Error::SumBudget { .. })), "{error}");
+    assert!(
+        error.to_string().contains("`rz`") && error.to_string().contains("`propagation`"),
+        "{error}"
+    );
 }
 
 #[test]

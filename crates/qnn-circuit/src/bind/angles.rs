@@ -5,6 +5,19 @@ use super::step::Step;
 use crate::{Bound, Error};
 
 impl Bound {
+    /// Checks that a network can be evaluated at θ on these rows.
+    ///
+    /// # Errors
+    /// If θ has the wrong length or is not finite, or a row does not exist.
+    pub fn check_point(&self, theta: &[f64], rows: &[usize]) -> Result<(), Error> {
+        Error::check_length("parameters", self.parameters(), theta.len())?;
+        if let Some(place) = theta.iter().position(|value| !value.is_finite()) {
+            let cause = format!("parameter {place} (from 0) is {}; give finite ones", theta[place]);
+            return Err(Error::Setting(cause));
+        }
+        rows.iter().try_for_each(|&row| self.check_row(row))
+    }
+
     /// The angle of a step for the input in a row, unless it is undefined there.
     ///
     /// # Errors

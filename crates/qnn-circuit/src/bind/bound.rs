@@ -258,8 +258,7 @@ impl Bound {
     pub(crate) fn check_noiseless(&self, holder: &str) -> Result<(), Error> {
         let Some(origin) = self.facts.channels.first() else { return Ok(()) };
         let cause = format!(
-            "{holder} cannot take noise, except for errors of readout; leave the noise out, or \
-             predict from the kernel, which takes it"
+            "{holder} cannot take noise, except for errors of readout; leave the noise out"
         );
         Err(Error::Instruction { origin: origin.clone(), cause })
     }

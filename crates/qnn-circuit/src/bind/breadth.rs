@@ -1,6 +1,7 @@
 //! How widely a network's work is shared, judged by its light cones alone.
 
 use super::bound::Bound;
+
 use super::step::Step;
 
 /// The sizes that decide whether a network is wide. They cost little at any width.
@@ -21,8 +22,7 @@ pub struct Breadth {
     pub reach: f64,
     /// Whether every angle in a light cone is affine in the parameters.
     pub is_affine: bool,
-    /// Whether a [`Network`](crate::Network) takes the circuit, as far as its noise and its typical cones tell.
-    pub fits_state_vectors: bool,
+
     /// Whether a bias can move each output's range.
     pub has_bias: bool,
     /// How many observables a readout mixes, if there is one.
@@ -80,7 +80,7 @@ impl Breadth {
             centre,
             reach,
             is_affine,
-            fits_state_vectors: bound.check_fits_state_vectors().is_ok(),
+
             has_bias: false,
             readout: None,
         }

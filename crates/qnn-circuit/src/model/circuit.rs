@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clifford_sim::{Clifford, Gate};
 use pauli::PauliWord;
 
-use crate::{Angle, Channel, Error, Expr, Origin};
+use crate::{Angle, Channel, Error, Expr, Origin, Token};
 
 /// The circuit U(θ, x) of (2.3): Clifford gates, and rotations about Pauli words whose angles
 /// hold trainable parameters and input features.
@@ -165,6 +165,45 @@ impl Circuit {
     /// Adds idle qubits after the others.
     pub(crate) fn add_qubits(&mut self, count: usize) {
         self.qubits += count;
+    }
+
+    /// See [`Model::with_shifted_inputs`](crate::Model::with_shifted_inputs).
+    pub(super) fn with_shifted_inputs(&self) -> Result<Self, Error> {
+        let refuse = |origin: &Origin| Error::Instruction {
+            origin: origin.clone(),
+            cause: "it has no derivative by the data; encode real numbers in angles, with no \
+                    rounding or comparison, or ask only for the gradient by the weights"
+                .into(),
+        };
+        if !self.amplitudes.is_empty() {
+            return Err(refuse(&Origin::amplitudes()));
+        }
+        let mut circuit = self.clone();
+        circuit.parameters.extend_from_slice(&self.features);
+        let shift = |part: Expr| match part.tokens() {
+            &[Token::Input(column)] => {
+                part + Angle::parameter(self.parameters.len() + column).into_expr()
+            }
+            _ => part,
+        };
+        let is_discrete = |token: &Token| matches!(token, Token::Bit(_) | Token::Integer { .. });
+        for Instruction { operation, origin } in &mut circuit.instructions {
+            match operation {
+                Operation::Rotation(_, angle)
+                    if angle.parts().flat_map(Expr::columns).count() > 0 =>
+                {
+                    let shifted = angle.clone().into_expr().rebuild(shift);
+                    if shifted.jumps_with_a_parameter() || shifted.tokens().iter().any(is_discrete)
+                    {
+                        return Err(refuse(origin));
+                    }
+                    *angle = shifted.into();
+                }
+                Operation::Encoding(_) => return Err(refuse(origin)),
+                Operation::Rotation(..) | Operation::Gate(..) | Operation::Noise(..) => {}
+            }
+        }
+        Ok(circuit)
     }
 
     /// Appends any operation.

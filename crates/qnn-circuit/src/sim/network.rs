@@ -213,12 +213,7 @@ impl Network {
         rows: &[usize],
         work: impl Fn(usize, &[usize]) -> Result<T, Error> + Send + Sync,
     ) -> Result<Vec<T>, Error> {
-        Error::check_length("parameters", self.bound.parameters(), theta.len())?;
-        if let Some(place) = theta.iter().position(|value| !value.is_finite()) {
-            let cause = format!("parameter {place} (from 0) is {}; give finite ones", theta[place]);
-            return Err(Error::Setting(cause));
-        }
-        rows.iter().try_for_each(|&row| self.bound.check_row(row))?;
+        self.bound.check_point(theta, rows)?;
         let worthwhile = (LEAST_PART_COST / self.plain_updates().max(1.0)) as usize;
         let length = rows.len().div_ceil(MAX_PARTS).max(worthwhile).max(1).next_multiple_of(LANES);
         let part = |(number, rows): (usize, &[usize])| work(number * length, rows);

@@ -3,6 +3,7 @@
 mod ansatz;
 mod apply;
 mod audit;
+mod evaluate;
 mod inspect;
 mod kernel;
 mod merge;
@@ -33,6 +34,8 @@ enum Command {
     Predict(predict::Predict),
     /// Really train the network, and write its parameters or its circuit
     Train(train::Train),
+    /// Give the outputs and gradients of the real network at given weights
+    Evaluate(evaluate::Evaluate),
     /// Apply a predictor that `predict --save` wrote to new rows
     Apply(apply::Apply),
     /// Say whether a circuit will train: its light cones, gradients and spectrum
@@ -56,6 +59,7 @@ impl Cli {
             Command::Kernel(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Train(command) => command.run(),
+            Command::Evaluate(command) => command.run(),
             Command::Apply(command) => command.run(),
             Command::Inspect(command) => command.run(),
             Command::Audit(command) => command.run(),

@@ -10,7 +10,8 @@ use qntk::{
 
 use crate::console;
 use crate::flags::{
-    self, CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, TableFlags, TrainFlags,
+    self, CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, SimulatorFlag, TableFlags,
+    TrainFlags,
 };
 use crate::input::{Network, Tables};
 use crate::job::{self, Job, Patience, Sampled, Saving};
@@ -55,13 +56,16 @@ pub(crate) struct Predict {
     #[command(flatten)]
     checkpoint: CheckpointFlags,
     #[command(flatten)]
+    simulator: SimulatorFlag,
+    #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
     output: OutputFlags,
 }
 
 impl Predict {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(mut self) -> Result<()> {
+        self.estimate.simulator = self.simulator.simulator.unwrap_or_default();
         let (flags, options) = (&self.estimate, self.options()?);
         flags.check_stopping_rule()?;
         self.train.check()?;
@@ -145,6 +149,11 @@ impl Predict {
                 ("--seed", flags.seed.is_some() && self.check.unwrap_or(0) == 0),
             ],
         );
+        if self.simulator.simulator.is_some() && self.check.unwrap_or(0) == 0 {
+            console::warn(
+                "--simulator has no effect without --check; --method chooses how the kernel is computed",
+            );
+        }
         if flags.delta.is_some() && flags.epsilon.is_none() && !counted {
             console::warn("--delta has no effect without --epsilon");
         }

@@ -7,7 +7,9 @@ use qntk::{Loss, Model, Optimizer, Ridge, TrainOptions, TrainReport};
 use qntk_frontend::Destination;
 
 use crate::console;
-use crate::flags::{self, EstimateFlags, ModelFlags, OutputFlags, TableFlags, TrainFlags};
+use crate::flags::{
+    self, EstimateFlags, ModelFlags, OutputFlags, SimulatorFlag, TableFlags, TrainFlags,
+};
 use crate::input::{Network, Tables};
 use crate::job::{self, Job, Patience};
 use crate::output::Outputs;
@@ -49,13 +51,16 @@ pub(crate) struct Train {
     #[command(flatten)]
     estimate: EstimateFlags,
     #[command(flatten)]
+    simulator: SimulatorFlag,
+    #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
     output: OutputFlags,
 }
 
 impl Train {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(mut self) -> Result<()> {
+        self.estimate.simulator = self.simulator.simulator.unwrap_or_default();
         let options = self.options()?;
         self.estimate.check_stopping_rule()?;
         self.train.check()?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use qntk::ntk_estimate::{Checkpoint, Shard};
 use qntk::report::Summary;
 use qntk::wording::{count, list};
-use qntk::{Estimate, Estimator, MatRef, Method};
+use qntk::{Estimate, Estimator, MatRef, Method, Settings};
 use qntk_frontend::Destination;
 
 use crate::console;
@@ -102,9 +102,19 @@ impl<'a> Job<'a> {
         flags: &EstimateFlags,
         patience: Patience,
     ) -> Result<Self> {
-        let (watch, mut settings) = (Watch::new(patience)?, flags.settings()?);
+        let mut settings = flags.settings()?;
         settings.centre =
             flags.centre.as_deref().map(|path| network.for_each_parameter(path)).transpose()?;
+        Self::with_settings(network, datasets, settings, patience)
+    }
+
+    pub(crate) fn with_settings(
+        network: &'a Network,
+        datasets: impl IntoIterator<Item = &'a Dataset>,
+        settings: Settings,
+        patience: Patience,
+    ) -> Result<Self> {
+        let watch = Watch::new(patience)?;
         let estimator =
             Estimator::new(network.model.clone(), settings).with_progress(watch.callback());
         Ok(Self { estimator, watch, network, datasets: datasets.into_iter().collect() })

@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use qntk::report::{Report, Summary};
-use qntk::{AuditReport, InspectReport, MeanReport, Plot, PredictReport, TrainReport, Warning};
+use qntk::{
+    AuditReport, EvaluateReport, InspectReport, MeanReport, Plot, PredictReport, TrainReport,
+    Warning,
+};
 use qntk_frontend::Destination;
 use serde::Serialize;
 
@@ -62,7 +65,7 @@ macro_rules! forms {
     )*};
 }
 
-forms!(AuditReport, InspectReport, MeanReport, PredictReport, TrainReport);
+forms!(AuditReport, EvaluateReport, InspectReport, MeanReport, PredictReport, TrainReport);
 
 /// Where a result will go, checked before the work begins.
 pub(crate) struct Outputs {

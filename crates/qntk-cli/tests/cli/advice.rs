@@ -25,23 +25,17 @@ fn warning(sandbox: &Sandbox, command: &str, kind: &str) -> String {
 }
 
 #[test]
-fn a_check_is_advised_exactly_where_it_runs() {
+fn an_advised_check_runs_with_noise_and_at_any_width() {
     let sandbox = Sandbox::new();
-    let predict = "predict ladder.qasm --observable parity --train signs.csv --test signs.csv";
-    for (qubits, noise, runs) in [
-        (6, "", true),
-        (6, "--noise readout:0.01", true),
-        (6, "--noise depolarizing:0.01", false),
-        (30, "", false),
-    ] {
+    sandbox.write("rows.csv", "x,y\n1,1\n2,-1\n");
+    let predict = "predict ladder.qasm --observable parity --train rows.csv --test rows.csv";
+    for (qubits, flags) in
+        [(6, ""), (6, "--noise depolarizing:0.01"), (6, "--amplitudes 1"), (30, "")]
+    {
         sandbox.write("ladder.qasm", ladder(qubits));
-        let predict = format!("{predict} --ridge 0 {noise}");
-        assert_eq!(
-            warning(&sandbox, &predict, "not-lazy").contains("`check = 8`"),
-            runs,
-            "{predict}"
-        );
-        sandbox.run(&format!("{predict} --check 2")).exits(i32::from(!runs));
+        let predict = format!("{predict} --ridge 0 {flags}");
+        assert!(warning(&sandbox, &predict, "not-lazy").contains("`check = 8`"), "{predict}");
+        assert_eq!(sandbox.json(&format!("{predict} --check 2"))["check"]["simulation_error"], 0.0);
     }
 }
 

@@ -55,6 +55,9 @@ fn a_refusal_shortens_a_long_term_and_does_not_advise_what_was_done() {
     let sandbox = Sandbox::new();
     sandbox.write("wide.qasm", "OPENQASM 3; input float t; qubit[64] q; rx(t) q;");
     let wide = "kernel wide.qasm --observable parity --method statevector";
+    sandbox.run(wide).exits(1).says("a light cone of 64 qubits").says("`propagation`");
+    sandbox.write("t.csv", "0.1\n");
+    let wide = "evaluate wide.qasm --observable parity --weights t.csv --simulator statevector";
     sandbox.run(wide).exits(1).says("`Z0 Z1 … Z63` has 64 qubits");
     sandbox.write("fixed.qasm", "OPENQASM 3; qubit q; h q;");
     let fixed = "kernel fixed.qasm --observable Z0 --train-rotations";

@@ -9,8 +9,18 @@ use serde_json::Value;
 
 use crate::sandbox::{FLIP, Sandbox, repository};
 
-const COMMANDS: [&str; 9] =
-    ["kernel", "predict", "train", "apply", "inspect", "audit", "merge", "ansatz", "completions"];
+const COMMANDS: [&str; 10] = [
+    "kernel",
+    "predict",
+    "train",
+    "evaluate",
+    "apply",
+    "inspect",
+    "audit",
+    "merge",
+    "ansatz",
+    "completions",
+];
 
 #[track_caller]
 fn assert_snapshot(name: &str, found: &str) {
@@ -75,6 +85,7 @@ fn add_keys(value: &Value, path: &str, keys: &mut BTreeSet<String>) {
 fn json_keys_match_their_snapshot() {
     let sandbox = Sandbox::new().with_regression();
     sandbox.write("sizes.csv", "1,0,0,0,big\n0,1,0,1,small\n0,0,1,0,big\n");
+    sandbox.write("rows.csv", "1,0,0,0\n");
     let net = "net.qasm --observable sum-z";
     let mut keys = BTreeSet::new();
     for command in [
@@ -91,6 +102,10 @@ fn json_keys_match_their_snapshot() {
         format!("train {net} --train train.csv --test test.csv --steps 3 --starts 2 --compare"),
         format!("train {net} --train sizes.csv --test sizes.csv --classify --steps 3 --compare"),
         "apply fitted --test test.csv".into(),
+        format!("train {net} --train train.csv --steps 1 --output theta.csv"),
+        format!(
+            "evaluate {net} --weights theta.csv --inputs rows.csv --gradient --data-gradient --words 1"
+        ),
         format!("audit {net} --train train.csv --hide 0 --ridge 0.1"),
     ] {
         add_keys(&sandbox.json(&command), command.split(' ').next().unwrap(), &mut keys);

@@ -4,6 +4,7 @@ mod advice;
 mod audit;
 mod centre;
 mod errors;
+mod evaluate;
 mod interface;
 mod kernel;
 mod long_runs;

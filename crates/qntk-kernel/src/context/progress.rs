@@ -35,6 +35,8 @@ pub enum Stage {
     Solve,
     /// A trained model is audited.
     Audit,
+    /// A real network is evaluated.
+    Simulation,
     /// Real networks are trained.
     Training,
     /// A front end writes a large result.
@@ -49,7 +51,7 @@ impl Progress {
             method: None,
             done,
             total,
-            may_end_sooner: stage == Stage::Training,
+            may_end_sooner: matches!(stage, Stage::Simulation | Stage::Training),
             expected_total: None,
             expected_seconds: None,
         }

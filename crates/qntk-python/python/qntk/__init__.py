@@ -1,7 +1,7 @@
 """The neural tangent kernel of quantum neural networks.
 
-`kernel`, `predict`, `train`, `inspect`, `audit` and `ansatz` mirror the command line. `Model` reads
-a circuit once for many calls. `NtkRegressor` and `NtkClassifier` need scikit-learn.
+`kernel`, `predict`, `train`, `evaluate`, `inspect`, `audit` and `ansatz` mirror the command line.
+`Model` reads a circuit once for many calls. `NtkRegressor` and `NtkClassifier` need scikit-learn.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -12,8 +12,15 @@ from ._jobs import audit, inspect, kernel, predict
 from ._model import Model, ansatz
 from ._native import VERSION
 from ._predictor import Predictor, load
-from ._reports import AuditReport, InspectReport, KernelReport, PredictReport, TrainReport
-from ._training import train
+from ._reports import (
+    AuditReport,
+    EvaluateReport,
+    InspectReport,
+    KernelReport,
+    PredictReport,
+    TrainReport,
+)
+from ._training import evaluate, train
 
 if TYPE_CHECKING:
     from ._estimators import NtkClassifier as NtkClassifier
@@ -25,6 +32,7 @@ __version__: str = VERSION
 __all__ = [
     "AuditReport",
     "Error",
+    "EvaluateReport",
     "Figure",
     "InspectReport",
     "KernelReport",
@@ -35,6 +43,7 @@ __all__ = [
     "TrainReport",
     "ansatz",
     "audit",
+    "evaluate",
     "inspect",
     "kernel",
     "load",

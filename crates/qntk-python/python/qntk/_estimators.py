@@ -117,7 +117,7 @@ class _NtkEstimator(BaseEstimator):
 
     def _options(self) -> Options:
         # In scikit-learn, a ColumnTransformer chooses the columns.
-        names = Options.__annotations__.keys() - {"columns", "quiet"}
+        names = Options.__annotations__.keys() - {"columns", "quiet", "simulator", "words"}
         return cast(Options, {name: getattr(self, name) for name in names})
 
     def __getstate__(self) -> dict[str, Any]:

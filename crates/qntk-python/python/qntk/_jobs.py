@@ -39,10 +39,10 @@ def kernel(
         shards: The number of tasks for the executor, by default 16.
         checkpoint: A file that gets the samples as they come, and from which a run goes on.
         method: "auto" (the default), "sample", "exact", "statevector", "parameter-shift",
-            "chain" or "population".
+            "chain", "population" or "propagation".
         precision: Work until the rms error of the kernel is this share of its rms entry, or for
             about half a minute. Unless samples or epsilon is given, "auto" aims at 0.01.
-        samples: The number of samples. A named method takes 16,384, or 256 state vectors.
+        samples: The number of samples. A named method takes 16,384, or 256 real networks.
         epsilon, delta: Sample until every entry is within epsilon with probability 1 - delta.
         seed: Fixes the result, whatever the threads and shards. The default is 0.
         init: The distribution of the parameters: "uniform", "uniform:LOW:HIGH", "normal:SIGMA" or
@@ -50,6 +50,9 @@ def kernel(
             so may a dict. The default is a VQC's or a VQR's own start, and otherwise "uniform".
         centre: One number for each parameter, which is added to its draw. A dict, a Series or a
             frame is matched to `Model.parameter_names`.
+        simulator: For real networks: "auto" (the default), "statevector" or "propagation".
+        words: The most Pauli words that propagation keeps of a real network. By default they
+            grow until the result has its precision.
         memory: The bytes that the job may use, or text such as "8G". The default is 4e9.
         quiet: Show no progress bar, which a job of more than about ten seconds otherwise gets.
         threads: By default all cores, or one for each shard.

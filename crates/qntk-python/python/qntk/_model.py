@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _files, _native, _tables
+from . import _files, _native, _settings, _tables
 from ._errors import Error, recording, warn
-from ._reports import Floats
+from ._reports import EvaluateReport, Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
 
 _NUMBERED = re.compile(r"\w+(\[\d+\])?")
@@ -228,22 +228,47 @@ class Model:
         """The number of qubits."""
         return self._native.qubits
 
-    def value(self, x: Any, theta: Any) -> Any:
-        """The observable's expectation for one row, at parameters in the order of their names.
+    def value(self, x: Any, theta: Any, **options: Any) -> Any:
+        """The observable's expectation for one row or a matrix of rows, at the parameters `theta`.
 
-        Several observables give an array. A readout and a bias are no part of it.
+        Several observables give one more axis. A readout and a bias are no part of it. `options`
+        such as `simulator`, `words` and `precision` are those of `evaluate`. A result for which
+        Pauli words were dropped comes with a QntkWarning that gives its error.
         """
-        row, theta = _tables.numbers("x", x).ravel(), _tables.numbers("theta", theta).ravel()
-        with self._explaining():
-            values = self._native.values(list(row), list(theta))
-        return values[0] if len(values) == 1 else np.array(values)
+        report, shape = self._evaluate(x, theta, options, gradient=False)
+        return report.values.reshape(shape) if shape else report.values.item()
 
-    def gradient(self, x: Any, theta: Any) -> Floats:
-        """The derivative of `value` by each parameter, in the order of their names."""
-        row, theta = _tables.numbers("x", x).ravel(), _tables.numbers("theta", theta).ravel()
+    def gradient(self, x: Any, theta: Any, **options: Any) -> Floats:
+        """The derivative of `value` by each parameter, along a last axis in their order."""
+        report, shape = self._evaluate(x, theta, options, gradient=True)
+        return np.reshape(np.asarray(report.gradients), (*shape, -1))
+
+    def _evaluate(
+        self, x: Any, theta: Any, options: Any, *, gradient: bool
+    ) -> tuple[EvaluateReport, tuple[int, ...]]:
+        """The report, and the shape of its values with no axis for one row or one observable."""
+        for name in options.keys() & _READING.keys():
+            raise TypeError(f"unexpected keyword argument {name!r}; give it to Model()")
+        width = self._native.width
+        # One row may be an image.
+        is_table = np.ndim(x) == 2 and (np.shape(x)[1] == width or np.size(x) != width)
+        rows = self._rows("x", x) if is_table else _tables.numbers("x", x).reshape(1, -1)
+        settings = _settings.settings(options)
+        if not is_table and settings.threads is None:
+            settings = settings._replace(threads=self._native.threads())
+        numbers = self._in_order("theta", *_settings.named_vector("theta", theta))
         with self._explaining():
-            gradients = self._native.gradients(list(row), list(theta))
-        return np.array(gradients[0] if len(gradients) == 1 else gradients)
+            native = _native.evaluate(self._native.bare(), settings, rows, numbers, gradient, False)
+        report = EvaluateReport(native)
+        if report.words is not None and not report.warnings:
+            error = report.gradient_error if gradient else report.simulation_error
+            warn(
+                "truncated",
+                f"Pauli propagation kept only {report.words} words at a time, and errs by about "
+                f"{error:.1e}; qntk.evaluate gives that error in place of this warning",
+            )
+        outputs = report.values.shape[1]
+        return report, (len(rows),) * is_table + (outputs,) * (outputs > 1)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_native"}
@@ -265,7 +290,9 @@ class Model:
 
     def _started(self, settings: Settings) -> Settings:
         """The settings with the model's own start, unless `init` has one for all parameters."""
-        settings = settings._replace(centre=self._in_order(settings.centre, settings.centre_names))
+        if settings.centre is not None:
+            centre = self._in_order("centre", settings.centre, settings.centre_names)
+            settings = settings._replace(centre=centre)
         families = settings.init or []
         if self._start is None or any("=" not in each for each in families):
             return settings
@@ -283,20 +310,22 @@ class Model:
             point = [own + shift for own, shift in zip(point, settings.centre, strict=True)]
         return settings._replace(init=[init], centre=point)
 
-    def _in_order(self, centre: list[float] | None, names: list[str] | None) -> list[float] | None:
-        """A centre in the order of the parameters. Names count where it has them."""
-        if centre is None or names is None or len(names) != len(centre):
-            return centre
+    def _in_order(self, name: str, numbers: list[float], names: list[str] | None) -> list[float]:
+        """Numbers in the order of the parameters. Names count where they have them."""
+        if names is None or len(names) != len(numbers):
+            return numbers
         try:
             places = _native.match_parameters(names, self.parameter_names)
         except Error as error:
-            raise Error(f"centre: {error}") from None
+            raise Error(f"{name}: {error}") from None
         if places is not None:
-            return [centre[place] for place in places]
-        if len(centre) > 1:
-            message = "centre: its names are none of Model.parameter_names, so it is taken in order"
+            return [numbers[place] for place in places]
+        if len(numbers) > 1:
+            message = (
+                f"{name}: its names are none of Model.parameter_names, so it is taken in order"
+            )
             warn("column-order", message)
-        return centre
+        return numbers
 
     def _with_columns(self, predictor: bytes, train: Any) -> bytes:
         """A saved predictor, with a record of how its training table was read."""

@@ -213,6 +213,7 @@ class TrainReport(Report):
         variance: The variance between the starts for each test row, or None for one start.
         training_loss, loss: The loss at the end and after each step, averaged over the starts.
         forecast: With `compare`, what the kernel predicts.
+        simulator, simulation_error, words: As in `EvaluateReport`.
     """
 
     optimizer: str
@@ -236,7 +237,34 @@ class TrainReport(Report):
     rmse: float | None
     training_loss: float
     loss: dict[str, list[float]]
+    simulator: str
+    simulation_error: float | None
+    words: int | None
     forecast: dict[str, Any] | None
+
+
+class EvaluateReport(Report):
+    """One real network on some rows.
+
+    Attributes:
+        values: Rows × outputs.
+        gradients, data_gradients: If they were asked for, a row for each row × outputs + output,
+            and a column for each weight or each column of the data.
+        simulation_error: An estimate of the rms error of the values. It is 0 if nothing was
+            dropped, and None if it is unknown.
+        gradient_error: The same for the length of the error of one row's derivatives.
+        words: The most Pauli words that were kept, if any were dropped.
+    """
+
+    qubits: int
+    parameters: int
+    values: Floats
+    gradients: Floats | None
+    data_gradients: Floats | None
+    simulator: str
+    simulation_error: float | None
+    gradient_error: float | None
+    words: int | None
 
 
 class InspectReport(Report):

@@ -20,6 +20,8 @@ class Options(TypedDict, total=False):
     seed: int
     init: str | Iterable[str] | Mapping[str, str] | None
     centre: Any
+    simulator: str
+    words: int | None
     memory: int | str | None
     threads: int | None
     quiet: bool
@@ -50,6 +52,8 @@ class Settings(NamedTuple):
     quiet: bool = False
     # Those that came with the centre. `Model._started` puts it into the order of the parameters.
     centre_names: list[str] | None = None
+    simulator: str | None = None
+    words: int | None = None
 
 
 class Training(NamedTuple):
@@ -169,6 +173,11 @@ def _names(_: str, vector: Any) -> list[str] | None:
     return [str(key) for key in keys]
 
 
+def named_vector(name: str, value: Any) -> tuple[list[float], list[str] | None]:
+    """Some numbers, and the names that came with them."""
+    return _vector(name, value), _names(name, value)
+
+
 def settings(options: Options) -> Settings:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
@@ -187,6 +196,8 @@ def settings(options: Options) -> Settings:
         init=read("init", _distributions),
         centre=read("centre", _vector),
         centre_names=read("centre", _names),
+        simulator=read("simulator", text),
+        words=read("words", whole),
         memory=read("memory", _size),
         threads=read("threads", thread_count),
         quiet=bool(options.get("quiet")),

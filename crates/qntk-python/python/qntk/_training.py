@@ -1,4 +1,4 @@
-"""Real training."""
+"""Real networks: their training, and their outputs at given weights."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native, _settings, _tables
 from ._model import as_model
-from ._reports import TrainReport
+from ._reports import EvaluateReport, TrainReport
 from ._settings import Descent, Options, real, text, whole
 
 if TYPE_CHECKING:
@@ -75,3 +75,38 @@ def train(
     if classes:
         report.classes, report.predicted = map(classes.labels, (report.classes, report.predicted))
     return report
+
+
+def evaluate(
+    circuit: Any,
+    observable: Any,
+    weights: Any,
+    X: ArrayLike | None = None,
+    *,
+    gradient: bool = False,
+    data_gradient: bool = False,
+    **options: Unpack[Options],
+) -> EvaluateReport:
+    """The outputs of the real network at given weights, at any width.
+
+    Args:
+        weights: The circuit's parameters, then any weights of a readout by output, and then any
+            biases, as a row of `TrainReport.theta` has them. A dict, a Series or a frame is
+            matched to `Model.parameter_names`.
+        X: One row for each input. A circuit that takes no data needs none.
+        gradient, data_gradient: Also give the derivatives by the weights, or by the data.
+
+    The other arguments and the errors are those of `kernel`. `simulator`, `words` and `precision`
+    choose how the network is simulated.
+    """
+    settings = _settings.settings(options)
+    model = as_model(circuit, observable, X, options)
+    numbers, rows = (
+        model._in_order("weights", *_settings.named_vector("weights", weights)),
+        model._rows("X", X),
+    )
+    with model._explaining():
+        native = _native.evaluate(
+            model._native, settings, rows, numbers, bool(gradient), bool(data_gradient)
+        )
+    return EvaluateReport(native, model._warnings)

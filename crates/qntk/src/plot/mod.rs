@@ -1,6 +1,7 @@
 //! Each job's result as a figure.
 
 mod audit;
+mod evaluation;
 mod inspect;
 mod kernel;
 mod prediction;

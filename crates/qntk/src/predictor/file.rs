@@ -30,7 +30,10 @@ impl Predictor {
             observables: model.observables().iter().map(ToString::to_string).collect(),
             has_readout: model.has_readout(),
             has_bias: model.has_bias(),
-            method: settings.method.to_string(),
+            method: match settings.words {
+                Some(words) => format!("{}:{words}", settings.method),
+                None => settings.method.to_string(),
+            },
             inits: [settings.init.to_string()].into_iter().chain(families).collect(),
             centre: settings.centre.clone(),
             samples: settings.samples,
@@ -70,7 +73,15 @@ impl Record {
     fn validate(self) -> Result<Predictor, Flaw> {
         let model = self.model()?;
         let mut settings = Settings::default().with_inits(&self.inits)?;
-        (settings.method, settings.centre) = (self.method.parse()?, self.centre);
+        let (method, words) = self
+            .method
+            .split_once(':')
+            .map_or((&*self.method, None), |(method, words)| (method, Some(words)));
+        let words = words.map(str::parse).transpose();
+        settings.words = words.map_err(|_| {
+            Error::Predictor("its number of words is damaged; save it again".into())
+        })?;
+        (settings.method, settings.centre) = (method.parse()?, self.centre);
         (settings.samples, settings.precision, settings.seed) =
             (self.samples, self.precision, self.seed);
         settings.draw(model.circuit().parameter_names(), 0)?;

@@ -1,10 +1,12 @@
 //! The distance from a prediction to networks that are really trained.
 
+use qnn_sim::Accuracy;
+use qnn_train::Learner;
 use serde::Serialize;
 
 use crate::labels::Targets;
 use crate::predict::fits::Fits;
-use crate::train::trainer::{Ensemble, Schedule, Trained, Trainer, is_exact};
+use crate::train::trainer::{Ensemble, Finished, Schedule, Trained, Trainer};
 use crate::{Error, Estimator, Loss, Mat, MatRef, Optimizer, Result, Split, Training};
 
 /// Gradient flow is followed in at least this many steps, which err by 1% at most.
@@ -18,6 +20,9 @@ const CONVERGENCE_STEPS: usize = 300;
 
 /// After this many lifetimes of its slowest mode, a linearised network has converged.
 const LIFETIMES: f64 = 10.0;
+
+/// A verdict turns on gaps of a tenth and more, so truncated outputs need be no finer than this.
+const SIMULATION_PRECISION: f64 = 0.03;
 
 /// Real training beside a prediction. Each distance is a root mean square over the test rows and
 /// outputs, divided by that of the training labels.
@@ -39,7 +44,7 @@ pub struct Check {
     /// Each network is compared with the linearised one from the same start, where that cancels
     /// some of the chance. What is left of the chance is then taken off.
     pub gap: Option<f64>,
-    /// The uncertainty of `gap`.
+    /// The uncertainty of `gap`, with that of any truncation. If that is unknown, so are both.
     pub gap_noise: Option<f64>,
     /// The loss of the real networks, averaged over the starts.
     pub training_loss: f64,
@@ -49,10 +54,14 @@ pub struct Check {
     /// The root mean square error of their mean, if the test rows have numbers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rmse: Option<f64>,
-    /// The [error](qnn_sim::Simulator::error) of the simulated outputs, or `None` if it is unknown.
-    /// JSON leaves it out where it is 0.
-    #[serde(skip_serializing_if = "is_exact")]
+    /// What simulated the networks.
+    pub simulator: &'static str,
+    /// An estimate of the rms error of the simulated outputs. It is 0 if nothing was dropped, and `None`
+    /// if it is unknown.
     pub simulation_error: Option<f64>,
+    /// The most Pauli words that were kept for those outputs, if any were dropped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub words: Option<usize>,
 }
 
 /// The real networks of a check, before they are trained.
@@ -82,13 +91,27 @@ impl<'a> Checker<'a> {
         if targets.rms() == 0.0 {
             return Err(refuse("measures against the size of the labels, and all are zero"));
         }
-        match Trainer::new(estimator, split, targets, Loss::Square, starts) {
-            Ok(trainer) => Ok(Some(Self { trainer, split, targets })),
-            Err(error @ Error::Circuit(qnn_circuit::Error::TooWide { .. })) => Err(refuse(
-                &format!("cannot train this network: {error}; the verdict needs no check"),
-            )),
-            Err(error) => Err(error),
+        let (settings, inputs) = (estimator.settings(), split.inputs()?);
+        let (mut resources, outputs) =
+            (settings.resources(estimator.context())?, targets.matrix.ncols());
+        resources.precision = SIMULATION_PRECISION;
+        let learner = Learner::new(
+            estimator.model(),
+            inputs.as_ref(),
+            outputs,
+            settings.simulator,
+            &resources,
+        )?;
+        let trainer = Trainer::new(estimator, learner, split, targets, Loss::Square, starts)?;
+        if let Accuracy { error: None, words: Some(words), width, .. } =
+            trainer.initial_accuracy()?
+        {
+            return Err(refuse(&format!(
+                "cannot follow this network: Pauli propagation holds {width} qubits at a time, and its \
+                 outputs have not settled at {words} words; the verdict needs no check"
+            )));
         }
+        Ok(Some(Self { trainer, split, targets }))
     }
 
     /// `slowest` is the least eigenvalue of the kernel that is not zero.
@@ -100,8 +123,8 @@ impl<'a> Checker<'a> {
         predicted: MatRef<'_, f64>,
     ) -> Result<Check> {
         self.trainer.ridge = training.ridge();
-        let (schedule, starts) = self.train(training, slowest)?;
-        let outputs = self.trainer.outputs(&starts)?;
+        let (schedule, mut starts) = self.train(training, slowest)?;
+        let Finished { outputs, accuracy, misjudged } = self.trainer.finish(&mut starts)?;
         let real = Ensemble::new(&outputs).mean;
         let score = self.targets.score(real.as_ref(), self.split.test_labels)?;
 
@@ -113,6 +136,11 @@ impl<'a> Checker<'a> {
         let [plain, paired] = [plain, paired].map(|gaps| Distance::new(&gaps, self.targets.rms()));
         let best = if paired.noise < plain.noise { paired } else { plain };
 
+        // Truncation has erred in the outputs, and has led training astray by about what it misjudged.
+        let of_truncation =
+            accuracy.error.map(|error| (error / self.targets.rms()).hypot(misjudged));
+        let noises = best.noise.zip(of_truncation);
+
         let last = starts[0].losses.len() - 1;
         let share_of_loss = |start: &Trained| start.losses[last] / starts.len() as f64;
         Ok(Check {
@@ -121,12 +149,14 @@ impl<'a> Checker<'a> {
             steps: last,
             distance: plain.of_mean,
             noise: plain.noise,
-            gap: best.noise.map(|noise| (best.of_mean.powi(2) - noise.powi(2)).max(0.0).sqrt()),
-            gap_noise: best.noise,
+            gap: noises.map(|(noise, _)| (best.of_mean.powi(2) - noise.powi(2)).max(0.0).sqrt()),
+            gap_noise: noises.map(|(noise, of_truncation)| noise.hypot(of_truncation)),
             training_loss: starts.iter().map(share_of_loss).sum(),
             accuracy: score.accuracy,
             rmse: score.rmse,
-            simulation_error: self.trainer.simulation_error(&starts)?,
+            simulator: self.trainer.learner().simulator(),
+            simulation_error: accuracy.error,
+            words: accuracy.words,
         })
     }
 

@@ -152,10 +152,9 @@ impl Evidence<'_> {
                 Vec::from_iter(remedies.into_iter().map(|remedy| remedy.words(self.has_classes)));
             message += &format!(". What would help: {}", words.join(", "));
         }
-        message += match (self.check, self.breadth.fits_state_vectors) {
-            (Some(_), _) => ". The job `train`, given the same ridge, gives the real networks",
-            (None, true) => ". To compare with real networks, pass the setting `check = 8`",
-            (None, false) => "",
+        message += match self.check {
+            Some(_) => ". The job `train`, given the same ridge, gives the real networks",
+            None => ". To compare with real networks, pass the setting `check = 8`",
         };
         Warning::new(WarningKind::NotLazy, message)
     }

@@ -1,7 +1,7 @@
 //! What the summaries and plots of several jobs say in the same words.
 
 use super::Summary;
-use crate::wording::{confidence, rough, value};
+use crate::wording::{confidence, count, rough, value};
 use crate::{Describe, GuaranteeReport};
 
 /// A summary that begins with the method and the model.
@@ -40,4 +40,11 @@ pub(crate) fn descending(values: &[f64]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..values.len());
     order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
     order
+}
+
+/// A simulator, and what it dropped.
+pub(crate) fn simulation(simulator: &str, words: Option<usize>, error: Option<f64>) -> String {
+    let Some(words) = words else { return format!("{simulator}, exact") };
+    let error = error.map_or("unknown".into(), |error| format!("about {}", rough(error)));
+    format!("{simulator}, truncated to {}; rms error {error}", count(words, "word"))
 }

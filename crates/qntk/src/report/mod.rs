@@ -18,6 +18,7 @@
 //! ```
 
 mod audit;
+mod evaluation;
 pub(crate) mod facts;
 mod inspect;
 mod kernel;

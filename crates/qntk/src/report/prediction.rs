@@ -66,6 +66,10 @@ impl<H: Describe> PredictReport<H> {
         real.extend(check.accuracy.map(|accuracy| format!(", accuracy {accuracy:.4}")));
         real.extend(check.rmse.map(|rmse| format!(", rms error {}", value(rmse))));
         summary.fact("real training", real);
+        summary.fact(
+            "simulator",
+            super::facts::simulation(check.simulator, check.words, check.simulation_error),
+        );
         let mut distance = format!("{} of the rms label", rough(check.distance));
         if let Some((gap, noise)) = check.gap.zip(check.gap_noise) {
             distance += &format!(

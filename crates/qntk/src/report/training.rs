@@ -1,5 +1,5 @@
 use super::summary::{SHOWN, cells};
-use super::{Report, Sheet, Summary};
+use super::{Report, Sheet, Summary, facts};
 use crate::wording::{count, list, value};
 use crate::{Mat, TrainReport};
 
@@ -39,6 +39,10 @@ impl Report for TrainReport {
         };
         summary.fact("starts", format!("{starts}, seed {}{best}", self.seed));
         summary.fact("ridge", value(self.ridge));
+        summary.fact(
+            "simulator",
+            facts::simulation(self.simulator, self.words, self.simulation_error),
+        );
 
         let forecast = self.forecast.as_ref();
         let beside = |predicted: Option<f64>| {

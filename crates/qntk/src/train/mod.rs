@@ -6,16 +6,18 @@ mod report;
 pub(crate) mod trainer;
 
 pub use options::{Loss, TrainOptions};
+use qnn_sim::{Resources, SimulatorChoice};
+use qnn_train::Learner;
 pub use report::{Forecast, TrainReport};
 
 use crate::labels::Targets;
 use crate::regime::range;
-use crate::wording::{count, rough, value};
+use crate::wording::{count, percent, rough, value};
 use crate::{
     Error, Estimator, LossCurve, Mat, Optimizer, PredictOptions, Result, Ridge, Solver, Split,
     Warning, WarningKind, predict,
 };
-use trainer::{Ensemble, Schedule, Trained, Trainer};
+use trainer::{Ensemble, Finished, Schedule, Trained, Trainer};
 
 /// Adam's rate unless one is given, in radians a step.
 const ADAM_RATE: f64 = 0.05;
@@ -23,11 +25,19 @@ const ADAM_RATE: f64 = 0.05;
 /// A rate that is offered in place of an unstable one is first tried for up to this many steps.
 const TRIAL_STEPS: usize = 200;
 
+/// Where exact training would take more operations than this, about ten minutes of one core, truncated
+/// tapes get a try first if they are so many times as quick. They count only if they end precise.
+const LONG: f64 = 6e10;
+const SHORTCUT: f64 = 30.0;
+
+/// Truncation may misjudge the last loss by this share of the first without a warning.
+const MISJUDGED: f64 = 0.05;
+
 /// Really trains the network. Unless it has several observables or a readout, there is one for each
 /// column of the labels, and one for each of three or more classes.
 ///
 /// The starts are drawn by the estimator's seed, initialisation and centre, and its callback hears
-/// of each step. The cost grows with the width of the light cones, not of the register.
+/// of each step. Its settings also choose the simulator.
 ///
 /// ```
 /// use qntk::{Estimator, Labels, Optimizer, Split, TrainOptions};
@@ -43,7 +53,7 @@ const TRIAL_STEPS: usize = 200;
 /// ```
 ///
 /// # Errors
-/// If an option is out of range, the rows do not suit the circuit, or a light cone is too wide. A
+/// If an option is out of range, the rows do not suit the circuit, or no simulator takes it. A
 /// run that diverges is no error: its report has a warning of the kind `diverged`.
 pub fn train(
     estimator: &Estimator,
@@ -59,17 +69,47 @@ pub fn train(
         )));
     }
     let labels = targets.matrix.as_ref();
-    let mut trainer = Trainer::new(estimator, split, &targets, options.loss, options.starts)?;
-    trainer.ridge = match options.ridge {
+    let resources = estimator.settings().resources(estimator.context())?;
+    let trainer_with = |simulator, resources: &Resources| {
+        let learner = Learner::new(
+            estimator.model(),
+            split.inputs()?.as_ref(),
+            labels.ncols(),
+            simulator,
+            resources,
+        )?;
+        Trainer::new(estimator, learner, split, &targets, options.loss, options.starts)
+    };
+    let trainer = trainer_with(estimator.settings().simulator, &resources)?;
+    let ridge = match options.ridge {
         Ridge::Fixed(ridge) => ridge,
         chosen => predict(estimator, split, &PredictOptions::default().with_ridge(chosen))?.ridge,
     };
-    let (schedule, starts) = run(&trainer, options)?;
+    let gradients = (trainer.gradients_a_step() as f64) * options.steps as f64;
+    let is_long = trainer.learner().is_exact() && trainer.learner().operations() * gradients > LONG;
+    let may_truncate = estimator.settings().simulator == SimulatorChoice::Auto
+        && estimator.model().circuit().amplitude_qubits().is_empty();
+    // No exact tape beats a rival that is free, so propagation truncates.
+    let truncating = Resources { rival: 0.0, ..resources.clone() };
+    let shortcut = (is_long && may_truncate)
+        .then(|| trainer_with(SimulatorChoice::Propagation, &truncating))
+        .transpose()?;
+    let is_far_quicker = |quick: &Trainer<'_>| {
+        SHORTCUT * quick.learner().operations() < trainer.learner().operations()
+    };
+    let shortcut =
+        shortcut.filter(is_far_quicker).map(|quick| Run::new(quick, ridge, options)).transpose()?;
+    let Run { trainer, schedule, starts, finished } = match shortcut.filter(Run::is_faithful) {
+        Some(run) => run,
+        None => Run::new(trainer, ridge, options)?,
+    };
 
-    let outputs = Ensemble::new(&trainer.outputs(&starts)?);
+    let outputs = Ensemble::new(&finished.outputs);
     let score = targets.score(outputs.mean.as_ref(), split.test_labels)?;
     let mut warnings = Vec::from_iter(divergence(&trainer, schedule, &starts)?);
     warnings.extend(stuck(schedule, &starts));
+    warnings.extend(Warning::imprecise_simulation(finished.accuracy));
+    warnings.extend(misled(&finished));
     warnings.extend(targets.unseen_classes(split.test_labels));
     warnings.extend(range::advice(&split.breadth(estimator.model())?, labels));
     let forecast = match options.compare && options.loss == Loss::Square {
@@ -105,10 +145,43 @@ pub fn train(
         rmse: score.rmse,
         training_loss: loss.loss[loss.loss.len() - 1],
         loss,
-        simulation_error: trainer.simulation_error(&starts)?,
+        simulator: trainer.learner().simulator(),
+        simulation_error: finished.accuracy.error,
+        words: finished.accuracy.words,
         forecast,
         warnings,
     })
+}
+
+/// All starts, trained to their end.
+struct Run<'a> {
+    trainer: Trainer<'a>,
+    schedule: Schedule,
+    starts: Vec<Trained>,
+    finished: Finished,
+}
+
+impl<'a> Run<'a> {
+    fn new(mut trainer: Trainer<'a>, ridge: f64, options: &TrainOptions) -> Result<Self> {
+        trainer.ridge = ridge;
+        let (schedule, mut starts) = run(&trainer, options)?;
+        Ok(Self { finished: trainer.finish(&mut starts)?, trainer, schedule, starts })
+    }
+
+    /// Whether truncation has cost it nothing that is worth a warning.
+    fn is_faithful(&self) -> bool {
+        self.finished.accuracy.is_precise && misled(&self.finished).is_none()
+    }
+}
+
+/// A warning if the tapes of training were too small to show the loss.
+fn misled(finished: &Finished) -> Option<Warning> {
+    let message = format!(
+        "training followed truncated tapes, whose last loss was off by {} of the first loss; the figures \
+         reported are from a larger tape, but more words, by the setting `words`, may train better",
+        percent(finished.misjudged)
+    );
+    (finished.misjudged > MISJUDGED).then(|| Warning::new(WarningKind::Truncated, message))
 }
 
 /// Trains at the rate that was given, or else finds one.

@@ -2,7 +2,7 @@ use qnn_train::{Optimizer, Shape};
 use serde::Serialize;
 
 use super::options::Loss;
-use super::trainer::is_exact;
+
 use crate::matrix::by_rows;
 use crate::{Error, LossCurve, Mat, Model, PredictReport, Result, Warning};
 
@@ -58,10 +58,14 @@ pub struct TrainReport {
     pub training_loss: f64,
     /// The same at the start and after each step.
     pub loss: LossCurve,
-    /// The [error](qnn_sim::Simulator::error) of the simulated outputs, or `None` if it is unknown.
-    /// JSON leaves it out where it is 0.
-    #[serde(skip_serializing_if = "is_exact")]
+    /// What simulated the networks.
+    pub simulator: &'static str,
+    /// An estimate of the rms error of the simulated outputs. It is 0 if nothing was dropped, and `None`
+    /// if it is unknown.
     pub simulation_error: Option<f64>,
+    /// The most Pauli words that were kept for those outputs, if any were dropped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub words: Option<usize>,
     /// What the kernel predicts, if that was asked for and the loss is the square.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forecast: Option<Forecast>,

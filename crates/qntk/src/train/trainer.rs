@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use qnn_sim::{Accuracy, Wanted};
 use qnn_train::{Criterion, Descent, Learner, Link, NetworkLoss, Objective, Optimizer, Shape};
 use qntk_kernel::context::{Progress, Stage};
 use qntk_kernel::dense::check_size;
@@ -42,6 +43,16 @@ pub(crate) struct Trained {
     pub(crate) has_diverged: bool,
 }
 
+/// The trained networks of all starts.
+#[derive(Debug)]
+pub(crate) struct Finished {
+    /// For each start, test rows × outputs.
+    pub(crate) outputs: Vec<Mat<f64>>,
+    pub(crate) accuracy: Accuracy,
+    /// The most by which truncation made a start's last loss seem other than it is, over its first loss.
+    pub(crate) misjudged: f64,
+}
+
 /// Networks that must be trained together, since the loss ties them.
 #[derive(Debug)]
 struct TiedNetworks {
@@ -68,14 +79,14 @@ pub(crate) struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub(crate) fn new(
         estimator: &'a Estimator,
+        learner: Learner,
         split: Split<'_>,
         targets: &'a Targets,
         loss: Loss,
         starts: usize,
     ) -> Result<Self> {
         let labels = targets.matrix.as_ref();
-        let (model, inputs) = (estimator.model(), split.inputs()?);
-        let learner = Learner::new(model, inputs.as_ref(), labels.ncols(), estimator.context())?;
+
         let (shape, rows) = (learner.shape(), split.train.nrows() + split.test.nrows());
         let networks = labels.ncols() / shape.outputs;
         let each = shape.parameters().max(rows * shape.outputs);
@@ -104,6 +115,15 @@ impl<'a> Trainer<'a> {
 
     pub(crate) fn shape(&self) -> Shape {
         self.learner.shape()
+    }
+
+    pub(crate) fn learner(&self) -> &Learner {
+        &self.learner
+    }
+
+    /// The gradients of a row that one step of all starts takes.
+    pub(crate) fn gradients_a_step(&self) -> usize {
+        self.train_rows.len() * self.groups.iter().map(|group| group.networks.len()).sum::<usize>()
     }
 
     /// The networks of one start.
@@ -182,21 +202,47 @@ impl<'a> Trainer<'a> {
         Ok(curvatures.into_iter().fold(0.0, f64::max).recip())
     }
 
-    /// For each start, its outputs as test rows × outputs.
-    pub(crate) fn outputs(&self, starts: &[Trained]) -> Result<Vec<Mat<f64>>> {
-        self.each(starts, |start| Ok(self.learner.values(&start.theta, &self.test_rows)?))
+    /// What is to be reported of each start. Where the simulator truncates, that comes from a fresh and
+    /// larger tape, and so does the last loss of each start from here on.
+    pub(crate) fn finish(&self, starts: &mut [Trained]) -> Result<Finished> {
+        let is_exact = self.learner.is_exact();
+        let rows = if is_exact { self.test_rows.clone() } else { self.all_rows() };
+        let evaluate = |start: &Trained| {
+            Ok(self.learner.evaluate(&start.theta, &rows, Wanted::ValuesAfterTraining)?)
+        };
+        let all =
+            self.objective(&TiedNetworks { start: 0, networks: 0..self.networks() }, Vec::new());
+        let mut finished =
+            Finished { outputs: Vec::new(), accuracy: Accuracy::EXACT, misjudged: 0.0 };
+        for (found, start) in self.each(starts, evaluate)?.into_iter().zip(starts) {
+            let (on_train, on_test) = found.values.split_at_row(rows.len() - self.test_rows.len());
+            finished.outputs.push(on_test.to_owned());
+            finished.accuracy = finished.accuracy.covering(found.accuracy);
+            if let Some(last) = start.losses.last_mut().filter(|_| !is_exact) {
+                let loss = all.of_values(on_train)?;
+                let seen = std::mem::replace(last, loss);
+                start.cost += loss - seen;
+                finished.misjudged = finished
+                    .misjudged
+                    .max((loss - seen).abs() / start.losses[0].max(f64::MIN_POSITIVE));
+            }
+        }
+        Ok(finished)
     }
 
-    /// The largest error of any start's simulated outputs, unless one is unknown.
-    pub(crate) fn simulation_error(&self, starts: &[Trained]) -> Result<Option<f64>> {
-        let theta = Vec::from_iter(starts.iter().flat_map(|start| start.theta.iter().copied()));
-        Ok(self.learner.simulation_error(&theta, &self.all_rows())?)
+    /// How well the first start's outputs on the training rows can be simulated.
+    pub(crate) fn initial_accuracy(&self) -> Result<Accuracy> {
+        if self.learner.is_exact() {
+            return Ok(Accuracy::EXACT);
+        }
+        let theta = self.start(&TiedNetworks { start: 0, networks: 0..1 })?;
+        Ok(self.learner.evaluate(&theta, &self.train_rows, Wanted::Values)?.accuracy)
     }
 
     /// The outputs of a start before training, as training and test rows × outputs.
     pub(crate) fn initial_outputs(&self, start: usize) -> Result<Mat<f64>> {
         let theta = self.start(&TiedNetworks { start, networks: 0..self.networks() })?;
-        Ok(self.learner.values(&theta, &self.all_rows())?)
+        Ok(self.learner.evaluate(&theta, &self.all_rows(), Wanted::Values)?.values)
     }
 
     fn all_rows(&self) -> Vec<usize> {
@@ -256,11 +302,6 @@ fn link(estimator: &Estimator, targets: &Targets) -> Link {
         }
         (Some(_), true) => Link::Probability,
     }
-}
-
-/// Whether a simulation has dropped nothing, by its `error`.
-pub(crate) fn is_exact(error: &Option<f64>) -> bool {
-    *error == Some(0.0)
 }
 
 /// The outputs of several starts, taken together.

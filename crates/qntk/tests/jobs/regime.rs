@@ -112,12 +112,13 @@ fn the_distance_is_that_of_the_networks_that_train_gives() {
 }
 
 #[test]
-fn cones_that_are_too_wide_to_train_get_a_verdict_and_no_check() {
-    let estimator = brickwork(60, 14, Encoding::Angle, method(Method::Sample).with_samples(512));
+fn a_network_that_does_not_settle_gets_a_verdict_and_no_check() {
+    let settings = method(Method::Sample).with_samples(512).with_words(2048);
+    let estimator = brickwork(60, 14, Encoding::Angle, settings);
     let options = PredictOptions::default().with_time(0.5);
     assert_eq!(predict(&estimator, 4, &options).unwrap().regime, Regime::Lazy);
     let error = predict(&estimator, 4, &options.with_check(2)).unwrap_err().to_string();
-    assert!(error.contains("`check`") && error.contains("at most 24"), "{error}");
+    assert!(error.contains("`check`") && error.contains("15 qubits at a time"), "{error}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use approx::assert_abs_diff_eq;
 use qnn_circuit::{Init, Model};
-use qnn_sim::{Resources, SIMULATORS, Simulator};
+use qnn_sim::{Resources, Simulator, SimulatorChoice, Wanted};
 use test_support::dense;
 use test_support::random::{self, Kind};
 
@@ -13,7 +13,12 @@ const ROWS: [usize; 4] = [2, 0, 1, 2];
 
 /// Its values lie within twice its error of the truth. If it is exact, so do its gradients.
 fn check(simulator: &dyn Simulator, model: &Model, inputs: &[Vec<f64>], theta: &[f64]) {
-    let error = simulator.error(theta, &ROWS).unwrap().unwrap_or(f64::INFINITY);
+    let error = simulator
+        .estimate(theta, &ROWS, Wanted::Values)
+        .unwrap()
+        .accuracy
+        .error
+        .unwrap_or(f64::INFINITY);
     let (values, rows) = (simulator.values(theta, &ROWS), simulator.gradients(theta, &ROWS));
     let (values, rows) = (values.unwrap(), rows.unwrap());
     let weight = |place: usize, value: f64| value - place as f64;
@@ -36,14 +41,14 @@ fn check(simulator: &dyn Simulator, model: &Model, inputs: &[Vec<f64>], theta: &
 
 #[test]
 fn each_simulator_is_right_wherever_it_does_not_refuse() {
-    for (number, prepare) in SIMULATORS.iter().enumerate() {
+    for choice in SimulatorChoice::ALL {
         let mut taken = 0;
         for kind in [Kind::Cliffords, Kind::General, Kind::Shared, Kind::Formulas, Kind::Amplitudes]
         {
             for seed in 0..12 {
                 let (model, inputs) = random::model(kind, seed, 2 + seed as usize % 3, 5);
                 let bound = Arc::new(model.bind(&inputs).unwrap());
-                let Ok(simulator) = prepare(&bound, &Resources::default()) else { continue };
+                let Ok(simulator) = choice.prepare(&bound, &Resources::default()) else { continue };
                 let theta = Init::Normal(1.0).draw(model.parameters(), seed, 0).unwrap();
                 check(&*simulator, &model, &inputs, &theta);
                 assert!(simulator.gradients(&theta[1..], &ROWS).is_err());
@@ -51,6 +56,6 @@ fn each_simulator_is_right_wherever_it_does_not_refuse() {
                 taken += 1;
             }
         }
-        assert!(taken > 0, "simulator {number} took no circuit");
+        assert!(taken > 0, "the simulator {choice} took no circuit");
     }
 }

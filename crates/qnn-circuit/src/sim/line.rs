@@ -11,7 +11,7 @@ const PASSES: usize = 16;
 
 /// For each wire, the bits that it exchanges with each neighbour.
 #[derive(Debug)]
-pub(super) struct Graph(Vec<BTreeMap<usize, i64>>);
+pub struct CouplingGraph(Vec<BTreeMap<usize, i64>>);
 
 /// Which wire a growing line takes among those that are equally good.
 #[derive(Clone, Copy)]
@@ -24,20 +24,21 @@ enum Tie {
     Smallest,
 }
 
-impl Graph {
-    pub(super) fn new(wires: usize) -> Self {
+impl CouplingGraph {
+    /// So many wires, with no links.
+    pub fn new(wires: usize) -> Self {
         Self(vec![BTreeMap::new(); wires])
     }
 
     /// Joins two wires by a link with so many messages.
-    pub(super) fn join(&mut self, [a, b]: [usize; 2], messages: usize) {
+    pub fn join(&mut self, [a, b]: [usize; 2], messages: usize) {
         let bits = i64::from(messages.next_power_of_two().ilog2());
         *self.0[a].entry(b).or_default() += bits;
         *self.0[b].entry(a).or_default() += bits;
     }
 
     /// A line of the `wires`, which include all that have links.
-    pub(super) fn line(&self, wires: &[usize]) -> Vec<usize> {
+    pub fn line(&self, wires: &[usize]) -> Vec<usize> {
         let mut best = wires.to_vec();
         for tie in [Tie::Oldest, Tie::Newest, Tie::Smallest] {
             let mut line = self.grow(wires, tie);
@@ -163,7 +164,7 @@ mod tests {
 
     /// The widest cut, in links, of the line found for a graph under a scrambled numbering.
     fn widest(wires: usize, links: impl IntoIterator<Item = [usize; 2]>) -> i64 {
-        let mut graph = Graph::new(wires);
+        let mut graph = CouplingGraph::new(wires);
         links.into_iter().for_each(|link| graph.join(link.map(|wire| (37 * wire + 11) % wires), 2));
         let mut line = graph.line(&(0..wires).collect::<Vec<_>>());
         let widest = graph.width(&line).0;

@@ -1,0 +1,198 @@
+//! Real networks at any width: one gradient by propagation beside other programs, and whole trainings.
+
+use std::f64::consts::FRAC_PI_2;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use benches::{Peer, Tool};
+use clap::Args;
+use qntk::qnn_sim::{Evaluation, Propagation, Resources, Simulator};
+use qntk::{Init, Mat, Model, qnn_qasm};
+use serde::Deserialize;
+use serde_json::json;
+use test_support::wide;
+
+use super::flags::{at_least, seconds};
+use crate::lab::Lab;
+use crate::statistics::{differences, rms};
+use crate::table::{Table, row};
+use crate::workload::{ROWS, Workload};
+use crate::{meter, protocol};
+
+/// qntk is timed at least this often, and its best time counts.
+const LEAST_RUNS: usize = 3;
+
+#[derive(Args, Debug, Default)]
+pub struct Simulators {
+    /// How long qntk runs on each network, in seconds [default: 1]
+    #[arg(long, value_parser = seconds)]
+    seconds: Option<f64>,
+    /// The least coefficient that monoprop keeps [default: 0.001]
+    #[arg(long)]
+    threshold: Option<f64>,
+    /// The qubits of the ladders that are trained [default: 250,1000,4000]
+    #[arg(long, value_delimiter = ',', value_parser = at_least(2))]
+    qubits: Vec<usize>,
+}
+
+/// What `first_row` of a peer's script returns.
+#[derive(Deserialize)]
+struct Timed {
+    seconds: f64,
+    value: f64,
+    gradient: Option<Vec<f64>>,
+}
+
+/// What `qntk train --json` prints.
+#[derive(Deserialize)]
+struct TrainOutput {
+    loss: Losses,
+    simulation_error: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct Losses {
+    loss: Vec<f64>,
+}
+
+impl Simulators {
+    pub fn run(self, lab: &Lab) -> Result<()> {
+        self.gradients(lab)?;
+        self.training(lab)
+    }
+
+    fn gradients(&self, lab: &Lab) -> Result<()> {
+        let [mut monoprop, mut aer] = [Tool::Monoprop, Tool::Aer].map(|tool| lab.peer(tool));
+        let (patience, mut table) = (lab.choose(self.seconds, 1.0, 0.1), Table::default());
+        let networks = [
+            ("ladder(64, 3)", wide::ladder(64, 3)),
+            ("crx_rings(30, 2)", wide::crx_rings(30, 2)),
+            ("brickwork(64, 6)", wide::brickwork(64, 6)),
+            ("brickwork(100, 10)", wide::brickwork(100, 10)),
+        ];
+        for (name, model) in networks.into_iter().take(lab.choose(None, 4, 2)) {
+            eprintln!("{name}");
+            let workload = on_angles(name, model, FRAC_PI_2)?;
+            let theta = Init::Normal(0.3).draw(workload.model.parameters(), 0, 0)?;
+            let (bound, began) = (workload.model.bind(&workload.rows())?.into(), Instant::now());
+            let simulator = Propagation::new(
+                &bound,
+                &Resources { uses_threads: false, ..Resources::default() },
+            )?;
+            let recording = began.elapsed().as_secs_f64();
+            ensure!(simulator.is_exact(), "{name} has no exact tape");
+            let (a_row, ours) = time(&simulator, &theta, patience)?;
+
+            let model = protocol::model(&workload.first_rows(1))?;
+            let ask = |peer: &mut Option<Peer>, request| match peer {
+                Some(peer) => peer.ask::<Timed>("first_row", request),
+                None => Ok(None),
+            };
+            let by_words = ask(
+                &mut monoprop,
+                json!({"model": model, "theta": theta, "threshold": self.threshold.unwrap_or(1e-3)}),
+            )?;
+            let by_states = ask(&mut aer, json!({"model": model, "theta": theta}))?;
+            let error = |theirs: &Timed| match &theirs.gradient {
+                Some(gradient) => {
+                    rms(differences(gradient, &ours.gradient)) / rms(ours.gradient.iter().copied())
+                }
+                None => (theirs.value / ours.value - 1.0).abs(),
+            };
+            ensure!(
+                by_states.as_ref().is_none_or(|theirs| error(theirs) < 1e-3),
+                "the value of {name} differs from Aer's"
+            );
+            table.push(row![
+                "network" => name,
+                "plan" => format!("{:?}", simulator.strategy()),
+                "recording, s" => recording,
+                "gradient, ms" => 1e3 * a_row,
+                "monoprop's gradient, ms" => by_words.as_ref().map(|theirs| 1e3 * theirs.seconds),
+                "its error" => by_words.as_ref().map(error),
+                "Aer's value, ms" => by_states.as_ref().map(|theirs| 1e3 * theirs.seconds),
+                "Aer's error" => by_states.as_ref().map(error),
+            ]);
+        }
+        lab.table("simulators", &table)?;
+        [monoprop, aer].iter().flatten().for_each(|peer| println!("Peer: {}.\n", peer.version));
+        Ok(())
+    }
+
+    /// The labels are ±1 by the first column.
+    fn training(&self, lab: &Lab) -> Result<()> {
+        let mut networks = vec![
+            ("brickwork(64, 6)".to_owned(), wide::brickwork(64, 6), 0.3),
+            ("qcnn(64)".to_owned(), wide::qcnn(64, false), 0.3),
+            ("grid(8, 8, 8)".to_owned(), wide::grid([8, 8], 8), 0.3),
+        ];
+        networks.truncate(lab.choose(None, 3, 1));
+        // A parity stays off its plateau only while the squares of all angles add up to little.
+        let ladder = |qubits: usize| {
+            (
+                format!("ladder({qubits}, 3)"),
+                wide::ladder(qubits, 3),
+                (qubits as f64).sqrt().recip(),
+            )
+        };
+        networks
+            .extend(lab.sizes(&self.qubits, &[250, 1000, 4000], &[100]).into_iter().map(ladder));
+        let mut table = Table::default();
+        for (name, model, spread) in networks {
+            eprintln!("{name}: qntk train");
+            let workload = on_angles(&name, model, FRAC_PI_2 * (spread / 0.3).min(1.0))?;
+            let middle = workload.inputs.col(0).sum() / ROWS as f64;
+            let line = |row: Vec<f64>| {
+                let cells = row.iter().copied().chain([(row[0] - middle).signum()]);
+                Vec::from_iter(cells.map(|cell| cell.to_string())).join(",") + "\n"
+            };
+            let rate = (spread / 6.0).min(0.05);
+            let flags = format!(
+                "--optimizer adam --learning-rate {rate} --init normal:{spread} --threads 1"
+            );
+            let mut command = lab.command("train", &workload, &flags)?;
+            command.arg("--train").arg(
+                lab.file("train.csv", String::from_iter(workload.rows().into_iter().map(line)))?,
+            );
+            let reading = meter::measure(&command, lab.scratch())?;
+            let TrainOutput { loss: Losses { loss }, simulation_error } =
+                serde_json::from_str(&reading.output)?;
+            table.push(row![
+                "network" => name,
+                "seconds" => reading.seconds,
+                "MB" => reading.megabytes,
+                "first loss" => loss[0],
+                "last loss" => loss[loss.len() - 1],
+                "simulation error" => simulation_error,
+            ]);
+        }
+        lab.table("wide-training", &table)
+    }
+}
+
+/// A model on seeded rows of angles from 0 to the `largest`.
+fn on_angles(name: &str, model: Model, largest: f64) -> Result<Workload> {
+    let angles: Init = format!("uniform:0:{largest}").parse()?;
+    let rows = (0..ROWS as u64)
+        .map(|row| angles.draw(model.features(), 1, row))
+        .collect::<Result<Vec<_>, _>>()?;
+    Ok(Workload {
+        name: name.into(),
+        qasm: qnn_qasm::write_circuit(model.circuit())?,
+        inputs: Mat::from_fn(ROWS, model.features(), |row, column| rows[row][column]),
+        model,
+    })
+}
+
+/// The best time for the gradient of one row among all, and the first row's.
+fn time(simulator: &Propagation, theta: &[f64], patience: f64) -> Result<(f64, Evaluation)> {
+    let (rows, began, mut times) = (Vec::from_iter(0..ROWS), Instant::now(), Vec::new());
+    loop {
+        let start = Instant::now();
+        let mut found = simulator.gradients(theta, &rows)?;
+        times.push(start.elapsed().as_secs_f64() / ROWS as f64);
+        if times.len() >= LEAST_RUNS && began.elapsed().as_secs_f64() >= patience {
+            return Ok((times.into_iter().fold(f64::INFINITY, f64::min), found.swap_remove(0)));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A truncated tape that follows θ through training.
+//!
+//! On a frozen tape an optimiser finds the words that were dropped, and reports a loss that no network
+//! has. So every evaluation checks how far the angles have moved, and records again if that is far.
+
+use std::sync::Arc;
+
+use super::growth::spread;
+use super::player::Player;
+use super::settling::rms;
+use super::sieve::{Focus, Ranking};
+use super::truncated::Truncated;
+use crate::Error;
+
+/// The moves of the angles that one tape may serve, in radians: their rms, and the largest.
+const RMS_MOVE: f64 = 0.1;
+const LARGEST_MOVE: f64 = 0.4;
+
+/// Unless the words are fixed, twice as many are tried at this evaluation, and at each that is twice
+/// as late. Before that the outputs are often tiny, and no precision is needed to leave them.
+const FIRST_CHECK: u64 = 32;
+const CHECKED_ROWS: usize = 16;
+
+/// The words stop growing where the gradients of all rows would take more operations than this.
+const MOST_A_STEP: f64 = 3e7;
+const MOST_WORDS: usize = 1 << 16;
+
+#[derive(Debug)]
+pub(super) struct Follower {
+    rows: Vec<usize>,
+    words: usize,
+    evaluations: u64,
+    /// The tape, and the angles at which it was recorded.
+    current: Option<(Arc<Truncated>, Vec<f64>)>,
+}
+
+impl Follower {
+    /// For training on these rows, of which there is at least one.
+    pub(super) fn new(rows: Vec<usize>, words: usize) -> Self {
+        Self { rows, words, evaluations: 0, current: None }
+    }
+
+    /// A tape that is good at θ.
+    pub(super) fn tape_at(
+        &mut self,
+        player: &Player,
+        theta: &[f64],
+    ) -> Result<Arc<Truncated>, Error> {
+        player.plan.bound.check_point(theta, &self.rows)?;
+        // Pilots that stayed the same would always miss the same words, and the optimiser would find those.
+        let focus = Focus {
+            theta,
+            rows: &self.rows,
+            ranking: Ranking::FOR_TRAINING,
+            seed: self.evaluations,
+        };
+        let (angles, context) =
+            (angles(player, Focus { seed: 0, ..focus })?, &player.resources.context);
+        let record = |words| {
+            let truncated = Truncated::new(player, focus, words)?;
+            context.spend(truncated.operations);
+            Ok::<_, Error>((Arc::new(truncated), angles.clone()))
+        };
+        let known = self
+            .current
+            .take()
+            .filter(|(tape, then)| tape.dropped.is_none() || is_near(then, &angles));
+        let mut current = known.map_or_else(|| record(self.words), Ok)?;
+
+        self.evaluations += 1;
+        let Truncated { tape, dropped, words, .. } = &*current.0;
+        let may_grow = player.resources.words.is_none()
+            && dropped.is_some()
+            && 2 * words <= MOST_WORDS
+            && 2.0 * tape.operations * self.rows.len() as f64 <= MOST_A_STEP;
+        if may_grow && self.evaluations >= FIRST_CHECK && self.evaluations.is_power_of_two() {
+            let (larger, rows) = (record(2 * words)?, spread(&self.rows, CHECKED_ROWS));
+            let (coarse, fine) =
+                (player.values(tape, theta, &rows)?, player.values(&larger.0.tape, theta, &rows)?);
+            let change = rms(coarse.iter().zip(&fine).map(|(a, b)| (a - b).powi(2)));
+            let size = rms(fine.iter().map(|value| (value - player.plan.constant).powi(2)));
+            if change > player.resources.precision * size {
+                current = larger;
+            }
+        }
+        self.words = current.0.words;
+        Ok(Arc::clone(&self.current.insert(current).0))
+    }
+}
+
+/// The trainable angles of the pilots.
+fn angles(player: &Player, focus: Focus<'_>) -> Result<Vec<f64>, Error> {
+    let (plan, rows, mut angles) = (&player.plan, focus.pilot_rows(), Vec::new());
+    for each in &plan.numbers.trainable {
+        for &row in if each.depends_on_row { &rows[..] } else { &rows[..1] } {
+            angles.push(plan.bound.angle(each.step, focus.theta, row)?);
+        }
+    }
+    Ok(angles)
+}
+
+fn is_near(then: &[f64], now: &[f64]) -> bool {
+    let moves = || then.iter().zip(now).map(|(then, now)| now - then);
+    rms(moves().map(|by| by * by)) <= RMS_MOVE && moves().all(|by| by.abs() <= LARGEST_MOVE)
+}
