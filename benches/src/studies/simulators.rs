@@ -1,4 +1,5 @@
-//! Real networks at any width: one gradient by propagation beside other programs, and whole trainings.
+//! Real networks at any width: one gradient by propagation beside other programs, whole trainings, and
+//! how often the error of truncation covers the truth.
 
 use std::f64::consts::FRAC_PI_2;
 use std::time::Instant;
@@ -7,7 +8,10 @@ use anyhow::{Result, ensure};
 use benches::{Peer, Tool};
 use clap::Args;
 use qntk::qnn_sim::{Evaluation, Propagation, Resources, Simulator};
-use qntk::{Init, Mat, Model, qnn_qasm};
+use qntk::{
+    Estimator, Init, Labels, Mat, Model, Optimizer, Settings, SimulatorChoice, Split, TrainOptions,
+    qnn_qasm,
+};
 use serde::Deserialize;
 use serde_json::json;
 use test_support::wide;
@@ -16,7 +20,7 @@ use super::flags::{at_least, seconds};
 use crate::lab::Lab;
 use crate::statistics::{differences, rms};
 use crate::table::{Table, row};
-use crate::workload::{ROWS, Workload};
+use crate::workload::{ROWS, Workload, alternating_labels};
 use crate::{meter, protocol};
 
 /// qntk is timed at least this often, and its best time counts.
@@ -27,7 +31,7 @@ pub struct Simulators {
     /// How long qntk runs on each network, in seconds [default: 1]
     #[arg(long, value_parser = seconds)]
     seconds: Option<f64>,
-    /// The least coefficient that monoprop keeps [default: 0.001]
+    /// The least coefficient that monoprop keeps [default: 0.0001]
     #[arg(long)]
     threshold: Option<f64>,
     /// The qubits of the ladders that are trained [default: 250,1000,4000]
@@ -58,7 +62,8 @@ struct Losses {
 impl Simulators {
     pub fn run(self, lab: &Lab) -> Result<()> {
         self.gradients(lab)?;
-        self.training(lab)
+        self.training(lab)?;
+        coverage(lab)
     }
 
     fn gradients(&self, lab: &Lab) -> Result<()> {
@@ -90,7 +95,7 @@ impl Simulators {
             };
             let by_words = ask(
                 &mut monoprop,
-                json!({"model": model, "theta": theta, "threshold": self.threshold.unwrap_or(1e-3)}),
+                json!({"model": model, "theta": theta, "threshold": self.threshold.unwrap_or(1e-4)}),
             )?;
             let by_states = ask(&mut aer, json!({"model": model, "theta": theta}))?;
             let error = |theirs: &Timed| match &theirs.gradient {
@@ -119,7 +124,7 @@ impl Simulators {
         Ok(())
     }
 
-    /// The labels are ±1 by the first column.
+    /// The labels are the outputs of the same network at another draw of θ.
     fn training(&self, lab: &Lab) -> Result<()> {
         let mut networks = vec![
             ("brickwork(64, 6)".to_owned(), wide::brickwork(64, 6), 0.3),
@@ -141,19 +146,29 @@ impl Simulators {
         for (name, model, spread) in networks {
             eprintln!("{name}: qntk train");
             let workload = on_angles(&name, model, FRAC_PI_2 * (spread / 0.3).min(1.0))?;
-            let middle = workload.inputs.col(0).sum() / ROWS as f64;
-            let line = |row: Vec<f64>| {
-                let cells = row.iter().copied().chain([(row[0] - middle).signum()]);
-                Vec::from_iter(cells.map(|cell| cell.to_string())).join(",") + "\n"
+            let teacher = Init::Normal(spread).draw(workload.model.parameters(), 1, 0)?;
+            let estimator = Estimator::new(workload.model.clone(), Settings::default());
+            let labels = qntk::evaluate(
+                &estimator,
+                workload.inputs.as_ref(),
+                &teacher,
+                &Default::default(),
+            )?
+            .values;
+            let line = |(row, label): (Vec<f64>, &f64)| {
+                Vec::from_iter(row.iter().chain([label]).map(f64::to_string)).join(",") + "\n"
             };
-            let rate = (spread / 6.0).min(0.05);
+            let rate = spread * spread / 4.0;
             let flags = format!(
                 "--optimizer adam --learning-rate {rate} --init normal:{spread} --threads 1"
             );
             let mut command = lab.command("train", &workload, &flags)?;
-            command.arg("--train").arg(
-                lab.file("train.csv", String::from_iter(workload.rows().into_iter().map(line)))?,
-            );
+            command.arg("--train").arg(lab.file(
+                "train.csv",
+                String::from_iter(
+                    workload.rows().into_iter().zip(labels.col_as_slice(0)).map(line),
+                ),
+            )?);
             let reading = meter::measure(&command, lab.scratch())?;
             let TrainOutput { loss: Losses { loss }, simulation_error } =
                 serde_json::from_str(&reading.output)?;
@@ -168,6 +183,74 @@ impl Simulators {
         }
         lab.table("wide-training", &table)
     }
+}
+
+/// Truncated outputs against state vectors, at random parameters and after training.
+fn coverage(lab: &Lab) -> Result<()> {
+    const TRAINED_ROWS: usize = 8;
+    let networks = [
+        wide::qcnn(16, false),
+        wide::qcnn(16, true),
+        wide::grid([4, 4], 12),
+        wide::brickwork(16, 12),
+        wide::crx_rings(16, 3),
+        wide::qcnn(20, false),
+        wide::qcnn(20, true),
+        wide::grid([4, 5], 8),
+    ];
+    // For random and for trained parameters: the true error over the reported one, unless that is unknown.
+    let mut ratios = [Vec::new(), Vec::new()];
+    for model in networks.into_iter().take(lab.choose(None, 8, 1)) {
+        let workload = on_angles("coverage", model, FRAC_PI_2)?.first_rows(TRAINED_ROWS);
+        let (inputs, labels) =
+            (workload.inputs.as_ref(), Labels::values(&alternating_labels(TRAINED_ROWS)));
+        let estimator = |settings| Estimator::new(workload.model.clone(), settings);
+        for (seed, init) in (0..).zip([Init::Uniform, Init::Normal(0.3)].repeat(2)) {
+            let settings = Settings::default().with_init(init).with_seed(seed).with_words(1024);
+            for (ratios, steps) in ratios.iter_mut().zip([0, 60]) {
+                let options = TrainOptions::default()
+                    .with_optimizer(Optimizer::Adam)
+                    .with_learning_rate(0.05)
+                    .with_steps(steps);
+                let trained = qntk::train(
+                    &estimator(settings.clone()),
+                    Split::new(inputs, &labels, inputs)?,
+                    &options,
+                )?;
+                let theta = Vec::from_iter(trained.theta.row(0).iter().copied());
+                let evaluate = |settings| {
+                    qntk::evaluate(&estimator(settings), inputs, &theta, &Default::default())
+                };
+                let truth =
+                    evaluate(Settings::default().with_simulator(SimulatorChoice::Statevector))?
+                        .values;
+                for words in [1024, 4096, 16384] {
+                    let found = evaluate(Settings::default().with_words(words))?;
+                    let error =
+                        rms(differences(found.values.col_as_slice(0), truth.col_as_slice(0)));
+                    ratios.extend(
+                        found
+                            .words
+                            .map(|_| found.simulation_error.map(|reported| error / reported)),
+                    );
+                }
+            }
+        }
+    }
+    let mut table = Table::default();
+    for (name, ratios) in ["random", "trained"].into_iter().zip(ratios) {
+        let mut known = Vec::from_iter(ratios.iter().flatten().copied());
+        known.sort_by(f64::total_cmp);
+        table.push(row![
+            "parameters" => name,
+            "truncated cases" => ratios.len(),
+            "with a known error" => known.len(),
+            "within twice that" => known.iter().filter(|&&ratio| ratio <= 2.0).count(),
+            "median true / reported" => known.get(known.len() / 2).copied(),
+            "largest" => known.last().copied(),
+        ]);
+    }
+    lab.table("truncation", &table)
 }
 
 /// A model on seeded rows of angles from 0 to the `largest`.

@@ -137,6 +137,11 @@ impl Propagation {
         self.player.plan.slots
     }
 
+    /// See [`Accuracy::has_outranked_terms`](crate::Accuracy::has_outranked_terms).
+    pub fn has_outranked_terms(&self) -> bool {
+        !self.is_exact() && terms::outranked(&self.player.plan.bound) > 0.0
+    }
+
     /// The gradients from one tape that is recorded at θ, and keeps at most so many `words`.
     ///
     /// # Errors

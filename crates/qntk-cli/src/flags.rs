@@ -144,6 +144,13 @@ impl EstimateFlags {
         Ok(())
     }
 
+    /// For a job that trains no network, and whose kernel came by this `method`.
+    pub(crate) fn warn_of_words(&self, method: Method) {
+        if self.words.is_some() && method != Method::Propagation {
+            console::warn("--words has no effect, as the method is not propagation");
+        }
+    }
+
     /// Warns of the flags that only sampling uses, if the result turned out exact.
     pub(crate) fn warn_if_exact(&self, method: Method, also: &[(&str, bool)]) {
         let flags = [("--samples", self.samples.is_some())];

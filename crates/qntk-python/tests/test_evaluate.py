@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import qntk
 from qiskit.circuit.library import real_amplitudes, z_feature_map
 from qiskit_machine_learning.algorithms import VQC
-
-import qntk
 
 TWO = """OPENQASM 3; input float x; input float a; input float b; qubit[2] q;
 ry(x) q[0]; ry(a) q[0]; rx(b) q[1];"""

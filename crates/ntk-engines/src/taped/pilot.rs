@@ -1,8 +1,11 @@
 //! A few draws on a few rows, which tell how large the tapes must be and how far the draws scatter.
 //!
-//! Over many draws the chance in what a tape drops averages out. The bias that is left of a kernel is
-//! in proportion to the score that was dropped, so the change between two sizes extrapolates to it.
+//! Over many draws the chance in what a tape drops averages out. The bias that is left of a kernel
+//! falls by some ratio from one size to the next, so the last change extrapolates to it. That ratio is
+//! the larger of two: of the scores that are dropped, and of the squared changes of the gradients.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -29,11 +32,14 @@ const FIRST_WORDS: usize = 256;
 /// The tape that one is compared with has this many times fewer words.
 const COARSER: usize = 4;
 
+/// With fewer words than this, the smaller tapes hold too little to show a trend.
+const FEWEST_WORDS: usize = 64;
+
 /// The words stop growing before one draw takes more operations than this, a fifth of a second.
 const MOST_A_DRAW: f64 = 2e7;
 
 /// The factor on an extrapolated bias, and what a change may then be multiplied by.
-const MARGIN: f64 = 2.0;
+const MARGIN: f64 = 1.5;
 pub(super) const EXTRAPOLATIONS: RangeInclusive<f64> = 0.5..=20.0;
 
 /// A bias above this share of the kernel cannot be told from what has not settled.
@@ -56,13 +62,13 @@ pub(super) struct Sizes {
 struct Kernels(Vec<Mat<f64>>);
 
 impl Kernels {
-    fn of(networks: impl Iterator<Item = Vec<Evaluation>>) -> Result<Self> {
-        let kernel = |rows: Vec<Evaluation>| {
+    fn of(networks: &[Vec<Evaluation>]) -> Result<Self> {
+        let kernel = |rows: &Vec<Evaluation>| {
             let jacobian =
                 Mat::from_fn(rows.len(), rows[0].gradient.len(), |row, at| rows[row].gradient[at]);
             Ok(dense::product(jacobian.as_ref(), jacobian.transpose())?)
         };
-        networks.map(kernel).collect::<Result<_>>().map(Self)
+        networks.iter().map(kernel).collect::<Result<_>>().map(Self)
     }
 
     fn mean(&self) -> Mat<f64> {
@@ -95,13 +101,12 @@ pub(super) fn variance(problem: &Problem, simulator: &Propagation) -> Result<f64
         .clamp(*DRAWS.start(), *DRAWS.end());
     let draw = |number| simulator.gradients(&problem.draw(number), &rows);
     let networks = || (0..draws).into_par_iter().map(draw).collect::<Result<Vec<_>, _>>();
-    Ok(Kernels::of(problem.memory().install(cost.bytes, networks)??.into_iter())?.variance())
+    Ok(Kernels::of(&problem.memory().install(cost.bytes, networks)??)?.variance())
 }
 
 /// What tapes of one size give.
 struct Level {
-    words: usize,
-    kernels: Kernels,
+    networks: Vec<Vec<Evaluation>>,
     dropped: f64,
     /// As in [`Sizes`].
     a_draw: f64,
@@ -118,12 +123,18 @@ impl Level {
         let networks = problem.memory().install(simulator.cost().bytes, networks)??;
         let count = networks.len() as f64;
         Ok(Self {
-            words,
             dropped: networks.iter().filter_map(|each| each.dropped).sum(),
             a_draw: networks.iter().map(|each| each.recording).sum::<f64>() / count,
             a_row: networks.iter().map(|each| each.a_row).sum::<f64>() / count,
-            kernels: Kernels::of(networks.into_iter().map(|each| each.rows))?,
+            networks: networks.into_iter().map(|each| each.rows).collect(),
         })
+    }
+
+    /// The sum of the squared differences of their derivatives.
+    fn squared_change(&self, other: &Self) -> f64 {
+        let [mine, theirs] = [self, other]
+            .map(|level| level.networks.iter().flatten().flat_map(|row| &row.gradient));
+        mine.zip(theirs).map(|(mine, theirs)| (mine - theirs).powi(2)).sum()
     }
 }
 
@@ -131,46 +142,64 @@ impl Level {
 /// can be afforded.
 pub(super) fn sizes(problem: &Problem, simulator: &Propagation) -> Result<Arc<Sizes>> {
     problem.compiled(|| {
-        let (request, level) = (&problem.request, |words| Level::new(problem, simulator, words));
-        let (mut words, mut earlier) = (request.words.unwrap_or(FIRST_WORDS), Vec::<Level>::new());
+        let request = &problem.request;
+        let (mut words, mut levels) = (request.words.unwrap_or(FIRST_WORDS), BTreeMap::new());
+        check_can_tell(simulator, words)?;
         loop {
-            let fewer = (words / COARSER).max(1);
-            let known = earlier.iter().position(|level| level.words == fewer);
-            let coarse =
-                known.map_or_else(|| level(fewer), |place| Ok(earlier.swap_remove(place)))?;
-            let fine = level(words)?;
-            let left = share(fine.dropped, (coarse.dropped - fine.dropped).max(0.0));
+            let sizes = [words, words / COARSER, words / COARSER.pow(2)];
+            for words in sizes {
+                if let Entry::Vacant(new) = levels.entry(words) {
+                    new.insert(Level::new(problem, simulator, words)?);
+                }
+            }
+            let [fine, coarse, coarsest] = sizes.map(|words| &levels[&words]);
+            let ratio = share(fine.dropped, coarse.dropped)
+                .max(share(fine.squared_change(coarse), coarse.squared_change(coarsest)));
+            let still_to_come = share(ratio, (1.0 - ratio).max(0.0));
             let sizes = Sizes {
-                fine: fine.words,
-                coarse: coarse.words,
-                extrapolation: (MARGIN * left)
+                fine: sizes[0],
+                coarse: sizes[1],
+                extrapolation: (MARGIN * still_to_come)
                     .clamp(*EXTRAPOLATIONS.start(), *EXTRAPOLATIONS.end()),
                 a_draw: fine.a_draw + coarse.a_draw,
                 a_row: fine.a_row + coarse.a_row,
             };
-            let kernel = fine.kernels.mean();
+            let kernels = Kernels::of(&fine.networks)?;
+            let kernel = kernels.mean();
             // A kernel of zero shows nothing of what was dropped.
             let change = match kernel.norm_l2() {
                 0.0 => 1.0,
-                size => (&kernel - coarse.kernels.mean()).norm_l2() / size,
+                size => (&kernel - Kernels::of(&coarse.networks)?.mean()).norm_l2() / size,
             };
             let operations = sizes.a_draw + sizes.a_row * problem.bound.rows() as f64;
             let draws = request.samples.map_or(WORK_LIMIT / operations, |samples| samples as f64);
-            let (bias, noise) =
-                (sizes.extrapolation * change, (fine.kernels.variance() / draws).sqrt());
+            let (bias, noise) = (sizes.extrapolation * change, (kernels.variance() / draws).sqrt());
             let is_last = request.words.is_some() || 2.0 * fine.a_draw > MOST_A_DRAW;
             if bias <= UNSETTLED && (is_last || bias <= noise.max(request.precision / 2.0)) {
                 return Ok(sizes);
             }
             if is_last {
-                return Err(Error::Unsettled {
-                    width: simulator.width(),
-                    words: fine.words,
-                    change,
-                });
+                return Err(Error::Unsettled { width: simulator.width(), words, change });
             }
-            earlier.push(fine);
             words *= 2;
         }
     })
+}
+
+/// Refuses what the changes between tapes would not show.
+fn check_can_tell(simulator: &Propagation, words: usize) -> Result<()> {
+    let cause = if simulator.has_outranked_terms() {
+        "cannot weigh projectors or long terms against the others; take the kernel of each alone"
+            .into()
+    } else if words < FEWEST_WORDS {
+        format!(
+            "cannot tell the error of so few words; give the setting `words` at least {FEWEST_WORDS}"
+        )
+    } else {
+        return Ok(());
+    };
+    let width = simulator.width();
+    Err(Error::Setting(format!(
+        "Pauli propagation must truncate here, as it holds {width} qubits at a time, and {cause}"
+    )))
 }

@@ -25,6 +25,9 @@ pub(crate) fn fingerprint(job: &Job, method: Method) -> [u8; 32] {
         hasher.update(format!(";{method};{};{}", settings.seed, settings.inits()));
         let centre = settings.centre.iter().flatten();
         centre.for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
+        if let (Method::Propagation, Some(words)) = (method, settings.words) {
+            hasher.update(format!(";words {words}"));
+        }
         hasher.finalize()
     };
     match job.outputs {

@@ -1,6 +1,7 @@
 //! The method `propagation`: real networks on tapes, exact and truncated.
 
 use ntk_estimate::{Error, Estimator, Method, Settings, Shard};
+use qnn_circuit::pauli::{Letter, PauliSum, PauliWord};
 use qnn_circuit::{Channel, Init, Model};
 use qntk_kernel::Mat;
 use test_support::wide;
@@ -50,6 +51,42 @@ fn the_bias_of_truncation_is_part_of_the_errors() {
     );
 }
 
+/// From uniform angles the long words that every tape drops carry much of the kernel.
+#[test]
+fn a_bias_that_falls_slowly_is_covered_or_refused() {
+    let mut covered = 0;
+    for model in [wide::grid([3, 4], 8), wide::qcnn(12, false), wide::ring(10, 3)] {
+        let inputs = Mat::zeros(1, model.features());
+        let truth = matrices(&model, by(Method::Auto), &inputs).ntk[(0, 0)];
+        for words in [64, 256, 1024] {
+            let settings = by(Method::Propagation).with_samples(400).with_words(words);
+            match Estimator::new(model.clone(), settings).estimate(inputs.as_ref()) {
+                Ok(estimate) => {
+                    let found = estimate.matrices().unwrap();
+                    assert!(
+                        (found.ntk[(0, 0)] - truth).abs() < 2.5 * found.stderr[(0, 0)],
+                        "{words}: {found:?} for {truth}"
+                    );
+                    covered += 1;
+                }
+                Err(refusal) => {
+                    assert!(refusal.to_string().contains("does not settle"), "{refusal}")
+                }
+            }
+        }
+    }
+    assert!(covered >= 3, "{covered}");
+}
+
+#[test]
+fn a_checkpoint_takes_no_samples_of_other_words() {
+    let start = |words| {
+        let settings = small_angles(Method::Propagation, 4).with_words(words);
+        Estimator::new(wide::qcnn(12, true), settings).start(angles(1, 12).as_ref()).unwrap()
+    };
+    assert!(matches!(start(512).resume(complete(start(256))), Err(Error::Mismatch(_))));
+}
+
 #[test]
 fn shards_of_truncated_draws_merge_to_the_same_bits_on_any_threads() {
     let estimator =
@@ -87,15 +124,21 @@ fn auto_takes_it_for_a_start_off_centre_at_width() {
 #[test]
 fn what_does_not_settle_or_cannot_be_proven_is_refused_with_its_width() {
     let fail = |model: Model, settings: Settings| -> Error {
-        Estimator::new(model, settings.with_words(64))
-            .estimate(Mat::zeros(1, 36).as_ref())
-            .unwrap_err()
+        Estimator::new(model, settings).estimate(Mat::zeros(1, 36).as_ref()).unwrap_err()
     };
-    for (settings, cause) in [
-        (by(Method::Propagation), "does not settle"),
-        (by(Method::Propagation).with_epsilon(0.1), "`epsilon`"),
+    let (grid, keeping) =
+        (wide::grid([6, 6], 16), |words| by(Method::Propagation).with_words(words));
+    let terms = [PauliWord::z(0), (0..36).map(|qubit| (qubit, Letter::Z)).collect()];
+    let mixed =
+        Model::new(grid.circuit().clone(), PauliSum::new(terms.map(|word| (1.0, word))).unwrap())
+            .unwrap();
+    for (model, settings, cause) in [
+        (&grid, keeping(64), "does not settle"),
+        (&grid, keeping(64).with_epsilon(0.1), "`epsilon`"),
+        (&grid, keeping(2), "at least 64"),
+        (&mixed, keeping(256), "long terms"),
     ] {
-        let refusal = fail(wide::grid([6, 6], 16), settings).to_string();
+        let refusal = fail(model.clone(), settings).to_string();
         assert!(refusal.contains(cause) && refusal.contains("qubits at a time"), "{refusal}");
     }
 }

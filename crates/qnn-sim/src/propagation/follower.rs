@@ -5,10 +5,9 @@
 
 use std::sync::Arc;
 
-use super::growth::spread;
 use super::player::Player;
 use super::settling::rms;
-use super::sieve::{Focus, Ranking};
+use super::sieve::{Focus, Ranking, scattered};
 use super::truncated::Truncated;
 use crate::Error;
 
@@ -74,7 +73,9 @@ impl Follower {
             && 2 * words <= MOST_WORDS
             && 2.0 * tape.operations * self.rows.len() as f64 <= MOST_A_STEP;
         if may_grow && self.evaluations >= FIRST_CHECK && self.evaluations.is_power_of_two() {
-            let (larger, rows) = (record(2 * words)?, spread(&self.rows, CHECKED_ROWS));
+            let checked = (0..self.rows.len().min(CHECKED_ROWS))
+                .map(|it| scattered(&self.rows, CHECKED_ROWS, it));
+            let (larger, rows) = (record(2 * words)?, Vec::from_iter(checked));
             let (coarse, fine) =
                 (player.values(tape, theta, &rows)?, player.values(&larger.0.tape, theta, &rows)?);
             let change = rms(coarse.iter().zip(&fine).map(|(a, b)| (a - b).powi(2)));

@@ -3,8 +3,9 @@
 use qntk_kernel::context::{Progress, Stage};
 
 use super::player::Player;
-use super::settling::{self, Level};
+use super::settling::History;
 use super::sieve::{Focus, Ranking};
+use super::terms;
 use super::truncated::Truncated;
 use crate::{Accuracy, Error, Estimated, Evaluation, Wanted};
 
@@ -23,15 +24,6 @@ const WORK_GROWTH: f64 = 4.5;
 const BUDGET: f64 = 3e9;
 const BUDGET_WHILE_UNSETTLED: f64 = 6e8;
 
-/// The tapes are compared on at most this many rows.
-const PROBED_ROWS: usize = 64;
-
-/// So many of some rows, evenly spread.
-pub(super) fn spread(rows: &[usize], most: usize) -> Vec<usize> {
-    let count = rows.len().min(most);
-    (0..count).map(|place| rows[place * rows.len() / count]).collect()
-}
-
 /// `least` is the fewest words with which it may end, if the memory holds them.
 pub(super) fn estimate(
     player: &Player,
@@ -40,48 +32,61 @@ pub(super) fn estimate(
     wanted: Wanted,
     least: usize,
 ) -> Result<Estimated, Error> {
-    let (resources, has_gradients) = (&player.resources, wanted == Wanted::Gradients);
+    let (Player { plan, resources, .. }, has_gradients) = (player, wanted == Wanted::Gradients);
     let ranking = match wanted {
         Wanted::Values => Ranking::FOR_VALUES,
         Wanted::ValuesAfterTraining => Ranking::AFTER_TRAINING,
         Wanted::Gradients => Ranking::FOR_GRADIENTS,
     };
-    let (focus, probed) = (Focus { theta, rows, ranking, seed: 0 }, spread(rows, PROBED_ROWS));
-    let replay = |truncated: &Truncated, rows: &[usize]| {
-        resources.context.spend(truncated.tape.operations * rows.len() as f64);
-        if has_gradients {
-            return player.gradients(&truncated.tape, theta, rows);
+    let (focus, fixed) =
+        (Focus { theta, rows, ranking, seed: 0 }, resources.words.map(|words| words.max(least)));
+    // `unseen` is what the changes cannot show. It bounds the error of a value, but not of a gradient.
+    let accuracy = |history: &History, words, unseen: f64| {
+        let values = history.values(plan.constant).plus(unseen);
+        let gradients = Some(history.gradients(values)).filter(|_| has_gradients && unseen == 0.0);
+        Accuracy {
+            error: values.error,
+            gradient_error: gradients.and_then(|gradients| gradients.error),
+            is_precise: values.is_within(resources.precision)
+                && (!has_gradients
+                    || gradients.is_some_and(|it| it.is_within(resources.precision))),
+            words: Some(words),
+            width: plan.slots,
+            has_outranked_terms: unseen > 0.0,
         }
-        let values = player.values(&truncated.tape, theta, rows)?;
-        Ok(values.into_iter().map(Evaluation::without_gradient).collect())
     };
 
-    let fixed = resources.words.map(|words| words.max(least));
     let first = fixed.map_or(FIRST_WORDS, |words| (words / GROWTH.pow(SMALLER_TAPES)).max(1));
-    let (mut largest, mut levels, mut spent) =
-        (Truncated::new(player, focus, first)?, Vec::new(), 0.0);
-    let accuracy = loop {
-        resources.context.spend(largest.operations);
-        let found = replay(&largest, &probed)?;
-        let Some(dropped) = largest.dropped else {
-            levels.push(Level { dropped: 0.0, found });
-            break Accuracy::EXACT;
+    let (mut current, mut history, mut spent) =
+        (Truncated::new(player, focus, first)?, History::default(), 0.0);
+    loop {
+        let Truncated { tape, words, dropped, operations } = current;
+        let found = match has_gradients {
+            true => player.gradients(&tape, theta, rows)?,
+            false => player
+                .values(&tape, theta, rows)?
+                .into_iter()
+                .map(Evaluation::without_gradient)
+                .collect(),
         };
-        levels.push(Level { dropped, found });
-        let errors = settling::errors(&levels, player.plan.constant);
-        let work = |rows: usize| largest.operations + largest.tape.operations * rows as f64;
-        spent += work(probed.len());
-        let budget = if errors.of_values.is_some() { BUDGET } else { BUDGET_WHILE_UNSETTLED };
+        let work = operations + tape.operations * rows.len() as f64;
+        drop(tape);
+        resources.context.spend(work);
+        spent += work;
+        let Some(dropped) = dropped else {
+            return Ok(Estimated { rows: found, accuracy: Accuracy::EXACT });
+        };
+        history.push(dropped, found);
+
+        let Accuracy { error, is_precise, .. } = accuracy(&history, words, 0.0);
+        let budget = if error.is_some() { BUDGET } else { BUDGET_WHILE_UNSETTLED };
         let left = (budget - spent).min(resources.context.work_left());
-        let is_enough = errors.are_within(resources.precision, has_gradients)
-            || levels.len() >= settling::LEAST_LEVELS && WORK_GROWTH * work(rows.len()) > left;
+        let is_enough = is_precise || history.is_long_enough() && WORK_GROWTH * work > left;
         let next = match fixed {
             // The last step makes up for the rounding of the first.
-            Some(most) if largest.words * GROWTH * GROWTH > most => {
-                Some(most).filter(|&most| most > largest.words)
-            }
-            None if is_enough && largest.words >= least => None,
-            Some(_) | None => Some(largest.words * GROWTH),
+            Some(most) if words * GROWTH * GROWTH > most => Some(most).filter(|&most| most > words),
+            None if is_enough && words >= least => None,
+            Some(_) | None => Some(words * GROWTH),
         };
         resources.context.report(Progress::new(
             Stage::Simulation,
@@ -89,22 +94,10 @@ pub(super) fn estimate(
             BUDGET as u64,
         ))?;
         let larger = next.map(|words| Truncated::within_memory(player, focus, words, true));
-        match larger.transpose()?.flatten() {
-            Some(larger) => largest = larger,
-            None => {
-                break Accuracy {
-                    error: errors.of_values,
-                    gradient_error: errors.of_gradients.filter(|_| has_gradients),
-                    is_precise: errors.are_within(resources.precision, has_gradients),
-                    words: Some(largest.words),
-                    width: player.plan.slots,
-                };
-            }
-        }
-    };
-    let rows = match levels.pop() {
-        Some(level) if probed.len() == rows.len() => level.found,
-        _ => replay(&largest, rows)?,
-    };
-    Ok(Estimated { rows, accuracy })
+        let Some(larger) = larger.transpose()?.flatten() else {
+            let accuracy = accuracy(&history, words, terms::outranked(&plan.bound));
+            return Ok(Estimated { rows: history.last, accuracy });
+        };
+        current = larger;
+    }
 }

@@ -22,6 +22,9 @@ const A_CHANGE: f64 = 7.0;
 /// An action takes this many whatever its words.
 const AN_ACTION: f64 = 20.0;
 
+/// Words of any length take this many times as long as those of one or two limbs.
+const OF_LONG_WORDS: f64 = 2.0;
+
 /// The caller hears of the work after so many operations.
 const A_TICK: f64 = 2e7;
 
@@ -116,12 +119,13 @@ impl<'a, W: Word> Recorder<'a, W> {
         let (plan, mut operations, mut ticked) = (self.writer.plan, 0.0, 0.0);
         // A word may be a family of its own, and each list may have doubled.
         let a_word = 2 * (size_of::<Term<W>>() + size_of::<Family<W>>()) + plan.slots / 2;
+        let slowness = if plan.slots > 2 * SLOTS_A_LIMB { OF_LONG_WORDS } else { 1.0 };
         for action in &plan.actions {
             let looks = self.terms.len();
             self.act(action);
-            operations += AN_ACTION
-                + A_LOOK * looks as f64
-                + A_CHANGE * std::mem::take(&mut self.changes) as f64;
+            let changes = std::mem::take(&mut self.changes);
+            operations +=
+                AN_ACTION + slowness * (A_LOOK * looks as f64 + A_CHANGE * changes as f64);
             let bytes = self.writer.draft.bytes() + (a_word * self.terms.len()) as u64;
             if let Some(sieve) = &mut self.writer.sieve {
                 sieve.cull(&mut self.terms, limits.words, |term| {

@@ -8,7 +8,7 @@
 use crate::Evaluation;
 
 /// An error needs the results of this many tapes, and rests on no more changes than this.
-pub(super) const LEAST_LEVELS: usize = 3;
+const LEAST_TAPES: usize = 3;
 const CHANGES: usize = 3;
 
 /// Dropped words do not cancel as independent ones would, so their forecast gets this factor.
@@ -23,70 +23,88 @@ const UNSETTLED: f64 = 0.3;
 /// No error of a truncated result is below this share of it, which rounding may take.
 const ROUNDING: f64 = 1e-14;
 
-/// The result of one tape.
-#[derive(Debug)]
-pub(super) struct Level {
-    /// The sum of the scores of the words that it dropped.
-    pub(super) dropped: f64,
-    pub(super) found: Vec<Evaluation>,
+/// The results of tapes of growing size, each on all rows.
+#[derive(Debug, Default)]
+pub(super) struct History {
+    /// For each tape, the sum of the scores of the words that it dropped.
+    dropped: Vec<f64>,
+    /// The rms changes from each to the next.
+    value_changes: Vec<f64>,
+    gradient_changes: Vec<f64>,
+    pub(super) last: Vec<Evaluation>,
 }
 
-/// The rms errors over the rows, where they are known.
+/// The rms size of a result over the rows, and its rms error unless that is unknown.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Errors {
-    pub(super) of_values: Option<f64>,
-    /// Of the length of a row's gradient.
-    pub(super) of_gradients: Option<f64>,
-    /// The same of the results themselves.
-    values: f64,
-    gradients: f64,
+pub(super) struct Judged {
+    pub(super) error: Option<f64>,
+    size: f64,
 }
 
-impl Errors {
-    pub(super) fn are_within(&self, precision: f64, has_gradients: bool) -> bool {
-        let is_within =
-            |error: Option<f64>, size| error.is_some_and(|error| error <= precision * size);
-        is_within(self.of_values, self.values)
-            && (!has_gradients || is_within(self.of_gradients, self.gradients))
+impl Judged {
+    pub(super) fn is_within(self, precision: f64) -> bool {
+        self.error.is_some_and(|error| error <= precision * self.size)
+    }
+
+    /// The same with so much more error.
+    pub(super) fn plus(self, more: f64) -> Self {
+        let error = self.error.map(|error| error + more);
+        Self {
+            error: error.filter(|&error| self.size > 0.0 && error <= UNSETTLED * self.size),
+            ..self
+        }
     }
 }
 
-/// The errors of the last of some `levels`. The observable's `constant` is no part of a value's size.
-pub(super) fn errors(levels: &[Level], constant: f64) -> Errors {
-    let last = &levels[levels.len() - 1].found;
-    let values = rms(last.iter().map(|row| (row.value - constant).powi(2)));
-    // Where a network has been trained its gradient may vanish, while the error of that does not.
-    let gradients =
-        rms(last.iter().map(|row| row.gradient.iter().map(|it| it * it).sum())).max(values);
-    let error = |size: f64, square: fn(&Evaluation, &Evaluation) -> f64| {
-        let change = |pair: &[Level]| {
-            rms(pair[0].found.iter().zip(&pair[1].found).map(|(a, b)| square(a, b)))
-        };
-        let changes = Vec::from_iter(levels.windows(2).map(change));
-        let dropped = Vec::from_iter(levels.iter().map(|level| level.dropped));
-        truncation_error(&changes, &dropped, size)
-    };
-    Errors {
-        of_values: error(values, |a, b| (a.value - b.value).powi(2)),
-        of_gradients: error(gradients, |a, b| {
-            a.gradient.iter().zip(&b.gradient).map(|(a, b)| (a - b).powi(2)).sum()
-        }),
-        values,
-        gradients,
+impl History {
+    pub(super) fn push(&mut self, dropped: f64, found: Vec<Evaluation>) {
+        if !self.dropped.is_empty() {
+            let pairs = || self.last.iter().zip(&found);
+            let squared_distance =
+                |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum();
+            self.value_changes.push(rms(pairs().map(|(a, b)| (a.value - b.value).powi(2))));
+            self.gradient_changes
+                .push(rms(pairs().map(|(a, b)| squared_distance(&a.gradient, &b.gradient))));
+        }
+        self.dropped.push(dropped);
+        self.last = found;
     }
-}
 
-/// The error of a result of some `size`, unless it has not settled. It comes from tapes of growing
-/// size, with the scores that each has `dropped` and the `changes` from each to the next.
-fn truncation_error(changes: &[f64], dropped: &[f64], size: f64) -> Option<f64> {
-    let (&last_change, &still_dropped) = changes.last().zip(dropped.last())?;
-    let forecast = |(change, pair): (&f64, &[f64])| {
-        let gained = (pair[0] - pair[1]).max(LEAST_GAIN * pair[0]).max(f64::MIN_POSITIVE);
-        MARGIN * change * (still_dropped / gained).sqrt()
-    };
-    let forecasts = changes.iter().zip(dropped.windows(2)).rev().take(CHANGES).map(forecast);
-    let error = forecasts.fold(last_change.max(ROUNDING * size), f64::max);
-    (dropped.len() >= LEAST_LEVELS && size > 0.0 && error <= UNSETTLED * size).then_some(error)
+    /// Whether there have been enough tapes for an error.
+    pub(super) fn is_long_enough(&self) -> bool {
+        self.dropped.len() >= LEAST_TAPES
+    }
+
+    /// The last values. The observable's `constant` is no part of their size.
+    pub(super) fn values(&self, constant: f64) -> Judged {
+        self.judge(
+            &self.value_changes,
+            rms(self.last.iter().map(|row| (row.value - constant).powi(2))),
+        )
+    }
+
+    /// The lengths of the last gradients, which have not settled unless the `values` have.
+    pub(super) fn gradients(&self, values: Judged) -> Judged {
+        let length = rms(self.last.iter().map(|row| row.gradient.iter().map(|it| it * it).sum()));
+        // Where a network has been trained its gradient may vanish, while the error of that does not.
+        let judged = self.judge(&self.gradient_changes, length.max(values.size));
+        Judged { error: values.error.and(judged.error), ..judged }
+    }
+
+    fn judge(&self, changes: &[f64], size: f64) -> Judged {
+        let error =
+            changes.last().zip(self.dropped.last()).map(|(&last_change, &still_dropped)| {
+                let forecast = |(change, pair): (&f64, &[f64])| {
+                    let gained =
+                        (pair[0] - pair[1]).max(LEAST_GAIN * pair[0]).max(f64::MIN_POSITIVE);
+                    MARGIN * change * (still_dropped / gained).sqrt()
+                };
+                let forecasts =
+                    changes.iter().zip(self.dropped.windows(2)).rev().take(CHANGES).map(forecast);
+                forecasts.fold(last_change.max(ROUNDING * size), f64::max)
+            });
+        Judged { error: error.filter(|_| self.is_long_enough()), size }.plus(0.0)
+    }
 }
 
 /// The root of the mean of some squares.

@@ -69,6 +69,16 @@ impl Ranking {
     pub(super) const AFTER_TRAINING: Self = Self { blur: 0.02, fade: 0.4 };
 }
 
+/// The row with this `number` in a sequence that takes so many at a time. Unlike a stride, the golden
+/// ratio keeps step with no order of the rows, such as classes that alternate.
+pub(super) fn scattered(rows: &[usize], at_a_time: usize, number: usize) -> usize {
+    if rows.len() <= at_a_time {
+        return rows[number % rows.len()];
+    }
+    let share = (number as f64 * (5f64.sqrt() - 1.0) / 2.0).fract();
+    rows[(share * rows.len() as f64) as usize]
+}
+
 /// Where the pilots stand.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Focus<'a> {
@@ -83,8 +93,7 @@ pub(super) struct Focus<'a> {
 impl Focus<'_> {
     /// The row of each pilot.
     pub(super) fn pilot_rows(&self) -> [usize; PILOTS] {
-        let (count, first) = (self.rows.len(), self.seed as usize);
-        from_fn(|pilot| self.rows[(first + pilot * count / PILOTS) % count])
+        from_fn(|pilot| scattered(self.rows, PILOTS, self.seed as usize * PILOTS + pilot))
     }
 }
 

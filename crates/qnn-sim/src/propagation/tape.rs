@@ -16,9 +16,9 @@ const KEPT_AT_ONCE: usize = 1 << 16;
 /// for each stage, batch and factor, and for a number that is looked up and a sine.
 const A_PRODUCT: f64 = 0.1;
 const AN_OPERAND: f64 = 0.15;
-const A_STAGE: f64 = 5.0;
-const A_BATCH: f64 = 3.0;
-const A_FACTOR: f64 = 3.0;
+const A_STAGE: f64 = 1.0;
+const A_BATCH: f64 = 2.5;
+const A_FACTOR: f64 = 0.7;
 const A_LOOKUP: f64 = 1.0;
 const A_SINE: f64 = 30.0;
 

@@ -44,6 +44,20 @@ pub(super) fn of(bound: &Bound) -> impl Iterator<Item = (f64, Product)> {
     words.chain(bound.projectors().iter().cloned())
 }
 
+/// The most that the terms can add which a [sieve](super::sieve) cannot rank beside the others.
+///
+/// A term with many more letters than another scores next to nothing, and so do the 2ⁿ tiny words of
+/// a projector. All tapes would drop them alike, though their expectation may be 1.
+pub(super) fn outranked(bound: &Bound) -> f64 {
+    const MORE_LETTERS: usize = 8;
+    let shortest = of(bound).map(|(_, term)| term.factors().len()).min().unwrap_or(0);
+    let has_others = of(bound).nth(1).is_some();
+    let is_outranked =
+        |term: &Product| term.projectors() > 0 || term.factors().len() > shortest + MORE_LETTERS;
+    let outranked = of(bound).filter(|(_, term)| has_others && is_outranked(term));
+    outranked.fold(0.0, |sum, (coefficient, _)| sum + coefficient.abs())
+}
+
 /// The coefficient of the identity.
 pub(super) fn constant(bound: &Bound) -> f64 {
     let identity = bound.observable().terms().iter().find(|(_, word)| word.weight() == 0);

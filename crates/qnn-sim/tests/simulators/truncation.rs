@@ -1,5 +1,6 @@
 //! Truncated tapes: their errors, their budgets, and how they follow θ.
 
+use qnn_circuit::pauli::{Factor, Letter, Observable, PauliWord, Product};
 use qnn_circuit::{Init, Model};
 use qnn_sim::{Accuracy, Propagation, Resources, Simulator, Statevector, Wanted};
 use qntk_kernel::Context;
@@ -113,6 +114,49 @@ fn too_few_words_or_too_little_memory_leave_the_error_unknown_or_are_refused() {
     }
     let refusal = estimate(within(50_000)).unwrap_err().to_string();
     assert!(refusal.contains("Pauli strings") && refusal.contains("memory"), "{refusal}");
+}
+
+/// With all angles near zero each of the two terms is near 1, but only the first has a score.
+#[test]
+fn a_long_term_that_is_dropped_beside_a_short_one_leaves_the_error_unknown() {
+    let circuit = wide::grid([6, 6], 8).circuit().clone();
+    let theta = Init::Normal(0.01).draw(circuit.parameter_names().len(), 0, 0).unwrap();
+    for factor in [Factor::Zero, Factor::Pauli(Letter::Z)] {
+        let long = Product::new((0..36).map(|qubit| (qubit, factor))).unwrap();
+        let observable =
+            Observable::new([(1.0, Product::from(&PauliWord::z(0))), (1.0, long)]).unwrap();
+        let bound =
+            Model::new(circuit.clone(), observable).unwrap().bind(&[[0.01; 36]]).unwrap().into();
+        let simulator = Propagation::truncating(&bound, &keeping(1024)).unwrap();
+        let accuracy = simulator.estimate(&theta, &[0], Wanted::Gradients).unwrap().accuracy;
+        assert!(accuracy.has_outranked_terms && !accuracy.is_precise);
+        assert_eq!((accuracy.error, accuracy.gradient_error), (None, None));
+    }
+}
+
+#[test]
+fn the_error_holds_rows_that_alternate_or_stand_out() {
+    let model = wide::grid([3, 4], 8);
+    let theta = Init::Normal(0.05).draw(model.parameters(), 0, 0).unwrap();
+    for period in [2, 43] {
+        let spread = |row: u64| if row % period == 1 { 1.5 } else { 0.02 };
+        let rows =
+            Vec::from_iter((0..128).map(|row| Init::Normal(spread(row)).draw(12, 3, row).unwrap()));
+        let bound = model.bind(&rows).unwrap().into();
+        let truth = Statevector::new(&bound, &Resources::default())
+            .unwrap()
+            .values(&theta, &all_rows(&bound))
+            .unwrap();
+        let simulator = Propagation::truncating(&bound, &keeping(1024)).unwrap();
+        let found = simulator.estimate(&theta, &all_rows(&bound), Wanted::Values).unwrap();
+        let distance =
+            rms_distance(&Vec::from_iter(found.rows.iter().map(|row| row.value)), &truth);
+        assert!(
+            distance <= 2.0 * found.accuracy.error.unwrap(),
+            "{distance} and {:?}",
+            found.accuracy
+        );
+    }
 }
 
 /// On a tape that stayed as it was recorded, this descent would end far from what it reports.

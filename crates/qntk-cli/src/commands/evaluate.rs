@@ -11,7 +11,7 @@ use crate::output::Outputs;
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
-    /// All trainable numbers, with any readout and bias: what `train --output` wrote, or one column in the order declared
+    /// All trainable numbers, with any readout and bias: what `train --output` wrote for one network and start, or one column in the order declared
     #[arg(long, value_name = "CSV")]
     weights: PathBuf,
     /// The inputs, one to a row, as CSV or .npy; not for a circuit that takes no data

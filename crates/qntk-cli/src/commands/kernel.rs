@@ -74,6 +74,7 @@ impl Kernel {
         };
         let mut kernel = SpooledKernel::new(&estimate, y.map(|_| x.nrows()), &outputs, &job.watch)?;
         job.run(|estimator| kernel.outline.report.add_warnings(&estimate, estimator.settings()))?;
+        flags.warn_of_words(estimate.method());
         flags.warn_if_exact(
             estimate.method(),
             &[("--epsilon", flags.epsilon.is_some()), ("--seed", flags.seed.is_some())],

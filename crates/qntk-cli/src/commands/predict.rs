@@ -149,10 +149,13 @@ impl Predict {
                 ("--seed", flags.seed.is_some() && self.check.unwrap_or(0) == 0),
             ],
         );
-        if self.simulator.simulator.is_some() && self.check.unwrap_or(0) == 0 {
-            console::warn(
-                "--simulator has no effect without --check; --method chooses how the kernel is computed",
-            );
+        if self.check.unwrap_or(0) == 0 {
+            flags.warn_of_words(report.method);
+            if self.simulator.simulator.is_some() {
+                console::warn(
+                    "--simulator has no effect without --check; --method is for the kernel",
+                );
+            }
         }
         if flags.delta.is_some() && flags.epsilon.is_none() && !counted {
             console::warn("--delta has no effect without --epsilon");

@@ -113,7 +113,7 @@ fn truncated_training_reports_what_the_real_network_gives() {
     let sandbox = with_ansatz("brickwork", 12, 8);
     let trained = sandbox.json(
         "train model.qasm --observable sum-z --train train.csv --test rows.csv --init normal:0.3 --optimizer adam \
-         --steps 40 --words 256 --output theta.csv",
+         --steps 40 --words 1024 --output theta.csv",
     );
     let evaluate = "evaluate model.qasm --observable sum-z --weights theta.csv --inputs rows.csv";
     let truth = numbers(&sandbox.json(&format!("{evaluate} --simulator statevector"))["values"]);
@@ -124,7 +124,7 @@ fn truncated_training_reports_what_the_real_network_gives() {
     let (distance, error) =
         ((squares.sum::<f64>() / 12.0).sqrt(), trained["simulation_error"].as_f64().unwrap());
     assert!(0.0 < distance && distance <= 2.0 * error, "{distance} and {error}");
-    assert_eq!(trained["words"], 1024);
+    assert_eq!(trained["words"], 4096);
 
     let unsettled = sandbox.json(&format!("{evaluate} --words 4"));
     assert!(unsettled["simulation_error"].is_null() && has_warning(&unsettled, "truncated"));

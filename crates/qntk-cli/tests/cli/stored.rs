@@ -80,3 +80,30 @@ fn files_that_hold_training_rows_are_private() {
     assert_eq!(["new.predictor", "old.predictor", "first.run", "merged.run"].map(mode), [0o600; 4]);
     assert_eq!(mode("old.csv"), 0o644);
 }
+
+#[test]
+fn a_checkpoint_of_truncated_draws_gives_what_it_gave() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run", include_bytes!("version-4-truncated.run"));
+    let merged = sandbox.json("merge run");
+    assert_eq!(merged["method"], "propagation");
+    assert_close(&merged["ntk"][0], &[1.58518770731791, 1.0761873279587197], 1e-12);
+    assert_close(&merged["stderr"][0], &[0.3183359965587765, 0.28048375641309914], 1e-12);
+}
+
+#[test]
+fn a_predictor_keeps_the_words_of_its_fit() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "net.qasm",
+        sandbox.ok("ansatz brickwork --qubits 6 --depth 6 --encoding angle").stdout,
+    );
+    sandbox.write("train.csv", "0.1,0.5,0.2,0.9,0.3,0.4,1\n0.7,0.2,0.6,0.1,0.8,0.5,-1\n");
+    sandbox.write("test.csv", "0.3,0.3,0.1,0.6,0.2,0.7\n");
+    let fit = "predict net.qasm --observable sum-z --train train.csv --test test.csv --ridge 0.1 --save fit \
+               --method propagation --samples 40 --init normal:0.2";
+    let exact = sandbox.json(fit);
+    let truncated = sandbox.json(&format!("{fit} --words 256"));
+    assert_ne!(truncated["mean"], exact["mean"]);
+    assert_eq!(sandbox.json("apply fit --test test.csv"), truncated);
+}

@@ -108,7 +108,8 @@ impl<'a> Checker<'a> {
         {
             return Err(refuse(&format!(
                 "cannot follow this network: Pauli propagation holds {width} qubits at a time, and its \
-                 outputs have not settled at {words} words; the verdict needs no check"
+                 outputs have not settled at {words} words; allow more with the setting `words`, or \
+                 leave it out, as the verdict needs no check"
             )));
         }
         Ok(Some(Self { trainer, split, targets }))
