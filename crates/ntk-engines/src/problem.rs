@@ -155,6 +155,12 @@ impl Problem {
         !self.distributions.is_empty() && self.distributions.iter().all(Distribution::is_point)
     }
 
+    /// At `most` so many of its rows, evenly spread.
+    pub fn some_rows(&self, most: usize) -> Vec<usize> {
+        let (all, count) = (self.bound.rows(), self.bound.rows().min(most));
+        (0..count).map(|place| place * all / count).collect()
+    }
+
     /// The parameters of the start with this `index`.
     pub fn draw(&self, index: u64) -> Vec<f64> {
         draw_each(&self.distributions, self.request.seed, index)

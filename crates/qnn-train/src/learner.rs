@@ -153,7 +153,7 @@ impl Learner {
                 .subcols_mut(network * outputs, outputs)
                 .copy_from(self.read_out(parts, values.as_ref()));
             for output in 0..outputs {
-                let terms = self.shape.mixture(parts, output).into_iter();
+                let terms = parts.mixture(output, measured.len()).into_iter();
                 let own =
                     Accuracy::of_sum(terms.map(|(weight, at)| (weight, measured[at].accuracy)));
                 found.accuracy = found.accuracy.covering(own);

@@ -54,19 +54,6 @@ impl Shape {
         Parts { circuit, weights, biases }
     }
 
-    /// The observables that an output is made of, each by its weight and its number.
-    pub(crate) fn mixture(self, parts: Parts<'_>, output: usize) -> Vec<(f64, usize)> {
-        match parts.weights {
-            [] => vec![(1.0, output)],
-            weights => weights
-                .iter()
-                .skip(output * self.weights / self.outputs)
-                .copied()
-                .zip(0..self.weights / self.outputs)
-                .collect(),
-        }
-    }
-
     /// The derivatives of each output of each row by all parameters, from what was `measured` of each observable.
     pub(crate) fn jacobian(
         self,
@@ -77,7 +64,7 @@ impl Shape {
         dense::check_size(rows * self.outputs, self.parameters())?;
         let mut jacobian = Mat::zeros(rows * self.outputs, self.parameters());
         for output in 0..self.outputs {
-            let mixture = self.mixture(parts, output);
+            let mixture = parts.mixture(output, measured.len());
             for row in 0..rows {
                 let mut derivatives = jacobian.row_mut(row * self.outputs + output);
                 for &(weight, observable) in &mixture {
@@ -104,18 +91,22 @@ impl Parts<'_> {
         self.biases.get(output).copied().unwrap_or(0.0)
     }
 
+    /// The weight and the number of each of so many `observables` that an output is made of.
+    pub(crate) fn mixture(self, output: usize, observables: usize) -> Vec<(f64, usize)> {
+        match self.weights.chunks(observables).nth(output) {
+            Some(weights) => weights.iter().copied().zip(0..).collect(),
+            None => vec![(1.0, output)],
+        }
+    }
+
     /// The observable whose expectation is an output of the `model`.
     ///
     /// # Errors
     /// If a coefficient overflows.
     pub fn observable(self, model: &Model, output: usize) -> Result<Observable, pauli::Error> {
         let all = model.observables();
-        let mixed: Vec<(f64, &Observable)> = match self.weights.chunks(all.len()).nth(output) {
-            Some(weights) => weights.iter().copied().zip(all).collect(),
-            None => vec![(1.0, &all[output])],
-        };
-        let terms = mixed.into_iter().flat_map(|(weight, observable)| {
-            observable.all_terms().map(move |(coefficient, term)| (weight * coefficient, term))
+        let terms = self.mixture(output, all.len()).into_iter().flat_map(|(weight, observable)| {
+            all[observable].all_terms().map(move |(coefficient, term)| (weight * coefficient, term))
         });
         let bias = self.biases.get(output).map(|&bias| (bias, Product::default()));
         Observable::new(terms.chain(bias))

@@ -89,14 +89,9 @@ fn share(part: f64, whole: f64) -> f64 {
     if part == 0.0 { 0.0 } else { part / whole }
 }
 
-fn rows(problem: &Problem) -> Vec<usize> {
-    let (all, count) = (problem.bound.rows(), problem.bound.rows().min(ROWS));
-    (0..count).map(|place| place * all / count).collect()
-}
-
 /// The variance of one network's kernel over the square of K, from an exact simulator.
 pub(super) fn variance(problem: &Problem, simulator: &Propagation) -> Result<f64> {
-    let (rows, cost) = (rows(problem), simulator.cost());
+    let (rows, cost) = (problem.some_rows(ROWS), simulator.cost());
     let draws = ((MOST_OPERATIONS / (ROWS as f64 * cost.operations)) as u64)
         .clamp(*DRAWS.start(), *DRAWS.end());
     let draw = |number| simulator.gradients(&problem.draw(number), &rows);
@@ -116,7 +111,7 @@ struct Level {
 impl Level {
     fn new(problem: &Problem, simulator: &Propagation, words: usize) -> Result<Self> {
         problem.report(0, 0)?;
-        let rows = rows(problem);
+        let rows = problem.some_rows(ROWS);
         let draw = |number| simulator.truncated_gradients(&problem.draw(number), &rows, words);
         let networks =
             || (0..TRUNCATED_DRAWS).into_par_iter().map(draw).collect::<Result<Vec<_>, _>>();

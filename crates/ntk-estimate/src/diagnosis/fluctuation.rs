@@ -31,9 +31,7 @@ pub(super) struct Fluctuation {
 /// There is none if no simulator is exact within the time and the memory, or the kernel is zero or
 /// rests on rare draws.
 pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>> {
-    let all = problem.bound().rows();
-    let rows: Vec<usize> =
-        (0..all.min(INPUTS)).map(|place| place * all / all.min(INPUTS)).collect();
+    let rows = problem.some_rows(INPUTS);
     let gradients = (rows.len() as u64 * DRAWS) as f64;
     let resources =
         Resources { rival: MAX_OPERATIONS / gradients, gradients, ..problem.resources() };

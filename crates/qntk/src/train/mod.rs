@@ -3,35 +3,25 @@
 
 mod options;
 mod report;
+mod run;
 pub(crate) mod trainer;
 
 pub use options::{Loss, TrainOptions};
-use qnn_sim::{Resources, SimulatorChoice};
-use qnn_train::Learner;
+
 pub use report::{Forecast, TrainReport};
 
 use crate::labels::Targets;
 use crate::regime::range;
-use crate::wording::{count, percent, rough, value};
+use crate::wording::{count, value};
 use crate::{
-    Error, Estimator, LossCurve, Mat, Optimizer, PredictOptions, Result, Ridge, Solver, Split,
-    Warning, WarningKind, predict,
+    Error, Estimator, LossCurve, Mat, Optimizer, PredictOptions, Result, Solver, Split, Warning,
+    WarningKind, predict,
 };
-use trainer::{Ensemble, Finished, Schedule, Trained, Trainer};
-
-/// Adam's rate unless one is given, in radians a step.
-const ADAM_RATE: f64 = 0.05;
+use run::{ADAM_RATE, Run, halve, round};
+use trainer::{Ensemble, Schedule, Trained, Trainer};
 
 /// A rate that is offered in place of an unstable one is first tried for up to this many steps.
 const TRIAL_STEPS: usize = 200;
-
-/// Where exact training would take more operations than this, about ten minutes of one core, truncated
-/// tapes get a try first if they are so many times as quick. They count only if they end precise.
-const LONG: f64 = 6e10;
-const SHORTCUT: f64 = 30.0;
-
-/// Truncation may misjudge the last loss by this share of the first without a warning.
-const MISJUDGED: f64 = 0.05;
 
 /// Really trains the network. Unless it has several observables or a readout, there is one for each
 /// column of the labels, and one for each of three or more classes.
@@ -69,47 +59,15 @@ pub fn train(
         )));
     }
     let labels = targets.matrix.as_ref();
-    let resources = estimator.settings().resources(estimator.context())?;
-    let trainer_with = |simulator, resources: &Resources| {
-        let learner = Learner::new(
-            estimator.model(),
-            split.inputs()?.as_ref(),
-            labels.ncols(),
-            simulator,
-            resources,
-        )?;
-        Trainer::new(estimator, learner, split, &targets, options.loss, options.starts)
-    };
-    let trainer = trainer_with(estimator.settings().simulator, &resources)?;
-    let ridge = match options.ridge {
-        Ridge::Fixed(ridge) => ridge,
-        chosen => predict(estimator, split, &PredictOptions::default().with_ridge(chosen))?.ridge,
-    };
-    let gradients = (trainer.gradients_a_step() as f64) * options.steps as f64;
-    let is_long = trainer.learner().is_exact() && trainer.learner().operations() * gradients > LONG;
-    let may_truncate = estimator.settings().simulator == SimulatorChoice::Auto
-        && estimator.model().circuit().amplitude_qubits().is_empty();
-    // No exact tape beats a rival that is free, so propagation truncates.
-    let truncating = Resources { rival: 0.0, ..resources.clone() };
-    let shortcut = (is_long && may_truncate)
-        .then(|| trainer_with(SimulatorChoice::Propagation, &truncating))
-        .transpose()?;
-    let is_far_quicker = |quick: &Trainer<'_>| {
-        SHORTCUT * quick.learner().operations() < trainer.learner().operations()
-    };
-    let shortcut =
-        shortcut.filter(is_far_quicker).map(|quick| Run::new(quick, ridge, options)).transpose()?;
-    let Run { trainer, schedule, starts, finished } = match shortcut.filter(Run::is_faithful) {
-        Some(run) => run,
-        None => Run::new(trainer, ridge, options)?,
-    };
+    let run = Run::new(estimator, split, &targets, options)?;
+    let of_truncation = run.warnings();
+    let Run { trainer, schedule, starts, finished } = run;
 
     let outputs = Ensemble::new(&finished.outputs);
     let score = targets.score(outputs.mean.as_ref(), split.test_labels)?;
     let mut warnings = Vec::from_iter(divergence(&trainer, schedule, &starts)?);
     warnings.extend(stuck(schedule, &starts));
-    warnings.extend(Warning::imprecise_simulation(finished.accuracy));
-    warnings.extend(misled(&finished));
+    warnings.extend(of_truncation);
     warnings.extend(targets.unseen_classes(split.test_labels));
     warnings.extend(range::advice(&split.breadth(estimator.model())?, labels));
     let forecast = match options.compare && options.loss == Loss::Square {
@@ -151,64 +109,6 @@ pub fn train(
         forecast,
         warnings,
     })
-}
-
-/// All starts, trained to their end.
-struct Run<'a> {
-    trainer: Trainer<'a>,
-    schedule: Schedule,
-    starts: Vec<Trained>,
-    finished: Finished,
-}
-
-impl<'a> Run<'a> {
-    fn new(mut trainer: Trainer<'a>, ridge: f64, options: &TrainOptions) -> Result<Self> {
-        trainer.ridge = ridge;
-        let (schedule, mut starts) = run(&trainer, options)?;
-        Ok(Self { finished: trainer.finish(&mut starts)?, trainer, schedule, starts })
-    }
-
-    /// Whether truncation has cost it nothing that is worth a warning.
-    fn is_faithful(&self) -> bool {
-        self.finished.accuracy.is_precise && misled(&self.finished).is_none()
-    }
-}
-
-/// A warning if the tapes of training were too small to show the loss.
-fn misled(finished: &Finished) -> Option<Warning> {
-    let message = format!(
-        "training followed truncated tapes, whose last loss was off by {} of the first loss; the figures \
-         reported are from a larger tape, but more words, by the setting `words`, may train better",
-        percent(finished.misjudged)
-    );
-    (finished.misjudged > MISJUDGED).then(|| Warning::new(WarningKind::Truncated, message))
-}
-
-/// Trains at the rate that was given, or else finds one.
-fn run(trainer: &Trainer<'_>, options: &TrainOptions) -> Result<(Schedule, Vec<Trained>)> {
-    let schedule = |rate| Schedule { optimizer: options.optimizer, steps: options.steps, rate };
-    let schedule = match (options.optimizer, options.learning_rate) {
-        (_, Some(rate)) => schedule(rate),
-        (Optimizer::Lbfgs, None) => schedule(0.0),
-        (Optimizer::Adam, None) => return trainer.run_until_stable(schedule(ADAM_RATE), halve),
-        (Optimizer::Gd, None) => {
-            // A prediction's default, so that steps and time agree wherever that is stable.
-            let usual = PredictOptions::default().learning_rate;
-            return trainer
-                .run_until_stable(schedule(round(trainer.safe_rate()?.min(usual))), halve);
-        }
-    };
-    Ok((schedule, trainer.run(schedule)?))
-}
-
-fn halve(schedule: Schedule) -> Option<Schedule> {
-    Some(Schedule { rate: round(schedule.rate / 2.0), ..schedule })
-        .filter(|schedule| schedule.rate > 0.0)
-}
-
-/// A rate as a message prints it, so that typing it in gives the same run.
-fn round(rate: f64) -> f64 {
-    rough(rate).to_string().parse().unwrap_or(rate)
 }
 
 /// A warning if some start diverged, with a rate at which none does.
