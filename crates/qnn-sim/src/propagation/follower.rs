@@ -15,6 +15,10 @@ use crate::Error;
 const RMS_MOVE: f64 = 0.1;
 const LARGEST_MOVE: f64 = 0.4;
 
+/// Once in so many evaluations the rms must be far smaller, lest a slow drift learn what one tape misses.
+const STRICT_EVERY: u64 = 10;
+const STRICT_RMS_MOVE: f64 = 0.01;
+
 /// Unless the words are fixed, twice as many are tried at this evaluation, and at each that is twice
 /// as late. Before that the outputs are often tiny, and no precision is needed to leave them.
 const FIRST_CHECK: u64 = 32;
@@ -60,10 +64,12 @@ impl Follower {
             context.spend(truncated.operations);
             Ok::<_, Error>((Arc::new(truncated), angles.clone()))
         };
+        let is_strict = self.evaluations.is_multiple_of(STRICT_EVERY);
+        let rms_move = if is_strict { STRICT_RMS_MOVE } else { RMS_MOVE };
         let known = self
             .current
             .take()
-            .filter(|(tape, then)| tape.dropped.is_none() || is_near(then, &angles));
+            .filter(|(tape, then)| tape.dropped.is_none() || is_near(then, &angles, rms_move));
         let mut current = known.map_or_else(|| record(self.words), Ok)?;
 
         self.evaluations += 1;
@@ -100,7 +106,7 @@ fn angles(player: &Player, focus: Focus<'_>) -> Result<Vec<f64>, Error> {
     Ok(angles)
 }
 
-fn is_near(then: &[f64], now: &[f64]) -> bool {
+fn is_near(then: &[f64], now: &[f64], rms_move: f64) -> bool {
     let moves = || then.iter().zip(now).map(|(then, now)| now - then);
-    rms(moves().map(|by| by * by)) <= RMS_MOVE && moves().all(|by| by.abs() <= LARGEST_MOVE)
+    rms(moves().map(|by| by * by)) <= rms_move && moves().all(|by| by.abs() <= LARGEST_MOVE)
 }

@@ -65,7 +65,7 @@ impl Ranking {
     pub(super) const FOR_VALUES: Self = Self { blur: 0.02, fade: 0.3 };
     pub(super) const FOR_GRADIENTS: Self = Self { blur: 0.05, fade: 0.3 };
     pub(super) const FOR_DRAWS: Self = Self { blur: 0.05, fade: 0.22 };
-    pub(super) const FOR_TRAINING: Self = Self { blur: 0.1, fade: 0.4 };
+    pub(super) const FOR_TRAINING: Self = Self { blur: 0.1, fade: 0.6 };
     pub(super) const AFTER_TRAINING: Self = Self { blur: 0.02, fade: 0.4 };
 }
 
