@@ -35,6 +35,12 @@ impl PauliSum {
         &self.terms
     }
 
+    /// The coefficient of the identity, or zero if it is no term.
+    pub fn identity_coefficient(&self) -> f64 {
+        let identity = self.terms().iter().find(|(_, word)| word.weight() == 0);
+        identity.map_or(0.0, |(coefficient, _)| *coefficient)
+    }
+
     /// ‖c‖₁, which bounds every expectation.
     pub fn one_norm(&self) -> f64 {
         self.terms.iter().fold(0.0, |sum, term| sum + term.0.abs())

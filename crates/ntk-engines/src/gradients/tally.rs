@@ -88,12 +88,10 @@ impl GradientTally {
     /// An empty tally of networks. `places` gives each row's place among the distinct inputs.
     pub(crate) fn new(problem: &Problem, places: Vec<usize>, centres: Centres) -> Result<Self> {
         let bound = &problem.bound;
-        let constant = bound.observable().terms().iter().find(|(_, word)| word.weight() == 0);
+        let constant = bound.observable().identity_coefficient();
         let (centres, centred) = match centres {
             Centres::Means(means) => (means, true),
-            Centres::Constant { inputs } => {
-                (vec![constant.map_or(0.0, |term| term.0); inputs], false)
-            }
+            Centres::Constant { inputs } => (vec![constant; inputs], false),
         };
         let sums = Sums::new(problem, places, centres, centred)?;
         (sums.ntk_range < MAX_NTK)

@@ -104,8 +104,7 @@ impl Survey {
         }
         let (mut low, mut high, mut terms) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
         for observable in &self.observables {
-            let identity = observable.words().terms().iter().find(|term| term.1.weight() == 0);
-            let centre = identity.map_or(0.0, |term| term.0);
+            let centre = observable.words().identity_coefficient();
             let reach = observable.one_norm() - centre.abs();
             (low, high) = (low.min(centre - reach), high.max(centre + reach));
             terms += observable.terms() as f64 / count;

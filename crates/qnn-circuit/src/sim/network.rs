@@ -235,11 +235,11 @@ impl Network {
         with_derivatives: bool,
         mut visit: impl FnMut(&Batch<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let identity = self.bound.observable().terms().iter().find(|term| term.1.weight() == 0);
+        let identity = self.bound.observable().identity_coefficient();
         let mut batch = Batch::new(&self.bound, &self.needs, theta, with_derivatives)?;
         for rows in rows.chunks(LANES) {
             batch.load(rows)?;
-            batch.values += Real::splat(identity.map_or(0.0, |term| term.0));
+            batch.values += Real::splat(identity);
             match &self.programs {
                 Some(programs) => self.buffers.lend(|machine| {
                     for (patch, program) in self.patches.iter().zip(programs) {

@@ -27,7 +27,7 @@ pub(super) struct Angle {
     pub(super) derivatives: SmallVec<[(usize, Number); 1]>,
 }
 
-/// An angle that depends on θ or on the row.
+/// An angle that depends on θ, and perhaps on the row.
 #[derive(Clone, Debug)]
 pub(super) struct Varying {
     pub(super) step: usize,
@@ -48,7 +48,7 @@ pub(super) struct Numbers {
     /// The angles with parameters.
     pub(super) trainable: Vec<Varying>,
     /// The other angles that depend on the row. Their numbers are among the columns.
-    pub(super) encoded: Vec<Varying>,
+    pub(super) encoded: Vec<Angle>,
     /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of the qubits whose first state depends on the row.
     pub(super) expectations: Vec<Number>,
 }
@@ -118,14 +118,14 @@ impl Numbers {
     }
 
     /// An angle that holds no parameter.
-    pub(super) fn fixed(&mut self, step: usize, radians: &Column) -> Angle {
+    pub(super) fn fixed(&mut self, radians: &Column) -> Angle {
         let angle = Angle {
             sin: self.column(radians.map(|radians| sin_cos(radians).0)),
             cos: self.column(radians.map(|radians| sin_cos(radians).1)),
             derivatives: SmallVec::new(),
         };
         if radians.as_constant().is_none() {
-            self.encoded.push(Varying { step, angle: angle.clone(), depends_on_row: true });
+            self.encoded.push(angle.clone());
         }
         angle
     }

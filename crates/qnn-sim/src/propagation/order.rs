@@ -71,17 +71,12 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(wiring: &'a Wiring) -> Self {
-        let (wires, mut joints_left) = (wiring.wires.len(), vec![0; wiring.wires.len()]);
-        wiring
-            .joints
-            .iter()
-            .flat_map(|joint| &joint.legs)
-            .for_each(|leg| joints_left[leg.wire] += 1);
+        let wires = wiring.wires.len();
         Self {
             wiring,
             order: Vec::new(),
             is_done: vec![false; wiring.joints.len()],
-            joints_left,
+            joints_left: wiring.joints_by_wire(),
             fronts: vec![0; wires],
             awake: Vec::new(),
             is_awake: vec![false; wires],

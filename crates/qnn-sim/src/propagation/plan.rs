@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use super::map::{Entry, Factor, Map};
 use super::numbers::{Number, Numbers};
 use super::order;
-use super::terms::{self, Automaton, Rule};
+use super::terms::{Automaton, Rule};
 use super::wiring::{Cliffords, Joint, JointKind, Leg, Wiring};
 
 /// How an exact tape is laid out.
@@ -123,7 +123,7 @@ impl<'a> Builder<'a> {
             actions: Vec::new(),
             slots: 0,
             tail_lengths: Vec::new(),
-            constant: terms::constant(bound),
+            constant: bound.observable().identity_coefficient(),
             unit: 1.0,
         };
         let mut builder = Self {
@@ -145,8 +145,8 @@ impl<'a> Builder<'a> {
     /// Takes whole joints in this order.
     fn take_joints(&mut self, order: &[usize]) {
         let Wiring { wires, joints, .. } = self.wiring;
-        let (mut runs_taken, mut joints_left) = (vec![0; wires.len()], vec![0; wires.len()]);
-        joints.iter().flat_map(|joint| &joint.legs).for_each(|leg| joints_left[leg.wire] += 1);
+        let mut runs_taken = vec![0; wires.len()];
+        let mut joints_left = self.wiring.joints_by_wire();
         let mut tables = FxHashMap::default();
         for Joint { legs, kind } in order.iter().map(|&joint| &joints[joint]) {
             let mut slots = Vec::new();

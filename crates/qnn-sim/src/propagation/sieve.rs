@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::lanes::{Block, Lanes};
 use super::map::Matrix;
-use super::numbers::{Number, Varying};
+use super::numbers::Number;
 use super::plan::{MapId, Plan};
 use super::terms::Tail;
 use crate::Error;
@@ -124,20 +124,16 @@ impl Sieve {
         let mut random = ChaCha8Rng::seed_from_u64(focus.seed);
         let mut noise = |rms: f64| rms * 3f64.sqrt() * random.random_range(-1.0..1.0);
         let data_blur = if focus.rows.len() > PILOTS { DATA_BLUR } else { 0.0 };
-        for (angles, blur) in
-            [(&numbers.trainable, focus.ranking.blur), (&numbers.encoded, data_blur)]
-        {
-            for Varying { angle, .. } in angles {
-                let [sin, cos] = [angle.sin, angle.cos].map(|number| table[number.0]);
-                let turn = Block::from_fn(|_| noise(blur));
-                let length = Block::from_fn(|pilot| (turn.get(pilot).powi(2) + 1.0).sqrt().recip());
-                // A constant is shared with other gates, and its entries are known in any case.
-                for (number, value) in
-                    [(angle.sin, sin + turn * cos), (angle.cos, cos - turn * sin)]
-                {
-                    if !numbers.is_constant(number) {
-                        table[number.0] = value * length;
-                    }
+        let trainable = numbers.trainable.iter().map(|each| (&each.angle, focus.ranking.blur));
+        let encoded = numbers.encoded.iter().map(|angle| (angle, data_blur));
+        for (angle, blur) in trainable.chain(encoded) {
+            let [sin, cos] = [angle.sin, angle.cos].map(|number| table[number.0]);
+            let turn = Block::from_fn(|_| noise(blur));
+            let length = Block::from_fn(|pilot| (turn.get(pilot).powi(2) + 1.0).sqrt().recip());
+            // A constant is shared with other gates, and its entries are known in any case.
+            for (number, value) in [(angle.sin, sin + turn * cos), (angle.cos, cos - turn * sin)] {
+                if !numbers.is_constant(number) {
+                    table[number.0] = value * length;
                 }
             }
         }

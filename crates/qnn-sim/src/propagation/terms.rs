@@ -58,12 +58,6 @@ pub(super) fn outranked(bound: &Bound) -> f64 {
     outranked.fold(0.0, |sum, (coefficient, _)| sum + coefficient.abs())
 }
 
-/// The coefficient of the identity.
-pub(super) fn constant(bound: &Bound) -> f64 {
-    let identity = bound.observable().terms().iter().find(|(_, word)| word.weight() == 0);
-    identity.map_or(0.0, |(coefficient, _)| *coefficient)
-}
-
 impl Automaton {
     /// For wires that wake in this order.
     pub(super) fn new(bound: &Bound, waking: &[usize]) -> Self {

@@ -77,8 +77,8 @@ impl Wiring {
         let mut builder = Builder { wiring, wire_at: (0..bound.qubits()).collect(), numbers };
         for (index, step) in bound.seen_steps().rev() {
             match step {
-                Step::Clifford(clifford) => builder.clifford(index, clifford, cliffords),
-                Step::Rotation { axis, angle } => builder.fixed(index, axis, angle),
+                Step::Clifford(clifford) => builder.clifford(clifford, cliffords),
+                Step::Rotation { axis, angle } => builder.fixed(axis, angle),
                 Step::Trainable { axis, .. } | Step::Formula { axis, .. } => {
                     let angle = builder.numbers.with_parameters(index, step);
                     builder.rotation(axis, angle);
@@ -87,6 +87,15 @@ impl Wiring {
             }
         }
         builder.finish(bound)
+    }
+
+    /// The number of joints on each wire.
+    pub(super) fn joints_by_wire(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.wires.len()];
+        for leg in self.joints.iter().flat_map(|joint| &joint.legs) {
+            counts[leg.wire] += 1;
+        }
+        counts
     }
 }
 
@@ -98,7 +107,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn clifford(&mut self, index: usize, clifford: &Clifford, cliffords: Cliffords) {
+    fn clifford(&mut self, clifford: &Clifford, cliffords: Cliffords) {
         match clifford.as_gate() {
             Some((Gate::Swap, &[a, b])) => self.wire_at.swap(a, b),
             Some((gate, qubits @ [_, _])) if cliffords == Cliffords::Whole => {
@@ -107,14 +116,14 @@ impl Builder<'_> {
             }
             _ => {
                 for (axis, quarters) in clifford.turns().iter().rev() {
-                    self.fixed(index, axis, &Column::constant(f64::from(*quarters) * FRAC_PI_2));
+                    self.fixed(axis, &Column::constant(f64::from(*quarters) * FRAC_PI_2));
                 }
             }
         }
     }
 
-    fn fixed(&mut self, index: usize, axis: &PauliWord, radians: &Column) {
-        let angle = self.numbers.fixed(index, radians);
+    fn fixed(&mut self, axis: &PauliWord, radians: &Column) {
+        let angle = self.numbers.fixed(radians);
         self.rotation(axis, angle);
     }
 
