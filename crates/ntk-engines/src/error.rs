@@ -29,7 +29,7 @@ pub enum Error {
     /// No exact tape fits, and truncated ones disagree.
     #[error(
         "Pauli propagation does not settle on this circuit: it holds {width} qubits at a time, and at \
-         {words} Pauli strings the kernel still changes by {:.0}%; use fewer layers, a narrower \
+         {words} Pauli strings {subject} still changes by {:.0}%; use fewer layers, a narrower \
          distribution for the setting `init`, or more strings by the setting `words`",
         100.0 * change
     )]
@@ -39,6 +39,8 @@ pub enum Error {
         width: usize,
         /// The words of the largest tape that was tried.
         words: usize,
+        /// The kernel, or that of some of the terms.
+        subject: String,
         /// From the tape before it, as a share of the kernel.
         change: f64,
     },

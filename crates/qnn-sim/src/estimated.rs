@@ -36,9 +36,6 @@ pub struct Accuracy {
     pub words: Option<usize>,
     /// The most qubits that those words held at a time, or else 0.
     pub width: usize,
-    /// Whether some terms are so much longer than others that truncation may have dropped them whole.
-    /// More words would not help then.
-    pub has_outranked_terms: bool,
 }
 
 impl Accuracy {
@@ -49,7 +46,6 @@ impl Accuracy {
         is_precise: true,
         words: None,
         width: 0,
-        has_outranked_terms: false,
     };
 
     /// What holds for each of two results.
@@ -62,7 +58,6 @@ impl Accuracy {
             is_precise: self.is_precise && other.is_precise,
             words: self.words.max(other.words),
             width: self.width.max(other.width),
-            has_outranked_terms: self.has_outranked_terms || other.has_outranked_terms,
         }
     }
 

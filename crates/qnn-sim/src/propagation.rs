@@ -4,13 +4,16 @@
 //! not depend on θ or on the row, so they are found once, and only their coefficients are replayed.
 //!
 //! 1. The [wiring] joins each run of gates on one qubit into a [map] of [numbers].
-//! 2. A [plan] puts those and the other gates into an [order], and hands out the [terms].
+//! 2. A [plan] puts those and the other gates into an [order], and an [automaton] hands out the [terms].
 //! 3. The [recorder] follows it with the words, and its [writer] makes a [draft]. That becomes a [tape].
 //! 4. The [player] gives blocks of rows to a [machine] on each thread, which runs the [kernels].
 //!
 //! The search for an [exact] tape tries several plans. If none fits, a [sieve] chooses the words of a
-//! [truncated] one. Those [grow](growth) until the result is [settling], or [follow](follower) θ.
+//! [truncated] one for each [band] of terms. Those [grow](growth) until the result is [settling], or
+//! [follow](follower) θ.
 
+mod automaton;
+mod band;
 mod draft;
 mod exact;
 mod follower;
@@ -33,49 +36,34 @@ mod truncated;
 mod wiring;
 mod writer;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use band::Band;
 use exact::Candidates;
-use follower::Follower;
+use plan::Plan;
 pub use plan::Strategy;
-use player::Player;
 use qnn_circuit::Bound;
 use qnn_circuit::bound::StateInFront;
+use terms::Terms;
+use truncated::Truncated;
 
-use sieve::{Focus, Ranking};
-use tape::Tape;
-use truncated::{BYTES_A_WORD_AND_MAP, Truncated};
-
+use crate::simulator::{add, add_rows};
 use crate::{
     Cost, Error, Estimated, Evaluation, Resources, Simulator, Wanted, Weight, WeightedGradient,
 };
 
-/// The words of a truncated tape that is not grown to a precision.
-const WORKING_WORDS: usize = 4096;
-
 /// The figures of a trained network come from at least this many times the words that trained it.
 const AFTER_TRAINING: usize = 4;
-
-/// For each word and map, about the operations of a row's gradient on a truncated tape.
-const A_WORD_AND_MAP: f64 = 0.005;
 
 /// Pauli propagation on a tape. It takes every circuit that starts from a product state, with any
 /// noise and at any width. It is exact where the words fit, and otherwise truncates.
 #[derive(Debug)]
 pub struct Propagation {
-    player: Arc<Player>,
-    tapes: Tapes,
+    /// They add up to the observable. There is at least one, and no more if it is exact.
+    bands: Vec<Band>,
 }
 
-#[derive(Debug)]
-enum Tapes {
-    Exact(Tape),
-    /// Each call records a truncated one.
-    Fresh,
-    Following(Mutex<Follower>),
-}
-
-/// What one truncated tape gives.
+/// What truncated tapes of one size give.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TruncatedGradients {
@@ -84,7 +72,7 @@ pub struct TruncatedGradients {
     /// About the sum of the squares of what each dropped word would have added, up to a factor that
     /// depends on the circuit. It is `None` if none was dropped.
     pub dropped: Option<f64>,
-    /// The operations that its recording took.
+    /// The operations that their recording took.
     pub recording: f64,
     /// Those of each row.
     pub a_row: f64,
@@ -115,34 +103,47 @@ impl Propagation {
     }
 
     fn best_of(candidates: &Candidates, resources: &Resources) -> Result<Option<Self>, Error> {
-        Ok(candidates.exact(resources)?.map(|(plan, tape)| Self {
-            player: Arc::new(Player::new(plan, resources.clone())),
-            tapes: Tapes::Exact(tape),
-        }))
+        let band = |(plan, tape)| Band::new(plan, Some(tape), resources);
+        Ok(candidates.exact(resources)?.map(|exact| Self { bands: vec![band(exact)] }))
     }
 
     /// The bonds of cut gates cannot be ranked as letters can, so only the first strategy truncates.
     fn truncating_first(candidates: &Candidates, resources: &Resources) -> Self {
-        let player = Player::new(Arc::clone(candidates.first()), resources.clone());
-        Self { player: Arc::new(player), tapes: Tapes::Fresh }
+        let (whole, bands) = (candidates.first(), candidates.first().terms.bands());
+        let plan =
+            |terms| Plan::all(&whole.bound, &Arc::new(terms), whole.strategy).next().map(Arc::new);
+        let plans = match bands.len() {
+            1 => vec![Arc::clone(whole)],
+            _ => {
+                bands.into_iter().map(|terms| plan(terms).expect("a strategy has a plan")).collect()
+            }
+        };
+        Self { bands: plans.into_iter().map(|plan| Band::new(plan, None, resources)).collect() }
     }
 
     /// The strategy of its tapes.
     pub fn strategy(&self) -> Strategy {
-        self.player.plan.strategy
+        self.bands[0].player.plan.strategy
     }
 
     /// The most qubits and bonds that its words hold at one time.
     pub fn width(&self) -> usize {
-        self.player.plan.slots
+        self.bands.iter().map(|band| band.player.plan.slots).max().unwrap_or(0)
     }
 
-    /// See [`Accuracy::has_outranked_terms`](crate::Accuracy::has_outranked_terms).
-    pub fn has_outranked_terms(&self) -> bool {
-        !self.is_exact() && terms::outranked(&self.player.plan.bound) > 0.0
+    /// The most qubits that one of its terms acts on.
+    pub fn longest_term(&self) -> usize {
+        self.bands.iter().map(|band| band.player.plan.terms.longest()).max().unwrap_or(0)
     }
 
-    /// The gradients from one tape that is recorded at θ, and keeps at most so many `words`.
+    /// If it truncates terms of different lengths apart, one simulator for each such band. A sum can
+    /// seem settled while all tapes miss one of them, so each must settle by itself.
+    pub fn bands(&self) -> Vec<Self> {
+        let apart = self.bands.iter().filter(|_| self.bands.len() > 1);
+        apart.map(|band| Self { bands: vec![band.truncating()] }).collect()
+    }
+
+    /// The gradients from tapes that are recorded at θ, and keep at most so many `words` each.
     ///
     /// # Errors
     /// If θ or a row does not suit the circuit, or hardly any words fit the memory.
@@ -152,47 +153,17 @@ impl Propagation {
         rows: &[usize],
         words: usize,
     ) -> Result<TruncatedGradients, Error> {
-        let Truncated { tape, dropped, operations, .. } = self.fresh(theta, rows, words)?;
-        Ok(TruncatedGradients {
-            rows: self.player.gradients(&tape, theta, rows)?,
-            dropped,
-            recording: operations,
-            a_row: tape.operations,
-        })
-    }
-
-    fn fresh(&self, theta: &[f64], rows: &[usize], words: usize) -> Result<Truncated, Error> {
-        let focus = Focus { theta, rows: or_first(rows), ranking: Ranking::FOR_DRAWS, seed: 0 };
-        Truncated::new(&self.player, focus, words)
-    }
-
-    fn working_words(&self) -> usize {
-        self.player.resources.words.unwrap_or(WORKING_WORDS)
-    }
-
-    fn with_tape<T>(
-        &self,
-        theta: &[f64],
-        rows: &[usize],
-        replay: impl FnOnce(&Tape) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        match &self.tapes {
-            Tapes::Exact(tape) => replay(tape),
-            Tapes::Fresh => replay(&self.fresh(theta, rows, self.working_words())?.tape),
-            Tapes::Following(follower) => {
-                let truncated = follower
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .tape_at(&self.player, theta)?;
-                replay(&truncated.tape)
-            }
+        let mut sum =
+            TruncatedGradients { rows: Vec::new(), dropped: None, recording: 0.0, a_row: 0.0 };
+        for band in &self.bands {
+            let Truncated { tape, dropped, operations, .. } = band.record(theta, rows, words)?;
+            sum.rows = add_rows(band.player.gradients(&tape, theta, rows)?, &sum.rows);
+            sum.dropped = sum.dropped.into_iter().chain(dropped).reduce(|a, b| a + b);
+            sum.recording += operations;
+            sum.a_row += tape.operations;
         }
+        Ok(sum)
     }
-}
-
-/// Pilots need a row, even where none is asked for.
-fn or_first(rows: &[usize]) -> &[usize] {
-    if rows.is_empty() { &[0] } else { rows }
 }
 
 pub(crate) fn starts_from_a_product(bound: &Bound) -> bool {
@@ -206,7 +177,7 @@ fn candidates(bound: &Arc<Bound>, strategies: &[Strategy]) -> Result<Candidates,
     let refusal =
         "propagation cannot start from amplitudes; use the setting `simulator = statevector`";
     match starts_from_a_product(bound) {
-        true => Ok(Candidates::new(bound, strategies)),
+        true => Ok(Candidates::new(bound, &Arc::new(Terms::of(bound)), strategies)),
         false => Err(Error::Unsuited(refusal.into())),
     }
 }
@@ -223,39 +194,59 @@ impl Simulator for Propagation {
     }
 
     fn is_exact(&self) -> bool {
-        matches!(self.tapes, Tapes::Exact(_))
+        self.bands.iter().all(Band::is_exact)
     }
 
     fn cost(&self) -> Cost {
-        let Player { plan, resources, .. } = &*self.player;
-        let (operations, bytes) = match &self.tapes {
-            Tapes::Exact(tape) => (tape.operations, tape.bytes() + tape.working_bytes(plan)),
-            Tapes::Fresh | Tapes::Following(_) => {
-                let size = self.working_words() as f64 * plan.maps.len() as f64;
-                // It keeps fewer words where these do not fit.
-                let bytes = ((BYTES_A_WORD_AND_MAP * size) as u64)
-                    .min(resources.context.memory().left() / 2);
-                (A_WORD_AND_MAP * size, bytes)
-            }
-        };
-        Cost { operations, bytes, held: "the Pauli strings of this circuit", fills_threads: false }
+        Cost {
+            operations: self.bands.iter().map(Band::operations).sum(),
+            bytes: self.bands.iter().map(Band::bytes).sum(),
+            held: "the Pauli strings of this circuit",
+            fills_threads: false,
+        }
     }
 
     fn gradients(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<Evaluation>, Error> {
-        self.with_tape(theta, rows, |tape| self.player.gradients(tape, theta, rows))
+        self.bands.iter().try_fold(Vec::new(), |sum, band| {
+            Ok(add_rows(band.player.gradients(&*band.tape_at(theta, rows)?, theta, rows)?, &sum))
+        })
     }
 
     fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<f64>, Error> {
-        self.with_tape(theta, rows, |tape| self.player.values(tape, theta, rows))
+        let mut sum = vec![0.0; rows.len()];
+        for band in &self.bands {
+            add(&mut sum, &band.player.values(&*band.tape_at(theta, rows)?, theta, rows)?);
+        }
+        Ok(sum)
     }
 
+    /// A weight needs the whole value, so all bands but the first go forwards twice.
     fn weighted_gradient(
         &self,
         theta: &[f64],
         rows: &[usize],
         weight: &Weight<'_>,
     ) -> Result<WeightedGradient, Error> {
-        self.with_tape(theta, rows, |tape| self.player.weighted_gradient(tape, theta, rows, weight))
+        let (first, mut others) = (&self.bands[0], Vec::new());
+        let mut of_others = vec![0.0; rows.len()];
+        for band in &self.bands[1..] {
+            let tape = band.tape_at(theta, rows)?;
+            add(&mut of_others, &band.player.values(&tape, theta, rows)?);
+            others.push((&band.player, tape));
+        }
+        let with_others = |place: usize, own| weight(place, own + of_others[place]);
+        let WeightedGradient { mut values, mut gradient } = first.player.weighted_gradient(
+            &*first.tape_at(theta, rows)?,
+            theta,
+            rows,
+            &with_others,
+        )?;
+        add(&mut values, &of_others);
+        for (player, tape) in others {
+            let of_whole = |place: usize, _| weight(place, values[place]);
+            add(&mut gradient, &player.weighted_gradient(&tape, theta, rows, &of_whole)?.gradient);
+        }
+        Ok(WeightedGradient { values, gradient })
     }
 
     fn estimate(&self, theta: &[f64], rows: &[usize], wanted: Wanted) -> Result<Estimated, Error> {
@@ -263,17 +254,17 @@ impl Simulator for Propagation {
             return Estimated::exactly(self, theta, rows, wanted);
         }
         let least = match wanted {
-            Wanted::ValuesAfterTraining => AFTER_TRAINING.saturating_mul(self.working_words()),
+            Wanted::ValuesAfterTraining => {
+                AFTER_TRAINING.saturating_mul(self.bands[0].working_words())
+            }
             Wanted::Values | Wanted::Gradients => 0,
         };
-        growth::estimate(&self.player, theta, rows, wanted, least)
+        let players = Vec::from_iter(self.bands.iter().map(|band| &*band.player));
+        growth::estimate(&players, growth::Task { theta, rows, wanted, least })
     }
 
     fn follower(&self, rows: &[usize]) -> Option<Box<dyn Simulator>> {
-        (!self.is_exact()).then(|| {
-            let follower = Follower::new(or_first(rows).to_vec(), self.working_words());
-            let tapes = Tapes::Following(Mutex::new(follower));
-            Box::new(Self { player: Arc::clone(&self.player), tapes }) as _
-        })
+        let following = self.bands.iter().map(|band| band.following(rows));
+        (!self.is_exact()).then(|| Box::new(Self { bands: following.collect() }) as _)
     }
 }

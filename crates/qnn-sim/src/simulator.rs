@@ -58,7 +58,8 @@ pub trait Simulator: Debug + Send + Sync {
     }
 
     /// The results to report, with their errors. A simulator that is not exact must override it, and
-    /// then works until it has the [precision](Resources::precision) or its budget ends.
+    /// then works until it has the [precision](Resources::precision) or its budget ends. It gives
+    /// [`Error::OutOfReach`] if it has found next to nothing by then.
     fn estimate(&self, theta: &[f64], rows: &[usize], wanted: Wanted) -> Result<Estimated, Error> {
         Estimated::exactly(self, theta, rows, wanted)
     }
@@ -86,6 +87,20 @@ impl Evaluation {
     pub(crate) fn without_gradient(value: f64) -> Self {
         Self { value, gradient: Vec::new() }
     }
+}
+
+/// Adds `more` to a `sum`, entry by entry.
+pub(crate) fn add(sum: &mut [f64], more: &[f64]) {
+    sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+}
+
+/// The sum of two results on the same rows, of which the second may be empty.
+pub(crate) fn add_rows(mut sum: Vec<Evaluation>, more: &[Evaluation]) -> Vec<Evaluation> {
+    for (sum, more) in sum.iter_mut().zip(more) {
+        sum.value += more.value;
+        add(&mut sum.gradient, &more.gradient);
+    }
+    sum
 }
 
 /// What [`Simulator::weighted_gradient`] gives.

@@ -11,6 +11,9 @@ pub enum Error {
     /// A model could not be built.
     #[error(transparent)]
     Circuit(#[from] qnn_circuit::Error),
+    /// A real network could not be simulated.
+    #[error(transparent)]
+    Simulator(qnn_sim::Error),
     /// A kernel could not be estimated.
     #[error(transparent)]
     Estimate(#[from] ntk_estimate::Error),
@@ -39,7 +42,7 @@ impl From<qnn_sim::Error> for Error {
         match error {
             qnn_sim::Error::Circuit(error) => Self::Circuit(error),
             qnn_sim::Error::Kernel(error) => Self::Kernel(error),
-            other => Self::Training(other.to_string()),
+            other => Self::Simulator(other),
         }
     }
 }

@@ -103,18 +103,10 @@ impl Warning {
             }
             None => "the outputs have not settled, so their error is unknown".into(),
         };
-        let way_out = match accuracy.has_outranked_terms {
-            true => {
-                "it cannot weigh projectors or long terms against others, so \
-                 measure each of those as an observable of its own"
-            }
-            false => {
-                "allow more with the setting `words` and the setting `memory`, or use fewer layers"
-            }
-        };
         let (words, width) = (count(words, "word"), count(accuracy.width, "qubit"));
         let message = format!(
-            "Pauli propagation kept only {words} on {width} at a time, and {outcome}; {way_out}"
+            "Pauli propagation kept only {words} on {width} at a time, and {outcome}; allow more with \
+             the setting `words` and the setting `memory`, or use fewer layers"
         );
         Some(Self::new(WarningKind::Truncated, message))
     }

@@ -103,6 +103,7 @@ pub(super) fn variance(problem: &Problem, simulator: &Propagation) -> Result<f64
 struct Level {
     networks: Vec<Vec<Evaluation>>,
     dropped: f64,
+    has_dropped: bool,
     /// As in [`Sizes`].
     a_draw: f64,
     a_row: f64,
@@ -119,6 +120,7 @@ impl Level {
         let count = networks.len() as f64;
         Ok(Self {
             dropped: networks.iter().filter_map(|each| each.dropped).sum(),
+            has_dropped: networks.iter().any(|each| each.dropped.is_some()),
             a_draw: networks.iter().map(|each| each.recording).sum::<f64>() / count,
             a_row: networks.iter().map(|each| each.a_row).sum::<f64>() / count,
             networks: networks.into_iter().map(|each| each.rows).collect(),
@@ -137,64 +139,71 @@ impl Level {
 /// can be afforded.
 pub(super) fn sizes(problem: &Problem, simulator: &Propagation) -> Result<Arc<Sizes>> {
     problem.compiled(|| {
-        let request = &problem.request;
-        let (mut words, mut levels) = (request.words.unwrap_or(FIRST_WORDS), BTreeMap::new());
-        check_can_tell(simulator, words)?;
-        loop {
-            let sizes = [words, words / COARSER, words / COARSER.pow(2)];
-            for words in sizes {
-                if let Entry::Vacant(new) = levels.entry(words) {
-                    new.insert(Level::new(problem, simulator, words)?);
-                }
-            }
-            let [fine, coarse, coarsest] = sizes.map(|words| &levels[&words]);
-            let ratio = share(fine.dropped, coarse.dropped)
-                .max(share(fine.squared_change(coarse), coarse.squared_change(coarsest)));
-            let still_to_come = share(ratio, (1.0 - ratio).max(0.0));
-            let sizes = Sizes {
-                fine: sizes[0],
-                coarse: sizes[1],
-                extrapolation: (MARGIN * still_to_come)
-                    .clamp(*EXTRAPOLATIONS.start(), *EXTRAPOLATIONS.end()),
-                a_draw: fine.a_draw + coarse.a_draw,
-                a_row: fine.a_row + coarse.a_row,
-            };
-            let kernels = Kernels::of(&fine.networks)?;
-            let kernel = kernels.mean();
-            // A kernel of zero shows nothing of what was dropped.
-            let change = match kernel.norm_l2() {
-                0.0 => 1.0,
-                size => (&kernel - Kernels::of(&coarse.networks)?.mean()).norm_l2() / size,
-            };
-            let operations = sizes.a_draw + sizes.a_row * problem.bound.rows() as f64;
-            let draws = request.samples.map_or(WORK_LIMIT / operations, |samples| samples as f64);
-            let (bias, noise) = (sizes.extrapolation * change, (kernels.variance() / draws).sqrt());
-            let is_last = request.words.is_some() || 2.0 * fine.a_draw > MOST_A_DRAW;
-            if bias <= UNSETTLED && (is_last || bias <= noise.max(request.precision / 2.0)) {
-                return Ok(sizes);
-            }
-            if is_last {
-                return Err(Error::Unsettled { width: simulator.width(), words, change });
-            }
-            words *= 2;
+        let (mut words, mut extrapolation) = (problem.request.words.unwrap_or(FIRST_WORDS), 0.0);
+        if words < FEWEST_WORDS {
+            return Err(Error::Setting(format!(
+                "Pauli propagation must truncate here, as it holds {} qubits at a time, and cannot tell the \
+                 error of so few words; give the setting `words` at least {FEWEST_WORDS}",
+                simulator.width()
+            )));
         }
+        for band in simulator.bands() {
+            let subject = format!("the kernel of its terms on up to {} qubits", band.longest_term());
+            let own = search(problem, &band, words, UNSETTLED, subject)?;
+            (words, extrapolation) = (own.fine, own.extrapolation.max(extrapolation));
+        }
+        let whole = search(problem, simulator, words, problem.request.precision / 2.0, "the kernel".into())?;
+        Ok(Sizes { extrapolation: whole.extrapolation.max(extrapolation), ..whole })
     })
 }
 
-/// Refuses what the changes between tapes would not show.
-fn check_can_tell(simulator: &Propagation, words: usize) -> Result<()> {
-    let cause = if simulator.has_outranked_terms() {
-        "cannot weigh projectors or long terms against the others; take the kernel of each alone"
-            .into()
-    } else if words < FEWEST_WORDS {
-        format!(
-            "cannot tell the error of so few words; give the setting `words` at least {FEWEST_WORDS}"
-        )
-    } else {
-        return Ok(());
-    };
-    let width = simulator.width();
-    Err(Error::Setting(format!(
-        "Pauli propagation must truncate here, as it holds {width} qubits at a time, and {cause}"
-    )))
+/// Doubles the `words` until the bias is at most the share `wanted` of the kernel, or cannot be seen. A
+/// refusal calls that kernel the `subject`.
+fn search(
+    problem: &Problem,
+    simulator: &Propagation,
+    mut words: usize,
+    wanted: f64,
+    subject: String,
+) -> Result<Sizes> {
+    let (request, mut levels) = (&problem.request, BTreeMap::new());
+    loop {
+        let sizes = [words, words / COARSER, words / COARSER.pow(2)];
+        for words in sizes {
+            if let Entry::Vacant(new) = levels.entry(words) {
+                new.insert(Level::new(problem, simulator, words)?);
+            }
+        }
+        let [fine, coarse, coarsest] = sizes.map(|words| &levels[&words]);
+        let ratio = share(fine.dropped, coarse.dropped)
+            .max(share(fine.squared_change(coarse), coarse.squared_change(coarsest)));
+        let still_to_come = share(ratio, (1.0 - ratio).max(0.0));
+        let sizes = Sizes {
+            fine: sizes[0],
+            coarse: sizes[1],
+            extrapolation: (MARGIN * still_to_come)
+                .clamp(*EXTRAPOLATIONS.start(), *EXTRAPOLATIONS.end()),
+            a_draw: fine.a_draw + coarse.a_draw,
+            a_row: fine.a_row + coarse.a_row,
+        };
+        let kernels = Kernels::of(&fine.networks)?;
+        let kernel = kernels.mean();
+        // A kernel of zero shows nothing of what was dropped.
+        let change = match kernel.norm_l2() {
+            0.0 if fine.has_dropped => 1.0,
+            0.0 => 0.0,
+            size => (&kernel - Kernels::of(&coarse.networks)?.mean()).norm_l2() / size,
+        };
+        let operations = sizes.a_draw + sizes.a_row * problem.bound.rows() as f64;
+        let draws = request.samples.map_or(WORK_LIMIT / operations, |samples| samples as f64);
+        let (bias, noise) = (sizes.extrapolation * change, (kernels.variance() / draws).sqrt());
+        let is_last = request.words.is_some() || 2.0 * fine.a_draw > MOST_A_DRAW;
+        if bias <= UNSETTLED && (is_last || bias <= noise.max(wanted)) {
+            return Ok(sizes);
+        }
+        if is_last {
+            return Err(Error::Unsettled { width: simulator.width(), words, subject, change });
+        }
+        words *= 2;
+    }
 }

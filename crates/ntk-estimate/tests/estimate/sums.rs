@@ -312,12 +312,23 @@ fn auto_falls_back_or_names_the_gates_where_a_sum_outgrows_its_budget() {
     );
     assert_eq!(method(deep(Encoding::Zz(1.0), 0), Method::Auto).unwrap(), Method::Exact);
     assert_eq!(method(all_pairs(16), Method::Auto).unwrap(), Method::Statevector);
+    assert_eq!(method(all_pairs(30), Method::Auto).unwrap(), Method::Propagation);
     let error = method(all_pairs(16), Method::Sample).unwrap_err();
     assert!(matches!(error, Error::Engine(ntk_engines::Error::SumBudget { .. })), "{error}");
     assert!(
         error.to_string().contains("`rz`") && error.to_string().contains("`propagation`"),
         "{error}"
     );
+}
+
+/// This is what `auto` comes to on 30 qubits. The two methods have the same draws.
+#[test]
+fn truncated_tapes_follow_state_vectors_on_a_map_of_all_pairs() {
+    let (model, inputs) = (all_pairs(16), reals(2, 16));
+    let exact = matrices(&model, by(Method::Statevector).with_samples(32), &inputs);
+    let found = matrices(&model, by(Method::Propagation).with_samples(32).with_words(256), &inputs);
+    let bias = (&found.ntk - &exact.ntk).norm_l2();
+    assert!(0.0 < bias && bias < 0.01 * exact.ntk.norm_l2(), "{bias}");
 }
 
 #[test]

@@ -51,6 +51,20 @@ fn the_bias_of_truncation_is_part_of_the_errors() {
     );
 }
 
+/// On the same draws. Most of the kernel is that of the long term, which one tape for both would drop.
+#[test]
+fn a_long_term_beside_a_short_one_is_part_of_a_truncated_kernel() {
+    let terms = [PauliWord::z(0), (0..12).map(|qubit| (qubit, Letter::Z)).collect()];
+    let observable = PauliSum::new(terms.map(|word| (1.0, word))).unwrap();
+    let model = Model::new(wide::grid([3, 4], 8).circuit().clone(), observable).unwrap();
+    let settings = |method| by(method).with_init(Init::Normal(0.05)).with_samples(40);
+    let inputs = angles(2, 12) * 0.1;
+    let exact = matrices(&model, settings(Method::Statevector), &inputs);
+    let found = matrices(&model, settings(Method::Propagation).with_words(1024), &inputs);
+    let bias = (&found.ntk - &exact.ntk).norm_l2();
+    assert!(0.0 < bias && bias < 0.01 * exact.ntk.norm_l2(), "{bias}");
+}
+
 /// From uniform angles the long words that every tape drops carry much of the kernel.
 #[test]
 fn a_bias_that_falls_slowly_is_covered_or_refused() {
@@ -136,7 +150,7 @@ fn what_does_not_settle_or_cannot_be_proven_is_refused_with_its_width() {
         (&grid, keeping(64), "does not settle"),
         (&grid, keeping(64).with_epsilon(0.1), "`epsilon`"),
         (&grid, keeping(2), "at least 64"),
-        (&mixed, keeping(256), "long terms"),
+        (&mixed, keeping(256), "its terms on up to"),
     ] {
         let refusal = fail(model.clone(), settings).to_string();
         assert!(refusal.contains(cause) && refusal.contains("qubits at a time"), "{refusal}");

@@ -12,6 +12,7 @@ use qntk_kernel::context::{Progress, Stage};
 use super::plan::{Plan, Strategy};
 use super::recorder::{Limits, record};
 use super::tape::Tape;
+use super::terms::Terms;
 use crate::{Error, Resources};
 
 /// The words of the first try, and the most of the second. Such a tape takes about a second to record.
@@ -34,8 +35,8 @@ pub(super) struct Candidates {
 }
 
 impl Candidates {
-    pub(super) fn new(bound: &Arc<Bound>, strategies: &[Strategy]) -> Self {
-        let plans = strategies.iter().flat_map(|&strategy| Plan::all(bound, strategy));
+    pub(super) fn new(bound: &Arc<Bound>, terms: &Arc<Terms>, strategies: &[Strategy]) -> Self {
+        let plans = strategies.iter().flat_map(|&strategy| Plan::all(bound, terms, strategy));
         Self { plans: plans.map(Arc::new).collect() }
     }
 

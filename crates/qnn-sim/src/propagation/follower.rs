@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::player::Player;
 use super::settling::rms;
 use super::sieve::{Focus, Ranking, scattered};
+use super::tape::Tape;
 use super::truncated::Truncated;
 use crate::Error;
 
@@ -34,7 +35,7 @@ pub(super) struct Follower {
     words: usize,
     evaluations: u64,
     /// The tape, and the angles at which it was recorded.
-    current: Option<(Arc<Truncated>, Vec<f64>)>,
+    current: Option<(Truncated, Vec<f64>)>,
 }
 
 impl Follower {
@@ -44,11 +45,7 @@ impl Follower {
     }
 
     /// A tape that is good at θ.
-    pub(super) fn tape_at(
-        &mut self,
-        player: &Player,
-        theta: &[f64],
-    ) -> Result<Arc<Truncated>, Error> {
+    pub(super) fn tape_at(&mut self, player: &Player, theta: &[f64]) -> Result<Arc<Tape>, Error> {
         player.plan.bound.check_point(theta, &self.rows)?;
         // Pilots that stayed the same would always miss the same words, and the optimiser would find those.
         let focus = Focus {
@@ -62,7 +59,7 @@ impl Follower {
         let record = |words| {
             let truncated = Truncated::new(player, focus, words)?;
             context.spend(truncated.operations);
-            Ok::<_, Error>((Arc::new(truncated), angles.clone()))
+            Ok::<_, Error>((truncated, angles.clone()))
         };
         let is_strict = self.evaluations.is_multiple_of(STRICT_EVERY);
         let rms_move = if is_strict { STRICT_RMS_MOVE } else { RMS_MOVE };
@@ -73,7 +70,7 @@ impl Follower {
         let mut current = known.map_or_else(|| record(self.words), Ok)?;
 
         self.evaluations += 1;
-        let Truncated { tape, dropped, words, .. } = &*current.0;
+        let Truncated { tape, dropped, words, .. } = &current.0;
         let may_grow = player.resources.words.is_none()
             && dropped.is_some()
             && 2 * words <= MOST_WORDS
@@ -85,13 +82,13 @@ impl Follower {
             let (coarse, fine) =
                 (player.values(tape, theta, &rows)?, player.values(&larger.0.tape, theta, &rows)?);
             let change = rms(coarse.iter().zip(&fine).map(|(a, b)| (a - b).powi(2)));
-            let size = rms(fine.iter().map(|value| (value - player.plan.constant).powi(2)));
+            let size = rms(fine.iter().map(|value| (value - player.plan.terms.constant).powi(2)));
             if change > player.resources.precision * size {
                 current = larger;
             }
         }
         self.words = current.0.words;
-        Ok(Arc::clone(&self.current.insert(current).0))
+        Ok(Arc::clone(&self.current.insert(current).0.tape))
     }
 }
 

@@ -49,7 +49,7 @@ impl<L: Lanes> Machine<L> {
     /// The values. If `gradients_follow`, it keeps what [`backward`](Self::backward) needs.
     pub(super) fn forward(&mut self, program: Program<'_>, gradients_follow: bool) -> L {
         let Program { plan, tape, .. } = program;
-        let Some([one, result]) = tape.ends else { return L::splat(plan.constant) };
+        let Some([one, result]) = tape.ends else { return L::splat(plan.terms.constant) };
         self.values.resize(tape.registers, L::ZERO);
         self.values[one.register()] = L::splat(1.0);
         self.before_segments.clear();
@@ -61,7 +61,7 @@ impl<L: Lanes> Machine<L> {
             self.run_forward(program, segment.clone(), gradients_follow && is_last);
         }
         let value = self.values[result.register()].negated_if(result.0);
-        L::splat(plan.constant) + L::splat(plan.unit) * value
+        L::splat(plan.terms.constant) + L::splat(plan.unit) * value
     }
 
     /// Adds each lane's gradient, times its weight, to [`gradient`](Self::gradient).

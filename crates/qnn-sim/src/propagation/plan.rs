@@ -17,10 +17,11 @@ use pauli::packed::{Axis, PairTable, SlotLetter};
 use qnn_circuit::Bound;
 use rustc_hash::FxHashMap;
 
+use super::automaton::{Automaton, Rule};
 use super::map::{Entry, Factor, Map};
 use super::numbers::{Number, Numbers};
 use super::order;
-use super::terms::{Automaton, Rule};
+use super::terms::Terms;
 use super::wiring::{Cliffords, Joint, JointKind, Leg, Wiring};
 
 /// How an exact tape is laid out.
@@ -59,6 +60,7 @@ pub(super) enum Action {
 pub(super) struct Plan {
     pub(super) strategy: Strategy,
     pub(super) bound: Arc<Bound>,
+    pub(super) terms: Arc<Terms>,
     pub(super) numbers: Numbers,
     pub(super) maps: Vec<Map>,
     /// Whether each of them differs from row to row.
@@ -66,22 +68,25 @@ pub(super) struct Plan {
     pub(super) actions: Vec<Action>,
     /// The most slots that are in use at once.
     pub(super) slots: usize,
-    /// The number of factors in each [`Tail`](super::terms::Tail).
+    /// The number of factors in each [`Tail`](super::automaton::Tail).
     pub(super) tail_lengths: Vec<u32>,
-    /// The value is `constant` plus `unit` times what the actions give.
-    pub(super) constant: f64,
+    /// The value is the constant of the terms, plus this times what the actions give.
     pub(super) unit: f64,
 }
 
 impl Plan {
     /// The plans of one strategy, the most promising first. Each is made when it is asked for.
-    pub(super) fn all(bound: &Arc<Bound>, strategy: Strategy) -> impl Iterator<Item = Self> {
+    pub(super) fn all(
+        bound: &Arc<Bound>,
+        terms: &Arc<Terms>,
+        strategy: Strategy,
+    ) -> impl Iterator<Item = Self> {
         let cliffords = match strategy {
             Strategy::FinishingQubits => Cliffords::Whole,
             Strategy::CuttingGates => Cliffords::AsTurns,
         };
         let mut numbers = Numbers::new();
-        let wiring = Wiring::new(bound, cliffords, &mut numbers);
+        let wiring = Wiring::new(bound, terms, cliffords, &mut numbers);
         let orders = match strategy {
             Strategy::FinishingQubits => order::finishing(&wiring),
             Strategy::CuttingGates => {
@@ -90,7 +95,7 @@ impl Plan {
             }
         };
         orders.into_iter().map(move |order| {
-            let mut builder = Builder::new(bound, strategy, &wiring, numbers.clone());
+            let mut builder = Builder::new(bound, terms, strategy, &wiring, numbers.clone());
             match strategy {
                 Strategy::FinishingQubits => builder.take_joints(&order),
                 Strategy::CuttingGates => builder.take_wires(&order),
@@ -113,17 +118,24 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     /// The wires without joints come first: if they choose an output, its words can then merge.
-    fn new(bound: &Arc<Bound>, strategy: Strategy, wiring: &'a Wiring, numbers: Numbers) -> Self {
+    fn new(
+        bound: &Arc<Bound>,
+        terms: &Arc<Terms>,
+        strategy: Strategy,
+        wiring: &'a Wiring,
+        numbers: Numbers,
+    ) -> Self {
         let plan = Plan {
             strategy,
             bound: Arc::clone(bound),
+            terms: Arc::clone(terms),
             numbers,
             maps: Vec::new(),
             maps_by_row: Vec::new(),
             actions: Vec::new(),
             slots: 0,
             tail_lengths: Vec::new(),
-            constant: bound.observable().identity_coefficient(),
+
             unit: 1.0,
         };
         let mut builder = Self {
@@ -309,7 +321,8 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(mut self) -> Plan {
-        let Automaton { rules, lengths, unit } = Automaton::new(&self.plan.bound, &self.waking);
+        let Automaton { rules, lengths, unit } =
+            Automaton::new(&self.plan.terms, self.slots.len(), &self.waking);
         let (mut actions, mut of_each_wire) =
             (std::mem::take(&mut self.plan.actions), rules.into_iter());
         for action in &mut actions {

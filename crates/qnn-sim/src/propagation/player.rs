@@ -9,6 +9,7 @@ use super::machine::{Machine, Program};
 use super::plan::Plan;
 use super::shared::Shared;
 use super::tape::Tape;
+use crate::simulator::add;
 use crate::{Error, Evaluation, Resources, Weight, WeightedGradient};
 
 /// Rows are shared among threads in at most this many parts, each with a gradient of its own.
@@ -87,10 +88,7 @@ impl Player {
             self.in_parts(tape, theta, rows, Gradients::Weighted(weight))?
         {
             sum.values.extend(values);
-            sum.gradient
-                .iter_mut()
-                .zip(gradients.iter().flatten())
-                .for_each(|(sum, own)| *sum += own);
+            gradients.iter().for_each(|own| add(&mut sum.gradient, own));
         }
         Ok(sum)
     }

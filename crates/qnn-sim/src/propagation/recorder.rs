@@ -7,11 +7,11 @@ use pauli::packed::{Axis, LongWord, SLOTS_A_LIMB, SlotLetter, Word};
 use qnn_circuit::bound::Transfer;
 use rustc_hash::FxHashMap;
 
+use super::automaton::{Rule, Tail};
 use super::draft::Draft;
 use super::map::{I, X, Y, Z};
 use super::plan::{Action, MapId, Plan, SUM};
 use super::sieve::Sieve;
-use super::terms::{Rule, Tail};
 use super::writer::{Coefficient, Members, Writer};
 use crate::Error;
 

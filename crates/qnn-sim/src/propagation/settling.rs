@@ -38,21 +38,58 @@ pub(super) struct History {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Judged {
     pub(super) error: Option<f64>,
-    size: f64,
+    pub(super) size: f64,
 }
 
 impl Judged {
+    fn new(error: Option<f64>, size: f64) -> Self {
+        Self { error: error.filter(|&error| size > 0.0 && error <= UNSETTLED * size), size }
+    }
+
     pub(super) fn is_within(self, precision: f64) -> bool {
         self.error.is_some_and(|error| error <= precision * self.size)
     }
+}
 
-    /// The same with so much more error.
-    pub(super) fn plus(self, more: f64) -> Self {
-        let error = self.error.map(|error| error + more);
-        Self {
-            error: error.filter(|&error| self.size > 0.0 && error <= UNSETTLED * self.size),
-            ..self
+/// The values, and the lengths of the gradients. Those have not settled unless the values have.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Judgement {
+    pub(super) values: Judged,
+    pub(super) gradients: Judged,
+}
+
+impl Judgement {
+    /// What a band that dropped nothing adds to a [sum](Self::of_sum).
+    pub(super) const EXACT: Self = {
+        let nothing = Judged { error: Some(0.0), size: 0.0 };
+        Self { values: nothing, gradients: nothing }
+    };
+
+    /// The `errors` are those of the values and of the gradients. The observable's `constant` is no part
+    /// of their size.
+    fn new(rows: &[Evaluation], constant: f64, errors: [Option<f64>; 2]) -> Self {
+        let size = rms(rows.iter().map(|row| (row.value - constant).powi(2)));
+        let length = rms(rows.iter().map(|row| row.gradient.iter().map(|it| it * it).sum()));
+        // Where a network has been trained its gradient may vanish, while the error of that does not.
+        let (length, [of_values, of_gradients]) = (length.max(size), errors);
+        let values = Judged::new(of_values.map(|error| error.max(ROUNDING * size)), size);
+        let of_gradients = values.error.and(of_gradients).map(|error| error.max(ROUNDING * length));
+        Self { values, gradients: Judged::new(of_gradients, length) }
+    }
+
+    /// That of `rows` which are the sum of some bands, each with the reach of its terms. The value of a
+    /// band that has not settled may be anywhere within that, which is little if its terms are small.
+    pub(super) fn of_sum(
+        rows: &[Evaluation],
+        constant: f64,
+        bands: impl Iterator<Item = (Self, f64)>,
+    ) -> Self {
+        let (mut of_values, mut of_gradients) = (0.0, Some(0.0));
+        for (Self { values, gradients }, reach) in bands {
+            of_values += values.error.unwrap_or(reach + values.size);
+            of_gradients = of_gradients.zip(gradients.error).map(|(sum, own)| sum + own);
         }
+        Self::new(rows, constant, [Some(of_values), of_gradients])
     }
 }
 
@@ -75,35 +112,22 @@ impl History {
         self.dropped.len() >= LEAST_TAPES
     }
 
-    /// The last values. The observable's `constant` is no part of their size.
-    pub(super) fn values(&self, constant: f64) -> Judged {
-        self.judge(
-            &self.value_changes,
-            rms(self.last.iter().map(|row| (row.value - constant).powi(2))),
-        )
+    /// The last results, for an observable with this `constant`.
+    pub(super) fn judge(&self, constant: f64) -> Judgement {
+        let errors =
+            [&self.value_changes, &self.gradient_changes].map(|changes| self.error(changes));
+        Judgement::new(&self.last, constant, errors)
     }
 
-    /// The lengths of the last gradients, which have not settled unless the `values` have.
-    pub(super) fn gradients(&self, values: Judged) -> Judged {
-        let length = rms(self.last.iter().map(|row| row.gradient.iter().map(|it| it * it).sum()));
-        // Where a network has been trained its gradient may vanish, while the error of that does not.
-        let judged = self.judge(&self.gradient_changes, length.max(values.size));
-        Judged { error: values.error.and(judged.error), ..judged }
-    }
-
-    fn judge(&self, changes: &[f64], size: f64) -> Judged {
-        let error =
-            changes.last().zip(self.dropped.last()).map(|(&last_change, &still_dropped)| {
-                let forecast = |(change, pair): (&f64, &[f64])| {
-                    let gained =
-                        (pair[0] - pair[1]).max(LEAST_GAIN * pair[0]).max(f64::MIN_POSITIVE);
-                    MARGIN * change * (still_dropped / gained).sqrt()
-                };
-                let forecasts =
-                    changes.iter().zip(self.dropped.windows(2)).rev().take(CHANGES).map(forecast);
-                forecasts.fold(last_change.max(ROUNDING * size), f64::max)
-            });
-        Judged { error: error.filter(|_| self.is_long_enough()), size }.plus(0.0)
+    fn error(&self, changes: &[f64]) -> Option<f64> {
+        let (&last_change, &still_dropped) = changes.last().zip(self.dropped.last())?;
+        let forecast = |(change, pair): (&f64, &[f64])| {
+            let gained = (pair[0] - pair[1]).max(LEAST_GAIN * pair[0]).max(f64::MIN_POSITIVE);
+            MARGIN * change * (still_dropped / gained).sqrt()
+        };
+        let forecasts =
+            changes.iter().zip(self.dropped.windows(2)).rev().take(CHANGES).map(forecast);
+        self.is_long_enough().then(|| forecasts.fold(last_change, f64::max))
     }
 }
 

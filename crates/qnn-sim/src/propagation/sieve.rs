@@ -12,11 +12,11 @@ use std::array::from_fn;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::automaton::Tail;
 use super::lanes::{Block, Lanes};
 use super::map::Matrix;
 use super::numbers::Number;
 use super::plan::{MapId, Plan};
-use super::terms::Tail;
 use crate::Error;
 
 const PILOTS: usize = Block::WIDTH;

@@ -1,5 +1,7 @@
 //! A tape that keeps only so many words, for the parameters around one θ.
 
+use std::sync::Arc;
+
 use qntk_kernel::context::{Progress, Stage};
 
 use super::player::Player;
@@ -16,7 +18,7 @@ pub(super) const BYTES_A_WORD_AND_MAP: f64 = 20.0;
 
 #[derive(Debug)]
 pub(super) struct Truncated {
-    pub(super) tape: Tape,
+    pub(super) tape: Arc<Tape>,
     /// The most words that it was allowed.
     pub(super) words: usize,
     /// The sum of the scores of the words that were dropped, if any were.
@@ -46,7 +48,12 @@ impl Truncated {
         };
         let (tape, operations) = (Tape::new(recording.draft, plan), recording.operations);
         let fits = tape.bytes() + tape.working_bytes(plan) <= limits.bytes;
-        Ok(fits.then_some(Self { tape, words, dropped: recording.dropped, operations }))
+        Ok(fits.then_some(Self {
+            tape: tape.into(),
+            words,
+            dropped: recording.dropped,
+            operations,
+        }))
     }
 
     /// Records with so many `words`, or with as many as fit the memory.

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::map::Factor;
 use super::numbers::{Angle, Number, Numbers};
+use super::terms::Terms;
 
 /// A gate on several wires.
 #[derive(Debug)]
@@ -71,7 +72,12 @@ pub(super) struct Wiring {
 
 impl Wiring {
     /// The steps in the light cones of a circuit that starts from a product state.
-    pub(super) fn new(bound: &Bound, cliffords: Cliffords, numbers: &mut Numbers) -> Self {
+    pub(super) fn new(
+        bound: &Bound,
+        terms: &Terms,
+        cliffords: Cliffords,
+        numbers: &mut Numbers,
+    ) -> Self {
         let wires = (0..bound.qubits()).map(|_| Wire::default()).collect();
         let wiring = Self { wires, joints: Vec::new(), used: Vec::new() };
         let mut builder = Builder { wiring, wire_at: (0..bound.qubits()).collect(), numbers };
@@ -86,7 +92,7 @@ impl Wiring {
                 Step::Noise(noise) => builder.noise(noise),
             }
         }
-        builder.finish(bound)
+        builder.finish(bound, terms)
     }
 
     /// The number of joints on each wire.
@@ -182,10 +188,10 @@ impl Builder<'_> {
         joints.push(Joint { legs, kind });
     }
 
-    fn finish(mut self, bound: &Bound) -> Wiring {
+    fn finish(mut self, bound: &Bound, terms: &Terms) -> Wiring {
         let Wiring { wires, used, .. } = &mut self.wiring;
         let mut is_used = Vec::from_iter(wires.iter().map(|wire| !wire.stretches.is_empty()));
-        for (_, term) in super::terms::of(bound) {
+        for (_, term) in terms.iter() {
             term.factors().iter().for_each(|&(wire, _)| is_used[wire] = true);
         }
         for (qubit, &wire) in self.wire_at.iter().enumerate().filter(|(_, wire)| is_used[**wire]) {

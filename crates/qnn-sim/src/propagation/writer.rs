@@ -1,10 +1,10 @@
 //! Applies maps to the coefficients of words: on the draft, and on the pilots of any sieve.
 
+use super::automaton::Tail;
 use super::draft::{Draft, Signed};
 use super::map::{self, Entry, I, X};
 use super::plan::{MapId, Plan, SUM};
 use super::sieve::{Pilots, Sieve};
-use super::terms::Tail;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Coefficient {

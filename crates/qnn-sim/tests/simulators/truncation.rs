@@ -1,16 +1,11 @@
 //! Truncated tapes: their errors, their budgets, and how they follow θ.
 
-use qnn_circuit::pauli::{Factor, Letter, Observable, PauliWord, Product};
 use qnn_circuit::{Init, Model};
-use qnn_sim::{Accuracy, Propagation, Resources, Simulator, Statevector, Wanted};
+use qnn_sim::{Accuracy, Error, Propagation, Resources, Simulator, Statevector, Wanted};
 use qntk_kernel::Context;
 use test_support::wide;
 
-use crate::{all_rows, bind, on_threads, rms_distance};
-
-fn keeping(words: usize) -> Resources {
-    Resources { words: Some(words), ..Resources::default() }
-}
+use crate::{all_rows, bind, keeping, on_threads, rms_distance};
 
 /// Steps of a fixed length down the sum of the values, and the last of those that the simulator gave.
 fn descend(simulator: &dyn Simulator, theta: &mut [f64], rows: &[usize], steps: usize) -> f64 {
@@ -116,22 +111,25 @@ fn too_few_words_or_too_little_memory_leave_the_error_unknown_or_are_refused() {
     assert!(refusal.contains("Pauli strings") && refusal.contains("memory"), "{refusal}");
 }
 
-/// With all angles near zero each of the two terms is near 1, but only the first has a score.
 #[test]
-fn a_long_term_that_is_dropped_beside_a_short_one_leaves_the_error_unknown() {
-    let circuit = wide::grid([6, 6], 8).circuit().clone();
-    let theta = Init::Normal(0.01).draw(circuit.parameter_names().len(), 0, 0).unwrap();
-    for factor in [Factor::Zero, Factor::Pauli(Letter::Z)] {
-        let long = Product::new((0..36).map(|qubit| (qubit, factor))).unwrap();
-        let observable =
-            Observable::new([(1.0, Product::from(&PauliWord::z(0))), (1.0, long)]).unwrap();
-        let bound =
-            Model::new(circuit.clone(), observable).unwrap().bind(&[[0.01; 36]]).unwrap().into();
-        let simulator = Propagation::truncating(&bound, &keeping(1024)).unwrap();
-        let accuracy = simulator.estimate(&theta, &[0], Wanted::Gradients).unwrap().accuracy;
-        assert!(accuracy.has_outranked_terms && !accuracy.is_precise);
-        assert_eq!((accuracy.error, accuracy.gradient_error), (None, None));
+fn tapes_that_hold_next_to_nothing_are_refused_unless_their_words_are_fixed() {
+    let model = wide::ladder(40, 20);
+    let (bound, theta) = (bind(&model, 2), Init::Uniform.draw(model.parameters(), 0, 0).unwrap());
+    let estimate = |resources, wanted| {
+        Propagation::truncating(&bound, &resources)?.estimate(&theta, &[0, 1], wanted)
+    };
+    for wanted in [Wanted::Values, Wanted::Gradients] {
+        let refusal = estimate(Resources::default(), wanted).unwrap_err();
+        assert!(
+            matches!(refusal, Error::OutOfReach { width: 20.., words: ..=16384, .. }),
+            "{refusal}"
+        );
     }
+    assert_eq!(estimate(keeping(256), Wanted::Values).unwrap().accuracy.error, None);
+    assert_eq!(
+        estimate(Resources::default(), Wanted::ValuesAfterTraining).unwrap().accuracy.error,
+        None
+    );
 }
 
 #[test]

@@ -103,16 +103,17 @@ impl<'a> Checker<'a> {
             &resources,
         )?;
         let trainer = Trainer::new(estimator, learner, split, targets, Loss::Square, starts)?;
-        if let Accuracy { error: None, words: Some(words), width, .. } =
-            trainer.initial_accuracy()?
-        {
-            return Err(refuse(&format!(
-                "cannot follow this network: Pauli propagation holds {width} qubits at a time, and its \
-                 outputs have not settled at {words} words; allow more with the setting `words`, or \
-                 leave it out, as the verdict needs no check"
-            )));
+        match trainer.initial_accuracy() {
+            Ok(Accuracy { error: None, words: Some(words), width, .. })
+            | Err(Error::Simulator(qnn_sim::Error::OutOfReach { width, words, .. })) => {
+                Err(refuse(&format!(
+                    "cannot follow this network: Pauli propagation holds {width} qubits at a time, and its \
+                     outputs have not settled at {words} words; allow more with the setting `words`, or \
+                     leave it out, as the verdict needs no check"
+                )))
+            }
+            other => other.map(|_| Some(Self { trainer, split, targets })),
         }
-        Ok(Some(Self { trainer, split, targets }))
     }
 
     /// `slowest` is the least eigenvalue of the kernel that is not zero.

@@ -8,7 +8,8 @@ use super::trainer::{Finished, Schedule, Trained, Trainer};
 use crate::labels::Targets;
 use crate::wording::{percent, rough};
 use crate::{
-    Estimator, Optimizer, PredictOptions, Result, Ridge, Split, Warning, WarningKind, predict,
+    Error, Estimator, Optimizer, PredictOptions, Result, Ridge, Split, Warning, WarningKind,
+    predict,
 };
 
 /// Adam's rate unless one is given, in radians a step.
@@ -21,6 +22,9 @@ const SHORTCUT: f64 = 30.0;
 
 /// Truncation may misjudge the last loss by this share of the first without a warning.
 const MISJUDGED: f64 = 0.05;
+
+/// A start whose loss has changed by less than this share has not left its plateau.
+const ON_A_PLATEAU: f64 = 1e-6;
 
 /// All starts, trained to their end.
 pub(super) struct Run<'a> {
@@ -59,9 +63,10 @@ impl<'a> Run<'a> {
             let quick =
                 trainer(SimulatorChoice::Propagation, &Resources { rival: 0.0, ..resources })?;
             if SHORTCUT * quick.learner().operations() < a_row {
-                let run = Self::by(quick, ridge, options)?;
-                if run.warnings().next().is_none() {
-                    return Ok(run);
+                match Self::by(quick, ridge, options) {
+                    Ok(run) if run.warnings().next().is_some() => {}
+                    Err(Error::Simulator(qnn_sim::Error::OutOfReach { .. })) => {}
+                    outcome => return outcome,
                 }
             }
         }
@@ -71,6 +76,10 @@ impl<'a> Run<'a> {
     fn by(mut trainer: Trainer<'a>, ridge: f64, options: &TrainOptions) -> Result<Self> {
         trainer.ridge = ridge;
         let (schedule, mut starts) = at_a_stable_rate(&trainer, options)?;
+        // A start that is out of reach may still lead to a network that is not, so it is refused only now.
+        if starts.iter().all(|start| start.has_stayed_within(ON_A_PLATEAU)) {
+            trainer.initial_accuracy()?;
+        }
         Ok(Self { finished: trainer.finish(&mut starts)?, trainer, schedule, starts })
     }
 

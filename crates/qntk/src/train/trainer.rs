@@ -43,6 +43,14 @@ pub(crate) struct Trained {
     pub(crate) has_diverged: bool,
 }
 
+impl Trained {
+    /// Whether every loss lies within this `share` of the first, which is not zero.
+    pub(crate) fn has_stayed_within(&self, share: f64) -> bool {
+        let first = self.losses[0];
+        self.losses.iter().all(|loss| (loss - first).abs() < share * first.abs())
+    }
+}
+
 /// The trained networks of all starts.
 #[derive(Debug)]
 pub(crate) struct Finished {
@@ -230,7 +238,7 @@ impl<'a> Trainer<'a> {
         Ok(finished)
     }
 
-    /// How well the first start's outputs on the training rows can be simulated.
+    /// How well the first start's outputs on the training rows can be simulated, unless they are out of reach.
     pub(crate) fn initial_accuracy(&self) -> Result<Accuracy> {
         if self.learner.is_exact() {
             return Ok(Accuracy::EXACT);
