@@ -1,13 +1,16 @@
 //! The other programs that the studies and the micro-benchmarks time qntk against.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use xtask::{Venv, read, root};
+
+const ONE_THREAD: [(&str, &str); 2] = [("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")];
 
 /// A Python package with a script in `peers/`.
 #[derive(Clone, Copy, Debug)]
@@ -61,10 +64,16 @@ pub struct Peer {
 impl Peer {
     /// Starts the tool's script. The first time, this installs the tool under `target/`.
     pub fn start(tool: Tool) -> Result<Self> {
-        let venv = Venv::open("peers-venv")?;
-        eprintln!("making sure of {}", tool.packages());
-        read(&mut venv.install(tool.packages()))?;
-        Self::start_in(tool, venv.python().get_program())
+        Self::start_in(tool, python_with(tool.packages())?)
+    }
+
+    /// Starts a script of the user's, which may import NumPy and the modules of `peers/`.
+    pub fn start_own(script: &Path) -> Result<Self> {
+        ensure!(script.is_file(), "{} is no file; name a Python script", script.display());
+        let mut python = Command::new(python_with("numpy")?);
+        Self::spawn(
+            python.arg(script).env("PYTHONPATH", root().join("benches/peers")).envs(ONE_THREAD),
+        )
     }
 
     /// Starts it in an interpreter that has the tool already.
@@ -72,8 +81,12 @@ impl Peer {
         let mut python = Command::new(python);
         python.arg(root().join(tool.script()));
         if !matches!(tool, Tool::ScikitLearn) {
-            python.envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
+            python.envs(ONE_THREAD);
         }
+        Self::spawn(&mut python)
+    }
+
+    fn spawn(python: &mut Command) -> Result<Self> {
         let child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.with_context(|| format!("cannot start {python:?}"))?;
         let answers = BufReader::new(child.stdout.take().context("the peer has no output")?);
@@ -97,6 +110,14 @@ impl Peer {
         let answer: Result<T, String> = serde_json::from_str(&line)?;
         Ok(answer.inspect_err(|cause| println!("{} is skipped: {cause}\n", self.version)).ok())
     }
+}
+
+/// The peers' interpreter under `target/`, once it has these packages.
+fn python_with(packages: &str) -> Result<OsString> {
+    let venv = Venv::open("peers-venv")?;
+    eprintln!("making sure of {packages}");
+    read(&mut venv.install(packages))?;
+    Ok(venv.python().get_program().into())
 }
 
 impl Drop for Peer {

@@ -64,3 +64,22 @@ pub fn launch(mut arguments: impl Iterator<Item = OsString>) -> Result<()> {
     println!("{}", serde_json::to_string(&Reading { seconds, megabytes, output: String::new() })?);
     Ok(())
 }
+
+/// A call is timed at least this often.
+pub const LEAST_RUNS: usize = 3;
+
+/// Repeats a call for so many seconds, and gives its best time with its last result.
+pub fn best_time<T, E>(
+    patience: f64,
+    mut call: impl FnMut() -> Result<T, E>,
+) -> Result<(f64, T), E> {
+    let (began, mut best, mut runs) = (Instant::now(), f64::INFINITY, 0);
+    loop {
+        let start = Instant::now();
+        let result = call()?;
+        (best, runs) = (best.min(start.elapsed().as_secs_f64()), runs + 1);
+        if runs >= LEAST_RUNS && began.elapsed().as_secs_f64() >= patience {
+            return Ok((best, result));
+        }
+    }
+}

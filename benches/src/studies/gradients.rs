@@ -1,7 +1,5 @@
 //! The time of one gradient by state vectors, against lightning's adjoint method.
 
-use std::time::Instant;
-
 use anyhow::{Context, Result, ensure};
 use benches::{Peer, Tool};
 use clap::Args;
@@ -15,13 +13,11 @@ use serde_json::json;
 
 use super::flags::{at_least, seconds};
 use crate::lab::Lab;
+use crate::meter::{LEAST_RUNS, best_time};
 use crate::protocol;
 use crate::statistics::{differences, largest};
 use crate::table::{Table, row};
 use crate::workload::Workload;
-
-/// Each program is timed at least this often, and its best time counts.
-const LEAST_RUNS: usize = 3;
 
 #[derive(Args, Debug, Default)]
 pub struct Gradients {
@@ -96,15 +92,8 @@ fn parity(qubits: usize, depth: usize) -> Result<Workload> {
 }
 
 fn time(network: &Network, theta: &[f64], patience: f64) -> Result<Timed> {
-    let mut timed = Timed { seconds: f64::INFINITY, gradient: Vec::new() };
-    let (began, mut runs) = (Instant::now(), 0);
-    while runs < LEAST_RUNS || began.elapsed().as_secs_f64() < patience {
-        let start = Instant::now();
-        timed.gradient = network.gradient(theta, 0)?;
-        timed.seconds = timed.seconds.min(start.elapsed().as_secs_f64());
-        runs += 1;
-    }
-    Ok(timed)
+    let (seconds, gradient) = best_time(patience, || network.gradient(theta, 0))?;
+    Ok(Timed { seconds, gradient })
 }
 
 fn time_peer(peer: &mut Peer, workload: &Workload, theta: &[f64], patience: f64) -> Result<Timed> {

@@ -2,12 +2,13 @@
 //! how often the error of truncation covers the truth.
 
 use std::f64::consts::FRAC_PI_2;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use benches::{Peer, Tool};
 use clap::Args;
-use qntk::qnn_sim::{Evaluation, Propagation, Resources, Simulator};
+use qntk::qnn_sim::{Propagation, Resources, Simulator};
 use qntk::{
     Estimator, Init, Labels, Mat, Model, Optimizer, Settings, SimulatorChoice, Split, TrainOptions,
     qnn_qasm,
@@ -23,9 +24,6 @@ use crate::table::{Table, row};
 use crate::workload::{ROWS, Workload, alternating_labels};
 use crate::{meter, protocol};
 
-/// qntk is timed at least this often, and its best time counts.
-const LEAST_RUNS: usize = 3;
-
 #[derive(Args, Debug, Default)]
 pub struct Simulators {
     /// How long qntk runs on each network, in seconds [default: 1]
@@ -34,12 +32,15 @@ pub struct Simulators {
     /// The least coefficient that monoprop keeps [default: 0.0001]
     #[arg(long)]
     threshold: Option<f64>,
+    /// A Python script with another simulator, to be timed beside qntk on all rows
+    #[arg(long, value_name = "FILE")]
+    peer: Option<PathBuf>,
     /// The qubits of the ladders that are trained [default: 250,1000,4000]
     #[arg(long, value_delimiter = ',', value_parser = at_least(2))]
     qubits: Vec<usize>,
 }
 
-/// What `first_row` of a peer's script returns.
+/// What a peer's script returns: the time for one row, and the results of the first.
 #[derive(Deserialize)]
 struct Timed {
     seconds: f64,
@@ -68,7 +69,9 @@ impl Simulators {
 
     fn gradients(&self, lab: &Lab) -> Result<()> {
         let [mut monoprop, mut aer] = [Tool::Monoprop, Tool::Aer].map(|tool| lab.peer(tool));
+        let mut own_peer = self.peer.as_deref().map(Peer::start_own).transpose()?;
         let (patience, mut table) = (lab.choose(self.seconds, 1.0, 0.1), Table::default());
+        let mut beside_own = Table::default();
         let networks = [
             ("ladder(64, 3)", wide::ladder(64, 3)),
             ("crx_rings(30, 2)", wide::crx_rings(30, 2)),
@@ -86,7 +89,27 @@ impl Simulators {
             )?;
             let recording = began.elapsed().as_secs_f64();
             ensure!(simulator.is_exact(), "{name} has no exact tape");
-            let (a_row, ours) = time(&simulator, &theta, patience)?;
+            let rows = Vec::from_iter(0..ROWS);
+            let (seconds, found) =
+                meter::best_time(patience, || simulator.gradients(&theta, &rows))?;
+            let (a_row, ours) = (seconds / ROWS as f64, &found[0]);
+            let error = |theirs: &Timed| match &theirs.gradient {
+                Some(gradient) => {
+                    rms(differences(gradient, &ours.gradient)) / rms(ours.gradient.iter().copied())
+                }
+                None => (theirs.value / ours.value - 1.0).abs(),
+            };
+            if let Some(peer) = &mut own_peer {
+                let request = json!({"model": protocol::model(&workload)?, "theta": theta, "seconds": patience});
+                let theirs = peer.ask::<Timed>("all_rows", request)?;
+                beside_own.push(row![
+                    "network" => name,
+                    "qntk, ms" => 1e3 * a_row,
+                    "peer, ms" => theirs.as_ref().map(|theirs| 1e3 * theirs.seconds),
+                    "ratio" => theirs.as_ref().map(|theirs| theirs.seconds / a_row),
+                    "its error" => theirs.as_ref().map(error),
+                ]);
+            }
 
             let model = protocol::model(&workload.first_rows(1))?;
             let ask = |peer: &mut Option<Peer>, request| match peer {
@@ -98,12 +121,6 @@ impl Simulators {
                 json!({"model": model, "theta": theta, "threshold": self.threshold.unwrap_or(1e-4)}),
             )?;
             let by_states = ask(&mut aer, json!({"model": model, "theta": theta}))?;
-            let error = |theirs: &Timed| match &theirs.gradient {
-                Some(gradient) => {
-                    rms(differences(gradient, &ours.gradient)) / rms(ours.gradient.iter().copied())
-                }
-                None => (theirs.value / ours.value - 1.0).abs(),
-            };
             ensure!(
                 by_states.as_ref().is_none_or(|theirs| error(theirs) < 1e-3),
                 "the value of {name} differs from Aer's"
@@ -120,7 +137,13 @@ impl Simulators {
             ]);
         }
         lab.table("simulators", &table)?;
-        [monoprop, aer].iter().flatten().for_each(|peer| println!("Peer: {}.\n", peer.version));
+        if own_peer.is_some() {
+            lab.table("own-simulator", &beside_own)?;
+        }
+        [monoprop, aer, own_peer]
+            .iter()
+            .flatten()
+            .for_each(|peer| println!("Peer: {}.\n", peer.version));
         Ok(())
     }
 
@@ -265,17 +288,4 @@ fn on_angles(name: &str, model: Model, largest: f64) -> Result<Workload> {
         inputs: Mat::from_fn(ROWS, model.features(), |row, column| rows[row][column]),
         model,
     })
-}
-
-/// The best time for the gradient of one row among all, and the first row's.
-fn time(simulator: &Propagation, theta: &[f64], patience: f64) -> Result<(f64, Evaluation)> {
-    let (rows, began, mut times) = (Vec::from_iter(0..ROWS), Instant::now(), Vec::new());
-    loop {
-        let start = Instant::now();
-        let mut found = simulator.gradients(theta, &rows)?;
-        times.push(start.elapsed().as_secs_f64() / ROWS as f64);
-        if times.len() >= LEAST_RUNS && began.elapsed().as_secs_f64() >= patience {
-            return Ok((times.into_iter().fold(f64::INFINITY, f64::min), found.swap_remove(0)));
-        }
-    }
 }

@@ -151,7 +151,10 @@ fn stuck(schedule: Schedule, starts: &[Trained]) -> Option<Warning> {
     /// A smaller change, relative to the loss, is rounding.
     const UNCHANGED: f64 = 1e-12;
 
-    let is_stuck = |start: &Trained| !start.has_diverged && start.has_stayed_within(UNCHANGED);
+    let is_stuck = |Trained { losses, has_diverged, .. }: &Trained| {
+        !has_diverged
+            && losses.iter().all(|loss| (loss - losses[0]).abs() < UNCHANGED * losses[0].abs())
+    };
     let message = "training did not change the loss, as its gradient vanishes at the start; start \
                    elsewhere with the setting `init`, or let inspect look for dead parameters";
     (schedule.steps > 0 && starts.iter().all(is_stuck))
