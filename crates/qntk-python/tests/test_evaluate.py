@@ -59,3 +59,13 @@ def test_a_wide_vqc_gets_its_kernel_from_its_own_start():
     size = np.linalg.norm(named.ntk)
     assert max(np.linalg.norm(chosen.stderr), np.linalg.norm(named.stderr)) <= 0.033 * size
     assert np.linalg.norm(chosen.ntk - named.ntk) < 0.12 * size
+
+
+def test_an_estimator_takes_the_words_that_a_refusal_asks_for():
+    circuit = qntk.ansatz("brickwork", qubits=12, depth=8, encoding="angle")
+    rows = np.random.default_rng(0).uniform(0, 0.5, (4, 12))
+    estimator = qntk.NtkRegressor(
+        circuit, "sum-z", method="propagation", init="normal:0.1", samples=8, ridge=0.01, words=8
+    )
+    with pytest.raises(qntk.Error, match="at least 64"):
+        estimator.fit(rows, rows[:, 0])

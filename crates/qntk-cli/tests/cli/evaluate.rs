@@ -157,16 +157,22 @@ fn what_cannot_be_done_is_refused_with_the_way_out() {
     sandbox.run(&format!("{evaluate} --data-gradient")).exits(1).says("no derivative by the data");
 }
 
-/// The outputs of this ladder are about 10⁻⁶, and truncated tapes hold a millionth of that.
+/// The outputs of this ladder are about 10⁻⁶, and truncated tapes hold next to nothing of that.
 #[test]
 fn a_network_that_truncation_cannot_follow_is_refused_with_its_width() {
     let sandbox = with_ansatz("real-amplitudes", 40, 20);
     sandbox.write("theta.csv", String::from_iter((0..840).map(|at| format!("{}\n", at * at))));
-    for (job, way_out) in [
-        ("evaluate --weights theta.csv --inputs rows.csv", "give --words"),
-        ("train --train train.csv --optimizer adam --steps 3", "give --words"),
+    for job in [
+        "evaluate --weights theta.csv --inputs rows.csv",
+        "train --train train.csv --optimizer adam --steps 3",
+        "train --train train.csv --optimizer adam --steps 3 --bias",
     ] {
         let refused = sandbox.run(&format!("{job} model.qasm --observable parity"));
-        refused.exits(1).says("qubits at a time").says("fewer layers").says(way_out);
+        refused.exits(1).says("qubits at a time").says("fewer layers").says("give --words");
     }
+    // This start is not as flat, so it is refused only once training has failed to leave it.
+    with_ansatz("real-amplitudes", 30, 14)
+        .run("train model.qasm --observable parity --train train.csv --steps 3 --bias")
+        .exits(1)
+        .says("next to nothing");
 }

@@ -49,6 +49,7 @@ def _is_in_pipeline_on_array() -> bool:
 class _NtkEstimator(BaseEstimator):
     # For pickles that were made without them.
     precision: float | None = None
+    words: int | None = None
     centre: Any = None
     amplitudes: Any = None
     noise: Any = None
@@ -73,6 +74,7 @@ class _NtkEstimator(BaseEstimator):
         method: str = "auto",
         precision: float | None = None,
         samples: int | None = None,
+        words: int | None = None,
         epsilon: float | None = None,
         delta: float = 0.05,
         seed: int = 0,
@@ -99,6 +101,7 @@ class _NtkEstimator(BaseEstimator):
         self.method = method
         self.precision = precision
         self.samples = samples
+        self.words = words
         self.epsilon = epsilon
         self.delta = delta
         self.seed = seed
@@ -117,7 +120,7 @@ class _NtkEstimator(BaseEstimator):
 
     def _options(self) -> Options:
         # In scikit-learn, a ColumnTransformer chooses the columns.
-        names = Options.__annotations__.keys() - {"columns", "quiet", "simulator", "words"}
+        names = Options.__annotations__.keys() - {"columns", "quiet", "simulator"}
         return cast(Options, {name: getattr(self, name) for name in names})
 
     def __getstate__(self) -> dict[str, Any]:

@@ -23,9 +23,6 @@ const SHORTCUT: f64 = 30.0;
 /// Truncation may misjudge the last loss by this share of the first without a warning.
 const MISJUDGED: f64 = 0.05;
 
-/// A start whose loss has changed by less than this share has not left its plateau.
-const ON_A_PLATEAU: f64 = 1e-6;
-
 /// All starts, trained to their end.
 pub(super) struct Run<'a> {
     pub(super) trainer: Trainer<'a>,
@@ -75,11 +72,9 @@ impl<'a> Run<'a> {
 
     fn by(mut trainer: Trainer<'a>, ridge: f64, options: &TrainOptions) -> Result<Self> {
         trainer.ridge = ridge;
+        trainer.check_starts()?;
         let (schedule, mut starts) = at_a_stable_rate(&trainer, options)?;
-        // A start that is out of reach may still lead to a network that is not, so it is refused only now.
-        if starts.iter().all(|start| start.has_stayed_within(ON_A_PLATEAU)) {
-            trainer.initial_accuracy()?;
-        }
+
         Ok(Self { finished: trainer.finish(&mut starts)?, trainer, schedule, starts })
     }
 
@@ -95,7 +90,7 @@ impl<'a> Run<'a> {
 fn misled(finished: &Finished) -> Option<Warning> {
     let message = format!(
         "training followed truncated tapes, whose last loss was off by {} of the first loss; the figures \
-         reported are from a larger tape, but more words, by the setting `words`, may train better",
+         reported are from a larger tape, but another start, or more words by the setting `words`, may train better",
         percent(finished.misjudged)
     );
     (finished.misjudged > MISJUDGED).then(|| Warning::new(WarningKind::Truncated, message))

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use qnn_sim::{Accuracy, Wanted};
-use qnn_train::{Criterion, Descent, Learner, Link, NetworkLoss, Objective, Optimizer, Shape};
+use qnn_train::{
+    Criterion, Descent, Learner, Link, NetworkLoss, Objective, Optimizer, Point, Shape,
+};
 use qntk_kernel::context::{Progress, Stage};
 use qntk_kernel::dense::check_size;
 use rayon::prelude::*;
@@ -21,6 +23,11 @@ const MAX_HALVINGS: usize = 12;
 
 /// The parameters and outputs of every start are held this many times on their way to a report.
 const COPIES_OF_RESULTS: usize = 3;
+
+/// Derivatives of the outputs, as shares of the labels. No optimiser leaves a start whose are below the
+/// first, and a trained network whose are below the second owes nothing to its circuit.
+const FLAT_AT_THE_START: f64 = 1e-13;
+const FLAT_AT_THE_END: f64 = 1e-6;
 
 /// An optimiser, and how far it goes.
 #[derive(Clone, Copy, Debug)]
@@ -41,14 +48,6 @@ pub(crate) struct Trained {
     /// The last loss, with the ridge's term.
     pub(crate) cost: f64,
     pub(crate) has_diverged: bool,
-}
-
-impl Trained {
-    /// Whether every loss lies within this `share` of the first, which is not zero.
-    pub(crate) fn has_stayed_within(&self, share: f64) -> bool {
-        let first = self.losses[0];
-        self.losses.iter().all(|loss| (loss - first).abs() < share * first.abs())
-    }
 }
 
 /// The trained networks of all starts.
@@ -214,6 +213,7 @@ impl<'a> Trainer<'a> {
     /// larger tape, and so does the last loss of each start from here on.
     pub(crate) fn finish(&self, starts: &mut [Trained]) -> Result<Finished> {
         let is_exact = self.learner.is_exact();
+        self.check_in_reach(starts.iter().map(|start| Ok(start.theta.clone())), FLAT_AT_THE_END)?;
         let rows = if is_exact { self.test_rows.clone() } else { self.all_rows() };
         let evaluate = |start: &Trained| {
             Ok(self.learner.evaluate(&start.theta, &rows, Wanted::ValuesAfterTraining)?)
@@ -236,6 +236,38 @@ impl<'a> Trainer<'a> {
             }
         }
         Ok(finished)
+    }
+
+    /// Refuses starts that truncation cannot follow, and that are too flat to be left. Others get a try,
+    /// since training often leads from outputs that do not settle to some that do.
+    pub(crate) fn check_starts(&self) -> Result<()> {
+        self.check_in_reach(self.groups.iter().map(|group| self.start(group)), FLAT_AT_THE_START)
+    }
+
+    /// Lets the simulator refuse the first of some networks, unless one of them is worth reporting: that
+    /// is, has a derivative by the circuit above the share `flat` of the labels.
+    fn check_in_reach(
+        &self,
+        thetas: impl Iterator<Item = Result<Vec<f64>>>,
+        flat: f64,
+    ) -> Result<()> {
+        if self.learner.is_exact() {
+            return Ok(());
+        }
+        let (shape, rows, mut first) = (self.shape(), &self.train_rows, None);
+        let least = flat * self.labels.norm_max() * rows.len() as f64;
+        for theta in thetas {
+            let Point { theta, gradient, .. } =
+                NetworkLoss::new(&self.learner, rows, Criterion::Outputs).at(theta?)?;
+            let mut by_circuit =
+                gradient.chunks(shape.parameters()).flat_map(|network| &network[..shape.circuit]);
+            if by_circuit.any(|derivative| derivative.abs() > least) {
+                return Ok(());
+            }
+            first.get_or_insert(theta);
+        }
+        first.map(|theta| self.learner.evaluate(&theta, rows, Wanted::Values)).transpose()?;
+        Ok(())
     }
 
     /// How well the first start's outputs on the training rows can be simulated, unless they are out of reach.
