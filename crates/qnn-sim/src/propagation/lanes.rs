@@ -67,17 +67,20 @@ impl Lanes for f64 {
     }
 }
 
-/// The numbers of this many rows fill one line of the cache.
-const ROWS_A_BLOCK: usize = 8;
+/// The numbers of so many rows fill one line of the cache.
+pub(super) type Block = Rows<8>;
+
+/// Twice as many share the cost of each instruction, which pays while the registers stay in the cache.
+pub(super) type DoubleBlock = Rows<16>;
 
 /// Several rows.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
-pub(super) struct Block([f64; ROWS_A_BLOCK]);
+pub(super) struct Rows<const COUNT: usize>([f64; COUNT]);
 
-impl Lanes for Block {
-    const WIDTH: usize = ROWS_A_BLOCK;
-    const ZERO: Self = Self([0.0; Self::WIDTH]);
+impl<const COUNT: usize> Lanes for Rows<COUNT> {
+    const WIDTH: usize = COUNT;
+    const ZERO: Self = Self([0.0; COUNT]);
 
     #[inline(always)]
     fn from_fn(mut number: impl FnMut(usize) -> f64) -> Self {
@@ -101,7 +104,7 @@ impl Lanes for Block {
 
 macro_rules! on_each_lane {
     ($($Op:ident $op:ident),*) => {$(
-        impl $Op for Block {
+        impl<const COUNT: usize> $Op for Rows<COUNT> {
             type Output = Self;
 
             #[inline(always)]

@@ -5,7 +5,7 @@ use qnn_circuit::bound::{Column, Step, sin_cos};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::lanes::Lanes;
+use super::lanes::{DoubleBlock, Lanes};
 use crate::Error;
 
 /// A number that may depend on θ and on the row: its place in a table of values.
@@ -186,7 +186,8 @@ impl Numbers {
 impl Angle {
     /// Puts the sine and the cosine of each lane's `radians` into a table.
     pub(super) fn load<L: Lanes>(&self, table: &mut [L], mut radians: impl FnMut(usize) -> f64) {
-        let both: SmallVec<[_; 8]> = (0..L::WIDTH).map(|lane| radians(lane).sin_cos()).collect();
+        let both: SmallVec<[_; DoubleBlock::WIDTH]> =
+            (0..L::WIDTH).map(|lane| radians(lane).sin_cos()).collect();
         table[self.sin.0] = L::from_fn(|lane| both[lane].0);
         table[self.cos.0] = L::from_fn(|lane| both[lane].1);
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::lanes::{Block, Lanes};
+use super::lanes::{Block, DoubleBlock, Lanes};
 use super::machine::{Machine, Program};
 use super::plan::Plan;
 use super::shared::Shared;
@@ -23,6 +23,7 @@ const LEAST_PART: f64 = 3e4;
 pub(super) struct Player {
     pub(super) plan: Arc<Plan>,
     pub(super) resources: Resources,
+    for_double_blocks: Mutex<Vec<Machine<DoubleBlock>>>,
     for_blocks: Mutex<Vec<Machine<Block>>>,
     for_one_row: Mutex<Vec<Machine<f64>>>,
 }
@@ -52,7 +53,13 @@ struct Replay<'a> {
 
 impl Player {
     pub(super) fn new(plan: Arc<Plan>, resources: Resources) -> Self {
-        Self { plan, resources, for_blocks: Mutex::default(), for_one_row: Mutex::default() }
+        Self {
+            plan,
+            resources,
+            for_double_blocks: Mutex::default(),
+            for_blocks: Mutex::default(),
+            for_one_row: Mutex::default(),
+        }
     }
 
     pub(super) fn values(
@@ -108,8 +115,14 @@ impl Player {
         }
         let worthwhile = (LEAST_PART / tape.operations.max(1.0)) as usize;
         let length =
-            rows.len().div_ceil(MAX_PARTS).max(worthwhile).max(1).next_multiple_of(Block::WIDTH);
-        let part = |(number, rows)| self.part(&self.for_blocks, replay, number * length, rows);
+            rows.len().div_ceil(MAX_PARTS).max(worthwhile).max(1).next_multiple_of(tape.lanes());
+        let part = |(number, rows): (usize, &[usize])| {
+            let fills_pairs = rows.len().div_ceil(Block::WIDTH).is_multiple_of(2);
+            match fills_pairs && tape.lanes() == DoubleBlock::WIDTH {
+                true => self.part(&self.for_double_blocks, replay, number * length, rows),
+                false => self.part(&self.for_blocks, replay, number * length, rows),
+            }
+        };
         if !self.resources.uses_threads || rows.len() <= length {
             return rows.chunks(length).enumerate().map(part).collect();
         }

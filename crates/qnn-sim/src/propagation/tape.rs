@@ -4,13 +4,16 @@
 use std::ops::Range;
 
 use super::draft::{Application, Draft, Signed};
-use super::lanes::{Block, Lanes};
+use super::lanes::{Block, DoubleBlock, Lanes};
 use super::map::{self, I, Map};
 use super::plan::{MapId, Plan};
 
 /// A gradient keeps the inputs of the trainable maps. Up to this many fit in the cache. Beyond that
 /// it keeps those of one *segment* at a time, and computes them again from the registers before it.
 const KEPT_AT_ONCE: usize = 1 << 16;
+
+/// So many registers of a [`DoubleBlock`] and their adjoints fill 32 kB, as the first cache usually does.
+const FEW_REGISTERS: usize = 128;
 
 /// The operations that the gradients of a [`Block`] take: for a product and for an operand of a map,
 /// for each stage, batch and factor, and for a number that is looked up and a sine.
@@ -164,11 +167,16 @@ impl Tape {
             + size_of_val(&self.operands[..])) as u64
     }
 
+    /// The most rows that a replay takes at once.
+    pub(super) fn lanes(&self) -> usize {
+        if self.registers <= FEW_REGISTERS { DoubleBlock::WIDTH } else { Block::WIDTH }
+    }
+
     /// The memory that one thread needs beside it for gradients.
     pub(super) fn working_bytes(&self, plan: &Plan) -> u64 {
         let registers = (self.segments.len() + 1) * self.registers;
         let numbers = registers + self.kept + plan.numbers.len() + plan.bound.parameters();
-        (numbers * size_of::<Block>()) as u64
+        (numbers * self.lanes() * size_of::<f64>()) as u64
     }
 
     fn count_operations(&self, plan: &Plan) -> f64 {

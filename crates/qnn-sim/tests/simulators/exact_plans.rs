@@ -180,6 +180,28 @@ fn a_tiny_value_on_many_qubits_keeps_its_digits() {
 }
 
 /// This tape is long enough to be replayed in segments.
+/// A tape with few registers takes sixteen rows at once, where that leaves no block of eight empty.
+#[test]
+fn a_row_has_the_same_bits_among_any_number_of_others() {
+    let model = wide::ladder(10, 2);
+    let theta = Init::Uniform.draw(model.parameters(), 0, 0).unwrap();
+    for strategy in STRATEGIES {
+        let all = results(&bind(&model, 32), strategy, &theta).unwrap();
+        assert_same(&all, &by_state_vectors(&bind(&model, 32), &theta), 1e-12);
+        for rows in [8, 13, 17] {
+            let bound = bind(&model, rows);
+            assert_eq!(results(&bound, strategy, &theta).unwrap(), all[..bound.rows()]);
+            let tape =
+                Propagation::exact(&bound, strategy, &Resources::default()).unwrap().unwrap();
+            let sum = tape
+                .weighted_gradient(&theta, &all_rows(&bound), &|place, _| place as f64)
+                .unwrap();
+            let of_rows = (0..bound.rows()).map(|place| place as f64 * all[place].gradient[0]);
+            assert_abs_diff_eq!(sum.gradient[0], of_rows.sum(), epsilon = 1e-12);
+        }
+    }
+}
+
 #[test]
 fn a_long_tape_is_right_and_no_bit_depends_on_the_threads() {
     let model = wide::brickwork(14, 10);
