@@ -46,8 +46,7 @@ pub(super) fn estimate(players: &[&Player], task: Task<'_>) -> Result<Estimated,
         players.iter().map(|player| Growing::new(player, task)).collect::<Result<Vec<_>, _>>()?;
     let width = players.iter().map(|player| player.plan.slots).max().unwrap_or(0);
     let constant = players.iter().map(|player| player.plan.terms.constant).sum();
-    let of_band = |player: &&Player| player.plan.terms.in_a_random_state(width);
-    let next_to_nothing = NEXT_TO_NOTHING * players.iter().map(of_band).fold(0.0, f64::hypot);
+
     loop {
         let spent: f64 = bands.iter().map(|band| band.spent).sum();
         let progress = Progress::new(Stage::Simulation, spent.min(BUDGET) as u64, BUDGET as u64);
@@ -68,7 +67,7 @@ pub(super) fn estimate(players: &[&Player], task: Task<'_>) -> Result<Estimated,
         );
         let is_precise = values.is_within(resources.precision)
             && (task.wanted != Wanted::Gradients || gradients.is_within(resources.precision));
-        let is_empty = values.error.is_none() && gradients.size < next_to_nothing;
+        let is_empty = values.error.is_none() && bands.iter().all(Growing::holds_next_to_nothing);
         let budget = match values.error {
             Some(_) => BUDGET,
             None if is_empty => BUDGET_WHILE_EMPTY,
@@ -104,6 +103,8 @@ struct Growing<'a> {
     /// The words of the last, and whether it dropped none.
     words: usize,
     is_exact: bool,
+    /// What the last gave for its pilots.
+    of_pilots: f64,
     /// The words of the next, unless there can be none.
     next: Option<usize>,
     /// The operations of the last, and of all.
@@ -120,6 +121,7 @@ impl<'a> Growing<'a> {
             history,
             words: 0,
             is_exact: false,
+            of_pilots: 0.0,
             next: None,
             work: 0.0,
             spent: 0.0,
@@ -163,7 +165,7 @@ impl<'a> Growing<'a> {
 
     fn replay(
         &mut self,
-        Truncated { tape, words, dropped, operations }: Truncated,
+        Truncated { tape, words, dropped, of_pilots, operations }: Truncated,
     ) -> Result<(), Error> {
         let (player, Task { theta, rows, wanted, .. }) = (self.player, self.task);
         let found = match wanted {
@@ -175,7 +177,7 @@ impl<'a> Growing<'a> {
                 .collect(),
         };
         self.history.push(dropped.unwrap_or(0.0), found);
-        (self.words, self.is_exact) = (words, dropped.is_none());
+        (self.words, self.is_exact, self.of_pilots) = (words, dropped.is_none(), of_pilots);
         self.next = match self.fixed_words() {
             _ if self.is_exact => None,
             // The last step makes up for the rounding of the first.
@@ -193,6 +195,12 @@ impl<'a> Growing<'a> {
             true => Judgement::EXACT,
             false => self.history.judge(self.player.plan.terms.constant),
         }
+    }
+
+    /// An output that is zero at θ by some symmetry is not so for the pilots, whose angles are blurred.
+    fn holds_next_to_nothing(&self) -> bool {
+        let (plan, size) = (&self.player.plan, self.judgement().gradients.size);
+        size.max(self.of_pilots) <= NEXT_TO_NOTHING * plan.terms.in_a_random_state(plan.wires)
     }
 
     /// About its error in what is wanted. The reach of its terms stands in for one that is unknown.

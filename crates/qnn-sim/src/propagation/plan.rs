@@ -66,6 +66,8 @@ pub(super) struct Plan {
     /// Whether each of them differs from row to row.
     pub(super) maps_by_row: Vec<bool>,
     pub(super) actions: Vec<Action>,
+    /// The wires that some term or gate acts on.
+    pub(super) wires: usize,
     /// The most slots that are in use at once.
     pub(super) slots: usize,
     /// The number of factors in each [`Tail`](super::automaton::Tail).
@@ -133,6 +135,7 @@ impl<'a> Builder<'a> {
             maps: Vec::new(),
             maps_by_row: Vec::new(),
             actions: Vec::new(),
+            wires: wiring.used.len(),
             slots: 0,
             tail_lengths: Vec::new(),
 

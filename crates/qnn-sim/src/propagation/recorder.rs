@@ -44,6 +44,8 @@ pub(super) struct Recording {
     pub(super) operations: f64,
     /// The sum of the [scores](Sieve) of the words that were dropped, if any were.
     pub(super) dropped: Option<f64>,
+    /// With a sieve, the rms of what it gives for the pilots, without the constant.
+    pub(super) of_pilots: f64,
 }
 
 /// The recording of a plan, unless it passes the `limits`. `tick` may end it.
@@ -147,7 +149,13 @@ impl<'a, W: Word> Recorder<'a, W> {
         let Writer { mut draft, sieve, .. } = self.writer;
         let result = self.terms.iter().find(|term| term.key.tail == Tail::EMPTY);
         draft.result = result.map(|term| term.coefficient.on_tape);
-        Ok(Some(Recording { draft, operations, dropped: sieve.and_then(|sieve| sieve.dropped()) }))
+        let of_pilots = result.map_or(0.0, |term| plan.unit * term.coefficient.pilots.rms());
+        Ok(Some(Recording {
+            draft,
+            operations,
+            dropped: sieve.and_then(|sieve| sieve.dropped()),
+            of_pilots,
+        }))
     }
 
     fn act(&mut self, action: &Action) {

@@ -5,7 +5,8 @@
 //! and whose derivative is not, and lets a tape serve for a while as θ moves.
 //!
 //! A word's *score* is about the square of what it adds to the result: its pilots' mean square, times
-//! a [fade](Ranking::fade) for each letter.
+//! a [fade](Ranking::fade) for each letter. But near a product state a long word may have an expectation
+//! of 1, and then all tapes would miss it alike. So the words with the largest coefficients stay in any case.
 
 use std::array::from_fn;
 
@@ -17,6 +18,7 @@ use super::lanes::{Block, Lanes};
 use super::map::Matrix;
 use super::numbers::Number;
 use super::plan::{MapId, Plan};
+use super::settling::rms;
 use crate::Error;
 
 const PILOTS: usize = Block::WIDTH;
@@ -24,7 +26,10 @@ const PILOTS: usize = Block::WIDTH;
 /// A cull leaves this share of the words that are allowed, so that it need not come at every gate.
 const LEFT_BY_A_CULL: f64 = 0.8;
 
-/// After each action that needs no cull, the least score of a new word falls by this factor.
+/// This share of those stays for the size of its coefficients, whatever its letters.
+const KEPT_FOR_SIZE: f64 = 0.125;
+
+/// After each action that needs no cull, what a new word must reach falls by this factor.
 const RELAXING: f64 = 0.9;
 
 /// How far the data of the pilots are blurred, where they stand for other rows.
@@ -48,6 +53,10 @@ impl Pilots {
     fn sum_of_squares(self) -> f32 {
         let [a, b, c, d] = from_fn(|at| self.0[at].powi(2) + self.0[at + PILOTS / 2].powi(2));
         (a + c) + (b + d)
+    }
+
+    pub(super) fn rms(self) -> f64 {
+        rms(self.0.iter().map(|&value| f64::from(value).powi(2)))
     }
 }
 
@@ -108,10 +117,12 @@ pub(super) struct Sieve {
     fades: Vec<f64>,
     tail_fades: Vec<f64>,
 
-    /// No new word has a lower score.
+    /// No new word has a lower score, unless its sum of squares is above `large`.
     floor: f64,
+    large: f32,
     dropped: Option<f64>,
     scores: Vec<f64>,
+    sizes: Vec<f32>,
 }
 
 impl Sieve {
@@ -154,8 +165,10 @@ impl Sieve {
             tail_fades,
 
             floor: 0.0,
+            large: f32::INFINITY,
             dropped: None,
             scores: Vec::new(),
+            sizes: Vec::new(),
         })
     }
 
@@ -185,10 +198,8 @@ impl Sieve {
     }
 
     #[inline]
-    fn score(&self, pilots: Pilots, weight: u32, tail: Tail) -> f64 {
-        f64::from(pilots.sum_of_squares())
-            * self.fades[weight as usize]
-            * self.tail_fades[tail.0 as usize]
+    fn score(&self, size: f32, weight: u32, tail: Tail) -> f64 {
+        f64::from(size) * self.fades[weight as usize] * self.tail_fades[tail.0 as usize]
     }
 
     fn drop_word(&mut self, score: f64) {
@@ -198,11 +209,13 @@ impl Sieve {
     /// Whether a new word with so many letters is kept.
     #[inline]
     pub(super) fn admits(&mut self, pilots: Pilots, weight: u32, tail: Tail) -> bool {
-        let score = self.score(pilots, weight, tail);
-        if score < self.floor {
+        let size = pilots.sum_of_squares();
+        let score = self.score(size, weight, tail);
+        let is_kept = score >= self.floor || size > self.large;
+        if !is_kept {
             self.drop_word(score);
         }
-        score >= self.floor
+        is_kept
     }
 
     /// If there are more `words` than `most`, keeps the best. `read` gives what a score is made of.
@@ -214,14 +227,23 @@ impl Sieve {
     ) {
         if words.len() <= most {
             self.floor *= RELAXING;
+            self.large *= RELAXING as f32;
             return;
         }
-        let mut scores = std::mem::take(&mut self.scores);
+        let (mut scores, mut sizes) =
+            (std::mem::take(&mut self.scores), std::mem::take(&mut self.sizes));
         scores.clear();
-        scores.extend(
-            words.iter().map(read).map(|(pilots, weight, tail)| self.score(pilots, weight, tail)),
-        );
+        sizes.clear();
+        for (pilots, weight, tail) in words.iter().map(read) {
+            let size = pilots.sum_of_squares();
+            scores.push(self.score(size, weight, tail));
+            sizes.push(size);
+        }
         let left = (LEFT_BY_A_CULL * most as f64).ceil() as usize;
+        self.large = largest_but(&sizes, (KEPT_FOR_SIZE * left as f64) as usize);
+        for (score, _) in scores.iter_mut().zip(&sizes).filter(|(_, size)| **size > self.large) {
+            *score = score.max(f64::MAX);
+        }
         // Scores are not negative, so their bits have the same order.
         let mut ranked = Vec::from_iter(scores.iter().map(|score| score.to_bits()));
         let (_, least, above) = ranked.select_nth_unstable(words.len() - left);
@@ -239,6 +261,12 @@ impl Sieve {
             is_kept
         });
         self.floor = self.floor.min(f64::MAX);
-        self.scores = scores;
+        (self.scores, self.sizes) = (scores, sizes);
     }
+}
+
+/// The largest of some `sizes`, but for so many `others`.
+fn largest_but(sizes: &[f32], others: usize) -> f32 {
+    let mut ranked = Vec::from_iter(sizes.iter().map(|size| size.to_bits()));
+    f32::from_bits(*ranked.select_nth_unstable(sizes.len() - 1 - others).1)
 }

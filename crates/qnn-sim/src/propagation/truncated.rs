@@ -5,7 +5,7 @@ use std::sync::Arc;
 use qntk_kernel::context::{Progress, Stage};
 
 use super::player::Player;
-use super::recorder::{Limits, record};
+use super::recorder::{Limits, Recording, record};
 use super::sieve::{Focus, Sieve};
 use super::tape::Tape;
 use crate::Error;
@@ -23,6 +23,8 @@ pub(super) struct Truncated {
     pub(super) words: usize,
     /// The sum of the scores of the words that were dropped, if any were.
     pub(super) dropped: Option<f64>,
+    /// See [`Recording::of_pilots`].
+    pub(super) of_pilots: f64,
     /// What its recording took.
     pub(super) operations: f64,
 }
@@ -46,14 +48,10 @@ impl Truncated {
         let Some(recording) = record(plan, Some(Sieve::new(plan, focus)?), limits, &tick)? else {
             return Ok(None);
         };
-        let (tape, operations) = (Tape::new(recording.draft, plan), recording.operations);
+        let Recording { draft, operations, dropped, of_pilots } = recording;
+        let tape = Tape::new(draft, plan);
         let fits = tape.bytes() + tape.working_bytes(plan) <= limits.bytes;
-        Ok(fits.then_some(Self {
-            tape: tape.into(),
-            words,
-            dropped: recording.dropped,
-            operations,
-        }))
+        Ok(fits.then_some(Self { tape: tape.into(), words, dropped, of_pilots, operations }))
     }
 
     /// Records with so many `words`, or with as many as fit the memory.

@@ -1,5 +1,6 @@
 //! Truncated tapes: their errors, their budgets, and how they follow θ.
 
+use qnn_circuit::pauli::{PauliSum, PauliWord};
 use qnn_circuit::{Init, Model};
 use qnn_sim::{Accuracy, Error, Propagation, Resources, Simulator, Statevector, Wanted};
 use qntk_kernel::Context;
@@ -130,6 +131,45 @@ fn tapes_that_hold_next_to_nothing_are_refused_unless_their_words_are_fixed() {
         estimate(Resources::default(), Wanted::ValuesAfterTraining).unwrap().accuracy.error,
         None
     );
+}
+
+/// A last ladder of CX makes the second term a word on all 36 qubits. The truth is the sum of the two
+/// terms, each on tapes of its own.
+#[test]
+fn a_term_that_the_circuit_makes_long_is_not_lost_beside_a_short_one() {
+    let mut circuit = wide::grid([6, 6], 6).circuit().clone();
+    (1..36).for_each(|qubit| _ = circuit.cx(qubit - 1, qubit));
+    for spread in [0.02, 0.1] {
+        let theta = Init::Normal(spread).draw(circuit.parameter_names().len(), 0, 0).unwrap();
+        let estimate = |qubits: &[usize]| {
+            let sum =
+                PauliSum::new(qubits.iter().map(|&qubit| (1.0, PauliWord::z(qubit)))).unwrap();
+            let bound =
+                Model::new(circuit.clone(), sum).unwrap().bind(&[[0.05; 36]]).unwrap().into();
+            let simulator = Propagation::truncating(&bound, &keeping(4096)).unwrap();
+            let found = simulator.estimate(&theta, &[0], Wanted::Values).unwrap();
+            (found.rows[0].value, found.accuracy.error.unwrap())
+        };
+        let (short, long, both) = (estimate(&[2]), estimate(&[35]), estimate(&[2, 35]));
+
+        let error = short.1 + long.1 + both.1;
+        assert!(long.0 > 4.0 * error, "{long:?} is too small to be a test");
+        assert!(
+            (both.0 - short.0 - long.0).abs() < 2.0 * error,
+            "{short:?} + {long:?} is not {both:?}"
+        );
+    }
+}
+
+#[test]
+fn an_output_that_is_zero_only_at_these_angles_is_not_refused() {
+    let model = Model::new(wide::grid([6, 6], 8).circuit().clone(), PauliWord::x(14)).unwrap();
+    let bound = model.bind(&[[0.0; 36]]).unwrap().into();
+    let resources =
+        Resources { context: Context::default().with_memory(20_000_000), ..Resources::default() };
+    let simulator = Propagation::truncating(&bound, &resources).unwrap();
+    let found = simulator.estimate(&vec![0.0; model.parameters()], &[0], Wanted::Values).unwrap();
+    assert!(found.rows[0].value == 0.0 && found.accuracy.words.is_some());
 }
 
 #[test]
