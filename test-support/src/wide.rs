@@ -94,7 +94,7 @@ pub fn qcnn(qubits: usize, is_tied: bool) -> Model {
 }
 
 /// The neighbours that one of four levels joins: to the right or downwards, from even or odd places.
-fn neighbours([height, width]: [usize; 2], level: usize) -> impl Iterator<Item = [usize; 2]> {
+pub fn neighbours([height, width]: [usize; 2], level: usize) -> impl Iterator<Item = [usize; 2]> {
     (0..height * width).filter_map(move |qubit| {
         let (place, end, step) = if level.is_multiple_of(2) {
             (qubit % width, width, 1)

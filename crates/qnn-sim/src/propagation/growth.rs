@@ -20,7 +20,8 @@ const SMALLER_TAPES: u32 = 3;
 const WORK_GROWTH: f64 = 4.5;
 
 /// The operations of all tapes together: about half a minute of one core, but only a few seconds
-/// while the results show no sign of settling, and about one while they are next to nothing.
+/// while the results show no sign of settling, and about one while they are next to nothing. A million
+/// words outgrow the caches, and take twice as long as they count.
 const BUDGET: f64 = 3e9;
 const BUDGET_WHILE_UNSETTLED: f64 = 6e8;
 const BUDGET_WHILE_EMPTY: f64 = 1.5e8;

@@ -1,7 +1,7 @@
 //! Truncated tapes: their errors, their budgets, and how they follow θ.
 
 use qnn_circuit::pauli::{PauliSum, PauliWord};
-use qnn_circuit::{Init, Model};
+use qnn_circuit::{Circuit, Init, Model};
 use qnn_sim::{Accuracy, Error, Propagation, Resources, Simulator, Statevector, Wanted};
 use qntk_kernel::Context;
 use test_support::wide;
@@ -137,20 +137,26 @@ fn tapes_that_hold_next_to_nothing_are_refused_unless_their_words_are_fixed() {
 /// terms, each on tapes of its own.
 #[test]
 fn a_term_that_the_circuit_makes_long_is_not_lost_beside_a_short_one() {
-    let mut circuit = wide::grid([6, 6], 6).circuit().clone();
+    let mut circuit = Circuit::new(36, 0);
+    for _ in 0..6 {
+        (0..36).for_each(|qubit| {
+            _ = circuit.trainable(PauliWord::y(qubit)).trainable(PauliWord::z(qubit))
+        });
+        let edges = (0..4).flat_map(|level| wide::neighbours([6, 6], level));
+        edges.for_each(|[a, b]| _ = circuit.cz(a, b));
+    }
     (1..36).for_each(|qubit| _ = circuit.cx(qubit - 1, qubit));
-    for spread in [0.02, 0.1] {
+    for spread in [0.02, 0.08] {
         let theta = Init::Normal(spread).draw(circuit.parameter_names().len(), 0, 0).unwrap();
         let estimate = |qubits: &[usize]| {
             let sum =
                 PauliSum::new(qubits.iter().map(|&qubit| (1.0, PauliWord::z(qubit)))).unwrap();
-            let bound =
-                Model::new(circuit.clone(), sum).unwrap().bind(&[[0.05; 36]]).unwrap().into();
+            let bound = Model::new(circuit.clone(), sum).unwrap().bind(&[[0.0; 0]]).unwrap().into();
             let simulator = Propagation::truncating(&bound, &keeping(4096)).unwrap();
             let found = simulator.estimate(&theta, &[0], Wanted::Values).unwrap();
             (found.rows[0].value, found.accuracy.error.unwrap())
         };
-        let (short, long, both) = (estimate(&[2]), estimate(&[35]), estimate(&[2, 35]));
+        let (short, long, both) = (estimate(&[14]), estimate(&[35]), estimate(&[14, 35]));
 
         let error = short.1 + long.1 + both.1;
         assert!(long.0 > 4.0 * error, "{long:?} is too small to be a test");

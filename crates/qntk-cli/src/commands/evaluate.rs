@@ -30,7 +30,7 @@ pub(crate) struct Evaluate {
     /// The most Pauli words that propagation keeps [default: as many as the precision needs]
     #[arg(long, value_name = "N", value_parser = flags::at_least_one)]
     words: Option<usize>,
-    /// Where propagation truncates, keep words until the rms error is R times the rms output, or for about half a minute [default: 0.01]
+    /// Where propagation truncates, keep words until the rms error is R times the rms output, or for up to about a minute [default: 0.01]
     #[arg(long, value_name = "R", value_parser = flags::probability, allow_negative_numbers = true)]
     precision: Option<f64>,
     #[command(flatten)]
