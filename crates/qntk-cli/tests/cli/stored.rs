@@ -103,7 +103,7 @@ fn a_predictor_keeps_the_words_of_its_fit() {
     let fit = "predict net.qasm --observable sum-z --train train.csv --test test.csv --ridge 0.1 --save fit \
                --method propagation --samples 40 --init normal:0.2";
     let exact = sandbox.json(fit);
-    let truncated = sandbox.json(&format!("{fit} --words 256"));
+    let truncated = sandbox.json(&format!("{fit} --words 384"));
     assert_ne!(truncated["mean"], exact["mean"]);
     assert_eq!(sandbox.json("apply fit --test test.csv"), truncated);
 }
