@@ -1,7 +1,5 @@
 //! Reading OpenQASM should take time in proportion to its gates.
 
-use std::time::Instant;
-
 use anyhow::{Result, ensure};
 use clap::Args;
 use qntk::qnn_qasm::{Options, read_circuit};
@@ -9,6 +7,7 @@ use qntk_plot::Figure;
 
 use super::flags::at_least;
 use crate::lab::Lab;
+use crate::meter::best_time;
 use crate::panel::{chart, curve, guide};
 use crate::statistics::power_law;
 use crate::table::{Table, row};
@@ -31,13 +30,8 @@ impl Reading {
             let Workload { qasm, model, .. } =
                 Workload::brickwork(QUBITS, layers.saturating_sub(1))?;
             let gates = model.circuit().instructions().len();
-            let mut seconds = f64::INFINITY;
-            for _ in 0..3 {
-                let start = Instant::now();
-                let circuit = read_circuit(&qasm, &Options::default())?;
-                seconds = seconds.min(start.elapsed().as_secs_f64());
-                ensure!(circuit.instructions().len() == gates, "the reader lost or added gates");
-            }
+            let (seconds, circuit) = best_time(0.0, || read_circuit(&qasm, &Options::default()))?;
+            ensure!(circuit.instructions().len() == gates, "the reader lost or added gates");
             table.push(row![
                 "gates" => gates,
                 "file (MB)" => qasm.len() as f64 / 1e6,
