@@ -145,7 +145,7 @@ def predict(name: str) -> dict[str, Any]:
     case = CASES[name]()
     start = time.perf_counter()
     try:
-        report = call(qntk.predict, case, baselines=True)
+        report = call(qntk.predict, case, baselines=True, check=0)
     except qntk.Error as error:
         raise RefusalError(f"{name}: {error}") from error
     return {

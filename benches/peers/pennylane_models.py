@@ -57,6 +57,11 @@ def sim_19(x: Any, weights: Any) -> Any:
 
 
 def reuploading(x: Any, omegas: Any, thetas: Any) -> Any:
+    upload_again_and_again(x, omegas, thetas)
+    return qml.expval(qml.Z(0))
+
+
+def upload_again_and_again(x: Any, omegas: Any, thetas: Any) -> None:
     """Three columns a qubit, scaled by weights and put in anew before every layer."""
     triples = np.reshape(x, (-1, 3))
     for layer, (scales, turns) in enumerate(zip(omegas[:-1], thetas[:-1], strict=True)):
@@ -67,7 +72,6 @@ def reuploading(x: Any, omegas: Any, thetas: Any) -> Any:
             qml.CZ([wire, wire + 1])
     for wire, triple in enumerate(triples):
         qml.Rot(*(omegas[-1][wire] * triple + thetas[-1][wire]), wires=wire)
-    return qml.expval(qml.Z(0))
 
 
 def iqp(x: Any, weights: Any) -> Any:

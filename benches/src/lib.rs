@@ -17,12 +17,16 @@ const ONE_THREAD: [(&str, &str); 2] = [("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_
 pub enum Tool {
     Stim,
     Lightning,
+    /// PennyLane under JAX.
+    Jax,
     ScikitLearn,
     Monoprop,
     /// Qiskit Aer's matrix product states.
     Aer,
     /// qntk's own module, with the libraries that the published models are written in.
     Models,
+    /// The same, for a published table of classifiers.
+    Published,
 }
 
 impl Tool {
@@ -30,10 +34,11 @@ impl Tool {
         match self {
             Self::Stim => "numpy stim>=1.14",
             Self::Lightning => "pennylane>=0.40",
+            Self::Jax => "pennylane>=0.40 jax",
             Self::ScikitLearn => "scikit-learn",
             Self::Monoprop => "monoprop>=0.9 qiskit",
             Self::Aer => "qiskit-aer",
-            Self::Models => {
+            Self::Models | Self::Published => {
                 "./crates/qntk-python pennylane>=0.40 qiskit-machine-learning>=0.9 scikit-learn"
             }
         }
@@ -47,6 +52,8 @@ impl Tool {
             Self::Monoprop => "benches/peers/on_monoprop.py",
             Self::Aer => "benches/peers/on_aer.py",
             Self::Models => "benches/peers/on_models.py",
+            Self::Published => "benches/peers/on_published.py",
+            Self::Jax => "benches/peers/on_jax.py",
         }
     }
 }

@@ -6,10 +6,12 @@ mod exact;
 mod fashion;
 mod flags;
 mod gradients;
+mod loss;
 mod models;
 mod outputs;
 mod peers;
 mod plateaus;
+mod published;
 mod reading;
 mod regime;
 mod scaling;
@@ -42,6 +44,10 @@ pub enum Study {
     Models(models::Models),
     /// The time of one gradient by state vectors, against PennyLane's lightning
     Gradients(gradients::Gradients),
+    /// The time of a loss's gradient on many rows, against PennyLane under JAX
+    Loss(loss::Loss),
+    /// A published table of classifiers, trained again by their own recipe
+    Published(published::Published),
     /// Real networks at any width: a gradient against monoprop and Aer, and the time of training
     Simulators(simulators::Simulators),
     /// The verdict on predictions against real training, in many varied cases
@@ -71,6 +77,9 @@ pub struct All {
     /// The folder of Fashion-MNIST's four IDX files. Without it, the studies on it are skipped
     #[arg(long, value_name = "FOLDER")]
     images: Option<PathBuf>,
+    /// The folder of the published table of classifiers. Without it, `published` is skipped
+    #[arg(long, value_name = "FOLDER")]
+    published: Option<PathBuf>,
 }
 
 impl Study {
@@ -83,6 +92,8 @@ impl Study {
             Self::Encodings(study) => study.run(lab),
             Self::Models(study) => study.run(lab),
             Self::Gradients(study) => study.run(lab),
+            Self::Loss(study) => study.run(lab),
+            Self::Published(study) => study.run(lab),
             Self::Simulators(study) => study.run(lab),
             Self::Regime(study) => study.run(lab),
             Self::Plateaus(study) => study.run(lab),
@@ -109,6 +120,7 @@ impl All {
             Study::Encodings(Default::default()),
             Study::Models(Default::default()),
             Study::Gradients(Default::default()),
+            Study::Loss(Default::default()),
             Study::Simulators(Default::default()),
             Study::Regime(Default::default()),
             Study::Plateaus(Default::default()),
@@ -124,6 +136,12 @@ impl All {
                 Study::Solvers(solvers::Solvers::new(images)),
             ]),
             None => println!("Fashion-MNIST is skipped: it needs `all --images FOLDER`.\n"),
+        }
+        match self.published {
+            Some(folder) => studies.push(Study::Published(published::Published::new(folder))),
+            None => {
+                println!("The published table is skipped: it needs `all --published FOLDER`.\n")
+            }
         }
         let errors = studies.into_iter().filter_map(|study| study.run(lab).err());
         let failed = errors.inspect(|error| eprintln!("error: {error:#}")).count();

@@ -123,7 +123,7 @@ fn predict(workload: &Workload, settings: Settings, epsilon: f64) -> Result<Outc
     let estimator = Estimator::new(workload.model.clone(), settings);
     let estimate = estimator.estimate(inputs)?;
     let kernel = qntk::KernelReport::new(&estimate)?;
-    let options = PredictOptions::default().with_epsilon(epsilon).with_ridge(0.0);
+    let options = PredictOptions::default().with_epsilon(epsilon).with_ridge(0.0).with_check(0);
     let job = PredictJob::new(&estimator, Split::new(train, &labels, test)?)
         .with_estimate(Some(estimate));
     match job.run(&options)?.prediction {

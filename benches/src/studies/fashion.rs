@@ -52,7 +52,7 @@ impl Fashion {
 
     pub fn run(self, lab: &Lab) -> Result<()> {
         let workload = Workload::brickwork(PIXELS, self.depth.unwrap_or(2))?;
-        let flags = format!("--classify --ridge {}", self.ridge.unwrap_or(0.1));
+        let flags = format!("--classify --check 0 --ridge {}", self.ridge.unwrap_or(0.1));
         let mut table = Table::default();
         for rows in lab.sizes(&self.rows, &[6000, 20_000, 60_000], &[120, 1200]) {
             let mut command = lab.command("predict", &workload, &flags)?;

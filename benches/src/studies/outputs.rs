@@ -110,7 +110,7 @@ fn digits(lab: &Lab, steps: usize) -> Result<Table> {
             let reading = meter::measure(&command, lab.scratch())?;
             Ok((reading.seconds, serde_json::from_str::<Score>(&reading.output)?.accuracy))
         };
-        let predictions = (0..lab.choose(None, REPEATS, 1)).map(|_| run("predict", ""));
+        let predictions = (0..lab.choose(None, REPEATS, 1)).map(|_| run("predict", "--check 0"));
         let predictions = predictions.collect::<Result<Vec<_>>>()?;
         let seconds = predictions.iter().map(|run| run.0).fold(f64::INFINITY, f64::min);
         let (training_seconds, trained) =

@@ -32,7 +32,10 @@ const FIRST_HELD_OUT: usize = 1200;
 const SPENT_SMALL_ANGLES: usize = 48;
 
 /// Within a set, each family has so many numbers.
-const A_FAMILY: usize = FIRST_HELD_OUT / Family::ALL.len();
+const A_FAMILY: usize = 300;
+
+/// No case with wide cones has shaped the verdict. They begin here.
+const FIRST_WIDE: usize = 2 * FIRST_HELD_OUT;
 
 /// A case is given up if it needs this many times the steps that its budget was made for.
 const STIFFNESS: u64 = 30;
@@ -45,6 +48,9 @@ pub struct Regime {
     /// Leave out the held-out set, as one must while the verdict is being tuned
     #[arg(long)]
     tuning_only: bool,
+    /// Only the cases whose light cones are too wide for state vectors
+    #[arg(long, conflicts_with = "tuning_only")]
+    wide_only: bool,
     /// Keep each measured gap in this file, and train only the cases that it lacks
     #[arg(long, value_name = "FILE.json")]
     gaps: Option<PathBuf>,
@@ -68,7 +74,9 @@ impl Regime {
         let (mut table, mut scores) = (Table::default(), Table::default());
         for (set, is_held_out) in sets.into_iter().take(if self.tuning_only { 1 } else { 2 }) {
             let mut outcomes = Vec::new();
-            for (family, number) in numbers(cases, is_held_out) {
+            let is_wanted =
+                |(family, _): &(Family, usize)| !self.wide_only || *family == Family::WideCones;
+            for (family, number) in numbers(cases, is_held_out).into_iter().filter(is_wanted) {
                 let case = Case::new(family, number)?;
                 let measured = match known.get(&number) {
                     Some(measured) => *measured,
@@ -85,7 +93,9 @@ impl Regime {
                 let own =
                     outcomes.iter().filter(|each| family.is_none_or(|family| each.0 == family));
                 let own = Vec::from_iter(own.map(|&(_, verdict, gap)| (verdict, gap)));
-                score([set, family.map_or("all", Family::name)], &own, &mut scores);
+                if !own.is_empty() {
+                    score([set, family.map_or("all", Family::name)], &own, &mut scores);
+                }
             }
         }
         lab.table("regime-cases", &table)?;
@@ -104,7 +114,9 @@ fn numbers(general: usize, is_held_out: bool) -> Vec<(Family, usize)> {
         let spent = if family == Family::SmallAngles { SPENT_SMALL_ANGLES } else { 0 };
         let own =
             |start: usize, count: usize| (start..start + count).map(|number| (family, number));
-        if is_held_out {
+        if family == Family::WideCones {
+            all.extend(own(FIRST_WIDE, if is_held_out { general } else { 0 }));
+        } else if is_held_out {
             all.extend(own(FIRST_HELD_OUT + first + spent, count));
         } else {
             all.extend(own(first, count).chain(own(FIRST_HELD_OUT + first, count.min(spent))));
@@ -155,7 +167,8 @@ fn judge(
     real: Measured,
     table: &mut Table,
 ) -> Result<Verdict> {
-    let report = qntk::predict(&case.estimator, case.split()?, &case.options)?;
+    let report =
+        qntk::predict(&case.estimator, case.split()?, &case.options.clone().with_check(0))?;
     let signals = report.signals.context("a circuit has signals")?;
     table.push(row![
         "set" => set,

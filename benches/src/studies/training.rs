@@ -94,7 +94,8 @@ fn compare(workload: &Workload, starts: usize, steps: usize, table: &mut Table) 
         qntk::qntk_kernel::Spectrum::new(kernel.submatrix(0, 0, labels.len(), labels.len()))?;
     ensure!(spectrum.rank() > 0, "the kernel of {} is zero", workload.name);
     let rate = 1.0 / spectrum.values().iter().copied().fold(0.0, f64::max);
-    let options = PredictOptions::default().with_time(steps as f64).with_learning_rate(rate);
+    let options =
+        PredictOptions::default().with_time(steps as f64).with_learning_rate(rate).with_check(0);
     let values = Labels::values(&labels);
     let job = PredictJob::new(&estimator, Split::new(train, &values, test)?)
         .with_estimate(Some(estimate));

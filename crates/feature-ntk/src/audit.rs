@@ -1,4 +1,5 @@
 mod coupled;
+mod flow;
 
 use qntk_kernel::Prior;
 use qntk_kernel::context::{Context, Stage};
@@ -74,6 +75,9 @@ pub struct Audit {
     pub smallest_eigenvalue: f64,
     /// The ridge.
     pub ridge: f64,
+    /// The time of gradient flow, or `None` if it is infinite.
+    #[serde(default)]
+    pub time: Option<f64>,
 }
 
 impl Audit {
@@ -118,13 +122,46 @@ impl Audit {
         context: &Context,
     ) -> Result<Self> {
         let meter = &meter(context);
+        Self::joined(groups, labels, ridge, |prior, own| coupled::figures(prior, own, ridge, meter))
+    }
+
+    /// The same where gradient flow at the rate 1 stops after this `time`. A prior with a row for each
+    /// input serves each output of its group by itself.
+    ///
+    /// The alignment is then the derivative of a query's answer by its row's label. What the row adds to that
+    /// answer is exact, but no longer the alignment times the stability. A sampled kernel leaves unknown errors.
+    ///
+    /// # Errors
+    /// As [`within`](Self::within), but for a singular kernel, and unless the time is finite and not negative.
+    pub fn at_time(
+        groups: &[(&[usize], &dyn Prior)],
+        labels: &Labels,
+        ridge: f64,
+        time: f64,
+        context: &Context,
+    ) -> Result<Self> {
+        qntk_kernel::setting::check_not_negative("time", time)?;
+        let meter = &meter(context);
+        let audit = Self::joined(groups, labels, ridge, |prior, own| {
+            flow::figures(prior, own, ridge, time, meter)
+        });
+        Ok(Self { time: Some(time), ..audit? })
+    }
+
+    /// `figures` gives those of a group, from its prior and its columns of the labels.
+    fn joined(
+        groups: &[(&[usize], &dyn Prior)],
+        labels: &Labels,
+        ridge: f64,
+        figures: impl Fn(&dyn Prior, MatRef<'_, f64>) -> Result<Figures>,
+    ) -> Result<Self> {
         let targets = labels.to_matrix()?;
         check_problem(targets.nrows(), targets.as_ref(), ridge)?;
         let mut whole = Figures::zeros(targets.nrows(), targets.ncols(), f64::INFINITY);
         for &(outputs, prior) in groups {
             check_queries(prior.shape().0, prior.shape().1)?;
             let own = Mat::from_fn(targets.nrows(), outputs.len(), |i, j| targets[(i, outputs[j])]);
-            whole.put(outputs, &coupled::figures(prior, own.as_ref(), ridge, meter)?);
+            whole.put(outputs, &figures(prior, own.as_ref())?);
         }
         Self::of_figures(&whole, labels, ridge)
     }
@@ -164,6 +201,7 @@ impl Audit {
             smallest_eigenvalue: figures.smallest_eigenvalue,
             alignment,
             ridge,
+            time: None,
         };
         // Squares can overflow although the model is finite.
         let totals = [audit.covariance, audit.baseline_covariance, audit.covariance_bound];

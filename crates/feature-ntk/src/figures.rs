@@ -46,6 +46,13 @@ impl Figures {
         check(|figure| figure.stability_stderr)
     }
 
+    /// Marks all standard errors as unknown.
+    pub(crate) fn forget_errors(&mut self) {
+        for figure in self.entries.col_iter_mut().flat_map(|column| column.iter_mut()) {
+            (figure.alignment_stderr, figure.stability_stderr) = (f64::INFINITY, f64::INFINITY);
+        }
+    }
+
     /// Takes in the figures of these `outputs`.
     pub(crate) fn put(&mut self, outputs: &[usize], group: &Self) {
         for (column, &output) in outputs.iter().enumerate() {

@@ -52,7 +52,10 @@ impl Labels {
     }
 
     /// Whether each row's output is right.
-    pub(crate) fn hits(&self, outputs: MatRef<'_, f64>) -> Result<Vec<bool>> {
+    ///
+    /// # Errors
+    /// As [`accuracy`](Self::accuracy).
+    pub fn hits(&self, outputs: MatRef<'_, f64>) -> Result<Vec<bool>> {
         Error::check_rows("an accuracy", 1, self.len())?;
         qntk_kernel::Error::check_shape("rows of the outputs", self.len(), outputs.nrows())?;
         dense::check_finite("the output matrix", outputs)?;

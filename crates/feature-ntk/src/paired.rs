@@ -72,9 +72,7 @@ pub(crate) fn figures(
     }
     figures.check_finite()?;
     if system.misses_features(ridge, |vectors| model.solve(vectors))? {
-        for figure in figures.entries.col_iter_mut().flat_map(|column| column.iter_mut()) {
-            (figure.alignment_stderr, figure.stability_stderr) = (f64::INFINITY, f64::INFINITY);
-        }
+        figures.forget_errors();
     }
     meter.expect(0.0)?;
     Ok(figures)

@@ -39,6 +39,24 @@ impl Estimator {
         &self.setup.settings
     }
 
+    /// The outputs that its kernel has for each input. They are [the model's](Model::outputs), unless
+    /// the [centre](Settings::centre) gives those of a readout.
+    pub fn outputs(&self) -> usize {
+        match self.settings().behind_the_circuit(&self.model) {
+            Ok([readout @ [_, ..], _]) => readout.len() / self.model.observables().len(),
+            _ => self.model.outputs(),
+        }
+    }
+
+    /// A hash of the model, the start, the seed, these `inputs` and any `other` numbers, by which a saved
+    /// job is known again. It is the same on every machine, unless the circuit has an encoder in Rust.
+    ///
+    /// # Errors
+    /// If such an encoder does not take the inputs.
+    pub fn fingerprint(&self, inputs: MatRef<'_, f64>, other: &[f64]) -> Result<[u8; 32]> {
+        identity::of_job(&self.model, self.settings(), inputs, other)
+    }
+
     /// The resources of its jobs.
     pub fn context(&self) -> &Context {
         &self.setup.context
@@ -59,8 +77,8 @@ impl Estimator {
         self
     }
 
-    /// The estimator of one network: its kernel is the empirical NTK at these parameters of the
-    /// circuit, and its mean that network's output. A readout is still averaged over.
+    /// The estimator of one network: its kernel is the empirical NTK at these parameters, and its
+    /// mean that network's output. If they are only the circuit's, a readout is still averaged over.
     #[must_use]
     pub fn at(self, theta: Vec<f64>) -> Self {
         let mut settings = self.settings().clone().with_init(Init::Normal(0.0)).with_centre(theta);

@@ -21,6 +21,7 @@ pub struct PauliFeatures {
 impl PauliFeatures {
     pub(crate) fn new(setup: &Setup, model: Arc<Model>, examples: MatRef<'_, f64>) -> Result<Self> {
         setup.settings.check(model.circuit().parameter_names())?;
+        setup.settings.behind_the_circuit(&model)?;
         let bound = bind(&model, examples)?;
         let refuse = || {
             let cause = "the kernel has features only if one-qubit gates encode the input first, all \

@@ -44,25 +44,31 @@ impl Job {
         setup.settings.check(model.circuit().parameter_names())?;
         let ((rows, columns), entry) = (inputs.shape(), |row, column| inputs[(row, column)]);
         let task = |model: &Model, setup| Task::new(model.bind_with(rows, columns, entry)?, setup);
+        let [readout, biases] = setup.settings.behind_the_circuit(model)?;
         let mut shared = setup.clone();
+        shared.settings.centre.iter_mut().for_each(|centre| centre.truncate(model.parameters()));
         if model.is_plain() {
             return Ok(task(model, shared)?.into());
         }
         let survey = Survey::new(model, rows, columns, entry)?;
         let (groups, tasks) = if model.has_readout() {
-            let whole = model.readout_in_circuit()?;
-            shared.settings = shared.settings.with_family(Model::READOUT_FAMILY, Init::Uniform);
+            let (whole, init) = match readout {
+                [] => (model.readout_in_circuit()?, Init::Uniform),
+                weights => (model.readout_at(weights)?.with_constants(biases)?, Init::Normal(0.0)),
+            };
+            shared.settings = shared.settings.with_family(Model::READOUT_FAMILY, init);
             if let Some(centre) = &mut shared.settings.centre {
                 centre.resize(whole.parameters(), 0.0);
             }
-            (vec![vec![0]], vec![task(&whole, shared)?])
+            (vec![(0..whole.outputs()).collect()], vec![task(&whole, shared)?])
         } else {
             let distributions = setup.settings.distributions(model.circuit().parameter_names())?;
             let groups = survey.groups(|at| distributions[at].is_full_turn());
             shared.context = setup.context.divided(groups.len() as u64);
             shared.settings.memory = shared.context.memory().limit();
             shared.settings.delta /= groups.len() as f64;
-            let tasks = groups.iter().map(|group| task(&model.select(group), shared.clone()));
+            let shifted = model.clone().with_constants(biases)?;
+            let tasks = groups.iter().map(|group| task(&shifted.select(group), shared.clone()));
             let tasks = tasks.collect::<Result<_>>()?;
             (groups, tasks)
         };

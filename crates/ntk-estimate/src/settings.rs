@@ -47,6 +47,8 @@ pub struct Settings {
     pub families: Vec<FamilyInit>,
     /// One number for each parameter, in declared order, which is added to its draw.
     ///
+    /// The weights of a readout, output after output, and the biases may follow. They then start just there.
+    ///
     /// It changes nothing where the draw is uniform and the network has the period 2π in each
     /// parameter, as it has in all classes but [`Shared`](qnn_circuit::Class::Shared).
     pub centre: Option<Vec<f64>>,

@@ -61,4 +61,5 @@ pub mod simulation {
     pub use crate::sim::state::{Mask, State};
     pub use crate::sim::sweep::{Record, Sweep, Turns};
     pub use crate::sim::tuned::Tuning;
+    pub use crate::sim::words::EachWord;
 }

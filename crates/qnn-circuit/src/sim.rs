@@ -16,3 +16,4 @@ mod plain;
 pub(crate) mod state;
 pub(crate) mod sweep;
 pub(crate) mod tuned;
+pub(crate) mod words;

@@ -40,6 +40,7 @@ use std::sync::Arc;
 
 use band::Band;
 use exact::Candidates;
+pub use follower::Trail;
 use plan::Plan;
 pub use plan::Strategy;
 use qnn_circuit::Bound;
@@ -263,8 +264,13 @@ impl Simulator for Propagation {
         growth::estimate(&players, growth::Task { theta, rows, wanted, least })
     }
 
-    fn follower(&self, rows: &[usize]) -> Option<Box<dyn Simulator>> {
-        let following = self.bands.iter().map(|band| band.following(rows));
+    fn follower(&self, rows: &[usize], trail: &Trail) -> Option<Box<dyn Simulator>> {
+        let bands = self.bands.iter().enumerate();
+        let following = bands.map(|(place, band)| band.following(rows, trail.0.get(place)));
         (!self.is_exact()).then(|| Box::new(Self { bands: following.collect() }) as _)
+    }
+
+    fn trail(&self) -> Trail {
+        Trail(self.bands.iter().filter_map(Band::standing).collect())
     }
 }

@@ -5,7 +5,7 @@ use clifford_sim::sliced::Simd;
 use qnn_circuit::Bound;
 use qntk_kernel::Context;
 
-use crate::{Error, Estimated, Wanted};
+use crate::{Error, Estimated, Trail, Wanted};
 
 /// The values f(θ, x) and the gradients by θ of one bound circuit.
 ///
@@ -65,9 +65,15 @@ pub trait Simulator: Debug + Send + Sync {
     }
 
     /// A simulator for one descent on these rows, if that can be quicker than this one. Its results
-    /// may depend on the earlier calls, which must come one after the other.
-    fn follower(&self, _rows: &[usize]) -> Option<Box<dyn Simulator>> {
+    /// may depend on the earlier calls, which must come one after the other. It goes on from the `trail`
+    /// of another, unless that is the default.
+    fn follower(&self, _rows: &[usize], _trail: &Trail) -> Option<Box<dyn Simulator>> {
         None
+    }
+
+    /// What it remembers of earlier calls, if it is a follower.
+    fn trail(&self) -> Trail {
+        Trail::default()
     }
 }
 
@@ -144,6 +150,11 @@ pub struct Resources {
     /// About how many gradients of a row will be asked for, if that is known. Preparing should not
     /// take longer than the rival would for those.
     pub gradients: f64,
+    /// The most operations that one try at an exact way may take, in any case.
+    pub recording: f64,
+    /// The rows of each [weighted gradient](Simulator::weighted_gradient), which may share some of the
+    /// [`Cost`]. The default is 1, as for a gradient of each row.
+    pub rows_at_once: usize,
 }
 
 impl Default for Resources {
@@ -156,6 +167,8 @@ impl Default for Resources {
             precision: 0.01,
             rival: f64::INFINITY,
             gradients: f64::INFINITY,
+            recording: f64::INFINITY,
+            rows_at_once: 1,
         }
     }
 }

@@ -65,34 +65,55 @@ impl Descent {
     }
 
     /// Moves once, by the gradient at the last point, and evaluates the `objective` at the new one.
-    /// Gradient descent and Adam may get another objective at each step, such as the next mini-batch.
     ///
     /// It gives `false`, and stays where it is, once L-BFGS has converged or a number has overflowed.
     ///
     /// # Errors
     /// Those of the objective. The descent is then as it was, so the step can be taken again.
     pub fn step(&mut self, objective: &dyn Objective) -> Result<bool> {
+        self.advance(None, objective)
+    }
+
+    /// The same from the mini-batch that was evaluated `last` to the `next`, for gradient descent and
+    /// Adam. Now and then it also takes the cost of the last at the new point, to tell divergence from noise.
+    ///
+    /// # Errors
+    /// As [`step`](Self::step).
+    pub fn step_on_batches(&mut self, last: &dyn Objective, next: &dyn Objective) -> Result<bool> {
+        self.advance(Some(last).filter(|_| self.path.wants_probe()), next)
+    }
+
+    fn advance(
+        &mut self,
+        probed: Option<&dyn Objective>,
+        objective: &dyn Objective,
+    ) -> Result<bool> {
         // The rule works on a copy, so that a step which fails leaves no trace.
         let (mut rule, path) = (self.rule.clone(), &mut self.path);
-        match &mut rule {
+        let gradient = &path.last.gradient;
+        let point = match &mut rule {
             Rule::Gd { rate } => {
-                let change =
-                    path.last.gradient.iter().map(|derivative| -*rate * derivative).collect();
-                let Some(point) = moved(objective, path, change)? else { return Ok(false) };
-                path.descend_to(point, *rate);
+                let change = gradient.iter().map(|derivative| -*rate * derivative).collect();
+                moved(objective, path, change)?
             }
             Rule::Adam { rate, moments } => {
-                let change = moments.change(&path.last.gradient, *rate);
-                let Some(point) = moved(objective, path, change)? else { return Ok(false) };
-                path.visit(point);
+                let change = moments.change(gradient, *rate);
+                moved(objective, path, change)?
             }
-            Rule::Lbfgs(lbfgs) => {
-                let Some(point) = lbfgs.next(objective, &path.last)? else { return Ok(false) };
-                path.visit(point);
+            Rule::Lbfgs(lbfgs) => lbfgs.next(objective, &path.last)?,
+        };
+        let has_moved = point.is_some();
+        if let Some(point) = point {
+            if let Some(batch) = probed {
+                path.probe(&point.theta, batch.cost(&point.theta)?);
+            }
+            match rule {
+                Rule::Gd { rate } => path.descend_to(point, rate),
+                Rule::Adam { .. } | Rule::Lbfgs(_) => path.visit(point),
             }
         }
         self.rule = rule;
-        Ok(true)
+        Ok(has_moved)
     }
 
     /// Where it stands.
@@ -105,10 +126,14 @@ impl Descent {
         &self.path.losses
     }
 
-    /// Whether the cost has overflowed, risen again or jumped about, as at too large a rate. That
-    /// compares steps with one another, so it holds only if all had the same objective.
+    /// Whether the cost has overflowed, risen again or jumped about, as at too large a rate.
     pub fn has_diverged(&self) -> bool {
         self.path.has_diverged()
+    }
+
+    /// Whether L-BFGS has ended where the way down leaves the domain of an angle. That need be no minimum.
+    pub fn is_at_an_edge(&self) -> bool {
+        matches!(&self.rule, Rule::Lbfgs(lbfgs) if lbfgs.is_at_an_edge)
     }
 }
 

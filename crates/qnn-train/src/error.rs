@@ -15,3 +15,14 @@ pub enum Error {
     #[error("the loss or its gradient overflows at the start; scale the labels down")]
     Overflow,
 }
+
+impl Error {
+    /// Whether an angle has no value at the parameters that were tried.
+    pub(crate) fn is_undefined_angle(&self) -> bool {
+        use qnn_circuit::Error::Input;
+        matches!(
+            self,
+            Self::Circuit(Input { .. }) | Self::Simulator(qnn_sim::Error::Circuit(Input { .. }))
+        )
+    }
+}

@@ -25,6 +25,12 @@ const STEEP_STEPS: usize = 5;
 /// The rest may grow steeper, so the [units](Objective::units) are measured anew after so many steps.
 const RESCALED_STEPS: usize = 2 * MEMORY;
 
+/// A step that leaves the domain of an angle is halved at most this often.
+const MAX_BACK_OFFS: usize = 40;
+
+/// The length of a round's first step, in radians, unless the last had to back off.
+const FIRST_STEP: f64 = 1.0;
+
 type Vector = Vec<f64>;
 
 /// Where an objective has units, its steepest parameters take the first steps, and the solver then
@@ -33,6 +39,18 @@ type Vector = Vec<f64>;
 pub(crate) struct Lbfgs {
     /// There is none before the first step.
     round: Option<Round>,
+    /// The length of the last step, if that had to back off.
+    shortened: Option<f64>,
+    /// Whether it has ended since no such step gains anything.
+    pub(crate) is_at_an_edge: bool,
+}
+
+/// What became of a step of the solver.
+enum Outcome {
+    Reached(Point),
+    /// Its line search came to this θ, at which some angle has no value.
+    Undefined(Vector),
+    Ended,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,8 +85,13 @@ impl Lbfgs {
     ) -> Result<Option<Point>> {
         loop {
             if let Some(round) = &mut self.round {
-                if let Some(point) = round.next(objective, last)? {
-                    return Ok(Some(point));
+                match round.next(objective, last)? {
+                    Outcome::Reached(point) => return Ok(Some(point)),
+                    Outcome::Undefined(theta) => {
+                        let least_gain = round.least_gain(last);
+                        return self.back_off(objective, last, theta, least_gain);
+                    }
+                    Outcome::Ended => {}
                 }
                 let is_full = round.phase == Phase::Rescaled && round.steps == RESCALED_STEPS;
                 if round.phase != Phase::SteepFirst && !is_full {
@@ -78,19 +101,53 @@ impl Lbfgs {
             let ones = vec![1.0; last.theta.len()];
             let (phase, units) = match objective.units(&last.theta)? {
                 None => (Phase::Plain, ones),
-                Some(_) if self.round.is_none() => (Phase::SteepFirst, ones),
+                Some(_) if self.round.is_none() && self.shortened.is_none() => {
+                    (Phase::SteepFirst, ones)
+                }
                 Some(units) => (Phase::Rescaled, units),
             };
-            self.round = Some(Round::new(phase, units, objective, last)?);
+            let length = self.shortened.take().unwrap_or(FIRST_STEP);
+            self.round = Some(Round::new(phase, units, length, objective, last)?);
         }
+    }
+
+    /// Halves the way from the `last` point to `theta` until the cost is defined and lower. The solver
+    /// cannot take in such a step, so a new round follows.
+    fn back_off(
+        &mut self,
+        objective: &dyn Objective,
+        last: &Point,
+        mut theta: Vector,
+        least_gain: f64,
+    ) -> Result<Option<Point>> {
+        for _ in 0..MAX_BACK_OFFS {
+            theta.iter_mut().zip(&last.theta).for_each(|(far, near)| *far = far.midpoint(*near));
+            match objective.at(theta.clone()) {
+                Ok(point) if point.is_finite() && last.cost - point.cost > least_gain => {
+                    let step = Vec::from_iter(theta.iter().zip(&last.theta).map(|(a, b)| a - b));
+                    (self.round, self.shortened) = (None, Some(squared_length(&step).sqrt()));
+                    return Ok(Some(point));
+                }
+                Err(error) if !error.is_undefined_angle() => return Err(error),
+                _ => {}
+            }
+        }
+        self.is_at_an_edge = true;
+        Ok(None)
     }
 }
 
 impl Round {
-    fn new(phase: Phase, units: Vector, objective: &dyn Objective, last: &Point) -> Result<Self> {
+    fn new(
+        phase: Phase,
+        units: Vector,
+        first_step: f64,
+        objective: &dyn Objective,
+        last: &Point,
+    ) -> Result<Self> {
         let start = last.theta.iter().zip(&units).map(|(value, unit)| value / unit).collect();
-        // argmin's first step is the whole gradient, which may be many turns long. Now it is 1 radian.
-        let scale = squared_length(&times(&last.gradient, &units)).sqrt().recip();
+        // argmin's first step is the whole gradient, which may be many turns long.
+        let scale = first_step * squared_length(&times(&last.gradient, &units)).sqrt().recip();
         let (mut solver, mut state) = (LBFGS::new(MoreThuenteLineSearch::new(), MEMORY), None);
         if scale.is_normal() {
             let oracle = Oracle::new(objective, scale, &units, last);
@@ -100,13 +157,19 @@ impl Round {
         Ok(Self { phase, units, scale, first_cost: last.cost, steps: 0, solver, state })
     }
 
-    fn next(&mut self, objective: &dyn Objective, last: &Point) -> Result<Option<Point>> {
+    fn least_gain(&self, at: &Point) -> f64 {
+        CONVERGED * self.first_cost.abs().max(at.cost.abs())
+    }
+
+    fn next(&mut self, objective: &dyn Objective, last: &Point) -> Result<Outcome> {
         let has_steps = match self.phase {
             Phase::SteepFirst => self.steps < STEEP_STEPS,
             Phase::Rescaled => self.steps < RESCALED_STEPS,
             Phase::Plain => true,
         };
-        let Some(state) = self.state.take().filter(|_| has_steps) else { return Ok(None) };
+        let Some(state) = self.state.take().filter(|_| has_steps) else {
+            return Ok(Outcome::Ended);
+        };
         let oracle = Oracle::new(objective, self.scale, &self.units, last);
         // Unless the objective itself has failed, a failed line search means no way further down.
         let stepped = self.solver.next_iter(&mut Problem::new(&oracle), state).ok();
@@ -114,12 +177,13 @@ impl Round {
             let point = oracle.at(state.get_param().filter(|_| !state.terminated())?).ok()?;
             (point.cost < last.cost).then_some((point, state))
         });
-        let Some((point, mut state)) = oracle.checked(reached)? else { return Ok(None) };
+        let Some((point, mut state)) = oracle.checked(reached)? else {
+            return Ok(oracle.undefined.take().map_or(Outcome::Ended, Outcome::Undefined));
+        };
         state.increment_iter();
-        let least_gain = CONVERGED * self.first_cost.abs().max(point.cost.abs());
-        self.state = (last.cost - point.cost >= least_gain).then_some(state);
+        self.state = (last.cost - point.cost >= self.least_gain(&point)).then_some(state);
         self.steps += 1;
-        Ok(Some(point))
+        Ok(Outcome::Reached(point))
     }
 }
 
@@ -137,12 +201,15 @@ struct Oracle<'a> {
     calls: Cell<usize>,
     /// The objective's own error, of which argmin would keep only the text.
     failure: Cell<Option<Error>>,
+    /// A θ at which some angle had no value.
+    undefined: Cell<Option<Vector>>,
 }
 
 impl<'a> Oracle<'a> {
     fn new(objective: &'a dyn Objective, scale: f64, units: &'a [f64], last: &Point) -> Self {
-        let latest = RefCell::new(last.clone());
-        Self { objective, scale, units, latest, calls: Cell::new(0), failure: Cell::new(None) }
+        let (latest, failure, undefined) =
+            (RefCell::new(last.clone()), Cell::new(None), Cell::new(None));
+        Self { objective, scale, units, latest, calls: Cell::new(0), failure, undefined }
     }
 
     /// What argmin has `found`, unless the objective failed on the way.
@@ -158,8 +225,11 @@ impl<'a> Oracle<'a> {
             return Err(give_up());
         }
         if self.latest.borrow().theta != theta {
-            let point = self.objective.at(theta).map_err(|error| {
-                self.failure.set(Some(error));
+            let point = self.objective.at(theta.clone()).map_err(|error| {
+                match error.is_undefined_angle() {
+                    true => self.undefined.set(Some(theta)),
+                    false => self.failure.set(Some(error)),
+                }
                 give_up()
             })?;
             self.latest.replace(point);

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use qnn_circuit::{Init, Model};
-use qnn_sim::{Accuracy, Resources, Simulator, SimulatorChoice, Wanted};
+use qnn_sim::{
+    Accuracy, Resources, Simulator, SimulatorChoice, Statevector, Together, Trail, Wanted,
+};
 use qntk_kernel::dense::product;
 use qntk_kernel::{Context, Mat, MatRef};
 
@@ -21,6 +23,8 @@ const READOUT_STREAMS: u64 = 1 << 63;
 pub struct Learner {
     /// One for each observable.
     simulators: Vec<Arc<dyn Simulator>>,
+    /// What serves a loss in their place, where that is cheaper.
+    together: Option<Arc<Together>>,
     shape: Shape,
     context: Context,
 }
@@ -59,9 +63,28 @@ impl Learner {
             Ok(choice.prepare(&Arc::new(bound), resources)?.into())
         };
         let simulators = (0..model.observables().len()).map(simulator).collect::<Result<_>>()?;
-        let learner =
-            Self { simulators, shape: Shape::new(model, outputs), context: context.clone() };
+        let mut learner = Self {
+            simulators,
+            together: None,
+            shape: Shape::new(model, outputs),
+            context: context.clone(),
+        };
         context.memory().check(learner.simulators[0].cost().held, learner.bytes())?;
+        let allows_state_vectors =
+            choice != SimulatorChoice::Propagation && resources.words.is_none();
+        let is_for_a_loss = resources.rows_at_once > 1;
+        if allows_state_vectors
+            && is_for_a_loss
+            && learner.simulators.len() > 1
+            && learner.is_exact()
+        {
+            let pays = |together: &Together| {
+                let cost = together.cost();
+                (1.0 + VALUES_OF_GRADIENT) * cost.operations < learner.operations()
+                    && cost.bytes <= context.memory().beside(learner.bytes()).left()
+            };
+            learner.together = Together::new(model, inputs, resources).filter(pays).map(Arc::new);
+        }
         Ok(learner)
     }
 
@@ -78,28 +101,41 @@ impl Learner {
     /// The name of its simulator. If the observables have several, it is that of one that truncates,
     /// or else of the one that does the most work.
     pub fn simulator(&self) -> &'static str {
+        if self.together.is_some() {
+            return Statevector::NAME;
+        }
         let rank = |simulator: &&Arc<dyn Simulator>| {
             (!simulator.is_exact(), simulator.cost().operations as u64)
         };
         self.simulators.iter().max_by_key(rank).map_or("", |simulator| simulator.name())
     }
 
-    /// The operations that the gradient of one row takes.
+    /// The operations that each row takes of a loss's gradient.
     pub fn operations(&self) -> f64 {
-        self.simulators.iter().map(|simulator| simulator.cost().operations).sum()
+        match &self.together {
+            Some(together) => (1.0 + VALUES_OF_GRADIENT) * together.cost().operations,
+            None => self.simulators.iter().map(|simulator| simulator.cost().operations).sum(),
+        }
     }
 
     /// The same for one descent of one network on these rows, with any [follower](Simulator::follower)
-    /// in place of a simulator.
-    pub(crate) fn following(&self, rows: &[usize]) -> Self {
-        let follow = |simulator: &Arc<dyn Simulator>| {
-            simulator.follower(rows).map_or_else(|| Arc::clone(simulator), Arc::from)
+    /// in place of a simulator. Those go on from the `trails`, if there are any.
+    pub(crate) fn following(&self, rows: &[usize], trails: &[Trail]) -> Self {
+        let follow = |(place, simulator): (usize, &Arc<dyn Simulator>)| {
+            let follower = simulator.follower(rows, trails.get(place).unwrap_or(&Trail::default()));
+            follower.map_or_else(|| Arc::clone(simulator), Arc::from)
         };
         Self {
-            simulators: self.simulators.iter().map(follow).collect(),
+            simulators: self.simulators.iter().enumerate().map(follow).collect(),
+            together: self.together.clone(),
             shape: self.shape,
             context: self.context.clone(),
         }
+    }
+
+    /// The trail of each simulator.
+    pub(crate) fn trails(&self) -> Vec<Trail> {
+        self.simulators.iter().map(|simulator| simulator.trail()).collect()
     }
 
     /// Whether one row alone keeps the threads busy.
@@ -109,7 +145,13 @@ impl Learner {
 
     /// The memory that its simulators keep.
     pub fn bytes(&self) -> u64 {
-        self.simulators.iter().map(|simulator| simulator.cost().bytes).sum()
+        let together = self.together.iter().map(|together| together.cost());
+        self.simulators
+            .iter()
+            .map(|simulator| simulator.cost())
+            .chain(together)
+            .map(|cost| cost.bytes)
+            .sum()
     }
 
     /// A start with these parameters of the `circuit`. Each pair of `seed` and `index` draws another
@@ -193,7 +235,7 @@ impl Learner {
             })
         };
         let (values, mut gradient);
-        if parts.weights.is_empty() {
+        if parts.weights.is_empty() && self.together.is_none() {
             // Each observable is an output, so one pass gives its values and its gradient.
             let measured;
             (measured, gradient) = self.pull_back(parts, rows, |row, at, value| {
@@ -204,10 +246,14 @@ impl Learner {
             let measured = self.measure(parts, rows)?;
             values = self.read_out(parts, measured.as_ref());
             let derivatives = derivatives_at(&values);
-            let by_observable = product(derivatives.as_ref(), self.weights(parts))?;
-            gradient = self.pull_back(parts, rows, |row, at, _| by_observable[(row, at)])?.1;
-            let by_weight = product(derivatives.transpose(), measured.as_ref())?;
-            gradient.extend(by_weight.row_iter().flat_map(|output| output.iter().copied()));
+            if parts.weights.is_empty() {
+                gradient = self.weighted_gradient(parts, rows, derivatives.as_ref())?;
+            } else {
+                let by_observable = product(derivatives.as_ref(), self.weights(parts))?;
+                gradient = self.weighted_gradient(parts, rows, by_observable.as_ref())?;
+                let by_weight = product(derivatives.transpose(), measured.as_ref())?;
+                gradient.extend(by_weight.row_iter().flat_map(|output| output.iter().copied()));
+            }
         }
         if !parts.biases.is_empty() {
             gradient.extend(derivatives_at(&values).col_iter().map(|output| output.sum()));
@@ -217,6 +263,10 @@ impl Learner {
 
     /// Rows × observables.
     fn measure(&self, parts: Parts<'_>, rows: &[usize]) -> Result<Mat<f64>> {
+        if let Some(together) = &self.together {
+            self.context.spend(VALUES_OF_GRADIENT * together.cost().operations * rows.len() as f64);
+            return Ok(together.values(parts.circuit, rows)?);
+        }
         let column = |simulator: &dyn Simulator| {
             self.context
                 .spend(VALUES_OF_GRADIENT * simulator.cost().operations * rows.len() as f64);
@@ -227,7 +277,21 @@ impl Learner {
         Ok(Mat::from_fn(rows.len(), columns.len(), |row, at| columns[at][row]))
     }
 
-    /// The same, and the circuit's gradient for a `derivative` by each observable.
+    /// The circuit's gradient for these `derivatives` by each of those.
+    fn weighted_gradient(
+        &self,
+        parts: Parts<'_>,
+        rows: &[usize],
+        derivatives: MatRef<'_, f64>,
+    ) -> Result<Vec<f64>> {
+        let Some(together) = &self.together else {
+            return Ok(self.pull_back(parts, rows, |row, at, _| derivatives[(row, at)])?.1);
+        };
+        self.context.spend(together.cost().operations * rows.len() as f64);
+        Ok(together.weighted_gradient(parts.circuit, rows, derivatives)?)
+    }
+
+    /// Both at once, for a `derivative` by each observable that depends on its value alone.
     fn pull_back(
         &self,
         parts: Parts<'_>,

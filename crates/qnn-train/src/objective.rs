@@ -10,6 +10,11 @@ pub trait Objective {
     /// Its value and gradient at θ.
     fn at(&self, theta: Vec<f64>) -> Result<Point>;
 
+    /// The [cost](Point::cost) alone. Override it where that is cheaper.
+    fn cost(&self, theta: &[f64]) -> Result<f64> {
+        Ok(self.at(theta.to_vec())?.cost)
+    }
+
     /// If some parameters are far steeper than the rest at θ: for each parameter, a power of two
     /// in units of which all are about equally steep.
     fn units(&self, _theta: &[f64]) -> Result<Option<Vec<f64>>> {

@@ -18,6 +18,27 @@ const LEAST_GAIN: f64 = 0.01;
 /// A change of less than this share of the cost's size may be rounding.
 const ROUNDING: f64 = 1e-10;
 
+/// On mini-batches, a run has diverged if the gradients of its second half miss more than this share of
+/// the change that they promise. Among random points they miss all of it, and at a stable rate at most half.
+const UNEXPLAINED: f64 = 0.75;
+
+/// What they miss must also be this share of the first cost, as even a good run may tremble at its end.
+const MATERIAL: f64 = 0.05;
+
+/// On mini-batches, each of the first steps is probed, and then one in so many. It takes a few to judge.
+const ALWAYS_PROBED: usize = 32;
+const PROBED_EVERY: usize = 8;
+const LEAST_PROBES: usize = 3;
+
+/// What a step did to the cost of the batch that it followed. No batch's noise enters that.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Probe {
+    step: usize,
+    /// The size of the change that the gradient promised, and of the error of that promise.
+    promised: f64,
+    missed: f64,
+}
+
 /// The points that an optimiser has visited.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Path {
@@ -28,6 +49,8 @@ pub(crate) struct Path {
     least_cost: f64,
     /// For each step of gradient descent, whether it overshot.
     overshot: Vec<bool>,
+    /// There are some only if the steps took mini-batches.
+    probes: Vec<Probe>,
     /// Whether it had to stop because a number was no longer finite.
     pub(crate) overflowed: bool,
 }
@@ -39,6 +62,7 @@ impl Path {
             first_cost: start.cost,
             least_cost: start.cost,
             overshot: Vec::new(),
+            probes: Vec::new(),
             overflowed: false,
             last: start,
         }
@@ -57,6 +81,19 @@ impl Path {
         self.visit(point);
     }
 
+    /// Whether the next step on a mini-batch is to be probed.
+    pub(crate) fn wants_probe(&self) -> bool {
+        self.losses.len() <= ALWAYS_PROBED || self.losses.len().is_multiple_of(PROBED_EVERY)
+    }
+
+    /// Notes the `cost` that the last point's batch has at the next `theta`.
+    pub(crate) fn probe(&mut self, theta: &[f64], cost: f64) {
+        let moves = theta.iter().zip(&self.last.theta).map(|(after, before)| after - before);
+        let promise: f64 = moves.zip(&self.last.gradient).map(|(by, slope)| by * slope).sum();
+        let missed = (cost - self.last.cost - promise).abs();
+        self.probes.push(Probe { step: self.losses.len(), promised: promise.abs(), missed });
+    }
+
     fn rounding(&self) -> f64 {
         ROUNDING * self.first_cost.abs().max(self.least_cost.abs())
     }
@@ -64,11 +101,28 @@ impl Path {
     /// The outputs of a circuit are bounded, so too large a rate seldom makes the loss infinite.
     /// It makes it jump about.
     pub(crate) fn has_diverged(&self) -> bool {
+        self.overflowed
+            || if self.probes.is_empty() {
+                self.rises_or_bounces()
+            } else {
+                self.outruns_its_gradients()
+            }
+    }
+
+    fn outruns_its_gradients(&self) -> bool {
+        let late = Vec::from_iter(self.probes.iter().filter(|it| 2 * it.step > self.losses.len()));
+        let mean =
+            |of: fn(&Probe) -> f64| late.iter().map(|it| of(it)).sum::<f64>() / late.len() as f64;
+        let tolerated =
+            (UNEXPLAINED * mean(|it| it.promised)).max(MATERIAL * self.first_cost.abs());
+        late.len() >= LEAST_PROBES && mean(|it| it.missed) > tolerated
+    }
+
+    fn rises_or_bounces(&self) -> bool {
         let late = &self.overshot[self.overshot.len() / 2..];
         let overshoots = late.iter().filter(|&&overshot| overshot).count();
         let tolerated = GIVEN_BACK * (self.first_cost - self.least_cost) + self.rounding();
-        self.overflowed
-            || self.last.cost - self.least_cost > tolerated
+        self.last.cost - self.least_cost > tolerated
             || overshoots as f64 > OVERSHOOTS * late.len() as f64
     }
 }

@@ -5,8 +5,10 @@ use std::cell::Cell;
 use approx::assert_abs_diff_eq;
 use qnn_circuit::pauli::{PauliSum, PauliWord};
 use qnn_circuit::{Init, Model, ansatz};
+use qnn_sim::SimulatorChoice;
 use qnn_train::{
-    Criterion, Descent, Error, Learner, Link, NetworkLoss, Objective, Optimizer, Point,
+    Criterion, Descent, Error, Learner, Link, Margin, NetworkLoss, Objective, Optimizer, Point,
+    Poles,
 };
 use qntk_kernel::Mat;
 use test_support::dense;
@@ -51,7 +53,7 @@ fn each_step_of_gradient_descent_follows_the_batch_that_was_last_evaluated() {
             let parts = expected.iter_mut().zip(dense::gradient(&model, &before, &input));
             parts.for_each(|(value, derivative)| *value -= 0.1 * residual * derivative);
         }
-        assert!(descent.step(&loss(next)).unwrap());
+        assert!(descent.step_on_batches(&loss(batch), &loss(next)).unwrap());
         assert_abs_diff_eq!(descent.point().theta[..], expected[..], epsilon = 1e-9);
     }
 }
@@ -66,13 +68,16 @@ fn a_loss_on_any_rows_has_the_gradient_of_its_cost() {
     for criterion in [
         Criterion::Square(labels),
         Criterion::CrossEntropy(labels, Link::Softmax),
+        Criterion::Margin(labels, Margin::Hinge, Poles { negative: 0.0, positive: 1.0 }),
+        Criterion::Margin(labels, Margin::Linear, Poles { negative: -1.0, positive: 1.0 }),
         Criterion::Outputs,
     ] {
         let loss = |rows| NetworkLoss::new(&learner, rows, criterion);
         let apart = [&[4], &[1], &[4]].map(|row| loss(row).at(start.clone()).unwrap().loss);
-        let objective = loss(&[4, 1, 4]).with_ridge(0.3, anchor.clone());
+        let objective = loss(&[4, 1, 4]).with_ridge(0.3, &anchor);
         let point = objective.at(start.clone()).unwrap();
         assert_abs_diff_eq!(point.loss, apart.iter().sum(), epsilon = 1e-12);
+        assert_abs_diff_eq!(objective.cost(&start).unwrap(), point.cost, epsilon = 1e-12);
         for (at, derivative) in point.gradient.iter().enumerate() {
             let [above, below] = [1e-6, -1e-6].map(|by| {
                 let mut theta = start.clone();
@@ -142,5 +147,41 @@ fn a_descent_that_is_saved_at_every_step_or_interrupted_has_the_same_bits() {
         }
         assert_eq!((saved.point(), saved.losses(), failures), (whole.point(), whole.losses(), 1));
         assert!(whole.losses().len() > 20, "{optimizer}");
+    }
+}
+
+#[test]
+fn observables_that_share_their_state_vectors_have_the_same_loss() {
+    let circuit = ansatz::brickwork(4, 12, ansatz::Encoding::Reuploading(1.0)).unwrap();
+    let each =
+        Model::measuring_each(circuit, [0, 1, 3].map(|qubit| PauliWord::z(qubit).into())).unwrap();
+    for (model, outputs) in [(each.clone().with_bias(true), 3), (each.with_readout(true), 2)] {
+        let (apart, start) = learner_and_start(&model, outputs);
+        let resources = qnn_sim::Resources { rows_at_once: 2, ..Default::default() };
+        let together = Learner::new(
+            &model,
+            inputs().as_ref(),
+            outputs,
+            SimulatorChoice::Statevector,
+            &resources,
+        )
+        .unwrap();
+        let alone = Learner::new(
+            &model.select(&[1]),
+            inputs().as_ref(),
+            1,
+            SimulatorChoice::Statevector,
+            &resources,
+        );
+        assert!(together.operations() < 2.0 * alone.unwrap().operations());
+        let labels =
+            Mat::from_fn(ALL.len(), outputs, |row, output| (row + 2 * output) as f64 / 9.0);
+        let [found, expected] = [&together, &apart].map(|learner| {
+            NetworkLoss::new(learner, &ALL, Criterion::Square(labels.as_ref()))
+                .at(start.clone())
+                .unwrap()
+        });
+        assert_abs_diff_eq!(found.loss, expected.loss, epsilon = 1e-12);
+        assert_abs_diff_eq!(found.gradient[..], expected.gradient[..], epsilon = 1e-11);
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use qntk::ntk_estimate::Shard;
-use qntk::{Method, Settings, SimulatorChoice};
+use qntk::{Method, Optimizer, Settings, SimulatorChoice};
 
 use crate::console;
 use crate::job::memory;
@@ -55,7 +55,7 @@ impl ModelFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Estimate")]
 pub(crate) struct EstimateFlags {
     /// How to compute the kernel [default: auto]
@@ -79,7 +79,7 @@ pub(crate) struct EstimateFlags {
     /// The distribution of the parameters, or of one family: uniform, uniform:LOW:HIGH, normal:SIGMA or normal:MEAN:SIGMA; may be repeated [default: uniform]
     #[arg(long, value_name = "[FAMILY=]DISTRIBUTION", value_parser = distribution)]
     pub(crate) init: Vec<String>,
-    /// One number for each parameter, by name or in the order declared, that is added to its draw
+    /// One number for each parameter, by name or in the order declared, that is added to its draw; any readout and bias may follow, and start just there
     #[arg(long, value_name = "CSV")]
     pub(crate) centre: Option<PathBuf>,
     /// The most Pauli words that propagation keeps of a real network [default: as many as the precision needs]
@@ -88,6 +88,17 @@ pub(crate) struct EstimateFlags {
     /// What the commands that train set from their [`SimulatorFlag`].
     #[arg(skip)]
     pub(crate) simulator: SimulatorChoice,
+    /// What the commands that take a kernel set from their [`PointFlag`].
+    #[arg(skip)]
+    pub(crate) point: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Estimate")]
+pub(crate) struct PointFlag {
+    /// Take the kernel of the one network with these weights, such as `train --output` wrote
+    #[arg(long, value_name = "CSV", conflicts_with_all = ["init", "centre"])]
+    pub(crate) weights: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -116,7 +127,7 @@ impl EstimateFlags {
 
     /// The paths that may be read.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.centre.as_deref().into_iter()
+        self.centre.iter().chain(&self.point).map(PathBuf::as_path)
     }
 
     /// The flags that were given and say nothing of how the parameters are drawn.
@@ -177,6 +188,35 @@ pub(crate) struct CheckpointFlags {
     /// Take only part I (from 0) of N of the samples, for `qntk merge` to join
     #[arg(long, value_name = "I/N", requires = "checkpoint", conflicts_with_all = ["epsilon", "precision"])]
     pub(crate) shard: Option<Shard>,
+}
+
+/// What `train` and `minimize` share.
+#[derive(Args)]
+pub(crate) struct DescentFlags {
+    /// How the parameters move; N steps of gd stand for --time N of predict [default: gd]
+    #[arg(long, value_parser = one_of::<Optimizer>(&["gd", "adam", "lbfgs"]))]
+    pub(crate) optimizer: Option<Optimizer>,
+    /// The most steps [default: 200]
+    #[arg(long, value_name = "N")]
+    pub(crate) steps: Option<usize>,
+    /// The learning rate of gd or adam [default: 1 for gd and 0.05 for adam, or less if unstable]
+    #[arg(long, value_name = "ETA", value_parser = positive, allow_negative_numbers = true)]
+    pub(crate) learning_rate: Option<f64>,
+    /// How many times to start from new random parameters [default: 1]
+    #[arg(long, value_name = "R", value_parser = at_least_one)]
+    pub(crate) starts: Option<usize>,
+    /// Stop once N steps have not lowered the loss [default: 50 or five passes with --validation, and else never]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub(crate) patience: Option<usize>,
+    /// Start from these weights, such as --output wrote, with any readout and bias
+    #[arg(long, value_name = "CSV", conflicts_with_all = ["init", "centre"])]
+    pub(crate) weights: Option<PathBuf>,
+    /// Save the run to FILE every few seconds, and resume from it if it exists
+    #[arg(long, value_name = "FILE")]
+    pub(crate) checkpoint: Option<PathBuf>,
+    /// Write the best start with its parameters bound; several networks go to FILE-0.qasm and so on
+    #[arg(long, value_name = "FILE.qasm")]
+    pub(crate) save_circuit: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -263,10 +303,6 @@ pub(crate) fn positive(text: &str) -> Result<f64, String> {
     number(text, |value: f64| value > 0.0 && value.is_finite(), "a number above 0")
 }
 
-pub(crate) fn not_negative(text: &str) -> Result<f64, String> {
-    number(text, |value: f64| value >= 0.0 && value.is_finite(), "a number from 0 up")
-}
-
 pub(crate) fn at_least_one(text: &str) -> Result<usize, String> {
     number(text, |count| count > 0, "a whole number from 1 up")
 }
@@ -317,7 +353,7 @@ fn noise(text: &str) -> Result<String, qntk::qnn_circuit::Error> {
     channel.parse::<qntk::qnn_circuit::Channel>().map(|_| text.into())
 }
 
-fn distribution(text: &str) -> Result<String, qntk::ntk_estimate::Error> {
+pub(crate) fn distribution(text: &str) -> Result<String, qntk::ntk_estimate::Error> {
     Settings::default().with_inits(&[text]).map(|_| text.into())
 }
 

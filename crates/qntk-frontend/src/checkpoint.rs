@@ -1,9 +1,11 @@
 //! A run that is saved as it goes.
 
-use std::sync::{Mutex, PoisonError};
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use qntk::Keeper;
 use qntk::ntk_estimate::{Checkpoint, Run};
 
 use crate::Destination;
@@ -56,14 +58,63 @@ impl CheckpointFile {
             if goes_on && began < due {
                 continue;
             }
-            let hold = self.hold.lock().unwrap_or_else(PoisonError::into_inner);
-            if hold.is_some() {
-                self.file.write_privately(&run.to_bytes()?)?;
-            }
+            self.save(&run.to_bytes()?)?;
             if !goes_on {
                 return Ok(run.into_checkpoint());
             }
-            due = Instant::now() + INTERVAL.max(WORK_PER_SAVE * began.elapsed());
+            due = next_due(began);
         }
+    }
+
+    fn save(&self, bytes: &[u8]) -> Result<()> {
+        let hold = self.hold.lock().unwrap_or_else(PoisonError::into_inner);
+        hold.as_ref().map_or(Ok(()), |_| self.file.write_privately(bytes))
+    }
+}
+
+/// When the next save is due, after one that `began` then and has just ended.
+fn next_due(began: Instant) -> Instant {
+    Instant::now() + INTERVAL.max(WORK_PER_SAVE * began.elapsed())
+}
+
+/// Saves a run of training every few seconds, if it has a file. A save that fails interrupts the run.
+#[derive(Debug)]
+pub struct TrainingKeeper {
+    file: Option<Arc<CheckpointFile>>,
+    saved: Option<Vec<u8>>,
+    due: Mutex<Instant>,
+    failure: Mutex<Option<anyhow::Error>>,
+}
+
+impl TrainingKeeper {
+    /// `saved` is what the file holds, if it exists.
+    pub fn new(file: Option<Arc<CheckpointFile>>, saved: Option<Vec<u8>>) -> Self {
+        Self { file, saved, due: Mutex::new(Instant::now()), failure: Mutex::default() }
+    }
+
+    /// The error of a save, if one has failed.
+    pub fn outcome(self) -> Result<()> {
+        self.failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
+    }
+}
+
+impl Keeper for TrainingKeeper {
+    fn saved(&self) -> Option<&[u8]> {
+        self.saved.as_deref()
+    }
+
+    fn is_due(&self) -> bool {
+        self.file.is_some()
+            && *self.due.lock().unwrap_or_else(PoisonError::into_inner) <= Instant::now()
+    }
+
+    fn keep(&self, checkpoint: &[u8]) -> ControlFlow<()> {
+        let began = Instant::now();
+        if let Some(Err(failure)) = self.file.as_ref().map(|file| file.save(checkpoint)) {
+            *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(failure);
+            return ControlFlow::Break(());
+        }
+        *self.due.lock().unwrap_or_else(PoisonError::into_inner) = next_due(began);
+        ControlFlow::Continue(())
     }
 }

@@ -7,6 +7,6 @@ mod lock;
 pub mod pace;
 mod text;
 
-pub use checkpoint::CheckpointFile;
+pub use checkpoint::{CheckpointFile, TrainingKeeper};
 pub use destination::{Destination, buffered};
 pub use text::{Decoded, decode};

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use memory::{Memory, Threads};
 pub use progress::{Progress, Stage};
 use work::Account;
-pub use work::seconds;
+pub use work::{core_seconds, seconds};
 
 use crate::{Error, Result};
 

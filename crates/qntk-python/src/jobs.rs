@@ -13,7 +13,7 @@ use qntk::{Estimator, EvaluateOptions, Outcome, PredictJob, PredictOptions, Spli
 use crate::arrays::{Labels, Matrix};
 use crate::files::{CheckpointFile, os_error};
 use crate::model::Model;
-use crate::options::{Attack, Descent, Features, Settings, Training};
+use crate::options::{Attack, Features, Settings, Training};
 use crate::report::Report;
 use crate::worker::{Audience, run, run_watched};
 
@@ -56,7 +56,7 @@ pub(crate) fn check_kernel(
     columns: usize,
 ) -> PyResult<()> {
     estimate(model, settings, move |estimator, _| {
-        let outputs = estimator.model().outputs();
+        let outputs = estimator.outputs();
         Ok(beside_whole(estimator.context(), outputs * rows, outputs * columns).map(drop)?)
     })
 }
@@ -71,7 +71,10 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    fn with_split<T>(self, work: impl FnOnce(Split<'_>) -> qntk::Result<T>) -> qntk::Result<T> {
+    pub(crate) fn with_split<T>(
+        self,
+        work: impl FnOnce(Split<'_>) -> qntk::Result<T>,
+    ) -> qntk::Result<T> {
         let (labels, truth) = (self.labels.into(), self.test_labels.map(Into::into));
         let split = Split::new(self.train.0.as_ref(), &labels, self.test.0.as_ref())?;
         work(truth.as_ref().map_or(Ok(split), |truth| split.with_test_labels(truth))?)
@@ -137,29 +140,6 @@ pub(crate) fn check_prediction(
             options.iter().try_for_each(|options| job.check(options))
         })
     })
-}
-
-/// The report of real training, and the circuits of its best start.
-#[pyfunction]
-pub(crate) fn train(
-    model: &Bound<'_, Model>,
-    settings: Settings,
-    descent: Descent,
-    tables: Tables,
-    progress: Option<Py<PyAny>>,
-) -> PyResult<(Report, Vec<String>)> {
-    let (py, model) = (model.py(), Arc::clone(&model.get().0));
-    run_watched(
-        py,
-        settings.threads,
-        Audience::new(settings.quiet, progress.as_ref()),
-        move |stop| {
-            let (estimator, options) = (settings.estimator(model, stop)?, descent.options()?);
-            let report = tables.with_split(|split| qntk::train(&estimator, split, &options))?;
-            let circuits = report.circuits(estimator.model())?;
-            Ok((Report::of_training(report)?, circuits))
-        },
-    )
 }
 
 #[pyfunction]

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `model` | Circuits and observables, from text. |
 //! | `jobs` | The jobs of the crate `qntk`, and the shards of a run. |
+//! | `training` | `train` and `minimize`, and tables of weights. |
 //! | `files` | Atomic writes, the lock on a checkpoint, and text. |
 //! | `predictor` | Saved predictors. |
 //! | `options` | Python's keywords as that crate's settings. |
@@ -18,6 +19,7 @@ mod model;
 mod options;
 mod predictor;
 mod report;
+mod training;
 mod worker;
 
 #[pyo3::pymodule]
@@ -29,16 +31,18 @@ mod _native {
     #[pymodule_export]
     use crate::jobs::{
         audit_circuit, audit_features, check_kernel, check_prediction, evaluate, first_samples,
-        inspect, kernel, merge, predict, resume, shard, train,
+        inspect, kernel, merge, predict, resume, shard,
     };
     #[pymodule_export]
-    use crate::model::{Model, ansatz, chosen_columns, match_parameters, missing_classes};
+    use crate::model::{Model, ansatz, chosen_columns, missing_classes};
     #[pymodule_export]
     use crate::options::byte_count;
     #[pymodule_export]
     use crate::predictor::{apply, mean, saved_classes, saved_columns, with_columns};
     #[pymodule_export]
     use crate::report::{png, spell};
+    #[pymodule_export]
+    use crate::training::{best_weights, check_weights, minimize, train};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

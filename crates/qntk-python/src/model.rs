@@ -227,12 +227,3 @@ pub(crate) fn ansatz(
     };
     run(py, Some(1), move |_| Ok(qnn_qasm::write_circuit(&build(qubits, depth, encoding)?)?))
 }
-
-/// The place among the `given` names of each of the `parameters`, unless none is named.
-#[pyfunction]
-pub(crate) fn match_parameters(
-    given: Vec<String>,
-    parameters: Vec<String>,
-) -> PyResult<Option<Vec<usize>>> {
-    qntk::columns::match_parameters(&given, &parameters).map_err(exception)
-}

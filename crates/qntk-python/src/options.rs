@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use qntk::feature_ntk::{Family, Mask, Start, Weights};
-use qntk::{AuditOptions, Context, Estimator, Kernel, Model, PredictOptions, Result, TrainOptions};
+use qntk::{AuditOptions, Context, Estimator, Kernel, Model, PredictOptions, Result};
 
 use crate::arrays::Matrix;
 use crate::worker::Stop;
@@ -56,7 +56,7 @@ pub(crate) struct Training {
     learning_rate: f64,
     ridge: Option<String>,
     baselines: bool,
-    check: usize,
+    check: String,
     solver: String,
 }
 
@@ -65,8 +65,8 @@ impl Training {
         let mut options = PredictOptions::default()
             .with_time(self.time)
             .with_learning_rate(self.learning_rate)
-            .with_baselines(self.baselines)
-            .with_check(self.check);
+            .with_baselines(self.baselines);
+        options.check = self.check.parse()?;
         options.ridge = self.ridge.as_deref().map(str::parse).transpose()?;
         options.solver = self.solver.parse()?;
         options.epsilon = settings.epsilon.unwrap_or(options.epsilon);
@@ -75,36 +75,13 @@ impl Training {
     }
 }
 
-/// How real networks are trained.
-#[derive(FromPyObject)]
-pub(crate) struct Descent {
-    optimizer: String,
-    loss: String,
-    steps: usize,
-    learning_rate: Option<f64>,
-    ridge: String,
-    starts: usize,
-    compare: bool,
-}
-
-impl Descent {
-    pub(crate) fn options(&self) -> Result<TrainOptions> {
-        let mut options = TrainOptions::default()
-            .with_optimizer(self.optimizer.parse()?)
-            .with_loss(self.loss.parse()?)
-            .with_steps(self.steps)
-            .with_starts(self.starts)
-            .with_compare(self.compare);
-        (options.learning_rate, options.ridge) = (self.learning_rate, self.ridge.parse()?);
-        Ok(options)
-    }
-}
-
 #[derive(FromPyObject)]
 pub(crate) struct Attack {
     hide: String,
     fill: String,
-    ridge: f64,
+    ridge: String,
+    time: f64,
+    check: String,
 }
 
 impl Attack {
@@ -112,7 +89,8 @@ impl Attack {
         let mut options = AuditOptions::default()
             .with_hide(Mask::parse(&self.hide, columns)?.hidden().iter().copied())
             .with_fill(self.fill.parse()?)
-            .with_ridge(self.ridge);
+            .with_time(self.time);
+        (options.ridge, options.check) = (self.ridge.parse()?, self.check.parse()?);
         options.seed = settings.seed.unwrap_or(options.seed);
         Ok(options)
     }

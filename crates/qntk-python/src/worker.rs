@@ -25,7 +25,7 @@ const STACK_BYTES: usize = 8 << 20;
 /// The line between the work and the thread that waits for it.
 #[derive(Clone)]
 pub(crate) struct Stop {
-    /// Set once nobody waits for the result.
+    /// Set once the work is to end.
     is_abandoned: Arc<AtomicBool>,
     news: Arc<Mutex<News>>,
 }
@@ -116,9 +116,30 @@ pub(crate) fn run<T: Send + 'static>(
 pub(crate) fn run_watched<T: Send + 'static>(
     py: Python<'_>,
     threads: Option<usize>,
-    mut audience: Audience<'_>,
+    audience: Audience<'_>,
     work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
 ) -> PyResult<T> {
+    Ok(wait_for(py, threads, audience, false, work)?.0)
+}
+
+/// The same for work that has a result even if it is stopped. The first exception comes back beside
+/// that, and only a second returns at once.
+pub(crate) fn run_to_a_result<T: Send + 'static>(
+    py: Python<'_>,
+    threads: Option<usize>,
+    audience: Audience<'_>,
+    work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
+) -> PyResult<(T, Option<PyErr>)> {
+    wait_for(py, threads, audience, true, work)
+}
+
+fn wait_for<T: Send + 'static>(
+    py: Python<'_>,
+    threads: Option<usize>,
+    mut audience: Audience<'_>,
+    outlasts_an_exception: bool,
+    work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
+) -> PyResult<(T, Option<PyErr>)> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(threads.unwrap_or(0))
         .stack_size(STACK_BYTES)
@@ -131,11 +152,21 @@ pub(crate) fn run_watched<T: Send + 'static>(
     let signal = stop.clone();
     pool.spawn(move || drop(sender.send(work(signal))));
 
-    let mut attend = || Python::attach(|py| audience.attend(py, &stop));
+    let mut first = None;
+    let mut attend = || match Python::attach(|py| {
+        if first.is_none() { audience.attend(py, &stop) } else { py.check_signals() }
+    }) {
+        Err(raised) if outlasts_an_exception && first.is_none() => {
+            stop.is_abandoned.store(true, Ordering::Relaxed);
+            first = Some(raised);
+            Ok(())
+        }
+        attended => attended,
+    };
     let outcome = py.detach(move || {
         loop {
             match receiver.recv_timeout(POLL) {
-                Ok(result) => return attend().and(result.map_err(exception)),
+                Ok(result) => return attend().map(|()| result),
                 Err(RecvTimeoutError::Timeout) => attend()?,
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(PyRuntimeError::new_err("qntk panicked; please report this"));
@@ -147,7 +178,10 @@ pub(crate) fn run_watched<T: Send + 'static>(
     if let Some((bar, _)) = audience.bar {
         bar.call_method0(py, "close")?;
     }
-    outcome
+    match outcome? {
+        Ok(result) => Ok((result, first)),
+        Err(error) => Err(first.unwrap_or_else(|| exception(error))),
+    }
 }
 
 /// `qntk.Error`, with the same line, and with the message's settings as keywords.

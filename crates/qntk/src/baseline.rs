@@ -106,9 +106,7 @@ pub(crate) fn compare(
 fn score_stderr(score: &Score, outputs: MatRef<'_, f64>, truth: Option<&Labels>) -> Option<f64> {
     let rows = Some(outputs.nrows() as f64).filter(|&rows| rows > 1.0)?;
     let Labels::Values(truth) = truth? else {
-        // With two more right and two more wrong rows, a perfect score has an error too.
-        let (right, rows) = (score.accuracy? * rows + 2.0, rows + 4.0);
-        return Some((right / rows * (1.0 - right / rows) / rows).sqrt());
+        return Some(crate::labels::accuracy_stderr(score.accuracy?, rows));
     };
     // The relative error of a root is half that of the mean square.
     let rmse = score.rmse.filter(|&rmse| rmse > 0.0)?;

@@ -16,12 +16,11 @@
 
 mod matching;
 mod missing;
-mod parameters;
 
 use std::collections::HashSet;
 
 pub use missing::{marks_missing, missing_classes};
-pub use parameters::match_parameters;
+
 use qnn_qasm::feature_number;
 use serde::{Deserialize, Serialize};
 

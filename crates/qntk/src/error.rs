@@ -32,6 +32,9 @@ pub enum Error {
     /// Networks cannot be trained in the way that was asked for.
     #[error("{0}")]
     Training(String),
+    /// Bytes are no checkpoint of this training.
+    #[error("{0}")]
+    Checkpoint(String),
     /// Bytes are no saved [`Predictor`](crate::Predictor).
     #[error("{0}")]
     Predictor(String),

@@ -1,12 +1,12 @@
 //! One real network at given weights.
 
 use qnn_sim::{Resources, Wanted};
-use qnn_train::{Learner, Outputs, Shape};
+use qnn_train::{Learner, Outputs};
 use serde::Serialize;
 
 use crate::matrix::{by_rows, by_rows_if_any};
-use crate::wording::count;
-use crate::{Error, Estimator, Mat, MatRef, Model, Result, Warning};
+
+use crate::{Estimator, Mat, MatRef, Model, NetworkWeights, Result, Warning, weights};
 
 /// A derivative is held by its simulator, in a matrix, and in the report.
 const COPIES_OF_GRADIENTS: usize = 3;
@@ -28,8 +28,10 @@ pub struct EvaluateOptions {
 pub struct EvaluateReport {
     /// The number of qubits.
     pub qubits: usize,
-    /// The number of weights, with those of any readout and bias.
+    /// The number of weights of one network, with those of any readout and bias.
     pub parameters: usize,
+    /// The number of networks, each of which gives one output if there are several.
+    pub networks: usize,
     /// Rows × outputs.
     #[serde(serialize_with = "by_rows")]
     pub values: Mat<f64>,
@@ -60,8 +62,8 @@ pub struct EvaluateReport {
 
 /// The outputs of the estimator's model on some `inputs`, by the simulator of its settings.
 ///
-/// The `weights` are those of the circuit, then those of any readout, output after output, and then
-/// any biases, as [`train`](crate::train) gives them. Their number tells the outputs of a readout.
+/// The `weights` are those of [one start](NetworkWeights::best), as [`train`](crate::train) gives them. Their
+/// number tells the outputs of a readout, or else the networks.
 ///
 /// ```
 /// use qntk::{Estimator, EvaluateOptions};
@@ -80,23 +82,27 @@ pub struct EvaluateReport {
 pub fn evaluate(
     estimator: &Estimator,
     inputs: MatRef<'_, f64>,
-    weights: &[f64],
+    weights: impl Into<NetworkWeights>,
     options: &EvaluateOptions,
 ) -> Result<EvaluateReport> {
     let (model, settings) = (estimator.model(), estimator.settings());
-    let shape = shape(model, weights)?;
+    let weights = weights.into();
+    let weights = weights.best()?;
+    let (shape, networks) = weights::layout(model, weights)?;
     // The derivatives by the data are those by shifts of it, which follow the circuit's own weights.
     let shifted = options.data_gradient.then(|| model.with_shifted_inputs()).transpose()?;
     let shifts = shifted.as_ref().map_or(0, Model::features);
-    let (own, layer) = weights.split_at(shape.circuit);
-    let theta = [own, &vec![0.0; shifts], layer].concat();
+    let (own, each) = (shape.circuit, shape.parameters());
+    let with_shifts =
+        |network: &[f64]| [&network[..own], &vec![0.0; shifts], &network[own..]].concat();
+    let theta = Vec::from_iter(weights.chunks(each).flat_map(with_shifts));
 
     let has_gradients = options.gradient || options.data_gradient;
-    let each = if has_gradients { COPIES_OF_GRADIENTS * theta.len() } else { 1 };
+    let an_output = if has_gradients { COPIES_OF_GRADIENTS * theta.len() } else { 1 };
     let numbers = inputs
         .nrows()
-        .saturating_mul(shape.outputs.max(model.observables().len()))
-        .saturating_mul(each);
+        .saturating_mul(networks * shape.outputs.max(model.observables().len()))
+        .saturating_mul(an_output);
     estimator
         .context()
         .memory()
@@ -114,59 +120,33 @@ pub fn evaluate(
     let wanted = if has_gradients { Wanted::Gradients } else { Wanted::Values };
     let Outputs { values, gradients, accuracy, .. } =
         learner.evaluate(&theta, &Vec::from_iter(0..inputs.nrows()), wanted)?;
-    let by_weights = |all: &Mat<f64>| {
-        Mat::from_fn(all.nrows(), weights.len(), |row, at| {
-            all[(row, if at < own.len() { at } else { at + shifts })]
-        })
+    // Several networks have one output each, which owes nothing to the weights of the others.
+    let rows = inputs.nrows() * networks * shape.outputs;
+    let derivative = |row: usize, at: usize| gradients[row % networks][(row / networks, at)];
+    let by_weight = |row: usize, column: usize| match (column / each, column % each) {
+        (network, _) if network != row % networks => 0.0,
+        (_, at) => derivative(row, if at < own { at } else { at + shifts }),
     };
-    let all = |is_wanted: bool| gradients.first().filter(|_| is_wanted);
+    let by_data = |row: usize, column: usize| derivative(row, own + column);
+    let names = weights::names(model, shape);
+    let of_network = |network| names.iter().map(move |name| format!("{name}_of_{network}"));
     Ok(EvaluateReport {
         qubits: model.qubits(),
-        parameters: weights.len(),
+        parameters: each,
+        networks,
         values,
-        gradients: all(options.gradient).map(by_weights),
-        data_gradients: all(options.data_gradient)
-            .map(|all| all.subcols(own.len(), shifts).to_owned()),
+        gradients: options.gradient.then(|| Mat::from_fn(rows, weights.len(), by_weight)),
+        data_gradients: options.data_gradient.then(|| Mat::from_fn(rows, shifts, by_data)),
         simulator: learner.simulator(),
         simulation_error: accuracy.error,
         words: accuracy.words,
         gradient_error: has_gradients.then_some(accuracy.gradient_error),
         warnings: Vec::from_iter(Warning::imprecise_simulation(accuracy)),
-        weight_names: weight_names(model, shape),
+        weight_names: if networks > 1 {
+            (0..networks).flat_map(of_network).collect()
+        } else {
+            names
+        },
         data_names: model.circuit().feature_names().to_vec(),
     })
-}
-
-/// The shape of the network that has these weights.
-fn shape(model: &Model, weights: &[f64]) -> Result<Shape> {
-    if let Some(place) = weights.iter().position(|weight| !weight.is_finite()) {
-        return Err(Error::Data(format!(
-            "weight {place} (from 0) is {}; give finite ones",
-            weights[place]
-        )));
-    }
-    let an_output = model.observables().len() + usize::from(model.has_bias());
-    let shape =
-        Shape::new(model, (weights.len().saturating_sub(model.parameters()) / an_output).max(1));
-    if shape.parameters() == weights.len() {
-        return Ok(shape);
-    }
-    let beside = match (model.has_readout(), model.has_bias()) {
-        (true, _) => format!(", and then {an_output} for each output of the readout"),
-        (false, true) => format!(", and then {} of bias", shape.biases),
-        (false, false) => String::new(),
-    };
-    Err(Error::Data(format!(
-        "{} given; give the circuit's {}{beside}",
-        count(weights.len(), "weight"),
-        shape.circuit
-    )))
-}
-
-fn weight_names(model: &Model, shape: Shape) -> Vec<String> {
-    let observables = model.observables().len();
-    let readout =
-        (0..shape.weights).map(|at| format!("readout[{}][{}]", at / observables, at % observables));
-    let biases = (0..shape.biases).map(|output| format!("bias[{output}]"));
-    model.circuit().parameter_names().iter().cloned().chain(readout).chain(biases).collect()
 }

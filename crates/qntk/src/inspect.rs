@@ -74,7 +74,7 @@ pub fn inspect(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Inspect
     Ok(InspectReport {
         is_off_plateau: plateau::is_ruled_out(model, &diagnosis),
         header,
-        outputs: model.outputs(),
+        outputs: estimator.outputs(),
         terms: diagnosis.cones.len(),
         rows,
         kernel_error,

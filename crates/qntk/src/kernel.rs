@@ -41,7 +41,7 @@ pub fn kernel_from(
     checkpoint: Option<Checkpoint>,
 ) -> Result<KernelReport> {
     let context = estimator.context();
-    let outputs = estimator.model().outputs();
+    let outputs = estimator.outputs();
     tiling::beside_whole(context, x.nrows() * outputs, y.unwrap_or(x).nrows() * outputs)?;
     let estimate = match y {
         None => estimator.estimate_from(x, checkpoint)?,

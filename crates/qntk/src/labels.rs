@@ -6,7 +6,7 @@ pub(crate) use levels::{Levels, gives_probabilities};
 use qntk_kernel::dense::{check_finite, check_size};
 
 use crate::warning::some_of;
-use crate::wording::{count, list};
+use crate::wording::{count, list, quote};
 use crate::{Error, Mat, MatRef, Model, Result, Warning, WarningKind};
 
 /// What a network should output on each row.
@@ -77,10 +77,27 @@ pub(crate) fn number_classes(names: &[String]) -> (Vec<String>, Vec<usize>) {
     (classes.into_iter().cloned().collect(), names.iter().map(|name| outputs[name]).collect())
 }
 
+/// The matrix for rows of these of so many `classes`: one column at the `levels`, or else one-hot.
+fn class_matrix(of_rows: &[usize], classes: usize, levels: Option<Levels>) -> Mat<f64> {
+    match levels {
+        Some(Levels { first, second }) => {
+            Mat::from_fn(of_rows.len(), 1, |i, _| [first, second][of_rows[i]])
+        }
+        None => Mat::from_fn(of_rows.len(), classes, |i, j| (of_rows[i] == j).into()),
+    }
+}
+
 /// The place of the largest value, and the first of them in a tie.
 pub(crate) fn largest(values: impl Iterator<Item = f64>) -> usize {
     let larger = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
     values.enumerate().reduce(larger).map_or(0, |(place, _)| place)
+}
+
+/// The standard error of an `accuracy` on so many `rows`. With two more right and two more wrong rows, a
+/// perfect score has an error too.
+pub(crate) fn accuracy_stderr(accuracy: f64, rows: f64) -> f64 {
+    let (right, rows) = (accuracy * rows + 2.0, rows + 4.0);
+    (right / rows * (1.0 - right / rows) / rows).sqrt()
 }
 
 /// Training labels as the matrix that is fitted.
@@ -97,6 +114,12 @@ pub(crate) struct Targets {
 pub(crate) struct Score {
     pub(crate) accuracy: Option<f64>,
     pub(crate) rmse: Option<f64>,
+}
+
+/// The same for each of several networks.
+pub(crate) struct Scores {
+    pub(crate) accuracies: Option<Vec<f64>>,
+    pub(crate) rmses: Option<Vec<f64>>,
 }
 
 impl Targets {
@@ -123,13 +146,35 @@ impl Targets {
         let (classes, outputs) = number_classes(names);
         check_size(names.len(), classes.len())?;
         let levels = levels.filter(|_| classes.len() == 2);
-        let matrix = match levels {
-            Some(Levels { first, second }) => {
-                Mat::from_fn(names.len(), 1, |i, _| [first, second][outputs[i]])
-            }
-            None => Mat::from_fn(names.len(), classes.len(), |i, j| (outputs[i] == j).into()),
-        };
+        let matrix = class_matrix(&outputs, classes.len(), levels);
         Ok(Self { matrix, classes: Some(classes), levels })
+    }
+
+    /// Labels of other rows, in the form of the matrix.
+    pub(crate) fn like_matrix(&self, kind: &str, labels: &Labels) -> Result<Mat<f64>> {
+        match (labels, &self.classes) {
+            (Labels::Values(values), None) if values.ncols() == self.matrix.ncols() => {
+                Ok(values.clone())
+            }
+            (Labels::Classes(names), Some(classes)) => {
+                let outputs: HashMap<&String, usize> = classes.iter().zip(0..).collect();
+                let output = |name: &String| {
+                    outputs.get(name).copied().ok_or_else(|| {
+                        Error::Data(format!(
+                            "the {kind} rows hold the class {}, which no training row has; check that \
+                             both sets spell their classes alike",
+                            quote(name)
+                        ))
+                    })
+                };
+                let outputs = names.iter().map(output).collect::<Result<Vec<_>>>()?;
+                Ok(class_matrix(&outputs, classes.len(), self.levels))
+            }
+            _ => Err(Error::Data(format!(
+                "the training labels and the {kind} labels differ in form; give both as classes, or \
+                 as the same number of columns"
+            ))),
+        }
     }
 
     /// Outputs as a report gives them, with a column for each class. One output for two classes is
@@ -149,7 +194,7 @@ impl Targets {
     }
 
     /// Checks that they suit a kernel of so many `outputs`. One output serves any number of columns.
-    fn check_outputs(&self, outputs: usize) -> Result<()> {
+    pub(crate) fn check_outputs(&self, outputs: usize) -> Result<()> {
         let columns = self.matrix.ncols();
         if outputs == 1 || outputs == columns {
             return Ok(());
@@ -191,6 +236,16 @@ impl Targets {
             None => {}
         }
         Ok(score)
+    }
+
+    /// The score of each of several sets of `outputs`.
+    pub(crate) fn scores(&self, outputs: &[Mat<f64>], truth: Option<&Labels>) -> Result<Scores> {
+        let each = outputs.iter().map(|outputs| self.score(outputs.as_ref(), truth));
+        let each = each.collect::<Result<Vec<_>>>()?;
+        Ok(Scores {
+            accuracies: each.iter().map(|score| score.accuracy).collect(),
+            rmses: each.iter().map(|score| score.rmse).collect(),
+        })
     }
 
     /// A warning if the test labels hold classes that the training labels lack.

@@ -9,7 +9,8 @@
 //! | [`predict_mean`] | [`MeanReport`]: only the mean of the next, for far more rows. |
 //! | [`predict`] | [`PredictReport`]: the trained network on the test rows of a [`Split`], and its [`Regime`]. The kernel may also be a [`GivenPrior`]. |
 //! | [`PredictJob`] | Either of those, also from a saved run or for several ways of training. |
-//! | [`train`] | [`TrainReport`]: networks that are really trained. |
+//! | [`train`] | [`TrainReport`]: networks that are really trained, and their [`NetworkWeights`]. |
+//! | [`minimize`] | [`MinimizeReport`]: the least energy that a circuit reaches. With a [`Keeper`], both can be saved and stopped. |
 //! | [`Predictor`] | A prediction from a fit that was saved. |
 //! | [`evaluate`] | [`EvaluateReport`]: the values and gradients of one real network. |
 //! | [`inspect`] | [`InspectReport`]: whether the circuit will train. |
@@ -34,6 +35,7 @@ mod inspect;
 mod kernel;
 mod labels;
 mod matrix;
+mod minimize;
 #[cfg(feature = "plot")]
 mod plot;
 mod predict;
@@ -44,9 +46,10 @@ mod spelling;
 mod split;
 mod train;
 mod warning;
+mod weights;
 pub mod wording;
 
-pub use audit::{AuditOptions, AuditReport, audit, audit_circuit, audit_within};
+pub use audit::{AuditOptions, AuditReport, RealAttack, audit, audit_circuit, audit_within};
 pub use baseline::Baseline;
 pub use clifford_sim;
 pub use error::{Error, Result};
@@ -58,6 +61,7 @@ pub use inspect::{InspectReport, SampleCounts, inspect};
 pub use kernel::{GuaranteeReport, KernelOutline, KernelReport, kernel, kernel_from};
 pub use labels::Labels;
 pub use matrix::stack;
+pub use minimize::{MinimizeOptions, MinimizeReport, minimize, minimize_resumably};
 pub use ntk_estimate::{self, Estimate, Estimator, Method, Settings};
 pub use pauli;
 #[cfg(feature = "plot")]
@@ -74,13 +78,17 @@ pub use qnn_train::{self, Optimizer};
 pub use qntk_kernel::{self, Context, Kernel, Mat, MatRef, rows};
 #[cfg(feature = "plot")]
 pub use qntk_plot;
+pub use regime::budget::{CheckStarts, Unchecked};
 pub use regime::check::Check;
 pub use regime::signals::Signals;
 pub use regime::verdict::Regime;
 pub use spelling::Spelling;
 pub use split::Split;
-pub use train::{Forecast, Loss, TrainOptions, TrainReport, train};
+pub use train::{
+    Forecast, Keeper, Loss, TrainOptions, TrainReport, Validated, train, train_resumably,
+};
 pub use warning::{Warning, WarningKind};
+pub use weights::NetworkWeights;
 
 /// Reads a model from OpenQASM and an observable such as `0.5 Z0 X2` or `sum-z`.
 ///

@@ -31,6 +31,11 @@ pub(crate) fn column(values: &[f64]) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(values, values.len(), 1)
 }
 
+/// The mean of some numbers, of which there is at least one.
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
 /// The mean of each row.
 pub(crate) fn row_means(matrix: MatRef<'_, f64>) -> Vec<f64> {
     matrix.row_iter().map(|row| row.sum() / matrix.ncols() as f64).collect()

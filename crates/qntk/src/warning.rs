@@ -51,6 +51,8 @@ pub enum WarningKind {
     StationaryStart,
     /// Real networks may not follow the prediction.
     NotLazy,
+    /// They follow it, but those that were trained have another score.
+    OtherScore,
     /// No output of the network comes near some labels.
     LabelsOutOfRange,
     /// A class of the test rows has no training row.
@@ -59,6 +61,10 @@ pub enum WarningKind {
     Truncated,
     /// Training was unstable.
     Diverged,
+    /// L-BFGS has ended where the way down leaves the domain of an angle.
+    DomainEdge,
+    /// Training was stopped before its end.
+    Interrupted,
     /// Training did not change the loss.
     NoGradient,
     /// The RBF baseline would be too large.
@@ -67,6 +73,8 @@ pub enum WarningKind {
     ProbabilitiesSkipped,
     /// There is no prediction beside the training.
     ForecastSkipped,
+    /// There is no verdict beside the audit.
+    VerdictSkipped,
 }
 
 impl WarningKind {

@@ -64,6 +64,11 @@ pub fn value(number: f64) -> impl Display {
     Rounded { number, digits: 4 }
 }
 
+/// An energy, whose later digits matter too.
+pub(crate) fn precise(number: f64) -> impl Display {
+    Rounded { number, digits: 8 }
+}
+
 /// The [`value`] of 10 to a power, even if no double can hold it.
 pub(crate) fn power_of_ten(log10: f64) -> String {
     if log10.abs() < f64::MAX_10_EXP.into() {

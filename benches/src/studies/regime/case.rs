@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use anyhow::Result;
 use qntk::qnn_circuit::Network;
+use qntk::qnn_sim::cheapest;
 use qntk::{Estimator, Init, Labels, Mat, MatRef, Method, PredictOptions, Settings, Split};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -12,6 +13,12 @@ use super::family::{Design, Family, OUTPUTS};
 
 /// Kernels that need state vectors take so many draws, whatever the defaults are.
 const SAMPLES: u64 = 256;
+
+/// Where cones are too wide for that, the method is chosen for this precision.
+const WIDE_PRECISION: f64 = 0.02;
+
+/// An operation of a tape takes as long as touching this many amplitudes.
+const AN_OPERATION: f64 = 25.0;
 
 const TEST_ROWS: usize = 24;
 
@@ -74,7 +81,9 @@ impl Case {
         let design = family.design(number, &mut dice)?;
         let Design { model, init, .. } = &design;
         let (qubits, mut settings) = (model.qubits(), Settings::default().with_seed(number as u64));
-        if *init != Init::Uniform || design.circuit.starts_with("re-uploading") {
+        if family == Family::WideCones {
+            settings = settings.with_precision(WIDE_PRECISION);
+        } else if *init != Init::Uniform || design.circuit.starts_with("re-uploading") {
             settings = settings.with_method(Method::Statevector).with_samples(SAMPLES);
         }
         let estimator = Estimator::new(model.clone(), settings.clone().with_init(*init));
@@ -95,7 +104,13 @@ impl Case {
         let columns = if kind == "classes" || family == Family::Outputs { OUTPUTS } else { 1 };
         let networks = if family == Family::Outputs { 1.0 } else { columns as f64 };
         let cost = |at: usize| {
-            Ok(Network::new(model.select(&[at]).bind(&[vec![0.3; qubits]])?)?.plain_updates())
+            let bound = model.select(&[at]).bind(&[vec![0.3; qubits]])?;
+            Ok(match family {
+                Family::WideCones => {
+                    AN_OPERATION * cheapest(&bound.into(), &Default::default())?.cost().operations
+                }
+                _ => Network::new(bound)?.plain_updates(),
+            })
         };
         let one_row: f64 = (0..model.observables().len()).map(cost).sum::<Result<_>>()?;
         let affordable = (BUDGET / (one_row * steps * networks)) as usize;
@@ -125,7 +140,7 @@ impl Case {
         // a small one beside a bias gives two.
         let unit = match family {
             Family::SmallAngles => Estimator::new(model.clone().with_bias(false), settings),
-            Family::SmallKernel if matches!(length, Ridge(_)) => {
+            Family::SmallKernel | Family::WideCones if matches!(length, Ridge(_)) => {
                 Estimator::new(model.clone().with_bias(false), settings)
             }
             _ => estimator.clone(),

@@ -5,8 +5,12 @@ use qntk::ansatz::{self, Encoding};
 use qntk::pauli::{Letter, Observable, PauliSum, PauliWord};
 use qntk::qnn_circuit::Expr;
 use qntk::{Circuit, Init, Model};
+use test_support::wide;
 
 use super::case::Dice;
+
+/// The most qubits of a state vector.
+const WIDEST_STATE: usize = 24;
 
 const WIDTHS: [usize; 12] = [4, 6, 8, 10, 16, 32, 64, 64, 128, 128, 256, 512];
 
@@ -29,6 +33,8 @@ pub enum Family {
     Outputs,
     /// A bias beside a small kernel.
     SmallKernel,
+    /// Light cones that are too wide for state vectors.
+    WideCones,
 }
 
 /// A model, with its start and its description.
@@ -44,7 +50,8 @@ pub struct Design {
 }
 
 impl Family {
-    pub const ALL: [Self; 4] = [Self::General, Self::SmallAngles, Self::Outputs, Self::SmallKernel];
+    pub const ALL: [Self; 5] =
+        [Self::General, Self::SmallAngles, Self::Outputs, Self::SmallKernel, Self::WideCones];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -52,6 +59,7 @@ impl Family {
             Self::SmallAngles => "small angles",
             Self::Outputs => "several outputs",
             Self::SmallKernel => "small kernel, bias",
+            Self::WideCones => "wide cones",
         }
     }
 
@@ -59,12 +67,15 @@ impl Family {
     pub fn design(self, number: usize, dice: &mut Dice) -> Result<Design> {
         let widest = if self == Self::SmallAngles { WIDEST_SAMPLED } else { usize::MAX };
         let widths = &WIDTHS[..WIDTHS.partition_point(|&width| width <= widest)];
-        let mut design = plain(dice, widths[number % widths.len()])?;
+        let mut design = match self {
+            Self::WideCones => with_wide_cones(dice)?,
+            _ => plain(dice, widths[number % widths.len()])?,
+        };
         match self {
             Self::General if design.model.qubits() <= WIDEST_SAMPLED && dice.chance(0.15) => {
                 design.init = Init::Normal(dice.pick(&[0.3, 1.0]));
             }
-            Self::General => {}
+            Self::General | Self::WideCones => {}
             Self::SmallAngles => design.start_from_small_angles(dice)?,
             Self::Outputs => design.measure_several(dice)?,
             Self::SmallKernel => design.shrink_beside_a_bias(dice)?,
@@ -158,6 +169,44 @@ fn plain(dice: &mut Dice, qubits: usize) -> Result<Design> {
     })
 }
 
+/// Draws until a light cone is too wide for a state vector.
+fn with_wide_cones(dice: &mut Dice) -> Result<Design> {
+    loop {
+        let design = on_a_line(dice)?;
+        let bound = design.model.bind(&[vec![0.3; design.model.qubits()]])?;
+        if bound.cone_sizes().iter().any(|cone| cone.qubits > WIDEST_STATE) {
+            return Ok(design);
+        }
+    }
+}
+
+/// Ladders, rings and parities, which exact tapes train at any width.
+fn on_a_line(dice: &mut Dice) -> Result<Design> {
+    let (qubits, depth) = (dice.pick(&[32, 48, 64, 128]), dice.pick(&[1, 2]));
+    let kind = dice.pick(&["ladder", "ladder", "ring", "crx rings", "brickwork"]);
+    let circuit = match kind {
+        "ladder" => wide::ladder(qubits, depth),
+        "ring" => wide::ring(qubits, depth),
+        "crx rings" => wide::crx_rings(qubits, depth),
+        _ => wide::brickwork(qubits, depth),
+    };
+    let is_global = kind == "brickwork" || kind == "ladder" && dice.chance(0.3);
+    let (observable, terms) = match is_global {
+        true => ("parity", PauliSum::from(zs(0..qubits))),
+        false => ("sum-z", PauliSum::sum_z(qubits)),
+    };
+    let init = dice.pick(&[Init::Uniform, Init::Uniform, Init::Normal(0.1), Init::Normal(0.3)]);
+    let model = Model::new(circuit.circuit().clone(), terms)?.with_bias(dice.chance(0.5));
+    let circuit = format!("{kind} {depth}");
+    Ok(Design { circuit, observable: observable.into(), model, init, size: 1.0, takes_bits: false })
+}
+
+fn zs(qubits: std::ops::Range<usize>) -> PauliWord {
+    let mut word = PauliWord::identity();
+    qubits.for_each(|qubit| word.set(qubit, Letter::Z));
+    word
+}
+
 fn circuit(dice: &mut Dice, qubits: usize) -> Result<(String, Circuit)> {
     let mut kinds = vec!["brickwork", "brickwork", "cz bricks"];
     kinds.extend((qubits <= WIDEST_CONE).then_some("ladder"));
@@ -201,11 +250,7 @@ fn observable(dice: &mut Dice, qubits: usize) -> Result<(&'static str, PauliSum)
     let mut kinds = vec!["sum-z", "sum-z", "sum-z", "mean z", "zz pairs", "a quarter", "one z"];
     kinds.extend(["parity"; 3].into_iter().filter(|_| qubits <= WIDEST_CONE));
     let kind = dice.pick(&kinds);
-    let zs = |qubits: std::ops::Range<usize>| {
-        let mut word = PauliWord::identity();
-        qubits.for_each(|qubit| word.set(qubit, Letter::Z));
-        word
-    };
+
     let words: Vec<PauliWord> = match kind {
         "zz pairs" => (0..qubits - 1).step_by(2).map(|first| zs(first..first + 2)).collect(),
         "a quarter" => (0..qubits / 4).map(PauliWord::z).collect(),

@@ -281,3 +281,18 @@ fn features_give_the_audit_of_the_matrices_and_of_the_interpolator() {
         assert!(fast.alignment_stderr[0] > 0.0 && fast.exposed == plain.exposed);
     }
 }
+
+/// The covariance of the baseline holds every answer of the models without a row.
+#[test]
+fn an_audit_after_a_long_time_is_that_of_the_interpolator() {
+    let (inputs, kernel) = (random(20, 4, 1), Rbf::new(1.5).unwrap());
+    let queries = Mask::parse("0", 4).unwrap().queries(inputs.as_ref(), Fill::Zero, 0).unwrap();
+    let labels = Labels::Values(inputs.col(0).iter().map(|x| x.sin()).collect());
+    let prior = kernel.prior(inputs.as_ref(), queries.as_ref()).unwrap();
+    let settled = Audit::new(&*prior, &labels, 0.01).unwrap();
+    let late = Audit::at_time(&[(&[0], &*prior)], &labels, 0.01, 1e4, &Default::default()).unwrap();
+    assert_close(column(&late.stability), column(&settled.stability), 1e-10);
+    assert_close(column(&late.alignment), column(&settled.alignment), 1e-10);
+    assert_abs_diff_eq!(late.baseline_covariance, settled.baseline_covariance, epsilon = 1e-10);
+    assert_eq!((late.time, late.exposed), (Some(1e4), settled.exposed));
+}

@@ -46,13 +46,36 @@ pub(crate) fn input_hash(
     inputs: MatRef<'_, f64>,
 ) -> Option<[u8; 32]> {
     let instructions = model.circuit().instructions().iter();
-    let operations = instructions.map(|instruction| &instruction.operation);
+    let mut operations = instructions.map(|instruction| &instruction.operation);
     let is_needed = |operation: &Operation| matches!(operation, Operation::Rotation(_, angle) if asks_system(angle, inputs));
-    if !operations.clone().any(is_needed) {
-        return None;
-    }
+    operations.any(is_needed).then(|| as_given(model, settings, inputs)).flatten()
+}
+
+/// See [`Estimator::fingerprint`](crate::Estimator::fingerprint).
+pub(crate) fn of_job(
+    model: &Model,
+    settings: &Settings,
+    inputs: MatRef<'_, f64>,
+    other: &[f64],
+) -> crate::Result<[u8; 32]> {
     let mut hasher = Sha256::new();
-    for operation in operations {
+    if let Some(hash) = as_given(model, settings, inputs) {
+        hasher.update(hash);
+    } else {
+        let bound = model.bind_with(inputs.nrows(), inputs.ncols(), |i, j| inputs[(i, j)])?;
+        bound.digest(|bytes| hasher.update(bytes));
+        let start = (settings.seed, settings.inits(), &settings.centre);
+        hasher.update(encode(&(model.has_readout(), model.has_bias(), start)).unwrap_or_default());
+    }
+    other.iter().for_each(|value| hasher.update((value + 0.0).to_le_bytes()));
+    Ok(hasher.finalize().into())
+}
+
+/// The hash of the model, the start and the inputs as they were given.
+fn as_given(model: &Model, settings: &Settings, inputs: MatRef<'_, f64>) -> Option<[u8; 32]> {
+    let mut hasher = Sha256::new();
+    for operation in model.circuit().instructions().iter().map(|instruction| &instruction.operation)
+    {
         hasher.update(match operation {
             Operation::Gate(gate, qubits) => encode(&("gate", gate.name(), qubits))?,
             Operation::Rotation(axis, angle) => {

@@ -1,7 +1,7 @@
 //! Where each parameter starts: its family's distribution, and its centre.
 
 use qnn_circuit::distribution::draw_each;
-use qnn_circuit::{Distribution, Init};
+use qnn_circuit::{Distribution, Init, Model};
 
 use crate::{Error, FamilyInit, Result, Settings};
 
@@ -46,6 +46,26 @@ impl Settings {
         Ok(draw_each(&self.distributions(names)?, self.seed, index))
     }
 
+    /// The weights of the readout and the biases that follow the circuit's parameters in the
+    /// [`centre`](Self::centre). Both are empty if none do.
+    ///
+    /// # Errors
+    /// If the `model` has no place for so many.
+    pub fn behind_the_circuit(&self, model: &Model) -> Result<[&[f64]; 2]> {
+        let rest = self.centre.as_deref().and_then(|all| all.get(model.parameters()..));
+        let (rest, observables) = (rest.unwrap_or_default(), model.observables().len());
+        let an_output = observables + usize::from(model.has_bias());
+        let readout = match (model.has_readout(), model.has_bias()) {
+            (true, _) if rest.len().is_multiple_of(an_output) => {
+                rest.len() / an_output * observables
+            }
+            (false, true) if rest.len() == observables => 0,
+            _ if rest.is_empty() => 0,
+            _ => return Err(wrong_length(model.parameters() + rest.len(), model.parameters())),
+        };
+        Ok(rest.split_at(readout).into())
+    }
+
     /// The distributions as the user wrote them.
     pub(crate) fn inits(&self) -> String {
         let families = self.families.iter().map(|each| format!(", {}={}", each.family, each.init));
@@ -87,15 +107,18 @@ impl Settings {
             Some(place) => {
                 format!("its number {place} (from 0) is {}; give finite ones", centre[place])
             }
-            None if centre.len() == parameters => return Ok(()),
-            None => format!(
-                "its length is {}, and the circuit has {parameters} parameters; give one number \
-                 for each, in the order declared",
-                centre.len()
-            ),
+            None if centre.len() >= parameters => return Ok(()),
+            None => return Err(wrong_length(centre.len(), parameters)),
         };
         Err(Error::Setting(format!("the setting `centre`: {cause}")))
     }
+}
+
+fn wrong_length(length: usize, parameters: usize) -> Error {
+    Error::Setting(format!(
+        "the setting `centre`: its length is {length}, and the circuit has {parameters} parameters; \
+         give one number for each, in the order declared, and then all or none of any readout and bias"
+    ))
 }
 
 fn refusal(cause: &str) -> Error {

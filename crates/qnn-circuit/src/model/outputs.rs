@@ -13,7 +13,8 @@ use pauli::{Factor, Letter, Observable, PauliWord, Product};
 use crate::{Error, Model, Operation, Origin};
 
 impl Model {
-    /// The name of the parameters that [`readout_in_circuit`](Self::readout_in_circuit) adds.
+    /// The name of the parameters that [`readout_in_circuit`](Self::readout_in_circuit) and
+    /// [`readout_at`](Self::readout_at) add.
     pub const READOUT_FAMILY: &str = "weight of the readout";
 
     /// Whether the model ends in a trainable linear layer from its m observables to its outputs,
@@ -80,15 +81,50 @@ impl Model {
         Ok(model)
     }
 
+    /// The circuit with an observable for each output of a readout that has these `weights`, output
+    /// after output. Where the parameters that follow the circuit's own are zero, it has the values and
+    /// the gradients of that network.
+    ///
+    /// Each weight w has a tag, and is √(1 + w²) cos(arccot w − φ), whose derivative by φ is 1 at 0.
+    ///
+    /// # Errors
+    /// If a coefficient overflows.
+    pub fn readout_at(&self, weights: &[f64]) -> Result<Self, Error> {
+        let (mut model, mut tags) = (self.observing(Vec::new()), self.qubits()..);
+        model.circuit.add_qubits(weights.len());
+        for of_output in weights.chunks(self.observables.len()) {
+            let mut terms = Vec::new();
+            for ((&weight, observable), tag) in
+                of_output.iter().zip(&self.observables).zip(&mut tags)
+            {
+                let angle =
+                    -model.circuit.named_parameter(Self::READOUT_FAMILY) + 1f64.atan2(weight);
+                let turn = Operation::Rotation(PauliWord::y(tag), angle);
+                model.circuit.push(turn, Origin::new("readout", None));
+                terms.extend(with_tag(observable, weight.hypot(1.0), tag)?);
+            }
+            model.observables.push(Observable::new(terms).map_err(Error::of_terms)?);
+        }
+        Ok(model)
+    }
+
+    /// The same with one of these `constants` added to each of the first observables.
+    ///
+    /// # Errors
+    /// If a coefficient overflows.
+    pub fn with_constants(mut self, constants: &[f64]) -> Result<Self, Error> {
+        for (observable, &constant) in self.observables.iter_mut().zip(constants) {
+            let terms = observable.all_terms().chain([(constant, Product::default())]);
+            *observable = Observable::new(terms).map_err(Error::of_terms)?;
+        }
+        Ok(self)
+    }
+
     /// The plain model of `factor` times Σ O_a Z_a, whose tags follow the circuit's own qubits.
     pub(crate) fn tagged(&self, factor: f64) -> Result<Self, Error> {
         let mut tagged = Vec::new();
         for (tag, observable) in (self.qubits()..).zip(&self.observables) {
-            for (coefficient, product) in observable.all_terms() {
-                let factors = product.factors().iter().copied();
-                let product = Product::new(factors.chain([(tag, Factor::Pauli(Letter::Z))]));
-                tagged.push((factor * coefficient, product.map_err(Error::of_terms)?));
-            }
+            tagged.extend(with_tag(observable, factor, tag)?);
         }
         let mut model = self.observing(vec![Observable::new(tagged).map_err(Error::of_terms)?]);
         model.circuit.add_qubits(self.observables.len());
@@ -98,4 +134,17 @@ impl Model {
     pub(crate) fn observing(&self, observables: Vec<Observable>) -> Self {
         Self { circuit: self.circuit.clone(), observables, has_readout: false, has_bias: false }
     }
+}
+
+/// The terms of `factor` times an observable, times Z on its `tag`.
+fn with_tag(
+    observable: &Observable,
+    factor: f64,
+    tag: usize,
+) -> Result<Vec<(f64, Product)>, Error> {
+    let tagged = observable.all_terms().map(|(coefficient, product)| {
+        let factors = product.factors().iter().copied().chain([(tag, Factor::Pauli(Letter::Z))]);
+        Ok((factor * coefficient, Product::new(factors).map_err(Error::of_terms)?))
+    });
+    tagged.collect()
 }

@@ -40,6 +40,17 @@ impl Needs {
     }
 }
 
+/// What state vectors are to find.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Values,
+    Gradients,
+    /// Into [`Batch::by_word`].
+    ValuesOfWords,
+    /// With [`Batch::by_word`] in place of the coefficients.
+    GradientOfWeightedWords,
+}
+
 /// What the state vectors of up to [`LANES`] rows start from, and what they find.
 pub(super) struct Batch<'a> {
     pub(super) bound: &'a Bound,
@@ -56,6 +67,9 @@ pub(super) struct Batch<'a> {
     pub(super) values: Real,
     /// For each step, the derivative of f by its angle. It is empty if none is wanted.
     pub(super) derivatives: Vec<Real>,
+    pub(super) wanted: Wanted,
+    /// For each word of the observable, its value or its weight, if either is wanted.
+    pub(super) by_word: Vec<Real>,
 }
 
 impl<'a> Batch<'a> {
@@ -64,8 +78,11 @@ impl<'a> Batch<'a> {
         bound: &'a Bound,
         needs: &'a Needs,
         theta: &'a [f64],
-        with_derivatives: bool,
+        wanted: Wanted,
     ) -> Result<Self, Error> {
+        let with_derivatives =
+            matches!(wanted, Wanted::Gradients | Wanted::GradientOfWeightedWords);
+        let by_word = matches!(wanted, Wanted::ValuesOfWords | Wanted::GradientOfWeightedWords);
         let steps = bound.steps().len();
         let mut batch = Self {
             bound,
@@ -77,6 +94,8 @@ impl<'a> Batch<'a> {
             spinors: vec![[Complex::ZERO; 2]; bound.qubits()],
             values: Real::ZERO,
             derivatives: vec![Real::ZERO; if with_derivatives { steps } else { 0 }],
+            wanted,
+            by_word: vec![Real::ZERO; if by_word { bound.observable().terms().len() } else { 0 }],
         };
         for &step in &needs.shared_steps {
             batch.halves[step] = Half::splat(bound.angle(step, theta, 0)?);
@@ -104,6 +123,7 @@ impl<'a> Batch<'a> {
         }
         self.values = Real::ZERO;
         self.derivatives.fill(Real::ZERO);
+        self.by_word.fill(Real::ZERO);
         Ok(())
     }
 

@@ -49,6 +49,13 @@ macro_rules! lanewise {
 
 lanewise!(Add add, Sub sub, Mul mul);
 
+impl From<f64> for Real {
+    #[inline(always)]
+    fn from(value: f64) -> Self {
+        Self::splat(value)
+    }
+}
+
 impl AddAssign for Real {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::batch::{Batch, Needs};
+use super::batch::{Batch, Needs, Wanted};
 use super::lanes::{LANES, Real};
 use super::patch::Patch;
 use super::plain;
@@ -113,10 +113,16 @@ impl Network {
     pub fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<f64>, Error> {
         let parts = self.in_parts(theta, rows, |_, rows| {
             let mut values = Vec::with_capacity(rows.len());
-            self.simulate(theta, rows, false, |batch| {
-                values.extend(&batch.values.0[..batch.rows().len()]);
-                Ok(())
-            })?;
+            self.simulate(
+                theta,
+                rows,
+                Wanted::Values,
+                |_, _| {},
+                |batch| {
+                    values.extend(&batch.values.0[..batch.rows().len()]);
+                    Ok(())
+                },
+            )?;
             Ok(values)
         })?;
         Ok(parts.concat())
@@ -149,14 +155,23 @@ impl Network {
     ) -> Result<Vec<(f64, Vec<f64>)>, Error> {
         let parts = self.in_parts(theta, rows, |_, rows| {
             let mut found = Vec::with_capacity(rows.len());
-            self.simulate(theta, rows, true, |batch| {
-                let mut gradients = vec![Real::ZERO; theta.len()];
-                batch.add_gradients(Real::ONE, &mut gradients)?;
-                found.extend((0..batch.rows().len()).map(|lane| {
-                    (batch.values.0[lane], gradients.iter().map(|entry| entry.0[lane]).collect())
-                }));
-                Ok(())
-            })?;
+            self.simulate(
+                theta,
+                rows,
+                Wanted::Gradients,
+                |_, _| {},
+                |batch| {
+                    let mut gradients = vec![Real::ZERO; theta.len()];
+                    batch.add_gradients(Real::ONE, &mut gradients)?;
+                    found.extend((0..batch.rows().len()).map(|lane| {
+                        (
+                            batch.values.0[lane],
+                            gradients.iter().map(|entry| entry.0[lane]).collect(),
+                        )
+                    }));
+                    Ok(())
+                },
+            )?;
             Ok(found)
         })?;
         Ok(parts.into_iter().flatten().collect())
@@ -176,14 +191,20 @@ impl Network {
         let parts = self.in_parts(theta, rows, |first, rows| {
             let mut values = Vec::with_capacity(rows.len());
             let mut gradients = vec![Real::ZERO; theta.len()];
-            self.simulate(theta, rows, true, |batch| {
-                let mut weights = Real::ZERO;
-                for lane in 0..batch.rows().len() {
-                    weights.0[lane] = weight(first + values.len(), batch.values.0[lane]);
-                    values.push(batch.values.0[lane]);
-                }
-                batch.add_gradients(weights, &mut gradients)
-            })?;
+            self.simulate(
+                theta,
+                rows,
+                Wanted::Gradients,
+                |_, _| {},
+                |batch| {
+                    let mut weights = Real::ZERO;
+                    for lane in 0..batch.rows().len() {
+                        weights.0[lane] = weight(first + values.len(), batch.values.0[lane]);
+                        values.push(batch.values.0[lane]);
+                    }
+                    batch.add_gradients(weights, &mut gradients)
+                },
+            )?;
             Ok((values, gradients.into_iter().map(Real::sum).collect::<Vec<_>>()))
         })?;
         let (mut values, mut gradient) = (Vec::new(), vec![0.0; theta.len()]);
@@ -207,7 +228,7 @@ impl Network {
 
     /// Checks θ and the rows, and does the `work` of each part of them, which also gets the place of its
     /// first row. The parts do not depend on the threads.
-    fn in_parts<T: Send>(
+    pub(super) fn in_parts<T: Send>(
         &self,
         theta: &[f64],
         rows: &[usize],
@@ -227,18 +248,21 @@ impl Network {
         }
     }
 
-    /// Runs every patch on the rows, a batch at a time.
-    fn simulate(
+    /// Runs every patch on the rows, a batch at a time. `prepare` gets each before, with the place of its
+    /// first row, and `visit` afterwards.
+    pub(super) fn simulate(
         &self,
         theta: &[f64],
         rows: &[usize],
-        with_derivatives: bool,
+        wanted: Wanted,
+        prepare: impl Fn(&mut Batch<'_>, usize),
         mut visit: impl FnMut(&Batch<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let identity = self.bound.observable().identity_coefficient();
-        let mut batch = Batch::new(&self.bound, &self.needs, theta, with_derivatives)?;
-        for rows in rows.chunks(LANES) {
+        let mut batch = Batch::new(&self.bound, &self.needs, theta, wanted)?;
+        for (number, rows) in rows.chunks(LANES).enumerate() {
             batch.load(rows)?;
+            prepare(&mut batch, number * LANES);
             batch.values += Real::splat(identity);
             match &self.programs {
                 Some(programs) => self.buffers.lend(|machine| {

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use clifford_sim::sliced::Simd;
 use rayon::prelude::*;
 
-use super::batch::Batch;
+use super::batch::{Batch, Wanted};
 use super::lanes::{Complex, LANE_BITS, Real};
 use super::patch::{Factors, Patch};
 use frame::{Relocation, Word};
@@ -131,18 +131,39 @@ impl Machine {
         }
 
         self.bra.resize(self.ket.len(), Complex::ZERO);
+        let words = patch.terms.iter().zip(&program.terms);
+        match view.batch.wanted {
+            Wanted::Values | Wanted::Gradients => {
+                view.add_value(self.measure(&program.terms, tiles));
+                for product in &program.products {
+                    view.add_value(self.measure_product(product, simd));
+                }
+            }
+            Wanted::ValuesOfWords => {
+                for (&number, &(_, word)) in words {
+                    let value = view.collect(self.measure(&[(Real::ONE, word)], tiles));
+                    view.batch.by_word[number] += value;
+                }
+            }
+            Wanted::GradientOfWeightedWords => {
+                let weighted = words
+                    .map(|(&number, &(_, word))| (view.spread(view.batch.by_word[number]), word));
+                self.measure(&Vec::from_iter(weighted), tiles);
+            }
+        }
+    }
+
+    /// Leaves O|ψ⟩ for these `terms`, and returns ⟨ψ|O|ψ⟩.
+    fn measure(&mut self, terms: &[(impl Into<Real> + Copy + Sync, Word)], tiles: Tiles) -> Real {
         let mut values = smallvec::SmallVec::<[Real; 1]>::from_elem(Real::ZERO, tiles.count);
         let parts = self.bra.chunks_mut(tiles.length).zip(&mut values).enumerate();
         tiles.each(parts, |(number, (tile, value))| {
-            *value = simd.run(
+            *value = tiles.simd.run(
                 #[inline(always)]
-                || kernel::measure(&program.terms, &self.ket, number * tiles.length, tile),
+                || kernel::measure(terms, &self.ket, number * tiles.length, tile),
             );
         });
-        view.add_value(values.into_iter().fold(Real::ZERO, |sum, value| sum + value));
-        for product in &program.products {
-            view.add_value(self.measure_product(product, simd));
-        }
+        values.into_iter().fold(Real::ZERO, |sum, value| sum + value)
     }
 
     /// Adds a product's part to O|ψ⟩, and returns its part of ⟨ψ|O|ψ⟩.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::follower::Follower;
+use super::follower::{Follower, Standing};
 use super::plan::Plan;
 use super::player::Player;
 use super::sieve::{Focus, Ranking};
@@ -42,10 +42,18 @@ impl Band {
         Self { player: Arc::clone(&self.player), tapes: Tapes::Fresh }
     }
 
-    /// The same on truncated tapes that follow one descent on these rows.
-    pub(super) fn following(&self, rows: &[usize]) -> Self {
-        let follower = Follower::new(or_first(rows).to_vec(), self.working_words());
+    /// The same on truncated tapes that follow one descent on these rows, from where an
+    /// earlier follower was `standing`.
+    pub(super) fn following(&self, rows: &[usize], standing: Option<&Standing>) -> Self {
+        let standing = standing.cloned().unwrap_or_else(|| Standing::new(self.working_words()));
+        let follower = Follower::new(or_first(rows).to_vec(), standing);
         Self { tapes: Tapes::Following(Mutex::new(follower)), ..self.truncating() }
+    }
+
+    /// Where its follower stands, if it has one.
+    pub(super) fn standing(&self) -> Option<Standing> {
+        let Tapes::Following(follower) = &self.tapes else { return None };
+        Some(follower.lock().unwrap_or_else(PoisonError::into_inner).standing.clone())
     }
 
     pub(super) fn is_exact(&self) -> bool {
@@ -59,7 +67,7 @@ impl Band {
     /// What the gradient of one row takes.
     pub(super) fn operations(&self) -> f64 {
         match &self.tapes {
-            Tapes::Exact(tape) => tape.operations,
+            Tapes::Exact(tape) => tape.operations_among(self.player.resources.rows_at_once),
             Tapes::Fresh | Tapes::Following(_) => A_WORD_AND_MAP * self.words_and_maps(),
         }
     }

@@ -53,7 +53,15 @@ impl Candidates {
     /// The cheapest exact tape, if one fits the resources.
     pub(super) fn exact(&self, resources: &Resources) -> Result<Option<(Arc<Plan>, Tape)>, Error> {
         let most = resources.words.unwrap_or(MOST_WORDS);
-        let found = cheapest(self.plans.iter(), most.min(FEW_WORDS), resources)?;
+        let Plan { bound, terms, strategy, .. } = &**self.first();
+        let has_use_for_a_head =
+            resources.rows_at_once > 1 && *strategy == Strategy::FinishingQubits;
+        let with_head = has_use_for_a_head.then(|| Plan::finishing_last(bound, terms)).flatten();
+        let found = cheapest(
+            self.plans.iter().chain(&with_head.map(Arc::new)),
+            most.min(FEW_WORDS),
+            resources,
+        )?;
         if found.is_some() || most <= FEW_WORDS {
             return Ok(found);
         }
@@ -71,7 +79,8 @@ fn cheapest<'a>(
 ) -> Result<Option<(Arc<Plan>, Tape)>, Error> {
     let (context, mut best) = (&resources.context, None::<(Arc<Plan>, Tape)>);
     let tick = || Ok(context.report(Progress::new(Stage::Simulation, 0, 0))?);
-    let mut most_operations = RECORDING_OVER_GRADIENT.min(resources.gradients) * resources.rival;
+    let beside_rival = RECORDING_OVER_GRADIENT.min(resources.gradients) * resources.rival;
+    let mut most_operations = beside_rival.min(resources.recording);
     for plan in plans {
         let bytes = context.memory().beside(best.as_ref().map_or(0, |best| best.1.bytes())).left();
         let operations = most_operations.min(SHORT.max(AN_ACTION * plan.actions.len() as f64));
@@ -80,8 +89,9 @@ fn cheapest<'a>(
             continue;
         };
         let (operations, tape) = (recording.operations, Tape::new(recording.draft, plan));
-        let to_beat = best.as_ref().map_or(resources.rival, |best| best.1.operations);
-        if tape.operations < to_beat && tape.bytes() + tape.working_bytes(plan) <= bytes {
+        let a_row = |tape: &Tape| tape.operations_among(resources.rows_at_once);
+        let to_beat = best.as_ref().map_or(resources.rival, |best| a_row(&best.1));
+        if a_row(&tape) < to_beat && tape.bytes() + tape.working_bytes(plan) <= bytes {
             most_operations = most_operations.min(SLACK * operations);
             best = Some((Arc::clone(plan), tape));
         }

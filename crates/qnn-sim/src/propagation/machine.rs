@@ -10,7 +10,7 @@ use super::lanes::Lanes;
 use super::map::{Matrix, Turned};
 use super::plan::Plan;
 use super::shared::Shared;
-use super::tape::{Stage, Tape};
+use super::tape::{Head, Stage, Tape};
 
 /// The memory of one thread. What it holds between replays does not matter.
 #[derive(Debug)]
@@ -43,18 +43,62 @@ pub(super) struct Program<'a> {
     pub(super) tape: &'a Tape,
     pub(super) shared: &'a Shared,
     pub(super) simd: Simd,
+    /// The segments that it runs: all, those of a head, or the rest.
+    pub(super) segments: &'a [Range<usize>],
+    /// For the rest: the registers of the head, and their values.
+    pub(super) handed: &'a [(usize, f64)],
+}
+
+impl Machine<f64> {
+    /// Runs the segments of a `head`, and gives what it hands on.
+    pub(super) fn forward_head(
+        &mut self,
+        program: Program<'_>,
+        head: &Head,
+        gradients_follow: bool,
+    ) -> Vec<(usize, f64)> {
+        self.forward(program, gradients_follow);
+        head.registers.iter().map(|&register| (register, self.values[register])).collect()
+    }
+
+    /// Adds the head's part of a gradient, from the `adjoints` of what it handed on.
+    pub(super) fn backward_head(&mut self, program: Program<'_>, head: &Head, adjoints: &[f64]) {
+        self.adjoints.resize(program.tape.registers, 0.0);
+        for (&register, &adjoint) in head.registers.iter().zip(adjoints) {
+            self.adjoints[register] = adjoint;
+        }
+        self.back_through_segments(program);
+    }
 }
 
 impl<L: Lanes> Machine<L> {
+    /// Prepares for a replay with these `shared` numbers and so many `parameters`.
+    pub(super) fn reset(&mut self, shared: &Shared, parameters: usize) {
+        self.table.clear();
+        self.table.extend(shared.numbers.iter().map(|&number| L::splat(number)));
+        self.gradient.clear();
+        self.gradient.resize(parameters, L::ZERO);
+    }
+
     /// The values. If `gradients_follow`, it keeps what [`backward`](Self::backward) needs.
     pub(super) fn forward(&mut self, program: Program<'_>, gradients_follow: bool) -> L {
         let Program { plan, tape, .. } = program;
         let Some([one, result]) = tape.ends else { return L::splat(plan.terms.constant) };
         self.values.resize(tape.registers, L::ZERO);
         self.values[one.register()] = L::splat(1.0);
+        let values = &mut self.values[..];
+        L::run(
+            program.simd,
+            #[inline(always)]
+            || {
+                for &(register, value) in program.handed {
+                    values[register] = L::splat(value);
+                }
+            },
+        );
         self.before_segments.clear();
-        for (place, segment) in tape.segments.iter().enumerate() {
-            let is_last = place + 1 == tape.segments.len();
+        for (place, segment) in program.segments.iter().enumerate() {
+            let is_last = place + 1 == program.segments.len();
             if gradients_follow && !is_last {
                 self.before_segments.extend_from_slice(&self.values);
             }
@@ -70,8 +114,27 @@ impl<L: Lanes> Machine<L> {
         let Some([_, result]) = tape.ends else { return };
         self.adjoints.resize(tape.registers, L::ZERO);
         self.adjoints[result.register()] = (L::splat(plan.unit) * weights).negated_if(result.0);
-        for (place, segment) in tape.segments.iter().enumerate().rev() {
-            if let Some(before) = self.before_segments.chunks_exact(tape.registers).nth(place) {
+        self.back_through_segments(program);
+    }
+
+    /// After [`backward`](Self::backward), adds the adjoints of what a head has handed on to their `sums`.
+    pub(super) fn add_handed_back(&self, program: Program<'_>, sums: &mut [L]) {
+        let adjoints = &self.adjoints[..];
+        L::run(
+            program.simd,
+            #[inline(always)]
+            || {
+                for (sum, &(register, _)) in sums.iter_mut().zip(program.handed) {
+                    *sum = *sum + adjoints[register];
+                }
+            },
+        );
+    }
+
+    fn back_through_segments(&mut self, program: Program<'_>) {
+        let registers = program.tape.registers;
+        for (place, segment) in program.segments.iter().enumerate().rev() {
+            if let Some(before) = self.before_segments.chunks_exact(registers).nth(place) {
                 self.values.copy_from_slice(before);
                 self.run_forward(program, segment.clone(), true);
             }
@@ -80,7 +143,7 @@ impl<L: Lanes> Machine<L> {
     }
 
     fn run_forward(&mut self, program: Program<'_>, stages: Range<usize>, keeps_inputs: bool) {
-        let Program { plan, tape, shared, simd } = program;
+        let Program { plan, tape, shared, simd, .. } = program;
         if keeps_inputs && self.kept.len() < tape.kept {
             self.kept.resize(tape.kept, L::ZERO);
         }
@@ -113,7 +176,7 @@ impl<L: Lanes> Machine<L> {
 
     fn run_backward(
         &mut self,
-        Program { plan, tape, shared, simd }: Program<'_>,
+        Program { plan, tape, shared, simd, .. }: Program<'_>,
         stages: Range<usize>,
     ) {
         let Self { table, gradient, adjoints, kept, turned, .. } = self;

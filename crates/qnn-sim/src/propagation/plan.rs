@@ -99,12 +99,37 @@ impl Plan {
         orders.into_iter().map(move |order| {
             let mut builder = Builder::new(bound, terms, strategy, &wiring, numbers.clone());
             match strategy {
-                Strategy::FinishingQubits => builder.take_joints(&order),
+                Strategy::FinishingQubits => builder.take_joints(&order, Finishing::AtOnce),
                 Strategy::CuttingGates => builder.take_wires(&order),
             }
             builder.finish()
         })
     }
+
+    /// On few wires, the plan that keeps all awake until only the product state is left. It holds
+    /// the most words, but all that comes before the data is then one [head](super::tape::Head).
+    pub(super) fn finishing_last(bound: &Arc<Bound>, terms: &Arc<Terms>) -> Option<Self> {
+        /// Each further wire makes what is left for each row four times as dear.
+        const MOST_WIRES: usize = 5;
+
+        if bound.qubits() > MOST_WIRES {
+            return None;
+        }
+        let mut numbers = Numbers::new();
+        let wiring = Wiring::new(bound, terms, Cliffords::Whole, &mut numbers);
+        let mut builder = Builder::new(bound, terms, Strategy::FinishingQubits, &wiring, numbers);
+        builder.take_joints(&Vec::from_iter(0..wiring.joints.len()), Finishing::Last);
+        Some(builder.finish())
+    }
+}
+
+/// When a wire meets the product state.
+#[derive(Clone, Copy, PartialEq)]
+enum Finishing {
+    /// After its own last joint.
+    AtOnce,
+    /// After all joints and all other gates.
+    Last,
 }
 
 struct Builder<'a> {
@@ -158,11 +183,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Takes whole joints in this order.
-    fn take_joints(&mut self, order: &[usize]) {
+    fn take_joints(&mut self, order: &[usize], finishing: Finishing) {
         let Wiring { wires, joints, .. } = self.wiring;
         let mut runs_taken = vec![0; wires.len()];
         let mut joints_left = self.wiring.joints_by_wire();
-        let mut tables = FxHashMap::default();
+        let (mut tables, mut postponed) = (FxHashMap::default(), Vec::new());
         for Joint { legs, kind } in order.iter().map(|&joint| &joints[joint]) {
             let mut slots = Vec::new();
             for &Leg { wire, stretch, .. } in legs {
@@ -190,11 +215,19 @@ impl<'a> Builder<'a> {
             }
             for &Leg { wire, .. } in legs {
                 joints_left[wire] -= 1;
-                if joints_left[wire] == 0 {
-                    self.finish_wire(wire);
+                match finishing {
+                    _ if joints_left[wire] > 0 => {}
+                    Finishing::AtOnce => self.finish_wire(wire),
+                    Finishing::Last => {
+                        let (slot, run) = (self.slot_of(wire), &wires[wire].last_run);
+                        let (gates, state) = run.split_at(run.len() - 1);
+                        self.run(slot, gates);
+                        postponed.push((slot, state));
+                    }
                 }
             }
         }
+        postponed.into_iter().for_each(|(slot, state)| self.release(slot, state));
     }
 
     /// Takes whole wires in this order.

@@ -41,13 +41,14 @@ enum Gradients<'a> {
 struct Part {
     values: Vec<f64>,
     gradients: Vec<Vec<f64>>,
+    /// Beside that sum, the adjoints of what a head has handed on.
+    handed_back: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
 struct Replay<'a> {
-    tape: &'a Tape,
+    program: Program<'a>,
     theta: &'a [f64],
-    shared: &'a Shared,
     wanted: Gradients<'a>,
 }
 
@@ -68,7 +69,7 @@ impl Player {
         theta: &[f64],
         rows: &[usize],
     ) -> Result<Vec<f64>, Error> {
-        let parts = self.in_parts(tape, theta, rows, Gradients::None)?;
+        let parts = self.replay(tape, theta, rows, Gradients::None)?;
         Ok(parts.into_iter().flat_map(|part| part.values).collect())
     }
 
@@ -78,7 +79,7 @@ impl Player {
         theta: &[f64],
         rows: &[usize],
     ) -> Result<Vec<Evaluation>, Error> {
-        let parts = self.in_parts(tape, theta, rows, Gradients::OfEachRow)?;
+        let parts = self.replay(tape, theta, rows, Gradients::OfEachRow)?;
         let rows = parts.into_iter().flat_map(|part| part.values.into_iter().zip(part.gradients));
         Ok(rows.map(|(value, gradient)| Evaluation { value, gradient }).collect())
     }
@@ -91,8 +92,8 @@ impl Player {
         weight: &Weight<'_>,
     ) -> Result<WeightedGradient, Error> {
         let mut sum = WeightedGradient { values: Vec::new(), gradient: vec![0.0; theta.len()] };
-        for Part { values, gradients } in
-            self.in_parts(tape, theta, rows, Gradients::Weighted(weight))?
+        for Part { values, gradients, .. } in
+            self.replay(tape, theta, rows, Gradients::Weighted(weight))?
         {
             sum.values.extend(values);
             gradients.iter().for_each(|own| add(&mut sum.gradient, own));
@@ -100,27 +101,58 @@ impl Player {
         Ok(sum)
     }
 
-    /// The parts do not depend on the threads.
-    fn in_parts(
+    /// Runs any [head](super::tape::Head) once for all rows, unless each needs a gradient of its own.
+    fn replay(
         &self,
         tape: &Tape,
         theta: &[f64],
         rows: &[usize],
         wanted: Gradients<'_>,
     ) -> Result<Vec<Part>, Error> {
-        self.plan.bound.check_point(theta, rows)?;
-        let replay = Replay { tape, theta, shared: &Shared::new(&self.plan, theta)?, wanted };
+        let (plan, simd, end) = (&*self.plan, self.resources.simd, tape.stages.len());
+        plan.bound.check_point(theta, rows)?;
+        let shared = &Shared::new(plan, theta)?;
+        let can_share = rows.len() > 1 && !matches!(wanted, Gradients::OfEachRow);
+        let head = tape.head.as_ref().filter(|_| can_share);
+        let cut = head.map_or(0, |head| head.stages);
+        let segments = &tape.segments_of(&(cut..end));
+        let rest = Program { plan, tape, shared, simd, segments, handed: &[] };
+        let Some(head) = head else {
+            return self.in_parts(Replay { program: rest, theta, wanted }, rows);
+        };
+
+        let of_head = Program { segments: &tape.segments_of(&(0..cut)), ..rest };
+        let has_gradient = matches!(wanted, Gradients::Weighted(_));
+        lend(&self.for_one_row, |machine| {
+            machine.reset(shared, theta.len());
+            let handed = &machine.forward_head(of_head, head, has_gradient);
+            let mut parts =
+                self.in_parts(Replay { program: Program { handed, ..rest }, theta, wanted }, rows)?;
+            if has_gradient {
+                let mut adjoints = vec![0.0; handed.len()];
+                parts.iter().for_each(|part| add(&mut adjoints, &part.handed_back));
+                machine.backward_head(of_head, head, &adjoints);
+                parts.push(Part { gradients: vec![machine.gradient.clone()], ..Part::default() });
+            }
+            Ok(parts)
+        })
+    }
+
+    /// The parts do not depend on the threads.
+    fn in_parts(&self, replay: Replay<'_>, rows: &[usize]) -> Result<Vec<Part>, Error> {
+        let tape = replay.program.tape;
         if rows.len() == 1 {
-            return Ok(vec![self.part(&self.for_one_row, replay, 0, rows)?]);
+            return Ok(vec![lend(&self.for_one_row, |machine| replay.part(machine, 0, rows))?]);
         }
         let worthwhile = (LEAST_PART / tape.operations.max(1.0)) as usize;
         let length =
             rows.len().div_ceil(MAX_PARTS).max(worthwhile).max(1).next_multiple_of(tape.lanes());
         let part = |(number, rows): (usize, &[usize])| {
+            let first = number * length;
             let fills_pairs = rows.len().div_ceil(Block::WIDTH).is_multiple_of(2);
             match fills_pairs && tape.lanes() == DoubleBlock::WIDTH {
-                true => self.part(&self.for_double_blocks, replay, number * length, rows),
-                false => self.part(&self.for_blocks, replay, number * length, rows),
+                true => lend(&self.for_double_blocks, |it| replay.part(it, first, rows)),
+                false => lend(&self.for_blocks, |it| replay.part(it, first, rows)),
             }
         };
         if !self.resources.uses_threads || rows.len() <= length {
@@ -131,23 +163,29 @@ impl Player {
         let memory = self.resources.context.memory().beside(tape.bytes());
         memory.install(tape.working_bytes(&self.plan), parts)?.into_iter().collect()
     }
+}
 
+/// Lends one of the idle `machines` to `work`.
+fn lend<L, T>(machines: &Mutex<Vec<Machine<L>>>, work: impl FnOnce(&mut Machine<L>) -> T) -> T {
+    let idle = || machines.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut machine = idle().pop().unwrap_or_default();
+    let result = work(&mut machine);
+    idle().push(machine);
+    result
+}
+
+impl Replay<'_> {
     /// `first` is the place of the first of these rows among all that were asked for.
     fn part<L: Lanes>(
-        &self,
-        machines: &Mutex<Vec<Machine<L>>>,
-        Replay { tape, theta, shared, wanted }: Replay<'_>,
+        self,
+        machine: &mut Machine<L>,
         first: usize,
         rows: &[usize],
     ) -> Result<Part, Error> {
-        let machines = || machines.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut machine, plan) = (machines().pop().unwrap_or_default(), &*self.plan);
-        let program = Program { plan, tape, shared, simd: self.resources.simd };
+        let (Self { program, theta, wanted }, plan) = (self, self.program.plan);
         let (mut part, has_gradients) = (Part::default(), !matches!(wanted, Gradients::None));
-        machine.table.clear();
-        machine.table.extend(shared.numbers.iter().map(|&number| L::splat(number)));
-        machine.gradient.clear();
-        machine.gradient.resize(theta.len(), L::ZERO);
+        let mut handed_back = vec![L::ZERO; program.handed.len()];
+        machine.reset(program.shared, theta.len());
         for rows in rows.chunks(L::WIDTH) {
             // Lanes that are left over repeat the last row.
             let filled = Vec::from_iter((0..L::WIDTH).map(|lane| rows[lane.min(rows.len() - 1)]));
@@ -176,13 +214,14 @@ impl Player {
                         false => 0.0,
                     };
                     machine.backward(program, L::from_fn(of_lane));
+                    machine.add_handed_back(program, &mut handed_back);
                 }
             }
         }
         if let Gradients::Weighted(_) = wanted {
             part.gradients.push(machine.gradient.iter().map(L::sum).collect());
+            part.handed_back = handed_back.iter().map(L::sum).collect();
         }
-        machines().push(machine);
         Ok(part)
     }
 }

@@ -15,6 +15,12 @@ const KEPT_AT_ONCE: usize = 1 << 16;
 /// So many registers of a [`DoubleBlock`] and their adjoints fill 32 kB, as the first cache usually does.
 const FEW_REGISTERS: usize = 128;
 
+/// One row alone takes this many times the operations of a row among many.
+const ALONE: f64 = 4.0;
+
+/// A smaller share of the operands is not worth a [`Head`].
+const LEAST_HEAD: f64 = 0.25;
+
 /// The operations that the gradients of a [`Block`] take: for a product and for an operand of a map,
 /// for each stage, batch and factor, and for a number that is looked up and a sine.
 const A_PRODUCT: f64 = 0.1;
@@ -71,13 +77,23 @@ pub(super) struct Stage {
     pub(super) kept: Range<usize>,
 }
 
+/// The first stages, if they are the same for all rows. One replay of them then serves all.
+#[derive(Debug)]
+pub(super) struct Head {
+    pub(super) stages: usize,
+    /// The registers that it hands to the other stages.
+    pub(super) registers: Vec<usize>,
+    /// Its part of the tape's operations.
+    operations: f64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Tape {
     pub(super) stages: Vec<Stage>,
     pub(super) batches: Vec<Batch>,
     pub(super) operands: Vec<Operand>,
     /// Ranges of stages.
-    pub(super) segments: Vec<Range<usize>>,
+    segments: Vec<Range<usize>>,
     pub(super) registers: usize,
     /// The most inputs that one segment keeps.
     pub(super) kept: usize,
@@ -85,6 +101,7 @@ pub(super) struct Tape {
     pub(super) operations: f64,
     /// The register that starts as 1, and the result. There are none if that is always zero.
     pub(super) ends: Option<[Operand; 2]>,
+    pub(super) head: Option<Head>,
 }
 
 impl Tape {
@@ -121,6 +138,7 @@ impl Tape {
         tape.reverse();
         tape.cut_into_segments(plan);
         tape.operations = tape.count_operations(plan);
+        tape.head = tape.find_head(plan);
         tape
     }
 
@@ -160,6 +178,39 @@ impl Tape {
         self.segments.push(first..self.stages.len());
     }
 
+    fn find_head(&self, plan: &Plan) -> Option<Head> {
+        let stages = self.stages.iter().position(|stage| plan.maps_by_row[stage.map as usize])?;
+        let Stage { batches, operands, .. } = &self.stages[stages];
+        if (operands.start as f64) < LEAST_HEAD * self.operands.len() as f64 {
+            return None;
+        }
+        // A register is handed on if the rest reads it before writing it.
+        let (mut is_met, mut registers) = (vec![false; self.registers], Vec::new());
+        let mut operands = self.operands[operands.start..].iter();
+        for batch in &self.batches[batches.start..] {
+            let (inputs, outputs) = batch.shape();
+            let places = (0..batch.count).flat_map(|_| 0..inputs + outputs);
+            for (place, operand) in places.zip(&mut operands) {
+                if !std::mem::replace(&mut is_met[operand.register()], true) && place < inputs {
+                    registers.push(operand.register());
+                }
+            }
+        }
+        Some(Head { stages, registers, operations: self.operations_of(plan, 0..stages) })
+    }
+
+    /// What each row takes of a weighted gradient of so many `rows`.
+    pub(super) fn operations_among(&self, rows: usize) -> f64 {
+        let saved = |head: &Head| head.operations * (1.0 - ALONE / rows as f64).max(0.0);
+        self.operations - self.head.as_ref().map_or(0.0, saved)
+    }
+
+    /// The segments within these `stages`.
+    pub(super) fn segments_of(&self, stages: &Range<usize>) -> Vec<Range<usize>> {
+        let within = |it: &Range<usize>| it.start.max(stages.start)..it.end.min(stages.end);
+        self.segments.iter().map(within).filter(|segment| !segment.is_empty()).collect()
+    }
+
     /// Its own memory.
     pub(super) fn bytes(&self) -> u64 {
         (size_of_val(&self.stages[..])
@@ -180,17 +231,24 @@ impl Tape {
     }
 
     fn count_operations(&self, plan: &Plan) -> f64 {
+        let [lookups, sines] = plan.numbers.work_of_a_row().map(|count| count as f64);
+        self.operations_of(plan, 0..self.stages.len())
+            + (A_LOOKUP * lookups + A_SINE * sines) / Block::WIDTH as f64
+    }
+
+    /// What some `stages` take for each row of a block.
+    fn operations_of(&self, plan: &Plan, stages: Range<usize>) -> f64 {
         let of_batch = |batch: &Batch| {
             let (inputs, outputs) = batch.shape();
             let each =
                 A_PRODUCT * (inputs * outputs) as f64 + AN_OPERAND * (inputs + outputs) as f64;
             A_BATCH + f64::from(batch.count) * each
         };
-        let of_stage =
-            |stage: &Stage| A_STAGE + A_FACTOR * plan.maps[stage.map as usize].factors() as f64;
-        let [lookups, sines] = plan.numbers.work_of_a_row().map(|count| count as f64);
-        let of_block = self.batches.iter().map(of_batch).chain(self.stages.iter().map(of_stage));
-        (of_block.sum::<f64>() + A_LOOKUP * lookups + A_SINE * sines) / Block::WIDTH as f64
+        let of_stage = |stage: &Stage| {
+            let of_batches: f64 = self.batches[stage.batches.clone()].iter().map(of_batch).sum();
+            A_STAGE + A_FACTOR * plan.maps[stage.map as usize].factors() as f64 + of_batches
+        };
+        self.stages[stages].iter().map(of_stage).sum::<f64>() / Block::WIDTH as f64
     }
 }
 

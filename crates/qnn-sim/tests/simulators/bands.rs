@@ -60,7 +60,7 @@ fn bands_that_drop_nothing_add_up_to_the_whole() {
     assert_close(&bands.values(&theta, &rows).unwrap(), &values(&truth));
 
     let weight = |place: usize, value: f64| value * value - place as f64;
-    let [found, truth] = [&*bands.follower(&rows).unwrap(), &exact]
+    let [found, truth] = [&*bands.follower(&rows, &Default::default()).unwrap(), &exact]
         .map(|simulator| simulator.weighted_gradient(&theta, &rows, &weight).unwrap());
     assert_close(&found.values, &truth.values);
     assert_close(&found.gradient, &truth.gradient);

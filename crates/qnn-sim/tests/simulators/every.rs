@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use approx::assert_abs_diff_eq;
+use qnn_circuit::pauli::PauliSum;
 use qnn_circuit::{Init, Model};
-use qnn_sim::{Resources, Simulator, SimulatorChoice, Wanted};
-use test_support::dense;
+use qnn_sim::{Resources, Simulator, SimulatorChoice, Together, Wanted};
+use qntk_kernel::Mat;
 use test_support::random::{self, Kind};
+use test_support::{dense, wide};
 
 /// Out of order, and with one row twice.
 const ROWS: [usize; 4] = [2, 0, 1, 2];
@@ -57,5 +59,68 @@ fn each_simulator_is_right_wherever_it_does_not_refuse() {
             }
         }
         assert!(taken > 0, "the simulator {choice} took no circuit");
+    }
+}
+
+/// What all rows share is then replayed once, and on few qubits that is nearly everything.
+#[test]
+fn propagation_for_many_rows_at_once_is_right_too() {
+    let many = Resources { rows_at_once: 256, ..Resources::default() };
+    let costs = |(model, inputs): (Model, Vec<Vec<f64>>), seed| {
+        let bound = Arc::new(model.bind(&inputs).unwrap());
+        let theta = Init::Normal(1.0).draw(model.parameters(), seed, 0).unwrap();
+        [&many, &Resources::default()].map(|resources| {
+            let simulator = SimulatorChoice::Propagation.prepare(&bound, resources).unwrap();
+            check(&*simulator, &model, &inputs, &theta);
+            simulator.cost().operations
+        })
+    };
+    for kind in [Kind::ProductAndCliffords, Kind::General, Kind::Shared, Kind::Formulas] {
+        for seed in 0..24 {
+            costs(random::model(kind, seed, 2 + seed as usize % 4, 12), seed);
+        }
+    }
+    for model in [wide::ring(4, 3), wide::crx_rings(4, 3), wide::brickwork(4, 8)] {
+        let inputs = Vec::from_iter((0..3).map(|row| Init::Uniform.draw(4, 1, row).unwrap()));
+        let [together, apart] = costs((model, inputs), 0);
+        assert!(4.0 * together < apart, "{together} {apart}");
+    }
+}
+
+/// Eleven qubits are cut into tiles, and fewer keep a row in each lane.
+#[test]
+fn observables_together_equal_dense_simulation_of_each() {
+    let texts: [&[(f64, &str)]; 3] =
+        [&[(1.0, "Z0"), (0.3, "I")], &[(-2.0, "Z0"), (0.5, "X1 Y2")], &[(1.5, "Y0 Z1 X2")]];
+    let observables = texts.map(|terms| {
+        PauliSum::new(terms.iter().map(|(share, word)| (*share, word.parse().unwrap())))
+            .unwrap()
+            .into()
+    });
+    let tiled = (wide::ring(11, 1), vec![vec![0.3; 11], vec![-1.0; 11], vec![0.8; 11]]);
+    let narrow =
+        [Kind::General, Kind::Formulas, Kind::Amplitudes].map(|kind| random::model(kind, 4, 4, 8));
+    for (model, inputs) in narrow.into_iter().chain([tiled]) {
+        let model = Model::measuring_each(model.circuit().clone(), observables.clone()).unwrap();
+        let table = Mat::from_fn(inputs.len(), inputs[0].len(), |row, column| inputs[row][column]);
+        let together = Together::new(&model, table.as_ref(), &Resources::default()).unwrap();
+        let theta = Init::Normal(1.0).draw(model.parameters(), 1, 0).unwrap();
+        let rows = [2, 0, 1, 2, 0];
+        let weights =
+            Mat::from_fn(rows.len(), 3, |place, at| (1.0 + (3 * place + at) as f64).sin());
+        let (values, mut expected) =
+            (together.values(&theta, &rows).unwrap(), vec![0.0; theta.len()]);
+        for (place, at) in (0..rows.len()).flat_map(|place| (0..3).map(move |at| (place, at))) {
+            let (alone, input) = (model.select(&[at]), &inputs[rows[place]]);
+            assert_abs_diff_eq!(
+                values[(place, at)],
+                dense::value(&alone, &theta, input),
+                epsilon = 1e-12
+            );
+            let parts = expected.iter_mut().zip(dense::gradient(&alone, &theta, input));
+            parts.for_each(|(sum, derivative)| *sum += weights[(place, at)] * derivative);
+        }
+        let found = together.weighted_gradient(&theta, &rows, weights.as_ref()).unwrap();
+        assert_abs_diff_eq!(found[..], expected[..], epsilon = 1e-7);
     }
 }

@@ -209,7 +209,10 @@ fn a_follower_records_again_as_the_parameters_move() {
     let model = wide::brickwork(12, 8);
     let (bound, mut theta) =
         (bind(&model, 1), Init::Uniform.draw(model.parameters(), 1, 0).unwrap());
-    let follower = Propagation::truncating(&bound, &keeping(1024)).unwrap().follower(&[0]).unwrap();
+    let follower = Propagation::truncating(&bound, &keeping(1024))
+        .unwrap()
+        .follower(&[0], &Default::default())
+        .unwrap();
     descend(&*follower, &mut theta, &[0], 120);
     let seen = follower.values(&theta, &[0]).unwrap()[0];
     let truth =

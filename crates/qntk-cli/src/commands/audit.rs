@@ -5,11 +5,12 @@ use clap::{ArgGroup, Args};
 use qntk::columns::Role;
 use qntk::feature_ntk::{Family, Mask, Start, Weights};
 use qntk::wording::count;
-use qntk::{AuditOptions, Fill, Kernel};
+use qntk::{AuditOptions, CheckStarts, Fill, Kernel, Ridge};
 
 use crate::console;
 use crate::flags::{
-    self, DEFAULT_FAMILY, EstimateFlags, ModelFlags, OutputFlags, TableFlags, TrainFlags, one_of,
+    self, DEFAULT_FAMILY, EstimateFlags, ModelFlags, OutputFlags, SimulatorFlag, TableFlags,
+    TrainFlags, one_of,
 };
 use crate::input::{Dataset, Network, Schema};
 use crate::job::{self, Job, Patience, Watch};
@@ -37,6 +38,9 @@ const QUANTUM_FLAGS: &[&str] = &[
     "init",
     "centre",
     "noise",
+    "check",
+    "simulator",
+    "words",
 ];
 
 #[derive(Args)]
@@ -56,15 +60,23 @@ pub(crate) struct Audit {
     /// [default: zero]
     #[arg(long, value_parser = one_of::<Fill>(&["zero", "resample"]))]
     fill: Option<Fill>,
-    /// What is added to the kernel's diagonal [default: 0]
-    #[arg(long, value_name = "R", value_parser = flags::not_negative, allow_negative_numbers = true)]
-    ridge: Option<f64>,
+    /// What is added to the kernel's diagonal; auto as for predict [default: 0]
+    #[arg(long, value_name = "R|auto", allow_negative_numbers = true)]
+    ridge: Option<Ridge>,
+    /// How long the model trains, by gradient flow on the summed square loss [default: inf]
+    #[arg(long, value_name = "T", value_parser = flags::time, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// Also train R real networks on three quarters of the rows each, and attack those; 4 if no number follows, and auto as for predict [default: 0]
+    #[arg(long, value_name = "R|auto", num_args = 0..=1, default_missing_value = "4")]
+    check: Option<CheckStarts>,
     #[command(flatten)]
     model: Option<ModelFlags>,
     #[command(flatten)]
     classical: ClassicalFlags,
     #[command(flatten)]
     estimate: EstimateFlags,
+    #[command(flatten)]
+    simulator: SimulatorFlag,
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
@@ -112,7 +124,8 @@ fn positions(text: &str) -> Result<String, &'static str> {
 }
 
 impl Audit {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(mut self) -> Result<()> {
+        self.estimate.simulator = self.simulator.simulator.unwrap_or_default();
         let flags = &self.estimate;
         flags.check_stopping_rule()?;
         flags.check_delta_has_epsilon()?;
@@ -150,7 +163,11 @@ impl Audit {
                 })??
             }
         };
-        let idle_seed = flags.seed.is_some() && options.fill == Fill::Zero;
+        let idle_seed =
+            flags.seed.is_some() && options.fill == Fill::Zero && report.check.is_none();
+        if self.simulator.simulator.is_some() && options.check == CheckStarts::NONE {
+            console::warn("--simulator has no effect without --check; --method is for the kernel");
+        }
         if let Some(qntk::Header { method, .. }) = report.header {
             flags.warn_if_exact(
                 method,
@@ -179,6 +196,8 @@ impl Audit {
         options.hide = mask.hidden().to_vec();
         options.fill = self.fill.unwrap_or(options.fill);
         options.ridge = self.ridge.unwrap_or(options.ridge);
+        options.time = self.time.unwrap_or(options.time);
+        options.check = self.check.unwrap_or(options.check);
         options.seed = self.estimate.seed.unwrap_or(options.seed);
         Ok(options)
     }

@@ -11,7 +11,7 @@ use crate::output::Outputs;
 
 #[derive(Args)]
 pub(crate) struct Evaluate {
-    /// All trainable numbers, with any readout and bias: what `train --output` wrote for one network and start, or one column in the order declared
+    /// All trainable numbers, with any readout and bias: what `train --output` wrote, of which the best start counts, or one column in the order declared
     #[arg(long, value_name = "CSV")]
     weights: PathBuf,
     /// The inputs, one to a row, as CSV or .npy; not for a circuit that takes no data
@@ -46,7 +46,7 @@ impl Evaluate {
             self.model.files().chain([self.weights.as_path()]).chain(self.inputs.as_deref());
         let outputs = Outputs::new(&self.output, files)?;
         let network = Network::read(&self.model)?;
-        let weights = network.for_each_parameter(&self.weights)?;
+        let weights = network.best_start(&self.weights)?;
         let rows = network.inputs(self.inputs.as_deref(), &self.table)?;
 
         let mut settings =

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::flags::{EstimateFlags, ModelFlags, OutputFlags, TableFlags};
+use crate::flags::{EstimateFlags, ModelFlags, OutputFlags, PointFlag, TableFlags};
 use crate::input::Network;
 use crate::job::{self, Job, Patience};
 use crate::output::Outputs;
@@ -19,13 +19,16 @@ pub(crate) struct Inspect {
     #[command(flatten)]
     estimate: EstimateFlags,
     #[command(flatten)]
+    point: PointFlag,
+    #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
     output: OutputFlags,
 }
 
 impl Inspect {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(mut self) -> Result<()> {
+        self.estimate.point = self.point.weights.take();
         job::set_up(&self.output)?;
         let outputs = Outputs::new(
             &self.output,

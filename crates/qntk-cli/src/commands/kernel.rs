@@ -4,7 +4,9 @@ use anyhow::Result;
 use clap::Args;
 use qntk::columns::Role;
 
-use crate::flags::{CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, TableFlags};
+use crate::flags::{
+    CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, PointFlag, TableFlags,
+};
 use crate::input::{Dataset, Network};
 use crate::job::{self, Job, Patience, Sampled, Saving};
 use crate::output::{Outputs, SpooledKernel};
@@ -22,6 +24,8 @@ pub(crate) struct Kernel {
     #[command(flatten)]
     estimate: EstimateFlags,
     #[command(flatten)]
+    point: PointFlag,
+    #[command(flatten)]
     checkpoint: CheckpointFlags,
     #[command(flatten)]
     table: TableFlags,
@@ -30,7 +34,8 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    pub(super) fn run(self) -> Result<()> {
+    pub(super) fn run(mut self) -> Result<()> {
+        self.estimate.point = self.point.weights.take();
         let flags = &self.estimate;
         flags.check_stopping_rule()?;
         flags.check_delta_has_epsilon()?;
@@ -54,16 +59,14 @@ impl Kernel {
         let columns = self.against.as_deref().map(like_rows).transpose()?;
         let (x, y) = (rows.inputs(), columns.as_ref().map(Dataset::inputs));
 
-        // A run that could not be reported must not be sampled first.
-        let each = network.model.outputs();
-        SpooledKernel::check(x.nrows() * each, y.unwrap_or(x).nrows() * each)?;
-
         let job = Job::new(
             &network,
             [&rows].into_iter().chain(&columns),
             flags,
             Patience::new(saving.is_some()),
         )?;
+        // A run that could not be reported must not be sampled first.
+        SpooledKernel::check(x.nrows() * job.outputs(), y.unwrap_or(x).nrows() * job.outputs())?;
         let both = y.map(|y| qntk::stack(x, y)).transpose()?;
         let inputs = both.as_ref().map_or(x, |both| both.as_ref());
         let sampled = saving.map(|saving| job.sample(inputs, &saving, &outputs)).transpose()?;

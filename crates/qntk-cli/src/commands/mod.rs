@@ -7,6 +7,7 @@ mod evaluate;
 mod inspect;
 mod kernel;
 mod merge;
+mod minimize;
 mod predict;
 mod train;
 
@@ -34,6 +35,8 @@ enum Command {
     Predict(predict::Predict),
     /// Really train the network, and write its parameters or its circuit
     Train(train::Train),
+    /// Find the least energy that a circuit reaches, as in VQE and QAOA
+    Minimize(minimize::Minimize),
     /// Give the outputs and gradients of the real network at given weights
     Evaluate(evaluate::Evaluate),
     /// Apply a predictor that `predict --save` wrote to new rows
@@ -59,6 +62,7 @@ impl Cli {
             Command::Kernel(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Train(command) => command.run(),
+            Command::Minimize(command) => command.run(),
             Command::Evaluate(command) => command.run(),
             Command::Apply(command) => command.run(),
             Command::Inspect(command) => command.run(),

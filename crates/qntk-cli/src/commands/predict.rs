@@ -4,14 +4,14 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use qntk::wording::value;
 use qntk::{
-    MeanReport, Outcome, PredictJob, PredictOptions, PredictReport, Prediction, Predictor,
-    Provenance, Ridge, Solver,
+    CheckStarts, MeanReport, Outcome, PredictJob, PredictOptions, PredictReport, Prediction,
+    Predictor, Provenance, Ridge, Solver,
 };
 
 use crate::console;
 use crate::flags::{
-    self, CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, SimulatorFlag, TableFlags,
-    TrainFlags,
+    self, CheckpointFlags, EstimateFlags, ModelFlags, OutputFlags, PointFlag, SimulatorFlag,
+    TableFlags, TrainFlags,
 };
 use crate::input::{Network, Tables};
 use crate::job::{self, Job, Patience, Sampled, Saving};
@@ -43,9 +43,9 @@ pub(crate) struct Predict {
     /// Compare with linear and RBF kernels on the same rows
     #[arg(long)]
     baselines: bool,
-    /// Also train R real networks, and report how far their mean lies from the prediction [default: 0]
-    #[arg(long, value_name = "R")]
-    check: Option<usize>,
+    /// Also train R real networks, and report their score and their distance from the prediction; auto does so if it takes about 2 s, or 15 s where the verdict is not lazy [default: auto]
+    #[arg(long, value_name = "R|auto")]
+    check: Option<CheckStarts>,
     /// Save the fitted predictor, for `qntk apply`
     #[arg(long, value_name = "FILE", conflicts_with = "shard")]
     save: Option<PathBuf>,
@@ -53,6 +53,8 @@ pub(crate) struct Predict {
     model: ModelFlags,
     #[command(flatten)]
     estimate: EstimateFlags,
+    #[command(flatten)]
+    point: PointFlag,
     #[command(flatten)]
     checkpoint: CheckpointFlags,
     #[command(flatten)]
@@ -66,6 +68,7 @@ pub(crate) struct Predict {
 impl Predict {
     pub(super) fn run(mut self) -> Result<()> {
         self.estimate.simulator = self.simulator.simulator.unwrap_or_default();
+        self.estimate.point = self.point.weights.take();
         let (flags, options) = (&self.estimate, self.options()?);
         flags.check_stopping_rule()?;
         self.train.check()?;
@@ -109,11 +112,15 @@ impl Predict {
         let (kept, names) = (keep(predictor), tables.columns().label_names());
         kept.and(match prediction {
             Prediction::Mean(report) => {
-                self.warn_of_flags(&report, false);
+                self.warn_of_flags(&report, false, false);
                 outputs.deliver(report.with_output_names(names), &network.warnings)
             }
             Prediction::Whole(report) => {
-                self.warn_of_flags(&MeanReport::from(&*report), report.bound.is_some());
+                self.warn_of_flags(
+                    &MeanReport::from(&*report),
+                    report.bound.is_some(),
+                    report.check.is_some() || report.unchecked.is_some(),
+                );
                 self.warn_of_rate(&report);
                 outputs.deliver(report.with_output_names(names), &network.warnings)
             }
@@ -131,7 +138,7 @@ impl Predict {
         options.epsilon = self.estimate.epsilon.unwrap_or(options.epsilon);
         options.delta = self.estimate.delta.unwrap_or(options.delta);
         options.check()?;
-        if options.check > 0 {
+        if options.check.is_demanded() {
             let refuse = |cause: &str| Usage(format!("--check trains real networks, {cause}"));
             ensure!(!self.mean_only, refuse("which --mean-only leaves out; drop one of them"));
             ensure!(self.test.is_some(), refuse("and compares them on test rows; add --test"));
@@ -139,17 +146,18 @@ impl Predict {
         Ok(options)
     }
 
-    /// `counted` is whether the report has the counts of Theorem 4, which use ε and δ.
-    fn warn_of_flags(&self, report: &MeanReport, counted: bool) {
+    /// `counted` is whether the report has the counts of Theorem 4, which use ε and δ, and
+    /// `simulated` whether real networks were trained or costed.
+    fn warn_of_flags(&self, report: &MeanReport, counted: bool, simulated: bool) {
         let flags = &self.estimate;
         flags.warn_if_exact(
             report.method,
             &[
                 ("--epsilon", flags.epsilon.is_some() && !counted),
-                ("--seed", flags.seed.is_some() && self.check.unwrap_or(0) == 0),
+                ("--seed", flags.seed.is_some() && !simulated),
             ],
         );
-        if self.check.unwrap_or(0) == 0 {
+        if !simulated {
             flags.warn_of_words(report.method);
             if self.simulator.simulator.is_some() {
                 console::warn(

@@ -7,12 +7,12 @@ use qntk::columns::Role;
 use qntk::pauli::Observable;
 use qntk::qnn_qasm::{Options, Reading};
 use qntk::wording::{count, list};
-use qntk::{Model, Warning, ntk_estimate, qnn_circuit};
+use qntk::{Model, NetworkWeights, Warning, ntk_estimate, qnn_circuit};
 
 use super::{Dataset, Schema, file};
 use crate::console;
 use crate::flags::{DEFAULT_FAMILY, ModelFlags, TableFlags};
-use crate::table::vector;
+use crate::table::weights;
 
 /// A model, and what messages need to know of its source.
 pub(crate) struct Network {
@@ -71,11 +71,21 @@ impl Network {
         Schema::of(&self.model, &self.family)
     }
 
-    /// The number for each parameter that a file holds.
-    pub(crate) fn for_each_parameter(&self, path: &Path) -> Result<Vec<f64>> {
+    /// The weights that a file holds.
+    pub(crate) fn weights(&self, path: &Path) -> Result<NetworkWeights> {
         super::read(path, file::DATA_LIMIT, |bytes, warnings| {
-            vector::read(bytes, self.model.circuit().parameter_names(), warnings)
+            weights::read(bytes, &self.model, warnings)
         })
+    }
+
+    /// Those of its only start, or of its best.
+    pub(crate) fn best_start(&self, path: &Path) -> Result<Vec<f64>> {
+        Ok(self.weights(path)?.best().with_context(|| file::name(path))?.to_vec())
+    }
+
+    /// The same, if they are those of one whole network.
+    pub(crate) fn one_network(&self, path: &Path) -> Result<Vec<f64>> {
+        self.weights(path)?.one_network(&self.model).with_context(|| file::name(path))
     }
 
     /// Refuses a table for a circuit that takes no data.

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use qntk::columns::{Columns, Role};
-use qntk::{Labels, Split};
+use qntk::{Labels, Mat, Split};
 
 use super::dataset::Dataset;
 use super::network::Network;
@@ -16,6 +16,7 @@ pub(crate) struct Tables {
     labels: Labels,
     test: Option<Dataset>,
     truth: Option<Labels>,
+    validation: Option<Dataset>,
 }
 
 impl Tables {
@@ -33,7 +34,27 @@ impl Tables {
             |path| Dataset::read(path, &table, schema, Role::Like(train.columns()), flags.classify);
         let test = test.map(like_train).transpose()?;
         let truth = test.as_ref().and_then(Dataset::labels);
-        Ok(Self { train, labels, test, truth })
+        Ok(Self { train, labels, test, truth, validation: None })
+    }
+
+    /// Reads the validation rows too, and gives them with their labels.
+    pub(crate) fn read_validation(
+        &mut self,
+        network: &Network,
+        flags: &TrainFlags,
+        table: &TableFlags,
+        path: &Path,
+    ) -> Result<(Mat<f64>, Labels)> {
+        let role = Role::Like(self.train.columns());
+        let rows =
+            Dataset::read(path, &table.for_second_table(), network.schema(), role, flags.classify)?;
+        let labels = rows.labels().with_context(|| {
+            format!(
+                "{}: validation rows need their labels; give it the training table's columns",
+                rows.source()
+            )
+        })?;
+        Ok((self.validation.insert(rows).inputs().to_owned(), labels))
     }
 
     pub(crate) fn split(&self) -> Result<Split<'_>> {
@@ -44,7 +65,7 @@ impl Tables {
     }
 
     pub(crate) fn datasets(&self) -> impl Iterator<Item = &Dataset> {
-        [&self.train].into_iter().chain(&self.test)
+        [&self.train].into_iter().chain(&self.validation).chain(&self.test)
     }
 
     /// How the training table was read.

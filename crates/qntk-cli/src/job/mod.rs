@@ -3,6 +3,8 @@
 mod checkpoint;
 pub(crate) mod memory;
 mod progress;
+mod signals;
+mod training;
 
 use anyhow::{Context, Result, bail};
 use qntk::ntk_estimate::{Checkpoint, Shard};
@@ -16,8 +18,9 @@ use crate::flags::{CheckpointFlags, EstimateFlags, OutputFlags};
 use crate::input::{self, Dataset, Network};
 use crate::output::Outputs;
 use crate::usage::Usage;
-pub(crate) use checkpoint::{Interrupted, lock};
+pub(crate) use checkpoint::lock;
 pub(crate) use progress::{Patience, Watch};
+pub(crate) use signals::Interrupted;
 
 /// Applies the flags that hold for the whole process.
 pub(crate) fn set_up(flags: &OutputFlags) -> Result<()> {
@@ -104,8 +107,18 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         let mut settings = flags.settings()?;
         settings.centre =
-            flags.centre.as_deref().map(|path| network.for_each_parameter(path)).transpose()?;
-        Self::with_settings(network, datasets, settings, patience)
+            flags.centre.as_deref().map(|path| network.best_start(path)).transpose()?;
+        let point = flags.point.as_deref().map(|path| network.one_network(path)).transpose()?;
+        let mut job = Self::with_settings(network, datasets, settings, patience)?;
+        if let Some(point) = point {
+            job.estimator = job.estimator.at(point);
+        }
+        Ok(job)
+    }
+
+    /// See [`Estimator::outputs`].
+    pub(crate) fn outputs(&self) -> usize {
+        self.estimator.outputs()
     }
 
     pub(crate) fn with_settings(

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use qntk::report::{Report, Summary};
 use qntk::{
-    AuditReport, EvaluateReport, InspectReport, MeanReport, Plot, PredictReport, TrainReport,
-    Warning,
+    AuditReport, EvaluateReport, InspectReport, MeanReport, MinimizeReport, Plot, PredictReport,
+    Spelling, TrainReport, Warning,
 };
 use qntk_frontend::Destination;
 use serde::Serialize;
@@ -65,7 +65,15 @@ macro_rules! forms {
     )*};
 }
 
-forms!(AuditReport, EvaluateReport, InspectReport, MeanReport, PredictReport, TrainReport);
+forms!(
+    AuditReport,
+    EvaluateReport,
+    InspectReport,
+    MeanReport,
+    MinimizeReport,
+    PredictReport,
+    TrainReport
+);
 
 /// Where a result will go, checked before the work begins.
 pub(crate) struct Outputs {
@@ -150,7 +158,10 @@ impl Outputs {
         }
         outcomes.push(console::print(|out| match self.json {
             true => report.write_json(out),
-            false => write!(out, "{}", report.summary().with_hint("--output writes all")),
+            false => {
+                let summary = report.summary().with_hint("--output writes all").to_string();
+                out.write_all(Spelling::Flags.apply(&summary).as_bytes())
+            }
         }));
 
         let mut failures: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
@@ -158,6 +169,16 @@ impl Outputs {
         failures.iter().for_each(|failure| console::error(format!("{failure:#}")));
         last.map_or(Ok(()), Err)
     }
+}
+
+/// Writes a trained circuit, and says so with any `remark`.
+pub(crate) fn write_circuit(text: &str, file: &Destination, remark: &str) -> Result<()> {
+    file.write(|out| out.write_all(text.as_bytes()))?;
+    console::note(format!("wrote {}{remark}", file.path().display()));
+    if let Some(obstacle) = qntk::qnn_qasm::qiskit_obstacle(text) {
+        console::warn(format!("Qiskit will not load {}: {obstacle}", file.path().display()));
+    }
+    Ok(())
 }
 
 fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

@@ -13,7 +13,7 @@ mod number;
 mod records;
 #[cfg(test)]
 mod tests;
-pub(crate) mod vector;
+pub(crate) mod weights;
 
 use anyhow::Result;
 use qntk::columns::{Columns, Wanted, missing_classes};

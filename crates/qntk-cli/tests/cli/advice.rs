@@ -34,7 +34,10 @@ fn an_advised_check_runs_with_noise_and_at_any_width() {
     {
         sandbox.write("ladder.qasm", ladder(qubits));
         let predict = format!("{predict} --ridge 0 {flags}");
-        assert!(warning(&sandbox, &predict, "not-lazy").contains("`check = 8`"), "{predict}");
+        assert!(
+            warning(&sandbox, &format!("{predict} --check 0"), "not-lazy").contains("`check = 8`"),
+            "{predict}"
+        );
         assert_eq!(sandbox.json(&format!("{predict} --check 2"))["check"]["simulation_error"], 0.0);
     }
 }

@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use crate::sandbox::{FLIP, Sandbox, repository};
 
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 11] = [
     "kernel",
     "predict",
     "train",
+    "minimize",
     "evaluate",
     "apply",
     "inspect",
@@ -101,12 +102,15 @@ fn json_keys_match_their_snapshot() {
         ),
         format!("train {net} --train train.csv --test test.csv --steps 3 --starts 2 --compare"),
         format!("train {net} --train sizes.csv --test sizes.csv --classify --steps 3 --compare"),
+        format!("train {net} --train train.csv --validation test.csv --batch 2 --steps 3"),
+        format!("minimize {net} --data none --steps 3 --words 1"),
+        format!("predict {net} --train train.csv --test test.csv --time 1e5 --ridge 0 --words 1"),
         "apply fitted --test test.csv".into(),
         format!("train {net} --train train.csv --steps 1 --output theta.csv"),
         format!(
             "evaluate {net} --weights theta.csv --inputs rows.csv --gradient --data-gradient --words 1"
         ),
-        format!("audit {net} --train train.csv --hide 0 --ridge 0.1"),
+        format!("audit {net} --train train.csv --hide 0 --ridge 0.1 --check"),
     ] {
         add_keys(&sandbox.json(&command), command.split(' ').next().unwrap(), &mut keys);
     }

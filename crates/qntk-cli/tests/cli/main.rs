@@ -18,3 +18,4 @@ mod predict;
 mod sandbox;
 mod stored;
 mod train;
+mod weights;

@@ -110,7 +110,7 @@ fn the_digits_reach_the_accuracy_of_an_independent_exact_kernel() {
     {
         let report = sandbox.json(&format!(
             "predict data/digits/{circuit}.qasm --observable sum-z --train data/digits/train{tables}.csv \
-             --test data/digits/test{tables}.csv --classify --ridge {ridge} --method exact"
+             --test data/digits/test{tables}.csv --classify --ridge {ridge} --method exact --check 0"
         ));
         assert_close(&report["accuracy"], &[accuracy], 5e-5);
     }
@@ -166,8 +166,12 @@ fn the_mean_alone_is_that_of_the_whole_report_in_every_form() {
 fn a_check_of_no_networks_trains_nothing_and_goes_with_every_flag() {
     let (sandbox, command) = (Sandbox::new(), format!("predict {FLIP} --train signs.csv"));
     for flags in ["--test bits.csv", "--test bits.csv --mean-only", "--save fit"] {
-        let plain = sandbox.json(&format!("{command} {flags}"));
-        assert_eq!(sandbox.json(&format!("{command} {flags} --check 0")), plain);
+        let mut plain = sandbox.json(&format!("{command} {flags}"));
+        let check = plain.as_object_mut().unwrap().remove("check");
+        assert_eq!(check.is_some(), flags == "--test bits.csv");
+        let unchecked = sandbox.json(&format!("{command} {flags} --check 0"));
+        plain["warnings"] = unchecked["warnings"].clone();
+        assert_eq!(unchecked, plain);
     }
     sandbox
         .run(&format!("{command} --test bits.csv --mean-only --check 1"))

@@ -54,7 +54,7 @@ fn a_predictor_is_the_fit_whatever_its_symbols_are_called() {
         sandbox.write("train.csv", format!("{v},{u},y\n0.1,0.9,0.5\n1.2,0.3,-0.2\n2,1.4,0.1\n"));
         sandbox.write("test.csv", format!("{u},{v}\n0.4,1.7\n"));
         let fit = sandbox.json(&format!(
-            "predict net.qasm --observable Z0 --train train.csv --test test.csv --ridge 0.01 --save fit {flags}"
+            "predict net.qasm --observable Z0 --train train.csv --test test.csv --ridge 0.01 --check 0 --save fit {flags}"
         ));
         assert_eq!(sandbox.json("apply fit --test test.csv"), fit, "{flags}");
         sandbox.ok("apply fit --test train.csv").says("by name");
@@ -101,7 +101,7 @@ fn a_predictor_keeps_the_words_of_its_fit() {
     sandbox.write("train.csv", "0.1,0.5,0.2,0.9,0.3,0.4,1\n0.7,0.2,0.6,0.1,0.8,0.5,-1\n");
     sandbox.write("test.csv", "0.3,0.3,0.1,0.6,0.2,0.7\n");
     let fit = "predict net.qasm --observable sum-z --train train.csv --test test.csv --ridge 0.1 --save fit \
-               --method propagation --samples 40 --init normal:0.2";
+               --method propagation --samples 40 --init normal:0.2 --check 0";
     let exact = sandbox.json(fit);
     let truncated = sandbox.json(&format!("{fit} --words 384"));
     assert_ne!(truncated["mean"], exact["mean"]);

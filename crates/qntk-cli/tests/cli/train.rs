@@ -57,7 +57,7 @@ fn doubts_and_wrong_flags_are_named() {
     sandbox.ok(&format!("train {NET} --steps 1 --samples 9")).says("--samples has no effect");
     sandbox.run(&format!("train {NET} --optimizer lbfgs --learning-rate 1")).exits(2);
     sandbox.run(&format!("train {NET} --loss cross-entropy")).exits(1).says("--classify");
-    sandbox.ok(&format!("predict {NET}")).says("real networks").says("--check 8");
+    sandbox.ok(&format!("predict {NET} --check 0")).says("real networks").says("--check 8");
 }
 
 #[test]

@@ -7,7 +7,12 @@ const SECONDS_AN_OPERATION: f64 = 1e-8;
 
 /// About how long so many `operations` take on the current rayon pool.
 pub fn seconds(operations: f64) -> f64 {
-    SECONDS_AN_OPERATION * operations / rayon::current_num_threads() as f64
+    core_seconds(operations) / rayon::current_num_threads() as f64
+}
+
+/// The same on one core.
+pub fn core_seconds(operations: f64) -> f64 {
+    SECONDS_AN_OPERATION * operations
 }
 
 /// The operations spent of a budget. They add up as integers, so that their order cannot matter.

@@ -1,7 +1,8 @@
 """The neural tangent kernel of quantum neural networks.
 
-`kernel`, `predict`, `train`, `evaluate`, `inspect`, `audit` and `ansatz` mirror the command line.
-`Model` reads a circuit once for many calls. `NtkRegressor` and `NtkClassifier` need scikit-learn.
+`kernel`, `predict`, `train`, `minimize`, `evaluate`, `inspect`, `audit` and `ansatz` mirror the
+command line. `Model` reads a circuit once for many calls. `NtkRegressor` and `NtkClassifier` need
+scikit-learn.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -17,10 +18,11 @@ from ._reports import (
     EvaluateReport,
     InspectReport,
     KernelReport,
+    MinimizeReport,
     PredictReport,
     TrainReport,
 )
-from ._training import evaluate, train
+from ._training import evaluate, minimize, train
 
 if TYPE_CHECKING:
     from ._estimators import NtkClassifier as NtkClassifier
@@ -36,6 +38,7 @@ __all__ = [
     "Figure",
     "InspectReport",
     "KernelReport",
+    "MinimizeReport",
     "Model",
     "PredictReport",
     "Predictor",
@@ -47,6 +50,7 @@ __all__ = [
     "inspect",
     "kernel",
     "load",
+    "minimize",
     "predict",
     "train",
 ]

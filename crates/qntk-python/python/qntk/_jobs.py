@@ -24,6 +24,7 @@ def kernel(
     X: ArrayLike | None = None,
     Y: ArrayLike | None = None,
     *,
+    weights: Any = None,
     executor: Any = None,
     shards: int | None = None,
     checkpoint: _files.PathLike | None = None,
@@ -34,6 +35,8 @@ def kernel(
     Args:
         circuit, observable: Whatever `Model` takes, or a Model and None.
         X, Y: One row for each input. A circuit that takes no data needs neither.
+        weights: Take the kernel of the one network with these weights, in any form that `evaluate`
+            takes.
         executor: A concurrent.futures executor or a Dask client on which to sample. The result
             has the same bits as a local run. With samples, "auto" takes a method that samples.
         shards: The number of tasks for the executor, by default 16.
@@ -49,7 +52,7 @@ def kernel(
             "normal:MEAN:SIGMA". A list may give families their own, as in ["w=normal:0.1"], and
             so may a dict. The default is a VQC's or a VQR's own start, and otherwise "uniform".
         centre: One number for each parameter, which is added to its draw. A dict, a Series or a
-            frame is matched to `Model.parameter_names`.
+            frame is matched to `Model.parameter_names`. A readout and a bias may follow.
         simulator: For real networks: "auto" (the default), "statevector" or "propagation".
         words: The most Pauli words that propagation keeps of a real network. By default they
             grow until the result has its precision.
@@ -64,7 +67,7 @@ def kernel(
     """
     settings = _settings.settings(options)
     model = as_model(circuit, observable, X, options)
-    settings = model._started(settings)
+    settings = model._started(settings, weights)
     x, y = model._rows("X", X), None if Y is None else model._rows("Y", Y, like=X)
     with model._explaining():
         _native.check_kernel(model._native, settings, len(x), len(x if y is None else y))
@@ -87,7 +90,8 @@ def predict(
     learning_rate: float = 1.0,
     ridge: float | str | Iterable[float | str] | None = None,
     baselines: bool = False,
-    check: int | None = None,
+    check: int | str | None = "auto",
+    weights: Any = None,
     mean_only: bool = False,
     solver: str = "auto",
     executor: Any = None,
@@ -108,7 +112,9 @@ def predict(
         ridge: What is added to the kernel's diagonal, or "auto" to choose it by leave-one-out.
             The default is "auto" at infinite time, and 0 at a finite one.
         baselines: Also fit a linear and an RBF kernel.
-        check: Also train so many real networks, and report how far their mean lies from this.
+        check: Also train so many real networks, and report their score and their distance from
+            this. "auto" does so if it takes about two seconds, or fifteen where the verdict is
+            not "lazy". 0 trains none.
         mean_only: Give only the mean and its score, which takes one linear solve and so far more
             rows. The report's other attributes are None.
         solver: "eigen", "cholesky" or "cg", in place of the one of least cost.
@@ -132,7 +138,7 @@ def predict(
     if save is not None:
         _native.check_writable(save)
     model = as_model(circuit, observable, train, options)
-    settings = model._started(settings)
+    settings = model._started(settings, weights)
     classes = _tables.Classes(labels) if classify else None
     if test is None and save is None:
         # The one empty row of a circuit that takes no data, or else a refusal.
@@ -171,6 +177,8 @@ def inspect(
     circuit: Any,
     observable: Any = None,
     inputs: ArrayLike | None = None,
+    *,
+    weights: Any = None,
     **options: Unpack[Options],
 ) -> InspectReport:
     """Whether the circuit will train on these inputs, and what its kernel costs.
@@ -180,7 +188,7 @@ def inspect(
     """
     settings = _settings.settings(options)
     model = as_model(circuit, observable, inputs, options)
-    settings = model._started(settings)
+    settings = model._started(settings, weights)
     rows = model._rows("inputs", inputs)
     with model._explaining():
         native = _native.inspect(model._native, settings, rows)
@@ -195,7 +203,9 @@ def audit(
     *,
     hide: str | Iterable[int],
     fill: str = "zero",
-    ridge: float = 0.0,
+    ridge: float | str = 0.0,
+    time: float = math.inf,
+    check: int | str | None = 0,
     classify: bool = False,
     features: str | None = None,
     activation: str | None = None,
@@ -210,7 +220,9 @@ def audit(
         train, labels, classify: As for `predict`, with one label for each row.
         hide: The data columns that the attacker lacks, counted from 0, or text such as "0-31,40".
         fill: What the attacker puts in their place, "zero" or "resample".
-        ridge: What is added to the kernel's diagonal.
+        ridge, time: As for `predict`, but the default ridge is 0.
+        check: Also train so many real networks, each on three quarters of the rows, and attack
+            those. The rows that were held out are their baseline.
         features: "rf" or "ntk", to audit a classical model in place of a circuit.
         activation: Its activation: "relu", "tanh", or Hermite polynomials such as "h0+h3".
         width, weights: Its number of neurons, or else their weights, one row for each.
@@ -222,7 +234,11 @@ def audit(
     if train is None or labels is None:
         raise TypeError("an audit needs train and labels")
     attack = Attack(
-        _settings.numbered("a hidden column", hide), text("fill", fill), real("ridge", ridge)
+        _settings.numbered("a hidden column", hide),
+        text("fill", fill),
+        _settings.ridge_text(ridge),
+        real("time", time),
+        _settings.check_text(check),
     )
     targets = (_tables.Classes(labels).names if classify else _tables.values)("labels", labels)
 

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import zip_longest
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from . import _files, _native, _settings, _tables
+from . import _files, _native, _settings, _tables, _weights
 from ._errors import Error, recording, warn
 from ._reports import EvaluateReport, Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
@@ -231,9 +232,10 @@ class Model:
     def value(self, x: Any, theta: Any, **options: Any) -> Any:
         """The observable's expectation for one row or a matrix of rows, at the parameters `theta`.
 
-        Several observables give one more axis. A readout and a bias are no part of it. `options`
-        such as `simulator`, `words` and `precision` are those of `evaluate`. A result for which
-        Pauli words were dropped comes with a QntkWarning that gives its error.
+        Several observables give one more axis. A readout and a bias are part of it if `theta` has
+        their weights too, as a row of `TrainReport.theta` does. `options` such as `simulator`,
+        `words` and `precision` are those of `evaluate`. A result for which Pauli words were dropped
+        comes with a QntkWarning that gives its error.
         """
         report, shape = self._evaluate(x, theta, options, gradient=False)
         return report.values.reshape(shape) if shape else report.values.item()
@@ -256,9 +258,10 @@ class Model:
         settings = _settings.settings(options)
         if not is_table and settings.threads is None:
             settings = settings._replace(threads=self._native.threads())
-        numbers = self._in_order("theta", *_settings.named_vector("theta", theta))
+        numbers = _weights.best("theta", theta, self._native)
+        model = self._native if len(numbers) > len(self.parameter_names) else self._native.bare()
         with self._explaining():
-            native = _native.evaluate(self._native.bare(), settings, rows, numbers, gradient, False)
+            native = _native.evaluate(model, settings, rows, numbers, gradient, False)
         report = EvaluateReport(native)
         if report.words is not None and not report.warnings:
             error = report.gradient_error if gradient else report.simulation_error
@@ -288,11 +291,18 @@ class Model:
         """A QNode or a network takes its data by position, whatever the columns are called."""
         return "" if self._is_qnode or self._is_network else self._data
 
-    def _started(self, settings: Settings) -> Settings:
-        """The settings with the model's own start, unless `init` has one for all parameters."""
-        if settings.centre is not None:
-            centre = self._in_order("centre", settings.centre, settings.centre_names)
-            settings = settings._replace(centre=centre)
+    def _started(self, settings: Settings, weights: Any = None) -> Settings:
+        """The settings with the model's own start, unless `init` has one for all parameters.
+
+        Any `weights` are the one point at which a kernel is taken.
+        """
+        if weights is not None:
+            check_has_no_start(settings)
+            one_point = _weights.best("weights", weights, self._native, one_network=True)
+            return settings._replace(init=["normal:0"], centre=one_point)
+        if settings.given_centre is not None:
+            centre = _weights.best("centre", settings.given_centre, self._native)
+            settings = settings._replace(centre=centre, given_centre=None)
         families = settings.init or []
         if self._start is None or any("=" not in each for each in families):
             return settings
@@ -305,27 +315,10 @@ class Model:
                 'add a distribution for the rest, such as "normal:0", and give centre='
             )
         if settings.centre is not None:
-            if len(settings.centre) != len(point):
+            if len(settings.centre) < len(point):
                 raise Error(f"centre has {len(settings.centre)} numbers; give {len(point)}")
-            point = [own + shift for own, shift in zip(point, settings.centre, strict=True)]
+            point = [sum(each) for each in zip_longest(point, settings.centre, fillvalue=0.0)]
         return settings._replace(init=[init], centre=point)
-
-    def _in_order(self, name: str, numbers: list[float], names: list[str] | None) -> list[float]:
-        """Numbers in the order of the parameters. Names count where they have them."""
-        if names is None or len(names) != len(numbers):
-            return numbers
-        try:
-            places = _native.match_parameters(names, self.parameter_names)
-        except Error as error:
-            raise Error(f"{name}: {error}") from None
-        if places is not None:
-            return [numbers[place] for place in places]
-        if len(numbers) > 1:
-            message = (
-                f"{name}: its names are none of Model.parameter_names, so it is taken in order"
-            )
-            warn("column-order", message)
-        return numbers
 
     def _with_columns(self, predictor: bytes, train: Any) -> bytes:
         """A saved predictor, with a record of how its training table was read."""
@@ -403,6 +396,12 @@ _READING = {
     "readout": False,
     "weight_shape": None,
 }
+
+
+def check_has_no_start(settings: Settings) -> None:
+    """Refuses what would draw parameters, beside weights that give them."""
+    if settings.init is not None or settings.given_centre is not None:
+        raise Error("weights= gives all parameters; leave out init= and centre=")
 
 
 def as_model(circuit: Any, observable: Any, X: Any, options: Options) -> Model:

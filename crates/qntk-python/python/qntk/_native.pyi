@@ -1,9 +1,10 @@
-from collections.abc import Callable
 from typing import Any, TypeAlias, TypedDict, final
 
 from ._files import PathLike
 from ._reports import Floats
-from ._settings import Attack, Descent, Features, Predictions, Settings, Tables
+from ._settings import Attack, Descent, Features, Fitting, Predictions, Settings
+from ._supervision import Followers
+from ._weights import WeightTable
 
 _Labels: TypeAlias = Floats | list[str]
 
@@ -66,7 +67,8 @@ def spell(message: str) -> str: ...
 def kernel(
     model: Model, settings: Settings, x: Floats, y: Floats | None, checkpoint: bytes | None
 ) -> _Report: ...
-def match_parameters(given: list[str], parameters: list[str]) -> list[int] | None: ...
+def check_weights(model: Model, table: WeightTable) -> list[str]: ...
+def best_weights(model: Model, table: WeightTable, one_network: bool) -> list[float]: ...
 def predict(
     model: Model, settings: Settings, predictions: Predictions, checkpoint: bytes | None
 ) -> list[tuple[_Report, bytes | None]]: ...
@@ -76,9 +78,12 @@ def train(
     model: Model,
     settings: Settings,
     descent: Descent,
-    tables: Tables,
-    progress: Callable[[int, int], object] | None,
-) -> tuple[_Report, list[str]]: ...
+    fitting: Fitting,
+    followers: Followers,
+) -> tuple[_Report, list[str], BaseException | None]: ...
+def minimize(
+    model: Model, settings: Settings, descent: Descent, followers: Followers
+) -> tuple[_Report, list[str], BaseException | None]: ...
 def apply(
     predictor: bytes,
     rows: Floats,

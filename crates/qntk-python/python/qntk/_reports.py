@@ -157,7 +157,10 @@ class PredictReport(Report):
         accuracy, rmse: The score, if the test rows have labels.
         time: The training time, or None if it is infinite.
         regime: Whether real networks should follow: "lazy", "doubtful" or "outside".
-        signals, check: What that verdict rests on.
+        signals: What that verdict rests on.
+        check: Really trained networks: their `accuracies` or `rmses`, whether those disagree with
+            the prediction, and their distance from it.
+        unchecked: Why none were trained unasked, and what that would cost.
         solver, estimated: The solver, and the attributes that it only estimates.
 
     With `mean_only`, all that takes more than a linear solve is None.
@@ -196,6 +199,7 @@ class PredictReport(Report):
     regime: str
     signals: dict[str, float]
     check: dict[str, Any] | None
+    unchecked: dict[str, Any] | None
 
 
 class TrainReport(Report):
@@ -211,6 +215,8 @@ class TrainReport(Report):
             at the top says so if Qiskit will not load it.
         mean: The mean over the starts, as test rows × outputs.
         variance: The variance between the starts for each test row, or None for one start.
+        accuracy, rmse: The score of that mean. `accuracies` and `rmses` have that of each start.
+        validation: With such rows, the loss on them and the steps whose weights were kept.
         training_loss, loss: The loss at the end and after each step, averaged over the starts.
         forecast: With `compare`, what the kernel predicts.
         simulator, simulation_error, words: As in `EvaluateReport`.
@@ -219,6 +225,7 @@ class TrainReport(Report):
     optimizer: str
     objective: str
     steps: int
+    batch: int | None
     learning_rate: float | None
     ridge: float
     seed: int
@@ -234,13 +241,44 @@ class TrainReport(Report):
     classes: NDArray[Any] | None
     predicted: NDArray[Any] | None
     accuracy: float | None
+    accuracies: Floats | None
     rmse: float | None
+    rmses: Floats | None
     training_loss: float
     loss: dict[str, list[float]]
+    validation: dict[str, Any] | None
     simulator: str
     simulation_error: float | None
     words: int | None
     forecast: dict[str, Any] | None
+
+
+class MinimizeReport(Report):
+    """The energies that the starts have reached.
+
+    Attributes:
+        energy, energies: That of `best_start`, and that of each start.
+        theta: The parameters, with a row for each start.
+        circuit: The best start in OpenQASM, with its parameters put in.
+        loss: Its energy at first and after each step.
+        simulator, simulation_error, words: As in `EvaluateReport`.
+    """
+
+    energy: float
+    energies: Floats
+    best_start: int
+    theta: Floats
+    circuit: str
+    loss: dict[str, list[float]]
+    optimizer: str
+    steps: int
+    learning_rate: float | None
+    seed: int
+    qubits: int
+    parameters: int
+    simulator: str
+    simulation_error: float | None
+    words: int | None
 
 
 class EvaluateReport(Report):
@@ -258,6 +296,7 @@ class EvaluateReport(Report):
 
     qubits: int
     parameters: int
+    networks: int
     values: Floats
     gradients: Floats | None
     data_gradients: Floats | None
@@ -324,6 +363,8 @@ class AuditReport(Report):
         attack_accuracy: The share of rows whose masked query gets the label right.
         baseline_accuracy: The same for the model that was trained without the row.
         exposed: The rows whose label is given away only because they were trained on.
+        regime, signals: The verdict on whether real networks behave like this, as for `predict`.
+        check: The same attack on real networks, with `check=`.
     """
 
     method: str | None
@@ -345,3 +386,8 @@ class AuditReport(Report):
     covariance_bound: float
     smallest_eigenvalue: float
     ridge: float
+    time: float | None
+    regime: str
+    signals: dict[str, float] | None
+    check: dict[str, Any] | None
+    unchecked: dict[str, Any] | None

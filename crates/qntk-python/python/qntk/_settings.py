@@ -4,9 +4,10 @@ import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
-from . import _native, _tables
+from . import _native
 from ._errors import Error
 from ._reports import Floats
+from ._weights import WeightTable
 
 
 class Options(TypedDict, total=False):
@@ -50,8 +51,8 @@ class Settings(NamedTuple):
     threads: int | None
     centre: list[float] | None = None
     quiet: bool = False
-    # Those that came with the centre. `Model._started` puts it into the order of the parameters.
-    centre_names: list[str] | None = None
+    # The centre as it was given. `Model._started` puts it into the order of the parameters.
+    given_centre: Any = None
     simulator: str | None = None
     words: int | None = None
 
@@ -61,20 +62,19 @@ class Training(NamedTuple):
     learning_rate: float
     ridge: str | None
     baselines: bool
-    check: int
+    check: str
     solver: str
 
 
 class Descent(NamedTuple):
-    """How real networks are trained."""
+    """What `train` and `minimize` share."""
 
-    optimizer: str
-    loss: str
+    optimizer: str | None
     steps: int
     learning_rate: float | None
-    ridge: str
     starts: int
-    compare: bool
+    patience: int | None
+    weights: WeightTable | None
 
 
 class Tables(NamedTuple):
@@ -82,6 +82,17 @@ class Tables(NamedTuple):
     labels: Floats | list[str]
     test: Floats
     test_labels: Floats | list[str] | None
+
+
+class Fitting(NamedTuple):
+    """What only `train` takes."""
+
+    tables: Tables
+    loss: str
+    ridge: str
+    batch: int | None
+    validation: tuple[Floats, Floats | list[str]] | None
+    compare: bool
 
 
 class Predictions(NamedTuple):
@@ -96,7 +107,9 @@ class Predictions(NamedTuple):
 class Attack(NamedTuple):
     hide: str
     fill: str
-    ridge: float
+    ridge: str
+    time: float
+    check: str
 
 
 class Features(NamedTuple):
@@ -139,6 +152,11 @@ def ridge_text(ridge: float | str) -> str:
     return ridge if isinstance(ridge, str) else repr(real("ridge", ridge))
 
 
+def check_text(check: int | str | None) -> str:
+    """None trains nothing."""
+    return check if isinstance(check, str) else str(0 if check is None else whole("check", check))
+
+
 def _size(name: str, value: Any) -> int:
     if not isinstance(value, str):
         return whole(name, value)
@@ -159,25 +177,6 @@ def _distributions(name: str, value: Any) -> list[str]:
     return texts(name, value)
 
 
-def _vector(name: str, value: Any) -> list[float]:
-    values = list(value.values()) if isinstance(value, Mapping) else value
-    return [float(number) for number in _tables.numbers(name, values).ravel()]
-
-
-def _names(_: str, vector: Any) -> list[str] | None:
-    """The keys of a dict or a Series, or the header or the index of a frame, if they are names."""
-    is_column = getattr(vector, "ndim", 1) == 2 and len(vector) > 1
-    keys = getattr(vector, "index", ()) if is_column else getattr(vector, "keys", tuple)()
-    if callable(keys) or all(isinstance(key, numbers.Integral) for key in keys):
-        return None
-    return [str(key) for key in keys]
-
-
-def named_vector(name: str, value: Any) -> tuple[list[float], list[str] | None]:
-    """Some numbers, and the names that came with them."""
-    return _vector(name, value), _names(name, value)
-
-
 def settings(options: Options) -> Settings:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
@@ -194,8 +193,7 @@ def settings(options: Options) -> Settings:
         delta=read("delta", real),
         seed=read("seed", whole),
         init=read("init", _distributions),
-        centre=read("centre", _vector),
-        centre_names=read("centre", _names),
+        given_centre=options.get("centre"),
         simulator=read("simulator", text),
         words=read("words", whole),
         memory=read("memory", _size),
@@ -209,7 +207,7 @@ def training(
     learning_rate: float,
     ridge: float | str | None,
     baselines: bool,
-    check: int | None = None,
+    check: int | str | None = 0,
     *,
     solver: str,
 ) -> Training:
@@ -218,6 +216,6 @@ def training(
         learning_rate=real("learning_rate", learning_rate),
         ridge=None if ridge is None else ridge_text(ridge),
         baselines=bool(baselines),
-        check=0 if check is None else whole("check", check),
+        check=check_text(check),
         solver=str(solver),
     )

@@ -1,7 +1,6 @@
 """A sampling run that is saved as it goes, or split over the workers of an executor."""
 
 from concurrent.futures import as_completed
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,18 +66,11 @@ def _stack(tables: tuple[Floats | None, ...]) -> Floats:
 def _resume(
     path: _files.PathLike, model: Model, settings: Settings, inputs: Floats
 ) -> bytes | None:
-    file = _native.CheckpointFile(path)
-    try:
-        if file.warning:
-            warn("checkpoint-not-locked", file.warning)
-        saved = Path(path).read_bytes() if Path(path).exists() else None
+    with _files.checkpoint(path) as (file, saved):
         run = _native.resume(model._native, settings, inputs, saved, file)
-        if run is None:
-            warn("no-effect", f"{path} is not used, as this job needs no samples")
-        return run
-    finally:
-        # After Ctrl-C the work ends a step later, when another run may have the file.
-        file.release()
+    if run is None:
+        warn("no-effect", f"{path} is not used, as this job needs no samples")
+    return run
 
 
 def _shard(model: Model, settings: Settings, inputs: Floats, index: int, count: int) -> bytes:

@@ -26,9 +26,16 @@ impl Plot for AuditReport {
             .include_y(0.0)
             .series(Series::points("not exposed", dots(false)))
             .series(Series::points("exposed", dots(true)));
+        let real = self.check.as_ref().map_or(String::new(), |real| {
+            format!(
+                " On real networks: {:.4} and {:.4}.",
+                real.attack_accuracy, real.baseline_accuracy
+            )
+        });
+        let about = if self.time.is_some() { "about " } else { "" };
         Figure::new().chart(alignment).chart(exposure).footnote(format!(
-            "Training on a row shifts the answer to its query by alignment × stability. A row is exposed if \
-             the answer is right only for that reason. Attack accuracy {:.4}, baseline {:.4}, ridge {}.",
+            "Training on a row shifts the answer to its query by {about}alignment × stability. A row is exposed if \
+             the answer is right only for that reason. Attack accuracy {:.4}, baseline {:.4}, ridge {}.{real}",
             self.attack_accuracy,
             self.baseline_accuracy,
             value(self.ridge)

@@ -3,7 +3,7 @@ use qntk_plot::{Chart, Figure, HeatMap, Series};
 use super::{Plot, numbered};
 use crate::report::facts;
 use crate::wording::value;
-use crate::{Describe, Labels, Mat, MeanReport, PredictReport};
+use crate::{Describe, Labels, Mat, MeanReport, PredictReport, Spelling};
 
 /// The most outputs in a plot, which is the number of colours.
 const OUTPUTS_DRAWN: usize = 8;
@@ -18,7 +18,12 @@ impl<H: Describe> Plot for PredictReport<H> {
             .y_label("loss")
             .log_x()
             .include_y(0.0);
-        let figure = Figure::new().chart(loss.series(Series::line("", losses)));
+        let (first, later) = match self.scores_chart() {
+            chart if self.disagrees() => (chart, None),
+            chart => (None, chart),
+        };
+        let charts = first.into_iter().chain([loss.series(Series::line("", losses))]);
+        let figure = charts.fold(Figure::new(), Figure::chart);
         let mean = MeanReport::from(self);
         let (figure, note) =
             mean.add_panels(figure, Some(&|row, output| self.deviation(row, output)));
@@ -29,7 +34,17 @@ impl<H: Describe> Plot for PredictReport<H> {
             ),
             None => (figure, note),
         };
-        figure.footnote(note + &mean.footnote())
+        let real = match (self.real_score(), &self.unchecked) {
+            (Some(score), _) => format!("The {} of real networks is {score}. ", self.score_name()),
+            (None, Some(unchecked)) => {
+                format!(
+                    "No real network was trained: {}. ",
+                    Spelling::Flags.apply(&unchecked.message)
+                )
+            }
+            (None, None) => String::new(),
+        };
+        later.into_iter().fold(figure, Figure::chart).footnote(real + &note + &mean.footnote())
     }
 }
 
@@ -41,6 +56,19 @@ impl<H: Describe> Plot for MeanReport<H> {
 }
 
 impl<H: Describe> PredictReport<H> {
+    fn score_name(&self) -> &'static str {
+        if self.classes.is_some() { "test accuracy" } else { "rms test error" }
+    }
+
+    fn scores_chart(&self) -> Option<Chart> {
+        let (real, predicted) = self.check.as_ref()?.scores().zip(self.accuracy.or(self.rmse))?;
+        let ends = [0.0, (real.len() - 1).max(1) as f64].map(|start| (start, predicted));
+        let chart = Chart::new("Real networks beside the prediction").x_label("start");
+        let chart = chart.y_label(self.score_name()).include_y(0.0);
+        let real = Series::points("a real network", numbered(real.iter().copied()));
+        Some(chart.series(real).series(Series::dashed("predicted", ends)))
+    }
+
     fn baselines_chart(&self) -> Option<Chart> {
         let baselines = self.baselines.as_ref()?;
         let scores: Option<Vec<_>> =
@@ -49,7 +77,7 @@ impl<H: Describe> PredictReport<H> {
         let chart = Chart::new("Baselines, each with its best ridge")
             .x_label("kernel")
             .x_names(baselines.iter().map(|each| each.kernel))
-            .y_label(if self.classes.is_some() { "test accuracy" } else { "rms test error" });
+            .y_label(self.score_name());
         Some(chart.series(Series::points("", numbered(scores?)).errors(errors)))
     }
 }

@@ -1,8 +1,9 @@
 use qntk_plot::{Chart, Figure, Series};
 
 use super::Plot;
-use crate::wording::{count, value};
-use crate::{LossCurve, Optimizer, TrainReport};
+use crate::report::facts;
+use crate::wording::{count, precise, value};
+use crate::{LossCurve, MinimizeReport, Optimizer, TrainReport};
 
 /// A longer curve is thinned to about this many points.
 const POINTS_DRAWN: usize = 2000;
@@ -11,6 +12,11 @@ impl Plot for TrainReport {
     fn figure(&self) -> Figure {
         let mut chart = Chart::new("Training loss").x_label("step").y_label("loss").include_y(0.0);
         chart = chart.series(Series::line("real", points(&self.loss)));
+        if let Some(validation) = &self.validation {
+            let scale = self.train_rows as f64 / validation.rows as f64;
+            let scaled = points(&validation.loss).map(|(step, loss)| (step, scale * loss));
+            chart = chart.series(Series::line("validation, scaled to as many rows", scaled));
+        }
         if let Some(forecast) = &self.forecast {
             let end = (self.steps as f64, forecast.training_loss);
             chart = chart.series(match self.optimizer {
@@ -26,6 +32,18 @@ impl Plot for TrainReport {
             "The {loss} loss, averaged over {starts}, by {optimizer}{rate}. Ridge {ridge}."
         );
         Figure::new().chart(chart).footnote(note)
+    }
+}
+
+impl Plot for MinimizeReport {
+    fn figure(&self) -> Figure {
+        let chart = Chart::new("Energy").x_label("step").y_label("energy");
+        Figure::new().chart(chart.series(Series::line("", points(&self.loss)))).footnote(format!(
+            "The best of {} ends at {}, after {}.",
+            count(self.energies.len(), "start"),
+            precise(self.energy),
+            facts::steps(self.steps, self.optimizer, self.learning_rate)
+        ))
     }
 }
 

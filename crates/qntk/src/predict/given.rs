@@ -48,7 +48,7 @@ impl<'a> GivenPrior<'a> {
         options: &PredictOptions,
     ) -> Result<PredictReport<GivenHeader>> {
         options.check()?;
-        if options.check > 0 {
+        if options.check.is_demanded() {
             let cause =
                 "the setting `check` trains a circuit, and a given prior has none; leave it out";
             return Err(Error::Training(cause.into()));

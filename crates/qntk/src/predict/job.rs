@@ -8,16 +8,19 @@ use super::judgement::CircuitKernel;
 use super::solved::Request;
 use super::whole::Whole;
 use crate::labels::Targets;
-use crate::regime::check::Checker;
 use crate::regime::range;
+use crate::regime::real::Networks;
 use crate::warning::of_estimate;
 use crate::{
-    Error, Estimate, Estimator, GuaranteeReport, Header, MatRef, MeanReport, Method,
+    CheckStarts, Error, Estimate, Estimator, GuaranteeReport, Header, MatRef, MeanReport, Method,
     PredictOptions, PredictReport, Predictor, Result, Split, Warning,
 };
 
 /// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
 const QUIET: f64 = 0.1;
+
+/// That of a `noisy-spectrum` warning.
+struct Noise(f64);
 
 /// A prediction to be made. [`predict`](crate::predict), [`predict_mean`](crate::predict_mean),
 /// [`Predictor`], the command line and Python all run one, and so give the same results and warnings.
@@ -118,7 +121,13 @@ impl<'a> PredictJob<'a> {
                          setting `check`; give only one or the other";
             return Err(Error::Training(cause.into()));
         }
-        Checker::new(self.estimator, self.split, &self.targets()?, options.check).map(drop)
+        let (estimator, split, targets) = (self.estimator, self.split, &self.targets()?);
+        match options.check {
+            CheckStarts::Fixed(starts @ 1..) => {
+                Networks { estimator, split, targets, rows_of: None }.check(starts)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Makes the prediction.
@@ -149,8 +158,12 @@ impl<'a> PredictJob<'a> {
         options: &[PredictOptions],
     ) -> Result<Vec<Outcome>> {
         options.iter().try_for_each(|options| self.check(options))?;
-        let solve_each = |estimate: &Estimate, options: &[PredictOptions]| {
-            options.iter().map(|options| self.solve(estimate, options)).collect::<Result<Vec<_>>>()
+        let solve_each = |estimate: &Estimate, is_last: bool| {
+            let solve = |each| self.solve(estimate, each, options.len(), is_last);
+            options.iter().map(solve).collect::<Result<Vec<_>>>()
+        };
+        let at_last = |estimate: &Estimate| {
+            Ok(solve_each(estimate, true)?.into_iter().filter_map(Result::ok).collect())
         };
         if let Some(estimate) = &self.estimate {
             if checkpoint.is_some() {
@@ -158,39 +171,40 @@ impl<'a> PredictJob<'a> {
                 return Err(Error::Data(cause.into()));
             }
             self.check_estimate(estimate)?;
-            return solve_each(estimate, options);
+            return at_last(estimate);
         }
-        // Baselines and real networks take long and do not bear on the noise, so they wait for the
-        // last estimate.
-        let plain = |options: &PredictOptions| options.clone().with_baselines(false).with_check(0);
-        let plain = Vec::from_iter(options.iter().map(plain));
         let (estimate, outcomes) =
             self.estimator.refining(self.split.inputs()?.as_ref(), checkpoint, |estimate| {
                 let may_refine =
                     estimate.method() != Method::Exact && self.estimator.settings().aim().is_some();
-                let solved_for = if may_refine { &plain[..] } else { options };
-                let outcomes = solve_each(&estimate, solved_for)?;
-                let noise = |outcome: &Outcome| match &outcome.prediction {
-                    Prediction::Whole(report) => report.noise,
-                    Prediction::Mean(_) => None,
-                };
-                let noise = outcomes.iter().filter_map(noise).reduce(f64::max);
-                let latest = (estimate, (solved_for == options).then_some(outcomes));
-                Ok::<_, Error>((latest, noise.map(|noise| noise / QUIET)))
+                let outcomes = solve_each(&estimate, !may_refine)?;
+                let noise = outcomes.iter().filter_map(|outcome| Some(outcome.as_ref().err()?.0));
+                let factor = noise.reduce(f64::max).map(|noise| noise / QUIET);
+                let outcomes = outcomes.into_iter().map(Result::ok).collect::<Option<Vec<_>>>();
+                Ok::<_, Error>(((estimate, outcomes), factor))
             })?;
-        outcomes.map_or_else(|| solve_each(&estimate, options), Ok)
+        outcomes.map_or_else(|| at_last(&estimate), Ok)
     }
 
     /// A stored fit keeps the networks that it was made with.
     fn targets(&self) -> Result<Targets> {
         let (labels, model) = (self.split.labels, self.estimator.model());
-        match self.stored {
+        let targets = match self.stored {
             Some(coefficients) => Targets::as_fitted(labels, model, coefficients.ncols()),
             None => Targets::new(labels, model),
-        }
+        }?;
+        targets.check_outputs(self.estimator.outputs()).map(|()| targets)
     }
 
-    fn solve(&self, estimate: &Estimate, options: &PredictOptions) -> Result<Outcome> {
+    /// One of so many `predictions`. Baselines, the verdict and real networks take long, so a noisy
+    /// spectrum ends it early unless the estimate `is_last`.
+    fn solve(
+        &self,
+        estimate: &Estimate,
+        options: &PredictOptions,
+        predictions: usize,
+        is_last: bool,
+    ) -> Result<Result<Outcome, Noise>> {
         let (estimator, split, targets) = (self.estimator, self.split, self.targets()?);
         let labels = targets.matrix.as_ref();
         let priors = estimate.clone().into_groups(labels.nrows())?;
@@ -213,6 +227,10 @@ impl<'a> PredictJob<'a> {
         let solved = solved.map_err(|error| options.with_way_out(self.mean_only, error))?;
 
         let (details, samples) = (solved.details(), estimate.samples());
+        if let Some(noise) = details.as_ref().and_then(|details| details.noise).filter(|_| !is_last)
+        {
+            return Ok(Err(Noise(noise)));
+        }
         let is_unseen = samples > 0
             && !estimate.has_unknown_error()
             && match &details {
@@ -243,13 +261,14 @@ impl<'a> PredictJob<'a> {
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
-                let circuit = Some(CircuitKernel { estimator, estimate, breadth, is_unseen });
+                let circuit =
+                    Some(CircuitKernel { estimator, estimate, breadth, is_unseen, predictions });
                 let (targets, solved) = (&targets, &solved);
                 let whole = Whole { split, targets, solved, details, name: "quantum", circuit };
                 Prediction::Whole(Box::new(whole.report(mean)?))
             }
         };
-        Ok(Outcome { prediction, predictor })
+        Ok(Ok(Outcome { prediction, predictor }))
     }
 
     /// An estimate that was read from a checkpoint knows no light cones.
@@ -269,7 +288,8 @@ impl<'a> PredictJob<'a> {
         let (model, columns) = (self.estimator.model(), self.split.train.ncols());
         let found = (estimate.qubits(), estimate.parameters(), estimate.outputs(), columns);
         let expected_columns = model.columns().unwrap_or(columns);
-        if found != (model.qubits(), model.parameters(), model.outputs(), expected_columns) {
+        if found != (model.qubits(), model.parameters(), self.estimator.outputs(), expected_columns)
+        {
             let cause = "the estimate is not of this model; pass the estimator that made it";
             return Err(Error::Data(cause.into()));
         }

@@ -2,11 +2,21 @@
 
 use qnn_circuit::bound::Breadth;
 
+use super::fits::Fits;
 use super::solved::{Details, Solved};
+use crate::labels::Targets;
+use crate::matrix::mean;
+use crate::regime::budget::Budget;
+use crate::regime::real::{Flow, Followed, Networks, Outcome};
 use crate::regime::signals::Learnt;
 use crate::regime::stationary;
 use crate::regime::verdict::{Evidence, Unknown};
-use crate::{Check, Estimate, Estimator, Regime, Result, Signals, Warning};
+use crate::wording::value;
+use crate::{Check, Estimate, Estimator, Regime, Result, Signals, Split, Warning, WarningKind};
+
+/// A check that nobody asked for can only make the verdict worse, and only from so many starts on. Fewer
+/// say too little of their own noise.
+const OVERRULING_STARTS: usize = 4;
 
 /// The circuit behind a kernel.
 pub(super) struct CircuitKernel<'a> {
@@ -15,6 +25,43 @@ pub(super) struct CircuitKernel<'a> {
     pub(super) breadth: Breadth,
     /// Whether no sample saw the kernel.
     pub(super) is_unseen: bool,
+    /// The predictions of the job, which share the budget of a check.
+    pub(super) predictions: usize,
+}
+
+/// Whether real networks follow a prediction.
+pub(super) struct Judgement {
+    pub(super) regime: Regime,
+    pub(super) signals: Signals,
+    /// The reasons for a verdict that is not lazy.
+    pub(super) doubt: Option<String>,
+    pub(super) outcome: Outcome<Check>,
+    pub(super) flow: Flow,
+}
+
+impl Judgement {
+    /// There is none if it is lazy, and any real networks score as was predicted.
+    pub(super) fn warning(&self) -> Option<Warning> {
+        let Outcome { found, unchecked } = &self.outcome;
+        let other_score = found.as_ref().filter(|check| check.disagrees).and_then(|check| {
+            let kind = if check.accuracies.is_some() { "accuracy" } else { "rms error" };
+            Some(format!("Their {kind} is {} on average. ", value(mean(check.scores()?))))
+        });
+        let (kind, doubt) = match (&self.doubt, &other_score) {
+            (Some(doubt), _) => (WarningKind::NotLazy, doubt.as_str()),
+            (None, Some(_)) => (
+                WarningKind::OtherScore,
+                "real networks come near this prediction, but have another score, which turns on small differences",
+            ),
+            (None, None) => return None,
+        };
+        let next = match (found, unchecked) {
+            (Some(_), _) => "The job `train`, given the same ridge, gives the real networks".into(),
+            (None, Some(unchecked)) => format!("None was trained: {unchecked}"),
+            (None, None) => "To compare with real networks, pass the setting `check = 8`".into(),
+        };
+        Some(Warning::new(kind, format!("{doubt}. {}{next}", other_score.unwrap_or_default())))
+    }
 }
 
 impl CircuitKernel<'_> {
@@ -23,15 +70,13 @@ impl CircuitKernel<'_> {
         estimator.model().has_bias() || stationary::is_possible(estimator.settings())
     }
 
-    pub(super) fn verdict(
+    /// The signals, and what they lack.
+    fn signals(
         &self,
         solved: &Solved<'_>,
         details: &Details<'_>,
-        has_classes: bool,
         training_loss: f64,
-        check: Option<&Check>,
-        warnings: &mut Vec<Warning>,
-    ) -> Result<(Regime, Signals)> {
+    ) -> Result<(Signals, Option<Unknown>)> {
         let (labels, breadth) = (solved.request.labels, &self.breadth);
         let (before, coefficients) = (solved.initial_mean(), solved.coefficients());
         let biases = coefficients.as_ref().map(|all| all.get(labels.nrows().., ..));
@@ -64,10 +109,52 @@ impl CircuitKernel<'_> {
                 None => unknown = Some(Unknown::Start),
             }
         }
-        let evidence = Evidence { breadth, signals: &signals, labels, has_classes, check, unknown };
-        let (regime, warning) = evidence.verdict();
-        warnings.extend(warning);
-        Ok((regime, signals))
+        Ok((signals, unknown))
+    }
+
+    /// The verdict on a prediction, with any check by real networks.
+    pub(super) fn judge(
+        &self,
+        (split, targets): (Split<'_>, &Targets),
+        solved: &Solved<'_>,
+        details: &Details<'_>,
+        fits: Option<&Fits<'_>>,
+        training_loss: f64,
+    ) -> Result<Judgement> {
+        let (signals, unknown) = self.signals(solved, details, training_loss)?;
+        let (labels, has_classes) = (solved.request.labels, targets.classes.is_some());
+        let evidence = Evidence {
+            breadth: &self.breadth,
+            signals: &signals,
+            labels,
+            has_classes,
+            check: None,
+            unknown,
+        };
+        let unaided = evidence.verdict();
+        let expected = unaided.0;
+
+        let (wanted, training) = (solved.request.options.check, solved.training);
+        let flow = Flow { training, fastest: details.largest, slowest: details.smallest };
+        let estimator = &self.estimator.clone().with_context(solved.request.context.clone());
+        let networks = Networks { estimator, split, targets, rows_of: None };
+        let compare = |followed: &Followed<'_>| {
+            Check::new(
+                networks,
+                followed,
+                (training, solved.mean.as_ref()),
+                fits,
+                expected == Regime::Lazy,
+            )
+        };
+        let outcome =
+            networks.follow(wanted, Budget::new(expected, self.predictions), flow, compare)?;
+        let measured = Evidence { check: outcome.found.as_ref(), ..evidence }.verdict();
+        let has_enough =
+            outcome.found.as_ref().is_some_and(|check| check.starts >= OVERRULING_STARTS);
+        let overrules = wanted.is_demanded() || has_enough && measured.0 >= expected;
+        let (regime, doubt) = if overrules { measured } else { unaided };
+        Ok(Judgement { regime, signals, doubt, outcome, flow })
     }
 
     pub(super) fn is_kernel_unknown(&self) -> bool {

@@ -1,6 +1,6 @@
 use ntk_estimate::bounds::Scale;
 
-use crate::{Error, Result, Ridge, Solver, Training};
+use crate::{CheckStarts, Error, Result, Ridge, Solver, Training};
 
 /// The accuracy for which sample counts are reported, unless another is asked for.
 const DEFAULT_EPSILON: f64 = 0.01;
@@ -21,8 +21,9 @@ pub struct PredictOptions {
     /// Whether to compare with classical kernels. The default is `false`.
     pub baselines: bool,
     /// How many networks to really train, to see how far their mean lies from the prediction. The
-    /// default is none.
-    pub check: usize,
+    /// default is [`CheckStarts::Auto`], which trains none for only the mean or with no test rows.
+    #[setters(into)]
+    pub check: CheckStarts,
     /// The accuracy for which Theorem 4's count is reported. The default is 0.01.
     pub epsilon: f64,
     /// The probability of failure in that count. The default is 0.05.
@@ -39,7 +40,7 @@ impl Default for PredictOptions {
             learning_rate: training.learning_rate(),
             ridge: None,
             baselines: false,
-            check: 0,
+            check: CheckStarts::Auto,
             epsilon: DEFAULT_EPSILON,
             delta: crate::Settings::default().delta,
             solver: Solver::Auto,
@@ -73,7 +74,7 @@ impl PredictOptions {
 
     /// Whether they ask for something that takes the whole spectrum.
     pub(crate) fn needs_eigen(&self) -> bool {
-        self.baselines || self.check > 0
+        self.baselines || self.check.is_demanded()
     }
 
     /// Checks every option, so that a long run does not end in a refusal.

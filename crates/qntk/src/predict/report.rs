@@ -3,9 +3,10 @@ use serde::Serialize;
 
 use super::solved::Details;
 use crate::matrix::{by_rows, by_rows_if_any};
+use crate::regime::real::Flow;
 use crate::{
     Baseline, Check, Describe, Estimate, GuaranteeReport, Header, Labels, Mat, MeanReport,
-    PredictOptions, Regime, Result, Signals, Solver, Training, Warning,
+    PredictOptions, Regime, Result, Signals, Solver, Training, Unchecked, Warning,
 };
 
 /// The trained network on the test rows.
@@ -91,14 +92,20 @@ pub struct PredictReport<H: Describe = Header> {
     /// What that verdict rests on, if there is a circuit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signals: Option<Signals>,
-    /// The distance to really trained networks, if it was asked for.
+    /// The distance to really trained networks and their score, if any were trained.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
+    /// Why none were, if that was left to [`CheckStarts::Auto`](crate::CheckStarts::Auto) and there are test rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Unchecked>,
     /// Reasons to doubt the prediction.
     pub warnings: Vec<Warning>,
-    /// The noise of a `noisy-spectrum` warning.
+    /// The reasons for a verdict that is not lazy, and what real networks would have to follow.
     #[serde(skip)]
-    pub(crate) noise: Option<f64>,
+    pub(crate) doubt: Option<String>,
+    #[serde(skip)]
+    pub(crate) flow: Option<Flow>,
+
     /// The true labels of the test rows, which the summary and the plot show.
     #[serde(skip)]
     pub(crate) test_labels: Option<Labels>,

@@ -2,12 +2,12 @@
 
 use super::fits::Fits;
 use super::groups::LabelGroup;
-use super::judgement::CircuitKernel;
+use super::judgement::{CircuitKernel, Judgement};
 use super::probabilities;
 use super::solved::{Details, Solved};
 use crate::labels::Targets;
 use crate::matrix::row_means;
-use crate::regime::check::Checker;
+
 use crate::{
     Describe, LossCurve, Mat, MeanReport, PredictReport, PredictionBound, Regime, Result, Split,
     Warning, baseline,
@@ -28,7 +28,7 @@ pub(super) struct Whole<'a> {
     pub(super) circuit: Option<CircuitKernel<'a>>,
 }
 
-impl<'a> Whole<'a> {
+impl Whole<'_> {
     /// The report that begins as this one of the mean does.
     pub(super) fn report<H: Describe>(&self, mean: MeanReport<H>) -> Result<PredictReport<H>> {
         let Self { split, targets, solved, ref details, name, ref circuit } = *self;
@@ -38,19 +38,12 @@ impl<'a> Whole<'a> {
         let compare =
             |fits| baseline::compare(name, fits, solved.best_ridge, split, targets, &mut warnings);
         let baselines = fits.as_ref().filter(|_| options.baselines).map(compare).transpose()?;
-        let checker =
-            |of: &CircuitKernel<'a>| Checker::new(of.estimator, split, targets, options.check);
-        let checker = circuit.as_ref().map(checker).transpose()?.flatten();
-        let run = |(checker, fits): (Checker<'_>, _)| {
-            checker.run(fits, &training, details.smallest, solved.mean.as_ref())
-        };
-        let check = checker.zip(fits.as_ref()).map(run).transpose()?;
         let training_loss = details.loss(&[training.time()])?[0];
         let judge = |of: &CircuitKernel<'_>| {
-            let has_classes = targets.classes.is_some();
-            of.verdict(solved, details, has_classes, training_loss, check.as_ref(), &mut warnings)
+            of.judge((split, targets), solved, details, fits.as_ref(), training_loss)
         };
-        let (regime, signals) = circuit.as_ref().map(judge).transpose()?.unzip();
+        let judgement = circuit.as_ref().map(judge).transpose()?;
+        warnings.extend(judgement.iter().filter_map(Judgement::warning));
         let probabilities = self.probabilities(&mut warnings)?;
 
         let mut stderr = targets.for_each_reported(details.stderr.as_ref());
@@ -88,11 +81,14 @@ impl<'a> Whole<'a> {
             baselines,
             guarantee: mean.guarantee,
             bound: None,
-            regime: regime.unwrap_or(Regime::Unknown),
-            signals,
-            check,
+            regime: judgement.as_ref().map_or(Regime::Unknown, |it| it.regime),
+            signals: judgement.as_ref().map(|it| it.signals),
+            check: judgement.as_ref().and_then(|it| it.outcome.found.clone()),
+            unchecked: judgement.as_ref().and_then(|it| it.outcome.unchecked.clone()),
+            flow: judgement.as_ref().map(|it| it.flow),
+            doubt: judgement.and_then(|it| it.doubt),
             warnings,
-            noise: details.noise,
+
             test_labels: mean.test_labels,
             output_names: mean.output_names,
         };

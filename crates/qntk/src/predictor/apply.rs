@@ -65,7 +65,8 @@ impl Predictor {
         let options = PredictOptions::default()
             .with_time(self.training.time())
             .with_learning_rate(self.training.learning_rate())
-            .with_ridge(self.training.ridge());
+            .with_ridge(self.training.ridge())
+            .with_check(0);
         Ok(job.with_mean_only(mean_only).run(&options)?.prediction)
     }
 }

@@ -1,28 +1,21 @@
 //! The distance from a prediction to networks that are really trained.
 
-use qnn_sim::Accuracy;
-use qnn_train::Learner;
 use serde::Serialize;
 
-use crate::labels::Targets;
+use super::real::{Followed, Networks};
+use crate::labels::Score;
+use crate::matrix::mean;
 use crate::predict::fits::Fits;
-use crate::train::trainer::{Ensemble, Finished, Schedule, Trained, Trainer};
-use crate::{Error, Estimator, Loss, Mat, MatRef, Optimizer, Result, Split, Training};
+use crate::train::ensemble::Ensemble;
+use crate::train::finish::Finished;
+use crate::{Mat, MatRef, Optimizer, Result, Training};
 
-/// Gradient flow is followed in at least this many steps, which err by 1% at most.
-const LEAST_STEPS: f64 = 30.0;
+/// Two accuracies disagree if they differ by more than this, and by more than one row.
+const OTHER_ACCURACY: f64 = 0.05;
 
-/// And in at most this many.
-const MOST_STEPS: f64 = 1e5;
-
-/// The steps of L-BFGS that stand for training to convergence.
-const CONVERGENCE_STEPS: usize = 300;
-
-/// After this many lifetimes of its slowest mode, a linearised network has converged.
-const LIFETIMES: f64 = 10.0;
-
-/// A verdict turns on gaps of a tenth and more, so truncated outputs need be no finer than this.
-const SIMULATION_PRECISION: f64 = 0.03;
+/// Two rms errors do if they differ by more than this share of the smaller, and by this share of the rms label.
+const OTHER_ERROR: f64 = 0.2;
+const NOTICEABLE_ERROR: f64 = 0.05;
 
 /// Real training beside a prediction. Each distance is a root mean square over the test rows and
 /// outputs, divided by that of the training labels.
@@ -51,9 +44,18 @@ pub struct Check {
     /// The accuracy of their mean, if the test rows have classes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<f64>,
+    /// The same for each start by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracies: Option<Vec<f64>>,
     /// The root mean square error of their mean, if the test rows have numbers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rmse: Option<f64>,
+    /// The same for each start by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rmses: Option<Vec<f64>>,
+    /// Whether a real network scores otherwise than was predicted: on average by over 0.05 in accuracy, or
+    /// by over a fifth in the error. If the signals say lazy, their mean must do so too.
+    pub disagrees: bool,
     /// What simulated the networks.
     pub simulator: &'static str,
     /// An estimate of the rms error of the simulated outputs. It is 0 if nothing was dropped, and `None`
@@ -64,132 +66,78 @@ pub struct Check {
     pub words: Option<usize>,
 }
 
-/// The real networks of a check, before they are trained.
-#[derive(Debug)]
-pub(crate) struct Checker<'a> {
-    trainer: Trainer<'a>,
-    split: Split<'a>,
-    targets: &'a Targets,
-}
-
-impl<'a> Checker<'a> {
-    /// There is none for no `starts`. All that can be refused before the kernel is known is refused
-    /// here.
+impl Check {
+    /// Compares the `networks`, which have `followed` a `training`, with the `predicted` mean. The `fits`
+    /// cancel some of the chance, if the kernel was decomposed.
     pub(crate) fn new(
-        estimator: &'a Estimator,
-        split: Split<'a>,
-        targets: &'a Targets,
-        starts: usize,
-    ) -> Result<Option<Self>> {
-        if starts == 0 {
-            return Ok(None);
-        }
-        let refuse = |cause: &str| Error::Training(format!("the setting `check` {cause}"));
-        if split.test.nrows() == 0 {
-            return Err(refuse("compares outputs on test rows, and there are none; give some"));
-        }
-        if targets.rms() == 0.0 {
-            return Err(refuse("measures against the size of the labels, and all are zero"));
-        }
-        let (settings, inputs) = (estimator.settings(), split.inputs()?);
-        let (mut resources, outputs) =
-            (settings.resources(estimator.context())?, targets.matrix.ncols());
-        resources.precision = SIMULATION_PRECISION;
-        let learner = Learner::new(
-            estimator.model(),
-            inputs.as_ref(),
-            outputs,
-            settings.simulator,
-            &resources,
-        )?;
-        let trainer = Trainer::new(estimator, learner, split, targets, Loss::Square, starts)?;
-        match trainer.initial_accuracy() {
-            Ok(Accuracy { error: None, words: Some(words), width, .. })
-            | Err(Error::Simulator(qnn_sim::Error::OutOfReach { width, words, .. })) => {
-                Err(refuse(&format!(
-                    "cannot follow this network: Pauli propagation holds {width} qubits at a time, and its \
-                     outputs have not settled at {words} words; allow more with the setting `words`, or \
-                     leave it out, as the verdict needs no check"
-                )))
-            }
-            other => other.map(|_| Some(Self { trainer, split, targets })),
-        }
-    }
+        Networks { split, targets, .. }: Networks<'_>,
+        Followed { trainer, schedule, starts, finished }: &Followed<'_>,
+        (training, predicted): (Training, MatRef<'_, f64>),
+        fits: Option<&Fits<'_>>,
+        seems_lazy: bool,
+    ) -> Result<Self> {
+        let Finished { outputs, accuracy, misjudged } = finished;
+        let score = targets.score(Ensemble::new(outputs).mean.as_ref(), split.test_labels)?;
+        let scores = targets.scores(outputs, split.test_labels)?;
 
-    /// `slowest` is the least eigenvalue of the kernel that is not zero.
-    pub(crate) fn run(
-        mut self,
-        fit: &Fits<'_>,
-        training: &Training,
-        slowest: f64,
-        predicted: MatRef<'_, f64>,
-    ) -> Result<Check> {
-        self.trainer.ridge = training.ridge();
-        let (schedule, mut starts) = self.train(training, slowest)?;
-        let Finished { outputs, accuracy, misjudged } = self.trainer.finish(&mut starts)?;
-        let real = Ensemble::new(&outputs).mean;
-        let score = self.targets.score(real.as_ref(), self.split.test_labels)?;
-
-        let plain: Vec<Mat<f64>> = outputs.iter().map(|real| real - predicted).collect();
-        let pair = |(start, real): (usize, &Mat<f64>)| {
-            Ok(real - fit.trajectory(self.trainer.initial_outputs(start)?.as_ref(), training)?)
+        let distance = |gaps: Vec<Mat<f64>>| Distance::new(&gaps, targets.rms());
+        let plain = distance(outputs.iter().map(|real| real - predicted).collect());
+        let pair = |fits: &Fits<'_>| {
+            let gap = |(start, real): (usize, &Mat<f64>)| {
+                Ok(real - fits.trajectory(trainer.initial_outputs(start)?.as_ref(), &training)?)
+            };
+            outputs.iter().enumerate().map(gap).collect::<Result<_>>().map(distance)
         };
-        let paired = outputs.iter().enumerate().map(pair).collect::<Result<Vec<_>>>()?;
-        let [plain, paired] = [plain, paired].map(|gaps| Distance::new(&gaps, self.targets.rms()));
-        let best = if paired.noise < plain.noise { paired } else { plain };
+        let paired = fits.filter(|_| starts.len() > 1).map(pair).transpose()?;
+        let best = paired.filter(|paired| paired.noise < plain.noise).unwrap_or(plain);
 
         // Truncation has erred in the outputs, and has led training astray by about what it misjudged.
-        let of_truncation =
-            accuracy.error.map(|error| (error / self.targets.rms()).hypot(misjudged));
+        let of_truncation = accuracy.error.map(|error| (error / targets.rms()).hypot(*misjudged));
         let noises = best.noise.zip(of_truncation);
 
-        let last = starts[0].losses.len() - 1;
-        let share_of_loss = |start: &Trained| start.losses[last] / starts.len() as f64;
-        Ok(Check {
+        let expected = targets.score(predicted, split.test_labels)?;
+        let differs = |real: &Score| disagree(real, &expected, predicted.nrows(), targets.rms());
+        let of_one = Score {
+            accuracy: scores.accuracies.as_deref().map(mean),
+            rmse: scores.rmses.as_deref().map(mean),
+        };
+        Ok(Self {
             starts: starts.len(),
             optimizer: schedule.optimizer,
-            steps: last,
+            steps: starts[0].losses.len() - 1,
             distance: plain.of_mean,
             noise: plain.noise,
             gap: noises.map(|(noise, _)| (best.of_mean.powi(2) - noise.powi(2)).max(0.0).sqrt()),
             gap_noise: noises.map(|(noise, of_truncation)| noise.hypot(of_truncation)),
-            training_loss: starts.iter().map(share_of_loss).sum(),
+            training_loss: starts.iter().map(|start| start.loss / starts.len() as f64).sum(),
+            // A lazy network scatters about the predicted mean, and the prediction says by how much.
+            disagrees: accuracy.error.is_some()
+                && differs(&of_one)
+                && (!seems_lazy || differs(&score)),
             accuracy: score.accuracy,
+            accuracies: scores.accuracies,
             rmse: score.rmse,
-            simulator: self.trainer.learner().simulator(),
+            rmses: scores.rmses,
+            simulator: trainer.learner.simulator(),
             simulation_error: accuracy.error,
             words: accuracy.words,
         })
     }
 
-    /// Follows the gradient flow of the prediction.
-    fn train(&self, training: &Training, slowest: f64) -> Result<(Schedule, Vec<Trained>)> {
-        let flow = training.time() * training.learning_rate();
-        let steps = if flow.is_finite() { (flow / self.trainer.safe_rate()?).ceil() } else { flow };
-        let has_converged = flow * (slowest + training.ridge()) >= LIFETIMES;
-        if flow.is_infinite() || has_converged && steps > CONVERGENCE_STEPS as f64 {
-            let schedule =
-                Schedule { optimizer: Optimizer::Lbfgs, steps: CONVERGENCE_STEPS, rate: 0.0 };
-            return Ok((schedule, self.trainer.run(schedule)?));
-        }
-        let schedule = |steps: f64| {
-            let schedule =
-                Schedule { optimizer: Optimizer::Gd, steps: steps as usize, rate: flow / steps };
-            (steps <= MOST_STEPS).then_some(schedule)
-        };
-        // The kernel may grow on the way, and then needs shorter steps than at the start.
-        let finer = |unstable: Schedule| schedule(2.0 * unstable.steps as f64);
-        let run = schedule(steps.max(LEAST_STEPS))
-            .map(|first| self.trainer.run_until_stable(first, finer));
-        let is_stable =
-            |(_, starts): &(Schedule, Vec<Trained>)| !starts.iter().any(|start| start.has_diverged);
-        run.transpose()?.filter(is_stable).ok_or_else(|| {
-            Error::Training(format!(
-                "the setting `check` would need more than {MOST_STEPS} steps to follow this time; \
-                 take a shorter one, or an infinite one with a ridge"
-            ))
-        })
+    /// The score of each start by itself, if the test rows have labels.
+    pub(crate) fn scores(&self) -> Option<&[f64]> {
+        self.accuracies.as_deref().or(self.rmses.as_deref())
     }
+}
+
+/// For two scores on so many `rows`, with labels of this rms `size`.
+fn disagree(a: &Score, b: &Score, rows: usize, size: f64) -> bool {
+    let in_accuracy = |(a, b): (f64, f64)| {
+        (a - b).abs() > OTHER_ACCURACY && ((a - b).abs() * rows as f64).round() > 1.0
+    };
+    let in_error =
+        |(a, b): (f64, f64)| (a - b).abs() > (OTHER_ERROR * a.min(b)).max(NOTICEABLE_ERROR * size);
+    a.accuracy.zip(b.accuracy).is_some_and(in_accuracy) || a.rmse.zip(b.rmse).is_some_and(in_error)
 }
 
 /// The size of a mean of differences, one for each start, in units of the labels.

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::check::Check;
 use super::signals::{Signals, overreach};
+use crate::MatRef;
 use crate::wording::{percent, rough};
-use crate::{MatRef, Warning, WarningKind};
 
 /// Real networks follow a prediction if their mean lies within this share of the rms label from it.
 const CLOSE: f64 = 0.15;
@@ -43,7 +43,7 @@ pub enum Regime {
     Doubtful,
     /// It is unlikely to lie close.
     Outside,
-    /// The kernel was given with no circuit, so nothing tells.
+    /// The kernel was given with no circuit, or an audit had no room for the verdict.
     Unknown,
 }
 
@@ -85,6 +85,19 @@ enum Remedy {
     EarlierStop,
 }
 
+impl Regime {
+    /// The verdict with what it means.
+    pub(crate) fn describe(self) -> String {
+        let meaning = match self {
+            Self::Lazy => "real networks should follow this prediction",
+            Self::Doubtful => "real networks may not follow this prediction",
+            Self::Outside => "real networks are unlikely to follow this prediction",
+            Self::Unknown => "there is no circuit to judge by",
+        };
+        format!("{self}: {meaning}")
+    }
+}
+
 impl Remedy {
     fn words(self, has_classes: bool) -> &'static str {
         match self {
@@ -102,10 +115,10 @@ impl Remedy {
 }
 
 impl Evidence<'_> {
-    /// The verdict, and a warning unless that is lazy.
-    pub(crate) fn verdict(self) -> (Regime, Option<Warning>) {
+    /// The verdict, and unless that is lazy, its reasons with what would help.
+    pub(crate) fn verdict(self) -> (Regime, Option<String>) {
         let regime = self.measured().unwrap_or_else(|| self.expected());
-        (regime, (regime != Regime::Lazy).then(|| self.warning(regime)))
+        (regime, (regime != Regime::Lazy).then(|| self.doubt(regime)))
     }
 
     /// The verdict of real training, if its noise leaves no doubt on which side the gap lies.
@@ -135,7 +148,7 @@ impl Evidence<'_> {
         }
     }
 
-    fn warning(self, regime: Regime) -> Warning {
+    fn doubt(self, regime: Regime) -> String {
         let reasons = self.reasons();
         let mut message = String::from(match regime {
             Regime::Outside => "real networks are unlikely to follow this prediction: ",
@@ -152,11 +165,7 @@ impl Evidence<'_> {
                 Vec::from_iter(remedies.into_iter().map(|remedy| remedy.words(self.has_classes)));
             message += &format!(". What would help: {}", words.join(", "));
         }
-        message += match self.check {
-            Some(_) => ". The job `train`, given the same ridge, gives the real networks",
-            None => ". To compare with real networks, pass the setting `check = 8`",
-        };
-        Warning::new(WarningKind::NotLazy, message)
+        message
     }
 
     /// There is at least one unless the verdict is lazy.

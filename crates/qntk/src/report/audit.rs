@@ -1,7 +1,7 @@
 use super::summary::{SHOWN, cells};
 use super::{Column, Report, Sheet, Summary, facts};
-use crate::wording::{count, value};
-use crate::{AuditReport, Mat};
+use crate::wording::{count, rough, value};
+use crate::{AuditReport, Mat, Regime};
 
 impl Report for AuditReport {
     fn summary(&self) -> Summary {
@@ -13,7 +13,9 @@ impl Report for AuditReport {
                 crate::header::describe_method(header.method, header.samples, None),
             );
         }
-        summary.fact("training", format!("{}, ridge {}", count(rows, "row"), value(self.ridge)));
+        let time = self.time.map(|time| format!(", for time {}", value(time))).unwrap_or_default();
+        summary
+            .fact("training", format!("{}, ridge {}{time}", count(rows, "row"), value(self.ridge)));
         let question =
             self.threshold.map(|threshold| format!("is the label above {}?", value(threshold)));
         summary.fact("question", question.as_deref().unwrap_or("which class is it?"));
@@ -34,6 +36,8 @@ impl Report for AuditReport {
             "exposed",
             format!("{} that only training gives away", count(self.exposed.len(), "row")),
         );
+
+        self.add_real_networks(&mut summary);
 
         let sizes = Vec::from_iter(self.stability.iter().map(|stability| stability.abs()));
         let exposed = self.is_exposed();
@@ -63,6 +67,35 @@ impl Report for AuditReport {
 }
 
 impl AuditReport {
+    fn add_real_networks(&self, summary: &mut Summary) {
+        if self.regime != Regime::Unknown {
+            summary.fact("regime", self.regime.describe());
+        }
+        if let Some(unchecked) = &self.unchecked {
+            summary.fact("real training", format!("none: {unchecked}"));
+        }
+        let Some(real) = &self.check else { return };
+        let (starts, steps) =
+            (count(real.starts, "start"), facts::steps(real.steps, real.optimizer, None));
+        summary.fact(
+            "real training",
+            format!("{starts}, {steps}, each on three quarters of the rows"),
+        );
+        summary.fact(
+            "simulator",
+            facts::simulation(real.simulator, real.words, real.simulation_error),
+        );
+        summary.fact(
+            "real attack",
+            format!("{:.4}  on the rows that a network was trained on", real.attack_accuracy),
+        );
+        summary.fact(
+            "real baseline",
+            format!("{:.4}  on the rows that were held out", real.baseline_accuracy),
+        );
+        let error = real.leak_stderr.map_or("unknown".into(), |error| rough(error).to_string());
+        summary.fact("real leak", format!("{:.4} ± {error}", real.leak));
+    }
     /// For each training row, whether it is exposed.
     pub(crate) fn is_exposed(&self) -> Vec<bool> {
         let mut exposed = vec![false; self.alignment.len()];

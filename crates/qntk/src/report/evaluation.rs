@@ -10,6 +10,9 @@ impl Report for EvaluateReport {
             "model",
             format!("{}, {}", count(self.qubits, "qubit"), count(self.parameters, "parameter")),
         );
+        if self.networks > 1 {
+            summary.fact("networks", format!("{}, one for each output", self.networks));
+        }
         summary.fact(
             "simulator",
             facts::simulation(self.simulator, self.words, self.simulation_error),

@@ -18,6 +18,7 @@
 //! ```
 
 mod audit;
+mod energy;
 mod evaluation;
 pub(crate) mod facts;
 mod inspect;
@@ -27,6 +28,7 @@ mod prediction;
 mod sheet;
 mod summary;
 mod training;
+mod weights;
 
 use serde::Serialize;
 pub use sheet::{Column, Sheet};

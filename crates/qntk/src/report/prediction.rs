@@ -1,7 +1,7 @@
 use super::summary::cells;
 use super::{Report, Sheet, Summary, facts};
 use crate::wording::{count, rough, value};
-use crate::{Describe, Mat, MeanReport, PredictReport, Regime};
+use crate::{Describe, Mat, MeanReport, PredictReport};
 
 impl<H: Describe> Report for PredictReport<H> {
     fn summary(&self) -> Summary {
@@ -19,6 +19,7 @@ impl<H: Describe> Report for PredictReport<H> {
         }
         facts::add_guarantee(&mut summary, self.guarantee.as_ref());
         mean.add_score(&mut summary);
+        self.add_real_score(&mut summary);
         self.add_regime(&mut summary);
         self.add_baselines(&mut summary);
         let mut headings = cells!["stderr", "network sd"];
@@ -48,14 +49,39 @@ impl<H: Describe> Report for PredictReport<H> {
 }
 
 impl<H: Describe> PredictReport<H> {
-    fn add_regime(&self, summary: &mut Summary) {
-        let meaning = match self.regime {
-            Regime::Lazy => "real networks should follow this prediction",
-            Regime::Doubtful => "real networks may not follow this prediction",
-            Regime::Outside => "real networks are unlikely to follow this prediction",
-            Regime::Unknown => "there is no circuit to judge by",
+    /// What really trained networks score, in words, if they have a score.
+    pub(crate) fn real_score(&self) -> Option<String> {
+        let real = match self.check.as_ref()?.scores()? {
+            [only] => format!("{} for 1 start", value(*only)),
+            scores => format!("{}, over {}", facts::spread(scores), count(scores.len(), "start")),
         };
-        summary.fact("regime", format!("{}: {meaning}", self.regime));
+        let predicted = self.accuracy.or(self.rmse).filter(|_| self.disagrees());
+        Some(
+            real + &predicted
+                .map(|score| format!(", and not the predicted {}", value(score)))
+                .unwrap_or_default(),
+        )
+    }
+
+    /// Whether real networks score otherwise than was predicted.
+    pub(crate) fn disagrees(&self) -> bool {
+        self.check.as_ref().is_some_and(|check| check.disagrees)
+    }
+
+    fn add_real_score(&self, summary: &mut Summary) {
+        let label = if self.classes.is_some() { "real accuracy" } else { "real rms error" };
+        match self.real_score() {
+            Some(score) if self.disagrees() => summary.lead(label, score),
+            Some(score) => summary.fact(label, score),
+            None => {}
+        }
+    }
+
+    fn add_regime(&self, summary: &mut Summary) {
+        summary.fact("regime", self.regime.describe());
+        if let Some(unchecked) = &self.unchecked {
+            summary.fact("real training", format!("none: {unchecked}"));
+        }
         let Some(check) = &self.check else { return };
         let (starts, steps) = (count(check.starts, "start"), count(check.steps, "step"));
         let mut real = format!(
@@ -63,8 +89,14 @@ impl<H: Describe> PredictReport<H> {
             check.optimizer,
             value(check.training_loss)
         );
-        real.extend(check.accuracy.map(|accuracy| format!(", accuracy {accuracy:.4}")));
-        real.extend(check.rmse.map(|rmse| format!(", rms error {}", value(rmse))));
+        real.extend(
+            check
+                .accuracy
+                .map(|accuracy| format!("; their mean output has accuracy {accuracy:.4}")),
+        );
+        real.extend(
+            check.rmse.map(|rmse| format!("; their mean output has rms error {}", value(rmse))),
+        );
         summary.fact("real training", real);
         summary.fact(
             "simulator",

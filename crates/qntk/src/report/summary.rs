@@ -39,6 +39,12 @@ impl Summary {
         self.facts.push(Fact { label, value: printable(&value.to_string()) });
     }
 
+    /// Adds one before all others.
+    pub(crate) fn lead(&mut self, label: &'static str, value: impl Display) {
+        self.fact(label, value);
+        self.facts.rotate_right(1);
+    }
+
     /// Says, at each table that is cut short, how the reader gets the rest.
     #[must_use]
     pub fn with_hint(self, hint: impl Into<String>) -> Self {

@@ -1,4 +1,4 @@
-use super::summary::{SHOWN, cells};
+use super::weights::Trained;
 use super::{Report, Sheet, Summary, facts};
 use crate::wording::{count, list, value};
 use crate::{Mat, TrainReport};
@@ -25,19 +25,12 @@ impl Report for TrainReport {
                 format!("{circuit} in the circuit, {weights} in the readout, {biases} of bias");
             summary.fact("parameters", order);
         }
-        let rate =
-            self.learning_rate.map_or(String::new(), |rate| format!(" at rate {}", value(rate)));
-        let (train_rows, steps) = (count(self.train_rows, "row"), count(self.steps, "step"));
-        summary.fact(
-            "training",
-            format!("{train_rows}, {} loss, {steps} of {}{rate}", self.objective, self.optimizer),
-        );
-        let best = if starts > 1 {
-            format!("; number {} is the best", self.best_start)
-        } else {
-            String::new()
-        };
-        summary.fact("starts", format!("{starts}, seed {}{best}", self.seed));
+        let batches = self.batch.map_or(String::new(), |batch| format!(" in batches of {batch}"));
+        let steps = facts::steps(self.steps, self.optimizer, self.learning_rate);
+        let train_rows = count(self.train_rows, "row");
+        summary
+            .fact("training", format!("{train_rows}{batches}, {} loss, {steps}", self.objective));
+        summary.fact("starts", self.trained().describe_starts(self.seed));
         summary.fact("ridge", value(self.ridge));
         summary.fact(
             "simulator",
@@ -51,6 +44,18 @@ impl Report for TrainReport {
         let (first, last) = (value(self.loss.loss[0]), value(self.training_loss));
         let predicted = beside(forecast.map(|forecast| forecast.training_loss));
         summary.fact("training loss", format!("{last}, from {first}{predicted}"));
+        if let Some(validation) = &self.validation {
+            let (loss, step) =
+                (validation.losses[self.best_start], validation.best_steps[self.best_start]);
+            let rows = count(validation.rows, "row");
+            summary.fact(
+                "validation",
+                format!(
+                    "loss {} on {rows}, least at step {step}, whose weights are kept",
+                    value(loss)
+                ),
+            );
+        }
         if let Some(accuracy) = self.accuracy {
             let right = (accuracy * rows as f64).round();
             let predicted = beside(forecast.and_then(|forecast| forecast.accuracy));
@@ -63,19 +68,17 @@ impl Report for TrainReport {
                 format!("{} on {}{predicted}", value(rmse), count(rows, "test row")),
             );
         }
-        self.add_parameters(&mut summary);
+        if let Some(scores) =
+            self.accuracies.as_ref().or(self.rmses.as_ref()).filter(|_| starts > 1)
+        {
+            summary.fact("each start", facts::spread(scores));
+        }
+        self.trained().add_to(&mut summary);
         summary
     }
 
-    /// A row for each parameter, and a column for each network of each start.
     fn sheet(&self) -> Sheet<'_> {
-        let mut sheet = Sheet::default();
-        for start in 0..self.theta.nrows() {
-            for network in 0..self.networks {
-                sheet.numbers(self.column_name(start, network), self.network(start, network));
-            }
-        }
-        sheet
+        self.trained().sheet()
     }
 
     fn array(&self) -> Mat<f64> {
@@ -84,26 +87,13 @@ impl Report for TrainReport {
 }
 
 impl TrainReport {
-    /// `theta`, with the output's name and the start's number where there are several.
-    fn column_name(&self, start: usize, network: usize) -> String {
-        let mut name = "theta".to_owned();
-        if self.networks > 1 {
-            name += &format!("_{}", self.names()[network]);
+    fn trained(&self) -> Trained<'_> {
+        let networks = if self.networks > 1 { self.names() } else { &[] };
+        Trained {
+            theta: &self.theta,
+            best_start: self.best_start,
+            names: &self.weight_names,
+            networks,
         }
-        if self.theta.nrows() > 1 {
-            name += &format!("_start_{start}");
-        }
-        name
-    }
-
-    fn add_parameters(&self, summary: &mut Summary) {
-        let header = cells!["parameter", self.column_name(self.best_start, 0)];
-        let theta = self.network(self.best_start, 0);
-        let shown = self.parameter_names.len().min(SHOWN);
-        let named = self.parameter_names[..shown].iter().zip(theta.iter());
-        let rows = named.map(|(name, angle)| cells![name, value(*angle)]);
-        let total = self.theta.nrows() * self.theta.ncols();
-        let part = (total > shown).then(|| format!("{shown} of {total}"));
-        summary.excerpt("Trained parameters", part, [header].into_iter().chain(rows));
     }
 }

@@ -2,7 +2,7 @@ use qntk_kernel::setting::{check_not_negative, check_positive};
 use serde::Serialize;
 use strum::{Display, EnumString, VariantNames};
 
-use crate::{Error, Optimizer, Result, Ridge};
+use crate::{Error, Labels, Mat, MatRef, NetworkWeights, Optimizer, Result, Ridge};
 
 /// What training makes small. It is a sum over the training rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,6 +17,11 @@ pub enum Loss {
     /// −ln of the probability of a row's class, where outputs that are probabilities count as such.
     /// Others give them by their softmax, or for one output by the logistic function.
     CrossEntropy,
+    /// max(0, 1 − y·f), for labels y of −1 and 1. Each of three or more classes is set against the
+    /// rest, and an output p that is the probability of a class counts as f = 2p − 1.
+    Hinge,
+    /// (1 − y·f)/2, likewise.
+    Linear,
 }
 
 fn unknown_loss(text: &str) -> Error {
@@ -44,6 +49,20 @@ pub struct TrainOptions {
     pub ridge: Ridge,
     /// How many times training starts from a new draw of θ. The default is 1.
     pub starts: usize,
+    /// The rows of each step, which the seed draws. The default is all.
+    pub batch: Option<usize>,
+    /// Rows and their labels. The weights of the step with the least loss on them are kept.
+    #[setters(skip)]
+    pub validation: Option<(Mat<f64>, Labels)>,
+    /// Training stops once so many steps have not lowered the loss on those rows. The default is 50, or
+    /// five passes over the training rows if that is more.
+    ///
+    /// With no such rows, it stops once the mean loss of so many steps lies less than half a standard
+    /// error below that of the steps before them. By default it then takes all steps.
+    pub patience: Option<usize>,
+    /// Where training starts, in place of a draw. It goes on from each start that they hold.
+    #[setters(into)]
+    pub weights: Option<NetworkWeights>,
     /// Whether to compute the kernel too, and report what it predicts. The default is `false`.
     pub compare: bool,
 }
@@ -57,12 +76,21 @@ impl Default for TrainOptions {
             learning_rate: None,
             ridge: Ridge::default(),
             starts: 1,
+            batch: None,
+            validation: None,
+            patience: None,
+            weights: None,
             compare: false,
         }
     }
 }
 
 impl TrainOptions {
+    /// Sets [`validation`](Self::validation).
+    #[must_use]
+    pub fn with_validation(self, rows: MatRef<'_, f64>, labels: Labels) -> Self {
+        Self { validation: Some((rows.to_owned(), labels)), ..self }
+    }
     /// Checks every option, so that a long run does not end in a refusal.
     ///
     /// # Errors
@@ -76,6 +104,13 @@ impl TrainOptions {
         }
         let cause = if self.starts == 0 {
             "the number of starts is 0, but it must be at least 1"
+        } else if self.batch == Some(0) {
+            "a batch of 0 rows trains nothing; give the setting `batch` at least 1"
+        } else if self.patience == Some(0) {
+            "the setting `patience` is 0, but it must be at least 1"
+        } else if self.optimizer == Optimizer::Lbfgs && self.batch.is_some() {
+            "the line search of lbfgs needs the same rows in every step; leave out the setting `batch`, \
+             or choose gd or adam"
         } else if self.optimizer == Optimizer::Lbfgs && self.learning_rate.is_some() {
             "lbfgs finds the length of each step itself; leave out the learning rate, or choose gd \
              or adam"

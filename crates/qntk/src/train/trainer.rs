@@ -1,180 +1,212 @@
 //! Trains the networks of every start, and finds rates at which that is stable.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
-use qnn_sim::{Accuracy, Wanted};
-use qnn_train::{
-    Criterion, Descent, Learner, Link, NetworkLoss, Objective, Optimizer, Point, Shape,
-};
-use qntk_kernel::context::{Progress, Stage};
+use qnn_train::{Learner, NetworkLoss, Objective, Shape, Trails};
+use qntk_kernel::context::{Context, Progress, Stage};
 use qntk_kernel::dense::check_size;
 use rayon::prelude::*;
 
-use super::options::Loss;
-use crate::labels::{Targets, gives_probabilities};
-use crate::{Error, Estimator, Mat, MatRef, Result, Split};
+use super::batches::Batches;
+use super::counter::Counter;
+use super::course::{Course, Ground, Schedule, Watched};
+use super::task::Task;
+use crate::{Error, Estimator, Result};
 
 /// The curvature is looked at in this many networks. They differ little unless they are narrow.
 const CURVATURE_PROBES: usize = 4;
 
 /// A search for a stable rate gives up after halving so often.
-const MAX_HALVINGS: usize = 12;
+pub(super) const MAX_HALVINGS: usize = 12;
 
 /// The parameters and outputs of every start are held this many times on their way to a report.
 const COPIES_OF_RESULTS: usize = 3;
 
-/// Derivatives of the outputs, as shares of the labels. No optimiser leaves a start whose are below the
-/// first, and a trained network whose are below the second owes nothing to its circuit.
-const FLAT_AT_THE_START: f64 = 1e-13;
-const FLAT_AT_THE_END: f64 = 1e-6;
-
-/// An optimiser, and how far it goes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Schedule {
-    pub(crate) optimizer: Optimizer,
-    pub(crate) steps: usize,
-    /// L-BFGS ignores it.
-    pub(crate) rate: f64,
-}
+/// The networks take turns of about so many operations, so that all have come as far if the run is stopped.
+/// Each turn records a truncated tape again, and so those are longer.
+const A_TURN: f64 = 1e7;
+const A_TRUNCATED_TURN: f64 = 2e8;
 
 /// What became of one start: of as many networks as give an output for each column of the labels.
 #[derive(Debug, Default)]
 pub(crate) struct Trained {
-    /// The parameters, network after network.
+    /// The parameters that are kept, network after network.
     pub(crate) theta: Vec<f64>,
-    /// The loss at the start and after each step.
+    /// The loss at the start and after each step, as training saw it.
     pub(crate) losses: Vec<f64>,
-    /// The last loss, with the ridge's term.
-    pub(crate) cost: f64,
+    /// The loss at `theta`. Until the start is [finished](Trainer::finish), it is the last that was seen.
+    pub(crate) loss: f64,
+    /// The ridge's term beside that.
+    pub(crate) penalty: f64,
+    pub(crate) validation: Option<Watched>,
     pub(crate) has_diverged: bool,
+    pub(crate) has_moved: bool,
+    pub(crate) is_at_an_edge: bool,
 }
 
-/// The trained networks of all starts.
+/// Networks that are trained together.
 #[derive(Debug)]
-pub(crate) struct Finished {
-    /// For each start, test rows × outputs.
-    pub(crate) outputs: Vec<Mat<f64>>,
-    pub(crate) accuracy: Accuracy,
-    /// The most by which truncation made a start's last loss seem other than it is, over its first loss.
-    pub(crate) misjudged: f64,
+pub(super) struct Group {
+    pub(super) start: usize,
+    pub(super) networks: Range<usize>,
 }
 
-/// Networks that must be trained together, since the loss ties them.
-#[derive(Debug)]
-struct TiedNetworks {
-    start: usize,
-    networks: Range<usize>,
-}
+/// The course of each group, once it has begun.
+pub(super) type Courses = Vec<Option<Course>>;
 
-/// A circuit with its rows and labels, ready to be trained.
+/// A circuit with its task, ready to be trained.
 #[derive(Debug)]
 pub(crate) struct Trainer<'a> {
-    estimator: &'a Estimator,
-    learner: Learner,
-    train_rows: Vec<usize>,
-    test_rows: Vec<usize>,
-    /// Training rows × outputs.
-    labels: MatRef<'a, f64>,
-    /// That of the cross-entropy. The square loss has none.
-    link: Option<Link>,
+    pub(super) estimator: &'a Estimator,
+    pub(crate) learner: Learner,
+    pub(crate) task: &'a Task,
     pub(crate) ridge: f64,
+    /// The context that counts the learner's work, and the count past which a [run](Self::run) fails.
+    pub(crate) limit: Option<(Context, f64)>,
     /// In the order of their starts.
-    groups: Vec<TiedNetworks>,
+    pub(super) groups: Vec<Group>,
 }
 
 impl<'a> Trainer<'a> {
-    pub(crate) fn new(
-        estimator: &'a Estimator,
-        learner: Learner,
-        split: Split<'_>,
-        targets: &'a Targets,
-        loss: Loss,
-        starts: usize,
-    ) -> Result<Self> {
-        let labels = targets.matrix.as_ref();
-
-        let (shape, rows) = (learner.shape(), split.train.nrows() + split.test.nrows());
-        let networks = labels.ncols() / shape.outputs;
+    pub(crate) fn new(estimator: &'a Estimator, learner: Learner, task: &'a Task) -> Result<Self> {
+        let (shape, rows, starts) = (learner.shape(), task.inputs.nrows(), task.starts);
+        let networks = task.labels.ncols() / shape.outputs;
         let each = shape.parameters().max(rows * shape.outputs);
         check_room("starts", starts, networks.saturating_mul(each))?;
-        let size = if loss == Loss::Square { 1 } else { networks };
+        let size = if task.ties_networks() { networks } else { 1 };
         let groups = (0..starts).flat_map(|start| {
             (0..networks)
                 .step_by(size)
-                .map(move |first| TiedNetworks { start, networks: first..first + size })
+                .map(move |first| Group { start, networks: first..first + size })
         });
         let numbers = starts * networks * (shape.parameters() + rows * shape.outputs);
         let results = (COPIES_OF_RESULTS * numbers * size_of::<f64>()) as u64;
         let memory = estimator.context().memory().beside(learner.bytes());
         memory.check("the results of this many starts", results)?;
-        Ok(Self {
-            estimator,
-            learner,
-            train_rows: (0..labels.nrows()).collect(),
-            test_rows: (labels.nrows()..rows).collect(),
-            labels,
-            link: (loss == Loss::CrossEntropy).then(|| link(estimator, targets)),
-            ridge: 0.0,
-            groups: groups.collect(),
-        })
+        Ok(Self { estimator, learner, task, ridge: 0.0, limit: None, groups: groups.collect() })
     }
 
     pub(crate) fn shape(&self) -> Shape {
         self.learner.shape()
     }
 
-    pub(crate) fn learner(&self) -> &Learner {
-        &self.learner
-    }
-
-    /// The gradients of a row that one step of all starts takes.
-    pub(crate) fn gradients_a_step(&self) -> usize {
-        self.train_rows.len() * self.groups.iter().map(|group| group.networks.len()).sum::<usize>()
-    }
-
     /// The networks of one start.
     pub(crate) fn networks(&self) -> usize {
-        self.labels.ncols() / self.shape().outputs
+        self.task.labels.ncols() / self.shape().outputs
+    }
+
+    /// The operations that one step of all starts takes.
+    pub(crate) fn operations_a_step(&self) -> f64 {
+        let networks = self.task.starts * self.networks();
+        self.learner.operations() * (networks * self.task.rows_a_step()) as f64
     }
 
     /// Trains every start.
     pub(crate) fn run(&self, schedule: Schedule) -> Result<Vec<Trained>> {
-        check_room("steps", schedule.steps, self.groups.len())?;
-        let (done, total) = (Mutex::new(0), (self.groups.len() * schedule.steps) as u64);
-        let advance = |steps: usize| {
-            // The lock is held through the report, so that the callback never sees the count fall.
-            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-            *done += steps as u64;
-            self.estimator.context().report(Progress::new(Stage::Training, *done, total))
-        };
-        let descents = self.each(&self.groups, |group| {
-            let start = self.start(group)?;
-            let objective = self.objective(group, start.clone());
-            let mut descent = Descent::new(schedule.optimizer, schedule.rate, &objective, start)?;
-            let mut left = schedule.steps;
-            while left > 0 && descent.step(&objective)? {
-                left -= 1;
-                advance(1)?;
-            }
-            advance(left)?;
-            Ok(descent)
-        })?;
+        let is_over =
+            || self.limit.as_ref().is_some_and(|(context, most)| context.work_spent() > *most);
+        let mut courses = vec![None; self.groups.len()];
+        self.pursue(schedule, &mut courses, &is_over)?;
+        if is_over() {
+            return Err(Error::Training("training took longer than was forecast".into()));
+        }
+        self.results(schedule, &courses)
+    }
 
+    /// Takes the `courses` to their end, unless it `must_pause`, and tells whether they are there. Each
+    /// then stands between two steps, also if the callback has cancelled the work.
+    pub(super) fn pursue(
+        &self,
+        schedule: Schedule,
+        courses: &mut Courses,
+        must_pause: &(dyn Fn() -> bool + Sync),
+    ) -> Result<bool> {
+        check_room("steps", schedule.steps, self.groups.len())?;
+        let counter = Counter::new(self.estimator.context(), schedule, courses);
+        let must_pause = || counter.is_cancelled() || must_pause();
+        let turn = if self.learner.is_exact() { A_TURN } else { A_TRUNCATED_TURN };
+        let turn = (turn * self.groups.len() as f64 / self.operations_a_step()).ceil() as usize;
+        let mut has_worked = false;
+        loop {
+            let is_open = |course: &Course| !course.has_ended && course.steps() < schedule.steps;
+            let open = self.groups.iter().zip(&mut *courses);
+            let mut open =
+                Vec::from_iter(open.filter(|(_, course)| course.as_ref().is_none_or(is_open)));
+            if open.is_empty() || has_worked && must_pause() {
+                return counter.outcome().map(|()| open.is_empty());
+            }
+            open.sort_by_key(|(_, course)| course.as_ref().map(Course::steps));
+            let turn = if open.len() == 1 { usize::MAX } else { turn };
+            // The first always takes a step, so that the work goes on however often it is to pause.
+            self.in_order(open, |place, (group, course)| match place > 0 && must_pause() {
+                true => Ok(()),
+                false => self.take_turn(group, course, schedule, turn, &counter, &must_pause),
+            })?;
+            has_worked = true;
+        }
+    }
+
+    /// Takes at most so many `steps` of one group.
+    fn take_turn(
+        &self,
+        group: &Group,
+        course: &mut Option<Course>,
+        schedule: Schedule,
+        steps: usize,
+        counter: &Counter<'_>,
+        must_pause: &dyn Fn() -> bool,
+    ) -> Result<()> {
+        let (start, trails) =
+            (self.start(group)?, course.as_ref().map(Course::trails).unwrap_or_default());
+        let ground = &mut self.ground(group, &start, &trails);
+        let course = match course {
+            Some(course) => course,
+            None => course.insert(Course::begin(ground, schedule)?),
+        };
+        let (last, mut counted) =
+            (course.steps().saturating_add(steps).min(schedule.steps), course.steps());
+        if counted >= last {
+            return Ok(());
+        }
+        course.advance(ground, |course| {
+            let now = Counter::steps_of(course, schedule);
+            counter.add(now - std::mem::replace(&mut counted, now));
+            course.steps() < last && !must_pause()
+        })
+    }
+
+    /// What has become of each start, up to the last that has begun.
+    pub(super) fn results(&self, schedule: Schedule, courses: &Courses) -> Result<Vec<Trained>> {
+        let begun = self.groups.iter().zip(courses).filter(|(_, course)| course.is_some());
+        let mut starts = Vec::new();
+        starts.resize_with(
+            begun.map(|(group, _)| group.start + 1).max().unwrap_or(1),
+            Trained::default,
+        );
         // A network that stopped early keeps its last loss while the others go on.
-        let points = descents.iter().map(|descent| descent.losses().len()).max().unwrap_or(0);
-        let mut starts: Vec<Trained> = Vec::new();
-        for (group, descent) in self.groups.iter().zip(descents) {
+        let points = 1 + courses.iter().flatten().map(Course::steps).max().unwrap_or(0);
+        for (group, course) in self.groups.iter().zip(courses) {
+            let Some(trained) = starts.get_mut(group.start) else { break };
+            let (start, no_trails) = (self.start(group)?, Default::default());
+            let begin = || Course::begin(&mut self.ground(group, &start, &no_trails), schedule);
+            let Course { descent, first_loss, validation, .. } =
+                course.clone().map_or_else(begin, Ok)?;
             let last = descent.point();
-            starts.resize_with(group.start + 1, Trained::default);
-            let trained = &mut starts[group.start];
             trained.losses.resize(points, 0.0);
-            for (step, loss) in trained.losses.iter_mut().enumerate() {
+            trained.losses[0] += first_loss;
+            for (step, loss) in trained.losses.iter_mut().enumerate().skip(1) {
                 *loss += descent.losses().get(step).unwrap_or(&last.loss);
             }
-            trained.cost += last.cost;
+            let theta = validation.as_ref().map_or(&last.theta, |watched| &watched.best_theta);
+            let squares: f64 =
+                theta.iter().zip(&start).map(|(now, then)| (now - then).powi(2)).sum();
+            trained.theta.extend(theta);
+            trained.loss += last.loss;
+            trained.penalty += self.ridge * squares / 2.0;
             trained.has_diverged |= descent.has_diverged();
-            trained.theta.extend(&last.theta);
+            trained.has_moved |= last.theta != start;
+            trained.is_at_an_edge |= descent.is_at_an_edge();
+            trained.validation = validation;
         }
         Ok(starts)
     }
@@ -197,121 +229,83 @@ impl<'a> Trainer<'a> {
         Ok((schedule, starts))
     }
 
-    /// Half of the largest rate at which gradient descent is stable at the start. It is infinite
+    /// Half of the largest rate at which the first step of gradient descent is stable. It is infinite
     /// where the loss is flat.
     pub(crate) fn safe_rate(&self) -> Result<f64> {
         let probed = &self.groups[..self.groups.len().min(CURVATURE_PROBES)];
         let tick = || Ok(self.estimator.context().report(Progress::new(Stage::Training, 0, 0))?);
         let curvatures = self.each(probed, |group| {
-            let start = self.start(group)?;
-            Ok(self.objective(group, start.clone()).curvature(start, &tick)?)
+            let (start, no_trails) = (self.start(group)?, Default::default());
+            let Ground { loss, batches, .. } = self.ground(group, &start, &no_trails);
+            let batch = batches.map(|mut batches| batches.of_step(0)).transpose()?;
+            let rows = batch.as_deref().unwrap_or(self.task.rows_of(group.start));
+            Ok(loss.on_batch(rows).curvature(start.clone(), &tick)?)
         })?;
         Ok(curvatures.into_iter().fold(0.0, f64::max).recip())
     }
 
-    /// What is to be reported of each start. Where the simulator truncates, that comes from a fresh and
-    /// larger tape, and so does the last loss of each start from here on.
-    pub(crate) fn finish(&self, starts: &mut [Trained]) -> Result<Finished> {
-        let is_exact = self.learner.is_exact();
-        self.check_in_reach(starts.iter().map(|start| Ok(start.theta.clone())), FLAT_AT_THE_END)?;
-        let rows = if is_exact { self.test_rows.clone() } else { self.all_rows() };
-        let evaluate = |start: &Trained| {
-            Ok(self.learner.evaluate(&start.theta, &rows, Wanted::ValuesAfterTraining)?)
-        };
-        let all =
-            self.objective(&TiedNetworks { start: 0, networks: 0..self.networks() }, Vec::new());
-        let mut finished =
-            Finished { outputs: Vec::new(), accuracy: Accuracy::EXACT, misjudged: 0.0 };
-        for (found, start) in self.each(starts, evaluate)?.into_iter().zip(starts) {
-            let (on_train, on_test) = found.values.split_at_row(rows.len() - self.test_rows.len());
-            finished.outputs.push(on_test.to_owned());
-            finished.accuracy = finished.accuracy.covering(found.accuracy);
-            if let Some(last) = start.losses.last_mut().filter(|_| !is_exact) {
-                let loss = all.of_values(on_train)?;
-                let seen = std::mem::replace(last, loss);
-                start.cost += loss - seen;
-                finished.misjudged = finished
-                    .misjudged
-                    .max((loss - seen).abs() / start.losses[0].max(f64::MIN_POSITIVE));
-            }
-        }
-        Ok(finished)
-    }
-
-    /// Refuses starts that truncation cannot follow, and that are too flat to be left. Others get a try,
-    /// since training often leads from outputs that do not settle to some that do.
-    pub(crate) fn check_starts(&self) -> Result<()> {
-        self.check_in_reach(self.groups.iter().map(|group| self.start(group)), FLAT_AT_THE_START)
-    }
-
-    /// Lets the simulator refuse the first of some networks, unless one of them is worth reporting: that
-    /// is, has a derivative by the circuit above the share `flat` of the labels.
-    fn check_in_reach(
-        &self,
-        thetas: impl Iterator<Item = Result<Vec<f64>>>,
-        flat: f64,
-    ) -> Result<()> {
-        if self.learner.is_exact() {
-            return Ok(());
-        }
-        let (shape, rows, mut first) = (self.shape(), &self.train_rows, None);
-        let least = flat * self.labels.norm_max() * rows.len() as f64;
-        for theta in thetas {
-            let Point { theta, gradient, .. } =
-                NetworkLoss::new(&self.learner, rows, Criterion::Outputs).at(theta?)?;
-            let mut by_circuit =
-                gradient.chunks(shape.parameters()).flat_map(|network| &network[..shape.circuit]);
-            if by_circuit.any(|derivative| derivative.abs() > least) {
-                return Ok(());
-            }
-            first.get_or_insert(theta);
-        }
-        first.map(|theta| self.learner.evaluate(&theta, rows, Wanted::Values)).transpose()?;
-        Ok(())
-    }
-
-    /// How well the first start's outputs on the training rows can be simulated, unless they are out of reach.
-    pub(crate) fn initial_accuracy(&self) -> Result<Accuracy> {
-        if self.learner.is_exact() {
-            return Ok(Accuracy::EXACT);
-        }
-        let theta = self.start(&TiedNetworks { start: 0, networks: 0..1 })?;
-        Ok(self.learner.evaluate(&theta, &self.train_rows, Wanted::Values)?.accuracy)
-    }
-
-    /// The outputs of a start before training, as training and test rows × outputs.
-    pub(crate) fn initial_outputs(&self, start: usize) -> Result<Mat<f64>> {
-        let theta = self.start(&TiedNetworks { start, networks: 0..self.networks() })?;
-        Ok(self.learner.evaluate(&theta, &self.all_rows(), Wanted::Values)?.values)
-    }
-
-    fn all_rows(&self) -> Vec<usize> {
-        [&self.train_rows[..], &self.test_rows].concat()
-    }
-
     /// The parameters from which the networks of a group start.
-    fn start(&self, group: &TiedNetworks) -> Result<Vec<f64>> {
-        let (settings, circuit) = (self.estimator.settings(), self.estimator.model().circuit());
-        let mut theta = Vec::new();
-        for network in group.networks.clone() {
-            let index = (group.start * self.networks() + network) as u64;
-            let drawn = settings.draw(circuit.parameter_names(), index)?;
-            theta.extend(self.learner.start(drawn, settings.seed, index)?);
+    pub(super) fn start(&self, Group { start, networks }: &Group) -> Result<Vec<f64>> {
+        let (settings, model, shape) =
+            (self.estimator.settings(), self.estimator.model(), self.shape());
+        if let Some(given) = self.task.weights.get(*start).or(self.task.weights.first()) {
+            return Ok(given
+                [networks.start * shape.parameters()..networks.end * shape.parameters()]
+                .to_vec());
+        }
+        let (behind, mut theta) = (settings.behind_the_circuit(model)?.concat(), Vec::new());
+        if ![0, shape.weights + shape.biases].contains(&behind.len()) {
+            return Err(Error::Data(format!(
+                "the setting `centre` has no readout for the {} outputs that these labels take; give \
+                 one, or only the circuit's parameters",
+                shape.outputs
+            )));
+        }
+        for network in networks.clone() {
+            let index = (start * self.networks() + network) as u64;
+            let drawn = settings.draw(model.circuit().parameter_names(), index)?;
+            match behind.is_empty() {
+                true => theta.extend(self.learner.start(drawn, settings.seed, index)?),
+                false => theta.extend(drawn.iter().chain(&behind)),
+            }
         }
         Ok(theta)
     }
 
-    fn objective(&self, group: &TiedNetworks, start: Vec<f64>) -> NetworkLoss<'_> {
-        let (first, outputs) = (group.networks.start, self.shape().outputs);
-        let labels = self.labels.subcols(first * outputs, group.networks.len() * outputs);
-        let criterion = self
-            .link
-            .map_or(Criterion::Square(labels), |link| Criterion::CrossEntropy(labels, link));
-        NetworkLoss::new(&self.learner, &self.train_rows, criterion).with_ridge(self.ridge, start)
+    /// The loss of some `networks` of a start on these `rows`, with no ridge.
+    pub(super) fn loss<'b>(
+        &'b self,
+        networks: &Range<usize>,
+        rows: &'b [usize],
+    ) -> NetworkLoss<'b> {
+        let outputs = self.shape().outputs;
+        let labels = self.task.labels.subcols(networks.start * outputs, networks.len() * outputs);
+        NetworkLoss::new(&self.learner, rows, self.task.criterion(labels))
+    }
+
+    fn ground<'b>(
+        &'b self,
+        group: &Group,
+        start: &'b [f64],
+        trails: &'b [Trails; 2],
+    ) -> Ground<'b> {
+        let (task, seed) = (self.task, self.estimator.settings().seed);
+        let rows = task.rows_of(group.start);
+        let on_validation = self.loss(&group.networks, &task.validation).going_on_from(&trails[1]);
+        Ground {
+            start,
+            loss: self
+                .loss(&group.networks, rows)
+                .with_ridge(self.ridge, start)
+                .going_on_from(&trails[0]),
+            on_validation: Some(on_validation).filter(|_| !task.validation.is_empty()),
+            batches: task.batch.map(|size| Batches::new(rows, size, seed, group.start)),
+            patience: task.patience,
+        }
     }
 
     /// Shares the items among the threads, unless each simulation needs them all.
-    fn each<T: Sync, U: Send>(
+    pub(super) fn each<T: Sync, U: Send>(
         &self,
         items: &[T],
         work: impl Fn(&T) -> Result<U> + Send + Sync,
@@ -320,6 +314,20 @@ impl<'a> Trainer<'a> {
             items.iter().map(work).collect()
         } else {
             items.par_iter().map(work).collect()
+        }
+    }
+
+    /// The same where they are to begin in their order. The `work` also gets the place of each.
+    fn in_order<T: Send>(
+        &self,
+        items: Vec<T>,
+        work: impl Fn(usize, T) -> Result<()> + Send + Sync,
+    ) -> Result<()> {
+        let (is_alone, mut items) = (items.len() == 1, items.into_iter().enumerate());
+        if is_alone || self.learner.fills_threads() {
+            items.try_for_each(|(place, item)| work(place, item))
+        } else {
+            items.par_bridge().try_for_each(|(place, item)| work(place, item))
         }
     }
 }
@@ -331,41 +339,4 @@ fn check_room(what: &str, count: usize, each: usize) -> Result<()> {
             "the results of {count} {what} would not fit in memory; take fewer {what}"
         ))
     })
-}
-
-fn link(estimator: &Estimator, targets: &Targets) -> Link {
-    match (targets.levels, gives_probabilities(estimator.model())) {
-        (None, false) => Link::Softmax,
-        (None, true) => Link::Shares,
-        (Some(levels), false) => {
-            Link::Logistic { threshold: levels.threshold(), margin: levels.margin() }
-        }
-        (Some(_), true) => Link::Probability,
-    }
-}
-
-/// The outputs of several starts, taken together.
-#[derive(Debug)]
-pub(crate) struct Ensemble {
-    /// Test rows × outputs.
-    pub(crate) mean: Mat<f64>,
-    /// For each test row, the variance between the starts, averaged over the outputs. One start
-    /// leaves it unknown.
-    pub(crate) variance: Option<Vec<f64>>,
-}
-
-impl Ensemble {
-    /// There is at least one start.
-    pub(crate) fn new(outputs: &[Mat<f64>]) -> Self {
-        let ((rows, networks), starts) = (outputs[0].shape(), outputs.len() as f64);
-        let mean = Mat::from_fn(rows, networks, |row, network| {
-            outputs.iter().map(|start| start[(row, network)]).sum::<f64>() / starts
-        });
-        let variance = |row: usize| {
-            let squares =
-                outputs.iter().map(|start| (start.row(row) - mean.row(row)).squared_norm_l2());
-            squares.sum::<f64>() / ((starts - 1.0) * networks as f64)
-        };
-        Self { variance: (outputs.len() > 1).then(|| (0..rows).map(variance).collect()), mean }
-    }
 }

@@ -2,11 +2,9 @@
 
 use qntk::ansatz::Encoding;
 use qntk::qntk_kernel::Rbf;
-use qntk::{
-    AuditOptions, Error, Labels, Mat, Method, PredictOptions, Settings, Split, audit, predict,
-};
+use qntk::{AuditOptions, Error, Labels, Mat, Method, Settings, Split, audit, predict};
 
-use crate::models::{assert_close, bits, brickwork, column, flip, json, kinds, method};
+use crate::models::{assert_close, bits, brickwork, column, flip, json, kinds, method, unchecked};
 
 #[test]
 fn alignment_and_stability_are_those_of_refitting_without_the_row() {
@@ -19,7 +17,7 @@ fn alignment_and_stability_are_those_of_refitting_without_the_row() {
     let [with, without] = [5, 4].map(|rows| {
         let (labels, test) = (Labels::values(&values[..rows]), bits(&[7, 4], 4));
         let split = Split::new(train.subrows(0, rows), &labels, test.as_ref()).unwrap();
-        predict(&estimator, split, &PredictOptions::default().with_ridge(0.1)).unwrap().mean
+        predict(&estimator, split, &unchecked().with_ridge(0.1)).unwrap().mean
     });
     let stability = values[4] - without[(0, 0)];
     let shift = with[(1, 0)] - without[(1, 0)];

@@ -4,11 +4,11 @@ use qntk::ansatz::{self, Encoding};
 use qntk::qnn_circuit::Network;
 use qntk::qnn_qasm::read_observable;
 use qntk::{
-    AuditOptions, Estimator, Labels, Loss, Mat, Model, PredictOptions, Predictor, Settings, Split,
-    TrainOptions, TrainReport,
+    AuditOptions, Estimator, Labels, Loss, Mat, Model, Predictor, Settings, Split, TrainOptions,
+    TrainReport,
 };
 
-use crate::models::{assert_close, uniform};
+use crate::models::{assert_close, unchecked, uniform};
 
 fn measuring(observables: &[&str]) -> Estimator {
     let circuit = ansatz::real_amplitudes(2, 2, Encoding::Angle).unwrap();
@@ -41,7 +41,7 @@ fn two_classes_are_the_numbers_at_which_they_stand() {
             assert!(predicted.as_ref().unwrap().iter().eq(names));
         };
 
-        let options = PredictOptions::default().with_time(3.0).with_check(2);
+        let options = unchecked().with_time(3.0).with_check(2);
         let [(predictor, both), (_, one)] =
             splits.map(|split| Predictor::fit(&estimator, split, &options).unwrap());
         assert_same(&both.mean, &one.mean, &both.predicted);

@@ -8,7 +8,7 @@ use qntk::{
     Regime, Settings, Solver, Split, TrainOptions, predict, predict_mean,
 };
 
-use crate::models::{bits, brickwork, column, kinds, read, uniform};
+use crate::models::{bits, brickwork, column, kinds, read, unchecked, uniform};
 
 /// 0.4 cos 2x₀, with Gaussian noise of 0.05.
 fn noisy_cosine(inputs: &Mat<f64>, seed: u64) -> Labels {
@@ -26,8 +26,7 @@ fn noisy_labels_get_a_ridge_at_infinite_time_and_none_at_a_finite_one() {
         .unwrap()
         .with_test_labels(&truth)
         .unwrap();
-    let (estimator, options) =
-        (brickwork(4, 2, Encoding::Angle, Settings::default()), PredictOptions::default());
+    let (estimator, options) = (brickwork(4, 2, Encoding::Angle, Settings::default()), unchecked());
     let chosen = predict(&estimator, split, &options).unwrap();
     assert!(chosen.ridge > 0.0 && chosen.rmse.unwrap() < 0.1, "{:?}", chosen.rmse);
     assert_eq!(predict_mean(&estimator, None, split, &options).unwrap().mean, chosen.mean);
@@ -46,7 +45,7 @@ fn copies_of_rows_do_not_pass_for_clean_labels() {
             |all: &Mat<f64>| Mat::from_fn(55 * times, all.ncols(), |i, j| all[(i % 55, j)]);
         (repeat(&train), Labels::Values(repeat(&values)))
     };
-    let options = PredictOptions::default();
+    let options = unchecked();
     let [once, twice] = [1, 2].map(repeated).map(|(train, labels)| {
         let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
         predict(&estimator, split, &options.clone().with_baselines(true)).unwrap()
@@ -102,7 +101,7 @@ fn solvers_that_need_a_ridge_get_one_where_none_would_be_best() {
     let labels = Labels::values(&inputs.map(|x| 3.0 * x.cos()));
     let split = Split::new(column(&inputs), &labels, column(&new)).unwrap();
     for solver in [Solver::Auto, Solver::Cholesky, Solver::Cg] {
-        let options = PredictOptions::default().with_solver(solver);
+        let options = unchecked().with_solver(solver);
         let report = predict_mean(&estimator, None, split, &options).unwrap();
         assert_eq!(report.ridge == 0.0, solver == Solver::Auto);
         assert!((report.mean[(0, 0)] - 3.0 * 1f64.cos()).abs() < 1e-4);
@@ -122,8 +121,7 @@ fn the_mean_alone_chooses_its_ridge_on_a_part_of_the_rows() {
     let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
     let model =
         brickwork(4, 2, Encoding::Angle, Settings::default()).model().clone().with_bias(true);
-    let (estimator, options) =
-        (Estimator::new(model, Settings::default()), PredictOptions::default());
+    let (estimator, options) = (Estimator::new(model, Settings::default()), unchecked());
     let whole = predict(&estimator, split, &options).unwrap();
     for solver in [Solver::Auto, Solver::Cholesky, Solver::Cg] {
         let part =
@@ -144,7 +142,7 @@ fn a_bias_does_not_hide_the_kernel_of_a_projector_on_many_qubits() {
     let (train, test) = inputs.split_at_row(9);
     let (labels, truth) = (Labels::classes((0..9).map(class)), Labels::classes((9..15).map(class)));
     let split = Split::new(train, &labels, test).unwrap().with_test_labels(&truth).unwrap();
-    let report = predict(&estimator, split, &PredictOptions::default()).unwrap();
+    let report = predict(&estimator, split, &unchecked()).unwrap();
     assert_eq!((report.accuracy, report.rank, report.regime), (Some(1.0), 9, Regime::Outside));
 }
 
@@ -166,8 +164,7 @@ fn a_kernel_of_ten_to_the_minus_thirty_serves_every_job_beside_a_bias() {
                 Model::measuring_each(circuit, Vec::from_iter(sums.iter().map(scaled))).unwrap();
             let estimator = Estimator::new(model.with_bias(true), Settings::default());
             let split = Split::new(train.as_ref(), &classes, test.as_ref()).unwrap();
-            let (predictor, report) =
-                Predictor::fit(&estimator, split, &PredictOptions::default()).unwrap();
+            let (predictor, report) = Predictor::fit(&estimator, split, &unchecked()).unwrap();
             assert_eq!(report.regime, Regime::Outside);
             let stored = Predictor::from_bytes(&predictor.to_bytes().unwrap()).unwrap();
             let applied = stored.predict_mean(test.as_ref(), None).unwrap();
@@ -226,8 +223,7 @@ fn small_angles_on_the_parity_of_four_bits_are_not_lazy() {
     );
     let (train, test) = (bits(&numbers, 4), bits(&[0, 12, 5, 3, 11, 7], 4));
     let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
-    let (regime, gap) =
-        expected_and_real(&estimator, split, &PredictOptions::default().with_time(10.0));
+    let (regime, gap) = expected_and_real(&estimator, split, &unchecked().with_time(10.0));
     assert!(regime == Regime::Outside && gap > 0.5, "{regime} with the gap {gap}");
 }
 
@@ -240,8 +236,7 @@ fn a_start_on_a_hilltop_is_lazy_only_until_it_rolls_off() {
     let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
     for init in [Init::Normal(1e-6), Init::Range { low: 0.0, high: 1e-4 }] {
         let estimator = Estimator::new(model.clone(), Settings::default().with_init(init));
-        let at =
-            |time| expected_and_real(&estimator, split, &PredictOptions::default().with_time(time));
+        let at = |time| expected_and_real(&estimator, split, &unchecked().with_time(time));
         let ((early, small), (late, large)) = (at(0.01), at(4.0));
         assert_eq!((early, late), (Regime::Lazy, Regime::Outside));
         assert!(small < 0.01 && large > 1.0, "{small} and {large}");
@@ -254,8 +249,7 @@ fn a_kernel_that_rare_draws_carry_gives_unknown_errors_and_no_lazy_verdict() {
     let settings = Settings::default().with_method(qntk::Method::Statevector).with_samples(64);
     let estimator = Estimator::new(read(statements, "Z0").unwrap(), settings);
     let (rows, labels) = (qntk::rows(&[30.0, 40.0], 1).unwrap(), Labels::values(&[-1.0, -0.9]));
-    let (split, options) =
-        (Split::new(rows, &labels, rows).unwrap(), PredictOptions::default().with_time(1.0));
+    let (split, options) = (Split::new(rows, &labels, rows).unwrap(), unchecked().with_time(1.0));
     let report = predict(&estimator, split, &options).unwrap();
     assert_eq!(kinds(&report.warnings), ["unknown-error", "not-lazy"]);
     assert_eq!(report.stderr.col_as_slice(0), [f64::INFINITY; 2]);
@@ -267,6 +261,6 @@ fn a_kernel_that_rare_draws_carry_gives_unknown_errors_and_no_lazy_verdict() {
     let audit = qntk::audit_circuit(&estimator, rows, &labels, &options).unwrap();
     assert_eq!(
         (kinds(&audit.warnings), &audit.alignment_stderr[..]),
-        (vec!["unknown-error"], &[f64::INFINITY; 2][..])
+        (vec!["unknown-error", "not-lazy"], &[f64::INFINITY; 2][..])
     );
 }

@@ -4,13 +4,10 @@ use std::fs;
 
 use qntk::ntk_estimate::{Checkpoint, Status};
 use qntk::qnn_qasm::{Options, read_circuit, read_observable};
-use qntk::{
-    Estimator, Init, KernelReport, Labels, Mat, Method, Model, PredictOptions, Predictor, Settings,
-    Split,
-};
+use qntk::{Estimator, Init, KernelReport, Labels, Mat, Method, Model, Predictor, Settings, Split};
 use serde_json::Value;
 
-use crate::models::{assert_within, column, repository, table};
+use crate::models::{assert_within, column, repository, table, unchecked};
 
 /// A folder of `cases/networks`.
 struct Case {
@@ -174,7 +171,7 @@ fn a_saved_predictor_keeps_all_three() {
     ] {
         let labels = Labels::values(&[0.3, -0.2]);
         let split = Split::new(rows, &labels, rows).unwrap();
-        let options = PredictOptions::default().with_time(1.0);
+        let options = unchecked().with_time(1.0);
         let (predictor, report) = Predictor::fit(&estimator, split, &options).unwrap();
         let loaded = Predictor::from_bytes(&predictor.to_bytes().unwrap()).unwrap();
         assert!((loaded.mean(rows).unwrap() - &report.mean).norm_max() < 1e-12);

@@ -29,6 +29,11 @@ pub(crate) fn bits(numbers: &[usize], width: usize) -> Mat<f64> {
     Mat::from_fn(numbers.len(), width, |i, j| (numbers[i] >> j & 1) as f64)
 }
 
+/// The default prediction, without the real networks that take most of its time.
+pub(crate) fn unchecked() -> qntk::PredictOptions {
+    qntk::PredictOptions::default().with_check(0)
+}
+
 pub(crate) fn method(method: Method) -> Settings {
     Settings::default().with_method(method)
 }

@@ -13,7 +13,7 @@ use qntk::{
 };
 use serde_json::Value;
 
-use crate::models::{assert_close, assert_within, column, method, repository, table};
+use crate::models::{assert_close, assert_within, column, method, repository, table, unchecked};
 
 const TRAIN: usize = 9;
 
@@ -96,7 +96,7 @@ fn the_case_of_coupled_outputs_holds_by_every_method_that_suits_it() {
 #[test]
 fn groups_predict_what_the_whole_kernel_does() {
     let estimator = exactly(brickwork(&MIXED).with_bias(true));
-    let found = predict(&estimator, &PredictOptions::default().with_time(3.0).with_ridge(0.05));
+    let found = predict(&estimator, &unchecked().with_time(3.0).with_ridge(0.05));
     let training = Training::default().with_time(3.0).unwrap().with_ridge(0.05).unwrap();
     let prior = estimator.estimate(inputs().as_ref()).unwrap().into_prior(TRAIN).unwrap();
     let process = Process::new(&*prior).unwrap();
@@ -116,7 +116,7 @@ fn groups_predict_what_the_whole_kernel_does() {
 
 #[test]
 fn the_errors_of_a_sampled_prediction_match_its_scatter() {
-    let options = PredictOptions::default().with_ridge(0.3);
+    let options = unchecked().with_ridge(0.3);
     for model in [brickwork(&MIXED).with_bias(true), brickwork(&MIXED).with_readout(true)] {
         let exact = predict(&exactly(model.clone()), &options).mean;
         let mut squares = 0.0;
@@ -147,10 +147,7 @@ fn without(kernel: &qntk::KernelReport, input: usize, query: usize, ridge: f64) 
 #[test]
 fn the_ridge_is_chosen_by_leaving_out_whole_rows() {
     let estimator = exactly(brickwork(&MIXED));
-    let found = predict(
-        &estimator,
-        &PredictOptions::default().with_ridge(Ridge::Auto).with_baselines(true),
-    );
+    let found = predict(&estimator, &unchecked().with_ridge(Ridge::Auto).with_baselines(true));
     let kernel = qntk::kernel(&estimator, inputs().as_ref(), None).unwrap();
     let error = |ridge: f64| {
         let miss = |row| without(&kernel, row, row, ridge) - one_hot().subrows(3 * row, 3);
@@ -205,7 +202,7 @@ fn probabilities_are_the_shares_of_linearised_networks() {
     let probabilities = ["zero0 zero1", "zero0 one1", "one0"];
     for texts in [["Z0", "Z1", "2 Z3"], MIXED, probabilities] {
         let estimator = exactly(brickwork(&texts));
-        let found = predict(&estimator, &PredictOptions::default().with_ridge(0.1));
+        let found = predict(&estimator, &unchecked().with_ridge(0.1));
         let kernel = qntk::kernel(&estimator, inputs().as_ref(), None).unwrap();
         let (size, train) = (kernel.mean.len(), 3 * TRAIN);
 
@@ -240,14 +237,9 @@ fn counts_that_differ_are_both_named() {
     let (estimator, inputs, labels) = (exactly(brickwork(&["Z0", "Z1"])), inputs(), classes());
     let estimate = estimator.estimate(inputs.as_ref()).unwrap();
     for error in [
-        qntk::predict(&estimator, split(&inputs, &labels), &PredictOptions::default()).unwrap_err(),
-        crate::models::predict_from(
-            &estimator,
-            estimate,
-            split(&inputs, &labels),
-            &PredictOptions::default(),
-        )
-        .unwrap_err(),
+        qntk::predict(&estimator, split(&inputs, &labels), &unchecked()).unwrap_err(),
+        crate::models::predict_from(&estimator, estimate, split(&inputs, &labels), &unchecked())
+            .unwrap_err(),
         qntk::train(&estimator, split(&inputs, &labels), &TrainOptions::default()).unwrap_err(),
     ] {
         let message = error.to_string();
@@ -262,7 +254,7 @@ fn counts_that_differ_are_both_named() {
 fn labels_far_from_the_range_are_told_of_the_bias_which_then_fits_them() {
     let (inputs, values) =
         (inputs(), Vec::from_iter((0..TRAIN).map(|row| 40.0 + 0.02 * row as f64)));
-    let (labels, options) = (Labels::values(&values), PredictOptions::default().with_ridge(0.01));
+    let (labels, options) = (Labels::values(&values), unchecked().with_ridge(0.01));
     let descent =
         TrainOptions::default().with_optimizer(Optimizer::Lbfgs).with_ridge(0.01).with_steps(40);
     for bias in [false, true] {
@@ -339,7 +331,7 @@ fn real_starts_have_the_variance_of_the_kernel_and_save_as_one_circuit() {
     let options = TrainOptions::default().with_learning_rate(0.01);
     let starts = options.clone().with_steps(0).with_starts(1500);
     let real = qntk::train(&estimator, split(&inputs, &labels), &starts).unwrap();
-    let predicted = predict(&estimator, &PredictOptions::default().with_time(0.0));
+    let predicted = predict(&estimator, &unchecked().with_time(0.0));
     assert!((real.variance.unwrap()[0] / predicted.variance[0] - 1.0).abs() < 0.12);
 
     let trained = qntk::train(&estimator, split(&inputs, &labels), &options.with_steps(3)).unwrap();
@@ -365,7 +357,7 @@ fn wider_networks_follow_the_prediction_more_closely() {
         let estimator = exactly(measuring(circuit, &[0, 1, 2].map(sum)).with_bias(true));
         let (narrow, labels) = (inputs(), classes());
         let inputs = Mat::from_fn(narrow.nrows(), qubits, |i, j| narrow[(i, j % 4)]);
-        let options = PredictOptions::default().with_time(1.0).with_check(12);
+        let options = unchecked().with_time(1.0).with_check(12);
         qntk::predict(&estimator, split(&inputs, &labels), &options).unwrap().check.unwrap()
     };
     let [narrow, wide] =
@@ -385,8 +377,7 @@ fn inspection_has_the_spectrum_of_all_blocks() {
 
 #[test]
 fn a_saved_predictor_keeps_its_outputs_bias_and_readout() {
-    let (inputs, labels, options) =
-        (inputs(), classes(), PredictOptions::default().with_ridge(0.1));
+    let (inputs, labels, options) = (inputs(), classes(), unchecked().with_ridge(0.1));
     for (model, settings) in [
         (brickwork(&MIXED).with_bias(true), method(Method::Exact)),
         (brickwork(&MIXED[..2]).with_readout(true), method(Method::Sample)),
@@ -409,10 +400,8 @@ fn files_of_version_3_keep_their_outputs() {
         |name| fs::read(repository().join("crates/qntk/tests/jobs/stored").join(name)).unwrap();
     let model = brickwork(&MIXED).with_bias(true);
     let predictor = Predictor::from_bytes(&read("version-3-outputs.predictor")).unwrap();
-    let expected = predict(
-        &exactly(model.clone().with_readout(true)),
-        &PredictOptions::default().with_ridge(0.1),
-    );
+    let expected =
+        predict(&exactly(model.clone().with_readout(true)), &unchecked().with_ridge(0.1));
     assert_close(
         predictor.mean(inputs().get(TRAIN.., ..)).unwrap().as_ref(),
         expected.mean.as_ref(),

@@ -2,9 +2,10 @@
 
 use qntk::report::Report;
 use qntk::{
-    AuditOptions, Estimator, Labels, Mat, Method, PredictOptions, Predictor, Ridge, Settings,
-    Split, Warning,
+    AuditOptions, Estimator, Labels, Mat, Method, Predictor, Ridge, Settings, Split, Warning,
 };
+
+use crate::models::unchecked;
 
 /// ry(x), and then so many layers of RY and a ladder of CX.
 fn ladder(qubits: usize, depth: usize, observable: &str, settings: Settings) -> Estimator {
@@ -45,8 +46,7 @@ fn nothing_depends_on_the_scale_of_the_kernel() {
             let estimator = ladder(6, 6, observable, Settings::default().with_method(method));
             let split = Split::new(rows.as_ref(), &labels, test.as_ref()).unwrap();
             let fit = |ridge: Ridge| {
-                qntk::predict(&estimator, split, &PredictOptions::default().with_ridge(ridge))
-                    .unwrap()
+                qntk::predict(&estimator, split, &unchecked().with_ridge(ridge)).unwrap()
             };
             (fit(Ridge::Auto), qntk::inspect(&estimator, rows.as_ref()).unwrap())
         });
@@ -80,16 +80,13 @@ fn a_plateau_is_named_fitted_saved_and_audited() {
         .unwrap()
         .with_test_labels(&labels)
         .unwrap();
-    let (predictor, report) =
-        Predictor::fit(&estimator, split, &PredictOptions::default()).unwrap();
+    let (predictor, report) = Predictor::fit(&estimator, split, &unchecked()).unwrap();
     assert!(report.rmse.unwrap() < 1e-8);
     let opened = Predictor::from_bytes(&predictor.to_bytes().unwrap()).unwrap();
     assert_eq!(opened.mean(rows.as_ref()).unwrap(), predictor.mean(rows.as_ref()).unwrap());
     // Stored coefficients round otherwise than a new solve.
     assert!((opened.mean(rows.as_ref()).unwrap() - &report.mean).norm_max() < 1e-14);
-    let chosen =
-        qntk::predict(&estimator, split, &PredictOptions::default().with_ridge(Ridge::Auto))
-            .unwrap();
+    let chosen = qntk::predict(&estimator, split, &unchecked().with_ridge(Ridge::Auto)).unwrap();
     assert!(chosen.rmse.unwrap() < 0.1);
     let audit = qntk::audit_circuit(
         &estimator,
@@ -113,7 +110,7 @@ fn an_underflow_is_said_and_is_never_dead() {
         ["underflow"]
     );
     let split = Split::new(rows.as_ref(), &labels, rows.as_ref()).unwrap();
-    let refusal = qntk::predict(&estimator, split, &PredictOptions::default()).unwrap_err();
+    let refusal = qntk::predict(&estimator, split, &unchecked()).unwrap_err();
     assert!(refusal.to_string().contains("plateau"), "{refusal}");
 }
 
@@ -122,11 +119,7 @@ fn a_saved_predictor_keeps_its_projectors() {
     let (estimator, (rows, labels)) =
         (ladder(12, 1, "Z0 - 3 all-zero", Settings::default()), data(5, 12));
     let split = Split::new(rows.as_ref(), &labels, rows.as_ref()).unwrap();
-    let bytes = Predictor::fit(&estimator, split, &PredictOptions::default())
-        .unwrap()
-        .0
-        .to_bytes()
-        .unwrap();
+    let bytes = Predictor::fit(&estimator, split, &unchecked()).unwrap().0.to_bytes().unwrap();
     let opened = Predictor::from_bytes(&bytes).unwrap();
     assert_eq!(opened.estimator().model().observables()[0], estimator.model().observables()[0]);
 }

@@ -10,12 +10,12 @@ use qntk::{
 
 use crate::models::{
     assert_close, bits, brickwork, column, flip, json, kinds, method, predict_from, read,
-    repository, table,
+    repository, table, unchecked,
 };
 
 /// The paper's μ∞.
 fn without_ridge() -> PredictOptions {
-    PredictOptions::default().with_ridge(0.0)
+    unchecked().with_ridge(0.0)
 }
 
 /// f = cos(x + t), for which K = K₀ = cos(x − x′)/2.
@@ -34,7 +34,7 @@ fn one_row_follows_the_closed_forms() {
         .unwrap()
         .with_test_labels(&truth)
         .unwrap();
-    let options = PredictOptions::default().with_time(3.0).with_learning_rate(0.5);
+    let options = unchecked().with_time(3.0).with_learning_rate(0.5);
     let report = predict(&wave(), split, &options).unwrap();
 
     let left = |time: f64| (-0.25 * time).exp();
@@ -133,7 +133,7 @@ fn baselines_tell_which_kernel_suits_the_labels_in_any_units() {
         let split = Split::new(column(&inputs[..30]), &labels, column(&inputs[30..])).unwrap();
         let model =
             read(&format!("input float x; qubit q; ry(x / {unit}) q; ry(t) q;"), "Z0").unwrap();
-        let options = PredictOptions::default().with_baselines(true).with_ridge(Ridge::Auto);
+        let options = unchecked().with_baselines(true).with_ridge(Ridge::Auto);
         let estimator = Estimator::new(model, Settings::default());
         let report =
             predict(&estimator, split.with_test_labels(&truth).unwrap(), &options).unwrap();
@@ -161,7 +161,7 @@ fn rows_labels_and_options_that_do_not_fit_are_refused() {
     assert!(Split::new(one, &labels, column(&[f64::INFINITY])).is_err());
     let split = Split::new(one, &labels, one).unwrap();
     assert!(matches!(split.with_test_labels(&Labels::classes(["a"])), Err(Error::Data(_))));
-    let options = PredictOptions::default;
+    let options = unchecked;
     for options in
         [options().with_time(-1.0), options().with_ridge(-1.0), options().with_delta(1.0)]
     {
@@ -183,7 +183,7 @@ fn the_digits_reach_the_reference_accuracies() {
         let [labels, truth] = [&train, &test].map(|table| Labels::classes(table.col(64).iter()));
         let split = Split::new(train.subcols(0, 64), &labels, test.subcols(0, 64)).unwrap();
         let estimator = brickwork(64, depth, encoding, method(Method::Exact));
-        let options = PredictOptions::default().with_ridge(ridge);
+        let options = unchecked().with_ridge(ridge);
         let report =
             predict(&estimator, split.with_test_labels(&truth).unwrap(), &options).unwrap();
         assert_abs_diff_eq!(report.accuracy.unwrap(), accuracy, epsilon = 5e-5);

@@ -1,9 +1,9 @@
 //! Saving, loading and applying a fit.
 
 use qntk::ansatz::Encoding;
-use qntk::{Error, Labels, Mat, Method, PredictOptions, Predictor, Ridge, Split};
+use qntk::{Error, Labels, Mat, Method, Predictor, Ridge, Split};
 
-use crate::models::{assert_close, bits, brickwork, column, json, method, uniform};
+use crate::models::{assert_close, bits, brickwork, column, json, method, unchecked, uniform};
 
 const VERSION_1: &[u8] = include_bytes!("version-1.predictor");
 
@@ -12,8 +12,7 @@ fn a_loaded_predictor_gives_what_a_fit_with_those_rows_gives() {
     let (train, test) = (bits(&[0, 3, 5, 9, 14, 7], 4), bits(&[1, 12], 4));
     let values = Labels::Values(Mat::from_fn(6, 2, |i, j| (i * i + j) as f64));
     let classes = Labels::classes(["b", "a", "c", "a", "b", "b"]);
-    let options =
-        PredictOptions::default().with_ridge(Ridge::Auto).with_time(40.0).with_learning_rate(0.3);
+    let options = unchecked().with_ridge(Ridge::Auto).with_time(40.0).with_learning_rate(0.3);
     for (chosen, encoding, labels) in [
         (Method::Auto, Encoding::Angle, &values),
         (Method::Exact, Encoding::Basis, &classes),
@@ -113,7 +112,7 @@ fn a_loaded_predictor_has_the_precision_of_its_fit_and_not_its_memory() {
     let (train, test) = (uniform(5, 10, 1.5, 1), uniform(2, 10, 1.5, 2));
     let labels = Labels::values(&[0.1, -0.3, 0.2, 0.0, 0.4]);
     let split = Split::new(train.as_ref(), &labels, test.as_ref()).unwrap();
-    let options = PredictOptions::default().with_ridge(1e-6);
+    let options = unchecked().with_ridge(1e-6);
     let means = [0.5, 1e-5].map(|precision| {
         let settings = method(Method::Chain).with_precision(precision).with_memory(40_000_000);
         let circuit = qntk::ansatz::brickwork(10, 10, Encoding::Angle).unwrap();

@@ -9,7 +9,7 @@ use qntk::{
     TrainOptions,
 };
 
-use crate::models::{brickwork, kinds, method, repository, table};
+use crate::models::{brickwork, kinds, method, repository, table, unchecked};
 
 /// Rows of smooth angles, with the signs of one column as labels. The last 20 are for testing.
 fn predict(
@@ -42,9 +42,7 @@ fn doubt(report: &PredictReport) -> String {
 
 #[test]
 fn a_wide_network_is_lazy_and_real_training_bears_that_out() {
-    for options in
-        [PredictOptions::default().with_time(3.0), PredictOptions::default().with_ridge(0.1)]
-    {
+    for options in [unchecked().with_time(3.0), unchecked().with_ridge(0.1)] {
         let report = predict(&network(200, 1), 8, &options).unwrap();
         assert_eq!((report.regime, kinds(&report.warnings)), (Regime::Lazy, vec![]));
         assert!(report.signals.unwrap().change > 0.2);
@@ -57,16 +55,16 @@ fn a_wide_network_is_lazy_and_real_training_bears_that_out() {
 #[test]
 fn ten_qubits_on_forty_rows_are_not_lazy() {
     for depth in [2, 3] {
-        let converged = predict(&network(10, depth), 40, &PredictOptions::default()).unwrap();
+        let converged = predict(&network(10, depth), 40, &unchecked()).unwrap();
         assert!(doubt(&converged).contains("ridge"), "{:?}", converged.signals);
         let rate = converged.max_learning_rate.unwrap() / 2.0;
-        let early = PredictOptions::default().with_time(30.0).with_learning_rate(rate);
+        let early = unchecked().with_time(30.0).with_learning_rate(rate);
         let early = predict(&network(10, depth), 40, &early).unwrap();
         assert_ne!(early.regime, Regime::Lazy, "{:?}", early.signals);
     }
-    let crowded = predict(&network(6, 1), 40, &PredictOptions::default().with_ridge(1e-3)).unwrap();
+    let crowded = predict(&network(6, 1), 40, &unchecked().with_ridge(1e-3)).unwrap();
     assert!(doubt(&crowded).contains("degrees of freedom"), "{:?}", crowded.signals);
-    let checked = predict(&network(10, 2), 40, &PredictOptions::default().with_check(8)).unwrap();
+    let checked = predict(&network(10, 2), 40, &unchecked().with_check(8)).unwrap();
     assert!(checked.check.as_ref().unwrap().distance > 0.3 && doubt(&checked).contains("measured"));
 }
 
@@ -77,7 +75,7 @@ fn the_digits_turn_the_rotations_too_far_to_be_lazy() {
     let rows = table(&folder.join("train.csv"));
     let labels = Labels::classes(rows.col(64).iter());
     let split = Split::new(rows.subcols(0, 64), &labels, rows.submatrix(0, 0, 0, 64)).unwrap();
-    let options = PredictOptions::default().with_ridge(0.01);
+    let options = unchecked().with_ridge(0.01);
     let report =
         qntk::predict(&Estimator::new(model.unwrap(), Settings::default()), split, &options);
     assert!(doubt(&report.unwrap()).contains("radians"));
@@ -90,15 +88,14 @@ fn outputs_beyond_the_observable_are_outside() {
     let (inputs, _) = task(&estimator, 10);
     let labels = Labels::values(&[14.0; 30]);
     let split = Split::new(inputs.as_ref(), &labels, inputs.as_ref()).unwrap();
-    let report =
-        qntk::predict(&estimator, split, &PredictOptions::default().with_ridge(0.01)).unwrap();
+    let report = qntk::predict(&estimator, split, &unchecked().with_ridge(0.01)).unwrap();
     assert_eq!(report.regime, Regime::Outside);
     assert!(doubt(&report).contains("range, -1 to 1") && doubt(&report).contains("smaller labels"));
 }
 
 #[test]
 fn the_distance_is_that_of_the_networks_that_train_gives() {
-    let (estimator, options) = (network(6, 1), PredictOptions::default().with_time(2.0));
+    let (estimator, options) = (network(6, 1), unchecked().with_time(2.0));
     let report = predict(&estimator, 5, &options.with_check(3)).unwrap();
     let check = report.check.unwrap();
     let (inputs, labels) = task(&estimator, 5);
@@ -115,7 +112,7 @@ fn the_distance_is_that_of_the_networks_that_train_gives() {
 fn a_network_that_does_not_settle_gets_a_verdict_and_no_check() {
     let settings = method(Method::Sample).with_samples(512).with_words(2048);
     let estimator = brickwork(60, 14, Encoding::Angle, settings);
-    let options = PredictOptions::default().with_time(0.5);
+    let options = unchecked().with_time(0.5);
     assert_eq!(predict(&estimator, 4, &options).unwrap().regime, Regime::Lazy);
     let error = predict(&estimator, 4, &options.with_check(2)).unwrap_err().to_string();
     assert!(error.contains("`check`") && error.contains("15 qubits at a time"), "{error}");
@@ -124,8 +121,7 @@ fn a_network_that_does_not_settle_gets_a_verdict_and_no_check() {
 #[test]
 fn an_estimate_from_bytes_needs_its_estimator_for_a_verdict() {
     let estimator = brickwork(100, 1, Encoding::Angle, method(Method::Sample));
-    let ((inputs, labels), options) =
-        (task(&estimator, 4), PredictOptions::default().with_time(1.0));
+    let ((inputs, labels), options) = (task(&estimator, 4), unchecked().with_time(1.0));
     let (train, test) = inputs.split_at_row(4);
     let split = Split::new(train, &labels, test).unwrap();
     let mut run = estimator.start(inputs.as_ref()).unwrap();

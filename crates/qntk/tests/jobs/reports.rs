@@ -1,14 +1,14 @@
 //! The summary and the sheet of a report, as a Rust program gets them.
 
 use qntk::report::{Column, Report};
-use qntk::{Labels, Method, PredictOptions, PredictReport, Split};
+use qntk::{Labels, Method, PredictReport, Split};
 
-use crate::models::{column, flip, method};
+use crate::models::{column, flip, method, unchecked};
 
 /// Nine test rows that repeat the one training row.
 fn prediction(labels: &Labels) -> PredictReport {
     let split = Split::new(column(&[0.0]), labels, column(&[0.0; 9])).unwrap();
-    qntk::predict(&flip(method(Method::Exact)), split, &PredictOptions::default()).unwrap()
+    qntk::predict(&flip(method(Method::Exact)), split, &unchecked()).unwrap()
 }
 
 #[test]

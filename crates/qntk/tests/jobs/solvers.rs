@@ -8,13 +8,13 @@ use qntk::qntk_kernel::context::Stage;
 use qntk::qntk_kernel::solve::{Meter, System};
 use qntk::report::Report;
 use qntk::{
-    AuditOptions, Estimator, Labels, Mat, Method, PredictJob, PredictOptions, Settings, Solver,
-    Split, audit_circuit, predict, predict_mean,
+    AuditOptions, Estimator, Labels, Mat, Method, PredictJob, Settings, Solver, Split,
+    audit_circuit, predict, predict_mean,
 };
 
 use crate::models::{
     assert_close, assert_within, bits, brickwork, column, json, kinds, method, read, repository,
-    table,
+    table, unchecked,
 };
 
 /// Rows of six angles, and a smooth label for each.
@@ -35,7 +35,7 @@ fn all_solvers_agree_and_cholesky_names_its_estimates() {
         let estimator = brickwork(6, 2, Encoding::Angle, method(chosen).with_samples(200));
         let ((train, labels), test) = (waves(rows), waves(rows + 5).0);
         let split = Split::new(train.as_ref(), &labels, test.subrows(rows, 5)).unwrap();
-        let options = |solver| PredictOptions::default().with_ridge(0.5).with_solver(solver);
+        let options = |solver| unchecked().with_ridge(0.5).with_solver(solver);
         let [exact, found] = [Solver::Auto, Solver::Cholesky]
             .map(|solver| predict(&estimator, split, &options(solver)).unwrap());
         assert_eq!(
@@ -84,7 +84,7 @@ fn stored_coefficients_serve_while_the_kernel_is_the_same() {
         (Method::Sample, &flips, f64::INFINITY, false),
     ] {
         let estimator = brickwork(6, 2, Encoding::Angle, method(chosen).with_samples(200));
-        let options = PredictOptions::default().with_ridge(0.01).with_time(time);
+        let options = unchecked().with_ridge(0.01).with_time(time);
         let split = |test| Split::new(train.as_ref(), &labels, test).unwrap();
         let job = PredictJob::new(&estimator, split(test.subrows(0, 0))).with_mean_only(true);
         let predictor = job.with_predictor(true).run(&options).unwrap().predictor.unwrap();
@@ -104,9 +104,7 @@ fn solves_and_audits_report_progress_and_refuse_a_small_budget_with_one_that_fit
     let split = Split::new(train.as_ref(), &labels, train.subrows(0, 9)).unwrap();
     for stage in [Stage::Solve, Stage::Audit] {
         let job = |estimator: &Estimator| match stage {
-            Stage::Solve => {
-                predict(estimator, split, &PredictOptions::default().with_ridge(0.1)).map(drop)
-            }
+            Stage::Solve => predict(estimator, split, &unchecked().with_ridge(0.1)).map(drop),
             _ => audit_circuit(
                 estimator,
                 train.as_ref(),
@@ -164,7 +162,7 @@ fn errors_are_unknown_where_unseen_features_decide() {
     let split = Split::new(train.subcols(0, 64), &labels, test.get(540..560, ..64)).unwrap();
     let run = |chosen, ridge| {
         let estimator = Estimator::new(Arc::clone(&model), method(chosen).with_seed(2));
-        predict(&estimator, split, &PredictOptions::default().with_ridge(ridge)).unwrap()
+        predict(&estimator, split, &unchecked().with_ridge(ridge)).unwrap()
     };
     // With no ridge the mean depends on which features were seen, and not on their weights.
     let bare = run(Method::Sample, 0.0);
@@ -183,8 +181,7 @@ fn a_kernel_that_was_never_seen_or_seen_once_claims_no_error() {
         .unwrap()
         .with_test_labels(&labels)
         .unwrap();
-    let (options, attack) =
-        (PredictOptions::default().with_ridge(0.1), AuditOptions::default().with_ridge(0.1));
+    let (options, attack) = (unchecked().with_ridge(0.1), AuditOptions::default().with_ridge(0.1));
     let turns = String::from_iter((0..40).map(|q| format!("input float w{q}; rx(w{q}) q[{q}];")));
     let unseen =
         read(&format!("input bit x; qubit[40] q; if (x) x q[0]; {turns}"), "parity").unwrap();

@@ -4,12 +4,9 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use qntk::ntk_estimate::Checkpoint;
 use qntk::pauli::PauliWord;
-use qntk::{
-    Circuit, Estimator, Init, Labels, Mat, Method, Model, PredictOptions, Predictor, Settings,
-    Split,
-};
+use qntk::{Circuit, Estimator, Init, Labels, Mat, Method, Model, Predictor, Settings, Split};
 
-use crate::models::repository;
+use crate::models::{repository, unchecked};
 
 const TWO_FAMILIES: &str =
     "input float x; input float w_0; input float w_1; input float b; qubit[3] q;
@@ -103,7 +100,7 @@ fn noisy_families() -> Estimator {
 fn a_predictor_of_version_3_keeps_its_starts_and_its_noise() {
     let (rows, labels) = (Mat::from_fn(3, 1, |row, _| row as f64), Labels::values(&[0.3, -0.2]));
     let split = Split::new(rows.subrows(0, 2), &labels, rows.as_ref()).unwrap();
-    let options = PredictOptions::default().with_time(1.0);
+    let options = unchecked().with_time(1.0);
     let (predictor, report) = Predictor::fit(&noisy_families(), split, &options).unwrap();
     let path = repository().join("crates/qntk/tests/jobs/stored/noisy-families-v3.qntk");
     for (version, bytes) in [(4, predictor.to_bytes().unwrap()), (3, std::fs::read(path).unwrap())]

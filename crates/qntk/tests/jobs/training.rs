@@ -14,12 +14,13 @@ use crate::models::{brickwork, kinds};
 
 const QASM: &str = "input float x0; input float x1; input array[float, 3] t; qubit[2] q;
     ry(x0) q[0]; ry(x1) q[1]; ry(t[0]) q[0]; cx q[0], q[1]; ry(t[1]) q[1]; ry(tanh(t[2]*x1)) q[0];";
-const ROWS: [[f64; 2]; 5] = [[0.1, 0.9], [1.2, -0.4], [-0.7, 0.3], [2.0, 1.5], [0.5, -1.1]];
-const VALUES: [f64; 5] = [0.5, -0.3, 0.8, -1.0, 0.1];
-const CLASSES: [usize; 5] = [0, 1, 0, 2, 1];
+pub(crate) const ROWS: [[f64; 2]; 5] =
+    [[0.1, 0.9], [1.2, -0.4], [-0.7, 0.3], [2.0, 1.5], [0.5, -1.1]];
+pub(crate) const VALUES: [f64; 5] = [0.5, -0.3, 0.8, -1.0, 0.1];
+pub(crate) const CLASSES: [usize; 5] = [0, 1, 0, 2, 1];
 
 /// The network of [`QASM`] with the observable Z0 + 2 Z1. All its amplitudes are real.
-fn dense(theta: &[f64], x: [f64; 2]) -> f64 {
+pub(crate) fn dense(theta: &[f64], x: [f64; 2]) -> f64 {
     let ry = |state: [f64; 4], bit: usize, angle: f64| {
         let (sin, cos) = (angle / 2.0).sin_cos();
         let sign = |index: usize| if index & bit == 0 { -1.0 } else { 1.0 };
@@ -49,7 +50,7 @@ fn cross_entropy(theta: &[f64]) -> f64 {
 }
 
 /// By central differences of fourth order.
-fn gradient(loss: impl Fn(&[f64]) -> f64, theta: &[f64]) -> Vec<f64> {
+pub(crate) fn gradient(loss: impl Fn(&[f64]) -> f64, theta: &[f64]) -> Vec<f64> {
     const STEP: f64 = 5e-4;
     let slope = |parameter: usize| {
         let at = |steps: f64| {
@@ -62,15 +63,15 @@ fn gradient(loss: impl Fn(&[f64]) -> f64, theta: &[f64]) -> Vec<f64> {
     (0..theta.len()).map(slope).collect()
 }
 
-fn settings() -> Settings {
+pub(crate) fn settings() -> Settings {
     Settings::default().with_seed(3).with_init(Init::Normal(0.5)).with_centre(vec![1.0, -0.5, 0.2])
 }
 
-fn estimator() -> Estimator {
+pub(crate) fn estimator() -> Estimator {
     Estimator::new(qntk::read_model(QASM, "Z0 + 2 Z1").unwrap(), settings())
 }
 
-fn try_train(
+pub(crate) fn try_train(
     estimator: &Estimator,
     labels: &Labels,
     options: &TrainOptions,
@@ -79,11 +80,11 @@ fn try_train(
     qntk::train(estimator, Split::new(rows, labels, rows)?.with_test_labels(labels)?, options)
 }
 
-fn train(options: TrainOptions) -> TrainReport {
+pub(crate) fn train(options: TrainOptions) -> TrainReport {
     try_train(&estimator(), &Labels::values(&VALUES), &options).unwrap()
 }
 
-fn theta(report: &TrainReport, start: usize) -> Vec<f64> {
+pub(crate) fn theta(report: &TrainReport, start: usize) -> Vec<f64> {
     report.theta.row(start).iter().copied().collect()
 }
 
@@ -196,6 +197,17 @@ fn bad_options_are_named() {
         (options().with_ridge(-1.0), "ridge"),
         (options().with_optimizer(Optimizer::Lbfgs).with_learning_rate(0.1), "lbfgs"),
         (options().with_loss(Loss::CrossEntropy), "classify"),
+        (options().with_loss(Loss::Hinge), "-1 and 1"),
+        (options().with_batch(0), "batch"),
+        (options().with_patience(0), "patience"),
+        (options().with_optimizer(Optimizer::Lbfgs).with_batch(2), "same rows"),
+        (options().with_weights([0.0; 4]), "4 weights given"),
+        (options().with_weights([0.0, f64::NAN, 0.0]), "finite"),
+        (options().with_validation(Mat::zeros(1, 3).as_ref(), Labels::values(&[1.0])), "2 columns"),
+        (
+            options().with_validation(Mat::zeros(1, 2).as_ref(), Labels::classes([1])),
+            "differ in form",
+        ),
         (options().with_loss(Loss::CrossEntropy).with_ridge(Ridge::Auto), "square loss"),
     ] {
         let error = try_train(&estimator(), &Labels::values(&VALUES), &options).unwrap_err();

@@ -2,12 +2,12 @@
 
 use qntk::qntk_kernel::Spectrum;
 use qntk::{
-    Estimator, Init, KernelReport, Labels, Mat, Method, Model, PredictOptions, Settings, Split,
-    ansatz, rows,
+    Estimator, Init, KernelReport, Labels, Mat, Method, Model, Settings, Split, ansatz, rows,
 };
 
 use crate::models::{
     assert_close, assert_within, bits, brickwork, column, flip, json, kinds, method, read,
+    unchecked,
 };
 
 const ALL: [Method; 5] =
@@ -188,7 +188,7 @@ fn a_scaled_parameter() {
 fn trained(chosen: Method, labels: [f64; 2], time: f64) -> qntk::PredictReport {
     let (inputs, labels) = (column(&[0.0, 1.0]), Labels::values(&labels));
     let split = Split::new(inputs, &labels, inputs).unwrap();
-    let options = PredictOptions::default().with_time(time).with_ridge(0.0);
+    let options = unchecked().with_time(time).with_ridge(0.0);
     qntk::predict(&flip(method(chosen)), split, &options).unwrap()
 }
 

@@ -129,7 +129,7 @@ fn sandwich(bra: &[Complex], word: Word, ket: &[Complex]) -> Complex {
 /// Unlike a gate, a term may reach across lanes and tiles.
 #[inline(always)]
 pub(super) fn measure(
-    terms: &[(f64, Word)],
+    terms: &[(impl Into<Real> + Copy, Word)],
     state: &[Complex],
     first: usize,
     tile: &mut [Complex],
@@ -137,7 +137,8 @@ pub(super) fn measure(
     tile.fill(Complex::ZERO);
     for &(coefficient, word) in terms {
         let (flip, read) = (word.flip >> LANE_BITS, word.read >> LANE_BITS);
-        let sizes = Real(from_fn(|lane| [coefficient, -coefficient][parity(lane & word.read)]));
+        let sizes =
+            coefficient.into() * Real(from_fn(|lane| [1.0, -1.0][parity(lane & word.read)]));
         let factor = Complex::power_of_minus_i(word.ys, sizes);
         let factors = [factor, -factor];
         if word.flip % LANES == 0 {

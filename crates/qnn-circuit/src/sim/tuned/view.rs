@@ -21,7 +21,7 @@ pub(super) struct View<'a, 'b> {
 impl View<'_, '_> {
     /// A number of the batch, in the lanes of the state.
     #[inline(always)]
-    fn spread(&self, number: Real) -> Real {
+    pub(super) fn spread(&self, number: Real) -> Real {
         match self.lane {
             Some(lane) => Real::splat(number.0[lane]),
             None => number,
@@ -30,7 +30,7 @@ impl View<'_, '_> {
 
     /// A sum over the state, in the lanes of the batch.
     #[inline(always)]
-    fn collect(&self, sum: Real) -> Real {
+    pub(super) fn collect(&self, sum: Real) -> Real {
         let Some(lane) = self.lane else { return sum };
         let mut collected = Real::ZERO;
         collected.0[lane] = sum.sum();

@@ -9,15 +9,11 @@ use crate::{Error, Result};
 /// The place in `given` of the name of each of a circuit's `parameters`, or `None` if no name is
 /// one of them. Exporters spell indices as they please, so `w[0, 1]` is also `_w_0_1_`.
 ///
-/// ```
-/// let [given, parameters] = [["b", "a[0]"], ["_a_0_", "b"]].map(|names| names.map(String::from));
-/// assert_eq!(qntk::columns::match_parameters(&given, &parameters)?, Some(vec![1, 0]));
-/// # Ok::<(), qntk::Error>(())
-/// ```
-///
-/// # Errors
-/// If only some parameters are named, or one is named twice, or other names stand among theirs.
-pub fn match_parameters(given: &[String], parameters: &[String]) -> Result<Option<Vec<usize>>> {
+/// It fails if only some parameters are named, or one is named twice, or other names stand among theirs.
+pub(super) fn match_parameters(
+    given: &[String],
+    parameters: &[String],
+) -> Result<Option<Vec<usize>>> {
     let mut places = HashMap::<_, Vec<usize>>::new();
     for (place, name) in given.iter().enumerate() {
         places.entry(gist(name)).or_default().push(place);

@@ -1,7 +1,7 @@
-//! A file with one number for each parameter, as a row or a column, with or without their names.
+//! A file of weights: what `train` wrote, a row or a column, with or without their names.
 
-use anyhow::{Result, ensure};
-use qntk::columns::match_parameters;
+use anyhow::Result;
+use qntk::{MatRef, Model, NetworkWeights};
 
 use super::cells::Selection;
 use super::layout::{Dialect, Layout};
@@ -9,13 +9,14 @@ use super::records::{Kind, Records};
 use super::{delimited, npy, number};
 use crate::input::file;
 
-/// The numbers in the order of the `parameters`. Names count where the file has them.
+/// Names count where the file has them.
 pub(crate) fn read(
     bytes: Vec<u8>,
-    parameters: &[String],
+    model: &Model,
     warnings: &mut Vec<String>,
-) -> Result<Vec<f64>> {
-    let (cells, names) = if bytes.starts_with(npy::MAGIC) {
+) -> Result<NetworkWeights> {
+    let parameters = model.circuit().parameter_names();
+    let (cells, headings) = if bytes.starts_with(npy::MAGIC) {
         let array = npy::Array::parse(&bytes)?;
         (array.read(&numbers_in(0..array.width, None))?, Vec::new())
     } else {
@@ -39,29 +40,14 @@ pub(crate) fn read(
             .filter(|&column| !is_text(&column) && !is_index(column) && !is_blank_note(column));
         let selection = numbers_in(numbers, (0..layout.width).find(is_text));
         let cells = delimited::read(&text, &layout, &selection, warnings)?;
-        let names = match (&layout.header, selection.data) {
-            (Some(header), 2..) => selection.numbers.iter().map(|&at| header[at].clone()).collect(),
-            _ => cells.classes.clone(),
-        };
-        (cells, names)
+        let headings = selection.numbers.iter().filter_map(|&column| name(column).cloned());
+        (cells, Vec::from_iter(headings))
     };
-    let (rows, columns) = (cells.rows, cells.numbers.len() / cells.rows.max(1));
-    ensure!(
-        rows == 1 || columns == 1,
-        "it has {rows} rows of {columns} numbers; give one column or one row"
-    );
-    if names.len() != cells.numbers.len() {
-        return Ok(cells.numbers);
-    }
-    Ok(match match_parameters(&names, parameters)? {
-        Some(places) => places.into_iter().map(|place| cells.numbers[place]).collect(),
-        None => {
-            if names.iter().any(|name| is_name(name)) {
-                warnings.push("its names are none of the circuit's parameters, so its numbers are taken in the order declared".into());
-            }
-            cells.numbers
-        }
-    })
+    let columns = cells.numbers.len() / cells.rows.max(1);
+    let numbers = MatRef::from_row_major_slice(&cells.numbers, cells.rows, columns);
+    let row_names =
+        if cells.classes.iter().any(|name| is_name(name)) { &cells.classes[..] } else { &[] };
+    Ok(NetworkWeights::from_table(model, numbers, [row_names, &headings], warnings)?)
 }
 
 /// The layout, and the cells of the first row of numbers.

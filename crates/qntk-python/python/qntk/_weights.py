@@ -1,0 +1,67 @@
+"""Weights in the forms in which people hold them."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native, _tables
+from ._errors import Error, warn
+from ._reports import Floats, MinimizeReport, TrainReport
+
+# The heading of the names in a report's table.
+_NAME_COLUMN = "parameter"
+
+
+class WeightTable(NamedTuple):
+    """Each list of names is empty where there are none."""
+
+    numbers: Floats
+    row_names: list[str]
+    column_names: list[str]
+
+
+def table(name: str, value: Any, model: _native.Model) -> WeightTable:
+    """The table of a report, a frame, a Series, a dict or an array, once it is known to suit."""
+    read = _read(name, value, len(model.parameter_names))
+    try:
+        doubts = _native.check_weights(model, read)
+    except Error as error:
+        raise Error(f"{name}: {error}") from None
+    for doubt in doubts:
+        warn("column-order", f"{name}: {doubt}")
+    return read
+
+
+def best(name: str, value: Any, model: _native.Model, *, one_network: bool = False) -> list[float]:
+    """The only start or the best, in the order of the model."""
+    read = table(name, value, model)
+    try:
+        return _native.best_weights(model, read, one_network)
+    except Error as error:
+        raise Error(f"{name}: {error}") from None
+
+
+def _read(name: str, value: Any, parameters: int) -> WeightTable:
+    if isinstance(value, TrainReport | MinimizeReport):
+        value = value.table()
+    keys = list(getattr(value, "keys", tuple)())
+    if _NAME_COLUMN in keys and np.asarray(value[_NAME_COLUMN]).dtype.kind in "UO":
+        keys.remove(_NAME_COLUMN)
+        columns = _tables.numbers(name, [value[key] for key in keys])
+        return WeightTable(np.atleast_2d(columns).T, _names(value[_NAME_COLUMN]), _names(keys))
+    array = _tables.numbers(name, list(value.values()) if isinstance(value, Mapping) else value)
+    if array.ndim == 2 and hasattr(value, "columns"):
+        return WeightTable(array, _names(value.index), _names(keys))
+    # An array in the shape of a QNode's argument is one network's, and any other has a row a start.
+    if array.ndim == 2 and array.size != parameters:
+        return WeightTable(array, [], [])
+    return WeightTable(array.reshape(-1, 1), _names(keys), [])
+
+
+def _names(keys: Iterable[Any]) -> list[str]:
+    """Whole numbers only count the entries."""
+    listed = list(keys)
+    are_positions = all(isinstance(key, numbers.Integral) for key in listed)
+    return [] if are_positions else [str(key) for key in listed]
