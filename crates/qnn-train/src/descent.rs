@@ -35,6 +35,8 @@ fn unknown_optimizer(text: &str) -> Error {
 pub struct Descent {
     rule: Rule,
     path: Path,
+    /// Whether the next step at a fixed rate leaves the domain of an angle.
+    is_at_an_edge: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,12 +63,13 @@ impl Descent {
             Optimizer::Lbfgs => Rule::Lbfgs(Box::default()),
         };
         let start = Some(objective.at(theta)?).filter(Point::is_finite).ok_or(Error::Overflow)?;
-        Ok(Self { rule, path: Path::new(start) })
+        Ok(Self { rule, path: Path::new(start), is_at_an_edge: false })
     }
 
     /// Moves once, by the gradient at the last point, and evaluates the `objective` at the new one.
     ///
-    /// It gives `false`, and stays where it is, once L-BFGS has converged or a number has overflowed.
+    /// It gives `false`, and stays where it is, once L-BFGS has converged, a number has overflowed, or it
+    /// [is at an edge](Self::is_at_an_edge).
     ///
     /// # Errors
     /// Those of the objective. The descent is then as it was, so the step can be taken again.
@@ -94,14 +97,19 @@ impl Descent {
         let point = match &mut rule {
             Rule::Gd { rate } => {
                 let change = gradient.iter().map(|derivative| -*rate * derivative).collect();
-                moved(objective, path, change)?
+                moved(objective, path, change)
             }
             Rule::Adam { rate, moments } => {
                 let change = moments.change(gradient, *rate);
-                moved(objective, path, change)?
+                moved(objective, path, change)
             }
-            Rule::Lbfgs(lbfgs) => lbfgs.next(objective, &path.last)?,
+            Rule::Lbfgs(lbfgs) => lbfgs.next(objective, &path.last),
         };
+        self.is_at_an_edge = point.as_ref().is_err_and(Error::is_undefined_angle);
+        if self.is_at_an_edge {
+            return Ok(false);
+        }
+        let point = point?;
         let has_moved = point.is_some();
         if let Some(point) = point {
             if let Some(batch) = probed {
@@ -131,9 +139,9 @@ impl Descent {
         self.path.has_diverged()
     }
 
-    /// Whether L-BFGS has ended where the way down leaves the domain of an angle. That need be no minimum.
+    /// Whether it has ended where the way down leaves the domain of an angle. That need be no minimum.
     pub fn is_at_an_edge(&self) -> bool {
-        matches!(&self.rule, Rule::Lbfgs(lbfgs) if lbfgs.is_at_an_edge)
+        self.is_at_an_edge || matches!(&self.rule, Rule::Lbfgs(lbfgs) if lbfgs.is_at_an_edge)
     }
 }
 

@@ -7,7 +7,10 @@ use crate::Point;
 /// A run has diverged if it ends by giving back more than this share of the most that it gained.
 const GIVEN_BACK: f64 = 0.1;
 
-/// Or if more than this share of the steps in its second half overshoot. One that bounces across a
+/// Adam trembles about a minimum, also if it started there. So this share of the cost's size is never too much.
+const TREMBLE: f64 = 1e-6;
+
+/// A run has also diverged if more than this share of the steps in its second half overshoot. One that bounces across a
 /// valley overshoots at least every other step, and one that recovers from a jump seldom does.
 const OVERSHOOTS: f64 = 0.25;
 
@@ -77,7 +80,7 @@ impl Path {
     /// Visits the point that a step of gradient descent at this `rate` has led to.
     pub(crate) fn descend_to(&mut self, point: Point, rate: f64) {
         let (promised, gained) = (rate * self.last.steepness(), self.last.cost - point.cost);
-        self.overshot.push(promised > self.rounding() && gained < LEAST_GAIN * promised);
+        self.overshot.push(promised > ROUNDING * self.size() && gained < LEAST_GAIN * promised);
         self.visit(point);
     }
 
@@ -94,8 +97,8 @@ impl Path {
         self.probes.push(Probe { step: self.losses.len(), promised: promise.abs(), missed });
     }
 
-    fn rounding(&self) -> f64 {
-        ROUNDING * self.first_cost.abs().max(self.least_cost.abs())
+    fn size(&self) -> f64 {
+        self.first_cost.abs().max(self.least_cost.abs())
     }
 
     /// The outputs of a circuit are bounded, so too large a rate seldom makes the loss infinite.
@@ -121,7 +124,7 @@ impl Path {
     fn rises_or_bounces(&self) -> bool {
         let late = &self.overshot[self.overshot.len() / 2..];
         let overshoots = late.iter().filter(|&&overshot| overshot).count();
-        let tolerated = GIVEN_BACK * (self.first_cost - self.least_cost) + self.rounding();
+        let tolerated = GIVEN_BACK * (self.first_cost - self.least_cost) + TREMBLE * self.size();
         self.last.cost - self.least_cost > tolerated
             || overshoots as f64 > OVERSHOOTS * late.len() as f64
     }

@@ -101,3 +101,14 @@ def test_predict_checks_itself_unless_it_gives_only_the_mean(small):
     assert qntk.NtkRegressor(model).fit(*job[2:4]).report_.check is None
     audit = qntk.audit(*job[:4], hide=[0], ridge="auto", time=3, check=2)
     assert (audit.time, audit.check["starts"]) == (3, 2) and audit.regime != "unknown"
+
+
+def test_frames_of_labels_go_by_their_names(small):
+    model, X = small[0], small[1]
+    y = pd.DataFrame({"u": np.sin(X[:, 0]), "v": np.cos(X[:, 1])})
+    plain, swapped = (
+        qntk.train(model, None, X, y, X, again, validation=(X, again), steps=9)
+        for again in (y, y[["v", "u"]])
+    )
+    assert plain.rmse == swapped.rmse
+    assert_array_equal(plain.theta, swapped.theta)

@@ -4,17 +4,23 @@ mod matching;
 mod table;
 
 use qnn_train::Shape;
+use serde::Deserialize;
 pub(crate) use table::{NAME_COLUMN, Start, column_name};
 
 use crate::wording::{count, list};
 use crate::{Error, Mat, Model, Result};
 
+/// The names of the weights behind the circuit, without their indices. They are also those of their settings.
+const READOUT: &str = "readout";
+const BIAS: &str = "bias";
+
 /// The weights of one or more starts. Each start has one network after the other. Each network has the
 /// circuit's parameters, then any weights of a readout, output after output, and then any biases.
 ///
 /// They come from [`TrainReport::weights`](crate::TrainReport::weights), [from a table](Self::from_table),
-/// or from the numbers of one start.
-#[derive(Clone, Debug, PartialEq)]
+/// or from the numbers of one start. Serde reads them from the JSON of a report.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Reported")]
 pub struct NetworkWeights {
     /// There is at least one, and all have the same length.
     starts: Vec<Vec<f64>>,
@@ -27,6 +33,27 @@ pub struct NetworkWeights {
 impl<T: AsRef<[f64]>> From<T> for NetworkWeights {
     fn from(numbers: T) -> Self {
         Self { starts: vec![numbers.as_ref().to_vec()], best: None, networks: Vec::new() }
+    }
+}
+
+/// The keys of a report that hold its weights.
+#[derive(Deserialize)]
+struct Reported {
+    theta: Vec<Vec<f64>>,
+    best_start: usize,
+    #[serde(default)]
+    classes: Vec<String>,
+}
+
+impl TryFrom<Reported> for NetworkWeights {
+    type Error = &'static str;
+
+    fn try_from(Reported { theta, best_start, classes }: Reported) -> Result<Self, Self::Error> {
+        let best = theta
+            .get(best_start)
+            .filter(|best| theta.iter().all(|start| start.len() == best.len()));
+        let best = best.ok_or("theta must have rows of one length, with best_start among them")?;
+        Ok(Self { best: Some(best.clone()), starts: theta, networks: classes })
     }
 }
 
@@ -67,6 +94,29 @@ impl NetworkWeights {
         }
     }
 
+    /// With their networks in the order of these outputs, if they have just those `names`.
+    #[must_use]
+    pub fn for_outputs(self, names: &[String]) -> Self {
+        self.in_order_of(names).unwrap_or(self)
+    }
+
+    /// There are none unless each network has one of the `names`.
+    fn in_order_of(&self, names: &[String]) -> Option<Self> {
+        let place = |name: &String| self.networks.iter().position(|network| network == name);
+        let places: Vec<usize> = names.iter().map(place).collect::<Option<_>>()?;
+        let networks = Some(self.networks.len()).filter(|&all| all > 0 && all == names.len())?;
+        let each =
+            Some(self.starts[0].len()).filter(|all| all.is_multiple_of(networks))? / networks;
+        let in_order = |start: &Vec<f64>| {
+            places.iter().flat_map(|place| &start[place * each..][..each]).copied().collect()
+        };
+        Some(Self {
+            starts: self.starts.iter().map(in_order).collect(),
+            best: self.best.as_ref().map(in_order),
+            networks: names.to_vec(),
+        })
+    }
+
     /// Each start, for training so many `networks` of this `shape`, which may be for these `classes`.
     pub(crate) fn starts(
         &self,
@@ -91,19 +141,13 @@ impl NetworkWeights {
         else {
             return Ok(self.starts.clone());
         };
-        let place = |class: &String| self.networks.iter().position(|name| name == class);
-        let places: Vec<usize> =
-            classes.iter().map(place).collect::<Option<_>>().ok_or_else(|| {
-                Error::Data(format!(
-                    "the weights are for the classes {}, and the labels have {}; spell them alike",
-                    list(&self.networks),
-                    list(classes)
-                ))
-            })?;
-        let in_order = |start: &Vec<f64>| {
-            places.iter().flat_map(|place| &start[place * each..][..each]).copied().collect()
-        };
-        Ok(self.starts.iter().map(in_order).collect())
+        self.in_order_of(classes).map(|weights| weights.starts).ok_or_else(|| {
+            Error::Data(format!(
+                "the weights are for the classes {}, and the labels have {}; spell them alike",
+                list(&self.networks),
+                list(classes)
+            ))
+        })
     }
 }
 
@@ -150,8 +194,8 @@ fn check_finite(weights: &[f64]) -> Result<()> {
 /// The name of each weight of one network.
 pub(crate) fn names(model: &Model, shape: Shape) -> Vec<String> {
     let observables = model.observables().len();
-    let readout =
-        (0..shape.weights).map(|at| format!("readout[{}][{}]", at / observables, at % observables));
-    let biases = (0..shape.biases).map(|output| format!("bias[{output}]"));
+    let readout = (0..shape.weights)
+        .map(|at| format!("{READOUT}[{}][{}]", at / observables, at % observables));
+    let biases = (0..shape.biases).map(|output| format!("{BIAS}[{output}]"));
     model.circuit().parameter_names().iter().cloned().chain(readout).chain(biases).collect()
 }

@@ -65,7 +65,7 @@ impl Numbers {
             expectations: Vec::new(),
         };
         let first = [0.0, 1.0, -1.0].map(|value| numbers.constant(value));
-        debug_assert_eq!(first, [Number::ZERO, Number::ONE, Number::MINUS_ONE]);
+        assert_eq!(first, [Number::ZERO, Number::ONE, Number::MINUS_ONE]);
         numbers
     }
 

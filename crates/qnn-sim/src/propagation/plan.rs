@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
             adding: FxHashMap::default(),
         };
         let sum = builder.map_adding(Number::ONE);
-        debug_assert_eq!(sum, SUM);
+        assert_eq!(sum, SUM);
         for &wire in wiring.used.iter().filter(|&&wire| wiring.wires[wire].stretches.is_empty()) {
             builder.finish_wire(wire);
         }

@@ -71,8 +71,10 @@ impl Train {
         let mut tables = Tables::read(&network, &self.train, &self.table, self.test.as_deref())?;
         let read = |path| tables.read_validation(&network, &self.train, &self.table, path);
         options.validation = self.validation.as_deref().map(read).transpose()?;
-        options.weights =
+        let weights =
             self.descent.weights.as_deref().map(|path| network.weights(path)).transpose()?;
+        options.weights =
+            weights.map(|weights| weights.for_outputs(&tables.columns().label_names()));
         let (split, mut circuits) = (tables.split()?, Vec::new());
         let networks = split.networks(&network.model)?;
         for path in self.descent.save_circuit.iter().flat_map(|path| numbered(path, networks)) {

@@ -1,6 +1,6 @@
 //! A file of weights: what `train` wrote, a row or a column, with or without their names.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use qntk::{MatRef, Model, NetworkWeights};
 
 use super::cells::Selection;
@@ -21,6 +21,10 @@ pub(crate) fn read(
         (array.read(&numbers_in(0..array.width, None))?, Vec::new())
     } else {
         let text = file::decode(bytes, warnings)?;
+        if text.trim_start().starts_with('{') {
+            return serde_json::from_str(&text)
+                .context("it is JSON, but not that of `train` or `minimize`");
+        }
         let (layout, first_row) = layout(&text, parameters, warnings)?;
         let name = |column: usize| layout.header.as_ref().map(|names| &names[column]);
         // pandas and R put the rows' numbers in front, under no name.

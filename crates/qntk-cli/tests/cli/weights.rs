@@ -24,10 +24,16 @@ fn what_train_wrote_goes_back_by_its_names() {
         "data/iris/circuit.qasm --observable each-z --readout --bias".into(),
     ] {
         let trained = sandbox.json(&format!(
-            "train {model} {TABLES} --steps 5 --starts 3 --seed 1 --output w.csv --output w.npy"
+            "train {model} {TABLES} --steps 5 --starts 3 --seed 1 --output w.csv --output w.npy --output w.json"
         ));
         sandbox.write("r.csv", reversed(&sandbox.text("w.csv")));
-        for file in ["w.csv", "r.csv", "w.npy"] {
+        let table = sandbox.text("w.csv");
+        let counted = table.lines().enumerate().map(|(at, line)| match at {
+            0 => format!("Unnamed: 0,{line}\n"),
+            _ => format!("{},{line}\n", at - 1),
+        });
+        sandbox.write("counted.csv", String::from_iter(counted));
+        for file in ["w.csv", "r.csv", "counted.csv", "w.npy", "w.json"] {
             let again = sandbox.json(&format!("train {model} {TABLES} --steps 0 --weights {file}"));
             assert_close(&again["mean"], &numbers(&trained["mean"]), 1e-12);
         }
@@ -48,8 +54,18 @@ fn what_train_wrote_goes_back_by_its_names() {
         .run(&format!("train {IRIS} {TABLES} --weights w.csv"))
         .exits(1)
         .says("w.csv")
-        .says("readout[0][0]");
+        .says("readout[0][0]")
+        .says("add --readout");
     sandbox.run(&format!("train {IRIS} {TABLES} --weights w.csv --init normal:1")).exits(2);
+}
+
+#[test]
+fn networks_go_by_the_names_of_their_labels() {
+    let sandbox = Sandbox::new().with_regression();
+    let train = "train net.qasm --observable sum-z --train train.csv --columns 0-3";
+    let trained = sandbox.json(&format!("{train} --label y --label a --steps 9 --output w.csv"));
+    let swapped = sandbox.json(&format!("{train} --label a --label y --steps 0 --weights w.csv"));
+    assert_close(&swapped["training_loss"], &numbers(&trained["training_loss"]), 1e-12);
 }
 
 #[test]

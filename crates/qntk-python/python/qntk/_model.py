@@ -364,6 +364,7 @@ class Model:
         read = classes.names if classes else _tables.values
         x = self._rows("train", train)
         y = x[:0] if test is None else self._rows("test", test, like=train)
+        test_labels = _tables.in_order_of(labels, test_labels)
         truth = None if test_labels is None else read("test_labels", test_labels)
         return Tables(x, read("labels", labels), y, truth)
 

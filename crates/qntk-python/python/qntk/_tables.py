@@ -43,6 +43,13 @@ def header(table: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def in_order_of(first: Any, labels: Any) -> Any:
+    """A frame of labels that has the columns of the `first`, with those in the same order."""
+    wanted, names = header(first), header(labels)
+    is_shuffled = wanted and names and names != wanted and sorted(names) == sorted(wanted)
+    return labels[wanted] if is_shuffled else labels
+
+
 def values(name: str, labels: Any) -> Floats:
     """Numeric labels, as rows × outputs."""
     try:

@@ -81,7 +81,7 @@ def train(
             raise Error("validation is rows with their labels; give a pair (X, y)")
         read = classes.names if classes else _tables.values
         rows = model._rows("validation", validation[0], like=train)
-        held_out = rows, read("the validation labels", validation[1])
+        held_out = rows, read("the validation labels", _tables.in_order_of(labels, validation[1]))
     fitting = Fitting(
         tables=model._split(train, labels, test, test_labels, classes),
         loss=text("loss", loss),

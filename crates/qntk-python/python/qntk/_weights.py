@@ -1,6 +1,7 @@
 """Weights in the forms in which people hold them."""
 
 import numbers
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -44,6 +45,8 @@ def best(name: str, value: Any, model: _native.Model, *, one_network: bool = Fal
 
 
 def _read(name: str, value: Any, parameters: int) -> WeightTable:
+    if isinstance(value, str | os.PathLike):
+        raise Error(f"{name} is a path; give what it holds, by pandas.read_csv or numpy.load")
     if isinstance(value, TrainReport | MinimizeReport):
         value = value.table()
     keys = list(getattr(value, "keys", tuple)())

@@ -256,7 +256,14 @@ fn train(trainer: &Trainer<'_>, flow: Flow) -> Result<(Schedule, Vec<Trained>)> 
     let run = schedule(steps).map(|first| trainer.run_until_stable(first, finer));
     let is_stable =
         |(_, starts): &(Schedule, Vec<Trained>)| !starts.iter().any(|start| start.has_diverged);
-    run.transpose()?.filter(is_stable).ok_or_else(|| {
+    let run = run.transpose()?;
+    if run.iter().flat_map(|(_, starts)| starts).any(|start| start.is_at_an_edge) {
+        return Err(refusal(
+            "cannot follow this time, as training leaves the domain of an angle; take a shorter one, or \
+             write the angle so that it has a value everywhere",
+        ));
+    }
+    run.filter(is_stable).ok_or_else(|| {
         refusal(&format!(
             "would need more than {MOST_STEPS} steps to follow this time; take a shorter one, or an \
              infinite one with a ridge"

@@ -76,7 +76,7 @@ impl Job {
             ("ridge", options.ridge.to_string()),
             ("starts", task.starts.to_string()),
             ("batch", or_default(task.batch)),
-            ("patience", or_default(task.patience)),
+            ("patience", or_default(options.patience)),
             ("simulator", given.simulator.to_string()),
             ("words", or_default(given.words)),
             ("precision", or_default(given.precision)),

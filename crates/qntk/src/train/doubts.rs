@@ -29,10 +29,16 @@ impl Run<'_> {
     }
 
     fn interruption(&self) -> Option<Warning> {
+        let (most, begun, wanted) = (self.steps(), self.starts.len(), self.trainer.task.starts);
+        let taken = match self.starts.iter().filter_map(|start| start.fewest_steps).min() {
+            Some(fewest) if fewest < most => format!("{fewest} to {most}"),
+            _ => most.to_string(),
+        };
+        let starts =
+            if begun < wanted { format!(" in {begun} of {wanted} starts") } else { String::new() };
         let message = format!(
-            "the run was stopped after {} of {}, and these are the weights so far; the setting `weights` \
+            "the run was stopped after {taken} of {}{starts}, and these are the weights so far; the setting `weights` \
              starts from them, and with the setting `checkpoint` a run goes on just where it was",
-            self.steps(),
             count(self.schedule.steps, "step")
         );
         self.is_interrupted.then(|| Warning::new(WarningKind::Interrupted, message))
@@ -93,9 +99,12 @@ impl Run<'_> {
 
     fn at_an_edge(&self) -> Option<Warning> {
         let stopped = self.starts.iter().filter(|start| start.is_at_an_edge).count();
+        let optimizer = self.schedule.optimizer;
+        let gentler =
+            if optimizer == Optimizer::Lbfgs { "" } else { "take a smaller rate or lbfgs, or " };
         let message = format!(
-            "in {stopped} of {}, lbfgs ended at the edge of an angle's domain, where the other parameters \
-             may not be at their best; write the angle so that it has a value everywhere",
+            "in {stopped} of {}, {optimizer} ended at the edge of an angle's domain, where the other parameters \
+             may not be at their best; {gentler}write the angle so that it has a value everywhere",
             count(self.starts.len(), "start")
         );
         (stopped > 0).then(|| Warning::new(WarningKind::DomainEdge, message))

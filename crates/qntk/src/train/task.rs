@@ -6,7 +6,7 @@ use qntk_kernel::dense::check_finite;
 
 use super::{Loss, TrainOptions};
 use crate::labels::{Targets, gives_probabilities};
-use crate::{Error, Labels, Mat, MatRef, Model, Result, Split, stack};
+use crate::{Error, Labels, Mat, MatRef, Model, Result, Ridge, Split, stack};
 
 /// With validation rows, training stops by default once this many steps have gained nothing there, and
 /// this many passes over the training rows.
@@ -50,6 +50,14 @@ impl Task {
         targets: &Targets,
         options: &TrainOptions,
     ) -> Result<Self> {
+        let is_unbounded = model.has_bias() || model.has_readout();
+        if options.loss == Loss::Linear && is_unbounded && options.ridge == Ridge::Fixed(0.0) {
+            return Err(Error::Training(
+                "with a bias or a readout, the linear loss has no least value; take the setting \
+                 `loss = hinge`, or give a ridge"
+                    .into(),
+            ));
+        }
         let (mut inputs, mut labels) = (split.train.to_owned(), targets.matrix.clone());
         if let Some((rows, truth)) = &options.validation {
             check_validation(rows.as_ref(), truth, split.train.ncols())?;

@@ -27,6 +27,9 @@ const COPIES_OF_RESULTS: usize = 3;
 const A_TURN: f64 = 1e7;
 const A_TRUNCATED_TURN: f64 = 2e8;
 
+/// No turn has more steps, since tiny networks take longer than their operations say.
+const LONGEST_TURN: usize = 256;
+
 /// What became of one start: of as many networks as give an output for each column of the labels.
 #[derive(Debug, Default)]
 pub(crate) struct Trained {
@@ -39,6 +42,8 @@ pub(crate) struct Trained {
     /// The ridge's term beside that.
     pub(crate) penalty: f64,
     pub(crate) validation: Option<Watched>,
+    /// The steps of the network that has taken the fewest, among any that could go on.
+    pub(super) fewest_steps: Option<usize>,
     pub(crate) has_diverged: bool,
     pub(crate) has_moved: bool,
     pub(crate) is_at_an_edge: bool,
@@ -136,7 +141,7 @@ impl<'a> Trainer<'a> {
                 return counter.outcome().map(|()| open.is_empty());
             }
             open.sort_by_key(|(_, course)| course.as_ref().map(Course::steps));
-            let turn = if open.len() == 1 { usize::MAX } else { turn };
+            let turn = if open.len() == 1 { usize::MAX } else { turn.min(LONGEST_TURN) };
             // The first always takes a step, so that the work goes on however often it is to pause.
             self.in_order(open, |place, (group, course)| match place > 0 && must_pause() {
                 true => Ok(()),
@@ -189,8 +194,10 @@ impl<'a> Trainer<'a> {
             let Some(trained) = starts.get_mut(group.start) else { break };
             let (start, no_trails) = (self.start(group)?, Default::default());
             let begin = || Course::begin(&mut self.ground(group, &start, &no_trails), schedule);
-            let Course { descent, first_loss, validation, .. } =
-                course.clone().map_or_else(begin, Ok)?;
+            let course = course.clone().map_or_else(begin, Ok)?;
+            let steps = (!course.has_ended).then(|| course.steps());
+            trained.fewest_steps = trained.fewest_steps.into_iter().chain(steps).min();
+            let Course { descent, first_loss, validation, .. } = course;
             let last = descent.point();
             trained.losses.resize(points, 0.0);
             trained.losses[0] += first_loss;

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 
 use super::matching::match_parameters;
-use super::{NetworkWeights, names, nearest_shape};
-
-use crate::{Error, MatRef, Model, Result};
+use super::{BIAS, NetworkWeights, READOUT, names, nearest_shape};
+use crate::warning::some_of;
+use crate::{Error, Mat, MatRef, Model, Result};
 
 /// The heading of the weights' names.
 pub(crate) const NAME_COLUMN: &str = "parameter";
@@ -70,8 +70,25 @@ impl NetworkWeights {
             return Err(Error::Data("it holds no numbers; give one for each weight".into()));
         }
         let is_parameter = |name: &String| model.circuit().parameter_names().contains(name);
-        let has_rows_of_weights = row_names.iter().any(is_parameter)
-            || numbers.nrows() > 1 && !column_names.iter().any(is_parameter);
+        let has_named_rows = row_names.iter().any(is_parameter);
+        let (own, others): (Vec<_>, Vec<_>) =
+            (0..column_names.len()).partition(|&at| column_names[at].starts_with(STEM));
+        if has_named_rows && numbers.ncols() > 1 && !others.is_empty() {
+            let others =
+                some_of(&Vec::from_iter(others.iter().map(|&at| column_names[at].as_str())));
+            if own.is_empty() {
+                return Err(Error::Data(format!(
+                    "any of {others} might hold the weights; keep one of them, or call it {STEM}"
+                )));
+            }
+            warnings.push(format!("it is read without {others}, as the weights are under {STEM}"));
+            let numbers =
+                Mat::from_fn(numbers.nrows(), own.len(), |row, at| numbers[(row, own[at])]);
+            let headings = Vec::from_iter(own.iter().map(|&at| column_names[at].clone()));
+            return Self::from_table(model, numbers.as_ref(), [row_names, &headings], warnings);
+        }
+        let has_rows_of_weights =
+            has_named_rows || numbers.nrows() > 1 && !column_names.iter().any(is_parameter);
         let headings =
             read_headings(column_names).filter(|all| has_rows_of_weights && !all.is_empty());
         if numbers.ncols() > 1 && headings.is_none() {
@@ -114,6 +131,7 @@ fn in_order(
     given: &[String],
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Vec<f64>>> {
+    check_layers(model, given)?;
     let mut expected = names(model, nearest_shape(model, numbers.nrows()));
     // A centre may leave out the readout and the bias.
     expected.truncate(if numbers.nrows() == model.parameters() {
@@ -139,6 +157,22 @@ fn in_order(
         .col_iter()
         .map(|column| places.iter().map(|&place| column[place]).collect())
         .collect())
+}
+
+/// Refuses names that are those of a readout or a bias which the model lacks.
+fn check_layers(model: &Model, given: &[String]) -> Result<()> {
+    let is_parameter = |name: &String| model.circuit().parameter_names().contains(name);
+    for (layer, is_there) in [(READOUT, model.has_readout()), (BIAS, model.has_bias())] {
+        let is_its = |name: &&String| {
+            name.split_once('[').is_some_and(|(stem, _)| stem == layer) && !is_parameter(name)
+        };
+        if let Some(name) = given.iter().find(is_its).filter(|_| !is_there) {
+            return Err(Error::Data(format!(
+                "it has {name}, and the model has no {layer}; add the setting `{layer}`, as in training"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// In the order of their first appearance.

@@ -193,7 +193,7 @@ fn patience_ends_a_run_whose_batches_no_longer_gain() {
 
 /// f = cos(x + √t), where the first step of one radian makes t negative.
 #[test]
-fn lbfgs_backs_off_where_an_angle_has_no_value() {
+fn training_stays_where_every_angle_has_a_value() {
     let model = qntk::read_model("input float x; input float t; qubit q; ry(x + sqrt(t)) q;", "Z0")
         .unwrap();
     let estimator = Estimator::new(
@@ -209,4 +209,46 @@ fn lbfgs_backs_off_where_an_angle_has_no_value() {
         assert_abs_diff_eq!(report.theta[(0, 0)], t, epsilon = 1e-6);
         assert_eq!(kinds(&report.warnings), warnings);
     }
+
+    // A fixed rate ends before the step that leaves, and keeps what it has learnt.
+    let labels = Labels::values(&[0.3f64.cos(), 0.8f64.cos()]);
+    for optimizer in [Optimizer::Gd, Optimizer::Adam] {
+        let options = TrainOptions::default().with_optimizer(optimizer).with_learning_rate(0.05);
+        let report =
+            qntk::train(&estimator, Split::new(rows, &labels, rows).unwrap(), &options).unwrap();
+        assert!((0.0..0.1).contains(&report.theta[(0, 0)]), "{:?}", report.theta);
+        assert_eq!(kinds(&report.warnings), ["domain-edge"]);
+    }
+}
+
+#[test]
+fn adam_does_not_diverge_by_trembling_about_the_minimum_that_it_started_from() {
+    let (estimator, rows) =
+        (brickwork(2, 1, Encoding::Angle, Settings::default()), uniform(20, 2, 3.0, 0));
+    let labels = Labels::classes((0..20).map(|row| row % 2));
+    let split = Split::new(rows.as_ref(), &labels, rows.as_ref()).unwrap();
+    let best =
+        qntk::train(&estimator, split, &TrainOptions::default().with_optimizer(Optimizer::Lbfgs))
+            .unwrap();
+    let options =
+        TrainOptions::default().with_optimizer(Optimizer::Adam).with_weights(best.weights());
+    let again =
+        qntk::train(&estimator, split, &options.with_learning_rate(0.001).with_steps(60)).unwrap();
+    assert!(again.training_loss > best.training_loss * (1.0 + 1e-10));
+    assert_eq!(kinds(&again.warnings), [""; 0]);
+}
+
+#[test]
+fn a_loss_with_no_least_value_is_refused() {
+    let model =
+        qntk::read_model("input float x; input float t; qubit q; ry(x + t) q;", "Z0").unwrap();
+    let estimator = Estimator::new(model.with_bias(true), Settings::default());
+    let (rows, labels) = (qntk::rows(&[0.5, 1.0], 1).unwrap(), Labels::values(&[1.0, 1.0]));
+    let (split, options) =
+        (Split::new(rows, &labels, rows).unwrap(), TrainOptions::default().with_loss(Loss::Linear));
+    let refusal = qntk::train(&estimator, split, &options).unwrap_err();
+    assert!(refusal.to_string().contains("no least value"), "{refusal}");
+    // The ridge holds the bias b where its slope r·b equals that of the loss, which is 1.
+    let held = qntk::train(&estimator, split, &options.with_ridge(0.5)).unwrap();
+    assert_abs_diff_eq!(held.theta[(0, 1)], 2.0, epsilon = 1e-6);
 }

@@ -118,7 +118,19 @@ fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
 }
 
 #[test]
-fn so_has_one_whose_rate_is_halved_on_the_way() {
+fn a_stopped_run_tells_of_the_networks_that_lag() {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let message = |starts, steps| {
+        let options = adam().with_starts(starts).with_steps(10_000);
+        one_thread.install(|| stopped(&narrow(), &options, None, steps)).0.warnings[0].to_string()
+    };
+    let (early, later) = (message(5, 1), message(1, 1000));
+    assert!(early.contains("after 0 to ") && early.contains("in 1 of 5 starts"), "{early}");
+    assert!(later.contains("after 256 to "), "{later}");
+}
+
+#[test]
+fn a_run_resumes_whose_rate_is_halved_on_the_way() {
     let qasm = "input float x; input float t; qubit q; ry(x) q; ry(100 * t) q;";
     let estimator = Estimator::new(qntk::read_model(qasm, "Z0").unwrap(), Settings::default());
     let whole = assert_resumes(&estimator, &adam());
@@ -130,7 +142,7 @@ fn so_has_one_whose_rate_is_halved_on_the_way() {
 }
 
 #[test]
-fn so_has_one_on_truncated_tapes() {
+fn a_run_resumes_on_truncated_tapes() {
     let settings = Settings::default().with_init(Init::Normal(0.3)).with_words(256);
     let estimator = Estimator::new(wide::grid([3, 4], 6), settings);
     let options = adam().with_learning_rate(0.01).with_batch(4);
