@@ -115,7 +115,7 @@ fn numbers(general: usize, is_held_out: bool) -> Vec<(Family, usize)> {
         let own =
             |start: usize, count: usize| (start..start + count).map(|number| (family, number));
         if family == Family::WideCones {
-            all.extend(own(FIRST_WIDE, if is_held_out { general } else { 0 }));
+            all.extend(own(FIRST_WIDE, if is_held_out { count } else { 0 }));
         } else if is_held_out {
             all.extend(own(FIRST_HELD_OUT + first + spent, count));
         } else {
@@ -149,6 +149,10 @@ fn measure(number: usize, case: &Case) -> Result<Measured> {
     });
     let check = match qntk::predict(&estimator, case.split()?, &options) {
         Err(error) if error.is_cancelled() => None,
+        Err(qntk::Error::Training(refusal)) => {
+            eprintln!("{refusal}");
+            None
+        }
         report => report?.check,
     };
     Ok(Measured {

@@ -15,6 +15,11 @@ use crate::{
     Warning, WarningKind, predict, stack,
 };
 
+/// With more rows than this, a prediction for every query would take several times as long as the audit.
+/// The verdict then rests on one for so many.
+const MANY_ROWS: usize = 1024;
+const JUDGED_QUERIES: usize = 256;
+
 /// What the attacker lacks, and how the model is trained.
 #[derive(Clone, Debug, PartialEq, derive_setters::Setters)]
 #[setters(prefix = "with_", strip_option)]
@@ -56,6 +61,7 @@ impl AuditOptions {
     fn prediction(&self, ridge: impl Into<Ridge>) -> PredictOptions {
         PredictOptions::default().with_time(self.time).with_ridge(ridge.into()).with_check(0)
     }
+
     /// Sets [`hide`](Self::hide).
     #[must_use]
     pub fn with_hide(self, hide: impl IntoIterator<Item = usize>) -> Self {
@@ -229,7 +235,13 @@ pub fn audit_circuit(
     warnings.extend(of_estimate(&estimate, estimator.settings())?);
     let context = estimator.context_beside(&estimate);
     let groups = estimate.clone().into_groups(train.nrows())?;
-    let job = PredictJob::new(estimator, split).with_estimate(Some(estimate.clone()));
+    let stride = train.nrows().div_ceil(JUDGED_QUERIES);
+    let some =
+        Mat::from_fn(train.nrows() / stride, train.ncols(), |row, at| queries[(row * stride, at)]);
+    let job = match train.nrows() > MANY_ROWS {
+        true => PredictJob::new(estimator, Split::new(train, labels, some.as_ref())?),
+        false => PredictJob::new(estimator, split).with_estimate(Some(estimate.clone())),
+    };
     let predicted = |ridge: Ridge| {
         Ok::<_, Error>(job.run(&options.prediction(ridge))?.prediction.expect_whole())
     };

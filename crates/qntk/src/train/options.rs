@@ -91,6 +91,7 @@ impl TrainOptions {
     pub fn with_validation(self, rows: MatRef<'_, f64>, labels: Labels) -> Self {
         Self { validation: Some((rows.to_owned(), labels)), ..self }
     }
+
     /// Checks every option, so that a long run does not end in a refusal.
     ///
     /// # Errors

@@ -133,6 +133,25 @@ fn an_audit_has_the_ridge_and_the_verdict_of_a_prediction() {
 }
 
 #[test]
+fn the_verdict_on_many_rows_is_that_of_all_queries() {
+    let (estimator, train) =
+        (brickwork(3, 1, Encoding::Angle, Settings::default()), uniform(1100, 3, 3.0, 0));
+    let labels = Labels::values(&Vec::from_iter(train.col(1).iter().map(|x| x.cos())));
+    let options = AuditOptions::default().with_hide([0]).with_ridge(1.0);
+    let audited = qntk::audit_circuit(&estimator, train.as_ref(), &labels, &options).unwrap();
+
+    let queries =
+        qntk::Mat::from_fn(1100, 3, |row, at| if at == 0 { 0.0 } else { train[(row, at)] });
+    let split = Split::new(train.as_ref(), &labels, queries.as_ref()).unwrap();
+    let whole =
+        qntk::predict(&estimator, split, &crate::models::unchecked().with_ridge(1.0)).unwrap();
+    let [some, all] = [audited.signals, whole.signals].map(Option::unwrap);
+    assert_eq!(audited.regime, whole.regime);
+    assert_abs_diff_eq!(some.angle, all.angle, epsilon = 1e-9);
+    assert_abs_diff_eq!(some.expected_gap, all.expected_gap, epsilon = 0.1 * all.expected_gap);
+}
+
+#[test]
 fn an_audit_at_a_finite_time_equals_training_again_without_the_row() {
     let circuit = qntk::ansatz::brickwork(3, 2, Encoding::Angle).unwrap();
     let each = |count| {
