@@ -54,7 +54,10 @@ def _fit(
 ) -> tuple[Any, Any]:
     qnode = qml.QNode(recipe.network, qml.device("default.qubit"))
     if recipe.voters == 1:
-        report = qntk.train(qnode, None, *train, *test, classify=True, **recipe.keywords, **descent)
+        keywords = recipe.keywords | descent
+        report = qntk.train(
+            qnode, None, train[0], train[1], test[0], test[1], classify=True, **keywords
+        )
         return report, report.accuracies
     keywords = dict(recipe.keywords)
     model = qntk.Model(qnode, X=train[0], weight_shape=keywords.pop("weight_shape"))

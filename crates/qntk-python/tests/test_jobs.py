@@ -170,7 +170,7 @@ def test_reports_have_the_command_lines_summary_table_and_plot(protocol):
     assert "Neural tangent kernel" in kernel.svg() == restored(kernel).svg()
 
     fit = restored(qntk.predict(FLIP, "Z0", BITS, [1, -1], BITS, [1, -1], ridge=1, method="exact"))
-    assert "rms error      0.5 on 2 test rows" in fit.summary()
+    assert "\nrms error       0.5 on 2 test rows" in fit.summary()
     assert list(fit.table()) == ["mean", "stderr", "variance"]
     assert_allclose(fit.table()["mean"], [0.5, -0.5])
     assert "prediction = label" in fit.svg()

@@ -94,7 +94,8 @@ def test_classes_progress_and_views(small):
     )
     assert result.theta.shape == (2, 24) and result.variance.shape == (24,)
     result = pickle.loads(pickle.dumps(result))
-    assert "predicted" in result.svg() and "adam" in result.summary() and len(result.table()) == 2
+    assert "predicted" in result.svg() and "adam" in result.summary()
+    assert list(result.table()) == ["parameter", "theta_start_0", "theta_start_1", "theta_best"]
     with pytest.raises(ZeroDivisionError):
         qntk.train(model, None, X, y, steps=10**6, progress=lambda done, total: 1 / 0)
 

@@ -62,9 +62,10 @@ fn what_train_wrote_goes_back_by_its_names() {
 #[test]
 fn networks_go_by_the_names_of_their_labels() {
     let sandbox = Sandbox::new().with_regression();
-    let train = "train net.qasm --observable sum-z --train train.csv --columns 0-3";
-    let trained = sandbox.json(&format!("{train} --label y --label a --steps 9 --output w.csv"));
-    let swapped = sandbox.json(&format!("{train} --label a --label y --steps 0 --weights w.csv"));
+    sandbox.write("two.csv", "a,b,c,d,u,v\n0,1,2,3,0.5,-1\n1,0,1,2,0.7,-0.4\n");
+    let train = "train net.qasm --observable sum-z --train two.csv";
+    let trained = sandbox.json(&format!("{train} --label u --label v --steps 9 --output w.csv"));
+    let swapped = sandbox.json(&format!("{train} --label v --label u --steps 0 --weights w.csv"));
     assert_close(&swapped["training_loss"], &numbers(&trained["training_loss"]), 1e-12);
 }
 
