@@ -45,16 +45,21 @@ pub(crate) fn check_weights(model: &Model, table: WeightTable) -> PyResult<Vec<S
     table.read(&model.0, &mut warnings).map(|_| warnings).map_err(exception)
 }
 
-/// The weights of its only start or of its best, which may have to be those of `one_network`.
+/// The weights of its only start or of its best, which may have to be those of `one_network`, and the
+/// same warnings.
 #[pyfunction]
 pub(crate) fn best_weights(
     model: &Model,
     table: WeightTable,
     one_network: bool,
-) -> PyResult<Vec<f64>> {
-    let weights = table.read(&model.0, &mut Vec::new()).map_err(exception)?;
-    if one_network { weights.one_network(&model.0) } else { weights.best().map(<[f64]>::to_vec) }
-        .map_err(exception)
+) -> PyResult<(Vec<f64>, Vec<String>)> {
+    let mut warnings = Vec::new();
+    let weights = table.read(&model.0, &mut warnings).map_err(exception)?;
+    let best = match one_network {
+        true => weights.one_network(&model.0),
+        false => weights.best().map(<[f64]>::to_vec),
+    };
+    Ok((best.map_err(exception)?, warnings))
 }
 
 /// What both jobs take.

@@ -227,20 +227,19 @@ pub fn audit_circuit(
     targets.check_outputs(estimator.outputs())?;
     let members = |start| real::members(train.nrows(), options.seed, start);
     let networks = Networks { estimator, split, targets, rows_of: Some(&members) };
-    if let CheckStarts::Fixed(starts @ 1..) = options.check {
-        networks.check(starts)?;
-    }
+    networks.check(options.check)?;
     let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
     let samples = estimate.samples();
     warnings.extend(of_estimate(&estimate, estimator.settings())?);
     let context = estimator.context_beside(&estimate);
     let groups = estimate.clone().into_groups(train.nrows())?;
-    let stride = train.nrows().div_ceil(JUDGED_QUERIES);
-    let some =
-        Mat::from_fn(train.nrows() / stride, train.ncols(), |row, at| queries[(row * stride, at)]);
-    let job = match train.nrows() > MANY_ROWS {
-        true => PredictJob::new(estimator, Split::new(train, labels, some.as_ref())?),
-        false => PredictJob::new(estimator, split).with_estimate(Some(estimate.clone())),
+    let some_queries = (train.nrows() > MANY_ROWS).then(|| {
+        let stride = train.nrows().div_ceil(JUDGED_QUERIES);
+        Mat::from_fn(train.nrows() / stride, train.ncols(), |row, at| queries[(row * stride, at)])
+    });
+    let job = match &some_queries {
+        Some(some) => PredictJob::new(estimator, Split::new(train, labels, some.as_ref())?),
+        None => PredictJob::new(estimator, split).with_estimate(Some(estimate.clone())),
     };
     let predicted = |ridge: Ridge| {
         Ok::<_, Error>(job.run(&options.prediction(ridge))?.prediction.expect_whole())

@@ -20,7 +20,6 @@ mod missing;
 use std::collections::HashSet;
 
 pub use missing::{marks_missing, missing_classes};
-
 use qnn_qasm::feature_number;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,6 @@ use qnn_train::{Learner, Outputs};
 use serde::Serialize;
 
 use crate::matrix::{by_rows, by_rows_if_any};
-
 use crate::{Estimator, Mat, MatRef, Model, NetworkWeights, Result, Warning, weights};
 
 /// A derivative is held by its simulator, in a matrix, and in the report.

@@ -61,7 +61,7 @@ pub enum WarningKind {
     Truncated,
     /// Training was unstable.
     Diverged,
-    /// L-BFGS has ended where the way down leaves the domain of an angle.
+    /// Training has ended where the way down leaves the domain of an angle.
     DomainEdge,
     /// Training was stopped before its end.
     Interrupted,

@@ -113,16 +113,10 @@ impl Network {
     pub fn values(&self, theta: &[f64], rows: &[usize]) -> Result<Vec<f64>, Error> {
         let parts = self.in_parts(theta, rows, |_, rows| {
             let mut values = Vec::with_capacity(rows.len());
-            self.simulate(
-                theta,
-                rows,
-                Wanted::Values,
-                |_, _| {},
-                |batch| {
-                    values.extend(&batch.values.0[..batch.rows().len()]);
-                    Ok(())
-                },
-            )?;
+            self.simulate(theta, rows, Wanted::Values, |batch| {
+                values.extend(&batch.values.0[..batch.rows().len()]);
+                Ok(())
+            })?;
             Ok(values)
         })?;
         Ok(parts.concat())
@@ -155,23 +149,14 @@ impl Network {
     ) -> Result<Vec<(f64, Vec<f64>)>, Error> {
         let parts = self.in_parts(theta, rows, |_, rows| {
             let mut found = Vec::with_capacity(rows.len());
-            self.simulate(
-                theta,
-                rows,
-                Wanted::Gradients,
-                |_, _| {},
-                |batch| {
-                    let mut gradients = vec![Real::ZERO; theta.len()];
-                    batch.add_gradients(Real::ONE, &mut gradients)?;
-                    found.extend((0..batch.rows().len()).map(|lane| {
-                        (
-                            batch.values.0[lane],
-                            gradients.iter().map(|entry| entry.0[lane]).collect(),
-                        )
-                    }));
-                    Ok(())
-                },
-            )?;
+            self.simulate(theta, rows, Wanted::Gradients, |batch| {
+                let mut gradients = vec![Real::ZERO; theta.len()];
+                batch.add_gradients(Real::ONE, &mut gradients)?;
+                found.extend((0..batch.rows().len()).map(|lane| {
+                    (batch.values.0[lane], gradients.iter().map(|entry| entry.0[lane]).collect())
+                }));
+                Ok(())
+            })?;
             Ok(found)
         })?;
         Ok(parts.into_iter().flatten().collect())
@@ -191,20 +176,14 @@ impl Network {
         let parts = self.in_parts(theta, rows, |first, rows| {
             let mut values = Vec::with_capacity(rows.len());
             let mut gradients = vec![Real::ZERO; theta.len()];
-            self.simulate(
-                theta,
-                rows,
-                Wanted::Gradients,
-                |_, _| {},
-                |batch| {
-                    let mut weights = Real::ZERO;
-                    for lane in 0..batch.rows().len() {
-                        weights.0[lane] = weight(first + values.len(), batch.values.0[lane]);
-                        values.push(batch.values.0[lane]);
-                    }
-                    batch.add_gradients(weights, &mut gradients)
-                },
-            )?;
+            self.simulate(theta, rows, Wanted::Gradients, |batch| {
+                let mut weights = Real::ZERO;
+                for lane in 0..batch.rows().len() {
+                    weights.0[lane] = weight(first + values.len(), batch.values.0[lane]);
+                    values.push(batch.values.0[lane]);
+                }
+                batch.add_gradients(weights, &mut gradients)
+            })?;
             Ok((values, gradients.into_iter().map(Real::sum).collect::<Vec<_>>()))
         })?;
         let (mut values, mut gradient) = (Vec::new(), vec![0.0; theta.len()]);
@@ -248,9 +227,19 @@ impl Network {
         }
     }
 
-    /// Runs every patch on the rows, a batch at a time. `prepare` gets each before, with the place of its
-    /// first row, and `visit` afterwards.
+    /// Runs every patch on the rows, a batch at a time.
     pub(super) fn simulate(
+        &self,
+        theta: &[f64],
+        rows: &[usize],
+        wanted: Wanted,
+        visit: impl FnMut(&Batch<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.prepare_and_simulate(theta, rows, wanted, |_, _| {}, visit)
+    }
+
+    /// The same, where `prepare` gets each batch beforehand, with the place of its first row.
+    pub(super) fn prepare_and_simulate(
         &self,
         theta: &[f64],
         rows: &[usize],

@@ -47,7 +47,7 @@ impl EachWord {
                 }
                 Ok(())
             };
-            self.0.simulate(theta, rows, Wanted::ValuesOfWords, |_, _| {}, visit)?;
+            self.0.simulate(theta, rows, Wanted::ValuesOfWords, visit)?;
             Ok(values)
         })?;
         Ok(parts.concat())
@@ -74,7 +74,13 @@ impl EachWord {
                 }
             };
             let visit = |batch: &Batch<'_>| batch.add_gradients(Real::ONE, &mut gradients);
-            self.0.simulate(theta, rows, Wanted::GradientOfWeightedWords, weigh, visit)?;
+            self.0.prepare_and_simulate(
+                theta,
+                rows,
+                Wanted::GradientOfWeightedWords,
+                weigh,
+                visit,
+            )?;
             Ok(gradients)
         })?;
         Ok((0..theta.len()).map(|at| parts.iter().map(|part| part[at].sum()).sum()).collect())

@@ -34,14 +34,12 @@ pub(crate) struct Train {
     /// Add R/2 times the squared distance from the start to the loss; auto as for predict [default: 0]
     #[arg(long, value_name = "R|auto", allow_negative_numbers = true)]
     ridge: Option<Ridge>,
-
     /// What training makes small; cross-entropy needs --classify, and hinge and linear that or labels of ±1 [default: square]
     #[arg(long, value_parser = flags::one_of::<Loss>(&["square", "cross-entropy", "hinge", "linear"]))]
     loss: Option<Loss>,
     /// Also compute the kernel, and report what it predicts; --plot does so too
     #[arg(long)]
     compare: bool,
-
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]

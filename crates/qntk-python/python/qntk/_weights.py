@@ -2,7 +2,8 @@
 
 import numbers
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,22 +27,33 @@ class WeightTable(NamedTuple):
 def table(name: str, value: Any, model: _native.Model) -> WeightTable:
     """The table of a report, a frame, a Series, a dict or an array, once it is known to suit."""
     read = _read(name, value, len(model.parameter_names))
-    try:
+    with _about(name):
         doubts = _native.check_weights(model, read)
-    except Error as error:
-        raise Error(f"{name}: {error}") from None
-    for doubt in doubts:
-        warn("column-order", f"{name}: {doubt}")
+    _warn(name, doubts)
     return read
 
 
 def best(name: str, value: Any, model: _native.Model, *, one_network: bool = False) -> list[float]:
     """The only start or the best, in the order of the model."""
-    read = table(name, value, model)
+    read = _read(name, value, len(model.parameter_names))
+    with _about(name):
+        weights, doubts = _native.best_weights(model, read, one_network)
+    _warn(name, doubts)
+    return weights
+
+
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    """Begins an error with the name of its argument."""
     try:
-        return _native.best_weights(model, read, one_network)
+        yield
     except Error as error:
         raise Error(f"{name}: {error}") from None
+
+
+def _warn(name: str, doubts: list[str]) -> None:
+    for doubt in doubts:
+        warn("column-order", f"{name}: {doubt}")
 
 
 def _read(name: str, value: Any, parameters: int) -> WeightTable:

@@ -73,7 +73,7 @@ impl RealAttack {
         Ok(Self {
             starts: starts.len(),
             optimizer: schedule.optimizer,
-            steps: starts[0].losses.len() - 1,
+            steps: starts[0].steps(),
             attack_accuracy: trained_on.accuracy(),
             baseline_accuracy: held_out.accuracy(),
             leak: trained_on.accuracy() - held_out.accuracy(),

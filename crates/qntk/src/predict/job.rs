@@ -12,7 +12,7 @@ use crate::regime::range;
 use crate::regime::real::Networks;
 use crate::warning::of_estimate;
 use crate::{
-    CheckStarts, Error, Estimate, Estimator, GuaranteeReport, Header, MatRef, MeanReport, Method,
+    Error, Estimate, Estimator, GuaranteeReport, Header, MatRef, MeanReport, Method,
     PredictOptions, PredictReport, Predictor, Result, Split, Warning,
 };
 
@@ -122,12 +122,7 @@ impl<'a> PredictJob<'a> {
             return Err(Error::Training(cause.into()));
         }
         let (estimator, split, targets) = (self.estimator, self.split, &self.targets()?);
-        match options.check {
-            CheckStarts::Fixed(starts @ 1..) => {
-                Networks { estimator, split, targets, rows_of: None }.check(starts)
-            }
-            _ => Ok(()),
-        }
+        Networks { estimator, split, targets, rows_of: None }.check(options.check)
     }
 
     /// Makes the prediction.

@@ -105,7 +105,6 @@ pub struct PredictReport<H: Describe = Header> {
     pub(crate) doubt: Option<String>,
     #[serde(skip)]
     pub(crate) flow: Option<Flow>,
-
     /// The true labels of the test rows, which the summary and the plot show.
     #[serde(skip)]
     pub(crate) test_labels: Option<Labels>,

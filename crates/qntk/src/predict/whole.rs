@@ -7,7 +7,6 @@ use super::probabilities;
 use super::solved::{Details, Solved};
 use crate::labels::Targets;
 use crate::matrix::row_means;
-
 use crate::{
     Describe, LossCurve, Mat, MeanReport, PredictReport, PredictionBound, Regime, Result, Split,
     Warning, baseline,
@@ -88,7 +87,6 @@ impl Whole<'_> {
             flow: judgement.as_ref().map(|it| it.flow),
             doubt: judgement.and_then(|it| it.doubt),
             warnings,
-
             test_labels: mean.test_labels,
             output_names: mean.output_names,
         };

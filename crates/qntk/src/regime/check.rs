@@ -104,7 +104,7 @@ impl Check {
         Ok(Self {
             starts: starts.len(),
             optimizer: schedule.optimizer,
-            steps: starts[0].losses.len() - 1,
+            steps: starts[0].steps(),
             distance: plain.of_mean,
             noise: plain.noise,
             gap: noises.map(|(noise, _)| (best.of_mean.powi(2) - noise.powi(2)).max(0.0).sqrt()),

@@ -90,8 +90,9 @@ impl<T> Outcome<T> {
 }
 
 impl<'a> Networks<'a> {
-    /// Refuses all that can be refused of so many `starts` before the kernel is known.
-    pub(crate) fn check(self, starts: usize) -> Result<()> {
+    /// Refuses all that can be refused before the kernel is known, if a number of starts is `wanted`.
+    pub(crate) fn check(self, wanted: CheckStarts) -> Result<()> {
+        let CheckStarts::Fixed(starts @ 1..) = wanted else { return Ok(()) };
         let task = self.task(starts)?;
         self.trainer(&task, &self.resources()?).map(drop)
     }

@@ -96,6 +96,7 @@ impl AuditReport {
         let error = real.leak_stderr.map_or("unknown".into(), |error| rough(error).to_string());
         summary.fact("real leak", format!("{:.4} ± {error}", real.leak));
     }
+
     /// For each training row, whether it is exposed.
     pub(crate) fn is_exposed(&self) -> Vec<bool> {
         let mut exposed = vec![false; self.alignment.len()];

@@ -83,12 +83,9 @@ impl<H: Describe> PredictReport<H> {
             summary.fact("real training", format!("none: {unchecked}"));
         }
         let Some(check) = &self.check else { return };
-        let (starts, steps) = (count(check.starts, "start"), count(check.steps, "step"));
-        let mut real = format!(
-            "{starts}, {steps} of {}, loss {}",
-            check.optimizer,
-            value(check.training_loss)
-        );
+        let (starts, steps) =
+            (count(check.starts, "start"), facts::steps(check.steps, check.optimizer, None));
+        let mut real = format!("{starts}, {steps}, loss {}", value(check.training_loss));
         real.extend(
             check
                 .accuracy

@@ -190,7 +190,7 @@ impl Run<'_> {
 
     /// The most steps that a start has taken.
     pub(crate) fn steps(&self) -> usize {
-        self.starts[0].losses.len() - 1
+        self.starts[0].steps()
     }
 
     /// L-BFGS has none.

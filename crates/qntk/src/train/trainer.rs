@@ -49,6 +49,13 @@ pub(crate) struct Trained {
     pub(crate) is_at_an_edge: bool,
 }
 
+impl Trained {
+    /// The most steps that any network of the run has taken, as all curves are drawn out that far.
+    pub(crate) fn steps(&self) -> usize {
+        self.losses.len() - 1
+    }
+}
+
 /// Networks that are trained together.
 #[derive(Debug)]
 pub(super) struct Group {

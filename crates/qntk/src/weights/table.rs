@@ -134,11 +134,9 @@ fn in_order(
     check_layers(model, given)?;
     let mut expected = names(model, nearest_shape(model, numbers.nrows()));
     // A centre may leave out the readout and the bias.
-    expected.truncate(if numbers.nrows() == model.parameters() {
-        numbers.nrows()
-    } else {
-        usize::MAX
-    });
+    if numbers.nrows() == model.parameters() {
+        expected.truncate(model.parameters());
+    }
     let mut places = Vec::from_iter(0..numbers.nrows());
     if given.len() == numbers.nrows() && given != expected {
         match match_parameters(given, &expected)? {
