@@ -85,6 +85,9 @@ fn evaluate(expr: &Expr, theta: &[f64], input: &[f64]) -> f64 {
             Token::Function(Function::Tanh) => f64::tanh(pop()),
             Token::Operator(Operator::Add) => pop() + pop(),
             Token::Operator(Operator::Mul) => pop() * pop(),
+            // The right operand is on top.
+            Token::Operator(Operator::Sub) => -pop() + pop(),
+            Token::Operator(Operator::Greater) => f64::from(pop() < pop()),
             other => panic!("no rule for {other:?}"),
         };
         stack.push(value);
@@ -120,11 +123,17 @@ fn run(state: &mut [C], circuit: &Circuit, theta: &[f64], input: &[f64]) {
 pub fn value(model: &Model, theta: &[f64], input: &[f64]) -> f64 {
     let mut state = vec![O; 1 << model.qubits()];
     let register = model.circuit().amplitude_qubits();
-    let amplitudes = if register.is_empty() { &[1.0] } else { input };
-    let norm = amplitudes.iter().map(|value| value * value).sum::<f64>().sqrt();
+    let format = model.circuit().amplitude_format();
+    let mut amplitudes = match (register, format.is_complex) {
+        ([], _) => vec![L],
+        (_, true) => Vec::from_iter(input.chunks(2).map(|pair| L * pair[0] + I * pair[1])),
+        (_, false) => Vec::from_iter(input.iter().map(|value| L * value)),
+    };
+    amplitudes.resize(1 << register.len(), L * format.padding);
+    let norm = amplitudes.iter().map(|value| value.norm_sqr()).sum::<f64>().sqrt();
     for (column, value) in amplitudes.iter().enumerate() {
         let bits = register.iter().enumerate().map(|(bit, qubit)| (column >> bit & 1) << qubit);
-        state[bits.sum::<usize>()] = L * value / norm;
+        state[bits.sum::<usize>()] = value / norm;
     }
     run(&mut state, model.circuit(), theta, input);
     let expectation =

@@ -269,11 +269,15 @@ mod tests {
 
     /// A simulator whose derivative is the size of the pool on which it runs.
     #[derive(Debug)]
-    struct PoolSize<const IS_EXACT: bool>;
+    struct PoolSize<const IS_EXACT: bool>(Arc<Bound>);
 
     impl<const IS_EXACT: bool> Simulator for PoolSize<IS_EXACT> {
-        fn new(_: &Arc<Bound>, _: &Resources) -> Result<Self, qnn_sim::Error> {
-            Ok(Self)
+        fn new(bound: &Arc<Bound>, _: &Resources) -> Result<Self, qnn_sim::Error> {
+            Ok(Self(Arc::clone(bound)))
+        }
+
+        fn bound(&self) -> &Bound {
+            &self.0
         }
 
         fn name(&self) -> &'static str {

@@ -1,17 +1,20 @@
+mod blocks;
+
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use blocks::FirstSampled;
 use clifford_sim::sliced::Simd;
 use qnn_circuit::{Init, Model};
+use qntk_kernel::MatRef;
 use qntk_kernel::context::{Context, Progress};
-use qntk_kernel::{Kernel, Mat, MatRef, Prior, dense};
 
 use crate::diagnosis::groups;
 use crate::job::Job;
 use crate::planner::estimates;
 use crate::run::identity;
 use crate::task::Setup;
-use crate::{Checkpoint, Diagnosis, Error, Estimate, PauliFeatures, Result, Run, Settings};
+use crate::{Checkpoint, Diagnosis, Error, Estimate, Method, PauliFeatures, Result, Run, Settings};
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
 ///
@@ -20,13 +23,15 @@ use crate::{Checkpoint, Diagnosis, Error, Estimate, PauliFeatures, Result, Run, 
 pub struct Estimator {
     model: Arc<Model>,
     setup: Setup,
+    first_sampled: FirstSampled,
 }
 
 impl Estimator {
     /// An estimator of this model's kernel.
     pub fn new(model: impl Into<Arc<Model>>, settings: Settings) -> Self {
         let (context, simd) = (Context::default().with_memory(settings.memory), Simd::detect());
-        Self { model: model.into(), setup: Setup { settings, context, simd, without_paths: false } }
+        let setup = Setup { settings, context, simd, without_paths: false };
+        Self { model: model.into(), setup, first_sampled: FirstSampled::default() }
     }
 
     /// The model.
@@ -42,10 +47,8 @@ impl Estimator {
     /// The outputs that its kernel has for each input. They are [the model's](Model::outputs), unless
     /// the [centre](Settings::centre) gives those of a readout.
     pub fn outputs(&self) -> usize {
-        match self.settings().behind_the_circuit(&self.model) {
-            Ok([readout @ [_, ..], _]) => readout.len() / self.model.observables().len(),
-            _ => self.model.outputs(),
-        }
+        let given = self.settings().last_layer(&self.model).ok().and_then(|layer| layer.outputs());
+        given.unwrap_or(self.model.outputs())
     }
 
     /// A hash of the model, the start, the seed, these `inputs` and any `other` numbers, by which a saved
@@ -73,8 +76,23 @@ impl Estimator {
     #[must_use]
     pub fn with_settings(mut self, settings: Settings) -> Self {
         self.setup.context = self.setup.context.with_memory(settings.memory);
-        self.setup.settings = settings;
+        (self.setup.settings, self.first_sampled) = (settings, FirstSampled::default());
         self
+    }
+
+    /// The same model with settings that take the method and the samples of one of its estimates again.
+    #[must_use]
+    pub fn repeating(self, estimate: &Estimate) -> Self {
+        let mut settings = self.settings().clone();
+        (settings.seed, settings.epsilon) = (estimate.seed(), None);
+        // Where `auto` chose differently for groups of outputs, it must choose again.
+        if !estimate.mixes_methods() {
+            settings.method = estimate.method();
+            settings.samples = Some(estimate.samples()).filter(|&samples| samples > 0);
+            // Samples fix the kernel of every other method.
+            settings.precision.take_if(|_| estimate.method() != Method::Chain);
+        }
+        self.with_settings(settings)
     }
 
     /// The estimator of one network: its kernel is the empirical NTK at these parameters, and its
@@ -266,33 +284,5 @@ impl Estimator {
 
     fn job(&self, inputs: MatRef<'_, f64>) -> Result<Job> {
         Job::new(&self.model, &self.setup, inputs)
-    }
-}
-
-/// Each call is one estimate, so all entries that it returns share their samples. A model with
-/// several outputs has the row *input × outputs + output* for each.
-impl Kernel for Estimator {
-    fn matrix(
-        &self,
-        x: MatRef<'_, f64>,
-        y: MatRef<'_, f64>,
-    ) -> Result<Mat<f64>, qntk_kernel::Error> {
-        self.prior(y, x)?.cross()
-    }
-
-    fn gram(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, qntk_kernel::Error> {
-        self.estimate(x)?.into_prior(x.nrows())?.train()
-    }
-
-    fn prior(
-        &self,
-        train: MatRef<'_, f64>,
-        test: MatRef<'_, f64>,
-    ) -> Result<Box<dyn Prior>, qntk_kernel::Error> {
-        let estimate = match test.nrows() {
-            0 => self.estimate(train)?,
-            _ => self.estimate(dense::stack(train, test)?.as_ref())?,
-        };
-        Ok(estimate.into_prior(train.nrows())?)
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ntk_engines::{DEFAULT_SAMPLES, Method, PathFeatures};
-use qnn_circuit::{Bound, Model};
+use qnn_circuit::Model;
 use qntk_kernel::{Mat, MatRef};
 
 use crate::planner::estimates;
@@ -21,8 +21,8 @@ pub struct PauliFeatures {
 impl PauliFeatures {
     pub(crate) fn new(setup: &Setup, model: Arc<Model>, examples: MatRef<'_, f64>) -> Result<Self> {
         setup.settings.check(model.circuit().parameter_names())?;
-        setup.settings.behind_the_circuit(&model)?;
-        let bound = bind(&model, examples)?;
+        setup.settings.last_layer(&model)?;
+        let bound = model.bind_keeping_preparation(&examples)?;
         let refuse = || {
             let cause = "the kernel has features only if one-qubit gates encode the input first, all \
                 later gates are Clifford or have a uniform parameter of their own, and the method is \
@@ -71,7 +71,7 @@ impl PauliFeatures {
     /// [`Error::NoFeatures`] for inputs that the circuit treats unlike any of the examples, and
     /// errors for inputs that the model cannot take or for a matrix that is too large.
     pub fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.features.values(&bind(&self.model, inputs)?)?.ok_or_else(|| {
+        self.features.values(&self.model.bind_keeping_preparation(&inputs)?)?.ok_or_else(|| {
             let cause = "these inputs make states or gates of a kind that none of the examples made; \
                 build the feature map again with some of them among its examples";
             Error::NoFeatures(cause.into())
@@ -84,9 +84,4 @@ impl qntk_kernel::FeatureMap for PauliFeatures {
     fn apply(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>, qntk_kernel::Error> {
         Ok(Self::apply(self, inputs)?)
     }
-}
-
-fn bind(model: &Model, inputs: MatRef<'_, f64>) -> Result<Bound> {
-    let entry = |row, column| inputs[(row, column)];
-    Ok(model.bind_keeping_preparation(inputs.nrows(), inputs.ncols(), entry)?)
 }

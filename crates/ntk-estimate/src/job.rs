@@ -7,8 +7,8 @@
 use std::sync::{Arc, OnceLock};
 
 use ntk_engines::Method;
+use qnn_circuit::Model;
 use qnn_circuit::bound::Survey;
-use qnn_circuit::{Init, Model};
 use qntk_kernel::MatRef;
 
 use crate::estimate::joined::{Grouping, Joined};
@@ -42,20 +42,18 @@ impl From<Task> for Job {
 impl Job {
     pub(crate) fn new(model: &Model, setup: &Setup, inputs: MatRef<'_, f64>) -> Result<Self> {
         setup.settings.check(model.circuit().parameter_names())?;
-        let ((rows, columns), entry) = (inputs.shape(), |row, column| inputs[(row, column)]);
-        let task = |model: &Model, setup| Task::new(model.bind_with(rows, columns, entry)?, setup);
-        let [readout, biases] = setup.settings.behind_the_circuit(model)?;
+
+        let task = |model: &Model, setup| Task::new(model.bind(&inputs)?, setup);
+        let last_layer = setup.settings.last_layer(model)?;
         let mut shared = setup.clone();
         shared.settings.centre.iter_mut().for_each(|centre| centre.truncate(model.parameters()));
         if model.is_plain() {
             return Ok(task(model, shared)?.into());
         }
-        let survey = Survey::new(model, rows, columns, entry)?;
+        let survey = Survey::new(model, &inputs)?;
         let (groups, tasks) = if model.has_readout() {
-            let (whole, init) = match readout {
-                [] => (model.readout_in_circuit()?, Init::Uniform),
-                weights => (model.readout_at(weights)?.with_constants(biases)?, Init::Normal(0.0)),
-            };
+            let (whole, init) = last_layer.readout_in_circuit(model)?;
+            let whole = last_layer.with_mean_biases(whole)?;
             shared.settings = shared.settings.with_family(Model::READOUT_FAMILY, init);
             if let Some(centre) = &mut shared.settings.centre {
                 centre.resize(whole.parameters(), 0.0);
@@ -67,12 +65,15 @@ impl Job {
             shared.context = setup.context.divided(groups.len() as u64);
             shared.settings.memory = shared.context.memory().limit();
             shared.settings.delta /= groups.len() as f64;
-            let shifted = model.clone().with_constants(biases)?;
+            let shifted = last_layer.with_mean_biases(model.clone())?;
             let tasks = groups.iter().map(|group| task(&shifted.select(group), shared.clone()));
             let tasks = tasks.collect::<Result<_>>()?;
             (groups, tasks)
         };
-        let grouping = Grouping { groups, has_bias: model.has_bias() };
+        let grouping = Grouping {
+            groups,
+            bias_variance: model.has_bias().then(|| last_layer.bias_variance()),
+        };
         let outputs = Outputs { grouping, survey, has_readout: model.has_readout() };
         Ok(Self { tasks, setup: setup.clone(), outputs: Some(Arc::new(outputs)) })
     }

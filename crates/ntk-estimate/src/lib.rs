@@ -44,6 +44,6 @@ pub use qntk_kernel;
 pub use run::Run;
 pub use run::checkpoint::Checkpoint;
 pub use run::shard::Shard;
-pub use settings::{FamilyInit, Settings};
+pub use settings::{FamilyInit, LastLayer, Settings};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

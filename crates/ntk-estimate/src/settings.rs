@@ -1,5 +1,7 @@
+mod last_layer;
 mod start;
 
+pub use last_layer::LastLayer;
 use ntk_engines::Method;
 use qnn_circuit::Init;
 use qnn_sim::{Resources, SimulatorChoice};
@@ -42,12 +44,15 @@ pub struct Settings {
     /// The distribution of θ, by default uniform.
     pub init: Init,
     /// Other distributions for some families of parameters. A narrower family overrules a wider one.
+    ///
+    /// The families `readout` and `bias` are the weights of a readout and the biases.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[setters(skip)]
     pub families: Vec<FamilyInit>,
     /// One number for each parameter, in declared order, which is added to its draw.
     ///
-    /// The weights of a readout, output after output, and the biases may follow. They then start just there.
+    /// The weights of a readout, output after output, and the biases may follow. They then start
+    /// just there, unless their families have distributions too.
     ///
     /// It changes nothing where the draw is uniform and the network has the period 2π in each
     /// parameter, as it has in all classes but [`Shared`](qnn_circuit::Class::Shared).

@@ -17,6 +17,7 @@ pub(crate) mod formula;
 mod lower;
 mod merge;
 pub(crate) mod noise;
+mod open;
 mod preparation;
 mod readout;
 mod selection;
@@ -26,9 +27,9 @@ mod unwrap;
 mod wires;
 
 use bound::{Bound, Front};
-use lower::{Lowered, check_row};
+use lower::Lowered;
 
-use crate::{Error, Model};
+use crate::{Error, Model, Rows};
 
 impl Model {
     /// Puts these inputs into the circuit, merges its rotations and finds its class.
@@ -39,53 +40,24 @@ impl Model {
     /// # Errors
     /// If there is no input, or one has the wrong length, makes an angle undefined, or is to be
     /// amplitudes and holds only zeros.
-    pub fn bind(&self, inputs: &[impl AsRef<[f64]>]) -> Result<Bound, Error> {
-        let lengths = inputs.iter().map(|input| input.as_ref().len());
-        lengths.clone().enumerate().try_for_each(|(row, length)| check_row(self, row, length))?;
-        // Only amplitudes can fall short of the longest row, and those are padded with zeros.
-        let entry = |row: usize, column| inputs[row].as_ref().get(column).copied().unwrap_or(0.0);
-        self.bind_with(inputs.len(), lengths.max().unwrap_or(0), entry)
+    pub fn bind(&self, inputs: &(impl Rows + ?Sized)) -> Result<Bound, Error> {
+        self.bind_with_front(inputs, Front::Merged)
     }
 
-    /// As [`bind`](Self::bind), for a table in any layout: `entry` gives the value at a row and
-    /// a column.
+    /// As [`bind`](Self::bind), but no rotation leaves the state preparation, so that an input's
+    /// product state does not depend on the inputs beside it.
     ///
     /// # Errors
-    /// As [`bind`](Self::bind).
-    pub fn bind_with(
-        &self,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
-    ) -> Result<Bound, Error> {
-        self.bind_table(rows, columns, entry, Front::Merged)
+    /// The same.
+    pub fn bind_keeping_preparation(&self, inputs: &(impl Rows + ?Sized)) -> Result<Bound, Error> {
+        self.bind_with_front(inputs, Front::Kept)
     }
 
-    /// As [`bind_with`](Self::bind_with), but no rotation leaves the state preparation, so that
-    /// an input's product state does not depend on the inputs beside it.
-    ///
-    /// # Errors
-    /// As [`bind`](Self::bind).
-    pub fn bind_keeping_preparation(
-        &self,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
-    ) -> Result<Bound, Error> {
-        self.bind_table(rows, columns, entry, Front::Kept)
-    }
-
-    fn bind_table(
-        &self,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
-        front: Front,
-    ) -> Result<Bound, Error> {
+    fn bind_with_front(&self, inputs: &(impl Rows + ?Sized), front: Front) -> Result<Bound, Error> {
         if self.observables().len() > 1 {
-            return selection::bind_each_output(self, rows, columns, entry, front);
+            return selection::bind_each_output(self, inputs, front);
         }
-        let (lowered, mut observables) = Lowered::new(self, rows, columns, entry)?;
+        let (lowered, mut observables) = Lowered::new(self, inputs)?;
         Bound::new(self.circuit(), observables.swap_remove(0), lowered, front)
     }
 }

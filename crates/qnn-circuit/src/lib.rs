@@ -7,7 +7,7 @@
 //! | [`Circuit`], [`ansatz`] | Gates, and rotations by an [`Angle`] of parameters and input [`Expr`]essions. |
 //! | [`Channel`] | Noise between the gates. |
 //! | [`Model`] | A checked circuit with its observables, and any readout and bias. |
-//! | [`Bound`] | A model at given inputs: its [`Class`] after merging, and each term's [`Cone`]. |
+//! | [`Bound`] | A model at given [`Rows`]: its [`Class`] after merging, and each term's [`Cone`]. |
 //! | [`Grid`] | Values and gradients at Clifford points, at any width. |
 //! | [`Network`] | Values and gradients at any real θ, on narrow light cones. |
 
@@ -15,6 +15,7 @@ mod bind;
 mod class;
 mod error;
 mod model;
+mod rows;
 mod sim;
 
 pub use bind::bound::Bound;
@@ -24,13 +25,14 @@ pub use clifford_sim::{self, Gate};
 pub use error::Error;
 pub use model::angle::Angle;
 pub use model::channel::Channel;
-pub use model::circuit::{Circuit, Encoder, Instruction, Operation};
+pub use model::circuit::{AmplitudeFormat, Circuit, Encoder, Instruction, Operation};
 pub use model::distribution::{self, Distribution};
 pub use model::expr::{Expr, Function, Operator, Token};
 pub use model::init::Init;
 pub use model::origin::Origin;
 pub use model::{Model, ansatz};
 pub use pauli;
+pub use rows::Rows;
 pub use sim::grid::Grid;
 pub use sim::network::Network;
 

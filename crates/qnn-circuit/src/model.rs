@@ -10,8 +10,9 @@ pub(crate) mod expr;
 pub(crate) mod init;
 pub(crate) mod origin;
 mod outputs;
+mod readout;
 
-use pauli::Observable;
+use pauli::{Factor, Letter, Observable};
 
 use crate::{Circuit, Error};
 
@@ -59,16 +60,8 @@ impl Model {
         if circuit.parameter_names().is_empty() {
             return Err(Error::NoParameters);
         }
+        observables.iter().try_for_each(|observable| check_collapsed(observable, &circuit))?;
         Ok(Self { circuit, observables, has_readout: false, has_bias: false })
-    }
-
-    /// The same model with one more parameter for each column of the input, which is added to it.
-    /// Where those are zero, the derivatives by them are the derivatives by the data.
-    ///
-    /// # Errors
-    /// If the data enter as amplitudes, as bits or integers, or in another way that has no derivative.
-    pub fn with_shifted_inputs(&self) -> Result<Self, Error> {
-        Ok(Self { circuit: self.circuit.with_shifted_inputs()?, ..self.clone() })
     }
 
     /// The circuit.
@@ -115,6 +108,23 @@ fn check(observable: &Observable, qubits: usize) -> Result<(), Error> {
     let norm = observable.one_norm();
     if norm != 0.0 && !COEFFICIENTS.contains(&norm) {
         return Err(Error::Scale(norm));
+    }
+    Ok(())
+}
+
+/// A controlled gate keeps a coherence that the measurement, for which it stands, would have ended.
+fn check_collapsed(observable: &Observable, circuit: &Circuit) -> Result<(), Error> {
+    let collapsed = circuit.collapsed_qubits();
+    for (_, term) in observable.all_terms().filter(|_| !collapsed.is_empty()) {
+        for (qubit, factor) in term.factors() {
+            let is_diagonal = Factor::letters(*factor).all(|(_, letter)| !Letter::has_x(letter));
+            if !is_diagonal && collapsed.contains(qubit) {
+                return Err(Error::Setting(format!(
+                    "the observable's term `{term}` looks across qubit {qubit}, whose measurement \
+                     controls a gate; only Z is left to observe there"
+                )));
+            }
+        }
     }
     Ok(())
 }

@@ -20,6 +20,7 @@ pub struct Options {
     /// The qubits that start in the state whose amplitudes are the input row, as a list such as
     /// `0-5` or `4,2,0`. See [`Circuit::amplitudes`](qnn_circuit::Circuit::amplitudes).
     ///
+    /// The words `complex` and `pad=0.5` may follow, for another [format](qnn_circuit::AmplitudeFormat).
     /// A file can say the same by the line `pragma qntk amplitudes 0-5`.
     #[setters(into)]
     pub amplitudes: Option<String>,

@@ -190,6 +190,10 @@ impl Simulator for Propagation {
         Ok(exact.unwrap_or_else(|| Self::truncating_first(&candidates, resources)))
     }
 
+    fn bound(&self) -> &Bound {
+        &self.bands[0].player.plan.bound
+    }
+
     fn name(&self) -> &'static str {
         Self::NAME
     }

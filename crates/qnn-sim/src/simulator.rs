@@ -21,6 +21,9 @@ pub trait Simulator: Debug + Send + Sync {
     where
         Self: Sized;
 
+    /// The circuit.
+    fn bound(&self) -> &Bound;
+
     /// Its name, as reports give it.
     fn name(&self) -> &'static str;
 
@@ -48,10 +51,13 @@ pub trait Simulator: Debug + Send + Sync {
         rows: &[usize],
         weight: &Weight<'_>,
     ) -> Result<WeightedGradient, Error> {
-        let mut sum = WeightedGradient { values: Vec::new(), gradient: vec![0.0; theta.len()] };
+        let mut sum =
+            WeightedGradient { values: Vec::new(), gradient: vec![0.0; self.bound().weights()] };
         for (place, row) in self.gradients(theta, rows)?.into_iter().enumerate() {
             let weight = weight(place, row.value);
-            sum.gradient.iter_mut().zip(row.gradient).for_each(|(sum, own)| *sum += weight * own);
+            let weighted =
+                Vec::from_iter(row.gradient.iter().map(|derivative| weight * derivative));
+            self.bound().add_gradient(&mut sum.gradient, &weighted);
             sum.values.push(row.value);
         }
         Ok(sum)
@@ -114,7 +120,8 @@ pub(crate) fn add_rows(mut sum: Vec<Evaluation>, more: &[Evaluation]) -> Vec<Eva
 pub struct WeightedGradient {
     /// f(θ, x) for each row.
     pub values: Vec<f64>,
-    /// The weighted sum of their gradients.
+    /// The weighted sum of their gradients, followed by the weighted derivatives by any
+    /// [open](qnn_circuit::Model::bind_open) inputs of each row.
     pub gradient: Vec<f64>,
 }
 

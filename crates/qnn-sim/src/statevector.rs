@@ -46,6 +46,10 @@ impl Simulator for Statevector {
         Ok(Self { cost: cost(&network, resources), network })
     }
 
+    fn bound(&self) -> &Bound {
+        self.network.bound()
+    }
+
     fn name(&self) -> &'static str {
         Self::NAME
     }

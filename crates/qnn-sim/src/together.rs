@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pauli::{PauliSum, PauliWord};
 use qnn_circuit::simulation::{EachWord, Tuning};
-use qnn_circuit::{Model, Operation};
+use qnn_circuit::{Bound, Model, Operation};
 use qntk_kernel::{Mat, MatRef};
 
 use crate::statevector::cost;
@@ -22,8 +22,13 @@ pub struct Together {
 }
 
 impl Together {
-    /// There is none if the model has noise or projectors, or state vectors do not take it at these `inputs`.
-    pub fn new(model: &Model, inputs: MatRef<'_, f64>, resources: &Resources) -> Option<Self> {
+    /// There is none if the model has noise or projectors, or state vectors do not take what `bind` makes
+    /// of it, such as [`Model::bind`] at some inputs.
+    pub fn new(
+        model: &Model,
+        bind: impl FnOnce(&Model) -> Result<Bound, qnn_circuit::Error>,
+        resources: &Resources,
+    ) -> Option<Self> {
         let (observables, mut instructions) =
             (model.observables(), model.circuit().instructions().iter());
         if instructions.any(|each| matches!(each.operation, Operation::Noise(..)))
@@ -41,7 +46,7 @@ impl Together {
         }
         let all = PauliSum::new(uses.keys().map(|&word| (1.0, word.clone()))).ok()?;
         let all = Model::new(model.circuit().clone(), all).ok()?;
-        let bound = all.bind_with(inputs.nrows(), inputs.ncols(), |i, j| inputs[(i, j)]).ok()?;
+        let bound = bind(&all).ok()?;
         let of_word = |(_, word): &(f64, PauliWord)| uses.get(word).cloned();
         let coefficients = bound.observable().terms().iter().map(of_word).collect::<Option<_>>()?;
         let Resources { simd, uses_threads, .. } = *resources;

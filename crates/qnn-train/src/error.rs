@@ -14,6 +14,18 @@ pub enum Error {
     /// The objective is not finite at the start.
     #[error("the loss or its gradient overflows at the start; scale the labels down")]
     Overflow,
+    /// An angle is infinitely steep at an entry of the inputs.
+    #[error(
+        "the derivative by column {column} of input row {row} (both from 0) is not finite; keep the \
+         inputs inside the domain of their angles, or ask only for the gradient by the weights"
+    )]
+    #[non_exhaustive]
+    SteepInput {
+        /// Its row.
+        row: usize,
+        /// Its column.
+        column: usize,
+    },
 }
 
 impl Error {

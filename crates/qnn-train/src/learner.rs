@@ -1,12 +1,13 @@
 //! One whole network: a circuit, its observables, and any readout and bias.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use qnn_circuit::{Init, Model};
+use qnn_circuit::{Bound, Model};
 use qnn_sim::{
     Accuracy, Resources, Simulator, SimulatorChoice, Statevector, Together, Trail, Wanted,
 };
-use qntk_kernel::dense::product;
+use qntk_kernel::dense::{check_finite, product};
 use qntk_kernel::{Context, Mat, MatRef};
 
 use crate::Result;
@@ -15,9 +16,6 @@ use crate::shape::{Parts, Shape};
 /// Values alone take about this share of the work of a gradient.
 const VALUES_OF_GRADIENT: f64 = 1.0 / 3.0;
 
-/// The readouts draw from the streams with this bit set, which no circuit's parameters use.
-const READOUT_STREAMS: u64 = 1 << 63;
-
 /// A model at some inputs, ready to be trained. Its parameters have a [`Shape`].
 #[derive(Debug)]
 pub struct Learner {
@@ -25,6 +23,8 @@ pub struct Learner {
     simulators: Vec<Arc<dyn Simulator>>,
     /// What serves a loss in their place, where that is cheaper.
     together: Option<Arc<Together>>,
+    /// If the inputs are open: the rows at hand, one after the other.
+    open_inputs: Vec<f64>,
     shape: Shape,
     context: Context,
 }
@@ -36,7 +36,7 @@ pub struct Outputs {
     /// Rows × outputs, one network beside the other.
     pub values: Mat<f64>,
     /// If they were wanted, for each network: a row for each row × outputs + output, and a column for
-    /// each parameter.
+    /// each parameter, followed by one for each column of any [open](Learner::open) inputs.
     pub gradients: Vec<Mat<f64>>,
     /// The largest errors of any output.
     pub accuracy: Accuracy,
@@ -55,17 +55,42 @@ impl Learner {
         choice: SimulatorChoice,
         resources: &Resources,
     ) -> Result<Self> {
+        Self::bound_by(model, |model| model.bind(&inputs), outputs, choice, resources)
+    }
+
+    /// The same with the inputs left [open](Model::bind_open), so that gradients are also by those.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn open(
+        model: &Model,
+        inputs: MatRef<'_, f64>,
+        outputs: usize,
+        choice: SimulatorChoice,
+        resources: &Resources,
+    ) -> Result<Self> {
+        qntk_kernel::Error::check_enough("input rows", 1, inputs.nrows())?;
+        let bind = |model: &Model| model.bind_open(inputs.ncols());
+        let mut learner = Self::bound_by(model, bind, outputs, choice, resources)?;
+        learner.set_inputs(&[inputs]).map(|()| learner)
+    }
+
+    fn bound_by(
+        model: &Model,
+        bind: impl Fn(&Model) -> Result<Bound, qnn_circuit::Error>,
+        outputs: usize,
+        choice: SimulatorChoice,
+        resources: &Resources,
+    ) -> Result<Self> {
         let context = &resources.context;
         let simulator = |observable: usize| {
-            let entry = |row, column| inputs[(row, column)];
-            let bound =
-                model.select(&[observable]).bind_with(inputs.nrows(), inputs.ncols(), entry)?;
-            Ok(choice.prepare(&Arc::new(bound), resources)?.into())
+            Ok(choice.prepare(&Arc::new(bind(&model.select(&[observable]))?), resources)?.into())
         };
         let simulators = (0..model.observables().len()).map(simulator).collect::<Result<_>>()?;
         let mut learner = Self {
             simulators,
             together: None,
+            open_inputs: Vec::new(),
             shape: Shape::new(model, outputs),
             context: context.clone(),
         };
@@ -83,9 +108,32 @@ impl Learner {
                 (1.0 + VALUES_OF_GRADIENT) * cost.operations < learner.operations()
                     && cost.bytes <= context.memory().beside(learner.bytes()).left()
             };
-            learner.together = Together::new(model, inputs, resources).filter(pays).map(Arc::new);
+            learner.together = Together::new(model, bind, resources).filter(pays).map(Arc::new);
         }
         Ok(learner)
+    }
+
+    /// Replaces the open inputs by the rows of some `tables`, one below the other.
+    pub(crate) fn set_inputs(&mut self, tables: &[MatRef<'_, f64>]) -> Result<()> {
+        self.open_inputs.clear();
+        for table in tables {
+            check_finite("the inputs", *table)?;
+            self.open_inputs.extend(table.row_iter().flat_map(|row| row.iter()));
+        }
+        Ok(())
+    }
+
+    /// What its simulators take as θ.
+    pub(crate) fn point<'a>(&self, parts: Parts<'a>) -> Cow<'a, [f64]> {
+        match self.open_inputs[..] {
+            [] => parts.circuit.into(),
+            _ => [parts.circuit, &self.open_inputs].concat().into(),
+        }
+    }
+
+    /// One for each observable.
+    pub(crate) fn simulators(&self) -> &[Arc<dyn Simulator>] {
+        &self.simulators
     }
 
     /// Where its parameters stand.
@@ -128,6 +176,7 @@ impl Learner {
         Self {
             simulators: self.simulators.iter().enumerate().map(follow).collect(),
             together: self.together.clone(),
+            open_inputs: self.open_inputs.clone(),
             shape: self.shape,
             context: self.context.clone(),
         }
@@ -154,23 +203,6 @@ impl Learner {
             .sum()
     }
 
-    /// A start with these parameters of the `circuit`. Each pair of `seed` and `index` draws another
-    /// readout, and the biases are zero.
-    ///
-    /// # Errors
-    /// If the circuit has another number of parameters.
-    pub fn start(&self, circuit: Vec<f64>, seed: u64, index: u64) -> Result<Vec<f64>> {
-        qntk_kernel::Error::check_shape("parameters", self.shape.circuit, circuit.len())?;
-        let (mut theta, spread) = (circuit, (self.simulators.len() as f64).sqrt().recip());
-        theta.extend(Init::Normal(spread).draw(
-            self.shape.weights,
-            seed,
-            READOUT_STREAMS | index,
-        )?);
-        theta.resize(self.shape.parameters(), 0.0);
-        Ok(theta)
-    }
-
     /// The outputs to report, with their errors, for networks whose parameters stand one after the other.
     ///
     /// # Errors
@@ -180,13 +212,13 @@ impl Learner {
         let values = Mat::zeros(rows.len(), networks.len() * outputs);
         let mut found = Outputs { values, gradients: Vec::new(), accuracy: Accuracy::EXACT };
         for (network, parts) in networks.map(|theta| self.shape.split(theta)).enumerate() {
-            let mut measured = Vec::new();
+            let (point, mut measured) = (self.point(parts), Vec::new());
             for simulator in &self.simulators {
                 // One that truncates counts its own work.
                 let share = if wanted == Wanted::Gradients { 1.0 } else { VALUES_OF_GRADIENT };
                 let operations = share * simulator.cost().operations * rows.len() as f64;
                 self.context.spend(if simulator.is_exact() { operations } else { 0.0 });
-                measured.push(simulator.estimate(parts.circuit, rows, wanted)?);
+                measured.push(simulator.estimate(&point, rows, wanted)?);
             }
             let values =
                 Mat::from_fn(rows.len(), measured.len(), |row, at| measured[at].rows[row].value);
@@ -234,43 +266,56 @@ impl Learner {
                 derivative(row, at, values[(row, at)])
             })
         };
-        let (values, mut gradient);
         if parts.weights.is_empty() && self.together.is_none() {
             // Each observable is an output, so one pass gives its values and its gradient.
-            let measured;
-            (measured, gradient) = self.pull_back(parts, rows, |row, at, value| {
+            let (measured, mut gradient) = self.pull_back(parts, rows, |row, at, value| {
                 derivative(row, at, value + parts.bias(at))
             })?;
-            values = self.read_out(parts, measured.as_ref());
-        } else {
-            let measured = self.measure(parts, rows)?;
-            values = self.read_out(parts, measured.as_ref());
-            let derivatives = derivatives_at(&values);
-            if parts.weights.is_empty() {
-                gradient = self.weighted_gradient(parts, rows, derivatives.as_ref())?;
-            } else {
-                let by_observable = product(derivatives.as_ref(), self.weights(parts))?;
-                gradient = self.weighted_gradient(parts, rows, by_observable.as_ref())?;
-                let by_weight = product(derivatives.transpose(), measured.as_ref())?;
-                gradient.extend(by_weight.row_iter().flat_map(|output| output.iter().copied()));
-            }
+            let values = self.read_out(parts, measured.as_ref());
+            gradient.extend(by_biases(parts, derivatives_at(&values).as_ref()));
+            return Ok((values, gradient));
         }
-        if !parts.biases.is_empty() {
-            gradient.extend(derivatives_at(&values).col_iter().map(|output| output.sum()));
-        }
+        let measured = self.measure(parts, rows)?;
+        let values = self.read_out(parts, measured.as_ref());
+        let gradient =
+            self.gradient(parts, rows, measured.as_ref(), derivatives_at(&values).as_ref())?;
         Ok((values, gradient))
     }
 
+    /// The gradient of a loss with these `derivatives` by the outputs, and then that by any open inputs of
+    /// each row. Only a readout needs what was `measured`.
+    pub(crate) fn gradient(
+        &self,
+        parts: Parts<'_>,
+        rows: &[usize],
+        measured: MatRef<'_, f64>,
+        derivatives: MatRef<'_, f64>,
+    ) -> Result<Vec<f64>> {
+        let (mut gradient, mut behind) = (Vec::new(), Vec::new());
+        if parts.weights.is_empty() {
+            gradient.extend(self.weighted_gradient(parts, rows, derivatives)?);
+        } else {
+            let by_observable = product(derivatives, self.weights(parts))?;
+            gradient.extend(self.weighted_gradient(parts, rows, by_observable.as_ref())?);
+            let by_weight = product(derivatives.transpose(), measured)?;
+            behind.extend(by_weight.row_iter().flat_map(|output| output.iter().copied()));
+        }
+        behind.extend(by_biases(parts, derivatives));
+        gradient.splice(self.shape.circuit..self.shape.circuit, behind);
+        Ok(gradient)
+    }
+
     /// Rows × observables.
-    fn measure(&self, parts: Parts<'_>, rows: &[usize]) -> Result<Mat<f64>> {
+    pub(crate) fn measure(&self, parts: Parts<'_>, rows: &[usize]) -> Result<Mat<f64>> {
+        let point = self.point(parts);
         if let Some(together) = &self.together {
             self.context.spend(VALUES_OF_GRADIENT * together.cost().operations * rows.len() as f64);
-            return Ok(together.values(parts.circuit, rows)?);
+            return Ok(together.values(&point, rows)?);
         }
         let column = |simulator: &dyn Simulator| {
             self.context
                 .spend(VALUES_OF_GRADIENT * simulator.cost().operations * rows.len() as f64);
-            Ok(simulator.values(parts.circuit, rows)?)
+            Ok(simulator.values(&point, rows)?)
         };
         let columns = self.simulators.iter().map(|simulator| column(&**simulator));
         let columns = columns.collect::<Result<Vec<_>>>()?;
@@ -288,7 +333,7 @@ impl Learner {
             return Ok(self.pull_back(parts, rows, |row, at, _| derivatives[(row, at)])?.1);
         };
         self.context.spend(together.cost().operations * rows.len() as f64);
-        Ok(together.weighted_gradient(parts.circuit, rows, derivatives)?)
+        Ok(together.weighted_gradient(&self.point(parts), rows, derivatives)?)
     }
 
     /// Both at once, for a `derivative` by each observable that depends on its value alone.
@@ -299,12 +344,13 @@ impl Learner {
         derivative: impl Fn(usize, usize, f64) -> f64 + Sync,
     ) -> Result<(Mat<f64>, Vec<f64>)> {
         let mut measured = Mat::zeros(rows.len(), self.simulators.len());
-        let mut gradient = vec![0.0; parts.circuit.len()];
+        let (point, mut gradient) = (self.point(parts), Vec::new());
         for (at, simulator) in self.simulators.iter().enumerate() {
             self.context.spend(simulator.cost().operations * rows.len() as f64);
             let derivative = |row, value| derivative(row, at, value);
-            let own = simulator.weighted_gradient(parts.circuit, rows, &derivative)?;
+            let own = simulator.weighted_gradient(&point, rows, &derivative)?;
             measured.col_as_slice_mut(at).copy_from_slice(&own.values);
+            gradient.resize(own.gradient.len(), 0.0);
             gradient.iter_mut().zip(own.gradient).for_each(|(sum, own)| *sum += own);
         }
         Ok((measured, gradient))
@@ -315,7 +361,7 @@ impl Learner {
         MatRef::from_row_major_slice(parts.weights, self.shape.outputs, self.simulators.len())
     }
 
-    fn read_out(&self, parts: Parts<'_>, measured: MatRef<'_, f64>) -> Mat<f64> {
+    pub(crate) fn read_out(&self, parts: Parts<'_>, measured: MatRef<'_, f64>) -> Mat<f64> {
         let mixed = |row: usize, output: usize| match parts.weights {
             [] => measured[(row, output)],
             _ => self.weights(parts).row(output) * measured.row(row).transpose(),
@@ -324,4 +370,9 @@ impl Learner {
             mixed(row, output) + parts.bias(output)
         })
     }
+}
+
+/// The derivative by each bias, from those by the outputs of each row.
+fn by_biases(parts: Parts<'_>, derivatives: MatRef<'_, f64>) -> impl Iterator<Item = f64> {
+    derivatives.col_iter().take(parts.biases.len()).map(|output| output.sum())
 }

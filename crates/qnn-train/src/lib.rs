@@ -8,11 +8,14 @@
 //! | [`NetworkLoss`], [`Criterion`] | Its loss on any rows, with a ridge. |
 //! | [`Objective`] | That, or any other function with a gradient. |
 //! | [`Descent`], [`Optimizer`] | Gradient descent, Adam and L-BFGS. |
+//! | [`Layer`] | A network within another library's model, with gradients by its weights and its inputs. |
 
 mod adam;
 mod descent;
 mod entropy;
 mod error;
+mod inputs;
+mod layer;
 mod lbfgs;
 mod learner;
 mod loss;
@@ -24,6 +27,7 @@ mod shape;
 pub use descent::{Descent, Optimizer};
 pub use entropy::Link;
 pub use error::Error;
+pub use layer::{Gradients, Layer, Truncation};
 pub use learner::{Learner, Outputs};
 pub use loss::{Criterion, NetworkLoss, Trails};
 pub use margin::{Margin, Poles};

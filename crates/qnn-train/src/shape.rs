@@ -39,6 +39,15 @@ impl Shape {
         }
     }
 
+    /// That of a network with about so many `parameters`, whose number tells the outputs of a readout.
+    pub fn nearest(model: &Model, parameters: usize) -> Self {
+        let of_an_output = model.observables().len() + usize::from(model.has_bias());
+        Self::new(
+            model,
+            parameters.saturating_sub(model.parameters()).div_ceil(of_an_output).max(1),
+        )
+    }
+
     /// All of them.
     pub fn parameters(self) -> usize {
         self.circuit + self.weights + self.biases
@@ -54,25 +63,25 @@ impl Shape {
         Parts { circuit, weights, biases }
     }
 
-    /// The derivatives of each output of each row by all parameters, from what was `measured` of each observable.
+    /// The derivatives of each output of each row by all parameters, and then by any open inputs, from
+    /// what was `measured` of each observable.
     pub(crate) fn jacobian(
         self,
         parts: Parts<'_>,
         measured: &[Estimated],
     ) -> Result<Mat<f64>, qntk_kernel::Error> {
         let rows = measured[0].rows.len();
-        dense::check_size(rows * self.outputs, self.parameters())?;
-        let mut jacobian = Mat::zeros(rows * self.outputs, self.parameters());
+        let inputs = measured[0].rows.first().map_or(0, |row| row.gradient.len() - self.circuit);
+        dense::check_size(rows * self.outputs, self.parameters() + inputs)?;
+        let mut jacobian = Mat::zeros(rows * self.outputs, self.parameters() + inputs);
         for output in 0..self.outputs {
             let mixture = parts.mixture(output, measured.len());
             for row in 0..rows {
                 let mut derivatives = jacobian.row_mut(row * self.outputs + output);
                 for &(weight, observable) in &mixture {
                     let Evaluation { value, gradient } = &measured[observable].rows[row];
-                    gradient
-                        .iter()
-                        .enumerate()
-                        .for_each(|(at, own)| derivatives[at] += weight * own);
+                    let places = (0..self.circuit).chain(self.parameters()..);
+                    places.zip(gradient).for_each(|(at, own)| derivatives[at] += weight * own);
                     if self.weights > 0 {
                         derivatives[self.circuit + output * measured.len() + observable] = *value;
                     }

@@ -40,7 +40,7 @@ pub(crate) struct ModelFlags {
     /// Keep the multiples of π/4 fixed too, as exports leave them of T, H and Toffoli gates
     #[arg(long, requires = "train_rotations")]
     pub(crate) keep_t_angles: bool,
-    /// Start these qubits, such as 0-5, with each row as their amplitudes; the first is the lowest bit
+    /// Start these qubits, such as 0-5, with each row as their amplitudes; the first is the lowest bit; "complex" or "pad=0.5" may follow
     #[arg(long, value_name = "QUBITS")]
     pub(crate) amplitudes: Option<String>,
     /// Noise after gates: depolarizing, dephasing, damping or readout; GATES is 2q (the default), 1q or names such as cx,ecr; may be repeated

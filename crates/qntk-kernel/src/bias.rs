@@ -1,4 +1,4 @@
-//! A trainable constant on each output. It starts from 0, so it adds 1 to K and nothing to K₀.
+//! A trainable constant on each output. It adds 1 to K, and the variance of its start to K₀.
 
 use std::ops::Range;
 
@@ -13,6 +13,7 @@ use crate::{Bias, Covariance, Deviation, Error, Features, Mat, MatRef, Prior, Re
 pub struct Biased<'a> {
     prior: Box<dyn Prior + 'a>,
     outputs: usize,
+    variance: f64,
     /// The weights of the prior's features, if it has any, and then those of the biases.
     weights: Vec<f64>,
     covariance_weights: Vec<f64>,
@@ -34,7 +35,24 @@ impl<'a> Biased<'a> {
         };
         let weights = extended(prior.features().map(Features::weights), 1.0);
         let covariance_weights = extended(prior.features().map(Features::covariance_weights), 0.0);
-        Ok(Self { prior, outputs, weights, covariance_weights })
+        Ok(Self { prior, outputs, variance: 0.0, weights, covariance_weights })
+    }
+
+    /// The biases start with this variance, and not all from one value. Unless it is 0, the prior then has no
+    /// features, since a solve that keeps the bias apart would miss it among those.
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
+    pub fn with_variance(self, variance: f64) -> Result<Self> {
+        let is_valid = variance >= 0.0 && variance.is_finite();
+        Error::check_setting(
+            "variance of the bias",
+            variance,
+            is_valid,
+            "finite and not negative",
+        )?;
+
+        Ok(Self { variance, ..self })
     }
 
     fn added_to(&self, block: Mat<f64>) -> Mat<f64> {
@@ -62,11 +80,26 @@ impl Prior for Biased<'_> {
     }
 
     fn covariance(&self) -> Result<Option<Covariance>> {
-        self.prior.covariance()
+        let Some(Covariance { train, cross, test }) = self.prior.covariance()? else {
+            return Ok(None);
+        };
+        let of_bias =
+            |i: usize, j: usize| self.variance * f64::from(i % self.outputs == j % self.outputs);
+        let [train, cross] = [train, cross].map(|mut block| {
+            for (j, column) in block.col_iter_mut().enumerate() {
+                column.iter_mut().enumerate().for_each(|(i, entry)| *entry += of_bias(i, j));
+            }
+            block
+        });
+        Ok(Some(Covariance {
+            train,
+            cross,
+            test: test.iter().map(|own| own + self.variance).collect(),
+        }))
     }
 
     fn features(&self) -> Option<&dyn Features> {
-        self.prior.features().map(|_| self as _)
+        self.prior.features().filter(|_| self.variance == 0.0).map(|_| self as _)
     }
 
     fn deviations(&self, vectors: MatRef<'_, f64>) -> Result<Vec<Deviation>> {

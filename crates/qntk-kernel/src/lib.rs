@@ -11,7 +11,10 @@
 //! | [`Context`] | The memory, work, progress and cancellation of a run. |
 //! | [`Spectrum`] | The eigendecomposition of a Gram matrix, with its rank. |
 //! | [`dense`] | Matrix products whose bits do not depend on the number of threads. |
+//! | `ToMat`, `ToArray` | With the feature `ndarray`: its arrays in and out. |
 
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod bias;
 mod classical;
 pub mod context;
@@ -27,6 +30,8 @@ pub mod setting;
 pub mod solve;
 mod spectrum;
 
+#[cfg(feature = "ndarray")]
+pub use arrays::{ToArray, ToMat};
 pub use bias::Biased;
 pub use classical::{Linear, Rbf};
 pub use context::Context;
@@ -37,6 +42,8 @@ pub use faer::{self, Mat, MatRef};
 pub use feature_map::{FeatureMap, Induced};
 pub use features::Features;
 pub use kernel::Kernel;
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 pub use prior::{Bias, Blocks, Covariance, Deviation, Prior};
 pub use spectrum::Spectrum;
 

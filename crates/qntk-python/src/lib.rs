@@ -5,6 +5,7 @@
 //! | `model` | Circuits and observables, from text. |
 //! | `jobs` | The jobs of the crate `qntk`, and the shards of a run. |
 //! | `training` | `train` and `minimize`, and tables of weights. |
+//! | `layer` | A network as a layer of Torch. |
 //! | `files` | Atomic writes, the lock on a checkpoint, and text. |
 //! | `predictor` | Saved predictors. |
 //! | `options` | Python's keywords as that crate's settings. |
@@ -15,6 +16,7 @@
 mod arrays;
 mod files;
 mod jobs;
+mod layer;
 mod model;
 mod options;
 mod predictor;
@@ -34,11 +36,15 @@ mod _native {
         inspect, kernel, merge, predict, resume, shard,
     };
     #[pymodule_export]
+    use crate::layer::Layer;
+    #[pymodule_export]
     use crate::model::{Model, ansatz, chosen_columns, missing_classes};
     #[pymodule_export]
     use crate::options::byte_count;
     #[pymodule_export]
-    use crate::predictor::{apply, mean, saved_classes, saved_columns, with_columns};
+    use crate::predictor::{
+        apply, mean, saved_classes, saved_columns, saved_is_complex, with_columns,
+    };
     #[pymodule_export]
     use crate::report::{png, spell};
     #[pymodule_export]

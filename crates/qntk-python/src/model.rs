@@ -92,6 +92,17 @@ impl Model {
         self.0.circuit().feature_names()
     }
 
+    /// Whether its rows are complex amplitudes.
+    #[getter]
+    fn is_complex(&self) -> bool {
+        self.0.circuit().amplitude_format().is_complex
+    }
+
+    #[getter]
+    fn observables(&self) -> usize {
+        self.0.observables().len()
+    }
+
     /// The columns of a row, or `None` if it is only amplitudes and may have any length.
     #[getter]
     fn width(&self) -> Option<usize> {

@@ -36,6 +36,10 @@ impl Settings {
     }
 
     pub(crate) fn estimator(&self, model: Arc<Model>, stop: Stop) -> Result<Estimator> {
+        Ok(Estimator::new(model, self.read()?).with_context(self.context(stop)))
+    }
+
+    pub(crate) fn read(&self) -> Result<qntk::Settings> {
         let inits = self.init.as_deref().unwrap_or_default();
         let mut settings = qntk::Settings::default().with_inits(inits)?;
         settings.method = self.method.as_deref().map_or(Ok(settings.method), str::parse)?;
@@ -46,7 +50,7 @@ impl Settings {
         (settings.samples, settings.epsilon) = (self.samples, self.epsilon);
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);
-        Ok(Estimator::new(model, settings).with_context(self.context(stop)))
+        Ok(settings)
     }
 }
 

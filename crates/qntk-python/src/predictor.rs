@@ -62,6 +62,13 @@ pub(crate) fn saved_classes(predictor: &[u8]) -> PyResult<Option<Vec<String>>> {
     Ok(Predictor::from_bytes(predictor).map_err(exception)?.classes().map(<[_]>::to_vec))
 }
 
+/// Whether its rows are complex amplitudes.
+#[pyfunction]
+pub(crate) fn saved_is_complex(predictor: &[u8]) -> PyResult<bool> {
+    let predictor = Predictor::from_bytes(predictor).map_err(exception)?;
+    Ok(predictor.estimator().model().circuit().amplitude_format().is_complex)
+}
+
 /// The column of each data symbol in a new table, matched to the training table, and any warnings.
 #[pyfunction]
 pub(crate) fn saved_columns(

@@ -10,6 +10,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use qntk::qntk_kernel::context::{Progress, Stage};
 use qntk_frontend::pace::Pace;
+use rayon::ThreadPool;
 
 pyo3::import_exception!(qntk._errors, Error);
 
@@ -119,7 +120,7 @@ pub(crate) fn run_watched<T: Send + 'static>(
     audience: Audience<'_>,
     work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    Ok(wait_for(py, threads, audience, false, work)?.0)
+    Ok(wait_for(py, &pool(threads)?, audience, false, work)?.0)
 }
 
 /// The same for work that has a result even if it is stopped. The first exception comes back beside
@@ -130,23 +131,55 @@ pub(crate) fn run_to_a_result<T: Send + 'static>(
     audience: Audience<'_>,
     work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
 ) -> PyResult<(T, Option<PyErr>)> {
-    wait_for(py, threads, audience, true, work)
+    wait_for(py, &pool(threads)?, audience, true, work)
 }
 
-fn wait_for<T: Send + 'static>(
-    py: Python<'_>,
+/// Threads for many short calls, each of which would take longer to start its own.
+pub(crate) struct KeptThreads {
     threads: Option<usize>,
-    mut audience: Audience<'_>,
-    outlasts_an_exception: bool,
-    work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
-) -> PyResult<(T, Option<PyErr>)> {
-    let pool = rayon::ThreadPoolBuilder::new()
+    /// With the process that has started them.
+    pool: Mutex<Option<(u32, Arc<ThreadPool>)>>,
+}
+
+impl KeptThreads {
+    pub(crate) fn new(threads: Option<usize>) -> Self {
+        Self { threads, pool: Mutex::default() }
+    }
+
+    /// As [`run`].
+    pub(crate) fn run<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let mut kept = self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        // A forked process has none of those threads, and may find their locks taken.
+        std::mem::forget(kept.take_if(|(process, _)| *process != std::process::id()));
+        let own =
+            kept.take().map_or_else(|| pool(self.threads).map(Arc::new), |(_, pool)| Ok(pool))?;
+        *kept = Some((std::process::id(), Arc::clone(&own)));
+        drop(kept);
+        Ok(wait_for(py, &own, Audience::default(), false, work)?.0)
+    }
+}
+
+fn pool(threads: Option<usize>) -> PyResult<ThreadPool> {
+    rayon::ThreadPoolBuilder::new()
         .num_threads(threads.unwrap_or(0))
         .stack_size(STACK_BYTES)
         // Without a handler a panic would abort the interpreter. It drops the sender instead.
         .panic_handler(drop)
         .build()
-        .map_err(|cause| PyRuntimeError::new_err(format!("cannot start threads: {cause}")))?;
+        .map_err(|cause| PyRuntimeError::new_err(format!("cannot start threads: {cause}")))
+}
+
+fn wait_for<T: Send + 'static>(
+    py: Python<'_>,
+    pool: &ThreadPool,
+    mut audience: Audience<'_>,
+    outlasts_an_exception: bool,
+    work: impl FnOnce(Stop) -> qntk::Result<T> + Send + 'static,
+) -> PyResult<(T, Option<PyErr>)> {
     let (sender, receiver) = mpsc::channel();
     let stop = Stop::new();
     let signal = stop.clone();

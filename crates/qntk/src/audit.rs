@@ -224,7 +224,7 @@ pub fn audit_circuit(
     let Attack { numbered, queries, mut warnings } = prepare(train, labels, levels, options)?;
     let (targets, split) =
         (&Targets::new(labels, estimator.model())?, Split::new(train, labels, queries.as_ref())?);
-    targets.check_outputs(estimator.outputs())?;
+    targets.check_outputs(estimator)?;
     let members = |start| real::members(train.nrows(), options.seed, start);
     let networks = Networks { estimator, split, targets, rows_of: Some(&members) };
     networks.check(options.check)?;

@@ -26,6 +26,10 @@ pub enum Error {
     /// An audit could not be made.
     #[error(transparent)]
     Audit(#[from] feature_ntk::Error),
+    /// linfa could not split or score a data set.
+    #[cfg(feature = "linfa")]
+    #[error(transparent)]
+    Linfa(#[from] linfa::Error),
     /// Rows and labels do not fit together.
     #[error("{0}")]
     Data(String),

@@ -5,7 +5,7 @@ use qnn_train::{Learner, Outputs};
 use serde::Serialize;
 
 use crate::matrix::{by_rows, by_rows_if_any};
-use crate::{Estimator, Mat, MatRef, Model, NetworkWeights, Result, Warning, weights};
+use crate::{Estimator, Mat, MatRef, NetworkWeights, Result, Warning, weights};
 
 /// A derivative is held by its simulator, in a matrix, and in the report.
 const COPIES_OF_GRADIENTS: usize = 3;
@@ -88,16 +88,11 @@ pub fn evaluate(
     let weights = weights.into();
     let weights = weights.best()?;
     let (shape, networks) = weights::layout(model, weights)?;
-    // The derivatives by the data are those by shifts of it, which follow the circuit's own weights.
-    let shifted = options.data_gradient.then(|| model.with_shifted_inputs()).transpose()?;
-    let shifts = shifted.as_ref().map_or(0, Model::features);
-    let (own, each) = (shape.circuit, shape.parameters());
-    let with_shifts =
-        |network: &[f64]| [&network[..own], &vec![0.0; shifts], &network[own..]].concat();
-    let theta = Vec::from_iter(weights.chunks(each).flat_map(with_shifts));
+    let each = shape.parameters();
+    let data = if options.data_gradient { inputs.ncols() } else { 0 };
 
     let has_gradients = options.gradient || options.data_gradient;
-    let an_output = if has_gradients { COPIES_OF_GRADIENTS * theta.len() } else { 1 };
+    let an_output = if has_gradients { COPIES_OF_GRADIENTS * networks * (each + data) } else { 1 };
     let numbers = inputs
         .nrows()
         .saturating_mul(networks * shape.outputs.max(model.observables().len()))
@@ -109,24 +104,21 @@ pub fn evaluate(
 
     let resources =
         Resources { gradients: inputs.nrows() as f64, ..settings.resources(estimator.context())? };
-    let learner = Learner::new(
-        shifted.as_ref().unwrap_or(model),
-        inputs,
-        shape.outputs,
-        settings.simulator,
-        &resources,
-    )?;
+    let prepare = if options.data_gradient { Learner::open } else { Learner::new };
+    let learner = prepare(model, inputs, shape.outputs, settings.simulator, &resources)?;
     let wanted = if has_gradients { Wanted::Gradients } else { Wanted::Values };
-    let Outputs { values, gradients, accuracy, .. } =
-        learner.evaluate(&theta, &Vec::from_iter(0..inputs.nrows()), wanted)?;
+    let Outputs { values, gradients, accuracy, .. } = match options.data_gradient {
+        true => learner.evaluate_open(model, inputs, weights)?,
+        false => learner.evaluate(weights, &Vec::from_iter(0..inputs.nrows()), wanted)?,
+    };
     // Several networks have one output each, which owes nothing to the weights of the others.
     let rows = inputs.nrows() * networks * shape.outputs;
     let derivative = |row: usize, at: usize| gradients[row % networks][(row / networks, at)];
     let by_weight = |row: usize, column: usize| match (column / each, column % each) {
         (network, _) if network != row % networks => 0.0,
-        (_, at) => derivative(row, if at < own { at } else { at + shifts }),
+        (_, at) => derivative(row, at),
     };
-    let by_data = |row: usize, column: usize| derivative(row, own + column);
+    let by_data = |row: usize, column: usize| derivative(row, each + column);
     let names = weights::names(model, shape);
     let of_network = |network| names.iter().map(move |name| format!("{name}_of_{network}"));
     Ok(EvaluateReport {
@@ -135,7 +127,7 @@ pub fn evaluate(
         networks,
         values,
         gradients: options.gradient.then(|| Mat::from_fn(rows, weights.len(), by_weight)),
-        data_gradients: options.data_gradient.then(|| Mat::from_fn(rows, shifts, by_data)),
+        data_gradients: options.data_gradient.then(|| Mat::from_fn(rows, data, by_data)),
         simulator: learner.simulator(),
         simulation_error: accuracy.error,
         words: accuracy.words,
@@ -146,6 +138,9 @@ pub fn evaluate(
         } else {
             names
         },
-        data_names: model.circuit().feature_names().to_vec(),
+        data_names: match model.columns() {
+            Some(_) => model.circuit().feature_names().to_vec(),
+            None => (0..data).map(|column| format!("x[{column}]")).collect(),
+        },
     })
 }

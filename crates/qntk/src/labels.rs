@@ -7,7 +7,7 @@ use qntk_kernel::dense::{check_finite, check_size};
 
 use crate::warning::some_of;
 use crate::wording::{count, list, quote};
-use crate::{Error, Mat, MatRef, Model, Result, Warning, WarningKind};
+use crate::{Error, Estimator, Mat, MatRef, Model, Result, Warning, WarningKind};
 
 /// What a network should output on each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -126,13 +126,13 @@ impl Targets {
     /// The labels as this `model` fits them.
     pub(crate) fn new(labels: &Labels, model: &Model) -> Result<Self> {
         let targets = Self::with_levels(labels, Levels::of(model))?;
-        targets.check_outputs(model.outputs()).map(|()| targets)
+        targets.check_count(model.outputs()).map(|()| targets)
     }
 
     /// The same for a stored fit of so many `columns`, which may have a network for each of two classes.
     pub(crate) fn as_fitted(labels: &Labels, model: &Model, columns: usize) -> Result<Self> {
         let targets = Self::with_levels(labels, Levels::of(model).filter(|_| columns == 1))?;
-        targets.check_outputs(model.outputs()).map(|()| targets)
+        targets.check_count(model.outputs()).map(|()| targets)
     }
 
     /// Two classes stand at the `levels`, if those are given. All other classes are one-hot.
@@ -193,8 +193,20 @@ impl Targets {
         }
     }
 
-    /// Checks that they suit a kernel of so many `outputs`. One output serves any number of columns.
-    pub(crate) fn check_outputs(&self, outputs: usize) -> Result<()> {
+    /// Checks that they suit the outputs of an estimator's kernel.
+    pub(crate) fn check_outputs(&self, estimator: &Estimator) -> Result<()> {
+        let columns = self.matrix.ncols();
+        if columns > 1 && estimator.settings().last_layer(estimator.model())?.couples_outputs() {
+            return Err(Error::Data(format!(
+                "a readout whose weights do not have the mean 0 couples the {columns} outputs; give it \
+                 the mean 0 in the setting `init`, and the means of all its weights in the setting `centre`"
+            )));
+        }
+        self.check_count(estimator.outputs())
+    }
+
+    /// One output serves any number of columns.
+    fn check_count(&self, outputs: usize) -> Result<()> {
         let columns = self.matrix.ncols();
         if outputs == 1 || outputs == columns {
             return Ok(());

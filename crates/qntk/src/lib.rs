@@ -16,6 +16,12 @@
 //! | [`inspect`] | [`InspectReport`]: whether the circuit will train. |
 //! | [`audit`], [`audit_circuit`] | [`AuditReport`]: what a trained model gives away, for any [`Kernel`]. |
 //!
+//! | In other libraries | Its job |
+//! |---|---|
+//! | [`Layer`] | A real network with gradients by its weights and its inputs, for automatic differentiation. |
+//! | `ToMat`, `ToArray` | With the feature `ndarray`: its arrays in and out. |
+//! | `learners` | With the feature `linfa`: the predictor and the feature map under its traits. |
+//!
 //! | For front ends | Its job |
 //! |---|---|
 //! | [`report`] | Each report as a summary and as a table. With the feature `plot`, `Plot` draws it. |
@@ -34,6 +40,8 @@ mod header;
 mod inspect;
 mod kernel;
 mod labels;
+#[cfg(feature = "linfa")]
+pub mod learners;
 mod matrix;
 mod minimize;
 #[cfg(feature = "plot")]
@@ -74,8 +82,10 @@ pub use predictor::{Predictor, Provenance};
 pub use qnn_circuit::{self, Circuit, Class, Init, Model, ansatz};
 pub use qnn_qasm;
 pub use qnn_sim::{self, SimulatorChoice};
-pub use qnn_train::{self, Optimizer};
+pub use qnn_train::{self, Layer, Optimizer};
 pub use qntk_kernel::{self, Context, Kernel, Mat, MatRef, rows};
+#[cfg(feature = "ndarray")]
+pub use qntk_kernel::{ToArray, ToMat, ndarray};
 #[cfg(feature = "plot")]
 pub use qntk_plot;
 pub use regime::budget::{CheckStarts, Unchecked};

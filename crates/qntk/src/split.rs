@@ -78,10 +78,10 @@ impl<'a> Split<'a> {
     /// The breadth of a model at those inputs.
     pub(crate) fn breadth(&self, model: &Model) -> Result<Breadth> {
         let inputs = self.inputs()?;
-        let ((rows, columns), entry) = (inputs.shape(), |row, column| inputs[(row, column)]);
+
         Ok(match model.is_plain() {
-            true => Breadth::of(&model.bind_with(rows, columns, entry)?),
-            false => Survey::new(model, rows, columns, entry)?.breadth(),
+            true => Breadth::of(&model.bind(&inputs)?),
+            false => Survey::new(model, &inputs)?.breadth(),
         })
     }
 }

@@ -3,6 +3,7 @@
 mod matching;
 mod table;
 
+use ntk_estimate::LastLayer;
 use qnn_train::Shape;
 use serde::Deserialize;
 pub(crate) use table::{NAME_COLUMN, Start, column_name};
@@ -11,8 +12,8 @@ use crate::wording::{count, list};
 use crate::{Error, Mat, Model, Result};
 
 /// The names of the weights behind the circuit, without their indices. They are also those of their settings.
-const READOUT: &str = "readout";
-const BIAS: &str = "bias";
+const READOUT: &str = LastLayer::READOUT;
+const BIAS: &str = LastLayer::BIAS;
 
 /// The weights of one or more starts. Each start has one network after the other. Each network has the
 /// circuit's parameters, then any weights of a readout, output after output, and then any biases.
@@ -155,7 +156,7 @@ impl NetworkWeights {
 /// and no readout can have several.
 pub(crate) fn layout(model: &Model, weights: &[f64]) -> Result<(Shape, usize)> {
     check_finite(weights)?;
-    let (shape, given) = (nearest_shape(model, weights.len()), weights.len());
+    let (shape, given) = (Shape::nearest(model, weights.len()), weights.len());
     let may_have_several = model.observables().len() == 1 && !model.has_readout();
     let networks = if may_have_several { (given / shape.parameters()).max(1) } else { 1 };
     if networks * shape.parameters() == given {
@@ -171,14 +172,6 @@ pub(crate) fn layout(model: &Model, weights: &[f64]) -> Result<(Shape, usize)> {
         count(given, "weight"),
         shape.circuit
     )))
-}
-
-/// That of one network with about so many weights, whose number tells the outputs of a readout.
-fn nearest_shape(model: &Model, weights: usize) -> Shape {
-    Shape::new(
-        model,
-        weights.saturating_sub(model.parameters()).div_ceil(of_an_output(model)).max(1),
-    )
 }
 
 /// The weights that each output of a readout has.

@@ -23,7 +23,8 @@ pub struct OutputGroup {
 pub(crate) struct Grouping {
     /// The outputs of each group. Each output is in one.
     pub(crate) groups: Vec<Vec<usize>>,
-    pub(crate) has_bias: bool,
+    /// The variance of each bias at the start, if there are biases.
+    pub(crate) bias_variance: Option<f64>,
 }
 
 impl Grouping {
@@ -83,8 +84,8 @@ impl Joined {
     pub(crate) fn priors(&self, train: usize) -> Result<Vec<OutputGroup>, Error> {
         let group = |(outputs, solution): (&Vec<usize>, &Arc<dyn Solution>)| {
             let mut prior = prior::of(Arc::clone(solution), train * outputs.len());
-            if self.grouping.has_bias {
-                prior = Box::new(Biased::new(prior, outputs.len())?);
+            if let Some(variance) = self.grouping.bias_variance {
+                prior = Box::new(Biased::new(prior, outputs.len())?.with_variance(variance)?);
             }
             Ok(OutputGroup { outputs: outputs.clone(), prior })
         };
@@ -94,10 +95,11 @@ impl Joined {
     /// One prior for all groups.
     pub(crate) fn prior(&self, train: usize) -> Result<Box<dyn Prior>, Error> {
         let (outputs, grouping) =
-            (self.grouping.outputs(), Grouping { has_bias: false, ..self.grouping.clone() });
+            (self.grouping.outputs(), Grouping { bias_variance: None, ..self.grouping.clone() });
         let prior =
             prior::of(Arc::new(Self::new(grouping, self.solutions.clone())), train * outputs);
-        Ok(if self.grouping.has_bias { Box::new(Biased::new(prior, outputs)?) } else { prior })
+        let Some(variance) = self.grouping.bias_variance else { return Ok(prior) };
+        Ok(Box::new(Biased::new(prior, outputs)?.with_variance(variance)?))
     }
 }
 
@@ -126,10 +128,10 @@ impl Solution for Joined {
                 for (i, row) in down.clone().map(|row| places.of(row)).enumerate() {
                     let (from, to) = ((i, j), (row - rows.start, column - columns.start));
                     let is_same_output = row % places.outputs == column % places.outputs;
-                    let bias = f64::from(self.grouping.has_bias && is_same_output);
-                    whole.ntk[to] = part.ntk[from] + bias;
+                    let bias = self.grouping.bias_variance.filter(|_| is_same_output);
+                    whole.ntk[to] = part.ntk[from] + f64::from(bias.is_some());
                     whole.stderr[to] = part.stderr[from];
-                    whole.covariance[to] = part.covariance[from];
+                    whole.covariance[to] = part.covariance[from] + bias.unwrap_or(0.0);
                     whole.covariance_stderr[to] = part.covariance_stderr[from];
                 }
             }

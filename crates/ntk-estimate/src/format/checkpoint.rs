@@ -23,6 +23,8 @@ pub(crate) enum Addition {
     InputHash([u8; 32]),
     /// About what one draw adds to K where an angle that saturates is steep.
     RareDraw(f64),
+    /// The variance of each bias at the start, if that is not 0.
+    BiasVariance(f64),
 }
 
 #[derive(Serialize, Deserialize)]

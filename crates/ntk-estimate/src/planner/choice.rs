@@ -287,7 +287,7 @@ mod tests {
             let mut circuit = Circuit::new(1, 0);
             circuit.trainable(PauliWord::y(0)).noise(&Channel::Depolarizing(0.1), noisy_qubits);
             circuit.trainable(PauliWord::x(0));
-            let bound = Model::new(circuit, PauliWord::z(0))?.bind_with(1, 0, |_, _| 0.0)?;
+            let bound = Model::new(circuit, PauliWord::z(0))?.bind(&[[]])?;
             let task = Task::new(bound, setup.clone())?;
             assert_eq!(of_role(Role::Resampling, &task).count(), engines);
         }

@@ -43,8 +43,10 @@ impl Contents {
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         let record = self.record()?;
         let rare_draw = (self.rare_draw > 0.0).then_some(Addition::RareDraw(self.rare_draw));
-        let additions =
-            Vec::from_iter(self.input_hash.map(Addition::InputHash).into_iter().chain(rare_draw));
+        let of_bias = self.tally.grouping.as_ref().and_then(|grouping| grouping.bias_variance);
+        let of_bias = of_bias.filter(|&variance| variance > 0.0).map(Addition::BiasVariance);
+        let additions = [self.input_hash.map(Addition::InputHash), rare_draw, of_bias];
+        let additions = Vec::from_iter(additions.into_iter().flatten());
         let sealed = match additions.is_empty() {
             true => envelope::seal(MAGIC, VERSION, &record),
             false => envelope::seal(MAGIC, VERSION, &(record, additions)),
@@ -106,12 +108,16 @@ impl Contents {
             breadth: None,
             method_to_go_on: None,
         };
-        let tally = Tallies::restore(record.tally, rows, ledger.samples())?;
+        let mut tally = Tallies::restore(record.tally, rows, ledger.samples())?;
         let (mut input_hash, mut rare_draw) = (None, 0.0);
         for addition in additions {
             match *addition {
                 Addition::InputHash(stored) => input_hash = Some(stored),
                 Addition::RareDraw(stored) => rare_draw = stored,
+                Addition::BiasVariance(stored) => {
+                    let variance = tally.grouping.as_mut()?.bias_variance.as_mut()?;
+                    *variance = (0.0..f64::INFINITY).contains(&stored).then_some(stored)?;
+                }
             }
         }
         let contents = Self {

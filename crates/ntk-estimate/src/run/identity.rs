@@ -5,7 +5,7 @@
 //! and the inputs as they were given instead. A run keeps both, and either one is enough.
 
 use ntk_engines::Method;
-use qnn_circuit::{Angle, Function, Model, Operation, Operator, Token};
+use qnn_circuit::{AmplitudeFormat, Angle, Function, Model, Operation, Operator, Token};
 use qntk_kernel::MatRef;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -62,7 +62,7 @@ pub(crate) fn of_job(
     if let Some(hash) = as_given(model, settings, inputs) {
         hasher.update(hash);
     } else {
-        let bound = model.bind_with(inputs.nrows(), inputs.ncols(), |i, j| inputs[(i, j)])?;
+        let bound = model.bind(&inputs)?;
         bound.digest(|bytes| hasher.update(bytes));
         let start = (settings.seed, settings.inits(), &settings.centre);
         hasher.update(encode(&(model.has_readout(), model.has_bias(), start)).unwrap_or_default());
@@ -94,6 +94,10 @@ fn as_given(model: &Model, settings: &Settings, inputs: MatRef<'_, f64>) -> Opti
         circuit.amplitude_qubits(),
         circuit.parameter_names(),
     ))?);
+    let format @ AmplitudeFormat { is_complex, padding } = circuit.amplitude_format();
+    if format != AmplitudeFormat::default() {
+        hasher.update(encode(&(is_complex, padding))?);
+    }
     // A run may go on with other samples or memory, and a checkpoint names its method itself.
     hasher.update(encode(&(settings.seed, settings.inits(), &settings.centre, inputs.shape()))?);
     let values = inputs.row_iter().flat_map(|row| row.iter());

@@ -49,11 +49,15 @@ impl Tallies {
         let each: Vec<_> = tallies.into_iter().zip(&groups).map(restore).collect::<Option<_>>()?;
         let kind = |at: usize| (&*each[at] as &dyn Any).type_id();
         let are_alike = (0..each.len()).all(|at| kind(at) == kind(0));
-        are_alike.then_some(Self { grouping: Some(Grouping { groups, has_bias }), each })
+        are_alike.then_some(Self {
+            grouping: Some(Grouping { groups, bias_variance: has_bias.then_some(0.0) }),
+            each,
+        })
     }
 
     pub(crate) fn record(&self) -> SamplesRecord<'_> {
-        if let Some(Grouping { groups, has_bias }) = self.grouping.clone() {
+        if let Some(Grouping { groups, bias_variance }) = self.grouping.clone() {
+            let has_bias = bias_variance.is_some();
             let tallies = self.each.iter().map(|tally| tally.record()).collect();
             return SamplesRecord::Outputs(OutputsRecord { groups, has_bias, tallies });
         }

@@ -1,9 +1,9 @@
 //! Where each parameter starts: its family's distribution, and its centre.
 
 use qnn_circuit::distribution::draw_each;
-use qnn_circuit::{Distribution, Init, Model};
+use qnn_circuit::{Distribution, Init};
 
-use crate::{Error, FamilyInit, Result, Settings};
+use crate::{Error, FamilyInit, LastLayer, Result, Settings};
 
 /// A refusal lists up to this many families.
 const FAMILIES_LISTED: usize = 8;
@@ -46,26 +46,6 @@ impl Settings {
         Ok(draw_each(&self.distributions(names)?, self.seed, index))
     }
 
-    /// The weights of the readout and the biases that follow the circuit's parameters in the
-    /// [`centre`](Self::centre). Both are empty if none do.
-    ///
-    /// # Errors
-    /// If the `model` has no place for so many.
-    pub fn behind_the_circuit(&self, model: &Model) -> Result<[&[f64]; 2]> {
-        let rest = self.centre.as_deref().and_then(|all| all.get(model.parameters()..));
-        let (rest, observables) = (rest.unwrap_or_default(), model.observables().len());
-        let an_output = observables + usize::from(model.has_bias());
-        let readout = match (model.has_readout(), model.has_bias()) {
-            (true, _) if rest.len().is_multiple_of(an_output) => {
-                rest.len() / an_output * observables
-            }
-            (false, true) if rest.len() == observables => 0,
-            _ if rest.is_empty() => 0,
-            _ => return Err(wrong_length(model.parameters() + rest.len(), model.parameters())),
-        };
-        Ok(rest.split_at(readout).into())
-    }
-
     /// The distributions as the user wrote them.
     pub(crate) fn inits(&self) -> String {
         let families = self.families.iter().map(|each| format!(", {}={}", each.family, each.init));
@@ -90,7 +70,10 @@ impl Settings {
             {
                 (*own, has_members) = (distribution, true);
             }
-            if !has_members {
+            // Whether the model has such a layer is for `last_layer` to check.
+            if !has_members
+                && ![LastLayer::READOUT, LastLayer::BIAS].contains(&each.family.as_str())
+            {
                 return Err(unknown(&each.family, names));
             }
         }
@@ -114,14 +97,14 @@ impl Settings {
     }
 }
 
-fn wrong_length(length: usize, parameters: usize) -> Error {
+pub(super) fn wrong_length(length: usize, parameters: usize) -> Error {
     Error::Setting(format!(
         "the setting `centre`: its length is {length}, and the circuit has {parameters} parameters; \
          give one number for each, in the order declared, and then all or none of any readout and bias"
     ))
 }
 
-fn refusal(cause: &str) -> Error {
+pub(super) fn refusal(cause: &str) -> Error {
     Error::Setting(format!("the setting `init`: {cause}"))
 }
 
@@ -153,6 +136,11 @@ fn parts(name: &str) -> Vec<&str> {
 
 fn is_index(part: &str) -> bool {
     part.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// Whether a parameter with this `name` is of a `family`.
+pub(super) fn is_of(name: &str, family: &str) -> bool {
+    belongs(name, &parts(family))
 }
 
 fn belongs(name: &str, family: &[&str]) -> bool {

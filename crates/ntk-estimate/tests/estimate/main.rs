@@ -1,5 +1,6 @@
 //! Every method against dense simulation and against the others, and what runs promise.
 
+mod blocks;
 mod chain;
 mod diagnosis;
 mod error_bars;

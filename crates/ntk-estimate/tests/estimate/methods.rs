@@ -259,7 +259,7 @@ fn auto_gives_up_on_a_deep_circuit_when_sampling_would_have_finished() {
 #[test]
 fn algorithm_1_as_printed_has_the_exact_kernel_as_its_mean() {
     let (model, inputs) = (brickwork(3, 2, Encoding::Basis), bits(3, 3));
-    let bound = model.bind_with(3, 3, |row, column| inputs[(row, column)]).unwrap();
+    let bound = model.bind(&inputs).unwrap();
     let exact = matrices(&model, by(Method::Exact), &inputs).ntk;
     // One sample scatters by about the size of the kernel, so these err by some 2% of it.
     let found = ntk_estimate::algorithm_1(&bound, 3000, 1).unwrap();

@@ -10,12 +10,18 @@ impl Bound {
     /// # Errors
     /// If θ has the wrong length or is not finite, or a row does not exist.
     pub fn check_point(&self, theta: &[f64], rows: &[usize]) -> Result<(), Error> {
-        Error::check_length("parameters", self.parameters(), theta.len())?;
+        let of_inputs = theta.len().saturating_sub(self.weights());
+        let (count, columns) = match self.open_columns() {
+            None => (self.rows(), 0),
+            Some(columns) => (of_inputs.checked_div(columns).unwrap_or(usize::MAX), columns),
+        };
+        Error::check_length("parameters", self.weights() + count * columns, theta.len())?;
         if let Some(place) = theta.iter().position(|value| !value.is_finite()) {
             let cause = format!("parameter {place} (from 0) is {}; give finite ones", theta[place]);
             return Err(Error::Setting(cause));
         }
-        rows.iter().try_for_each(|&row| self.check_row(row))
+        let missing = rows.iter().find(|&&row| row >= count);
+        missing.map_or(Ok(()), |&row| Err(Error::NoSuchRow { row, rows: count }))
     }
 
     /// The angle of a step for the input in a row, unless it is undefined there.
@@ -56,21 +62,24 @@ impl Bound {
         for (&angle, &row) in angles.iter().zip(rows) {
             self.finite(angle, "its angle", step, row)?;
         }
-        for (&derivative, &row) in derivatives.iter().flat_map(|part| part.iter().zip(rows)) {
-            self.check_derivative(derivative, step, row)?;
+        for (parameter, part) in angle.parameters().zip(&derivatives) {
+            for (&derivative, &row) in part.iter().zip(rows) {
+                self.check_derivative(derivative, parameter, step, row)?;
+            }
         }
         Ok((angles, derivatives))
     }
 
-    /// A derivative of a step's angle, unless it is not finite.
+    /// The derivative of a step's angle by a parameter, unless that is a weight and it is not finite.
     #[inline]
     pub(crate) fn check_derivative(
         &self,
         value: f64,
+        parameter: usize,
         step: usize,
         row: usize,
     ) -> Result<f64, Error> {
-        if value.is_finite() {
+        if value.is_finite() || parameter >= self.weights() {
             Ok(value)
         } else {
             self.finite(value, "a derivative of its angle", step, row)

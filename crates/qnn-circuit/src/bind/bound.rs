@@ -28,6 +28,7 @@ pub(crate) enum Front {
 #[derive(Clone, Debug)]
 pub struct Bound {
     rows: usize,
+    open_columns: Option<usize>,
     parameter_names: Vec<String>,
     /// The observable as its readout shows it, and with its short projectors written out.
     measured: Observable,
@@ -48,7 +49,7 @@ impl Bound {
     pub(super) fn new(
         circuit: &Circuit,
         measured: Observable,
-        Lowered { rows, amplitudes, mut placed }: Lowered,
+        Lowered { rows, open_columns, amplitudes, mut placed }: Lowered,
         front: Front,
     ) -> Result<Self, Error> {
         let (qubits, register) = (circuit.qubits(), circuit.amplitude_qubits());
@@ -61,7 +62,8 @@ impl Bound {
         let bloch: Vec<_> =
             (0..qubits).map(|qubit| preparation::bloch(&prepared[qubit], qubit, rows)).collect();
 
-        let names = circuit.parameter_names();
+        let of_inputs = (0..open_columns.unwrap_or(0)).map(|column| format!("column {column}"));
+        let names = Vec::from_iter(circuit.parameter_names().iter().cloned().chain(of_inputs));
         let placed = simplified(&placed, qubits, rows).unwrap_or(placed);
         let (steps, origins) = unzip(placed);
         let observable = measured.written_out(FEW_PROJECTORS).map_err(Error::of_terms)?;
@@ -75,12 +77,13 @@ impl Bound {
             (0..steps.len()).filter(|&index| seen[index]).map(|at| (&steps[at], &origins[at])),
             (0..qubits).filter(|&qubit| seen_qubits[qubit]).map(|at| (&*prepared[at], &bloch[at])),
             register.iter().any(|&qubit| seen_qubits[qubit]),
-            names,
+            &names,
             observable.products().first().map(|(_, product)| product),
         );
         Ok(Self {
             rows,
-            parameter_names: names.to_vec(),
+            open_columns,
+            parameter_names: names,
             measured,
             observable,
             amplitudes,
@@ -94,9 +97,14 @@ impl Bound {
         })
     }
 
-    /// The number of inputs.
+    /// The number of inputs, or 1 if they are open.
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// The columns of the inputs, if those are [open](crate::Model::bind_open).
+    pub fn open_columns(&self) -> Option<usize> {
+        self.open_columns
     }
 
     /// The number of qubits.

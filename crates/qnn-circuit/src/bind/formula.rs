@@ -1,4 +1,4 @@
-//! An angle that is not affine in the parameters, once the inputs are known.
+//! An angle that is not affine in the parameters, or that holds open inputs.
 
 use smallvec::SmallVec;
 
@@ -8,6 +8,13 @@ use crate::{Error, Expr, Function, Operator};
 
 /// A number for each node, and within that for each row. Most formulas are short.
 type Values = SmallVec<[f64; 32]>;
+
+/// Where [open](crate::Model::bind_open) inputs stand in θ.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct OpenInputs {
+    pub(super) weights: usize,
+    pub(super) columns: usize,
+}
 
 /// A differentiable function of the parameters, for each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,8 +29,20 @@ enum Node {
     /// All of a part that holds no parameter.
     Data(Column),
     Parameter(usize),
+    /// The column of an open input, and the expression of one token that reads it.
+    Input(OpenInputs, usize, Expr),
     Function(Function, usize),
     Operator(Operator, usize, usize),
+}
+
+impl Node {
+    fn parameter(&self) -> Option<usize> {
+        match self {
+            Self::Parameter(number) => Some(*number),
+            Self::Input(open, column, _) => Some(open.weights + column),
+            Self::Data(_) | Self::Function(..) | Self::Operator(..) => None,
+        }
+    }
 }
 
 /// A value on the stack while a formula is built.
@@ -36,6 +55,7 @@ impl Formula {
     /// `column` evaluates an expression without parameters on all rows.
     pub(super) fn new(
         expr: &Expr,
+        open: Option<OpenInputs>,
         mut column: impl FnMut(&Expr) -> Result<Column, Error>,
     ) -> Result<Self, Error> {
         let mut nodes = Vec::new();
@@ -48,7 +68,13 @@ impl Formula {
             let mut pop = || stack.pop().expect("an operation follows its arguments");
             let operand = match token {
                 Token::Constant(_) | Token::Input(_) | Token::Bit(_) | Token::Integer { .. } => {
-                    Operand::Data(Expr::leaf(token))
+                    match open.zip(token.column()) {
+                        Some((open, column)) => Operand::Node(append(
+                            &mut nodes,
+                            Node::Input(open, column, Expr::leaf(token)),
+                        )),
+                        None => Operand::Data(Expr::leaf(token)),
+                    }
                 }
                 Token::Parameter(number) => {
                     Operand::Node(append(&mut nodes, Node::Parameter(number)))
@@ -76,10 +102,7 @@ impl Formula {
 
     /// Its parameters, each as often as it stands in the formula.
     pub fn parameters(&self) -> impl Iterator<Item = usize> + Clone {
-        self.nodes.iter().filter_map(|node| match node {
-            Node::Parameter(number) => Some(*number),
-            _ => None,
-        })
+        self.nodes.iter().filter_map(Node::parameter)
     }
 
     /// The angle at θ for the input in a row. It is not finite where it is undefined.
@@ -90,10 +113,10 @@ impl Formula {
     /// Parts of the angle's derivatives, which add up for a parameter that comes several times.
     pub fn derivatives(&self, theta: &[f64], row: usize) -> impl Iterator<Item = (usize, f64)> {
         let derivatives = self.node_derivatives(&self.values(theta, &[row]), 1);
-        self.nodes.iter().zip(derivatives).filter_map(|(node, derivative)| match node {
-            Node::Parameter(number) => Some((*number, derivative)),
-            _ => None,
-        })
+        self.nodes
+            .iter()
+            .zip(derivatives)
+            .filter_map(|(node, derivative)| Some((node.parameter()?, derivative)))
     }
 
     /// Both for at least one row, which is faster than one at a time: the angles, and a list for
@@ -102,7 +125,7 @@ impl Formula {
         let values = self.values(theta, rows);
         let derivatives = self.node_derivatives(&values, rows.len());
         let by_node = self.nodes.iter().zip(derivatives.chunks(rows.len()));
-        let parts = by_node.filter(|(node, _)| matches!(node, Node::Parameter(_)));
+        let parts = by_node.filter(|(node, _)| node.parameter().is_some());
         (values[values.len() - rows.len()..].to_vec(), parts.map(|part| part.1.to_vec()).collect())
     }
 
@@ -118,6 +141,13 @@ impl Formula {
                     own.iter_mut().zip(rows).for_each(|(own, &row)| *own = column.get(row));
                 }
                 Node::Parameter(number) => own.fill(theta[number]),
+                Node::Input(OpenInputs { weights, columns }, _, ref input) => {
+                    for (own, &row) in own.iter_mut().zip(rows) {
+                        let value =
+                            input.value_at(|column| theta[weights + row * columns + column]);
+                        *own = value.unwrap_or(f64::NAN);
+                    }
+                }
                 Node::Function(function, of) => {
                     own.iter_mut().zip(at(of)).for_each(|(own, &of)| *own = function.apply(of));
                 }
@@ -142,7 +172,7 @@ impl Formula {
         let derivatives = &mut all[..];
         for (place, node) in self.nodes.iter().enumerate().rev() {
             match *node {
-                Node::Data(_) | Node::Parameter(_) => {}
+                Node::Data(_) | Node::Parameter(_) | Node::Input(..) => {}
                 Node::Function(function, of) => {
                     for row in 0..count {
                         let [own, of] = [place, of].map(|node| node * count + row);
@@ -176,6 +206,7 @@ impl Formula {
             match node {
                 Node::Data(column) => column.digest(write),
                 Node::Parameter(number) => write(format!("p{number};").as_bytes()),
+                Node::Input(_, column, _) => write(format!("x{column};").as_bytes()),
                 Node::Function(function, of) => {
                     write(format!("f{}:{of};", *function as u8).as_bytes())
                 }

@@ -8,12 +8,14 @@ use pauli::{Observable, PauliWord};
 
 use super::amplitudes::Amplitudes;
 use super::column::{Column, reduce};
-use super::formula::Formula;
+use super::formula::{Formula, OpenInputs};
 use super::noise::Noise;
 use super::readout::misread;
 use super::step::{Placed, Step};
 use crate::model::expr::OutOfType;
-use crate::{Angle, Channel, Circuit, Encoder, Error, Expr, Instruction, Model, Operation, Origin};
+use crate::{
+    Angle, Channel, Circuit, Encoder, Error, Expr, Instruction, Model, Operation, Origin, Rows,
+};
 
 /// A channel with a smaller factor than this takes in no other, lest their product underflow to zero.
 const FAINTEST_MERGED: f64 = 1e-100;
@@ -27,6 +29,8 @@ const MAX_SCALE: f64 = 1e12;
 /// A circuit at some inputs, before anything is merged.
 pub(super) struct Lowered {
     pub(super) rows: usize,
+    /// The columns of the inputs, if those are left open.
+    pub(super) open_columns: Option<usize>,
     pub(super) amplitudes: Option<Amplitudes>,
     pub(super) placed: Vec<Placed>,
 }
@@ -35,23 +39,39 @@ impl Lowered {
     /// Also gives the model's observables, with any errors of readout that are no steps.
     pub(super) fn new(
         model: &Model,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
+        inputs: &(impl Rows + ?Sized),
     ) -> Result<(Self, Vec<Observable>), Error> {
-        if rows == 0 {
-            return Err(Error::NoInputs);
-        }
+        let rows = 0..inputs.count();
+        rows.clone().try_for_each(|row| check_row(model, row, inputs.length(row)))?;
+        // Only amplitudes can fall short of the longest row.
+        let columns = rows.clone().map(|row| inputs.length(row)).max().ok_or(Error::NoInputs)?;
+        let entry = |row, column| (column < inputs.length(row)).then(|| inputs.entry(row, column));
+        let amplitudes =
+            Amplitudes::of(model.circuit(), columns).map(|empty| empty.filled(rows, entry));
+        let amplitudes = amplitudes.transpose()?;
+        let (lowered, observables) = Self::of_gates(model, inputs, None)?;
+        Ok((Self { amplitudes, ..lowered }, observables))
+    }
+
+    /// The same with the inputs left open.
+    pub(super) fn open(model: &Model, columns: usize) -> Result<(Self, Vec<Observable>), Error> {
         check_row(model, 0, columns)?;
-        let (circuit, observables) = (model.circuit(), model.observables());
-        let amplitudes = match circuit.amplitude_qubits() {
-            [] => None,
-            qubits => Some(Amplitudes::new(qubits, rows, columns, &entry)?),
-        };
+        let open = OpenInputs { weights: model.parameters(), columns };
+        let (lowered, observables) = Self::of_gates(model, &[[0.0; 0]], Some(open))?;
+        Ok((Self { amplitudes: Amplitudes::of(model.circuit(), columns), ..lowered }, observables))
+    }
+
+    fn of_gates(
+        model: &Model,
+        inputs: &(impl Rows + ?Sized),
+        open: Option<OpenInputs>,
+    ) -> Result<(Self, Vec<Observable>), Error> {
+        let (circuit, observables, rows) = (model.circuit(), model.observables(), inputs.count());
         let misread: Option<_> = observables.iter().map(|each| misread(each, circuit)).collect();
 
         let latest = vec![None; circuit.qubits()];
-        let mut lowering = Lowering { circuit, rows, entry, steps: Vec::new(), latest, bytes: 0 };
+        let mut lowering =
+            Lowering { circuit, rows, inputs, open, steps: Vec::new(), latest, bytes: 0 };
         for Instruction { operation, origin } in circuit.instructions() {
             match operation {
                 Operation::Gate(gate, qubits) => {
@@ -69,35 +89,37 @@ impl Lowered {
             }
         }
         let observables = misread.unwrap_or_else(|| observables.to_vec());
-        Ok((Self { rows, amplitudes, placed: lowering.steps }, observables))
+        let open_columns = open.map(|open| open.columns);
+        Ok((Self { rows, open_columns, amplitudes: None, placed: lowering.steps }, observables))
     }
 }
 
 /// Checks that the model takes a row of this length.
-pub(super) fn check_row(model: &Model, row: usize, length: usize) -> Result<(), Error> {
+fn check_row(model: &Model, row: usize, length: usize) -> Result<(), Error> {
     let expected = model.columns().unwrap_or(length);
     Error::check_length("columns in an input, one for each data symbol", expected, length)?;
-    match model.circuit().amplitude_qubits() {
-        [] => Ok(()),
-        qubits => Amplitudes::check_length(qubits.len(), row, length),
-    }
+    Amplitudes::check_length(model.circuit(), row, length)
 }
 
-struct Lowering<'a, F> {
+struct Lowering<'a, R: ?Sized> {
     circuit: &'a Circuit,
     rows: usize,
-    entry: F,
+    inputs: &'a R,
+    open: Option<OpenInputs>,
     steps: Vec<Placed>,
     /// The last of them on each qubit.
     latest: Vec<Option<usize>>,
     bytes: usize,
 }
 
-impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
+impl<R: Rows + ?Sized> Lowering<'_, R> {
     /// An offset that depends on the input is a rotation of its own, and so is each parameter.
     fn rotation(&mut self, axis: &PauliWord, angle: &Angle, origin: &Origin) -> Result<(), Error> {
-        if !angle.is_affine() {
-            let angle = Formula::new(&angle.clone().into_expr(), |data| self.column(data, origin))?;
+        let has_data = || angle.parts().flat_map(Expr::columns).next().is_some();
+        if !angle.is_affine() || self.open.is_some() && has_data() {
+            let angle = Formula::new(&angle.clone().into_expr(), self.open, |data| {
+                self.column(data, origin)
+            })?;
             self.push(Step::Formula { axis: axis.clone(), angle }, origin);
             return Ok(());
         }
@@ -171,7 +193,7 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
     }
 
     fn evaluate(&self, expr: &Expr, row: usize, origin: &Origin) -> Result<f64, Error> {
-        let cause = match expr.evaluate(|column| (self.entry)(row, column)) {
+        let cause = match expr.evaluate(|column| self.inputs.entry(row, column)) {
             Ok(value) if value.is_finite() => return Ok(value),
             Ok(value) => format!("its angle comes to {value}; check the row's values"),
             Err(OutOfType { column, value, integers: Some(integers) }) => format!(
@@ -194,6 +216,11 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
     /// Lays the gates of all rows over one another. A rotation's slot is its axis and its depth
     /// in its own row, and the rows that do not use a slot turn by zero there.
     fn encoding(&mut self, encoding: &dyn Encoder, origin: &Origin) -> Result<(), Error> {
+        if self.open.is_some() {
+            let cause = "an encoder in Rust has no derivative by the data, and no gates that serve all \
+                         inputs; write its angles as an `Expr`";
+            return Err(Error::Instruction { origin: origin.clone(), cause: cause.into() });
+        }
         let mut slots = BTreeMap::new();
         for row in 0..self.rows {
             let mut depths = HashMap::new();
@@ -222,7 +249,7 @@ impl<F: Fn(usize, usize) -> f64> Lowering<'_, F> {
         let refuse =
             |cause: &str| Error::Input { origin: origin.clone(), row, cause: cause.into() };
         let features = self.circuit.feature_names().len();
-        let input: Vec<f64> = (0..features).map(|column| (self.entry)(row, column)).collect();
+        let input: Vec<f64> = (0..features).map(|column| self.inputs.entry(row, column)).collect();
         if input.iter().any(|value| !value.is_finite()) {
             return Err(refuse("the row holds a value that is not finite"));
         }

@@ -17,7 +17,7 @@ use super::column::quarters;
 use super::facts::whole;
 use super::lower::Lowered;
 use super::step::Step;
-use crate::{Error, Model};
+use crate::{Error, Model, Rows};
 
 /// The light cones of all observables of a model together.
 #[derive(Clone, Debug)]
@@ -40,17 +40,12 @@ enum Link {
 }
 
 impl Survey {
-    /// Takes the inputs as [`Model::bind_with`] does.
+    /// The cones of a model at these inputs.
     ///
     /// # Errors
     /// As [`Model::bind`].
-    pub fn new(
-        model: &Model,
-        rows: usize,
-        columns: usize,
-        entry: impl Fn(usize, usize) -> f64,
-    ) -> Result<Self, Error> {
-        let (lowered, observables) = Lowered::new(model, rows, columns, entry)?;
+    pub fn new(model: &Model, inputs: &(impl Rows + ?Sized)) -> Result<Self, Error> {
+        let (lowered, observables) = Lowered::new(model, inputs)?;
         let written_out = observables.iter().map(|each| each.written_out(FEW_PROJECTORS));
         let observables = written_out.collect::<Result<Vec<_>, _>>().map_err(Error::of_terms)?;
         // Positive coefficients cannot cancel.

@@ -1,11 +1,11 @@
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
 use clifford_sim::{Clifford, Gate};
 use pauli::PauliWord;
 
-use crate::{Angle, Channel, Error, Expr, Origin, Token};
+use crate::{Angle, Channel, Error, Expr, Origin};
 
 /// The circuit U(θ, x) of (2.3): Clifford gates, and rotations about Pauli words whose angles
 /// hold trainable parameters and input features.
@@ -17,7 +17,18 @@ pub struct Circuit {
     parameters: Vec<String>,
     features: Vec<String>,
     amplitudes: Vec<usize>,
+    amplitude_format: AmplitudeFormat,
+    collapsed: BTreeSet<usize>,
     instructions: Vec<Instruction>,
+}
+
+/// How a row gives [amplitudes](Circuit::amplitudes). By default they are real, and padded with zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AmplitudeFormat {
+    /// Whether each takes two columns: its real part, and then its imaginary part.
+    pub is_complex: bool,
+    /// What stands for each that a short row lacks, before the state is normalised.
+    pub padding: f64,
 }
 
 /// What an [`Instruction`] does.
@@ -81,7 +92,7 @@ impl Circuit {
 
     /// An empty circuit with these parameters and input features.
     pub fn with_names(qubits: usize, parameters: Vec<String>, features: Vec<String>) -> Self {
-        Self { qubits, parameters, features, amplitudes: Vec::new(), instructions: Vec::new() }
+        Self { qubits, parameters, features, ..Self::default() }
     }
 
     /// The number of qubits.
@@ -146,6 +157,28 @@ impl Circuit {
         &self.amplitudes
     }
 
+    /// Makes those amplitudes complex, or pads them with another number.
+    pub fn set_amplitude_format(&mut self, format: AmplitudeFormat) -> &mut Self {
+        self.amplitude_format = format;
+        self
+    }
+
+    /// What was given to [`set_amplitude_format`](Self::set_amplitude_format).
+    pub fn amplitude_format(&self) -> AmplitudeFormat {
+        self.amplitude_format
+    }
+
+    /// Says that the gates which this qubit controls stand for gates that its measurement controls.
+    /// A model may then observe only Z on it.
+    pub fn collapse(&mut self, qubit: usize) -> &mut Self {
+        self.collapsed.insert(qubit);
+        self
+    }
+
+    pub(crate) fn collapsed_qubits(&self) -> &BTreeSet<usize> {
+        &self.collapsed
+    }
+
     /// The circuit with the numbers `theta` in place of its parameters. The data stays open.
     ///
     /// # Errors
@@ -165,45 +198,6 @@ impl Circuit {
     /// Adds idle qubits after the others.
     pub(crate) fn add_qubits(&mut self, count: usize) {
         self.qubits += count;
-    }
-
-    /// See [`Model::with_shifted_inputs`](crate::Model::with_shifted_inputs).
-    pub(super) fn with_shifted_inputs(&self) -> Result<Self, Error> {
-        let refuse = |origin: &Origin| Error::Instruction {
-            origin: origin.clone(),
-            cause: "it has no derivative by the data; encode real numbers in angles, with no \
-                    rounding or comparison, or ask only for the gradient by the weights"
-                .into(),
-        };
-        if !self.amplitudes.is_empty() {
-            return Err(refuse(&Origin::amplitudes()));
-        }
-        let mut circuit = self.clone();
-        circuit.parameters.extend_from_slice(&self.features);
-        let shift = |part: Expr| match part.tokens() {
-            &[Token::Input(column)] => {
-                part + Angle::parameter(self.parameters.len() + column).into_expr()
-            }
-            _ => part,
-        };
-        let is_discrete = |token: &Token| matches!(token, Token::Bit(_) | Token::Integer { .. });
-        for Instruction { operation, origin } in &mut circuit.instructions {
-            match operation {
-                Operation::Rotation(_, angle)
-                    if angle.parts().flat_map(Expr::columns).count() > 0 =>
-                {
-                    let shifted = angle.clone().into_expr().rebuild(shift);
-                    if shifted.jumps_with_a_parameter() || shifted.tokens().iter().any(is_discrete)
-                    {
-                        return Err(refuse(origin));
-                    }
-                    *angle = shifted.into();
-                }
-                Operation::Encoding(_) => return Err(refuse(origin)),
-                Operation::Rotation(..) | Operation::Gate(..) | Operation::Noise(..) => {}
-            }
-        }
-        Ok(circuit)
     }
 
     /// Appends any operation.
@@ -250,6 +244,9 @@ impl Circuit {
     }
 
     fn check_amplitudes(&self) -> Result<(), String> {
+        if !self.amplitude_format.padding.is_finite() {
+            return Err("their padding is not finite; give a number".into());
+        }
         let mut is_named = vec![false; self.qubits];
         for &qubit in &self.amplitudes {
             exists("qubit", self.qubits, qubit)?;

@@ -57,6 +57,14 @@ impl Distribution {
         }
     }
 
+    /// Its variance.
+    pub fn variance(&self) -> f64 {
+        match self.spread {
+            Spread::Uniform(half_width) => half_width * half_width / 3.0,
+            Spread::Normal(sigma) => sigma * sigma,
+        }
+    }
+
     /// Whether it is uniform over whole turns.
     pub fn is_full_turn(&self) -> bool {
         matches!(self.spread, Spread::Uniform(half_width) if sinc(half_width) == 0.0)

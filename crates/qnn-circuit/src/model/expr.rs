@@ -158,7 +158,7 @@ impl Operator {
         }
     }
 
-    /// Its derivatives by both arguments, unless it [jumps](Self::jumps).
+    /// Its derivatives by both arguments, which count as 0 at a jump.
     #[inline]
     pub(crate) fn derivatives(self, a: f64, b: f64) -> [f64; 2] {
         match self {
@@ -171,7 +171,8 @@ impl Operator {
                 if b == 0.0 { 0.0 } else { b * a.powf(b - 1.0) },
                 if a == 0.0 { 0.0 } else { a.powf(b) * a.ln() },
             ],
-            _ => [f64::NAN; 2],
+            Self::Rem => [1.0, -(a / b).trunc()],
+            _ => [0.0; 2],
         }
     }
 

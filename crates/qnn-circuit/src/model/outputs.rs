@@ -8,23 +8,19 @@
 //!   input. [`Model::bind`] does that.
 //! - If the weights are trainable, they are a [readout](Model::readout_in_circuit).
 
-use pauli::{Factor, Letter, Observable, PauliWord, Product};
+use pauli::{Factor, Letter, Observable, Product};
 
-use crate::{Error, Model, Operation, Origin};
+use crate::{Error, Model};
 
 impl Model {
-    /// The name of the parameters that [`readout_in_circuit`](Self::readout_in_circuit) and
-    /// [`readout_at`](Self::readout_at) add.
-    pub const READOUT_FAMILY: &str = "weight of the readout";
-
     /// Whether the model ends in a trainable linear layer from its m observables to its outputs,
-    /// whose weights start from N(0, 1/m). There are then as many outputs as the labels need.
+    /// whose weights start from N(0, 1/m) by default. There are then as many outputs as the labels need.
     #[must_use]
     pub fn with_readout(self, readout: bool) -> Self {
         Self { has_readout: readout, ..self }
     }
 
-    /// Whether each output has a trainable constant added to it, which starts from 0.
+    /// Whether each output has a trainable constant added to it, which starts from 0 by default.
     #[must_use]
     pub fn with_bias(self, bias: bool) -> Self {
         Self { has_bias: bias, ..self }
@@ -57,58 +53,7 @@ impl Model {
         self.observing(observables.iter().map(|&at| self.observables[at].clone()).collect())
     }
 
-    /// A plain model with the kernel, mean and covariance of one output of a readout, provided that
-    /// the parameters that follow the circuit's own are uniform.
-    ///
-    /// Those depend on the weights only through E w = 0, E w² = 1/m and E ‖∇w‖² = 1. The weight
-    /// √(2/m) cos(Σ sᵢφᵢ) has the same three if Σ sᵢ² = m.
-    ///
-    /// # Errors
-    /// If a coefficient overflows.
-    pub fn readout_in_circuit(&self) -> Result<Self, Error> {
-        let count = self.observables.len();
-        let mut model = self.tagged((2.0 / count as f64).sqrt())?;
-        for tag in self.qubits()..model.qubits() {
-            let mut left = count;
-            while left > 0 {
-                let scale = left.isqrt();
-                let angle = model.circuit.named_parameter(Self::READOUT_FAMILY) * scale as f64;
-                let turn = Operation::Rotation(PauliWord::y(tag), angle);
-                model.circuit.push(turn, Origin::new("readout", None));
-                left -= scale * scale;
-            }
-        }
-        Ok(model)
-    }
-
-    /// The circuit with an observable for each output of a readout that has these `weights`, output
-    /// after output. Where the parameters that follow the circuit's own are zero, it has the values and
-    /// the gradients of that network.
-    ///
-    /// Each weight w has a tag, and is √(1 + w²) cos(arccot w − φ), whose derivative by φ is 1 at 0.
-    ///
-    /// # Errors
-    /// If a coefficient overflows.
-    pub fn readout_at(&self, weights: &[f64]) -> Result<Self, Error> {
-        let (mut model, mut tags) = (self.observing(Vec::new()), self.qubits()..);
-        model.circuit.add_qubits(weights.len());
-        for of_output in weights.chunks(self.observables.len()) {
-            let mut terms = Vec::new();
-            for ((&weight, observable), tag) in
-                of_output.iter().zip(&self.observables).zip(&mut tags)
-            {
-                let angle =
-                    -model.circuit.named_parameter(Self::READOUT_FAMILY) + 1f64.atan2(weight);
-                let turn = Operation::Rotation(PauliWord::y(tag), angle);
-                model.circuit.push(turn, Origin::new("readout", None));
-                terms.extend(with_tag(observable, weight.hypot(1.0), tag)?);
-            }
-            model.observables.push(Observable::new(terms).map_err(Error::of_terms)?);
-        }
-        Ok(model)
-    }
-
-    /// The same with one of these `constants` added to each of the first observables.
+    /// The model with one of these `constants` added to each of the first observables.
     ///
     /// # Errors
     /// If a coefficient overflows.
@@ -120,11 +65,11 @@ impl Model {
         Ok(self)
     }
 
-    /// The plain model of `factor` times Σ O_a Z_a, whose tags follow the circuit's own qubits.
-    pub(crate) fn tagged(&self, factor: f64) -> Result<Self, Error> {
+    /// The plain model of Σ O_a Z_a, whose tags follow the circuit's own qubits.
+    pub(crate) fn tagged(&self) -> Result<Self, Error> {
         let mut tagged = Vec::new();
         for (tag, observable) in (self.qubits()..).zip(&self.observables) {
-            tagged.extend(with_tag(observable, factor, tag)?);
+            tagged.extend(with_tag(observable, 1.0, tag)?);
         }
         let mut model = self.observing(vec![Observable::new(tagged).map_err(Error::of_terms)?]);
         model.circuit.add_qubits(self.observables.len());
@@ -137,7 +82,7 @@ impl Model {
 }
 
 /// The terms of `factor` times an observable, times Z on its `tag`.
-fn with_tag(
+pub(super) fn with_tag(
     observable: &Observable,
     factor: f64,
     tag: usize,

@@ -7,6 +7,7 @@ use num_complex::Complex64;
 
 use super::lanes::{Complex, Half, LANES, Real};
 use super::state::spinor;
+use crate::bind::amplitudes::Amplitudes;
 use crate::bind::column::Column;
 use crate::bind::step::Step;
 use crate::{Bound, Error};
@@ -63,6 +64,10 @@ pub(super) struct Batch<'a> {
     pub(super) halves: Vec<Half>,
     /// For each qubit, its two amplitudes in the product state.
     pub(super) spinors: Vec<[Complex; 2]>,
+    /// The amplitudes of each lane, where those are open inputs.
+    open_amplitudes: Option<Amplitudes>,
+    /// The derivatives of f by those that are given, and their sum over the padding, if they are wanted.
+    by_amplitude: Vec<[Complex64; LANES]>,
     /// f(θ, x).
     pub(super) values: Real,
     /// For each step, the derivative of f by its angle. It is empty if none is wanted.
@@ -84,6 +89,9 @@ impl<'a> Batch<'a> {
             matches!(wanted, Wanted::Gradients | Wanted::GradientOfWeightedWords);
         let by_word = matches!(wanted, Wanted::ValuesOfWords | Wanted::GradientOfWeightedWords);
         let steps = bound.steps().len();
+        let open_amplitudes = bound.amplitudes().filter(|_| bound.open_columns().is_some());
+        let by_amplitudes =
+            open_amplitudes.filter(|_| with_derivatives).map_or(0, |all| all.given() + 1);
         let mut batch = Self {
             bound,
             needs,
@@ -92,6 +100,8 @@ impl<'a> Batch<'a> {
             filled: 0,
             halves: vec![Half::default(); steps],
             spinors: vec![[Complex::ZERO; 2]; bound.qubits()],
+            open_amplitudes: open_amplitudes.cloned(),
+            by_amplitude: vec![[Complex64::ZERO; LANES]; by_amplitudes],
             values: Real::ZERO,
             derivatives: vec![Real::ZERO; if with_derivatives { steps } else { 0 }],
             wanted,
@@ -121,6 +131,14 @@ impl<'a> Batch<'a> {
                 Complex { re: Real(amplitudes.map(|a| a.re)), im: Real(amplitudes.map(|a| a.im)) }
             });
         }
+        if let (Some(amplitudes), Some(columns)) =
+            (&mut self.open_amplitudes, self.bound.open_columns())
+        {
+            let inputs = &self.theta[self.bound.weights()..];
+            *amplitudes = amplitudes
+                .filled(self.rows.into_iter(), |row, at| Some(inputs[row * columns + at]))?;
+        }
+        self.by_amplitude.fill([Complex64::ZERO; LANES]);
         self.values = Real::ZERO;
         self.derivatives.fill(Real::ZERO);
         self.by_word.fill(Real::ZERO);
@@ -131,9 +149,24 @@ impl<'a> Batch<'a> {
         &self.rows[..self.filled]
     }
 
-    /// A row for every lane.
-    pub(super) fn lane_rows(&self) -> [usize; LANES] {
-        self.rows
+    /// That of the basis state with this `number` in the register of a lane's row.
+    #[inline(always)]
+    pub(super) fn amplitude(&self, lane: usize, number: usize) -> Complex64 {
+        match (&self.open_amplitudes, self.bound.amplitudes()) {
+            (Some(of_lanes), _) => of_lanes.get(lane, number),
+            (None, Some(of_rows)) => of_rows.get(self.rows[lane], number),
+            (None, None) => Complex64::ONE,
+        }
+    }
+
+    pub(super) fn wants_derivatives_by_amplitudes(&self) -> bool {
+        !self.by_amplitude.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn add_by_amplitude(&mut self, lane: usize, number: usize, derivative: Complex64) {
+        let padding = self.by_amplitude.len() - 1;
+        self.by_amplitude[number.min(padding)][lane] += derivative;
     }
 
     pub(super) fn has_derivatives(&self) -> bool {
@@ -152,7 +185,8 @@ impl<'a> Batch<'a> {
                 Step::Formula { angle, .. } => {
                     for (lane, &row) in self.rows().iter().enumerate() {
                         for (parameter, derivative) in angle.derivatives(self.theta, row) {
-                            let derivative = self.bound.check_derivative(derivative, step, row)?;
+                            let derivative =
+                                self.bound.check_derivative(derivative, parameter, step, row)?;
                             gradient[parameter].0[lane] += derivative * derivatives.0[lane];
                         }
                     }
@@ -160,6 +194,45 @@ impl<'a> Batch<'a> {
                 Step::Clifford(_) | Step::Rotation { .. } | Step::Noise(_) => {}
             }
         }
+        if let Some(amplitudes) = &self.open_amplitudes {
+            for lane in 0..self.filled {
+                let by_columns =
+                    amplitudes.pull_back(lane, |number| self.by_amplitude[number][lane]);
+                for (sum, derivative) in gradient[self.bound.weights()..].iter_mut().zip(by_columns)
+                {
+                    sum.0[lane] += weights.0[lane] * derivative;
+                }
+            }
+        }
         Ok(())
+    }
+}
+
+/// The weighted sum of the gradients of one batch after another.
+pub(super) struct GradientSum {
+    in_lanes: Vec<Real>,
+    /// The derivatives by the open inputs of each row so far, which add up with no others.
+    by_inputs: Vec<f64>,
+    weights: usize,
+}
+
+impl GradientSum {
+    pub(super) fn new(bound: &Bound) -> Self {
+        let in_lanes = vec![Real::ZERO; bound.parameters()];
+        Self { in_lanes, by_inputs: Vec::new(), weights: bound.weights() }
+    }
+
+    pub(super) fn add(&mut self, batch: &Batch<'_>, weights: Real) -> Result<(), Error> {
+        batch.add_gradients(weights, &mut self.in_lanes)?;
+        let by_columns = &mut self.in_lanes[self.weights..];
+        for lane in 0..batch.filled {
+            self.by_inputs.extend(by_columns.iter().map(|derivative| derivative.0[lane]));
+        }
+        by_columns.fill(Real::ZERO);
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Vec<f64> {
+        self.in_lanes.into_iter().take(self.weights).map(Real::sum).chain(self.by_inputs).collect()
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::batch::{Batch, Needs, Wanted};
+use super::batch::{Batch, GradientSum, Needs, Wanted};
 use super::lanes::{LANES, Real};
 use super::patch::Patch;
 use super::plain;
@@ -150,7 +150,7 @@ impl Network {
         let parts = self.in_parts(theta, rows, |_, rows| {
             let mut found = Vec::with_capacity(rows.len());
             self.simulate(theta, rows, Wanted::Gradients, |batch| {
-                let mut gradients = vec![Real::ZERO; theta.len()];
+                let mut gradients = vec![Real::ZERO; self.bound.parameters()];
                 batch.add_gradients(Real::ONE, &mut gradients)?;
                 found.extend((0..batch.rows().len()).map(|lane| {
                     (batch.values.0[lane], gradients.iter().map(|entry| entry.0[lane]).collect())
@@ -175,21 +175,21 @@ impl Network {
     ) -> Result<(Vec<f64>, Vec<f64>), Error> {
         let parts = self.in_parts(theta, rows, |first, rows| {
             let mut values = Vec::with_capacity(rows.len());
-            let mut gradients = vec![Real::ZERO; theta.len()];
+            let mut sum = GradientSum::new(&self.bound);
             self.simulate(theta, rows, Wanted::Gradients, |batch| {
                 let mut weights = Real::ZERO;
                 for lane in 0..batch.rows().len() {
                     weights.0[lane] = weight(first + values.len(), batch.values.0[lane]);
                     values.push(batch.values.0[lane]);
                 }
-                batch.add_gradients(weights, &mut gradients)
+                sum.add(batch, weights)
             })?;
-            Ok((values, gradients.into_iter().map(Real::sum).collect::<Vec<_>>()))
+            Ok((values, sum.finish()))
         })?;
-        let (mut values, mut gradient) = (Vec::new(), vec![0.0; theta.len()]);
+        let (mut values, mut gradient) = (Vec::new(), vec![0.0; self.bound.weights()]);
         for (part_values, part_gradient) in parts {
             values.extend(part_values);
-            gradient.iter_mut().zip(part_gradient).for_each(|(sum, derivative)| *sum += derivative);
+            self.bound.add_gradient(&mut gradient, &part_gradient);
         }
         Ok((values, gradient))
     }

@@ -26,7 +26,10 @@ pub(super) fn run(patch: &Patch, batch: &mut Batch<'_>) {
         terms.map(|(coefficient, word)| (*coefficient, mask(patch, word))).collect();
     for lane in 0..batch.rows().len() {
         let rotations = rotations(patch, batch, lane);
-        let mut state = start(patch, batch.bound, batch.rows()[lane]);
+        let mut state = product(patch, batch.bound, batch.rows()[lane]);
+        if !patch.register.is_empty() {
+            state.encode(&patch.register, |number| batch.amplitude(lane, number));
+        }
         rotations.iter().for_each(|turn| state.rotate(turn.axis, (turn.sin, turn.cos)));
         let mut measured = state.measured(&terms);
         for product in &patch.products {
@@ -45,12 +48,23 @@ pub(super) fn run(patch: &Patch, batch: &mut Batch<'_>) {
             state.rotate(axis, (-sin, cos));
             measured.rotate(axis, (-sin, cos));
         }
+        if batch.wants_derivatives_by_amplitudes() && !patch.register.is_empty() {
+            let product = product(patch, batch.bound, batch.rows()[lane]);
+            measured.by_amplitudes(&patch.register, &product, |number, derivative| {
+                batch.add_by_amplitude(lane, number, derivative);
+            });
+        }
     }
 }
 
-pub(super) fn start(patch: &Patch, bound: &Bound, row: usize) -> State {
+fn product(patch: &Patch, bound: &Bound, row: usize) -> State {
     let bloch = |&qubit: &usize| bound.bloch(qubit).each_ref().map(|axis| axis.get(row));
-    let mut state = State::product(patch.qubits.iter().map(bloch).map(spinor));
+    State::product(patch.qubits.iter().map(bloch).map(spinor))
+}
+
+/// The state in front, for inputs that are not open.
+pub(super) fn start(patch: &Patch, bound: &Bound, row: usize) -> State {
+    let mut state = product(patch, bound, row);
     if let Some(amplitudes) = bound.amplitudes().filter(|_| !patch.register.is_empty()) {
         state.encode(&patch.register, |column| amplitudes.get(row, column));
     }

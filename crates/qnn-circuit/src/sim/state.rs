@@ -30,6 +30,11 @@ pub(crate) fn spinor([x, y, z]: [f64; 3]) -> [Complex64; 2] {
     if z >= 0.0 { [large.into(), small] } else { [small.conj(), large.into()] }
 }
 
+/// The number that the qubits of a `register` spell in the basis state with this `index`.
+fn number_within(register: &[usize], index: usize) -> usize {
+    register.iter().enumerate().map(|(bit, qubit)| (index >> qubit & 1) << bit).sum()
+}
+
 /// Amplitudes, with the first qubit as the lowest bit of an index.
 #[derive(Clone, Debug)]
 pub struct State(Vec<Complex64>);
@@ -67,14 +72,30 @@ impl State {
         }
     }
 
-    /// Takes the qubits of `register` from |0⟩ to the state with these real amplitudes. The first
+    /// Takes the qubits of `register` from |0⟩ to the state with these amplitudes. The first
     /// qubit is the lowest bit of their argument.
-    pub(crate) fn encode(&mut self, register: &[usize], amplitude: impl Fn(usize) -> f64) {
+    pub(crate) fn encode(&mut self, register: &[usize], amplitude: impl Fn(usize) -> Complex64) {
         let inside: usize = register.iter().map(|qubit| 1 << qubit).sum();
         // Downwards, so that the amplitudes with the register at zero are overwritten last.
         for index in (0..self.0.len()).rev() {
-            let bits = register.iter().enumerate().map(|(bit, qubit)| (index >> qubit & 1) << bit);
-            self.0[index] = self.0[index & !inside] * amplitude(bits.sum());
+            self.0[index] = self.0[index & !inside] * amplitude(number_within(register, index));
+        }
+    }
+
+    /// With this as O|ψ⟩ at the start, adds the derivative of ⟨ψ|O|ψ⟩ by each amplitude that was
+    /// [encoded](Self::encode) into the `product` state.
+    pub(crate) fn by_amplitudes(
+        &self,
+        register: &[usize],
+        product: &Self,
+        mut add: impl FnMut(usize, Complex64),
+    ) {
+        let inside: usize = register.iter().map(|qubit| 1 << qubit).sum();
+        for (index, amplitude) in self.0.iter().enumerate() {
+            add(
+                number_within(register, index),
+                2.0 * product.0[index & !inside].conj() * amplitude,
+            );
         }
     }
 

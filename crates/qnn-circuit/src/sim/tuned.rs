@@ -97,6 +97,9 @@ impl Machine {
             if view.batch.has_derivatives() {
                 self.backwards(program, tiles, &mut view);
             }
+            if view.batch.wants_derivatives_by_amplitudes() && !patch.register.is_empty() {
+                view.add_by_amplitudes(patch, program, &self.bra, &mut self.ket);
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::batch::{Batch, Wanted};
+use super::batch::{Batch, GradientSum, Wanted};
 use super::lanes::Real;
 use super::network::Network;
 use super::tuned::Tuning;
@@ -65,7 +65,7 @@ impl EachWord {
         weight: impl Fn(usize, usize) -> f64 + Sync,
     ) -> Result<Vec<f64>, Error> {
         let parts = self.0.in_parts(theta, rows, |first, rows| {
-            let mut gradients = vec![Real::ZERO; theta.len()];
+            let mut sum = GradientSum::new(self.0.bound());
             let weigh = |batch: &mut Batch<'_>, place: usize| {
                 for lane in 0..batch.rows().len() {
                     for (word, weights) in batch.by_word.iter_mut().enumerate() {
@@ -73,7 +73,7 @@ impl EachWord {
                     }
                 }
             };
-            let visit = |batch: &Batch<'_>| batch.add_gradients(Real::ONE, &mut gradients);
+            let visit = |batch: &Batch<'_>| sum.add(batch, Real::ONE);
             self.0.prepare_and_simulate(
                 theta,
                 rows,
@@ -81,8 +81,10 @@ impl EachWord {
                 weigh,
                 visit,
             )?;
-            Ok(gradients)
+            Ok(sum.finish())
         })?;
-        Ok((0..theta.len()).map(|at| parts.iter().map(|part| part[at].sum()).sum()).collect())
+        let mut gradient = vec![0.0; self.0.bound().weights()];
+        parts.iter().for_each(|part| self.0.bound().add_gradient(&mut gradient, part));
+        Ok(gradient)
     }
 }

@@ -2,7 +2,9 @@
 
 use approx::assert_abs_diff_eq;
 use qnn_circuit::pauli::PauliWord;
-use qnn_circuit::{Circuit, Class, Error, Grid, Model, Network};
+use qnn_circuit::simulation::Tuning;
+use qnn_circuit::{AmplitudeFormat, Circuit, Class, Error, Grid, Model, Network};
+use test_support::dense;
 
 /// Three qubits with RY on each, and Z on one.
 fn model(register: &[usize], measured: usize) -> Result<Model, Error> {
@@ -53,4 +55,45 @@ fn clifford_points_refuse_amplitudes_that_a_term_sees() {
     assert_eq!((seen.class(), seen.cones()[0].qubits()), (Class::General, &[0, 1][..]));
     assert!(Grid::new(&seen).unwrap_err().to_string().contains("`amplitudes`"));
     assert_eq!(unseen.class(), Class::Clifford);
+}
+
+#[test]
+fn complex_and_padded_amplitudes_and_their_derivatives_agree_with_dense_simulation() {
+    let (theta, row) = ([0.3, -0.8, 1.1], [0.5, -1.0, 0.25, 2.0, 0.7, 0.1]);
+    for (is_complex, padding) in [(false, 0.5), (true, 0.0), (true, -2.0)] {
+        let mut circuit = model(&[2, 0, 1], 0).unwrap().circuit().clone();
+        circuit
+            .set_amplitude_format(AmplitudeFormat { is_complex, padding })
+            .cx(2, 0)
+            .rx(0.9, 0)
+            .cx(1, 0);
+        let model = Model::new(circuit, PauliWord::z(0)).unwrap();
+        let short = Network::new(model.bind(&[&row[..2], &row]).unwrap()).unwrap().value(&theta, 0);
+        assert_abs_diff_eq!(
+            short.unwrap(),
+            dense::value(&model, &theta, &row[..2]),
+            epsilon = 1e-12
+        );
+
+        let by_column = |column: usize| {
+            let at = |by: f64| {
+                let moved: [f64; 6] =
+                    std::array::from_fn(|at| row[at] + by * f64::from(at == column));
+                dense::value(&model, &theta, &moved)
+            };
+            (at(1e-5) - at(-1e-5)) / 2e-5
+        };
+        for tuning in [Tuning::default(), Tuning { tile_qubits: None, ..Tuning::default() }] {
+            let network = Network::tuned(model.bind_open(row.len()).unwrap(), tuning).unwrap();
+            let (value, gradient) =
+                network.value_and_gradient(&[&theta[..], &row].concat(), 0).unwrap();
+            assert_abs_diff_eq!(value, dense::value(&model, &theta, &row), epsilon = 1e-12);
+            assert_abs_diff_eq!(
+                gradient[3..],
+                Vec::from_iter((0..6).map(by_column))[..],
+                epsilon = 1e-8
+            );
+        }
+        assert_eq!(model.bind(&[[1.0; 3]]).is_err(), is_complex);
+    }
 }

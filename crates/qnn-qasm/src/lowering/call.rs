@@ -5,7 +5,9 @@ use qnn_circuit::bound::quarters;
 use qnn_circuit::{Expr, Operation, Origin};
 use smallvec::SmallVec;
 
+use super::bits::Control;
 use super::machine::{Frame, Machine};
+use super::noise::NOISELESS_CONTROL;
 use super::operand::{Elements, Places};
 use super::sequence::{self, Step, word};
 use super::value::{Kind, Value, check_finite, constant, scaled_size, size};
@@ -143,6 +145,16 @@ impl<'a> Machine<'a> {
         {
             let is_t_angle = quarters(2.0 * number).is_some();
             if !(is_t_angle && self.options.keep_t_angles) {
+                // With several bits, the same gate may be run for several outcomes.
+                if self.scope.bits.controls.len() > 1 {
+                    let feature =
+                        "the setting `train_rotations` under an `if` on several measured bits";
+                    return Err(Error::unsupported(
+                        self.line,
+                        feature,
+                        "declare the angle as an `input`",
+                    ));
+                }
                 value.angle = self.scope.fresh_parameter(gate.name, self.line)?;
                 self.trained.rotations += 1;
                 self.trained.t_angles += usize::from(is_t_angle);
@@ -225,6 +237,14 @@ impl<'a> Machine<'a> {
 
     /// Turns the finished expansion of a call into instructions.
     fn emit(&mut self, origin: Origin) -> Result<()> {
+        if !self.channels.is_empty() {
+            self.check_uncontrolled("noise on a gate", NOISELESS_CONTROL)?;
+        }
+        let controls = self.scope.bits.controls.clone();
+        for (done, &Control { qubit, is_one }) in controls.iter().enumerate() {
+            self.check_controlled(0, controls.len() - done)?;
+            self.rewrite(0, |step| sequence::controlled(step, qubit, is_one))?;
+        }
         if let Some(condition) = self.condition.take() {
             if !self.channels.is_empty() {
                 let advice = "put the input into an angle, as in rx(pi*x), which every row applies";

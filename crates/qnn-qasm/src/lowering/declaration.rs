@@ -22,7 +22,7 @@ impl<'a> Machine<'a> {
                 return self.scope.declare(name, symbol);
             }
             Declared::Qubits => (Meaning::Qubits, self.wires.declare(length.unwrap_or(1), line)?),
-            Declared::Bits => (Meaning::Bits, 0),
+            Declared::Bits => (Meaning::Bits, self.scope.bits.declare(length.unwrap_or(1))),
             Declared::Values { element, values, constant } => {
                 let element = self.sized(element, frame)?;
                 let values = self.values(values, element, length, frame)?;
@@ -75,10 +75,14 @@ impl<'a> Machine<'a> {
     fn alias(&mut self, parts: &[Operand], frame: &Frame) -> Result<Symbol> {
         let (line, first) = (self.line, self.scope.aliased.len());
         if let Some(Operand::Register(name, _)) = parts.first()
-            && matches!(self.scope.get(name, line)?.meaning, Meaning::Bits)
+            && matches!(self.scope.get(name, line)?.meaning, Meaning::Bits | Meaning::BitAlias)
         {
-            let length = parts.iter().map(|part| self.bit_count(part, frame)).sum::<Result<_>>()?;
-            return Ok(Symbol { meaning: Meaning::Bits, first: 0, length: Some(length), line });
+            for part in parts {
+                let bits = self.bits(part, frame)?;
+                self.scope.aliased.extend(bits);
+            }
+            let length = Some(self.scope.aliased.len() - first);
+            return Ok(Symbol { meaning: Meaning::BitAlias, first, length, line });
         }
         let mut several = parts.len() != 1;
         for part in parts {

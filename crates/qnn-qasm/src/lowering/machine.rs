@@ -2,7 +2,9 @@
 
 use qnn_circuit::{Channel, Circuit, Expr, Operation, Origin};
 
-use super::noise::{self, Rules};
+use super::bits::Content;
+use super::branch::Branch;
+use super::noise::{self, NOISELESS_CONTROL, Rules};
 use super::reading::Trained;
 use super::scope::Scope;
 use super::sequence::Step;
@@ -10,7 +12,7 @@ use super::value::{Kind, Value};
 use super::wires::Wires;
 use crate::error::{Error, Result, count};
 use crate::limits::{self, Budget};
-use crate::syntax::tree::{Action, Expression, Operand, Scalar, Selection, Statement};
+use crate::syntax::tree::{Action, Operand, Scalar, Selection, Statement};
 use crate::{Options, register};
 
 /// What a statement sees of the gate and the loops around it.
@@ -63,14 +65,14 @@ impl<'a> Machine<'a> {
         })
     }
 
-    pub(super) fn into_circuit(self) -> Circuit {
+    pub(super) fn into_circuit(self) -> Result<Circuit> {
         let (parameters, features) = self.scope.into_names();
         let mut circuit = Circuit::with_names(self.wires.len(), parameters, features);
         for (operation, origin) in self.instructions {
             circuit.push(operation, origin);
         }
         self.rules.add_readout(&mut circuit);
-        circuit
+        self.wires.mark_collapsed(&mut circuit).map(|()| circuit)
     }
 
     pub(super) fn spend(&mut self, steps: usize) -> Result<()> {
@@ -94,7 +96,7 @@ impl<'a> Machine<'a> {
             }
             Action::Measure { qubits, bits } => self.measure(qubits, bits.as_ref(), frame),
             Action::If { condition, then, otherwise } => {
-                self.branch(condition, then, otherwise, frame)
+                self.branch(Branch { condition, then, otherwise }, frame)
             }
             Action::For { variable, values, body } => self.repeat(variable, values, body, frame),
             Action::Block(body) => self.run_all(body, frame),
@@ -109,6 +111,7 @@ impl<'a> Machine<'a> {
     /// Runs a pragma, from its channel on.
     fn place_noise(&mut self, text: &str) -> Result<()> {
         let line = self.line;
+        self.check_uncontrolled("noise", NOISELESS_CONTROL)?;
         let invalid = |cause: String| Error::invalid(line, cause);
         let Some((channel, list)) = text.trim().split_once(' ') else {
             return Err(invalid("give a channel and its qubits, as in `damping:0.1 0,1`".into()));
@@ -128,43 +131,26 @@ impl<'a> Machine<'a> {
     }
 
     fn measure(&mut self, qubits: &Operand, bits: Option<&Operand>, frame: &Frame) -> Result<()> {
+        self.check_uncontrolled("a measurement", "measure outside it")?;
         let qubits = self.qubits(qubits, frame)?.places;
-        let bits = bits.map_or(Ok(qubits.len()), |bits| self.bit_count(bits, frame))?;
-        if bits != qubits.len() {
-            let (qubits, bits) = (count(qubits.len(), "qubit"), count(bits, "bit"));
+        let bits = bits.map(|bits| self.bits(bits, frame)).transpose()?;
+        if let Some(bits) = bits.as_ref().filter(|bits| bits.len() != qubits.len()) {
+            let (qubits, bits) = (count(qubits.len(), "qubit"), count(bits.len(), "bit"));
             return Err(Error::invalid(
                 self.line,
                 format!("`measure` puts {qubits} into {bits}; make the sizes agree"),
             ));
         }
+        for (&bit, &qubit) in bits.iter().flatten().zip(&qubits) {
+            self.scope.bits.fill(
+                bit,
+                match self.condition {
+                    Some(_) => Content::Unknown,
+                    None => Content::Outcome(qubit),
+                },
+            );
+        }
         qubits.into_iter().for_each(|qubit| self.wires.measure(qubit, self.line));
-        Ok(())
-    }
-
-    fn branch(
-        &mut self,
-        condition: &Expression,
-        then: &[Statement<'a>],
-        otherwise: &[Statement<'a>],
-        frame: &mut Frame,
-    ) -> Result<()> {
-        let value = self.evaluate(condition, frame)?;
-        if value.is_trainable() {
-            let advice = "if this `input` is data, name its family with the setting `data`";
-            return Err(Error::unsupported(self.line, "an `if` on a trainable parameter", advice));
-        }
-        let truth = value.truth(self.line)?;
-        if let Some(fixed) = truth.as_constant() {
-            return self.run_all(if fixed == 0.0 { otherwise } else { then }, frame);
-        }
-        let outer = self.condition.take();
-        for (truth, body) in [(truth.clone(), then), (1.0 - truth, otherwise)] {
-            let condition = outer.clone().unwrap_or(1.0.into()) * truth;
-            self.spend(condition.tokens().len())?;
-            self.condition = Some(condition);
-            self.run_all(body, frame)?;
-        }
-        self.condition = outer;
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! From statements to Clifford gates and Pauli rotations.
 
+mod bits;
+mod branch;
 mod call;
 mod declaration;
 mod evaluation;
@@ -15,7 +17,7 @@ mod types;
 mod value;
 mod wires;
 
-use qnn_circuit::Circuit;
+use qnn_circuit::{AmplitudeFormat, Circuit};
 
 use crate::error::{Error, Result};
 use crate::syntax::Parser;
@@ -28,11 +30,12 @@ pub use reading::{Reading, Warning, WarningKind};
 /// Qubits count through the registers as declared, and `$4` is qubit 4. Parameters keep their
 /// declared order, and data symbols are ordered by number. Every gate becomes Clifford gates and
 /// Pauli rotations, exactly up to the global phase, and no angle is merged or rounded. Barriers,
-/// leading resets and final measurements are left out.
+/// leading resets and measurements are left out, and a gate under an `if` on a measured bit is
+/// controlled by the qubit.
 ///
 /// # Errors
 /// [`Error::Syntax`] or [`Error::Invalid`] for a faulty program. [`Error::Unsupported`] for one
-/// that is no quantum neural network, as with a gate after a measurement, or an angle that
+/// that is no quantum neural network, as with a gate on a measured qubit, or an angle that
 /// jumps with a parameter. [`Error::Limit`] for one that is too large, and [`Error::Setting`] for
 /// amplitudes on qubits that it lacks, or noise that cannot be read.
 pub fn read_circuit(text: &str, options: &Options) -> Result<Circuit> {
@@ -72,8 +75,9 @@ impl Options {
             false => Vec::new(),
         };
         warnings.extend(machine.rules.warnings(&parser)?);
-        let mut circuit = machine.into_circuit();
-        circuit.amplitudes(amplitudes(self, parser.amplitudes, circuit.qubits())?);
+        let mut circuit = machine.into_circuit()?;
+        let (register, format) = amplitudes(self, parser.amplitudes, circuit.qubits())?;
+        circuit.amplitudes(register).set_amplitude_format(format);
         Ok(Reading::of(text, circuit, &self.data, warnings))
     }
 }
@@ -81,17 +85,24 @@ impl Options {
 /// The line of a file's pragma on amplitudes and its list of qubits, if there is one.
 type Pragma<'a> = Option<(usize, &'a str)>;
 
-/// The qubits that the options or the file name. If both do, they must agree.
-fn amplitudes(options: &Options, pragma: Pragma<'_>, qubits: usize) -> Result<Vec<usize>> {
+/// The qubits and the format that the options or the file name. If both do, they must agree.
+fn amplitudes(
+    options: &Options,
+    pragma: Pragma<'_>,
+    qubits: usize,
+) -> Result<(Vec<usize>, AmplitudeFormat)> {
     let refuse = |cause| Error::Setting { name: "amplitudes", cause };
-    let given =
-        options.amplitudes.as_ref().map(|list| register::read(list, qubits).map_err(refuse));
+    let given = options
+        .amplitudes
+        .as_ref()
+        .map(|list| register::read_amplitudes(list, qubits).map_err(refuse));
     let given = given.transpose()?;
     let Some((line, list)) = pragma else { return Ok(given.unwrap_or_default()) };
-    let written = register::read(list, qubits).map_err(|cause| Error::invalid(line, cause))?;
+    let written =
+        register::read_amplitudes(list, qubits).map_err(|cause| Error::invalid(line, cause))?;
     if given.is_some_and(|given| given != written) {
         return Err(refuse(format!(
-            "line {line} of the circuit names other qubits; drop one of the two"
+            "line {line} of the circuit names other qubits or another format; drop one of the two"
         )));
     }
     Ok(written)

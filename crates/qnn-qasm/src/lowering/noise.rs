@@ -8,6 +8,10 @@ use crate::error::{Error, Result, count, quote};
 use crate::syntax::Parser;
 use crate::syntax::tree::{Body, Definition};
 
+/// The way out for noise that would act only for some outcomes of a measurement.
+pub(super) const NOISELESS_CONTROL: &str =
+    "write the gate as one that the qubit controls, with `ctrl @`, or leave the noise out";
+
 /// The gates that a channel follows.
 #[derive(Clone, Copy, PartialEq)]
 enum Gates<'a> {

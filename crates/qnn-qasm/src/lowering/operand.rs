@@ -37,21 +37,23 @@ impl Machine<'_> {
                     return Err(Error::invalid(self.line, cause));
                 }
                 let mut elements = self.select(name, symbol, index.as_ref(), frame)?;
-                if matches!(symbol.meaning, Meaning::Alias) {
-                    elements.places.iter_mut().for_each(|at| *at = self.scope.aliased[*at]);
-                }
+                elements.places.iter_mut().for_each(|at| *at = self.scope.resolve(symbol, *at));
                 Ok(elements)
             }
         }
     }
 
-    /// How many classical bits a measurement fills.
-    pub(super) fn bit_count(&mut self, operand: &Operand, frame: &Frame) -> Result<usize> {
+    /// The classical bits that a measurement fills, or an alias names.
+    pub(super) fn bits(&mut self, operand: &Operand, frame: &Frame) -> Result<Places> {
         if let Operand::Register(name, index) = operand {
             self.scope.overwrite(name);
             let symbol = self.scope.get(name, self.line)?;
-            if matches!(symbol.meaning, Meaning::Bits) {
-                return Ok(self.select(name, symbol, index.as_ref(), frame)?.places.len());
+            if matches!(symbol.meaning, Meaning::Bits | Meaning::BitAlias) {
+                let places = self.select(name, symbol, index.as_ref(), frame)?.places;
+                return Ok(places
+                    .into_iter()
+                    .map(|place| self.scope.resolve(symbol, place))
+                    .collect());
             }
         }
         let cause = "a measurement must go into a `bit` or a `creg` that is no `input`";

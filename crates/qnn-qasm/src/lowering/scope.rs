@@ -5,6 +5,7 @@ use std::f64::consts::{E, PI, TAU};
 use qnn_circuit::{Angle, Expr};
 use rustc_hash::FxHashMap;
 
+use super::bits::{Bits, Content};
 use super::types::SizedType;
 use super::value::{Kind, Value};
 use crate::error::{Error, Result, count};
@@ -18,6 +19,8 @@ pub(super) enum Meaning {
     /// Qubits under another name, which are listed in `Scope::aliased`.
     Alias,
     Bits,
+    /// Bits under another name, which are listed there too.
+    BitAlias,
     Data(SizedType),
     Parameters,
     Constant(f64, Kind),
@@ -42,6 +45,7 @@ pub(super) struct Scope<'a> {
     parameters: Vec<String>,
     pub(super) aliased: Vec<usize>,
     pub(super) values: Vec<Value>,
+    pub(super) bits: Bits,
     /// The number and name of each data symbol, as declared.
     features: Vec<(u64, String)>,
     /// Where each number stands in `features`.
@@ -80,6 +84,7 @@ impl<'a> Scope<'a> {
             parameters: Vec::new(),
             aliased: Vec::new(),
             values: Vec::new(),
+            bits: Bits::default(),
             features: Vec::new(),
             numbers: FxHashMap::default(),
             columns,
@@ -161,13 +166,32 @@ impl<'a> Scope<'a> {
         Ok(Angle::parameter(number))
     }
 
-    /// Notes that a measurement has replaced the values of these bits.
+    /// Lets a measurement replace bits that were declared with values.
     pub(super) fn overwrite(&mut self, name: &str) {
-        if let Some(Symbol { meaning: meaning @ Meaning::Values(Type::Bit), .. }) =
-            self.symbols.get_mut(name)
-        {
-            *meaning = Meaning::Bits;
+        let symbol = self.symbols.get_mut(name);
+        if let Some(symbol) = symbol.filter(|it| matches!(it.meaning, Meaning::Values(Type::Bit))) {
+            let values = &self.values[symbol.first..][..symbol.length.unwrap_or(1)];
+            (symbol.meaning, symbol.first) = (Meaning::Bits, self.bits.declare(values.len()));
+            for (bit, value) in (symbol.first..).zip(values) {
+                self.bits.fill(bit, Content::Value(value.clone()));
+            }
         }
+    }
+
+    /// The qubit or the bit at a `place` among those of a symbol's meaning.
+    pub(super) fn resolve(&self, symbol: Symbol, place: usize) -> usize {
+        match symbol.meaning {
+            Meaning::Alias | Meaning::BitAlias => self.aliased[place],
+            _ => place,
+        }
+    }
+
+    /// The value of the bit at a `place` of the register `name`.
+    fn bit(&mut self, name: &str, symbol: Symbol, place: usize, line: usize) -> Result<Value> {
+        self.bits.value(self.resolve(symbol, place)).ok_or_else(|| {
+            let advice = "measure it for all inputs, and use it only in the condition of an `if`";
+            Error::unsupported(line, format!("this use of a measured bit, `{name}`,"), advice)
+        })
     }
 
     pub(super) fn get(&self, name: &str, line: usize) -> Result<Symbol> {
@@ -188,7 +212,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The value of `name`, or of `name[index]`.
-    pub(super) fn value(&self, name: &str, index: Option<i64>, line: usize) -> Result<Value> {
+    pub(super) fn value(&mut self, name: &str, index: Option<i64>, line: usize) -> Result<Value> {
         let symbol = self.get(name, line)?;
         let place = || match (symbol.length, index) {
             (None, None) => Ok(symbol.first),
@@ -207,11 +231,12 @@ impl<'a> Scope<'a> {
             (Meaning::Qubits | Meaning::Alias, ..) => {
                 Err(Error::invalid(line, format!("`{name}` names qubits, and has no value")))
             }
-            (Meaning::Bits, ..) => Err(Error::unsupported(
-                line,
-                format!("a gate that depends on a measured bit, `{name}`,"),
-                "control the gate by the qubit itself, or declare the bit as `input` if it is data",
-            )),
+            (Meaning::Bits | Meaning::BitAlias, Some(length), None) if length <= DIGITS => {
+                let bits = (0..length).map(|at| self.bit(name, symbol, symbol.first + at, line));
+                let bits = bits.collect::<Result<Vec<_>>>()?;
+                Ok(spelled(length, |at| bits[at].angle.offset().clone()))
+            }
+            (Meaning::Bits | Meaning::BitAlias, ..) => self.bit(name, symbol, place()?, line),
             (Meaning::Constant(value, kind), ..) => place().map(|_| Value::new(value, kind)),
             (Meaning::Parameters, ..) => Ok(Value::new(Angle::parameter(place()?), Kind::Real)),
             (Meaning::Data(SizedType { scalar: Type::Bit, .. }), Some(length), None)

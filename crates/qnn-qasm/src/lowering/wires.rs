@@ -1,5 +1,9 @@
 //! What has happened to each qubit, which decides whether a reset or a measurement can be left out.
 
+use std::collections::BTreeMap;
+
+use qnn_circuit::{Channel, Circuit, Operation};
+
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -15,6 +19,8 @@ pub(super) struct Wires {
     states: Vec<State>,
     /// Whether the qubits are written `$0`, once that is known.
     physical: Option<bool>,
+    /// The qubits whose outcomes an `if` reads, each with the line of the first.
+    collapsed: BTreeMap<usize, usize>,
 }
 
 impl Wires {
@@ -51,7 +57,11 @@ impl Wires {
         if let State::Measured { line: measured } = self.states[qubit] {
             let feature =
                 format!("`{gate}` on qubit {qubit} after its measurement on line {measured}");
-            return Err(Error::unsupported(line, feature, "measure only at the end"));
+            return Err(Error::unsupported(
+                line,
+                feature,
+                "use a qubit no more once it is measured",
+            ));
         }
         self.states[qubit] = State::Used;
         Ok(())
@@ -59,6 +69,25 @@ impl Wires {
 
     pub(super) fn measure(&mut self, qubit: usize, line: usize) {
         self.states[qubit] = State::Measured { line };
+    }
+
+    pub(super) fn collapse(&mut self, qubit: usize, line: usize) {
+        self.collapsed.entry(qubit).or_insert(line);
+    }
+
+    /// Tells the finished circuit of those. An error in reading one would have to reach the gates too.
+    pub(super) fn mark_collapsed(&self, circuit: &mut Circuit) -> Result<()> {
+        for instruction in circuit.instructions() {
+            if let Operation::Noise(Channel::Readout { .. }, qubits) = &instruction.operation
+                && let Some(&line) = qubits.iter().find_map(|qubit| self.collapsed.get(qubit))
+            {
+                let feature = "an `if` on a bit that is read with errors";
+                let advice = "leave out the errors of readout on that qubit, and flip it by a channel before it is measured";
+                return Err(Error::unsupported(line, feature, advice));
+            }
+        }
+        self.collapsed.keys().for_each(|&qubit| _ = circuit.collapse(qubit));
+        Ok(())
     }
 
     pub(super) fn reset(&self, qubit: usize, line: usize) -> Result<()> {

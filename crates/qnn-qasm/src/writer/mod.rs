@@ -6,7 +6,7 @@ mod names;
 mod portable;
 
 use pauli::PauliWord;
-use qnn_circuit::{Angle, Circuit, Instruction, Model, Operation};
+use qnn_circuit::{AmplitudeFormat, Angle, Circuit, Instruction, Model, Operation};
 
 use crate::error::{Error, Result};
 use crate::syntax::{AMPLITUDES, NOISE, NOISE_COMMENT};
@@ -34,7 +34,9 @@ const NOT_FOR_QISKIT: &str = "// Qiskit's qasm3.loads will not read this circuit
 pub fn write_circuit(circuit: &Circuit) -> Result<String> {
     match circuit.amplitude_qubits() {
         [] => write(circuit, "", NOISE),
-        qubits => write(circuit, &format!("{AMPLITUDES}{}\n", register::write(qubits)), NOISE),
+        _ => {
+            write(circuit, &format!("{AMPLITUDES}{}\n", register::write_amplitudes(circuit)), NOISE)
+        }
     }
 }
 
@@ -63,11 +65,17 @@ pub fn write_trained(model: &Model, theta: &[f64]) -> Result<String> {
         }
     }
     if !circuit.amplitude_qubits().is_empty() {
+        let AmplitudeFormat { is_complex, padding } = circuit.amplitude_format();
+        let padding = if padding == 0.0 { "zeros".into() } else { format!("{padding} beforehand") };
         comments += &format!(
-            "// First prepare the input row, normalised and padded with zeros, as the amplitudes of\n\
+            "// First prepare the input row, normalised and padded with {padding}, as the amplitudes of\n\
              // these qubits, lowest bit first: {}\n",
             register::write(circuit.amplitude_qubits())
         );
+        if is_complex {
+            comments +=
+                "// Each amplitude has two columns: its real part, and its imaginary part.\n";
+        }
     }
     let circuit = portable::circuit(&circuit);
     if circuit.is_noisy() {

@@ -6,6 +6,7 @@ mod formulas;
 mod gates;
 mod language;
 mod limits;
+mod measurements;
 mod modifiers;
 mod mutation;
 mod noise;

@@ -49,7 +49,7 @@ fn the_rest_of_the_language_is_refused_by_name() {
         ("include \"other.inc\";", "other.inc"),
         ("int n;", "`n` with no value"),
         ("int n = 3; n = 4;", "assignment to `n`"),
-        ("bit d = \"1\"; d = measure q[0]; if (d) x q[1];", "measured bit"),
+        ("bit d = \"1\"; d = measure q[0]; rx(d) q[1];", "measured bit"),
         ("c[0] = 1;", "assignment to `c`"),
         ("a += 1;", "assignment to `a`"),
         ("input complex z;", "`complex`"),
@@ -77,8 +77,9 @@ fn the_rest_of_the_language_is_refused_by_name() {
         ("h q; reset q[1];", "`reset` of qubit 1"),
         ("c = measure q; h q[1];", "`h` on qubit 1 after its measurement on line 2"),
         ("c[0] = measure q[0]; ctrl @ x q[0], q[1];", "after its measurement"),
-        ("c[0] = measure q[0]; if (c[0]) x q[1];", "measured bit"),
-        ("measure q[0] -> c[0]; if (c == 1) x q[1];", "measured bit"),
+        ("c[0] = measure q[0]; if (c[0]) x q[0];", "after its measurement"),
+        ("c[0] = measure q[0]; if (c[0]) c[1] = measure q[1];", "a measurement under an `if`"),
+        ("if (x[0]) c[0] = measure q[0]; if (c[0]) x q[1];", "measured bit"),
         ("c[0] = measure q[0]; rx(pi * c[0]) q[1];", "measured bit"),
     ];
     assert_refused(&rows, |error| matches!(error, Error::Unsupported { .. }));

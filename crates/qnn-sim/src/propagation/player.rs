@@ -91,12 +91,13 @@ impl Player {
         rows: &[usize],
         weight: &Weight<'_>,
     ) -> Result<WeightedGradient, Error> {
-        let mut sum = WeightedGradient { values: Vec::new(), gradient: vec![0.0; theta.len()] };
+        let bound = &self.plan.bound;
+        let mut sum = WeightedGradient { values: Vec::new(), gradient: vec![0.0; bound.weights()] };
         for Part { values, gradients, .. } in
             self.replay(tape, theta, rows, Gradients::Weighted(weight))?
         {
             sum.values.extend(values);
-            gradients.iter().for_each(|own| add(&mut sum.gradient, own));
+            gradients.iter().for_each(|own| bound.add_gradient(&mut sum.gradient, own));
         }
         Ok(sum)
     }
@@ -124,7 +125,7 @@ impl Player {
         let of_head = Program { segments: &tape.segments_of(&(0..cut)), ..rest };
         let has_gradient = matches!(wanted, Gradients::Weighted(_));
         lend(&self.for_one_row, |machine| {
-            machine.reset(shared, theta.len());
+            machine.reset(shared, plan.bound.weights());
             let handed = &machine.forward_head(of_head, head, has_gradient);
             let mut parts =
                 self.in_parts(Replay { program: Program { handed, ..rest }, theta, wanted }, rows)?;
@@ -185,7 +186,8 @@ impl Replay<'_> {
         let (Self { program, theta, wanted }, plan) = (self, self.program.plan);
         let (mut part, has_gradients) = (Part::default(), !matches!(wanted, Gradients::None));
         let mut handed_back = vec![L::ZERO; program.handed.len()];
-        machine.reset(program.shared, theta.len());
+        let (weights, mut by_inputs) = (plan.bound.weights(), Vec::new());
+        machine.reset(program.shared, plan.bound.parameters());
         for rows in rows.chunks(L::WIDTH) {
             // Lanes that are left over repeat the last row.
             let filled = Vec::from_iter((0..L::WIDTH).map(|lane| rows[lane.min(rows.len() - 1)]));
@@ -215,11 +217,17 @@ impl Replay<'_> {
                     };
                     machine.backward(program, L::from_fn(of_lane));
                     machine.add_handed_back(program, &mut handed_back);
+                    let by_columns = &mut machine.gradient[weights..];
+                    for lane in 0..rows.len() {
+                        by_inputs.extend(by_columns.iter().map(|derivative| derivative.get(lane)));
+                    }
+                    by_columns.fill(L::ZERO);
                 }
             }
         }
         if let Gradients::Weighted(_) = wanted {
-            part.gradients.push(machine.gradient.iter().map(L::sum).collect());
+            part.gradients
+                .push(machine.gradient[..weights].iter().map(L::sum).chain(by_inputs).collect());
             part.handed_back = handed_back.iter().map(L::sum).collect();
         }
         Ok(part)

@@ -103,8 +103,9 @@ fn observables_together_equal_dense_simulation_of_each() {
         [Kind::General, Kind::Formulas, Kind::Amplitudes].map(|kind| random::model(kind, 4, 4, 8));
     for (model, inputs) in narrow.into_iter().chain([tiled]) {
         let model = Model::measuring_each(model.circuit().clone(), observables.clone()).unwrap();
-        let table = Mat::from_fn(inputs.len(), inputs[0].len(), |row, column| inputs[row][column]);
-        let together = Together::new(&model, table.as_ref(), &Resources::default()).unwrap();
+
+        let together =
+            Together::new(&model, |all| all.bind(&inputs), &Resources::default()).unwrap();
         let theta = Init::Normal(1.0).draw(model.parameters(), 1, 0).unwrap();
         let rows = [2, 0, 1, 2, 0];
         let weights =

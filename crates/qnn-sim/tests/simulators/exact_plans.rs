@@ -280,7 +280,7 @@ fn the_cheapest_exact_way_is_taken_and_grows_in_proportion_to_the_qubits() {
 }
 
 #[test]
-fn derivatives_by_the_data_are_those_by_its_shifts() {
+fn derivatives_by_the_data_are_those_by_open_inputs() {
     let mut circuit = Circuit::new(2, 2);
     let (weight, [x, y]) = (circuit.parameter(), [0, 1].map(Expr::input));
     circuit
@@ -291,11 +291,11 @@ fn derivatives_by_the_data_are_those_by_its_shifts() {
         .rz(x * 2.0, 0)
         .h(0);
     let model = Model::new(circuit, sum(&[(1.0, "Z0 Z1"), (1.0, "X1")])).unwrap();
-    let bound = model.with_shifted_inputs().unwrap().bind(&[[0.4, -0.9]]).unwrap().into();
+    let bound = model.bind_open(2).unwrap().into();
     let at = |[x, y]: [f64; 2]| dense::value(&model, &[0.7], &[0.4 + x, -0.9 + y]);
     let expected = [[1e-5, 0.0], [0.0, 1e-5]].map(|by| (at(by) - at(by.map(|it| -it))) / 2e-5);
     for strategy in STRATEGIES {
-        let found = results(&bound, strategy, &[0.7, 0.0, 0.0]).unwrap().swap_remove(0);
+        let found = results(&bound, strategy, &[0.7, 0.4, -0.9]).unwrap().swap_remove(0);
         assert_abs_diff_eq!(found.gradient[1..], expected[..], epsilon = 1e-8);
     }
 }

@@ -145,7 +145,7 @@ pub(crate) fn blame(
     // The library counts rows through all tables at once, so try each table alone.
     for dataset in datasets.iter().filter(|_| model.columns() != Some(0)) {
         let inputs = dataset.inputs();
-        let bound = model.bind_with(inputs.nrows(), inputs.ncols(), |i, j| inputs[(i, j)]);
+        let bound = model.bind(&inputs);
         if let Err(error @ qnn_circuit::Error::Input { .. }) = bound {
             return anyhow::Error::new(error)
                 .context(format!("{source} on the rows of {}", dataset.source()));

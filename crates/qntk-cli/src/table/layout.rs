@@ -292,13 +292,19 @@ fn header_row(
         index.clone().eq((0..).map(Some).take(rows.len() - end))
             || index.eq((1..).map(Some).take(rows.len() - end))
     };
+    // Beside a name above numbers, NA is a name too.
+    let is_names = |row: &Row<'_>| {
+        let mut above_numbers = row.cells.iter().zip(numeric).filter(|(_, numeric)| **numeric);
+        let has_name = above_numbers.any(|(cell, _)| !cell.is_empty() && !is_value(cell));
+        !row.has_values() || (has_name && !row.cells.iter().any(|cell| is_number(cell)))
+    };
     let named = |row: &Row<'_>| {
-        !row.has_values()
+        is_names(row)
             && names_data(&row.cells)
             && (row.cells.len() >= numeric.len()
                 || (row.cells.len() + 1 == numeric.len() && rows.len() - end > 2 && counts_rows()))
     };
-    let plain = |row: &Row<'_>| !row.has_values() && row.filled().len() >= numeric.len().max(1);
+    let plain = |row: &Row<'_>| is_names(row) && row.filled().len() >= numeric.len().max(1);
     rows[..end].iter().rposition(named).or_else(|| rows[..end].iter().rposition(plain))
 }
 

@@ -154,7 +154,12 @@ fn what_cannot_be_done_is_refused_with_the_way_out() {
         .run(&format!("{evaluate} --simulator propagation"))
         .exits(1)
         .says("--simulator statevector");
-    sandbox.run(&format!("{evaluate} --data-gradient")).exits(1).says("no derivative by the data");
+    sandbox.write("bit.qasm", "input bit x; input float t; qubit q; if (x) h q; ry(t) q;");
+    sandbox.write("one.csv", "1\n");
+    sandbox
+        .run("evaluate bit.qasm --observable Z0 --weights one.csv --inputs one.csv --data-gradient")
+        .exits(1)
+        .says("no derivative by the data");
 }
 
 /// The outputs of this ladder are about 10⁻⁶, and truncated tapes hold next to nothing of that.

@@ -90,6 +90,6 @@ fn amplitudes_go_through_every_command() {
         .run(&format!("kernel {model} --inputs long.csv"))
         .exits(1)
         .says("row 0 ")
-        .says("9 numbers");
+        .says("9 amplitudes");
     sandbox.run(&format!("kernel {model}")).exits(1).says("--inputs");
 }

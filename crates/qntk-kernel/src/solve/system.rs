@@ -73,7 +73,8 @@ impl<'a> System<'a> {
         };
         let biased = |bias: Bias<'a>| {
             let reflections = Reflections::onto_last(bias.constants());
-            Result::Ok(BiasedRows { bias, features: weighted(bias.rest())?, reflections })
+            let features = weighted(bias.rest())?.filter(|_| prior.features().is_some());
+            Result::Ok(BiasedRows { bias, features, reflections })
         };
         let biased = prior.bias().filter(|_| train > 0).map(biased).transpose()?;
         let features = weighted(prior)?;

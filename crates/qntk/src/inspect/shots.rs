@@ -56,8 +56,7 @@ impl Shots {
 }
 
 fn rotations(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Vec<Rotations>> {
-    let entry = |row, column| inputs[(row, column)];
-    let bound = estimator.model().bind_with(inputs.nrows(), inputs.ncols(), entry)?;
+    let bound = estimator.model().bind(&inputs)?;
     let mut all = vec![Rotations::default(); bound.parameters()];
     for (_, step) in bound.seen_steps() {
         if let Step::Trainable { parameter, scale, .. } = step {

@@ -188,7 +188,7 @@ impl<'a> PredictJob<'a> {
             Some(coefficients) => Targets::as_fitted(labels, model, coefficients.ncols()),
             None => Targets::new(labels, model),
         }?;
-        targets.check_outputs(self.estimator.outputs()).map(|()| targets)
+        targets.check_outputs(self.estimator).map(|()| targets)
     }
 
     /// One of so many `predictions`. Baselines, the verdict and real networks take long, so a noisy

@@ -11,7 +11,7 @@ use qntk_kernel::context::Progress;
 
 use crate::columns::Columns;
 use crate::labels::number_classes;
-use crate::{Estimate, Estimator, Labels, Mat, Method, Split, Training};
+use crate::{Estimate, Estimator, Labels, Mat, Split, Training};
 
 /// A fitted network that can be saved, loaded and applied to new rows.
 ///
@@ -39,16 +39,8 @@ impl Predictor {
         training: Training,
         coefficients: Mat<f64>,
     ) -> Self {
-        let mut settings = estimator.settings().clone();
-        (settings.seed, settings.epsilon) = (estimate.seed(), None);
-        // Where `auto` chose differently for groups of outputs, it must choose again.
-        if !estimate.mixes_methods() {
-            settings.method = estimate.method();
-            settings.samples = Some(estimate.samples()).filter(|&samples| samples > 0);
-            // Samples fix the kernel of every other method.
-            settings.precision.take_if(|_| estimate.method() != Method::Chain);
-        }
-        let estimator = Estimator::new(estimator.model().clone(), settings);
+        let estimator = Estimator::new(estimator.model().clone(), estimator.settings().clone())
+            .repeating(estimate);
         Self::new(estimator, training, split.train.to_owned(), split.labels.clone(), coefficients)
     }
 

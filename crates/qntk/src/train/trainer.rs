@@ -267,8 +267,8 @@ impl<'a> Trainer<'a> {
                 [networks.start * shape.parameters()..networks.end * shape.parameters()]
                 .to_vec());
         }
-        let (behind, mut theta) = (settings.behind_the_circuit(model)?.concat(), Vec::new());
-        if ![0, shape.weights + shape.biases].contains(&behind.len()) {
+        let (last_layer, mut theta) = (settings.last_layer(model)?, Vec::new());
+        if last_layer.outputs().is_some_and(|outputs| outputs != shape.outputs) {
             return Err(Error::Data(format!(
                 "the setting `centre` has no readout for the {} outputs that these labels take; give \
                  one, or only the circuit's parameters",
@@ -277,11 +277,8 @@ impl<'a> Trainer<'a> {
         }
         for network in networks.clone() {
             let index = (start * self.networks() + network) as u64;
-            let drawn = settings.draw(model.circuit().parameter_names(), index)?;
-            match behind.is_empty() {
-                true => theta.extend(self.learner.start(drawn, settings.seed, index)?),
-                false => theta.extend(drawn.iter().chain(&behind)),
-            }
+            theta.extend(settings.draw(model.circuit().parameter_names(), index)?);
+            theta.extend(last_layer.draw(shape.weights, shape.biases, settings.seed, index));
         }
         Ok(theta)
     }

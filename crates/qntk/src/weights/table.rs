@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 
+use qnn_train::Shape;
+
 use super::matching::match_parameters;
-use super::{BIAS, NetworkWeights, READOUT, names, nearest_shape};
+use super::{BIAS, NetworkWeights, READOUT, names};
 use crate::warning::some_of;
 use crate::{Error, Mat, MatRef, Model, Result};
 
@@ -132,7 +134,7 @@ fn in_order(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Vec<f64>>> {
     check_layers(model, given)?;
-    let mut expected = names(model, nearest_shape(model, numbers.nrows()));
+    let mut expected = names(model, Shape::nearest(model, numbers.nrows()));
     // A centre may leave out the readout and the bias.
     if numbers.nrows() == model.parameters() {
         expected.truncate(model.parameters());

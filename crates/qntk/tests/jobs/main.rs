@@ -10,6 +10,7 @@ mod encodings;
 mod energies;
 mod gradients;
 mod inspect;
+mod last_layer;
 mod models;
 mod outputs;
 mod plateaus;

@@ -277,7 +277,7 @@ fn labels_far_from_the_range_are_told_of_the_bias_which_then_fits_them() {
 /// The outputs of one network on all inputs, from the documented order of its parameters.
 fn outputs(model: &Model, theta: &[f64]) -> Mat<f64> {
     let inputs = inputs();
-    let bound = model.bind_with(inputs.nrows(), 4, |i, j| inputs[(i, j)]).unwrap();
+    let bound = model.bind(&inputs).unwrap();
     let (count, rows) = (model.observables().len(), Vec::from_iter(0..bound.rows()));
     let (circuit, layer) = theta.split_at(model.parameters());
     let values = Network::new(bound).unwrap().values(circuit, &rows).unwrap();
@@ -341,7 +341,7 @@ fn real_starts_have_the_variance_of_the_kernel_and_save_as_one_circuit() {
     let comments = text.split("// Output 2").nth(1).unwrap().lines();
     let terms = Vec::from_iter(comments.filter_map(|line| line.strip_prefix("//   ")));
     let saved = qntk::read_model(&format!("{text}input float spare;"), &terms.join("\n")).unwrap();
-    let network = Network::new(saved.bind_with(1, 4, |_, j| inputs[(TRAIN, j)]).unwrap()).unwrap();
+    let network = Network::new(saved.bind(&inputs.subrows(TRAIN, 1)).unwrap()).unwrap();
     assert!((network.value(&[0.0], 0).unwrap() - trained.mean[(0, 2)]).abs() < 1e-12);
 }
 

@@ -61,7 +61,7 @@ fn a_given_prior_gets_the_report_of_its_circuit_but_for_the_verdict() {
 fn the_empirical_kernel_at_one_point_is_a_prior() {
     let (inputs, estimator) = (inputs(4), estimator(4, Settings::default()));
     let theta = Init::Uniform.draw(estimator.model().parameters(), 5, 0).unwrap();
-    let bound = estimator.model().bind_with(12, 4, |row, column| inputs[(row, column)]).unwrap();
+    let bound = estimator.model().bind(&inputs).unwrap();
     let network = Network::new(bound).unwrap();
     let (train, test) = inputs.split_at_row(9);
     let prior = estimator.at(theta.clone()).prior(train, test).unwrap();

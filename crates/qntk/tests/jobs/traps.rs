@@ -166,7 +166,8 @@ fn nearly_clifford() {
 fn measurement() {
     let measured = "qubit[2] q; bit c; rx(t) q[0]; barrier q; c = measure q[0];";
     check(measured, "Z0", &[0.5]);
-    assert_eq!(read(&format!("{measured}\nif (c) x q[1];"), "Z0").unwrap_err().line(), Some(3));
+    check(&format!("{measured} if (c) x q[1];"), "Z1", &[0.5]);
+    assert_eq!(read(&format!("{measured}\nif (c) x q[0];"), "Z0").unwrap_err().line(), Some(3));
 }
 
 #[test]

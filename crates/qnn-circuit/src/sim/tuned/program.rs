@@ -100,7 +100,8 @@ impl Program {
             patch.products.iter().map(|product| product.map(|word| frame.word(word))).collect();
         let mut program =
             Self { is_tiled, tile_qubits, order: first_order, leading, stages, terms, products };
-        program.settle(bound);
+        // The derivatives by open amplitudes are found at the very start.
+        program.settle(bound, bound.open_columns().is_some() && !patch.register.is_empty());
         program
     }
 
@@ -114,8 +115,9 @@ impl Program {
         (undone as f64 + FORWARD_SHARE * forwards as f64) * (1u64 << self.order.len()) as f64
     }
 
-    /// Drops the probes that find no derivative, and marks the ops ahead of the first that does.
-    fn settle(&mut self, bound: &Bound) {
+    /// Drops the probes that find no derivative, and marks the ops ahead of the first that does,
+    /// unless the way back `undoes_all`.
+    fn settle(&mut self, bound: &Bound, undoes_all: bool) {
         let trains =
             |angle| matches!(angle, Source::Step(step) if bound.steps()[step].is_trainable());
         let has_derivative = |op: &Op| match op {
@@ -124,7 +126,7 @@ impl Program {
             Op::Cz(..) => false,
             Op::Rotation(_, angle) => trains(*angle),
         };
-        let mut is_found = false;
+        let mut is_found = undoes_all;
         for stage in &mut self.stages {
             stage.ops.retain(|op| !matches!(op, Op::Probe(..)) || has_derivative(op));
             if !is_found {

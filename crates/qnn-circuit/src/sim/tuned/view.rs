@@ -2,12 +2,14 @@
 
 use std::array::from_fn;
 
+use num_complex::Complex64;
+
 use super::fusion::{Source, Turn};
 use super::kernel::Kernel;
 use super::program::{Op, Program};
 use super::spin::{Spin, Torque};
 use crate::sim::batch::Batch;
-use crate::sim::lanes::{Complex, Half, LANE_BITS, Real};
+use crate::sim::lanes::{Complex, Half, LANE_BITS, LANES, Real};
 use crate::sim::patch::Patch;
 
 /// A batch as one run of a program sees it.
@@ -70,6 +72,15 @@ impl View<'_, '_> {
     /// Makes the state in front, with the leading runs applied.
     #[inline(always)]
     pub(super) fn prepare(&self, patch: &Patch, program: &Program, state: &mut Vec<Complex>) {
+        self.prepare_product(patch, program, state);
+        if !patch.register.is_empty() {
+            self.encode_amplitudes(patch, program, state);
+        }
+    }
+
+    /// The same with 1 for each amplitude of the register.
+    #[inline(always)]
+    fn prepare_product(&self, patch: &Patch, program: &Program, state: &mut Vec<Complex>) {
         let lane_bits = if program.is_tiled { LANE_BITS } else { 0 };
         state.resize(1 << (program.order.len() - lane_bits), Complex::ZERO);
         state[0] = Complex::ONE;
@@ -88,7 +99,6 @@ impl View<'_, '_> {
                 (*with_zero, *with_one) = (*with_zero * zero, *with_zero * one);
             }
         }
-        self.encode_amplitudes(patch, program, state);
     }
 
     /// What a qubit's |0⟩ and |1⟩ contribute to the product state.
@@ -104,32 +114,60 @@ impl View<'_, '_> {
         self.spin(&program.leading[qubit]).times(spinor)
     }
 
-    /// Multiplies a state by the rows' own amplitudes, if the patch holds their register.
+    /// For an entry of a state: the batch's lane and the number of the register's basis state that each
+    /// of its lanes stands for.
     #[inline(always)]
-    fn encode_amplitudes(&self, patch: &Patch, program: &Program, state: &mut [Complex]) {
-        let amplitudes = self.batch.bound.amplitudes();
-        let Some(amplitudes) = amplitudes.filter(|_| !patch.register.is_empty()) else { return };
-        // For each bit of a basis state's number, the bit of the column's number that it sets.
+    fn places(
+        &self,
+        patch: &Patch,
+        program: &Program,
+    ) -> impl Fn(usize) -> [(usize, usize); LANES] + use<> {
+        // For each bit of an address, the bit of that number which it sets.
         let place = |qubit: &usize| patch.register.iter().position(|other| other == qubit);
         let bits: Vec<usize> =
             program.order.iter().map(|qubit| place(qubit).map_or(0, |place| 1 << place)).collect();
-        let column = |number: usize| -> usize {
-            bits.iter().enumerate().map(|(bit, value)| value * (number >> bit & 1)).sum()
+        let number = move |address: usize| -> usize {
+            bits.iter().enumerate().map(|(bit, value)| value * (address >> bit & 1)).sum()
         };
-        let rows = self.batch.lane_rows();
-        let lane_columns = from_fn::<_, { 1 << LANE_BITS }, _>(column);
-        for (index, amplitude) in state.iter_mut().enumerate() {
-            let factors = match self.lane {
-                Some(lane) => {
-                    let first = column(index << LANE_BITS);
-                    lane_columns.map(|offset| amplitudes.get(rows[lane], first + offset))
-                }
-                None => {
-                    let column = column(index);
-                    rows.map(|row| amplitudes.get(row, column))
-                }
-            };
-            *amplitude = amplitude.scaled(Real(factors));
+        let (only_lane, offsets) = (self.lane, from_fn::<_, LANES, _>(&number));
+        move |index| match only_lane {
+            Some(lane) => {
+                let first = number(index << LANE_BITS);
+                offsets.map(|offset| (lane, first + offset))
+            }
+            None => {
+                let number = number(index);
+                from_fn(|lane| (lane, number))
+            }
+        }
+    }
+
+    /// Multiplies a state by the rows' own amplitudes.
+    #[inline(always)]
+    fn encode_amplitudes(&self, patch: &Patch, program: &Program, state: &mut [Complex]) {
+        let places = self.places(patch, program);
+        for (index, entry) in state.iter_mut().enumerate() {
+            let own = places(index).map(|(lane, number)| self.batch.amplitude(lane, number));
+            *entry =
+                *entry * Complex { re: Real(own.map(|it| it.re)), im: Real(own.map(|it| it.im)) };
+        }
+    }
+
+    /// Adds the derivatives by those, from the `bra` O|ψ⟩ that has been taken back to the start.
+    pub(super) fn add_by_amplitudes(
+        &mut self,
+        patch: &Patch,
+        program: &Program,
+        bra: &[Complex],
+        spare: &mut Vec<Complex>,
+    ) {
+        self.prepare_product(patch, program, spare);
+        let places = self.places(patch, program);
+        for (index, (product, bra)) in spare.iter().zip(bra).enumerate() {
+            let Complex { re, im } = product.conj_times(*bra);
+            for (at, (lane, number)) in places(index).into_iter().enumerate() {
+                self.batch.add_by_amplitude(lane, number, 2.0 * Complex64::new(re.0[at], im.0[at]));
+            }
         }
     }
 

@@ -141,6 +141,8 @@ fn a_bad_cell_is_named_with_its_place() {
             .fails(&format!("row 1), column 1: {cause}"));
     }
     inputs("NA,NA\n1,2\n", 2).fails("line 1");
+    classified("NA,NA,cat\n1,2,dog\n3,4,cat\n").fails("line 1");
+    assert_eq!(inputs("Ca,NA,K\n1,2,3\n", 3).silent().numbers(), [1.0, 2.0, 3.0]);
     inputs("x0\n1\n\"\"\n", 1).fails("line 3 (data row 2), column 1 (\"x0\"): the cell is empty");
     classified(with("big dog", ""))
         .fails("line 3 (data row 2), column 3 (\"label\"): an empty cell");

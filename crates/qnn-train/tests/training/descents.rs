@@ -32,8 +32,8 @@ fn learner_and_start(model: &Model, outputs: usize) -> (Learner, Vec<f64>) {
     let learner =
         Learner::new(model, inputs().as_ref(), outputs, Default::default(), &Default::default())
             .unwrap();
-    let drawn = Init::Uniform.draw(model.parameters(), 2, 0).unwrap();
-    let start = learner.start(drawn, 2, 0).unwrap();
+    let behind = Init::Normal(0.5).draw(learner.shape().parameters() - model.parameters(), 2, 1);
+    let start = [Init::Uniform.draw(model.parameters(), 2, 0).unwrap(), behind.unwrap()].concat();
     (learner, start)
 }
 

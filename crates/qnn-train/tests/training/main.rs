@@ -1,0 +1,4 @@
+//! Descents, and the layer for other libraries.
+
+mod descents;
+mod layer;
