@@ -15,6 +15,9 @@ from qiskit_aer import noise as aer
 from qiskit_aer.primitives import EstimatorV2, SamplerV2
 from qiskit_machine_learning.neural_networks import EstimatorQNN
 
+# It has moved in PennyLane 0.43.
+insert = getattr(qml.noise, "insert", None) or qml.transforms.insert
+
 ROWS = np.array([[0.3, 1.1], [0.9, -0.4]])
 THETA = np.array([0.4, 2.0, -1.1])
 MIXED = qml.device("default.mixed", wires=2)
@@ -64,9 +67,9 @@ AFTER_RY = qml.NoiseModel({qml.noise.op_eq("RY"): qml.noise.partial_wires(qml.Ph
     "qnode",
     [
         qml.QNode(with_channels, MIXED),
-        qml.QNode(plain, qml.noise.insert(MIXED, qml.AmplitudeDamping, 0.1)),
+        qml.QNode(plain, insert(MIXED, qml.AmplitudeDamping, 0.1)),
         qml.QNode(plain, qml.add_noise(MIXED, AFTER_RY)),
-        qml.noise.insert(qml.QNode(plain, MIXED), qml.BitFlip, 0.1),
+        insert(qml.QNode(plain, MIXED), qml.BitFlip, 0.1),
         qml.add_noise(qml.QNode(plain, MIXED), AFTER_RY),
     ],
 )

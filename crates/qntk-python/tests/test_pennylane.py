@@ -1,3 +1,4 @@
+import functools
 import itertools
 import math
 
@@ -42,7 +43,7 @@ def test_the_kernel_is_the_average_of_pennylanes_gradients():
 
     # Three points on the circle average any product of two first harmonics exactly.
     grid = itertools.product(np.arange(3) * 2 * np.pi / 3, repeat=3)
-    gradient = qml.grad(circuit, argnums=1)
+    gradient = qml.grad(circuit, 1)
     slopes = np.array([[gradient(x, qml.numpy.array([w]))[0] for x in X] for w in grid])
     result = qntk.kernel(circuit, X=X, weight_shape=(1, 3))
     assert (result.method, result.class_) == ("exact", "product")
@@ -85,12 +86,14 @@ BODIES = {
             qml.QubitUnitary(qml.matrix(qml.CRX(0.4, [0, 1])), [1, 2]),
         ),
     ),
+    "exponential": (1, lambda x, w: qml.exp(qml.X(0) @ qml.Y(1), -1j * w[0] * x[0] / 2)),
     "modifiers": (
         (1, 2, 3),
         lambda x, w: (
             qml.adjoint(qml.StronglyEntanglingLayers)(w, [0, 2]),
             qml.ctrl(qml.adjoint(qml.U3(*x, 1)), [2, 0], control_values=[0, 1]),
             qml.ctrl(qml.GlobalPhase(x[0]), 1),
+            qml.ctrl(qml.adjoint(qml.QubitUnitary([[0.6j, 0.8], [-0.8j, 0.6]], 0)), [1, 2]),
             qml.pow(qml.RX(x[1], 0), 3),
             qml.prod(qml.RX(x[2], 2), qml.S(2)),
         ),
@@ -132,7 +135,7 @@ def test_twelve_features_keep_their_order():
 def test_basis_embedding_named_wires_and_named_weights():
     wires = ["b", "a", 7]
 
-    @qml.set_shots(10)
+    @functools.partial(qml.set_shots, shots=10)
     @qml.qnode(qml.device("default.qubit", wires=wires))
     def circuit(bits, x, bias):
         qml.BasisEmbedding(bits, wires)
@@ -230,7 +233,7 @@ def test_inputs_outside_the_unit_interval():
         (lambda x, w: Misdescribed(w[0], 0), "at a random point"),
         (lambda x, w: qml.AmplitudeEmbedding(x[:2], 0, normalize=True), "QNode"),
         (lambda x, w: qml.BitFlip(w[0], 0), "BitFlip"),
-        (lambda x, w: qml.cond(qml.measure(0), qml.X)(1), "measurements before the end"),
+        (lambda x, w: qml.measure(0, postselect=1), "postselects"),
         (lambda x, w: qml.evolve(qml.X(0) + qml.Z(0), w[0]), "do not commute"),
     ],
 )

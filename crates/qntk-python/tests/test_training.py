@@ -47,7 +47,7 @@ def test_amplitudes_formulas_and_steps_equal_pennylane():
     ("embed", "cause"),
     [
         (lambda x: (qml.X(0), qml.AmplitudeEmbedding(x, [0, 1], normalize=True)), "before any"),
-        (lambda x: qml.AmplitudeEmbedding(x, [0, 1, 2], pad_with=0.5), "other than 0"),
+        (lambda x: qml.AmplitudeEmbedding(x, [0, 1, 2], pad_with=0.5j), "complex number"),
         (lambda x: qml.AmplitudeEmbedding(x[::-1], [0, 1], normalize=True), "whole row"),
         (lambda x: qml.StatePrep(x / np.linalg.norm(x), [1, 0]), None),
     ],

@@ -2,9 +2,10 @@
 
 `kernel`, `predict`, `train`, `minimize`, `evaluate`, `inspect`, `audit` and `ansatz` mirror the
 command line. `Model` reads a circuit once for many calls. `NtkRegressor` and `NtkClassifier` need
-scikit-learn.
+scikit-learn, and `qntk.torch.Layer` needs PyTorch.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from ._errors import Error, QntkWarning
@@ -58,6 +59,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "torch":
+            return importlib.import_module(".torch", __name__)
         if name not in ("NtkClassifier", "NtkRegressor"):
             raise AttributeError(f"module 'qntk' has no attribute {name!r}")
         try:

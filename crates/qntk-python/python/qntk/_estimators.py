@@ -16,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _files, _native, _settings, _tables
 from ._errors import Error
-from ._model import ansatz, as_model, is_network
+from ._kinds import is_network
+from ._model import ansatz, as_model
 from ._reports import Floats, PredictReport
 from ._settings import Options
 

@@ -1,5 +1,6 @@
 """A circuit and an observable, from text, files, Qiskit or PennyLane."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,8 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _files, _native, _settings, _tables, _weights
+from . import _files, _native, _observables, _settings, _tables, _versions, _weights
 from ._errors import Error, recording, warn
+from ._kinds import is_a, is_network
+from ._naming import Naming
+from ._nesting import Nesting
 from ._reports import EvaluateReport, Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
 
@@ -29,7 +33,8 @@ class Model:
         observable: Text such as "0.5 Z0 X2" or "sum-z", a path, a Qiskit SparsePauliOp or a
             PennyLane operator. A list of those, or "each-z", gives the circuit several outputs.
             A QNode or a network brings its own.
-        X: For a QNode that takes data, some input rows. They give the length of `x`.
+        X: For a QNode that takes data, some input rows. They give the shape of `x`. Complex rows
+            make the amplitudes of any circuit complex.
         columns: The columns of a table that hold the data, in order, by name or by position.
         data: The family of symbols that holds data. All others are trainable. For a QNode, the
             name of the argument that is the data.
@@ -66,6 +71,16 @@ class Model:
     _origins: Mapping[int, str] = MappingProxyType({})
     # The user's name for each symbol that `qasm` spells in another way.
     _spellings: Mapping[str, str] = MappingProxyType({})
+    # A QNode's arguments, its names for a readout and a bias, and the shape of its rows.
+    _shapes: Mapping[str, tuple[int, ...]] = MappingProxyType({})
+    _own_readout: tuple[str, ...] = ()
+    _own_biases: tuple[str, ...] = ()
+    _row_shape: tuple[int, ...] = ()
+    _nesting = Nesting.ROW
+    # The length of the tuple that a QNode returns, if it returns one.
+    _measurements = 0
+    # Qiskit's parameters by their names. They are not pickled, so that a pickle needs no Qiskit.
+    _parameters: Mapping[str, Any] = MappingProxyType({})
     # The distribution and the centre from which a VQC or a VQR starts.
     _start: tuple[str, list[float] | None] | None = None
     # The warnings of its reading, which every result repeats.
@@ -93,6 +108,7 @@ class Model:
             self._noise = tuple(texts("noise", noise))
         if amplitudes is not None:
             self._amplitudes = numbered("a qubit of the amplitudes", amplitudes)
+            self._amplitudes += " complex" if np.iscomplexobj(X) else ""
         self._chosen = _tables.choice(columns)
         if keep_t_angles and not train_rotations:
             raise Error("keep_t_angles limits train_rotations; pass that too, or leave it out")
@@ -122,7 +138,7 @@ class Model:
         with recording() as given:
             if self._is_qnode:
                 self._data = "x"
-                examples = None if X is None else _tables.chosen("X", X, self._chosen)
+                examples = None if X is None else _tables.examples("X", X, self._chosen)
                 self._read_qnode(circuit, examples, weight_shape, data)
             elif is_qiskit:
                 self._read_qiskit(circuit, observable, noise_model)
@@ -145,53 +161,64 @@ class Model:
         else:
             self._path, qasm = os.fspath(circuit), _files.read_text(circuit)
         self.qasm: str = qasm
-        self.observable: str | list[str] = _one_or_all(_texts(observable))
+        self.observable: str | list[str] = _observables.one_or_all(_observables.texts(observable))
         self._parse()
         # An export leaves out a device's idle qubits, so the observable may have more.
-        for each in filter(_is_qiskit_observable, _listed(observable)):
+        for each in filter(_observables.is_qiskits, _observables.listed(observable)):
             if each.num_qubits < self.qubits:
-                raise _other_width(each, self.qubits)
+                raise _observables.other_width(each, self.qubits)
 
     def _read_qiskit(self, circuit: Any, observable: Any, noise_model: Any) -> None:
+        _versions.require("qiskit")
         from ._qiskit.circuit import Translation, warn_of_layout
         from ._qiskit.verification import verify
 
         # The text of each of Qiskit's operators, or of each output of a network.
         measured: list[tuple[str, Any]]
         if self._is_network:
+            _versions.require("qiskit_machine_learning")
             from ._qiskit.networks import read_network, read_start
 
-            translation, written = read_network(circuit, noise_model)
+            translation, written, self._nesting = read_network(circuit, noise_model)
             self._start, measured = read_start(circuit), [(each, None) for each in written]
         else:
-            for each in filter(_is_qiskit_observable, _listed(observable)):
+            for each in filter(_observables.is_qiskits, _observables.listed(observable)):
                 if each.num_qubits != circuit.num_qubits:
-                    raise _other_width(each, circuit.num_qubits)
-            translation, written = Translation(circuit, noise_model=noise_model), _texts(observable)
-            pairs = zip(written, _listed(observable), strict=True)
-            measured = [(own, each) for own, each in pairs if _is_qiskit_observable(each)]
+                    raise _observables.other_width(each, circuit.num_qubits)
+            translation, written = (
+                Translation(circuit, noise_model=noise_model),
+                _observables.texts(observable),
+            )
+            pairs = zip(written, _observables.listed(observable), strict=True)
+            measured = [(own, each) for own, each in pairs if _observables.is_qiskits(each)]
             warn_of_layout(circuit)
-        self.observable = _one_or_all(written)
+        self.observable = _observables.one_or_all(written)
         self.qasm, self._origins = translation.qasm, translation.origins
         self._spellings = {name: symbol.name for name, symbol in translation.symbols.items()}
+        self._parameters = {symbol.name: symbol for symbol in translation.symbols.values()}
         self._parse()
+        translation.check_amplitudes(self.feature_names)
         verify(translation, self._data, circuit if self._is_network else None, measured)
 
-    def _read_qnode(
-        self, qnode: Any, examples: Floats | None, weight_shape: Any, data: str
-    ) -> None:
+    def _read_qnode(self, qnode: Any, examples: Any, weight_shape: Any, data: str) -> None:
+        _versions.require("pennylane")
         from ._pennylane.device import warn_of_device
         from ._pennylane.qnode import Translation
         from ._pennylane.verification import verify
 
         translation = Translation(qnode, examples, weight_shape, data)
         layer = translation.layer
-        self.qasm, self.observable = translation.qasm, _one_or_all(layer.observables)
+        self.qasm, self.observable = translation.qasm, _observables.one_or_all(layer.observables)
         self.bias, self.readout = (
             self.bias or bool(layer.biases),
             self.readout or bool(layer.weights),
         )
         self._spellings, self._origins = translation.spellings, translation.origins
+        self._shapes, self._nesting = translation.shapes, translation.nesting
+        self._measurements = translation.measurements if qnode is translation.qnode else 0
+        self._own_readout = tuple(self._spelled(name) for own in layer.weights for name in own)
+        self._own_biases = tuple(map(self._spelled, layer.biases))
+        self._row_shape = () if examples is None else examples.shape[1:]
         self._parse()
         verify(translation, lambda qasm: self._read(qasm, ()))
         warn_of_device(translation.qnode)
@@ -209,6 +236,21 @@ class Model:
         ]
         self._native = read.completed(self.parameter_names, features, self.readout, self.bias)
 
+    @property
+    def _naming(self) -> Naming:
+        return Naming(
+            self.parameter_names,
+            self._native.observables if self.readout else 0,
+            self.bias,
+            self._shapes,
+            self._own_readout,
+            self._own_biases,
+            self._parameters,
+        )
+
+    def _best(self, name: str, weights: Any, *, one_network: bool = False) -> list[float]:
+        return _weights.best(name, weights, self._native, self._naming, one_network=one_network)
+
     def _spelled(self, symbol: str) -> str:
         return self._spellings.get(symbol, symbol)
 
@@ -216,7 +258,7 @@ class Model:
         with self._explaining():
             return _native.Model(
                 qasm,
-                _listed(self.observable),
+                _observables.listed(self.observable),
                 self._data,
                 self._train_rotations,
                 self._amplitudes,
@@ -251,14 +293,16 @@ class Model:
         """The report, and the shape of its values with no axis for one row or one observable."""
         for name in options.keys() & _READING.keys():
             raise TypeError(f"unexpected keyword argument {name!r}; give it to Model()")
-        width = self._native.width
+        is_complex, shape = self._native.is_complex, np.shape(x)
+        width = self._native.width and self._native.width // (2 if is_complex else 1)
         # One row may be an image.
-        is_table = np.ndim(x) == 2 and (np.shape(x)[1] == width or np.size(x) != width)
-        rows = self._rows("x", x) if is_table else _tables.numbers("x", x).reshape(1, -1)
+        is_table = len(shape) > 1 and (math.prod(shape[1:]) == width or np.size(x) != width)
+        one_row = () if is_table else _tables.as_table("x", np.reshape(x, (1, -1)), is_complex)
+        rows = self._rows("x", x) if is_table else _tables.numbers("x", one_row)
         settings = _settings.settings(options)
         if not is_table and settings.threads is None:
             settings = settings._replace(threads=self._native.threads())
-        numbers = _weights.best("theta", theta, self._native)
+        numbers = self._best("theta", theta)
         model = self._native if len(numbers) > len(self.parameter_names) else self._native.bare()
         with self._explaining():
             native = _native.evaluate(model, settings, rows, numbers, gradient, False)
@@ -274,7 +318,9 @@ class Model:
         return report, (len(rows),) * is_table + (outputs,) * (outputs > 1)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_native"}
+        return {
+            key: value for key, value in vars(self).items() if key not in ("_native", "_parameters")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -296,12 +342,14 @@ class Model:
 
         Any `weights` are the one point at which a kernel is taken.
         """
+        if settings.init is not None:
+            settings = settings._replace(init=list(map(self._naming.standard_init, settings.init)))
         if weights is not None:
             check_has_no_start(settings)
-            one_point = _weights.best("weights", weights, self._native, one_network=True)
+            one_point = self._best("weights", weights, one_network=True)
             return settings._replace(init=["normal:0"], centre=one_point)
         if settings.given_centre is not None:
-            centre = _weights.best("centre", settings.given_centre, self._native)
+            centre = self._best("centre", settings.given_centre)
             settings = settings._replace(centre=centre, given_centre=None)
         families = settings.init or []
         if self._start is None or any("=" not in each for each in families):
@@ -322,6 +370,7 @@ class Model:
 
     def _with_columns(self, predictor: bytes, train: Any) -> bytes:
         """A saved predictor, with a record of how its training table was read."""
+        train = _tables.as_table("train", train, self._native.is_complex)
         header, width = _tables.header(train), _tables.width("train", train)
         data, _ = self._native.columns(self._family, header, width, None, list(self._chosen))
         return _native.with_columns(predictor, self._family, header, width, data)
@@ -354,6 +403,7 @@ class Model:
             if features:
                 raise Error(f"the circuit takes {features} columns of data; give them as {name}")
             return np.empty((1, 0))
+        table = _tables.as_table(name, table, self._native.is_complex)
         header, width = _tables.header(table), _tables.width(name, table)
         return _tables.select(name, table, self._columns(name, header, width, _tables.header(like)))
 
@@ -441,57 +491,3 @@ def ansatz(
     """
     scale = None if scale is None else real("scale", scale)
     return _native.ansatz(name, whole("qubits", qubits), whole("depth", depth), encoding, scale)
-
-
-def is_a(value: Any, library: str, name: str) -> bool:
-    """As isinstance, without importing the library."""
-    kinds = type(value).__mro__
-    return any((k.__module__.partition(".")[0], k.__name__) == (library, name) for k in kinds)
-
-
-def is_network(value: Any) -> bool:
-    """Whether it is a network of Qiskit Machine Learning, or holds one as a VQC does."""
-    kinds = ("NeuralNetwork", "TrainableModel")
-    return any(is_a(value, "qiskit_machine_learning", kind) for kind in kinds)
-
-
-def _is_qiskit_observable(value: Any) -> bool:
-    return any(is_a(value, "qiskit", k) for k in ("SparsePauliOp", "Pauli", "SparseObservable"))
-
-
-def _other_width(observable: Any, qubits: int) -> Error:
-    return Error(
-        f"the observable has {observable.num_qubits} qubits and the circuit {qubits}; "
-        "after transpiling, pass observable.apply_layout(circuit.layout)"
-    )
-
-
-def _listed(observable: Any) -> list[Any]:
-    return list(observable) if isinstance(observable, list | tuple) else [observable]
-
-
-def _texts(observable: Any) -> list[str]:
-    return [_observable_text(each) for each in _listed(observable)]
-
-
-def _one_or_all(written: list[str]) -> str | list[str]:
-    return written[0] if len(written) == 1 else written
-
-
-def _observable_text(observable: Any) -> str:
-    if isinstance(observable, str) and not os.path.isfile(observable):
-        return observable
-    if isinstance(observable, str | os.PathLike):
-        return _files.read_text(observable)
-    if _is_qiskit_observable(observable):
-        from ._qiskit import circuit
-
-        return circuit.write_observable(observable)
-    if is_a(observable, "pennylane", "Operator"):
-        from ._pennylane.operators import write_observable
-
-        return write_observable(observable)
-    raise TypeError(
-        'an observable is text such as "Z0" or "sum-z", a path, a Qiskit SparsePauliOp or a '
-        f"PennyLane operator, and this is {type(observable).__name__}"
-    )

@@ -63,7 +63,9 @@ def write_channel(name: str, matrix: Floats, qubits: Sequence[int]) -> list[str]
     kept = _kept_by_depolarizing(matrix, len(qubits))
     scales = np.where(np.arange(len(matrix)) == 0, 1.0, kept)
     joint = _pauli(scales, qubits)
-    for is_first, rest in (True, matrix / scales), (False, matrix / scales[:, None]):
+    # Where depolarizing leaves nothing, only what follows it shows.
+    divisors = scales if kept else np.ones(len(scales))
+    for is_first, rest in (True, matrix / divisors), (False, matrix / divisors[:, None]):
         parts: list[Any] = [rest[:: 4**place, :: 4**place][:4, :4] for place in range(len(qubits))]
         if np.allclose(reduce(np.kron, parts[::-1]), rest, rtol=0, atol=_ROUNDING):
             pairs = zip(parts, qubits, strict=True)
@@ -78,9 +80,12 @@ def write_channel(name: str, matrix: Floats, qubits: Sequence[int]) -> list[str]
 def _kept_by_depolarizing(matrix: Floats, qubits: int) -> float:
     """The factor λ of depolarizing, if the rest is a product. It scales ZZ once, as it does Z."""
     first, second = 3, 3 * 4 ** (qubits - 1)
+    if not matrix[:, 1:].any():
+        return 0.0
     both = matrix[first + second, first + second]
     kept = matrix[first, first] * matrix[second, second] / both if both else 1.0
-    return float(kept) if 0 < kept < 1 - _ROUNDING else 1.0
+    # The worst error of all, which a broken coupler gets, has a negative factor.
+    return float(kept) if -1 / (4**qubits - 1) - _ROUNDING <= kept < 1 - _ROUNDING else 1.0
 
 
 def _pauli(scales: Floats, qubits: Sequence[int]) -> list[str]:

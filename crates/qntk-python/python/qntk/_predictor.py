@@ -41,6 +41,7 @@ class Predictor:
 
         With `mean_only` it uses the stored coefficients, and needs no new solve.
         """
+        test = _tables.as_table("test", test, _native.saved_is_complex(self._content))
         header, width = _tables.header(test), _tables.width("test", test)
         columns, warnings = _native.saved_columns(self._content, header, width)
         for warning in warnings:

@@ -211,6 +211,9 @@ class TrainReport(Report):
     Attributes:
         theta: The trained parameters, with a row for each start: one network after the other.
             Each has the circuit's, then any weights of a readout by output, and then any biases.
+        weights: Those of `best_start`, as the QNode's keyword arguments, or by Qiskit's parameters,
+            or by the names in the OpenQASM. Several networks have such a dict for each class or
+            column. A readout and a bias that are keywords are the arrays "readout" and "bias".
         circuits: Each network of `best_start` in OpenQASM, with its parameters put in. A comment
             at the top says so if Qiskit will not load it.
         mean: The mean over the starts, as test rows × outputs.
@@ -234,6 +237,7 @@ class TrainReport(Report):
     networks: int
     train_rows: int
     theta: Floats
+    weights: dict[Any, Any]
     best_start: int
     circuits: list[str]
     mean: Floats
@@ -259,6 +263,7 @@ class MinimizeReport(Report):
     Attributes:
         energy, energies: That of `best_start`, and that of each start.
         theta: The parameters, with a row for each start.
+        weights: Those of the best start, as in `TrainReport`.
         circuit: The best start in OpenQASM, with its parameters put in.
         loss: Its energy at first and after each step.
         simulator, simulation_error, words: As in `EvaluateReport`.
@@ -268,6 +273,7 @@ class MinimizeReport(Report):
     energies: Floats
     best_start: int
     theta: Floats
+    weights: dict[Any, Any]
     circuit: str
     loss: dict[str, list[float]]
     optimizer: str

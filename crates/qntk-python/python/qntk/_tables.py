@@ -1,5 +1,6 @@
 """Rows and labels, from arrays, lists and data frames."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,6 +36,30 @@ def rows(name: str, table: Any) -> Floats:
     for row, column in np.argwhere(~np.isfinite(array))[:1]:
         raise Error(f"{name}[{row}, {column}] is {array[row, column]}; give finite numbers")
     return array
+
+
+def as_table(name: str, rows: Any, is_complex: bool = False) -> Any:
+    """Rows of several axes, such as images, made flat. A complex amplitude gets two columns."""
+    if is_complex:
+        amplitudes = np.array(rows, dtype=np.complex128, order="C", ndmin=1)
+        rows = amplitudes.view(np.float64)
+    elif len(getattr(rows, "shape", ())) <= 2 and not _is_nested(rows):
+        return rows
+    array = numbers(name, rows)
+    return array.reshape(len(array), math.prod(array.shape[1:])) if array.ndim > 2 else array
+
+
+def _is_nested(rows: Any) -> bool:
+    return isinstance(rows, list | tuple) and len(rows) > 0 and np.ndim(rows[0]) > 1
+
+
+def examples(name: str, table: Any, items: tuple[str, ...]) -> NDArray[Any]:
+    """The rows that a QNode takes, in their own shape, and complex if they are."""
+    is_complex = np.iscomplexobj(table)
+    flat = chosen(name, as_table(name, table, is_complex), () if is_complex else items)
+    if is_complex and items:
+        raise Error("complex amplitudes are the whole row; leave out columns=")
+    return flat if items else (flat.view(complex) if is_complex else flat).reshape(np.shape(table))
 
 
 def header(table: Any) -> list[str] | None:

@@ -99,6 +99,7 @@ def train(
     report.circuits = circuits
     if classes:
         report.classes, report.predicted = map(classes.labels, (report.classes, report.predicted))
+    _name_weights(report, model, report.networks, report.classes)
     conclude(report, raised)
     return report
 
@@ -131,8 +132,17 @@ def minimize(
     with calm(raised):
         report = MinimizeReport(native, model._warnings)
     report.circuit = circuits[0]
+    _name_weights(report, model, 1, None)
     conclude(report, raised)
     return report
+
+
+def _name_weights(
+    report: TrainReport | MinimizeReport, model: Model, networks: int, classes: Any
+) -> None:
+    best, labels = report.theta[report.best_start], None if classes is None else classes.tolist()
+    report.weights = model._naming.weights(best, networks, labels)
+    _weights.give_own_names(report, model._naming, len(best) // networks)
 
 
 def _descent(
@@ -153,7 +163,9 @@ def _descent(
         learning_rate=None if learning_rate is None else real("learning_rate", learning_rate),
         starts=whole("starts", starts, 1),
         patience=None if patience is None else whole("patience", patience, 1),
-        weights=None if weights is None else _weights.table("weights", weights, model._native),
+        weights=None
+        if weights is None
+        else _weights.table("weights", weights, model._native, model._naming),
     )
 
 
@@ -170,7 +182,7 @@ def evaluate(
     """The outputs of the real network at given weights, at any width.
 
     Args:
-        weights: A report of `train` or `minimize`, or its table, of which the best start counts.
+        weights: A report of `train` or `minimize`, its `weights`, or its table's best start.
             Or the circuit's parameters, then any weights of a readout by output, and then any
             biases, as a row of `TrainReport.theta` has them. A dict, a Series or a frame goes by
             its names: `Model.parameter_names`, "readout[0][1]" and "bias[0]".
@@ -182,7 +194,7 @@ def evaluate(
     """
     settings = _settings.settings(options)
     model = as_model(circuit, observable, X, options)
-    numbers, rows = _weights.best("weights", weights, model._native), model._rows("X", X)
+    numbers, rows = model._best("weights", weights), model._rows("X", X)
     with model._explaining():
         native = _native.evaluate(
             model._native, settings, rows, numbers, bool(gradient), bool(data_gradient)

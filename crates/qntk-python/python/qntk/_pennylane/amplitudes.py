@@ -1,7 +1,6 @@
-"""AmplitudeEmbedding and StatePrep on the input row."""
+"""AmplitudeEmbedding, StatePrep and MottonenStatePreparation on the input row."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,45 +10,37 @@ from .._errors import Error
 from .symbols import Symbol, has_symbols
 
 
-@contextmanager
-def symbolic_amplitudes() -> Iterator[None]:
-    """Lets both hold symbols, whose norm their constructor would look at."""
-    original = qml.StatePrep.__init__
-
-    def construct(self: Any, state: Any, wires: Any, *args: Any, **kwargs: Any) -> None:
-        if has_symbols(state):
-            stand_in = np.zeros(np.size(state))
-            stand_in[0] = 1
-            original(self, stand_in, wires, *args, **kwargs)
-            self.data = (np.asarray(state, dtype=object),)
-        else:
-            original(self, state, wires, *args, **kwargs)
-
-    qml.StatePrep.__init__ = construct
-    try:
-        yield
-    finally:
-        qml.StatePrep.__init__ = original
-
-
 def is_embedding(operation: Any) -> bool:
-    return isinstance(operation, qml.StatePrep) and has_symbols(operation.data[0])
+    is_state = isinstance(operation, qml.StatePrep | qml.MottonenStatePreparation)
+    return is_state and has_symbols(operation.data[0])
 
 
-def write_embedding(operation: Any, earlier: list[Any], x: Any, qubits: Mapping[Any, int]) -> str:
+def write_embedding(
+    operation: Any, earlier: list[Any], x: Any, qubits: Mapping[Any, int], is_complex: bool
+) -> str:
     """The pragma for an embedding of the row `x`, which the `earlier` operations precede."""
-    if any(is_embedding(other) or set(other.wires) & set(operation.wires) for other in earlier):
+    acting = [other for other in earlier if not isinstance(other, qml.Barrier)]
+    if any(is_embedding(other) or set(other.wires) & set(operation.wires) for other in acting):
         raise Error("the QNode may embed amplitudes once, before any other gate on those wires")
-    if operation.hyperparameters["pad_with"]:
-        raise Error(
-            "the QNode pads its amplitudes with a number other than 0; pad the rows instead"
-        )
-    state = _texts(operation.data[0])
-    if state != _texts(x) and (len(x) == 0 or state != _texts(x / np.linalg.norm(x))):
+    given = len(operation.data[0])
+    padding = operation.hyperparameters.get("pad_with") if given < 2 ** len(operation.wires) else 0
+    if np.imag(padding or 0):
+        raise Error("the QNode pads its amplitudes with a complex number; pad the rows instead")
+    # Any padding would stand beside the row's own length.
+    state, row = _texts(operation.data[0]), _texts(x)
+    if state != row and (padding or not _is_divided(state, row)):
         raise Error("the QNode's amplitudes must be the whole row x; compute them beforehand")
     # PennyLane's first wire is the highest bit.
-    return f"pragma qntk amplitudes {','.join(str(qubits[wire]) for wire in operation.wires[::-1])}"
+    words = [",".join(str(qubits[wire]) for wire in operation.wires[::-1])]
+    words += ["complex"] * is_complex + [f"pad={float(np.real(padding or 0))!r}"] * bool(padding)
+    return f"pragma qntk amplitudes {' '.join(words)}"
+
+
+def _is_divided(state: list[str], row: list[str]) -> bool:
+    """Whether the state is the row over one number, such as its length."""
+    parts = [text.partition(" / ") for text in state]
+    return [entry for entry, _, _ in parts] == row and len({by for _, _, by in parts}) == 1
 
 
 def _texts(values: Any) -> list[str]:
-    return [Symbol.of(value).text for value in values]
+    return [Symbol.of(value).text for value in np.ravel(values)]

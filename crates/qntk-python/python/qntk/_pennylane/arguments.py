@@ -50,6 +50,7 @@ class Arguments:
             self._data = self._data or _first([name for name in names if name != weights])
             self._weights = [weights or _first([name for name in names if name != self._data])]
         self._has_data = columns is not None
+        self.weight_names = ["weights" if name is None else name for name in self._weights]
 
     def call(self, function: Any, x: Any, weights: list[Any]) -> Any:
         """Calls a function that takes the QNode's arguments."""

@@ -15,6 +15,8 @@ _EXACT = ("default.qubit", "default.mixed", "default.clifford", "reference.qubit
 _STANDARD_ORDER = ("default.qubit", "default.mixed", "default.clifford", "lightning.")
 # PennyLane's compilation passes, which keep the value but may not take symbols.
 _PASSES = "pennylane.transforms."
+# Before PennyLane 0.43, those that add noise stand among them.
+_NOISY = tuple(_PASSES + name for name in ("add_noise", "insert_ops", "mitigate"))
 
 
 def is_transformed(device: Any) -> bool:
@@ -22,14 +24,23 @@ def is_transformed(device: Any) -> bool:
     return hasattr(device, "original_device")
 
 
+def has_shots(qnode: Any) -> bool:
+    # Before PennyLane 0.43, those of `set_shots` have no public name.
+    return bool(getattr(qnode, "shots", getattr(qnode, "_shots", None)) or qnode.device.shots)
+
+
 def final_level(qnode: Any) -> str | int:
     """The level of PennyLane's workflow after the last transform that may change the value."""
     if is_transformed(qnode.device):
         return "device"
-    modules = [getattr(each.tape_transform, "__module__", "") for each in qnode.compile_pipeline]
-    return max(
-        (at + 1 for at, name in enumerate(modules) if not name.startswith(_PASSES)), default=0
-    )
+    if hasattr(qnode, "compile_pipeline"):
+        functions = [each.tape_transform for each in qnode.compile_pipeline]
+    else:
+        # Those are the names before PennyLane 0.45.
+        functions = [each.transform for each in qnode.transform_program]
+    modules = [getattr(function, "__module__", "") for function in functions]
+    may_change = [not name.startswith(_PASSES) or name in _NOISY for name in modules]
+    return max((at + 1 for at, may in enumerate(may_change) if may), default=0)
 
 
 def all_wires(qnode: Any, tape: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -63,7 +74,7 @@ def write_device_readout(device: Any, qubits: Sequence[int]) -> list[str]:
 def warn_of_device(qnode: Any) -> None:
     """The model is the tape's exact expectation, with no shots and no noise of another's device."""
     device, left_out = qnode.device, []
-    if getattr(qnode, "shots", None) or device.shots:
+    if has_shots(qnode):
         left_out.append("shots")
     if not device.name.startswith(_EXACT):
         left_out.append(f"any noise of the device {device.name}")

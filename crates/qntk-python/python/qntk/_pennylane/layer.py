@@ -5,6 +5,7 @@ of observables with a weight on each, and perhaps one more weight that is added.
 """
 
 import ast
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -64,10 +65,26 @@ class Expectations:
             return Symbol(name)
         if isinstance(observable, qml.ops.SProd):
             return Symbol.of(observable.scalar) * self.of(observable.base)
+        if isinstance(observable, qml.ops.Prod):
+            scalars, factors = _taken_apart(observable)
+            if not any(has_symbols(values) for factor in factors for values in factor.data):
+                with qml.QueuingManager.stop_recording():
+                    return math.prod(map(Symbol.of, scalars), start=self.of(qml.prod(*factors)))
         if isinstance(observable, qml.ops.Sum):
             first, *others = map(self.of, observable.operands)
             return sum(others, first)
         raise Error(_NO_LAYER.format(f"x or a weight stands inside {observable.name}"))
+
+
+def _taken_apart(operator: Any) -> tuple[list[Any], list[Any]]:
+    """The scalars and the operators of which it is a product."""
+    if isinstance(operator, qml.ops.SProd):
+        scalars, factors = _taken_apart(operator.base)
+        return [operator.scalar, *scalars], factors
+    if not isinstance(operator, qml.ops.Prod):
+        return [], [operator]
+    scalars, factors = zip(*map(_taken_apart, operator.operands), strict=True)
+    return sum(scalars, []), sum(factors, [])
 
 
 class Layer:

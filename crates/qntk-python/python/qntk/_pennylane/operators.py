@@ -8,10 +8,12 @@ from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pennylane as qml
 
 from .._errors import Error
 from .._noise import MAX_QUBITS, transfer_matrix, write_channel
+from .special_unitary import special_unitary
 from .symbols import Symbol, has_symbols
 
 _GATES = {
@@ -98,11 +100,20 @@ def _bit(value: Symbol) -> str:
 
 def _decompose(operation: Any) -> Any:
     if isinstance(operation, qml.ops.Evolution) and has_symbols(operation.data[0]):
-        return _evolution(operation)
+        return _evolution(operation.base, operation.data[0])
+    if isinstance(operation, qml.ops.Exp) and has_symbols(operation.coeff):
+        if (backwards := Symbol.of(operation.coeff).over_i) is None:
+            raise Error("the factor in qml.exp is not plainly imaginary; use qml.evolve")
+        return _evolution(operation.base, -backwards)
+    if isinstance(operation, qml.SpecialUnitary) and has_symbols(operation.data[0]):
+        return special_unitary(operation)
+    is_matrix = type(operation) is qml.QubitUnitary and not has_symbols(operation.data[0])
+    if is_matrix and np.shape(operation.data[0]) == (2, 2):
+        return _euler_rotations(np.asarray(operation.data[0], complex), operation.wires)
     if not getattr(operation, "has_decomposition", False):
         raise Error(
             f"the QNode applies {getattr(operation, 'name', operation)}, which does not decompose "
-            "into gates; leave out measurements before the end, and noise under adjoint or ctrl"
+            "into gates; leave it out, as any noise under adjoint, ctrl or cond"
         )
     try:
         return operation.decomposition()
@@ -113,13 +124,24 @@ def _decompose(operation: Any) -> Any:
         ) from cause
 
 
-def _evolution(operation: Any) -> list[Any]:
+def _euler_rotations(matrix: Any, wires: Any) -> list[Any]:
+    """PennyLane 0.42 loses half of the digits of a turn that is close to a flip."""
+    phase = np.angle(np.linalg.det(matrix)) / 2
+    below, diagonal = matrix[1] * np.exp(-1j * phase)
+    return [
+        qml.RZ(np.angle(diagonal) - np.angle(below), wires),
+        qml.RY(2 * np.arctan2(abs(below), abs(diagonal)), wires),
+        qml.RZ(np.angle(diagonal) + np.angle(below), wires),
+        qml.GlobalPhase(-phase),
+    ]
+
+
+def _evolution(generator: Any, time: Any) -> list[Any]:
     """`qml.evolve(H, t)`, whose own decomposition looks at the value of t."""
-    terms = pauli_terms(operation.base)
+    terms = pauli_terms(generator)
     words = [qml.pauli.PauliWord(word) for _, word in terms]
     if not all(a.commutes_with(b) for i, a in enumerate(words) for b in words[:i]):
         raise Error("the terms of an evolution do not commute; use qml.ApproxTimeEvolution")
-    time = operation.data[0]
     return [
         qml.PauliRot(2 * weight * time, "".join(word.values()), list(word))
         if word

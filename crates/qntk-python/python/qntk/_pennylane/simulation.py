@@ -10,7 +10,8 @@ import numpy as np
 import pennylane as qml
 
 from .._noise import MAX_MIXED_QUBITS
-from .device import is_transformed
+from .device import has_shots, is_transformed
+from .tapes import deferred
 
 _MAX_WIRES = 16
 # The widest circuit that each exact simulator runs in a moment.
@@ -35,7 +36,7 @@ def can_call(qnode: Any, qubits: int) -> bool:
     device = qnode.device
     return (
         max(qubits, len(device.wires or ())) <= _REACH.get(device.name, 0)
-        and not (qnode.shots or device.shots)
+        and not has_shots(qnode)
         and qnode.interface in (None, "auto", "autograd", "numpy")
         and getattr(device, "c_dtype", np.complex128) == np.complex128
         # default.mixed fails on its own readout_prob, or ignores it for a sum.
@@ -53,6 +54,7 @@ def simulate(noisy: bool, qnode: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _run(tape: Any, device: Any, noisy: bool) -> Any:
+    tape = deferred(tape)
     steps = list(tape.operations)
     if not noisy:
         steps = [gate for gate in _small_gates(steps) if not _is_channel(gate)]

@@ -54,7 +54,7 @@ def _compare(
         except OutOfReach as cause:
             return str(cause)
         try:
-            measured = model.values(list(x), list(theta[translation.in_circuit]))
+            measured = model.values(_columns(x), list(theta[translation.in_circuit]))
         except Error as cause:
             return f"qntk gives no value ({cause})"
         ours = layer.outputs(measured, dict(zip(translation.symbols, theta, strict=True)))
@@ -85,7 +85,10 @@ def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Fl
     random = np.random.default_rng(0)
     shape = (_POINTS, translation.columns)
     rows = [*random.uniform(0.1, 0.9, shape), *random.integers(2, size=shape).astype(float)]
-    rows += [] if translation.examples is None else list(translation.examples[:_POINTS])
+    if translation.is_complex:
+        rows = [row * np.exp(2j * np.pi * random.random(len(row))) for row in rows]
+    if translation.examples is not None:
+        rows += [row.ravel() for row in translation.examples[:_POINTS]]
     for x in rows:
         if translation.has_amplitudes and x.any():
             # The QNode may leave it to its caller to normalise.
@@ -93,9 +96,14 @@ def _points(translation: Translation, model: _native.Model) -> Iterator[tuple[Fl
         # An angle such as arcsin(w) is defined only for small weights.
         for low, high in (0, 2 * np.pi), (0.1, 0.9):
             theta = random.uniform(low, high, len(translation.symbols))
-            if model.takes(list(x), list(theta[translation.in_circuit])):
+            if model.takes(_columns(x), list(theta[translation.in_circuit])):
                 yield x, theta
                 break
+
+
+def _columns(x: Floats) -> list[float]:
+    """A complex entry has two."""
+    return list(np.ascontiguousarray(x).view(np.float64))
 
 
 def _qnode_outputs(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import ControlFlowOp, ForLoopOp, IfElseOp, ParameterExpression
@@ -22,6 +22,16 @@ _STANDARD = {
     for name, gate in get_standard_gate_name_mapping().items()
     if name not in ("c3sx", "rcccx", "delay", "global_phase")
 }
+
+
+# The instruction in Qiskit Machine Learning's `raw_feature_vector`.
+_RAW_AMPLITUDES = "ParameterizedInitialize"
+
+
+class Step(NamedTuple):
+    operation: Any
+    qubits: list[int]
+    bits: list[Any]
 
 
 class Translation:
@@ -52,6 +62,9 @@ class Translation:
         self.formulas: dict[str, Any] = {}
         self.has_channels = self.has_product_formula = False
         self._errors = None if noise_model is None else Errors(noise_model)
+        self._amplitudes: list[str] = []
+        self._register: list[int] = []
+        self._is_used: set[int] = set()
         if inputs is None:
             weights = [*circuit.parameters, *circuit.iter_input_vars()]
         else:
@@ -71,11 +84,13 @@ class Translation:
             self.origins[len(lines)] = f"the parameter {symbol.name}"
         self.declarations = "\n".join(lines)
         lines.append(f"qubit[{circuit.num_qubits}] q;")
+        lines += [f"bit[{circuit.num_clbits}] c;"] if circuit.clbits else []
         names = {symbol: name for name, symbol in self.symbols.items()}
-        for position, (operation, qubits) in enumerate(steps(circuit, range(circuit.num_qubits))):
-            self._origin = f"circuit.data[{position}] ({operation.name})"
+        names |= {bit: f"c[{place}]" for place, bit in enumerate(circuit.clbits)}
+        for position, step in enumerate(steps(circuit, range(circuit.num_qubits))):
+            self._origin = f"circuit.data[{position}] ({step.operation.name})"
             try:
-                for statement in self._write(operation, qubits, names):
+                for statement in self._write(*step, names):
                     lines.append(statement)
                     self.origins[len(lines)] = self._origin
             except QiskitError as cause:
@@ -87,7 +102,17 @@ class Translation:
             lines += self._errors.finish(circuit.num_qubits)
         self.qasm = "\n".join(lines) + "\n"
 
-    def _write(self, operation: Any, qubits: list[int], names: Mapping[Any, str]) -> Iterator[str]:
+    def check_amplitudes(self, data: Sequence[str]) -> None:
+        """Checks that any parameters which are amplitudes are just the `data`, in their order."""
+        if self._amplitudes not in ([], list(data)):
+            raise Error(
+                "the amplitudes of a raw_feature_vector must be the whole row, in its order; name "
+                "their family with data=, or make them the network's input_params"
+            )
+
+    def _write(
+        self, operation: Any, qubits: list[int], bits: list[Any], names: Mapping[Any, str]
+    ) -> Iterator[str]:
         """The statements of an operation, and of the noise that follows it."""
         if operation.name in CHANNELS:
             self.has_channels = True
@@ -100,13 +125,16 @@ class Translation:
                 # Aer puts an `x` on both sides of such a control, under the gate's label.
                 flips = [(XGate(label=operation.label), [qubits[place]]) for place in places]
                 for part, targets in *flips, (closed, qubits), *flips:
-                    yield from self._write(part, targets, names)
+                    yield from self._write(part, targets, [], names)
                 return
         self._errors = None if runs_whole(operation) else errors
-        statements = list(self._write_gate(operation, qubits, names))
+        statements = list(self._write_gate(operation, qubits, bits, names))
         self._errors = errors
         if isinstance(operation, IfElseOp) and any(map(is_channel, statements)):
-            raise Error("noise within an `if_test` is not supported; put the input into an angle")
+            raise Error(
+                "noise within an `if_test` is not supported; put the input into an angle, "
+                "or control the gate by the qubit"
+            )
         yield from statements
         if errors is not None:
             yield from errors.after(operation, qubits)
@@ -114,14 +142,27 @@ class Translation:
                 errors.note(operation)
 
     def _write_gate(
-        self, operation: Any, qubits: list[int], names: Mapping[Any, str]
+        self, operation: Any, qubits: list[int], bits: list[Any], names: Mapping[Any, str]
     ) -> Iterator[str]:
         def block(circuit: Any, names: Mapping[Any, str] = names) -> Iterator[str]:
-            for inner, targets in steps(circuit, qubits):
-                yield from self._write(inner, targets, names)
+            own = {inner: names[bit] for inner, bit in zip(circuit.clbits, bits, strict=True)}
+            for step in steps(circuit, qubits):
+                yield from self._write(*step, {**names, **own} if own else names)
 
         name = operation.name
-        if is_standard(operation):
+        if name == "measure" and is_standard(operation):
+            self._is_used.update(qubits)
+            yield f"{names[bits[0]]} = measure q[{qubits[0]}];"
+        elif name == _RAW_AMPLITUDES:
+            if self._amplitudes or self._is_used.intersection(qubits):
+                raise Error("amplitudes may be set once, before any other gate on those qubits")
+            self._register = qubits
+            self._amplitudes = [write_angle(each, names) for each in operation.params]
+            yield f"pragma qntk amplitudes {','.join(map(str, qubits))}"
+        elif is_standard(operation):
+            if name == "reset" and qubits[0] in self._register:
+                raise Error("it resets a qubit of the amplitudes; leave that out")
+            self._is_used.update(() if name == "reset" else qubits)
             angles = ", ".join(self._angle(angle, names) for angle in operation.params)
             operands = ", ".join(f"q[{qubit}]" for qubit in qubits)
             yield f"{name}({angles}) {operands};" if angles else f"{name} {operands};"
@@ -143,7 +184,7 @@ class Translation:
             "break_loop",
             "continue_loop",
         ):
-            raise Error(f"`{name}` is not supported; use `for_loop`, and `if_test` on inputs")
+            raise Error(f"`{name}` is not supported; use `for_loop`, and `if_test`")
         elif getattr(operation, "definition", None) is not None:
             if isinstance(operation, PauliEvolutionGate):
                 self._warn_of_product_formula(operation)
@@ -172,11 +213,11 @@ class Translation:
             )
 
 
-def steps(circuit: Any, qubits: Sequence[int]) -> Iterator[tuple[Any, list[int]]]:
+def steps(circuit: Any, qubits: Sequence[int]) -> Iterator[Step]:
     """Each operation with the numbers of its qubits, where the circuit's own are `qubits`."""
     places = dict(zip(circuit.qubits, qubits, strict=True))
     for step in circuit.data:
-        yield step.operation, [places[qubit] for qubit in step.qubits]
+        yield Step(step.operation, [places[qubit] for qubit in step.qubits], list(step.clbits))
 
 
 def is_standard(operation: Any) -> bool:

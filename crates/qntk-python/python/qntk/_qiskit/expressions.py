@@ -4,7 +4,7 @@ import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from qiskit.circuit import Parameter, ParameterExpression
+from qiskit.circuit import ClassicalRegister, Clbit, Parameter, ParameterExpression
 from qiskit.circuit.classical import expr, types
 
 from .._errors import Error
@@ -60,7 +60,8 @@ def _formula(angle: Any, names: Mapping[Any, str]) -> _Formula:
         text = repr(number.real)
         return _Formula(text, _SUM if text.startswith("-") else _ATOM)
 
-    # This is the list from which Qiskit saves an expression. An operand that is None is the
+    # This is the list from which Qiskit saves an expression. No public way serves: its text drops
+    # brackets, as in a/(-b*c). The list is wrong in Qiskit 2.2. An operand that is None is the
     # result of an earlier step.
     stack: list[_Formula] = []
     for step in angle._qpy_replay:
@@ -92,9 +93,26 @@ def write_type(kind: Any) -> str:
     return "bool" if kind.kind is types.Bool else "float"
 
 
+def _lifted(condition: Any) -> Any:
+    """A condition may also be a bit or a register, with the value that it must have."""
+    if not isinstance(condition, tuple):
+        return condition
+    target, value = condition
+    return expr.equal(target, bool(value) if isinstance(target, Clbit) else int(value))
+
+
 def write_condition(node: Any, names: Mapping[Any, str]) -> str:
-    """A classical expression in the circuit's inputs."""
+    """A classical expression in the circuit's inputs and its bits, which all have `names`."""
+    node = _lifted(node)
     match node:
+        case expr.Var(var=Clbit() as bit):
+            return names[bit]
+        case expr.Var(var=ClassicalRegister() as register):
+            return f"({' + '.join(f'{2**at} * {names[bit]}' for at, bit in enumerate(register))})"
+        case expr.Index(
+            target=expr.Var(var=ClassicalRegister() as register), index=expr.Value() as at
+        ):
+            return names[register[at.value]]
         case expr.Var() if node in names:
             return names[node]
         case expr.Value():
@@ -106,15 +124,25 @@ def write_condition(node: Any, names: Mapping[Any, str]) -> str:
         case expr.Binary() if node.op.name in _CONDITIONS and node.type.kind is not types.Uint:
             left, right = (write_condition(side, names) for side in (node.left, node.right))
             return f"({left} {_CONDITIONS[node.op.name][0]} {right})"
-    raise Error(
-        "a condition may only compare and combine the circuit's inputs; in place of a measured "
-        "bit, control the gate by its qubit"
-    )
+    raise Error("a condition may only compare and combine inputs and bits; test single bits")
+
+
+def bits_of(condition: Any) -> list[Any]:
+    """The classical bits that a condition reads."""
+    read = [each.var for each in expr.iter_vars(_lifted(condition)) if not each.standalone]
+    return [bit for each in read for bit in ([each] if isinstance(each, Clbit) else each)]
 
 
 def evaluate_condition(node: Any, values: Mapping[Any, Any]) -> Any:
     """The value of an expression that `write_condition` takes."""
+    node = _lifted(node)
     match node:
+        case expr.Var(var=Clbit() as bit):
+            return values[bit]
+        case expr.Var(var=ClassicalRegister() as register):
+            return sum(values[bit] << at for at, bit in enumerate(register))
+        case expr.Index():
+            return evaluate_condition(node.target, values) >> node.index.value & 1
         case expr.Var():
             return values[node]
         case expr.Value():

@@ -13,6 +13,7 @@ from qiskit_machine_learning.primitives import QMLSampler
 
 from .. import _tables
 from .._errors import Error, warn
+from .._nesting import Nesting
 from .circuit import Translation, steps, warn_of_layout, write_observable
 
 # A readout is compared with a parity on all outcomes of so many bits, or on as many at random.
@@ -23,18 +24,19 @@ _FEW_BITS = 6
 _EXACT = ("qiskit.primitives.statevector_", "qiskit_machine_learning.primitives")
 
 
-def read_network(model: Any, noise_model: Any) -> tuple[Translation, list[str]]:
+def read_network(model: Any, noise_model: Any) -> tuple[Translation, list[str], Nesting]:
     """The circuit, with the network's own split into inputs and weights, and the observables.
 
     Its noise is the `noise_model`, or else that of the Aer simulator on which it runs.
     """
     network = getattr(model, "neural_network", model)
+    nesting = Nesting.ROW
     if isinstance(network, EstimatorQNN):
         warn_of_layout(network.circuit)
         primitive, observables = network.estimator, list(map(write_observable, network.observables))
     elif isinstance(network, SamplerQNN):
         is_binary = tuple(network.output_shape) == (2,)
-        primitive = network.sampler
+        primitive, nesting = network.sampler, Nesting.COMPLEMENT if is_binary else nesting
         observables = [_readout(network)] if is_binary else _chances(network)
     else:
         raise Error(f"{type(network).__name__} is no circuit; give an EstimatorQNN or a SamplerQNN")
@@ -49,7 +51,7 @@ def read_network(model: Any, noise_model: Any) -> tuple[Translation, list[str]]:
             "or shots; give an Aer NoiseModel as noise=, or use Qiskit's state-vector primitives",
         )
     symbols = network.input_params, network.weight_params
-    return Translation(network.circuit, *symbols, noise_model=noise_model), observables
+    return Translation(network.circuit, *symbols, noise_model=noise_model), observables, nesting
 
 
 def read_start(model: Any) -> tuple[str, list[float] | None] | None:
@@ -131,13 +133,22 @@ def _measured_qubits(network: Any) -> list[int | None]:
     """The qubit behind each bit that `interpret` gets. None is a bit that stays 0."""
     circuit = network.circuit
     sources: dict[int, int] = {} if circuit.clbits else {q: q for q in range(circuit.num_qubits)}
-    for step, (operation, qubits) in zip(
-        circuit.data, steps(circuit, range(circuit.num_qubits)), strict=True
-    ):
+    for operation, qubits, measured in steps(circuit, range(circuit.num_qubits)):
         if operation.name == "measure":
-            sources[circuit.find_bit(step.clbits[0]).index] = qubits[0]
-    if len(circuit.cregs) > 1 or circuit.num_clbits > circuit.num_qubits:
-        raise Error("the SamplerQNN has spare classical bits; measure into one register")
-    if circuit.layout is None:
-        return [sources.get(bit) for bit in range(circuit.num_clbits or circuit.num_qubits)]
-    return [sources.get(bit) for bit in circuit.layout.final_index_layout()]
+            sources[circuit.find_bit(measured[0]).index] = qubits[0]
+    bits = [sources.get(bit) for bit in _read_bits(circuit)]
+    if circuit.layout is not None:
+        return [bits[at] if at < len(bits) else None for at in circuit.layout.final_index_layout()]
+    if any(qubit is not None for qubit in bits[circuit.num_qubits :]):
+        raise Error(
+            "the SamplerQNN reads more bits than it has qubits, and drops the shots in which the "
+            "others are 1; measure each qubit once, into the first bits"
+        )
+    return bits[: circuit.num_qubits]
+
+
+def _read_bits(circuit: Any) -> list[int]:
+    """Those that a SamplerQNN reads: the register `meas` if there is one, and else all."""
+    registers = [each for each in circuit.cregs if each.name == "meas"] or circuit.cregs
+    bits = [circuit.find_bit(bit).index for register in registers for bit in register]
+    return bits if circuit.clbits else list(range(circuit.num_qubits))

@@ -8,6 +8,7 @@ import numpy as np
 from qiskit.circuit import ControlledGate
 from qiskit.quantum_info import PTM
 
+from .. import _versions
 from .._errors import Error, warn
 from .._noise import MAX_QUBITS, write_channel, write_readout
 
@@ -74,6 +75,7 @@ class Errors:
     """
 
     def __init__(self, model: Any) -> None:
+        _versions.require("qiskit_aer")
         self._model = model
         self._written: dict[tuple[str, tuple[int, ...]], list[str]] = {}
         self._foreign: set[str] = set()

@@ -8,13 +8,12 @@ own operators, or on the network's own forward pass.
 Noise is then compared in the same way on density matrices, for which Aer applies the NoiseModel.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from qiskit import QuantumCircuit
-from qiskit.circuit import ControlFlowOp, ForLoopOp, IfElseOp, ParameterExpression
+from qiskit.circuit import ParameterExpression
 from qiskit.circuit.classical import types
 from qiskit.circuit.library import PauliEvolutionGate
 from qiskit.exceptions import QiskitError
@@ -23,15 +22,12 @@ from qiskit.quantum_info import DensityMatrix, Pauli, Statevector
 from .. import _native
 from .._errors import Error, warn
 from .._noise import MAX_MIXED_QUBITS, is_readout, without_noise
-from .circuit import Translation, in_paulis, is_standard, steps, synthesise
-from .expressions import evaluate_condition
+from .circuit import Translation, in_paulis, is_standard, synthesise
 from .noise import CHANNELS
+from .unrolling import Gates, Parts, Unrolling
 
-_Gates = list[tuple[Any, list[int]]]
 # The qubits to look at, and the qubits and the gates that can reach them.
-_Cone = tuple[list[int], list[int], _Gates]
-# What stands for an operation in a simulation: operations, and circuits that are to be unrolled.
-_Parts = Callable[[Any], list[Any]]
+_Cone = tuple[list[int], list[int], Gates]
 _Point = dict[Any, float]
 # Our value, Qiskit's, and how far apart they may be.
 _Pairs = Iterator[tuple[float, float, float]]
@@ -119,6 +115,8 @@ class _Comparison:
         self._translation, self._data = translation, data
         self._qubits: int = translation.circuit.num_qubits
         self._random = np.random.default_rng(0)
+        # The qubits whose measurements control gates, on which only Z is left to compare.
+        self._collapsed: set[int] = set()
 
     def clean(self, point: _Point, network: Any, measured: Sequence[tuple[str, Any]]) -> _Pairs:
         """The values without any noise."""
@@ -184,10 +182,12 @@ class _Comparison:
         x = [values[name] for name in model.feature_names]
         return model.values(x, [values.get(name, 0.0) for name in model.parameter_names])[0]
 
-    def _gates(self, point: _Point, parts: _Parts) -> _Gates:
+    def _gates(self, point: _Point, parts: Parts) -> Gates:
         circuit = self._translation.circuit
         bound = circuit.assign_parameters({symbol: point[symbol] for symbol in circuit.parameters})
-        return list(_unrolled(bound, list(range(self._qubits)), point, parts))
+        unrolling = Unrolling(bound, point, parts)
+        self._collapsed = unrolling.collapsed
+        return unrolling.gates
 
     def _on_paulis(
         self, qasm: str, point: _Point, cones: list[_Cone], states: list[Any]
@@ -197,6 +197,8 @@ class _Comparison:
             words = [[qubit] for qubit in probed for _ in range(3)] + [probed, probed[::2]]
             for index, qubits in enumerate(words):
                 letters = ["XYZ"[(index + place) % 3] for place in range(len(qubits))]
+                pairs = zip(letters, qubits, strict=True)
+                letters = ["Z" if qubit in self._collapsed else letter for letter, qubit in pairs]
                 weight, places = self._random.normal(), [cone.index(qubit) for qubit in qubits]
                 pauli = Pauli("".join(letters[::-1]))
                 theirs += weight * state.expectation_value(pauli, places).real
@@ -217,41 +219,11 @@ class _Comparison:
             yield self._ours(qasm, observable, point), value, _TOLERANCE * max(1.0, abs(total))
 
 
-def _evolved(kind: Any, cone: list[int], gates: _Gates) -> Any:
+def _evolved(kind: Any, cone: list[int], gates: Gates) -> Any:
     state = kind.from_int(0, 2 ** len(cone))
     for gate, qubits in gates:
         state = state.evolve(gate, [cone.index(qubit) for qubit in qubits])
     return state
-
-
-def _unrolled(
-    circuit: Any, qubits: list[int], point: Mapping[Any, float], parts: _Parts
-) -> Iterator[Any]:
-    """The operations that a simulator applies, with their qubits."""
-    for operation, targets in steps(circuit, qubits):
-        if not targets:
-            continue
-        if isinstance(operation, ForLoopOp):
-            values, variable, body = operation.params
-            for value in values:
-                bound = (
-                    body
-                    if variable is None
-                    else body.assign_parameters({variable: value}, strict=False)
-                )
-                yield from _unrolled(bound, targets, point, parts)
-        elif isinstance(operation, IfElseOp):
-            taken = 0 if evaluate_condition(operation.condition, point) else 1
-            for block in operation.blocks[taken : taken + 1]:
-                yield from _unrolled(block, targets, point, parts)
-        elif isinstance(operation, ControlFlowOp):
-            yield from _unrolled(operation.blocks[0], targets, point, parts)
-        else:
-            for part in parts(operation):
-                if isinstance(part, QuantumCircuit):
-                    yield from _unrolled(part, targets, point, parts)
-                else:
-                    yield part, targets
 
 
 def _matrices(operation: Any) -> list[Any]:
@@ -286,7 +258,7 @@ def _spread(qubits: int, most: int) -> list[int]:
     return [int(place) for place in np.linspace(0, qubits - 1, min(qubits, most))]
 
 
-def _cones(gates: _Gates, qubits: int, widest: int) -> Iterator[_Cone]:
+def _cones(gates: Gates, qubits: int, widest: int) -> Iterator[_Cone]:
     if qubits <= widest:
         yield list(range(qubits)), list(range(qubits)), gates
         return

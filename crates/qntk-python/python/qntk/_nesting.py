@@ -1,0 +1,9 @@
+"""How a model's own library arranges the outputs of one input."""
+
+from enum import Enum
+
+
+class Nesting(Enum):
+    ROW = "one after the other along an axis"
+    NUMBER = "one number, with no axis"
+    COMPLEMENT = "1 - p and p, of which the model has only p"
