@@ -27,6 +27,8 @@ pub enum Tool {
     Models,
     /// The same, for a published table of classifiers.
     Published,
+    /// qntk's layer for Torch, beside PennyLane's.
+    Torch,
 }
 
 impl Tool {
@@ -38,8 +40,9 @@ impl Tool {
             Self::ScikitLearn => "scikit-learn",
             Self::Monoprop => "monoprop>=0.9 qiskit",
             Self::Aer => "qiskit-aer",
+            Self::Torch => "./crates/qntk-python pennylane>=0.42 torch",
             Self::Models | Self::Published => {
-                "./crates/qntk-python pennylane>=0.40 qiskit-machine-learning>=0.9 scikit-learn"
+                "./crates/qntk-python pennylane>=0.42 qiskit-machine-learning>=0.9 scikit-learn"
             }
         }
     }
@@ -54,6 +57,7 @@ impl Tool {
             Self::Models => "benches/peers/on_models.py",
             Self::Published => "benches/peers/on_published.py",
             Self::Jax => "benches/peers/on_jax.py",
+            Self::Torch => "benches/peers/on_torch.py",
         }
     }
 }

@@ -6,6 +6,7 @@ mod exact;
 mod fashion;
 mod flags;
 mod gradients;
+mod hybrid;
 mod loss;
 mod models;
 mod outputs;
@@ -46,6 +47,8 @@ pub enum Study {
     Gradients(gradients::Gradients),
     /// The time of a loss's gradient on many rows, against PennyLane under JAX
     Loss(loss::Loss),
+    /// The time of a hybrid's training step in Torch, against PennyLane's TorchLayer
+    Hybrid(hybrid::Hybrid),
     /// A published table of classifiers, trained again by their own recipe
     Published(published::Published),
     /// Real networks at any width: a gradient against monoprop and Aer, and the time of training
@@ -93,6 +96,7 @@ impl Study {
             Self::Models(study) => study.run(lab),
             Self::Gradients(study) => study.run(lab),
             Self::Loss(study) => study.run(lab),
+            Self::Hybrid(study) => study.run(lab),
             Self::Published(study) => study.run(lab),
             Self::Simulators(study) => study.run(lab),
             Self::Regime(study) => study.run(lab),
@@ -121,6 +125,7 @@ impl All {
             Study::Models(Default::default()),
             Study::Gradients(Default::default()),
             Study::Loss(Default::default()),
+            Study::Hybrid(Default::default()),
             Study::Simulators(Default::default()),
             Study::Regime(Default::default()),
             Study::Plateaus(Default::default()),

@@ -1,12 +1,13 @@
 //! The checks that every commit must pass.
 
+use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use xtask::{Venv, cargo, root, run};
+use xtask::{cargo, run};
 
-use crate::package;
 use crate::workspace::{self, PYTHON_PACKAGE};
+use crate::{package, python};
 
 type Check = fn() -> Result<()>;
 
@@ -14,12 +15,27 @@ const CHECKS: [(&str, Check); 8] = [
     ("fmt", fmt),
     ("clippy", clippy),
     ("doc", doc),
-    ("ruff", ruff),
+    ("ruff", python::lint),
     ("test", test),
     ("tools", tools),
     ("package", package::verify),
-    ("python", python),
+    ("python", python::test),
 ];
+
+#[derive(Clone)]
+struct Outcome {
+    name: &'static str,
+    has_passed: bool,
+    seconds: u64,
+}
+
+impl Outcome {
+    fn of(name: &'static str, check: Check) -> Self {
+        let start = Instant::now();
+        let has_passed = check().inspect_err(|error| eprintln!("error: {error:#}")).is_ok();
+        Self { name, has_passed, seconds: start.elapsed().as_secs() }
+    }
+}
 
 /// Runs the named checks, or all of them. One that fails does not stop the rest.
 pub fn check(names: &[String]) -> Result<()> {
@@ -27,19 +43,28 @@ pub fn check(names: &[String]) -> Result<()> {
     if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
         bail!("there is no check `{name}`; choose from {}", known.join(", "));
     }
-    let (mut summary, mut failed) = (String::new(), Vec::new());
-    for (name, check) in CHECKS {
-        if names.is_empty() || names.iter().any(|chosen| chosen == name) {
-            let start = Instant::now();
-            let outcome = check().inspect_err(|error| {
-                eprintln!("error: {error:#}");
-                failed.push(name);
-            });
-            let verdict = if outcome.is_ok() { "passed" } else { "FAILED" };
-            summary += &format!("\n{name:8} {verdict} in {} s", start.elapsed().as_secs());
-        }
+    let is_chosen = |name: &str| names.is_empty() || names.iter().any(|chosen| chosen == name);
+    let run_all = |belongs: &dyn Fn(&str) -> bool| {
+        let chosen = CHECKS.into_iter().filter(|(name, _)| is_chosen(name) && belongs(name));
+        Vec::from_iter(chosen.map(|(name, check)| Outcome::of(name, check)))
+    };
+    // Packaging and pip leave a core idle, and share no build with the others. So they run beside those.
+    let mut outcomes = thread::scope(|scope| {
+        let beside = scope.spawn(|| {
+            // If this fails, the check itself says why.
+            let _ = is_chosen("python").then(python::environments);
+            run_all(&|name| name == "package")
+        });
+        let first = run_all(&|name| !["package", "python"].contains(&name));
+        [first, beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))].concat()
+    });
+    outcomes.extend(run_all(&|name| name == "python"));
+
+    for Outcome { name, has_passed, seconds } in &outcomes {
+        eprintln!("{name:8} {} in {seconds} s", if *has_passed { "passed" } else { "FAILED" });
     }
-    eprintln!("{summary}");
+    let failed =
+        Vec::from_iter(outcomes.iter().filter(|each| !each.has_passed).map(|each| each.name));
     ensure!(failed.is_empty(), "to run what failed again: cargo xtask ci {}", failed.join(" "));
     Ok(())
 }
@@ -67,30 +92,6 @@ fn tools() -> Result<()> {
     let mut packages = workspace::packages()?;
     packages.retain(|package| !package.default_member && package.name != PYTHON_PACKAGE);
     run(cargo("test --locked --no-fail-fast --package shared-features")
-        .args(["--features", "examples/linfa,compatibility/linfa"])
+        .args(["--features", "compatibility/linfa"])
         .args(workspace::select(&packages)))
-}
-
-/// Lints all Python, and checks the types of the scripts.
-fn ruff() -> Result<()> {
-    let venv = python_tools()?;
-    run(&mut venv.module("ruff check"))?;
-    run(&mut venv.module("ruff format --check"))?;
-    run(&mut venv.module("mypy --strict --ignore-missing-imports benches/peers figures"))
-}
-
-fn python_tools() -> Result<Venv> {
-    let venv = Venv::open("ci-venv")?;
-    run(&mut venv.install("--requirement xtask/requirements.txt")).map(|()| venv)
-}
-
-/// Builds and installs the wheel, checks its types and tests it.
-fn python() -> Result<()> {
-    let venv = python_tools()?;
-    let folder = root().join("crates").join(PYTHON_PACKAGE);
-    // The dev profile is optimised, and the tests have built most of it already.
-    let profile = ("MATURIN_PEP517_ARGS", "--profile dev --features shared-features");
-    run(venv.install(".[test]").current_dir(&folder).env(profile.0, profile.1))?;
-    run(venv.module("mypy python/qntk").current_dir(&folder))?;
-    run(venv.module("pytest tests").current_dir(&folder))
 }

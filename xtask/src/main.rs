@@ -1,7 +1,9 @@
 //! `cargo xtask`: the project's chores.
 
 mod ci;
+mod outside;
 mod package;
+mod python;
 mod workspace;
 
 use std::env;
@@ -14,7 +16,7 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
   ci [CHECK...]    Run every check, or some of: fmt clippy doc ruff test tools package python
-  package          Build each published crate from its own archive
+  package          Build each published crate from its own archive, and programs on those
   bench [STUDY]    Print the speed ratios, or run a study (see bench --help)
   figures ARGS...  Redraw the figures of the privacy paper (see figures --help)";
 

@@ -7,14 +7,16 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use xtask::{cargo, read, root, run};
 
+use crate::outside::{self, QUICK_BUILD};
 use crate::workspace::{self, Package};
 
 /// Crates, and what they must not make their users build.
-const LIGHT: [(&str, &[&str]); 4] = [
+const LIGHT: [(&str, &[&str]); 5] = [
+    ("qnn-circuit", &["faer", "clap"]),
     ("qntk-pauli", &["faer", "rayon", "clap"]),
     ("clifford-sim", &["faer", "rayon", "clap"]),
     ("feature-ntk", &["qntk-pauli", "clap"]),
-    ("qntk", &["clap", "plotters"]),
+    ("qntk", &["clap", "plotters", "ndarray", "linfa"]),
 ];
 
 pub fn verify() -> Result<()> {
@@ -27,12 +29,12 @@ pub fn verify() -> Result<()> {
             ensure!(!banned.contains(&dependency), "{name} must not depend on {dependency}");
         }
     }
+    let target = fresh_target()?;
     run(cargo("package --locked --allow-dirty --target-dir")
-        .arg(fresh_target()?)
+        .arg(&target)
         .args(workspace::select(&packages))
-        // Nothing of this build is run.
-        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")
-        .envs([("CARGO_PROFILE_DEV_DEBUG", "false"), ("CARGO_INCREMENTAL", "0")]))
+        .envs(QUICK_BUILD))?;
+    outside::test(&packages, &target)
 }
 
 fn check_contents(Package { name, missing_fields, .. }: &Package) -> Result<()> {
