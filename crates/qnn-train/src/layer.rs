@@ -11,7 +11,7 @@ use qnn_sim::{Resources, SimulatorChoice};
 use qntk_kernel::dense::check_finite;
 use qntk_kernel::{Mat, MatRef};
 pub use truncation::Truncation;
-use truncation::Watch;
+use truncation::{Place, Watch};
 
 use crate::inputs::{check_by_inputs, explained};
 use crate::{Learner, Parts, Result, Shape};
@@ -107,7 +107,8 @@ impl Layer {
         self.run(weights, inputs, |Prepared { learner, watch, .. }, parts, rows| {
             let measured = learner.measure(parts, rows)?;
             if !learner.is_exact() {
-                watch.note(learner, parts, rows, measured.as_ref(), self.resources.precision)?;
+                let (place, precision) = (Place::new(parts, inputs), self.resources.precision);
+                watch.note(learner, parts, rows, measured.as_ref(), place, precision)?;
             }
             Ok(learner.read_out(parts, measured.as_ref()))
         })
@@ -149,7 +150,8 @@ impl Layer {
     }
 
     /// What was last measured of the error of its outputs, or `None` if it drops nothing. That is measured in
-    /// the calls 1, 2, 4 and so on of [`forward`](Self::forward), and from 256 on in every 256th.
+    /// the calls 1, 2, 4 and so on of [`forward`](Self::forward), from 256 on in every 256th, and whenever
+    /// the weights have moved far or the inputs have another scale.
     pub fn truncation(&self) -> Option<Truncation> {
         self.prepared.lock().unwrap_or_else(PoisonError::into_inner).as_ref()?.watch.latest()
     }

@@ -198,3 +198,23 @@ fn a_truncated_layer_keeps_its_tape_for_like_rows_and_knows_its_error() {
     misled.forward(&weights, Mat::zeros(32, 10).as_ref()).unwrap();
     assert!(error(&misled, &first) < 1.5 * true_error);
 }
+
+#[test]
+fn the_error_is_measured_again_at_other_weights_and_at_inputs_of_another_scale() {
+    let model = wide::brickwork(10, 6);
+    let (wide_angles, inputs) = (weights(&model, 1), table(8, 10, 0));
+    let small_angles = Vec::from_iter(wide_angles.iter().map(|angle| angle / 1000.0));
+    let layer =
+        Layer::new(model).with_resources(Resources { words: Some(256), ..Resources::default() });
+    let after = |weights: &[f64], inputs: &Mat<f64>| {
+        layer.forward(weights, inputs.as_ref()).unwrap();
+        layer.truncation().unwrap()
+    };
+    // The calls from 9 to 15 are not measured by their number.
+    let at_small_angles = (0..8).map(|_| after(&small_angles, &inputs)).last().unwrap();
+    assert!(at_small_angles.is_precise);
+    assert_eq!(after(&small_angles, &(1.1 * &inputs)), at_small_angles);
+    let at_wide_angles = after(&wide_angles, &inputs);
+    assert!(!at_wide_angles.is_precise);
+    assert_ne!(after(&wide_angles, &(3.0 * &inputs)), at_wide_angles);
+}
