@@ -217,6 +217,15 @@ def test_pooling_in_qiskit():
         qntk.Model(circuit, SparsePauliOp("YII"))
 
 
+def test_the_methods_of_arrays_keep_numpys_meaning():
+    def circuit(x, weights):
+        qml.RY(x.mean() + x.std() * x.var(axis=1).sum() + x.transpose(1, 0).flatten()[1], 0)
+        qml.Rot(*weights.repeat(2)[:3] * x.prod(0).squeeze() / x.size, 0)
+        return qml.expval(qml.X(0))
+
+    check(circuit, IMAGES)
+
+
 def test_a_raw_feature_vector():
     features, ansatz, observable = (
         raw_feature_vector(8),
@@ -233,6 +242,9 @@ def test_a_raw_feature_vector():
     network = EstimatorQNN(circuit=circuit, observables=observable, **symbols)
     for model in qntk.Model(circuit, observable), qntk.Model(network):
         assert_allclose(model.value(rows, weights), expected, atol=1e-12)
+    expected = [Statevector(x).evolve(bound).expectation_value(observable).real for x in STATES]
+    for model in qntk.Model(circuit, observable, STATES), qntk.Model(network, X=STATES):
+        assert_allclose(model.value(STATES, weights), expected, atol=1e-12)
     symbols["input_params"] = features.parameters[::-1]
     with pytest.raises(qntk.Error, match="whole row"):
         qntk.Model(EstimatorQNN(circuit=circuit, observables=observable, **symbols))

@@ -46,6 +46,24 @@ def by_columns(inputs, scale, shift, last):
     return qml.expval(qml.X(0)), qml.expval(qml.Y(1) @ qml.Z(2))
 
 
+def by_methods(inputs, weights):
+    """NumPy's arrays have methods of these names, with other meanings."""
+    spread = inputs.std(-1, keepdim=True) + torch.norm(inputs, dim=-1, keepdim=True)
+    twice = (inputs / spread).view(-1, inputs.size(-1)).repeat(1, 2)
+    qml.AngleEmbedding(twice[:, 1:4] * inputs.var(1, unbiased=False).unsqueeze(1), WIRES)
+    qml.Rot(*weights.repeat(2)[:3], 1)
+    qml.RY(inputs.transpose(0, 1)[2], 0)
+    qml.AngleEmbedding(twice.view(-1, 3, 2).permute(0, 2, 1).flatten(1)[:, :3], WIRES, "Y")
+    return [qml.expval(qml.Z(wire)) for wire in WIRES]
+
+
+def repeated(inputs, weights):
+    """Nothing in it shows that it is written for tensors."""
+    qml.AngleEmbedding(inputs, WIRES)
+    qml.Rot(*weights.repeat(2)[:3], 1)
+    return qml.expval(qml.X(1))
+
+
 def pooled(inputs, weights):
     qml.AngleEmbedding(inputs, WIRES, rotation="Y")
     qml.StronglyEntanglingLayers(weights[:1], WIRES)
@@ -92,6 +110,8 @@ CASES = [
     (first_of, ENTANGLING, (3,)),
     (amplitudes, ENTANGLING, (5, 6)),
     (by_columns, {"scale": 3, "shift": 1, "last": [2]}, (9, 3)),
+    (by_methods, {"weights": 2}, (5, 3)),
+    (repeated, {"weights": 2}, (5, 3)),
     (pooled, ENTANGLING, (5, 3)),
     (noisy, ENTANGLING, (5, 3)),
 ]
@@ -123,6 +143,7 @@ def test_gradcheck(simulator):
 def test_complex_amplitudes():
     theirs, ours = (kind(qnode(amplitudes), ENTANGLING) for kind in (qml.qnn.TorchLayer, Layer))
     ours.load_state_dict(theirs.state_dict())
+    ours(rows(3, 8))
     inputs = rows(3, 8, dtype=torch.complex128).requires_grad_()
     expected = theirs.qnode(inputs, theirs.weights.double())
     found = ours.double()(inputs)
@@ -152,7 +173,20 @@ def test_it_stands_in_for_a_torch_connector():
     sampler = SamplerQNN(
         circuit=circuit, interpret=lambda x: x % 2, output_shape=2, input_gradients=True, **symbols
     )
+    pairs = SamplerQNN(
+        circuit=circuit,
+        interpret=lambda x: (x % 2, x // 2),
+        output_shape=(2, 2),
+        input_gradients=True,
+        **symbols,
+    )
     inputs = rows(3, 2, dtype=torch.float32)
+    assert_close(
+        Layer(pairs, np.arange(4.0))(inputs), TorchConnector(pairs, np.arange(4.0))(inputs)
+    )
+    connector = TorchConnector(estimator)
+    values = qntk.Model(estimator).value(inputs, connector.state_dict())
+    assert_close(torch.tensor(values).float(), connector(inputs))
     for network, ours in (
         (estimator, Layer(estimator)),
         (estimator, Layer(circuit, observables)),
@@ -243,6 +277,61 @@ def test_it_warns_where_truncation_matters():
     assert 0 < error / 2 < allowed.simulation_error
 
 
+def test_a_loss_that_holds_a_gradient_is_refused():
+    layer, inputs = Layer(qnode(angles), ENTANGLING), rows(2, 3).requires_grad_()
+    outputs = layer(inputs)
+    (slopes,) = torch.autograd.grad(outputs.sum(), inputs, create_graph=True)
+    assert_close(slopes, torch.autograd.grad(layer(inputs).sum(), inputs)[0])
+    with pytest.raises(qntk.Error, match="no second derivatives"):
+        (slopes + outputs).square().sum().backward()
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [lambda x: x / x.abs().max(), lambda x: x - x.mean(dim=0), lambda x: x / len(x)],
+)
+def test_a_qnode_that_mixes_the_rows_of_a_batch_takes_only_single_rows(scale):
+    def mixing(inputs, weights):
+        return angles(scale(inputs), weights)
+
+    theirs, ours = (kind(qnode(mixing), ENTANGLING) for kind in (qml.qnn.TorchLayer, Layer))
+    ours.load_state_dict(theirs.state_dict())
+    assert_close(ours(rows(3)), theirs(rows(3)))
+    with pytest.raises(qntk.Error, match="other rows of its batch"):
+        ours(rows(4, 3))
+
+
+def test_a_qnode_for_one_row_takes_batches():
+    def of_a_row(inputs, weights):
+        qml.RX(inputs[0] * inputs[1] + weights, 0)
+        return qml.expval(qml.Z(0))
+
+    layer = Layer(qnode(of_a_row), {"weights": 1}).double()
+    for inputs in rows(2, 2), rows(4, 3):
+        assert_close(layer(inputs), torch.cos(inputs[:, 0] * inputs[:, 1] + layer.weights))
+
+
+def test_it_follows_the_tensors_around_its_qnode():
+    fixed = torch.tensor([0.3, 0.4, 0.9])
+
+    def with_fixed(inputs, weights):
+        qml.Rot(*fixed, 0)
+        return angles(inputs, weights)
+
+    theirs, ours = (kind(qnode(with_fixed), ENTANGLING) for kind in (qml.qnn.TorchLayer, Layer))
+    ours.load_state_dict(theirs.state_dict())
+    inputs = rows(2, 3, dtype=torch.float32)
+    for _ in range(2):
+        assert_close(ours(inputs), theirs(inputs))
+        model = ours.model
+        ours(inputs)
+        assert ours.model is model
+        fixed.mul_(2)
+    fixed.requires_grad_()
+    with pytest.raises(qntk.Error, match="trainable tensor from its surroundings"):
+        ours(inputs)
+
+
 def test_refusals():
     layer = Layer(qnode(angles), ENTANGLING)
     with pytest.raises(qntk.Error, match="not finite|finite"):
@@ -251,9 +340,8 @@ def test_refusals():
         layer(rows(2, 4))
     with pytest.raises(TypeError, match="bias"):
         Layer(qnode(angles), ENTANGLING, bias=True)
-    with pytest.raises(RuntimeError, match="differentiate twice"):
-        loss = layer(rows(2, 3)).square().sum()
-        torch.autograd.grad(loss, layer.weights, create_graph=True)[0].sum().backward()
+    with pytest.raises(qntk.Error, match="needs a weight"):
+        Layer(qnode=qnode(angles), weight_shapes={})
 
     bits = Layer(qntk.ansatz("brickwork", qubits=2, depth=1), "Z0")
     with pytest.raises(qntk.Error, match="expected 2, found 3"):

@@ -16,6 +16,7 @@ from ._errors import Error, recording, warn
 from ._kinds import is_a, is_network
 from ._naming import Naming
 from ._nesting import Nesting
+from ._pennylane.torch_functions import as_tensors
 from ._reports import EvaluateReport, Floats
 from ._settings import Options, Settings, Tables, numbered, real, text, texts, whole
 
@@ -77,6 +78,8 @@ class Model:
     _own_biases: tuple[str, ...] = ()
     _row_shape: tuple[int, ...] = ()
     _nesting = Nesting.ROW
+    # That of a network's outputs for one row.
+    _output_shape: tuple[int, ...] = ()
     # The length of the tuple that a QNode returns, if it returns one.
     _measurements = 0
     # Qiskit's parameters by their names. They are not pickled, so that a pickle needs no Qiskit.
@@ -139,9 +142,10 @@ class Model:
             if self._is_qnode:
                 self._data = "x"
                 examples = None if X is None else _tables.examples("X", X, self._chosen)
-                self._read_qnode(circuit, examples, weight_shape, data)
+                with as_tensors(is_a(X, "torch", "Tensor")):
+                    self._read_qnode(circuit, examples, weight_shape, data)
             elif is_qiskit:
-                self._read_qiskit(circuit, observable, noise_model)
+                self._read_qiskit(circuit, observable, noise_model, np.iscomplexobj(X))
             else:
                 self._read_text(circuit, observable)
             for kind, message in self._native.warnings:
@@ -168,7 +172,9 @@ class Model:
             if each.num_qubits < self.qubits:
                 raise _observables.other_width(each, self.qubits)
 
-    def _read_qiskit(self, circuit: Any, observable: Any, noise_model: Any) -> None:
+    def _read_qiskit(
+        self, circuit: Any, observable: Any, noise_model: Any, is_complex: bool
+    ) -> None:
         _versions.require("qiskit")
         from ._qiskit.circuit import Translation, warn_of_layout
         from ._qiskit.verification import verify
@@ -181,6 +187,7 @@ class Model:
 
             translation, written, self._nesting = read_network(circuit, noise_model)
             self._start, measured = read_start(circuit), [(each, None) for each in written]
+            self._output_shape = tuple(getattr(circuit, "neural_network", circuit).output_shape)
         else:
             for each in filter(_observables.is_qiskits, _observables.listed(observable)):
                 if each.num_qubits != circuit.num_qubits:
@@ -199,6 +206,9 @@ class Model:
         self._parse()
         translation.check_amplitudes(self.feature_names)
         verify(translation, self._data, circuit if self._is_network else None, measured)
+        if is_complex and translation.amplitudes:
+            self.qasm = translation.with_complex_amplitudes(self._data)
+            self._parse()
 
     def _read_qnode(self, qnode: Any, examples: Any, weight_shape: Any, data: str) -> None:
         _versions.require("pennylane")

@@ -15,6 +15,8 @@ from ._errors import Error
 from ._reports import Floats
 
 _READOUT, _BIAS = "readout", "bias"
+# Qiskit's TorchConnector has all parameters in one array, and a second name for the same.
+FLAT, FLAT_AGAIN = "weight", "_weights"
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,9 @@ class Naming:
 
     def entries(self, name: str, weights: Mapping[Any, Any]) -> dict[str, float]:
         """Each number in the dict of one network, by its name."""
+        is_flat = weights.keys() - {FLAT_AGAIN} == {FLAT} and not self.shapes
+        if is_flat and np.shape(weights[FLAT]) == (len(self.circuit),):
+            weights = dict(zip(self.circuit, weights[FLAT], strict=True))
         found: dict[str, float] = {}
         for key, value in weights.items():
             array = _tables.numbers(name, value.detach() if hasattr(value, "detach") else value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -17,29 +17,31 @@ except ImportError as cause:
 
 from . import _native, _settings
 from ._errors import Error, warn
-from ._kinds import is_a
+from ._kinds import is_a, is_network
 from ._model import Model, as_model
-from ._naming import element_names
+from ._naming import FLAT, FLAT_AGAIN, element_names
 from ._nesting import Nesting
+from ._pennylane.torch_functions import as_tensors
 from ._reports import Floats
+
+if TYPE_CHECKING:
+    from ._pennylane.in_torch import Constants
 
 __all__ = ["Layer"]
 
 _SIMULATION = ("simulator", "words", "precision", "memory", "threads")
 _READING = ("data", "train_rotations", "keep_t_angles", "amplitudes", "noise")
-# The one parameter of a circuit that is no QNode, as Qiskit's TorchConnector names it, and its
-# second name for the same.
-_FLAT, _FLAT_AGAIN = "weight", "_weights"
 
-_Initialiser = Callable[[torch.Tensor], torch.Tensor]
+_Start = Callable[[torch.Tensor], torch.Tensor] | torch.Tensor | NDArray[Any]
 
 
 class Layer(torch.nn.Module):
     """From a batch of rows to a network's outputs, with gradients by its weights and its input.
 
     `Layer(qnode, weight_shapes, init_method)` stands in for PennyLane's `TorchLayer`, with the same
-    parameters and outputs. The QNode is read at the first call, for rows of that call's length.
-    Any other circuit has the one parameter `weight`, as Qiskit's `TorchConnector` does.
+    parameters and outputs. The QNode is read at the first call, and again if the kind of the rows
+    or a tensor in its surroundings changes. `Layer(network, initial_weights)` stands in for
+    Qiskit's `TorchConnector`. Any other circuit has the one parameter `weight`, as that does.
 
     It computes in double precision on the processor, and answers in the type and on the device of
     its input. There are no second derivatives.
@@ -59,17 +61,21 @@ class Layer(torch.nn.Module):
 
     def __init__(
         self,
-        circuit: Any,
+        circuit: Any = None,
         observable: Any = None,
-        init_method: _Initialiser | Mapping[str, _Initialiser | torch.Tensor] | None = None,
+        init_method: _Start | Mapping[str, _Start] | None = None,
         *,
         weight_shape: Any = None,
         **options: Any,
     ) -> None:
         super().__init__()
+        circuit = options.pop("qnode", options.pop("neural_network", circuit))
         weight_shape = options.pop("weight_shapes", weight_shape)
         if isinstance(observable, Mapping):
             observable, weight_shape = None, observable
+        elif is_network(circuit) and isinstance(observable, np.ndarray | torch.Tensor):
+            observable, init_method = None, observable
+        init_method = options.pop("initial_weights", init_method)
         for name in options.keys() - {*_SIMULATION, *_READING}:
             raise TypeError(f"unexpected keyword argument {name!r}")
         self._reading: Any = {name: options[name] for name in _READING if name in options}
@@ -77,6 +83,8 @@ class Layer(torch.nn.Module):
         self._prepared: _Prepared | None = None
         self._truncation: tuple[float | None, float, bool] | None = None
         self._qnode: Any = None
+        self._constants: Constants | None = None
+        self._mixes_rows = False
         self.model: Model | None = None
         self._read_settings()
 
@@ -87,9 +95,11 @@ class Layer(torch.nn.Module):
                 {} if weight_shape is None else {"weight_shape": weight_shape}
             )
             self.model = as_model(circuit, observable, None, reading)
-            flat: dict[str, tuple[int, ...]] = {_FLAT: (len(self.model.parameter_names),)}
+            flat: dict[str, tuple[int, ...]] = {FLAT: (len(self.model.parameter_names),)}
             self._shapes = dict(self.model._shapes) or flat
             self._prepare(self.model)
+            if init_method is None and self.model._start and self.model._start[1]:
+                init_method = np.array(self.model._start[1])
         is_qnode = self.model is None or bool(self.model._shapes)
         for name, shape in self._shapes.items():
             start = _start(name, shape, init_method, (0, 2 * math.pi) if is_qnode else (-1, 1))
@@ -113,13 +123,21 @@ class Layer(torch.nn.Module):
         prepared = self._prepared or self._prepare(model)
         axes = max(len(model._row_shape), 1)
         batch, rows = inputs.shape[:-axes], inputs
+        if batch and self._mixes_rows:
+            raise Error(
+                "the QNode computes a row's gates from the other rows of its batch too; do that in "
+                "front of the layer, or keep the rows apart, as with dim=-1 and keepdim=True"
+            )
         if (len(batch), axes) != (1, 1):
             rows = inputs.reshape(batch.numel(), inputs.shape[-axes:].numel())
         if model._native.is_complex:
             rows = rows.to(torch.promote_types(rows.dtype, torch.complex64)).resolve_conj()
             rows = torch.view_as_real(rows).flatten(1)
         elif rows.is_complex():
-            raise Error("the inputs are complex, and the circuit was read for real ones")
+            raise Error(
+                "the inputs are complex, and the circuit was read for real ones; for complex "
+                "amplitudes, give the layer a qntk.Model that was read with such rows as X"
+            )
         elif not rows.is_floating_point():
             rows = rows.to(weights[0].dtype)
 
@@ -131,21 +149,32 @@ class Layer(torch.nn.Module):
     def _model_for(self, inputs: torch.Tensor) -> Model:
         if not isinstance(inputs, torch.Tensor) or inputs.ndim == 0:
             raise TypeError("the inputs must be a tensor with the rows along its last axis")
-        is_other = self.model is None or self.model._row_shape != inputs.shape[-1:]
-        if self._qnode is not None and is_other:
-            given = (
-                inputs.detach()
-                .cpu()
-                .resolve_conj()
-                .reshape(inputs.shape[:-1].numel(), inputs.shape[-1])
-            )
-            examples = given.to(torch.complex128 if given.is_complex() else torch.float64).numpy()
-            X = examples[np.isfinite(examples).all(axis=1)] if examples.shape[1] else None
-            with torch.random.fork_rng([]):
-                self.model = Model(self._qnode, X=X, weight_shape=self._shapes, **self._reading)
-            self._prepared = None
+        if self._qnode is not None and (
+            self.model is None
+            or self.model._row_shape != inputs.shape[-1:]
+            or inputs.is_complex() > self.model._native.is_complex
+            or (self._constants is not None and self._constants.have_changed())
+        ):
+            self._read_qnode(inputs.detach().cpu().resolve_conj())
         assert self.model is not None
         return self.model
+
+    def _read_qnode(self, inputs: torch.Tensor) -> None:
+        from ._pennylane.in_torch import Constants, mixes_rows
+
+        columns, constants = inputs.shape[-1], Constants()
+        given = inputs.reshape(inputs.shape[:-1].numel(), columns)
+        examples = given.to(torch.complex128 if given.is_complex() else torch.float64).numpy()
+        X = examples[np.isfinite(examples).all(axis=1)] if columns else None
+        with torch.random.fork_rng([]):
+            with as_tensors(), constants:
+                self.model = Model(self._qnode, X=X, weight_shape=self._shapes, **self._reading)
+            self._mixes_rows = (
+                columns > 0
+                and is_a(self._qnode, "pennylane", "QNode")
+                and mixes_rows(self._qnode, self._reading.get("data", "x"), columns, self._shapes)
+            )
+        self._constants, self._prepared = constants, None
 
     def _read_settings(self) -> _settings.Settings:
         return _settings.settings(self._simulation)
@@ -178,8 +207,8 @@ class Layer(torch.nn.Module):
             )
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
-        if _FLAT_AGAIN not in self._shapes:
-            state_dict.pop(prefix + _FLAT_AGAIN, None)
+        if FLAT_AGAIN not in self._shapes:
+            state_dict.pop(prefix + FLAT_AGAIN, None)
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -193,7 +222,7 @@ class Layer(torch.nn.Module):
                 pickled = cloudpickle.dumps(qnode)
             finally:
                 self._qnode = qnode
-        return vars(self) | {"_prepared": None, "_qnode": pickled}
+        return vars(self) | {"_prepared": None, "_constants": None, "_qnode": pickled}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         pickled = state["_qnode"]
@@ -224,20 +253,47 @@ class _Network(torch.autograd.Function):
         return _like(rows, prepared.native.forward(_column(prepared, weights), _array(rows)))
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(context: Any, by_outputs: torch.Tensor) -> Any:
-        prepared, (rows, *weights) = context.prepared, context.saved_tensors
-        if len(rows) == 0:
-            return None, *map(torch.zeros_like, context.saved_tensors)
-        arrays = _column(prepared, weights), _array(rows), _array(by_outputs)
-        by_weights, by_rows = prepared.native.backward(*arrays, context.needs_input_grad[1])
-        left = np.empty(len(by_weights))
-        left[prepared.places] = by_weights[:, 0]
-        gradients = [None, None if by_rows is None else _like(rows, by_rows)]
-        for weight in weights:
-            gradients.append(_like(weight, left[: weight.numel()].reshape(weight.shape)))
-            left = left[weight.numel() :]
-        return tuple(gradients)
+        # Torch records a backward pass only if it is asked to, for a second derivative.
+        gradients = _Gradients.apply if torch.is_grad_enabled() else _gradients
+        of_rows = context.needs_input_grad[1]
+        return None, *gradients(context.prepared, of_rows, by_outputs, *context.saved_tensors)
+
+
+class _Gradients(torch.autograd.Function):
+    """Keeps Torch from taking the gradients for constants, whose own derivative would be 0."""
+
+    @staticmethod
+    def forward(context: Any, *arguments: Any) -> Any:
+        return _gradients(*arguments)
+
+    @staticmethod
+    def backward(context: Any, *_: Any) -> Any:
+        raise Error(
+            "the layer has no second derivatives, so a loss cannot hold its gradient; put a "
+            "finite difference of its outputs into the loss"
+        )
+
+
+def _gradients(
+    prepared: _Prepared,
+    of_rows: bool,
+    by_outputs: torch.Tensor,
+    rows: torch.Tensor,
+    *weights: torch.Tensor,
+) -> tuple[torch.Tensor | None, ...]:
+    """Those by the rows, if they are wanted, and by each parameter."""
+    if len(rows) == 0:
+        return tuple(map(torch.zeros_like, (rows, *weights)))
+    arrays = _column(prepared, weights), _array(rows), _array(by_outputs)
+    by_weights, by_rows = prepared.native.backward(*arrays, of_rows)
+    left = np.empty(len(by_weights))
+    left[prepared.places] = by_weights[:, 0]
+    gradients = [None if by_rows is None else _like(rows, by_rows)]
+    for weight in weights:
+        gradients.append(_like(weight, left[: weight.numel()].reshape(weight.shape)))
+        left = left[weight.numel() :]
+    return tuple(gradients)
 
 
 def _column(prepared: _Prepared, weights: Iterable[torch.Tensor]) -> Floats:
@@ -259,6 +315,10 @@ def _shapes(qnode: Any, weight_shape: Any, data: str | None) -> dict[str, tuple[
 
         function = qnode.func if is_a(qnode, "pennylane", "QNode") else qnode
         weight_shape = {Arguments(function, data or "x", 0, ()).weight_names[0]: weight_shape}
+    if not weight_shape:
+        raise Error(
+            "a layer needs a weight; give the QNode an argument for one, which it may ignore"
+        )
     return {
         name: ()
         if np.ndim(shape) == 0 and shape == 1
@@ -273,6 +333,8 @@ def _start(
     if isinstance(init_method, Mapping) and name not in init_method:
         raise Error(f"init_method has nothing for {name}; give a function or a tensor for each")
     method = init_method[name] if isinstance(init_method, Mapping) else init_method
+    if isinstance(method, np.ndarray):
+        method = torch.tensor(method, dtype=torch.get_default_dtype())
     if isinstance(method, torch.Tensor):
         if method.shape != shape:
             raise Error(f"the start of {name} has the shape {tuple(method.shape)}; give it {shape}")
@@ -288,6 +350,6 @@ def _nested(outputs: torch.Tensor, batch: torch.Size, model: Model) -> torch.Ten
         return outputs.reshape(batch)
     if model._nesting is Nesting.COMPLEMENT:
         outputs = torch.cat([1 - outputs, outputs], dim=1)
-    if len(batch) != 1:
-        outputs = outputs.reshape(*batch, outputs.shape[1])
+    if len(batch) != 1 or len(model._output_shape) > 1:
+        outputs = outputs.reshape(*batch, *(model._output_shape or outputs.shape[1:]))
     return torch.stack(outputs.chunk(model._measurements, -1)) if model._measurements else outputs

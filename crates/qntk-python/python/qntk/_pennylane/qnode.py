@@ -21,7 +21,7 @@ from .operators import is_number, write_operation
 from .patches import in_place_of_qnodes, taking_symbols
 from .symbols import symbols
 from .tapes import before, deferred, shared_operations
-from .torch_functions import noting_torch
+from .torch_functions import as_tensors, noting_torch
 
 
 class Translation:
@@ -34,6 +34,7 @@ class Translation:
         shapes: Those of the weights, by the names of their arguments.
         symbols: The name in `qasm` or in the `layer` of each weight.
         origins: The operation behind each line of `qasm`, counted from 1.
+        has_single_precision: Whether a gate has constants of that type, which PennyLane keeps.
         unread: Why the QNode's transforms were left out, if they were.
         nesting, measurements: How it returns those, and how many if that is as a tuple.
     """
@@ -88,6 +89,8 @@ class Translation:
                 in_gates = set(re.findall(r"\w+", str(statements)))
                 free = dict.fromkeys(name for name in self.symbols if name not in in_gates)
                 self.layer = Layer(outputs, expectations, free, qubits)
+        types = {str(getattr(each, "dtype", "")) for op in operations for each in op.data}
+        self.has_single_precision = any(each.endswith(("float32", "complex64")) for each in types)
         self.has_amplitudes = any(map(is_embedding, operations))
         if self.is_complex and ("x[" in str(statements) or not self.has_amplitudes):
             raise Error("the rows are complex, which only amplitudes can be; give real rows")
@@ -194,9 +197,10 @@ class Translation:
                     expectations.operators.clear()
             return results(0)
 
-        with noting_torch() as torch_functions:
+        is_for_torch = isinstance(self._function, qml.QNode) and self._function.interface == "torch"
+        with as_tensors(is_for_torch) as are_tensors, noting_torch() as torch_functions:
             outputs = self.call(record, x, symbols(self.symbols))
-        self._takes_tensors = bool(torch_functions)
+        self._takes_tensors = are_tensors or bool(torch_functions)
         if len(circuits) != 1:
             raise Error(f"the function calls a QNode {len(circuits)} times; call one, once")
         # The qubits that are observed count as used again.

@@ -70,7 +70,10 @@ class Symbols(_Dispatching, np.ndarray[Any, Any]):
     def __getattr__(self, name: str) -> Any:
         return torch_functions.method(self, name)
 
-    sum, mean, prod, squeeze = map(torch_functions.with_dim, ("sum", "mean", "prod", "squeeze"))
+    sum, mean, prod, var, std = map(torch_functions.of_both, ("sum", "mean", "prod", "var", "std"))
+    squeeze, flatten = map(torch_functions.of_both, ("squeeze", "flatten"))
+    repeat, view, transpose = map(torch_functions.of_both, ("repeat", "view", "transpose"))
+    size = property(torch_functions.Size.of)
 
 
 class Symbol(_Dispatching):

@@ -19,7 +19,7 @@ from .qnode import Translation
 from .simulation import OutOfReach, can_call, simulate
 
 _POINTS = 2
-_TOLERANCE = 1e-9
+_TOLERANCE, _SINGLE_TOLERANCE = 1e-9, 1e-5
 
 
 def verify(translation: Translation, read: Callable[[str], _native.Model]) -> None:
@@ -48,6 +48,7 @@ def _compare(
 ) -> str | None:
     """Raises an Error if the two differ. Gives the cause if they cannot be compared."""
     layer = translation.layer
+    tolerance = _SINGLE_TOLERANCE if translation.has_single_precision else _TOLERANCE
     for x, theta in points:
         try:
             theirs = _qnode_outputs(translation, model.qubits, x, theta, noisy)
@@ -60,7 +61,7 @@ def _compare(
         ours = layer.outputs(measured, dict(zip(translation.symbols, theta, strict=True)))
         size = layer.norm + (np.abs(ours).max() if layer.names() else 0.0)
         for our, their in zip_longest(ours, theirs, fillvalue=np.nan):
-            if not abs(our - their) <= _TOLERANCE * size:
+            if not abs(our - their) <= tolerance * size:
                 raise Error(
                     f"the QNode gives {their:.12g} at a random point, and its translation "
                     f"{our:.12g}; {_advice(translation)}"

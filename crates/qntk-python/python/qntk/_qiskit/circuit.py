@@ -45,6 +45,7 @@ class Translation:
         symbols: The parameter or classical input behind each `input` of the text.
         origins: The instruction behind each line, counted from 1.
         formulas: The text of each angle that is computed from parameters, with its expression.
+        amplitudes: The symbols of a `raw_feature_vector`.
         has_channels: Whether channels stand in the circuit itself.
         has_product_formula: Whether one stands for an evolution whose terms do not commute.
     """
@@ -62,7 +63,7 @@ class Translation:
         self.formulas: dict[str, Any] = {}
         self.has_channels = self.has_product_formula = False
         self._errors = None if noise_model is None else Errors(noise_model)
-        self._amplitudes: list[str] = []
+        self.amplitudes: list[str] = []
         self._register: list[int] = []
         self._is_used: set[int] = set()
         if inputs is None:
@@ -104,11 +105,18 @@ class Translation:
 
     def check_amplitudes(self, data: Sequence[str]) -> None:
         """Checks that any parameters which are amplitudes are just the `data`, in their order."""
-        if self._amplitudes not in ([], list(data)):
+        if self.amplitudes not in ([], list(data)):
             raise Error(
                 "the amplitudes of a raw_feature_vector must be the whole row, in its order; name "
                 "their family with data=, or make them the network's input_params"
             )
+
+    def with_complex_amplitudes(self, family: str) -> str:
+        """The text with two columns of data for each amplitude, and its lines where they were."""
+        qasm, columns = self.qasm, f"input array[float, {2 * len(self.amplitudes)}] {family};"
+        for place, name in enumerate(self.amplitudes):
+            qasm = qasm.replace(f"input float {name};", "" if place else columns)
+        return re.sub("pragma qntk amplitudes .*", r"\g<0> complex", qasm)
 
     def _write(
         self, operation: Any, qubits: list[int], bits: list[Any], names: Mapping[Any, str]
@@ -154,10 +162,10 @@ class Translation:
             self._is_used.update(qubits)
             yield f"{names[bits[0]]} = measure q[{qubits[0]}];"
         elif name == _RAW_AMPLITUDES:
-            if self._amplitudes or self._is_used.intersection(qubits):
+            if self.amplitudes or self._is_used.intersection(qubits):
                 raise Error("amplitudes may be set once, before any other gate on those qubits")
             self._register = qubits
-            self._amplitudes = [write_angle(each, names) for each in operation.params]
+            self.amplitudes = [write_angle(each, names) for each in operation.params]
             yield f"pragma qntk amplitudes {','.join(map(str, qubits))}"
         elif is_standard(operation):
             if name == "reset" and qubits[0] in self._register:
