@@ -211,7 +211,8 @@ fn the_error_is_measured_again_at_other_weights_and_at_inputs_of_another_scale()
         layer.truncation().unwrap()
     };
     // The calls from 9 to 15 are not measured by their number.
-    let at_small_angles = (0..8).map(|_| after(&small_angles, &inputs)).last().unwrap();
+    (1..8).for_each(|_| _ = after(&small_angles, &inputs));
+    let at_small_angles = after(&small_angles, &inputs);
     assert!(at_small_angles.is_precise);
     assert_eq!(after(&small_angles, &(1.1 * &inputs)), at_small_angles);
     let at_wide_angles = after(&wide_angles, &inputs);
