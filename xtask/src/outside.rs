@@ -1,16 +1,16 @@
-//! Programs outside the workspace that depend on the packaged crates, as those of users will.
+//! Uses the packaged crates outside the workspace, as users will.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use xtask::{cargo, root, run};
 
 use crate::workspace::Package;
 
 /// Little of these builds is run.
-pub const QUICK_BUILD: [(&str, &str); 3] = [
+const QUICK_BUILD: [(&str, &str); 3] = [
     ("CARGO_PROFILE_DEV_OPT_LEVEL", "0"),
     ("CARGO_PROFILE_DEV_DEBUG", "false"),
     ("CARGO_INCREMENTAL", "0"),
@@ -43,26 +43,55 @@ candle-nn = "0.11"
 linfa = "0.8"
 linfa-svm = "0.8"
 qntk = { version = "*", features = ["linfa"] }
-
-[patch.crates-io]
 "#;
 
-/// Runs the examples that need other libraries, on the archives of these `packages` in a `target` directory.
+/// Features of libraries below faer, which only some of the crates turn on. With the same ones in each
+/// manifest, faer is checked once. `cargo package` would build it seven times.
+const SAME_FEATURES: &str = r#"
+[target.'cfg(all())'.dependencies]
+bitflags = { version = "2", features = ["std"] }
+bytemuck = { version = "1", features = ["extern_crate_alloc"] }
+num-complex = "0.4"
+num-traits = { version = "0.2", features = ["i128", "libm"] }
+
+[target.'cfg(all())'.build-dependencies]
+syn = { version = "3", features = ["extra-traits", "fold", "full", "visit"] }
+"#;
+
+/// Checks each archive of these `packages` in a `target` directory by itself, and runs the examples that
+/// need other libraries on them.
 pub fn test(packages: &[Package], target: &Path) -> Result<()> {
-    let (folder, mut manifest) = (tempfile::tempdir()?, MANIFEST.to_owned());
-    for Package { name, .. } in packages {
-        let stem = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
-        run(Command::new("tar")
-            .arg("-xzf")
-            .arg(target.join(format!("package/{stem}.crate")))
-            .current_dir(&folder))?;
-        manifest += &format!("{name} = {{ path = \"{stem}\" }}\n");
-    }
-    fs::write(folder.path().join("Cargo.toml"), manifest)?;
+    let folder = tempfile::tempdir()?;
+    let in_folder = |command: &str, place: &Path| {
+        run(cargo(command).arg("--target-dir").arg(target).current_dir(place).envs(QUICK_BUILD))
+    };
     for file in FILES {
         let copy = folder.path().join(file);
         copy.parent().map(fs::create_dir_all).transpose()?;
         fs::copy(root().join(file), copy)?;
     }
-    run(cargo("test --examples --target-dir").arg(target).current_dir(&folder).envs(QUICK_BUILD))
+    for unpacked in unpack(packages, target, folder.path())? {
+        let manifest = unpacked.join("Cargo.toml");
+        let packaged = fs::read_to_string(&manifest)?;
+        fs::write(&manifest, packaged.clone() + SAME_FEATURES)?;
+        in_folder("check --quiet", &unpacked).with_context(|| unpacked.display().to_string())?;
+        fs::write(&manifest, packaged)?;
+    }
+    fs::write(folder.path().join("Cargo.toml"), MANIFEST)?;
+    in_folder("test --examples", folder.path())
+}
+
+/// Gives the folder of each. Within the `folder`, they stand in for published crates.
+fn unpack(packages: &[Package], target: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    let (mut unpacked, mut patches) = (Vec::new(), "[patch.crates-io]\n".to_owned());
+    for Package { name, .. } in packages {
+        let stem = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        let archive = target.join(format!("package/{stem}.crate"));
+        run(Command::new("tar").arg("-xzf").arg(archive).current_dir(folder))?;
+        patches += &format!("{name} = {{ path = \"{stem}\" }}\n");
+        unpacked.push(folder.join(stem));
+    }
+    fs::create_dir(folder.join(".cargo"))?;
+    fs::write(folder.join(".cargo/config.toml"), patches)?;
+    Ok(unpacked)
 }

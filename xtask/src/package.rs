@@ -1,13 +1,9 @@
 //! Checks that each published crate stands alone. Nothing is uploaded.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::SystemTime;
-
 use anyhow::{Result, ensure};
 use xtask::{cargo, read, root, run};
 
-use crate::outside::{self, QUICK_BUILD};
+use crate::outside;
 use crate::workspace::{self, Package};
 
 /// Crates, and what they must not make their users build.
@@ -29,11 +25,10 @@ pub fn verify() -> Result<()> {
             ensure!(!banned.contains(&dependency), "{name} must not depend on {dependency}");
         }
     }
-    let target = fresh_target()?;
-    run(cargo("package --locked --allow-dirty --target-dir")
+    let target = root().join("target/packaging");
+    run(cargo("package --locked --allow-dirty --no-verify --target-dir")
         .arg(&target)
-        .args(workspace::select(&packages))
-        .envs(QUICK_BUILD))?;
+        .args(workspace::select(&packages)))?;
     outside::test(&packages, &target)
 }
 
@@ -48,18 +43,4 @@ fn check_contents(Package { name, missing_fields, .. }: &Package) -> Result<()> 
         "{name} would ship its tests, which may need the repository; set `include.workspace = true`"
     );
     Ok(())
-}
-
-/// A target directory with a new name, which keeps the builds of the last one.
-///
-/// Cargo caches the unpublished crates under their version and this path, so an old path would
-/// verify old code. Other dependencies are not tied to the path, and need no second build.
-fn fresh_target() -> Result<PathBuf> {
-    let parent = root().join("target/packaging");
-    fs::create_dir_all(&parent)?;
-    let fresh = parent.join(SystemTime::UNIX_EPOCH.elapsed()?.as_millis().to_string());
-    if let Some(last) = fs::read_dir(&parent)?.next() {
-        fs::rename(last?.path(), &fresh)?;
-    }
-    Ok(fresh)
 }
