@@ -16,7 +16,7 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
   ci [CHECK...]    Run every check, or some of: fmt clippy doc ruff test tools package python
-  package          Build each published crate from its own archive, and programs on those
+  package          Check each published crate from its own archive, and run programs on those
   bench [STUDY]    Print the speed ratios, or run a study (see bench --help)
   figures ARGS...  Redraw the figures of the privacy paper (see figures --help)";
 

@@ -46,7 +46,7 @@ qntk = { version = "*", features = ["linfa"] }
 "#;
 
 /// Features of libraries below faer, which only some of the crates turn on. With the same ones in each
-/// manifest, faer is checked once. `cargo package` would build it seven times.
+/// manifest, the crates share their checks of faer. `cargo package` would build it seven times.
 const SAME_FEATURES: &str = r#"
 [target.'cfg(all())'.dependencies]
 bitflags = { version = "2", features = ["std"] }

@@ -42,7 +42,6 @@ impl From<Task> for Job {
 impl Job {
     pub(crate) fn new(model: &Model, setup: &Setup, inputs: MatRef<'_, f64>) -> Result<Self> {
         setup.settings.check(model.circuit().parameter_names())?;
-
         let task = |model: &Model, setup| Task::new(model.bind(&inputs)?, setup);
         let last_layer = setup.settings.last_layer(model)?;
         let mut shared = setup.clone();

@@ -180,7 +180,7 @@ impl Layer {
             .as_mut()
             .map_or(inputs.subrows(0, 0), |pilots| pilots.for_batch(inputs));
         let rows = Vec::from_iter(pilots.nrows()..pilots.nrows() + inputs.nrows());
-        prepared.learner.set_inputs(&[pilots, inputs])?;
+        prepared.learner.set_inputs(&[pilots, inputs]);
         work(prepared, shape.split(weights), &rows).map_err(|error| {
             prepared.pilots.iter_mut().for_each(Pilots::forget);
             explained(error, &self.model, inputs)

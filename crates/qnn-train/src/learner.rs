@@ -72,7 +72,9 @@ impl Learner {
         qntk_kernel::Error::check_enough("input rows", 1, inputs.nrows())?;
         let bind = |model: &Model| model.bind_open(inputs.ncols());
         let mut learner = Self::bound_by(model, bind, outputs, choice, resources)?;
-        learner.set_inputs(&[inputs]).map(|()| learner)
+        check_finite("the inputs", inputs)?;
+        learner.set_inputs(&[inputs]);
+        Ok(learner)
     }
 
     fn bound_by(
@@ -113,14 +115,12 @@ impl Learner {
         Ok(learner)
     }
 
-    /// Replaces the open inputs by the rows of some `tables`, one below the other.
-    pub(crate) fn set_inputs(&mut self, tables: &[MatRef<'_, f64>]) -> Result<()> {
+    /// Replaces the open inputs by the rows of some finite `tables`, one below the other.
+    pub(crate) fn set_inputs(&mut self, tables: &[MatRef<'_, f64>]) {
         self.open_inputs.clear();
         for table in tables {
-            check_finite("the inputs", *table)?;
             self.open_inputs.extend(table.row_iter().flat_map(|row| row.iter()));
         }
-        Ok(())
     }
 
     /// What its simulators take as θ.

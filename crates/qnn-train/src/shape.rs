@@ -41,11 +41,8 @@ impl Shape {
 
     /// That of a network with about so many `parameters`, whose number tells the outputs of a readout.
     pub fn nearest(model: &Model, parameters: usize) -> Self {
-        let of_an_output = model.observables().len() + usize::from(model.has_bias());
-        Self::new(
-            model,
-            parameters.saturating_sub(model.parameters()).div_ceil(of_an_output).max(1),
-        )
+        let behind = parameters.saturating_sub(model.parameters());
+        Self::new(model, behind.div_ceil(model.weights_of_an_output()).max(1))
     }
 
     /// All of them.

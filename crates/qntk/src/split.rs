@@ -78,7 +78,6 @@ impl<'a> Split<'a> {
     /// The breadth of a model at those inputs.
     pub(crate) fn breadth(&self, model: &Model) -> Result<Breadth> {
         let inputs = self.inputs()?;
-
         Ok(match model.is_plain() {
             true => Breadth::of(&model.bind(&inputs)?),
             false => Survey::new(model, &inputs)?.breadth(),

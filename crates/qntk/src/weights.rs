@@ -163,7 +163,9 @@ pub(crate) fn layout(model: &Model, weights: &[f64]) -> Result<(Shape, usize)> {
         return Ok((shape, networks));
     }
     let beside = match (model.has_readout(), model.has_bias()) {
-        (true, _) => format!(", and then {} for each output of the readout", of_an_output(model)),
+        (true, _) => {
+            format!(", and then {} for each output of the readout", model.weights_of_an_output())
+        }
         (false, true) => format!(", and then {} of bias", shape.biases),
         (false, false) => String::new(),
     };
@@ -172,11 +174,6 @@ pub(crate) fn layout(model: &Model, weights: &[f64]) -> Result<(Shape, usize)> {
         count(given, "weight"),
         shape.circuit
     )))
-}
-
-/// The weights that each output of a readout has.
-fn of_an_output(model: &Model) -> usize {
-    model.observables().len() + usize::from(model.has_bias())
 }
 
 fn check_finite(weights: &[f64]) -> Result<()> {

@@ -83,11 +83,11 @@ impl Joined {
     /// The prior of each group, with so many inputs to `train` on.
     pub(crate) fn priors(&self, train: usize) -> Result<Vec<OutputGroup>, Error> {
         let group = |(outputs, solution): (&Vec<usize>, &Arc<dyn Solution>)| {
-            let mut prior = prior::of(Arc::clone(solution), train * outputs.len());
-            if let Some(variance) = self.grouping.bias_variance {
-                prior = Box::new(Biased::new(prior, outputs.len())?.with_variance(variance)?);
-            }
-            Ok(OutputGroup { outputs: outputs.clone(), prior })
+            let prior = prior::of(Arc::clone(solution), train * outputs.len());
+            Ok(OutputGroup {
+                outputs: outputs.clone(),
+                prior: self.with_biases(prior, outputs.len())?,
+            })
         };
         self.grouping.groups.iter().zip(&self.solutions).map(group).collect()
     }
@@ -98,6 +98,11 @@ impl Joined {
             (self.grouping.outputs(), Grouping { bias_variance: None, ..self.grouping.clone() });
         let prior =
             prior::of(Arc::new(Self::new(grouping, self.solutions.clone())), train * outputs);
+        self.with_biases(prior, outputs)
+    }
+
+    /// A `prior` of so many `outputs`, with any biases added.
+    fn with_biases(&self, prior: Box<dyn Prior>, outputs: usize) -> Result<Box<dyn Prior>, Error> {
         let Some(variance) = self.grouping.bias_variance else { return Ok(prior) };
         Ok(Box::new(Biased::new(prior, outputs)?.with_variance(variance)?))
     }

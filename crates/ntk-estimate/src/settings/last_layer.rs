@@ -48,7 +48,7 @@ impl Settings {
     pub fn last_layer(&self, model: &Model) -> Result<LastLayer<'_>> {
         let rest = self.centre.as_deref().and_then(|all| all.get(model.parameters()..));
         let (rest, observables) = (rest.unwrap_or_default(), model.observables().len());
-        let an_output = observables + usize::from(model.has_bias());
+        let an_output = model.weights_of_an_output();
         let (outputs, of_readout) = match (model.has_readout(), model.has_bias()) {
             _ if rest.is_empty() => (None, 0),
             (true, _) if rest.len().is_multiple_of(an_output) => {

@@ -36,6 +36,11 @@ impl Model {
         self.has_bias
     }
 
+    /// The weights that each output of a readout has: one for each observable, and any bias.
+    pub fn weights_of_an_output(&self) -> usize {
+        self.observables.len() + usize::from(self.has_bias)
+    }
+
     /// The outputs that its kernel has for each input: one for each observable, or one behind a
     /// readout, whose outputs all have the same kernel and none between them.
     pub fn outputs(&self) -> usize {

@@ -56,9 +56,9 @@ def _is_nested(rows: Any) -> bool:
 def examples(name: str, table: Any, items: tuple[str, ...]) -> NDArray[Any]:
     """The rows that a QNode takes, in their own shape, and complex if they are."""
     is_complex = np.iscomplexobj(table)
-    flat = chosen(name, as_table(name, table, is_complex), () if is_complex else items)
     if is_complex and items:
         raise Error("complex amplitudes are the whole row; leave out columns=")
+    flat = chosen(name, as_table(name, table, is_complex), items)
     return flat if items else (flat.view(complex) if is_complex else flat).reshape(np.shape(table))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pennylane as qml
 
 from .._errors import Error
+from .._naming import element_names
 from .._nesting import Nesting
 from .._settings import whole
 from .amplitudes import is_embedding, write_embedding
@@ -68,7 +69,9 @@ class Translation:
             "_".join(["_w" if name.strip("_").startswith("x") else "", name, *map(str, index), ""])
             for name, index in weights
         ]
-        spelled = [name + (str(list(i)) if i else "") for name, i in weights]
+        spelled = [
+            each for name, shape in self.shapes.items() for each in element_names(name, shape)
+        ]
         self.spellings = dict(zip(self.symbols, spelled, strict=True))
 
         x = symbols(f"x[{column}]" for column in range(self.columns))
