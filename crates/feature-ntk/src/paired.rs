@@ -58,10 +58,17 @@ pub(crate) fn figures(
     let predictions = shift_rows(learnt.as_ref(), 1.0, &prior.mean()[rows..]);
     let mut figures = Figures::zeros(rows, outputs, factor.smallest_eigenvalue);
     for range in strips(0..rows, length) {
-        let strip = match system.feature_side() {
+        let mut strip = match system.feature_side() {
             Some(features) => model.by_features(features, range.clone())?,
             None => model.by_rows(range.clone())?,
         };
+        if let Some(of_mean) = &model.of_mean {
+            strip
+                .shifts
+                .coefficients
+                .iter_mut()
+                .for_each(|shifts| *shifts += of_mean.get(range.clone(), ..));
+        }
         for (i, row) in range.enumerate() {
             for output in 0..outputs {
                 let at = (row, output);

@@ -3,6 +3,8 @@
 //! With K = Φ W Φᵀ and W^½ ΦᵀΦ W^½ = V Λ Vᵀ, the modes are U = Φ B Λ^(−½) for B = W^½ V. Only B
 //! is held, so memory grows with the square of the features and not of the rows.
 
+use std::sync::OnceLock;
+
 use qntk_kernel::dense::{add_symmetric_product, check_size, product, strips};
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
 use qntk_kernel::solve::{Eigenbasis, System, Weighted};
@@ -20,6 +22,7 @@ pub(crate) struct FeatureSpace<'a> {
     basis: Mat<f64>,
     /// The rows of B that belong to the features of a bias.
     biases: Mat<f64>,
+    untrained: OnceLock<(Mat<f64>, f64)>,
 }
 
 impl<'a> FeatureSpace<'a> {
@@ -29,7 +32,7 @@ impl<'a> FeatureSpace<'a> {
         let values: Vec<f64> = basis.values.iter().copied().filter(|&v| v > zero).collect();
         let vectors = basis.vectors.subcols(0, values.len());
         let (basis, biases) = (features.scaled(vectors), system.biases(vectors));
-        Self { features: features.clone(), values, basis, biases }
+        Self { features: features.clone(), values, basis, biases, untrained: OnceLock::new() }
     }
 
     /// Λ^(power) Z.
@@ -44,6 +47,44 @@ impl<'a> FeatureSpace<'a> {
     /// W Φᵀ U Z = B Λ^½ Z: the coefficients on the features that give K U Z.
     fn coefficients(&self, modes: MatRef<'_, f64>) -> Result<Mat<f64>> {
         Ok(product(self.basis.as_ref(), self.scaled(0.5, modes).as_ref())?)
+    }
+
+    /// Uᵀ Z for the features Z that only K₀ has, and the sum of the squares of Z.
+    fn untrained(&self) -> Result<Option<&(Mat<f64>, f64)>> {
+        let Some(untrained) = &self.features.untrained else { return Ok(None) };
+        if let Some(known) = self.untrained.get() {
+            return Ok(Some(known));
+        }
+        let (moments, squares) = untrained.moments(&self.features)?;
+        let modes = self.scaled(-0.5, product(self.basis.transpose(), moments.as_ref())?.as_ref());
+        Ok(Some(self.untrained.get_or_init(|| (modes, squares))))
+    }
+
+    /// The variance that the features of K leave. Their initial output is Φ W₀^½ z for standard z, and
+    /// training leaves Φ (W − B Λg(Λ) Bᵀ) W⁻¹ W₀^½ z.
+    fn trained_variance(&self, training: &Training) -> Result<Vec<f64>> {
+        let (weights, spreads) = (self.features.weights, self.spreads());
+        if self.features.test.rows() == 0 || spreads.iter().all(|&spread| spread == 0.0) {
+            return Ok(vec![0.0; self.features.test.rows()]);
+        }
+        let gains = training.gains(&self.values);
+        let learnt: Vec<f64> =
+            gains.iter().zip(&self.values).map(|(g, value)| -g * value).collect();
+        let size = weights.len();
+        let mut left = Mat::from_fn(size, size, |i, j| if i == j { weights[i] } else { 0.0 });
+        let basis = self.basis.as_ref();
+        add_symmetric_product(
+            &mut left,
+            scale_columns(basis, &learnt).as_ref(),
+            basis.transpose(),
+        )?;
+        let left = scale_columns(left.as_ref(), &spreads);
+        let variance = self.features.test.map(1, |block| {
+            let rest = self.features.test.block_times(block, left.as_ref())?;
+            let squares = row_products(rest.as_ref(), rest.as_ref());
+            Result::Ok(Mat::from_fn(squares.len(), 1, |i, _| squares[i]))
+        })?;
+        Ok(variance.col_as_slice(0).to_vec())
     }
 
     /// √w₀/w for each feature.
@@ -76,30 +117,16 @@ impl Space for FeatureSpace<'_> {
         Ok(product(self.biases.as_ref(), self.scaled(0.5, modes).as_ref())?)
     }
 
-    /// The initial output is Φ W₀^½ z for standard z. Training leaves Φ (W − B Λg(Λ) Bᵀ) W⁻¹ W₀^½ z.
     fn variance(&self, training: &Training) -> Result<Vec<f64>> {
-        let (weights, spreads) = (self.features.weights, self.spreads());
-        if self.features.test.rows() == 0 || spreads.iter().all(|&spread| spread == 0.0) {
-            return Ok(vec![0.0; self.features.test.rows()]);
+        let mut variance = self.trained_variance(training)?;
+        if let Some((untrained, (modes, _))) =
+            self.features.untrained.as_ref().zip(self.untrained()?)
+        {
+            let learnt = self
+                .coefficients(scale_rows(&training.gains(&self.values), modes.as_ref()).as_ref())?;
+            untrained.add_variance(&self.features, learnt.as_ref(), &mut variance)?;
         }
-        let gains = training.gains(&self.values);
-        let learnt: Vec<f64> =
-            gains.iter().zip(&self.values).map(|(g, value)| -g * value).collect();
-        let size = weights.len();
-        let mut left = Mat::from_fn(size, size, |i, j| if i == j { weights[i] } else { 0.0 });
-        let basis = self.basis.as_ref();
-        add_symmetric_product(
-            &mut left,
-            scale_columns(basis, &learnt).as_ref(),
-            basis.transpose(),
-        )?;
-        let left = scale_columns(left.as_ref(), &spreads);
-        let variance = self.features.test.map(1, |block| {
-            let rest = self.features.test.block_times(block, left.as_ref())?;
-            let squares = row_products(rest.as_ref(), rest.as_ref());
-            Result::Ok(Mat::from_fn(squares.len(), 1, |i, _| squares[i]))
-        })?;
-        Ok(variance.col_as_slice(0).to_vec())
+        Ok(variance)
     }
 
     fn initial_variance(&self) -> Result<(Vec<f64>, f64)> {
@@ -107,7 +134,11 @@ impl Space for FeatureSpace<'_> {
         let modes = self.basis.col_iter().zip(&self.values).map(|(mode, value)| {
             value * mode.iter().zip(&spreads).map(|(b, spread)| (b * spread).powi(2)).sum::<f64>()
         });
-        Ok((modes.collect(), 0.0))
+        let mut modes = Vec::from_iter(modes);
+        let Some((untrained, whole)) = self.untrained()? else { return Ok((modes, 0.0)) };
+        let squares = row_products(untrained.as_ref(), untrained.as_ref());
+        modes.iter_mut().zip(&squares).for_each(|(sum, square)| *sum += square);
+        Ok((modes, (whole - squares.iter().sum::<f64>()).max(0.0)))
     }
 
     /// A batch changes K by Φ δW Φᵀ, which scales each feature's coefficient by δw/w.
@@ -130,9 +161,17 @@ impl Space for FeatureSpace<'_> {
         })?;
         let change =
             direct(0) - self.coefficients(scale_rows(&mean.gains, pull.as_ref()).as_ref())?;
-        let stderr = self.features.test.map(mean.outputs, |block| {
-            Result::Ok(batches.spread(product(block, change.as_ref())?.as_ref()))
-        })?;
+        let of_mean = self.features.mean_deviations()?.map(|[train, test]| {
+            Result::Ok(
+                test - self
+                    .reach(scale_rows(&mean.gains, self.project(train)?.as_ref()).as_ref())?,
+            )
+        });
+        let stderr = batches.spread_of_features(
+            &self.features.test,
+            change.as_ref(),
+            of_mean.transpose()?,
+        )?;
         Ok(Some(SamplingError { stderr, noise: mean.noise(pull.as_ref()) }))
     }
 

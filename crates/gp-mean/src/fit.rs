@@ -179,9 +179,7 @@ impl Fit<'_> {
             values: space.values().to_vec(),
             counts: vec![1.0; variances.len()],
             squares: row_products(self.modes.as_ref(), self.modes.as_ref()),
-            variances: Mat::from_fn(variances.len() + 1, 1, |j, _| {
-                *variances.get(j).unwrap_or(&null)
-            }),
+            variances: vec![[variances, vec![null]].concat()],
             null_square: self.unfittable_share() * self.residuals.squared_norm_l2(),
             unsettled: 0.0,
             rows,

@@ -11,13 +11,14 @@
 //! | [`Prediction`], [`Warning`] | The mean with its two kinds of spread, and any warnings. |
 //! | [`Effort`] | How far training must move the parameters. |
 //! | [`MeanBound`] | Theorem 4, in both directions. |
-//! | [`apply_coefficients`] | The mean on new rows, with no solve. |
+//! | [`apply_coefficients`], [`Decomposition`] | The mean on new rows with no solve, and the details too. |
 //! | `algorithm_2` | From a quantum network to its trained mean, with the feature `quantum`. |
 
 #[cfg(feature = "quantum")]
 mod algorithm;
 mod bound;
 mod coefficients;
+mod decomposition;
 mod dual;
 mod error;
 mod feature_space;
@@ -40,6 +41,7 @@ mod warning;
 pub use algorithm::{TrainedMean, algorithm_2};
 pub use bound::MeanBound;
 pub use coefficients::apply_coefficients;
+pub use decomposition::Decomposition;
 pub use error::Error;
 pub use fit::Fit;
 pub use leave_one_out::LeaveOneOut;

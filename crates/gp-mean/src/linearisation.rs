@@ -8,6 +8,7 @@
 //! ρ = 1. Otherwise it is smooth and lies between ½ and 1, so a few terms ρ ≈ Σ u vᵀ stand in for
 //! it, and δK is needed only in products with a few vectors v ∘ α, the *probes*.
 
+use qntk_kernel::solve::Stream;
 use qntk_kernel::solve::entrywise::scale_rows;
 use qntk_kernel::{Mat, MatRef};
 
@@ -55,6 +56,31 @@ impl Batches {
         entry: impl Fn(usize, usize, usize) -> f64,
     ) -> Mat<f64> {
         Mat::from_fn(rows, self.columns(), |i, j| entry(i, j / self.outputs, j % self.outputs))
+    }
+
+    /// The [`spread`](Self::spread) of the outputs that a `change` of their coefficients gives some `features`.
+    /// What the noise `of_mean` does to those rows has a column for each batch.
+    pub(crate) fn spread_of_features(
+        self,
+        features: &Stream<'_>,
+        change: MatRef<'_, f64>,
+        of_mean: Option<Mat<f64>>,
+    ) -> Result<Mat<f64>> {
+        let mut stderr = Mat::zeros(features.rows(), self.outputs);
+        for block in features.blocks() {
+            let (rows, block) = block?;
+            let mut changes = features.block_times(block.as_ref(), change)?;
+            if let Some(of_mean) = &of_mean {
+                qntk_kernel::Error::check_shape(
+                    "batches of the mean",
+                    self.count,
+                    of_mean.ncols(),
+                )?;
+                changes += self.matrix(rows.len(), |i, batch, _| of_mean[(rows.start + i, batch)]);
+            }
+            stderr.get_mut(rows, ..).copy_from(self.spread(changes.as_ref()));
+        }
+        Ok(stderr)
     }
 
     /// The root of the sum of squares over the batches.

@@ -2,7 +2,8 @@
 //! follows from that, and so does the effort of training.
 
 use qntk_kernel::dense::check_finite;
-use qntk_kernel::{Mat, rows};
+use qntk_kernel::rows;
+use serde::{Deserialize, Serialize};
 
 use crate::{Result, Training};
 
@@ -20,7 +21,8 @@ pub struct Effort {
 }
 
 /// Weights on eigenvalues: exact ones on all modes, or those of a quadrature on a few nodes.
-#[derive(Clone, Debug)]
+// Saved predictors hold these fields, in this order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Measure {
     /// The eigenvalues, which are positive.
     pub(crate) values: Vec<f64>,
@@ -28,9 +30,9 @@ pub(crate) struct Measure {
     pub(crate) counts: Vec<f64>,
     /// The square of Y − m(X) along those modes, summed over the outputs.
     pub(crate) squares: Vec<f64>,
-    /// The variance of the initial output along them and, in a last row, in the null space. There
-    /// is one column if it is exact, and else one for each random draw.
-    pub(crate) variances: Mat<f64>,
+    /// The variance of the initial output along them and, in a last entry, in the null space. There
+    /// is one list if it is exact, and else one for each random draw.
+    pub(crate) variances: Vec<Vec<f64>>,
     /// The square of Y − m(X) in the null space.
     pub(crate) null_square: f64,
     /// How far the nodes of a quadrature may leave the loss off when training ends.
@@ -41,6 +43,14 @@ pub(crate) struct Measure {
 }
 
 impl Measure {
+    /// Whether the lists of one that serde has read fit together.
+    pub(crate) fn is_valid(&self) -> bool {
+        let modes = self.values.len();
+        [self.counts.len(), self.squares.len()] == [modes; 2]
+            && !self.variances.is_empty()
+            && self.variances.iter().all(|draw| draw.len() == modes + 1)
+    }
+
     /// The training loss (2.14) at each of `times`.
     pub(crate) fn loss(&self, training: &Training, times: &[f64]) -> Result<Vec<f64>> {
         let loss = times.iter().map(|&time| Ok(mean(&self.losses(&training.with_time(time)?))));
@@ -62,7 +72,7 @@ impl Measure {
         let left = self.values.iter().map(|&value| training.remainder(value).powi(2));
         let left: Vec<f64> = left.chain([1.0]).collect();
         let labels = self.null_square + weighted(&left, &self.squares);
-        let draws = (0..self.variances.ncols()).map(|draw| self.variances.col_as_slice(draw));
+        let draws = self.variances.iter();
         draws
             .map(|variances| (labels + self.outputs as f64 * weighted(&left, variances)) / 2.0)
             .collect()
@@ -72,7 +82,8 @@ impl Measure {
         let mut effort = Effort { squared_move: 0.0, degrees_of_freedom: 0.0, squared_change: 0.0 };
         for (j, gain) in training.gains(&self.values).into_iter().enumerate() {
             let (fitted, square) = (self.values[j] * gain, self.squares[j] / self.outputs as f64);
-            let variance = self.variances.row(j).sum() / self.variances.ncols() as f64;
+            let variance = self.variances.iter().map(|draw| draw[j]).sum::<f64>()
+                / self.variances.len() as f64;
             effort.squared_move += fitted * gain * (square + variance.max(0.0));
             effort.degrees_of_freedom += fitted * self.counts[j];
             effort.squared_change += fitted * fitted * square / self.rows as f64;

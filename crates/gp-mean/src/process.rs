@@ -1,6 +1,6 @@
 use qntk_kernel::dense::{check_finite, check_size};
 use qntk_kernel::solve::entrywise::scale_rows;
-use qntk_kernel::solve::{Meter, System};
+use qntk_kernel::solve::{Eigenbasis, Meter, System};
 use qntk_kernel::{Error as KernelError, Mat, MatRef, Prior};
 
 use crate::dual::Dual;
@@ -46,19 +46,19 @@ impl<'a> Process<'a> {
 
     /// The same from a `system` that has training rows.
     pub(crate) fn of_system(system: &System<'a>) -> Result<Self> {
-        let (prior, size) = (system.prior, system.size());
-        let (train, test) = prior.shape();
-        check_size(system.feature_side().map_or(train.max(test), |_| size), size)?;
-        let matrix = system.matrix()?;
-        let (trace, basis) = (matrix.trace, matrix.decompose(prior.rounding())?);
-        let scale = basis.scale;
-        system.meter.add(DECOMPOSITION * (size as f64).powi(3))?;
+        let (basis, trace) = decompose(system)?;
+        Self::of_basis(system, basis, trace)
+    }
+
+    /// The same from the decomposition of the system's matrix, and the `trace` of that without any bias.
+    pub(crate) fn of_basis(system: &System<'a>, basis: Eigenbasis, trace: f64) -> Result<Self> {
+        let (prior, scale) = (system.prior, basis.scale);
         let space: Box<dyn Space> = match system.feature_side() {
             Some(features) => Box::new(FeatureSpace::new(system, features, &basis)),
             None => Box::new(Dual::new(system, basis)?),
         };
         let mut eigenvalues = space.values().to_vec();
-        eigenvalues.resize(train, 0.0);
+        eigenvalues.resize(prior.shape().0, 0.0);
         Ok(Self { prior, space, eigenvalues, trace, scale })
     }
 
@@ -133,4 +133,14 @@ impl<'a> Process<'a> {
     pub(crate) fn gained(&self, modes: MatRef<'_, f64>, training: &Training) -> Mat<f64> {
         scale_rows(&training.gains(self.space.values()), modes)
     }
+}
+
+/// The decomposition of a system's matrix, and the trace of that without any bias.
+pub(crate) fn decompose(system: &System<'_>) -> Result<(Eigenbasis, f64)> {
+    let (size, (train, test)) = (system.size(), system.prior.shape());
+    check_size(system.feature_side().map_or(train.max(test), |_| size), size)?;
+    let matrix = system.matrix()?;
+    let (trace, basis) = (matrix.trace, matrix.decompose(system.prior.rounding())?);
+    system.meter.add(DECOMPOSITION * (size as f64).powi(3))?;
+    Ok((basis, trace))
 }

@@ -4,7 +4,7 @@ use qntk_kernel::Mat;
 
 use crate::measure::Measure;
 use crate::prediction::Findings;
-use crate::{Effort, LeaveOneOut, Prediction, Process, Result, Solver, Training};
+use crate::{Decomposition, Effort, LeaveOneOut, Prediction, Process, Result, Solver, Training};
 
 /// The result of a [`Task`](crate::Task).
 #[derive(Debug)]
@@ -23,6 +23,8 @@ pub struct Solution<'a> {
     pub coefficients: Option<Mat<f64>>,
     /// All else, unless only the mean was asked for.
     pub details: Option<Details>,
+    /// What spares a later task its solve, if it was asked for.
+    pub decomposition: Option<Decomposition>,
     /// The decomposed kernel, if the solver is [`Solver::Eigen`].
     pub process: Option<Process<'a>>,
 }

@@ -13,8 +13,9 @@ use job::{Job, Solve};
 pub use name::Solver;
 use qntk_kernel::solve::{Cost, System};
 
+use crate::decomposition::Kind;
 use crate::fit::residuals;
-use crate::{Error, Result, Solution, Task};
+use crate::{Decomposition, Error, Result, Solution, Task};
 
 /// The eigendecomposition estimates nothing, so it is kept unless another solver saves more
 /// flops than this: about a second on two cores.
@@ -36,17 +37,52 @@ impl<'a> Task<'a> {
         if self.prior.shape().0 == 0 {
             return Err(Error::NoRows);
         }
-        let system = System::new(self.prior, &self.meter)?;
-        let residuals = residuals(self.prior, self.labels)?;
+        let (system, residuals) =
+            (System::new(self.prior, &self.meter)?, residuals(self.prior, self.labels)?);
         let solution =
-            cheapest(Job { task: self, system: &system, residuals: residuals.as_ref() })?;
+            match self.earlier.and_then(|earlier| Some((earlier, earlier.side_of(system)?))) {
+                Some((earlier, system)) => by_earlier(
+                    Job { task: self, system: &system, residuals: residuals.as_ref() },
+                    earlier,
+                ),
+                None => {
+                    let (task, system) =
+                        (&self.clone().with_earlier(None), &System::new(self.prior, &self.meter)?);
+                    cheapest(Job { task, system, residuals: residuals.as_ref() })
+                }
+            }?;
         self.meter.expect(0.0)?;
         Ok(solution)
     }
+
+    /// Refuses at once what [`solve`](Self::solve) would refuse for its sizes, or for a solver that does not suit.
+    ///
+    /// # Errors
+    /// Those.
+    pub fn check(&self) -> Result<()> {
+        let (system, residuals) =
+            (System::new(self.prior, &self.meter)?, residuals(self.prior, self.labels)?);
+        let (.., cost) =
+            ranked(Job { task: self, system: &system, residuals: residuals.as_ref() })?[0];
+        self.meter.begin(Cost { flops: 0.0, ..cost }).map_err(Error::from)
+    }
 }
 
-/// Tries the solvers that suit the job, from the cheapest on.
-fn cheapest<'a>(job: Job<'_, 'a>) -> Result<Solution<'a>> {
+fn by_earlier<'a>(job: Job<'_, 'a>, earlier: &Decomposition) -> Result<Solution<'a>> {
+    match &earlier.kind {
+        Kind::Eigen(modes) => {
+            job.task.meter.begin(eigen::Eigen.cost(job)?)?;
+            eigen::by_modes(job, modes.basis()?, modes.trace)
+        }
+        Kind::Cholesky { factor, spectrum } => {
+            job.task.meter.begin(cholesky::cost_by_factor(job)?)?;
+            cholesky::by_factor(job, factor, spectrum)
+        }
+    }
+}
+
+/// The solvers that suit the job, of which there is at least one, from the cheapest on.
+fn ranked(job: Job<'_, '_>) -> Result<Vec<(Solver, &'static dyn Solve, Cost)>> {
     let task = job.task;
     let mut line = Vec::new();
     for (name, solver) in
@@ -66,7 +102,13 @@ fn cheapest<'a>(job: Job<'_, 'a>) -> Result<Solution<'a>> {
         (false, _) => cost.numbers,
     };
     line.sort_by(|a, b| fits(b.2).cmp(&fits(a.2)).then(place(a).total_cmp(&place(b))));
+    Ok(line)
+}
 
+/// Tries them in that order.
+fn cheapest<'a>(job: Job<'_, 'a>) -> Result<Solution<'a>> {
+    let (task, mut line) = (job.task, ranked(job)?);
+    let fits = |cost: Cost| cost.numbers <= task.meter.room();
     loop {
         let (_, solver, cost) = line.remove(0);
         let next = line.first().map(|&(.., cost)| cost);

@@ -4,7 +4,7 @@ use qntk_kernel::context::{Context, Stage};
 use qntk_kernel::solve::Meter;
 use qntk_kernel::{MatRef, Prior};
 
-use crate::{Solver, Training};
+use crate::{Decomposition, Solver, Training};
 
 /// A prior, its labels and one [`Training`], for any [`Solver`].
 ///
@@ -23,6 +23,13 @@ pub struct Task<'a> {
     /// Whether to give the [`coefficients`](crate::Solution::coefficients).
     #[setters(generate, rename = "with_coefficients")]
     pub(crate) wants_coefficients: bool,
+    /// Whether to give the [`decomposition`](crate::Solution::decomposition) beside the details.
+    #[setters(generate, rename = "with_decomposition")]
+    pub(crate) wants_decomposition: bool,
+    /// The decomposition of an earlier task with the same training kernel and training, which then takes the
+    /// place of a solve. For details, the labels must be the same too. One of another size is passed over.
+    #[setters(generate, rename = "with_earlier")]
+    pub(crate) earlier: Option<&'a Decomposition>,
     /// The solver, by default [`Solver::Auto`].
     #[setters(generate)]
     pub(crate) solver: Solver,
@@ -40,6 +47,8 @@ impl<'a> Task<'a> {
             wants_best_ridge: false,
             wants_details: true,
             wants_coefficients: false,
+            wants_decomposition: false,
+            earlier: None,
             solver: Solver::Auto,
             meter: Meter::default(),
         }

@@ -48,6 +48,38 @@ pub trait Engine: Debug + Sync {
         DEFAULT_SAMPLES
     }
 
+    /// The same for a run that aims at no precision, and so cannot make up for samples that are small.
+    fn samples_of_a_fixed_run(&self, _: &Problem) -> Result<u64> {
+        Ok(self.default_samples())
+    }
+
+    /// Whether its tally has sums for all pairs of rows. Where a problem [wants features](Problem::wants_features),
+    /// it then samples on a few rows, and [`as_features`](Self::as_features) takes those draws to all.
+    fn sums_pairs(&self) -> bool {
+        false
+    }
+
+    /// More samples than this would only give features that are thinned out again.
+    fn useful_samples(&self, _: &Problem) -> Result<u64> {
+        Ok(u64::MAX)
+    }
+
+    /// For a problem that [wants features](Problem::wants_features): the kernel on all its rows, from
+    /// what it has `found` with so many `samples`.
+    fn as_features(
+        &self,
+        _: &Problem,
+        found: Arc<dyn Solution>,
+        _samples: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        Ok(found)
+    }
+
+    /// The most Pauli words that its real networks keep, if it drops any.
+    fn words(&self, _: &Problem) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
     /// The variance of each parameter's derivative, averaged over the inputs. If it has no way to
     /// them within the budget, the planner asks another engine.
     fn gradient_variances(&self, _: &Problem, _: &Budget) -> Result<Option<Variances>> {

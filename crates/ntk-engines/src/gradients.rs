@@ -2,6 +2,7 @@
 //! input, and add up the empirical kernels.
 
 pub(crate) mod batches;
+pub(crate) mod features;
 pub(crate) mod inputs;
 pub(crate) mod ranges;
 pub(crate) mod saturation;

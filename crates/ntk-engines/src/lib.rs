@@ -4,13 +4,15 @@
 //!
 //! | Item | Its job |
 //! |---|---|
-//! | [`Problem`], [`Request`], [`Budget`] | All that an engine is given. |
+//! | [`Problem`], [`Request`], [`Layout`], [`Budget`] | All that an engine is given. |
 //! | [`Engine`], [`Takes`], [`Role`] | What it says of itself, and what it does. |
 //! | [`Solution`], [`Variances`] | Its results. |
 //! | [`Sampler`], [`Tally`], [`record`] | Samples in steps, and their form in a checkpoint. |
 //! | [`Method`], [`Listed`] | Every engine, by its name. |
 
 // What an engine is given, and what it gives.
+mod anchor;
+mod compiled;
 mod engine;
 mod error;
 mod list;
@@ -41,13 +43,14 @@ mod sweep;
 mod taped;
 mod tensor_train;
 
+pub use anchor::Layout;
 pub use engine::{Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, WORK_LIMIT};
 pub use error::Error;
 pub use gradients::ranges::ntk_range;
 pub use gradients::saturation::rare_draw;
 pub use list::{Listed, Method, restore_tally};
 pub use paths::feature_map::PathFeatures;
-pub use problem::{Problem, Request};
+pub use problem::{Form, Problem, Request};
 pub use qnn_circuit;
 pub use random::{Purpose, stream};
 pub use sampler::{DEFAULT_SAMPLES, SampleBlock, Sampler, Taken, Tally};

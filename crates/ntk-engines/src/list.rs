@@ -1,6 +1,8 @@
 //! Every engine, under the name of its method. The planner's choices, its refusals and the names
 //! that the front ends accept all follow from this list.
 
+use std::sync::Arc;
+
 use qnn_sim::Statevector;
 use qntk_kernel::Mat;
 use serde::{Deserialize, Serialize};
@@ -14,7 +16,7 @@ use crate::propagation::engine::PauliPropagation;
 use crate::record::TallyRecord;
 use crate::sweep::Rule;
 use crate::taped::tally::TruncatedTally;
-use crate::{Budget, Engine, Outcome, Problem, Result, Tally, Variances};
+use crate::{Budget, Engine, Outcome, Problem, Result, Solution, Tally, Variances};
 
 /// Makes [`Method`] from a line for each method, with its engines.
 macro_rules! methods {
@@ -98,6 +100,24 @@ impl Listed {
         let outcome = self.engine.run(&problem.named(self.method.name()), budget);
         problem.request.context.spend(budget.spent());
         outcome
+    }
+
+    /// The problem that its sampler is given.
+    pub fn sampled(self, problem: &Problem) -> Result<Problem> {
+        if self.engine.sums_pairs() { problem.tallied() } else { Ok(problem.clone()) }
+    }
+
+    /// See [`Engine::as_features`]. For a problem that wants none, the result stays as it was `found`.
+    pub fn as_features(
+        self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        samples: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        match problem.wants_features() {
+            true => self.engine.as_features(&problem.named(self.method.name()), found, samples),
+            false => Ok(found),
+        }
     }
 
     /// See [`Engine::gradient_variances`].

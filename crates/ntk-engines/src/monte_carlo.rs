@@ -7,10 +7,14 @@ use qnn_circuit::bound::Angles;
 use qnn_circuit::{Bound, Network};
 use qnn_sim::{Evaluation, Simulator};
 use qntk_kernel::Mat;
-use qntk_kernel::context::Memory;
+use qntk_kernel::context::{Memory, Threads};
+use qntk_kernel::dense::strips;
 use qntk_kernel::faer::RowRef;
 use rayon::prelude::*;
 
+use crate::gradients::features::{
+    Drawn, Networks, Quantity, effort_of_features, pick, useful_samples, with_features,
+};
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::ranges::{derivative_ranges, network_variance};
 use crate::gradients::sums::Sums;
@@ -18,8 +22,8 @@ use crate::gradients::tally::{Centres, GradientTally, Sample};
 use crate::gradients::variances::{self, Estimates, Plan};
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::{
-    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Refusal, Result, Role, Takes,
-    Variances,
+    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Refusal, Result, Role, Solution,
+    Takes, Variances,
 };
 
 /// Each sample is a whole network, so a few hundred already give errors of some percent.
@@ -39,6 +43,9 @@ const ROWS_A_REPORT: usize = 64;
 /// and enough of them for so many operations.
 const ROWS_IN_LANES: usize = 8;
 const LEAST_TASK: f64 = 5e4;
+
+/// The whole gradients of so many rows are held while features are picked from them.
+const ROWS_AT_ONCE: usize = 512;
 
 /// A derivative is held in its gradient, and then in a sample whose list may have doubled.
 const BYTES_A_DERIVATIVE: u64 = 24;
@@ -76,15 +83,41 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
 
     fn cost(&self, problem: &Problem) -> Result<Cost> {
         let a_row = exact::<S>(problem)?.cost();
-        Ok(cost_of_draw(&problem.bound, a_row.operations, a_row.bytes))
+        cost_of_draw(problem, a_row.operations, a_row.bytes)
     }
 
     fn effort(&self, problem: &Problem, _: f64) -> Result<f64> {
-        Ok(self.cost(problem)?.operations * network_variance(&problem.bound))
+        Ok((self.cost(problem)?.operations + effort_of_features(problem))
+            * network_variance(&problem.bound))
     }
 
     fn default_samples(&self) -> u64 {
         DEFAULT_SAMPLES
+    }
+
+    fn sums_pairs(&self) -> bool {
+        true
+    }
+
+    fn useful_samples(&self, problem: &Problem) -> Result<u64> {
+        Ok(useful_samples(problem))
+    }
+
+    fn as_features(
+        &self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        samples: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        let (joint, _) = problem.joint()?;
+        let simulator = exact::<S>(&joint)?;
+        let threads = Arc::new(problem.memory().pool(simulator.cost().bytes)?);
+        let networks = || Simulated {
+            simulator: Arc::clone(&simulator),
+            problem: joint.clone(),
+            threads: Arc::clone(&threads),
+        };
+        Drawn::new(problem, networks(), samples, None)?.kernel(problem, networks(), &*found)
     }
 
     fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
@@ -101,10 +134,12 @@ impl<S: Simulator + 'static> Engine for MonteCarlo<S> {
         })))
     }
 
-    fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
+    fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
         let simulator = exact::<S>(problem)?;
         let gradient = |theta: &[f64], row| Ok(simulator.gradients(theta, &[row])?.swap_remove(0));
-        let sample = || variances_of(problem, DEFAULT_SAMPLES, gradient);
+        let sample = || {
+            variances_of(problem, DEFAULT_SAMPLES, simulator.cost().operations, budget, gradient)
+        };
         problem.memory().install(simulator.cost().bytes, sample)?.map(Some)
     }
 
@@ -151,13 +186,15 @@ pub(crate) fn check_guarantee(problem: &Problem) -> Result<(), Refusal> {
 }
 
 /// The cost of a sample, if the gradient of each row takes so many operations and all take so many bytes.
-pub(crate) fn cost_of_draw(bound: &Bound, a_row: f64, bytes: u64) -> Cost {
+pub(crate) fn cost_of_draw(problem: &Problem, a_row: f64, bytes: u64) -> Result<Cost> {
+    let bound = problem.tallied()?.bound;
     let (rows, a_pair) = (bound.rows() as f64, A_PAIR + A_PRODUCT * bound.derivatives() as f64);
-    Cost {
-        operations: rows * a_row + rows * rows / 2.0 * a_pair,
-        features: 0.0,
-        bytes: Sums::bytes(bound.rows()) + bytes,
-    }
+    let operations = rows * a_row + rows * rows / 2.0 * a_pair;
+    Ok(with_features(
+        problem,
+        Cost { operations, features: 0.0, bytes: Sums::bytes(bound.rows()) + bytes },
+        a_row,
+    ))
 }
 
 /// The memory of the derivatives of one draw.
@@ -165,23 +202,32 @@ pub(crate) fn bytes_of_draw(bound: &Bound, inputs: &DistinctInputs) -> u64 {
     BYTES_A_DERIVATIVE * (inputs.rows.len() * bound.parameters()) as u64
 }
 
-/// The variances from the `gradient` of a row at some θ. Half the squared difference of two
+/// The variances from the `gradient` of a row at some θ, which takes so many `operations`. Half the squared difference of two
 /// independent derivatives estimates their variance, whatever their mean.
 pub(crate) fn variances_of(
     problem: &Problem,
     default_samples: u64,
+    operations: f64,
+    budget: &Budget,
     gradient: impl Fn(&[f64], usize) -> Result<Evaluation> + Sync,
 ) -> Result<Variances> {
-    let plan = Plan { default_samples, per_task: 1, step: f64::INFINITY };
-    variances::sample(problem, plan, |task: u64, row: usize, estimates: &mut [Estimates]| {
-        let at = |draw: u64| gradient(&problem.draw(draw), row).map(|found| found.gradient);
-        for (estimates, (first, second)) in
-            estimates.iter_mut().zip(at(2 * task)?.into_iter().zip(at(2 * task + 1)?))
-        {
-            estimates.add((first - second).powi(2) / 2.0, (first * first + second * second) / 2.0);
-        }
-        Ok(())
-    })
+    let plan =
+        Plan { default_samples, per_task: 1, operations: 2.0 * operations, step: f64::INFINITY };
+    variances::sample(
+        problem,
+        plan,
+        budget,
+        |task: u64, row: usize, estimates: &mut [Estimates]| {
+            let at = |draw: u64| gradient(&problem.draw(draw), row).map(|found| found.gradient);
+            for (estimates, (first, second)) in
+                estimates.iter_mut().zip(at(2 * task)?.into_iter().zip(at(2 * task + 1)?))
+            {
+                estimates
+                    .add((first - second).powi(2) / 2.0, (first * first + second * second) / 2.0);
+            }
+            Ok(())
+        },
+    )
 }
 
 /// The simulator of a problem.
@@ -219,20 +265,60 @@ struct Draws<S> {
 impl<S: Simulator> Draws<S> {
     fn draw(&self, number: u64) -> Result<Sample> {
         let theta = self.problem.draw(number);
-        let cost = self.simulator.cost();
-        let rows_a_task = match cost.fills_threads {
-            true => 1,
-            false => ((LEAST_TASK / cost.operations.max(1.0)) as usize)
-                .max(1)
-                .next_multiple_of(ROWS_IN_LANES),
-        };
-        let tasks = self
-            .inputs
-            .rows
-            .par_chunks(rows_a_task)
-            .map(|rows| self.simulator.gradients(&theta, rows));
-        let found = tasks.collect::<Result<Vec<_>, _>>()?;
-        Ok(Sample::of_gradients(&Vec::from_iter(found.into_iter().flatten())))
+        Ok(Sample::of_gradients(&in_tasks(&*self.simulator, &self.inputs.rows, |rows| {
+            self.simulator.gradients(&theta, rows)
+        })?))
+    }
+}
+
+/// What `evaluate` gives for each of some `rows`, which are shared among the threads.
+fn in_tasks<T: Send>(
+    simulator: &impl Simulator,
+    rows: &[usize],
+    evaluate: impl Fn(&[usize]) -> Result<Vec<T>, qnn_sim::Error> + Send + Sync,
+) -> Result<Vec<T>> {
+    let cost = simulator.cost();
+    let rows_a_task = match cost.fills_threads {
+        true => 1,
+        false => ((LEAST_TASK / cost.operations.max(1.0)) as usize)
+            .max(1)
+            .next_multiple_of(ROWS_IN_LANES),
+    };
+    let found = rows.par_chunks(rows_a_task).map(evaluate).collect::<Result<Vec<_>, _>>()?;
+    Ok(found.into_iter().flatten().collect())
+}
+
+/// The same networks as features.
+#[derive(Debug)]
+struct Simulated<S> {
+    simulator: Arc<S>,
+    problem: Problem,
+    threads: Arc<Threads>,
+}
+
+impl<S: Simulator> Networks for Simulated<S> {
+    fn evaluate(&self, quantities: &[Quantity], rows: &[usize]) -> Result<Mat<f64>> {
+        let (simulator, theta) = (&*self.simulator, self.problem.draw(quantities[0].sample));
+        if let [Quantity { parameter: None, .. }] = quantities {
+            let values = self
+                .threads
+                .install(|| in_tasks(simulator, rows, |rows| simulator.values(&theta, rows)))?;
+            return Ok(Mat::from_fn(rows.len(), 1, |row, _| values[row]));
+        }
+        let mut values = Mat::zeros(rows.len(), quantities.len());
+        for strip in strips(0..rows.len(), ROWS_AT_ONCE) {
+            let gradients = || {
+                in_tasks(simulator, &rows[strip.clone()], |rows| simulator.gradients(&theta, rows))
+            };
+            values
+                .get_mut(strip.clone(), ..)
+                .copy_from(pick(quantities, &self.threads.install(gradients)?));
+        }
+        Ok(values)
+    }
+
+    fn operations(&self) -> f64 {
+        self.simulator.cost().operations
     }
 }
 

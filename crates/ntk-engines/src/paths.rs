@@ -27,6 +27,7 @@ mod program;
 mod route;
 mod sampler;
 mod schedule;
+mod slots;
 mod solution;
 mod strata;
 mod support;

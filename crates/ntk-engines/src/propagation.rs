@@ -20,11 +20,15 @@
 //!
 //! The [mean observable](mean_observable) follows the mean branches once, which gives m. Each
 //! [walk] leaves it at some rotation, and from there runs a [program] in the order of the
-//! [schedule].
+//! [schedule]. Where it can, a start takes its walks [bit-sliced](sliced).
+//!
+//! On an anchored problem the walks run on the [steering] rows alone. Those that hit are then
+//! [replayed](replay) on the rows that are wanted, or kept as [features].
 
 mod branches;
 mod compiled;
 pub(crate) mod engine;
+mod features;
 mod formulas;
 mod gates;
 mod mean_observable;
@@ -33,9 +37,13 @@ mod plan;
 mod point;
 mod products;
 mod program;
+mod replay;
 mod rows;
 mod schedule;
+mod sliced;
+mod steering;
 mod sum;
+mod tail;
 mod variances;
 mod walk;
 mod walker;

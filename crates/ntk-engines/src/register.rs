@@ -4,23 +4,24 @@
 //! degree of all 4ʷ words on the register, and a word's feature is its expectation in the input's
 //! state vector. Such kernels are often close to diagonal, and sampling is slow to resolve the rest.
 
+mod compiled;
+mod features;
+
 use std::sync::Arc;
 
+use compiled::{CompiledRegister, MAX_WIDTH, compiled};
 use qnn_circuit::bound::Sharing;
-use qnn_circuit::simulation::{Encoded, Mask, Rotations, State};
+use qnn_circuit::simulation::{Encoded, State};
 use qntk_kernel::Mat;
 use rayon::prelude::*;
 
-use crate::dense_table::{DenseTable, Pairing, Weights};
+use crate::dense_table::{DenseTable, Weights};
 use crate::features::blocks::{self, Tile};
-use crate::groups::TermGroups;
+
 use crate::whole::Whole;
 use crate::{
     Accepted, Budget, Cost, Engine, Matrices, Mean, Outcome, Problem, Refusal, Result, Role, Takes,
 };
-
-/// The widest register. Its table has four million words.
-const MAX_WIDTH: usize = 11;
 
 /// The operations of a [`Cost`] that a word takes: at a rotation, on an input, and on a pair of inputs.
 const A_ROTATION: f64 = 0.1;
@@ -33,30 +34,16 @@ const BYTES_A_WORD: f64 = 16.0;
 const BYTES_AN_AMPLITUDE: f64 = 64.0;
 const BYTES_AN_ENTRY: f64 = 96.0;
 
+/// As features, each word has a term and a weight in the solve, and is evaluated a few times.
+const BYTES_A_FEATURE: f64 = 160.0;
+const PASSES: f64 = 4.0;
+
 /// Progress is reported after this many X parts of words.
 const X_PARTS_A_REPORT: usize = 64;
 
 /// The engine.
 #[derive(Debug)]
 pub(crate) struct Register;
-
-/// A problem as this engine sees it.
-struct CompiledRegister {
-    encoded: Encoded,
-    /// The axes of the rotations, latest first, with their squared scales.
-    axes: Vec<(Mask, f64)>,
-    /// The terms that commute with every rotation, and so make up the mean.
-    steady: Vec<(f64, Mask)>,
-    tables: Vec<Start>,
-}
-
-/// What one table begins with.
-enum Start {
-    /// All terms that are alone in their groups.
-    Singles(Vec<(f64, Mask)>),
-    /// Terms that travel together, behind the first of them.
-    Group(Vec<(f64, Mask)>),
-}
 
 impl Engine for Register {
     fn role(&self) -> Role {
@@ -78,7 +65,19 @@ impl Engine for Register {
     fn cost(&self, problem: &Problem) -> Result<Cost> {
         let (compiled, rows) = (compiled(problem)?, problem.bound.rows() as f64);
         let amplitudes = (1u64 << compiled.encoded.width()) as f64;
-        let (words, pairs) = (amplitudes * amplitudes, rows * rows / 2.0);
+        let words = amplitudes * amplitudes;
+        if problem.wants_features() {
+            let features = compiled.tables.len() as f64 * words;
+            let side = (problem.deciding_rows() as f64).min(features);
+            let a_word = A_ROTATION * compiled.axes.len() as f64
+                + rows * (PASSES * AN_INPUT + A_PAIR * side / 2.0);
+            return Ok(Cost {
+                operations: features * a_word,
+                features: 0.0,
+                bytes: (BYTES_A_FEATURE * features) as u64,
+            });
+        }
+        let pairs = rows * rows / 2.0;
         let a_word = A_ROTATION * compiled.axes.len() as f64 + AN_INPUT * rows + A_PAIR * pairs;
         let bytes =
             BYTES_A_WORD * words + BYTES_AN_AMPLITUDE * amplitudes * rows + BYTES_AN_ENTRY * pairs;
@@ -88,8 +87,11 @@ impl Engine for Register {
 
     fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let (compiled, rows) = (compiled(problem)?, problem.bound.rows());
-        let CompiledRegister { encoded, axes, steady, tables } = &*compiled;
+        let CompiledRegister { encoded, axes, tables, .. } = &*compiled;
         budget.spend(self.cost(problem)?.operations);
+        if problem.wants_features() {
+            return features::kernel(problem, Arc::clone(&compiled)).map(Outcome::Solved);
+        }
         let states = (0..rows).into_par_iter().map(|row| encoded.state(&problem.bound, row));
         let states = states.collect::<Result<Vec<State>, _>>()?;
         let (side, mut matrices) = (1 << encoded.width(), Matrices::zeros(rows, rows)?);
@@ -112,65 +114,8 @@ impl Engine for Register {
                 matrices.covariance += covariance;
             }
         }
-        let mean = |state: &State| {
-            steady
-                .iter()
-                .fold(0.0, |sum, &(share, word)| sum + share * state.sandwich(word, state).re)
-        };
-        let mean = Mean::exact(states.iter().map(mean).collect());
+        let mean = Mean::exact(states.iter().map(|state| compiled.mean(state)).collect());
         Ok(Outcome::Solved(Arc::new(Whole { matrices, mean })))
-    }
-}
-
-fn compiled(problem: &Problem) -> Result<Arc<CompiledRegister>> {
-    problem.compiled(|| {
-        let encoded =
-            Encoded::new(&problem.bound, MAX_WIDTH).expect("the engine suits the problem");
-        let Rotations { axes, terms } = encoded.rotations(&problem.bound);
-        let TermGroups { groups, constant } =
-            TermGroups::new(&problem.bound, problem.bound.observable().terms());
-        let members =
-            |numbers: Vec<usize>| Vec::from_iter(numbers.into_iter().map(|term| terms[term]));
-        let (singles, groups): (Vec<_>, Vec<_>) =
-            groups.into_iter().map(|(_, group)| members(group)).partition(|group| group.len() == 1);
-        let singles = (!singles.is_empty()).then(|| Start::Singles(singles.concat()));
-        let tables = singles.into_iter().chain(groups.into_iter().map(Start::Group)).collect();
-        Ok(CompiledRegister { encoded, axes, steady: members(constant), tables })
-    })
-}
-
-impl Start {
-    /// The weights of all words after the rotations about these `axes`. A word's Z part is in the
-    /// low bits of its place, and its X part above them.
-    fn table(
-        &self,
-        width: usize,
-        axes: &[(Mask, f64)],
-        report: impl Fn() -> Result<()>,
-    ) -> Result<DenseTable> {
-        let place = |Mask { x, z }| x << width | z;
-        let mut table = match self {
-            Self::Singles(terms) => DenseTable::new(
-                width,
-                terms.iter().map(|&(share, word)| (place(word), share * share)),
-            ),
-            Self::Group(terms) => DenseTable::new(width, [(place(terms[0].1), 1.0)]),
-        };
-        for &(axis, weight) in axes {
-            report()?;
-            let test = place(Mask { x: axis.z, z: axis.x });
-            table.split(Pairing { test, flip: place(axis) }, weight);
-        }
-        Ok(table)
-    }
-
-    /// The vector with which a word Q has the feature ⟨ψ|Q|vector⟩. Where the first term P₀ of a
-    /// group ends in Q, its term P ends in QP₀P.
-    fn ket(&self, state: &State) -> State {
-        match self {
-            Self::Singles(_) => state.clone(),
-            Self::Group(terms) => state.measured(terms).measured(&[(1.0, terms[0].1)]),
-        }
     }
 }
 

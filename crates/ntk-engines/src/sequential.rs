@@ -16,10 +16,13 @@ use estimate::{POPULATIONS, PopulationEstimate};
 use rayon::prelude::*;
 use walkers::{End, History, Walkers};
 
+use crate::features::explicit::words::{self, most_words};
+use crate::problem::clifford_view;
+use crate::solution::of_engine;
 use crate::turns::Turns;
 use crate::{
-    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Purpose, Refusal, Result, Role, Takes,
-    Variances, stream,
+    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Purpose, Refusal, Result, Role,
+    Solution, Takes, Variances, stream,
 };
 
 /// The walkers of all populations together, unless the settings say otherwise.
@@ -48,6 +51,8 @@ pub(crate) struct SequentialMonteCarlo;
 
 struct CompiledCourse {
     turns: Turns,
+    /// The same on the [typical](Problem::typical) rows.
+    typical: Turns,
     course: Course,
 }
 
@@ -79,19 +84,34 @@ impl Engine for SequentialMonteCarlo {
         let walkers = budget.samples.or(problem.request.samples).unwrap_or(DEFAULT_WALKERS);
         budget.spend(walkers as f64 * self.cost(problem)?.operations);
         let compiled = compiled(problem)?;
-        let CompiledCourse { turns, course } = &*compiled;
+        let CompiledCourse { turns, typical, course } = &*compiled;
         let size = walkers.div_ceil(POPULATIONS as u64) as usize;
         let lists = each_population(problem, size, 0, Purpose::Populations, |walkers| {
-            estimate::features(course, walkers.walk(ends(size, turns.rows), None))
+            estimate::features(course, walkers.walk(ends(size, problem.deciding_rows()), None))
         })?;
-        let estimate = PopulationEstimate::new(lists, turns, course, size)?;
+        let estimate = PopulationEstimate::new(lists, [turns, typical], course, size)?;
         problem.compiled(|| Ok(Resolving(size)))?;
         Ok(Outcome::Solved(Arc::new(estimate)))
     }
 
+    fn as_features(
+        &self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        _: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        let Some(most) = most_words(problem) else { return Ok(found) };
+        match of_engine::<PopulationEstimate>(&*found).merged() {
+            merged if merged.weights.len() <= most => Ok(found),
+            merged => words::thinned(problem, merged, most, &*found, |view| {
+                Turns::new(view).states.into()
+            }),
+        }
+    }
+
     fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
         let compiled = compiled(problem)?;
-        let CompiledCourse { turns, course } = &*compiled;
+        let CompiledCourse { turns, course, .. } = &*compiled;
         let size = problem.compiled(|| Ok(Resolving(DEFAULT_WALKERS as usize / POPULATIONS)))?.0;
         let remembered = 1 + course.length() + course.stages.len();
         let history = HISTORY_BYTES.min(problem.memory().left() as usize / 2);
@@ -167,6 +187,7 @@ fn each_population<T: Send>(
 fn compiled(problem: &Problem) -> Result<Arc<CompiledCourse>> {
     problem.compiled(|| {
         let turns = Turns::new(&problem.clifford()?);
-        Ok(CompiledCourse { course: Course::new(&turns, &problem.bound), turns })
+        let typical = Turns::new(&clifford_view(&*problem.typical()?)?);
+        Ok(CompiledCourse { course: Course::new(&turns, &typical, &problem.bound), turns, typical })
     })
 }

@@ -48,6 +48,21 @@ pub trait Solution: Any + Debug + Send + Sync + RefUnwindSafe {
         0
     }
 
+    /// Whether it holds only a random part of the features that were drawn.
+    fn is_thinned(&self) -> bool {
+        false
+    }
+
+    /// Whether its errors are to be measured on its first rows alone, as every block evaluates its features anew.
+    fn is_slow_to_read(&self) -> bool {
+        false
+    }
+
+    /// The precision with which its method finds it again, if that is not the one that was asked for.
+    fn settled_precision(&self) -> Option<f64> {
+        None
+    }
+
     /// The operations that its whole matrices take, if that is more than their features show.
     fn cost_of_matrices(&self) -> f64 {
         0.0
@@ -67,6 +82,11 @@ pub trait Solution: Any + Debug + Send + Sync + RefUnwindSafe {
     fn magnified(&self) -> Option<Arc<dyn Solution>> {
         None
     }
+}
+
+/// A solution as the kind that its own engine gives.
+pub(crate) fn of_engine<T: Solution>(solution: &dyn Solution) -> &T {
+    (solution as &dyn Any).downcast_ref().expect("an engine gets back what it has found")
 }
 
 /// Some means, such as that of the output on each row, and their standard errors.

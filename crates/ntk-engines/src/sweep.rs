@@ -5,12 +5,14 @@ use std::sync::Arc;
 use clifford_sim::sliced::{LANES, Lanes, Simd};
 use qnn_circuit::Bound;
 use qnn_circuit::simulation::{Sweep, Turns};
+use qntk_kernel::Mat;
 use qntk_kernel::dense::strips;
 use rayon::prelude::*;
 
 use crate::engine::{
     Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
 };
+use crate::gradients::features::{Drawn, Networks, Quantity, with_features};
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::sums::Sums;
 use crate::gradients::tally::{Centres, GradientTally, Sample};
@@ -18,7 +20,7 @@ use crate::gradients::variances::{self, Plan};
 use crate::problem::{Problem, clifford_view};
 use crate::random::{Purpose, planes, stream};
 use crate::sampler::{DEFAULT_SAMPLES, SampleBlock, Sampler, Tally, of_kind_mut};
-use crate::{Result, Variances};
+use crate::{Result, Solution, Variances};
 
 /// One operation of a [`Cost`] sweeps this many steps for one sample, or adds this many products.
 /// Both were measured on brickwork circuits.
@@ -56,6 +58,10 @@ impl Engine for Rule {
         let accepted =
             Takes { noise: false, projectors: false, any_cones: false }.check(problem)?;
         on_clifford_points(problem)?;
+        // As few Clifford points as thinned features hold would scatter far more than other draws do.
+        if matches!(self, Self::OneSweep) && problem.most_features().is_some() {
+            return Err(Refusal::LeftToAnother);
+        }
         match (self, problem.bound.obstacle()) {
             (Self::ParameterShift, Some(obstacle)) => Err(Refusal::Gate(obstacle.clone())),
             _ => Ok(accepted),
@@ -63,7 +69,7 @@ impl Engine for Rule {
     }
 
     fn cost(&self, problem: &Problem) -> Result<Cost> {
-        let bound = &problem.bound;
+        let bound = problem.tallied()?.bound;
         let passes = match self {
             Self::OneSweep => 1,
             Self::ParameterShift => 2 * bound.parameters(),
@@ -71,7 +77,24 @@ impl Engine for Rule {
         let steps: usize = bound.cones().iter().map(|cone| cone.steps().len()).sum();
         let (rows, steps) = (bound.rows() as f64, passes as f64 * steps as f64);
         let operations = rows * (steps / STEPS_IN_AN_OPERATION + rows / PRODUCTS_IN_AN_OPERATION);
-        Ok(Cost { operations, features: 0.0, bytes: Sums::bytes(bound.rows()) })
+        let cost = Cost { operations, features: 0.0, bytes: Sums::bytes(bound.rows()) };
+        Ok(with_features(problem, cost, steps / STEPS_IN_AN_OPERATION + bound.derivatives() as f64))
+    }
+
+    fn sums_pairs(&self) -> bool {
+        true
+    }
+
+    fn as_features(
+        &self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        samples: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        let (view, (joint, _)) = (problem.clifford()?, problem.joint()?);
+        let mean = (0..problem.bound.rows()).map(|row| view.mean(row)).collect();
+        let networks = || PointNetworks { problem: joint.clone(), rule: *self };
+        Drawn::new(problem, networks(), samples, Some(mean))?.kernel(problem, networks(), &*found)
     }
 
     fn run(&self, problem: &Problem, _: &Budget) -> Result<Outcome> {
@@ -79,13 +102,20 @@ impl Engine for Rule {
     }
 
     /// From sampled Clifford points, where every mean derivative is zero.  The slow rule leaves them to the sweep.
-    fn gradient_variances(&self, problem: &Problem, _: &Budget) -> Result<Option<Variances>> {
+    fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
         if let Self::ParameterShift = self {
             return Ok(None);
         }
         let sweep = Sweep::new(&problem.clifford()?, problem.request.simd);
-        let plan = Plan { default_samples: DEFAULT_SAMPLES, per_task: LANES, step: f64::INFINITY };
-        let found = variances::sample(problem, plan, |block, row, estimates| {
+        let steps: usize = problem.bound.cones().iter().map(|cone| cone.steps().len()).sum();
+        let operations = LANES as f64 * steps as f64 / STEPS_IN_AN_OPERATION;
+        let plan = Plan {
+            default_samples: DEFAULT_SAMPLES,
+            per_task: LANES,
+            operations,
+            step: f64::INFINITY,
+        };
+        let found = variances::sample(problem, plan, budget, |block, row, estimates| {
             let points = points(&problem.bound, problem.request.seed, FOR_VARIANCES, block);
             let swept = lanewise(&sweep, Rule::OneSweep, &points, row, Lanes::ALL)?;
             for (parameter, derivative) in swept.derivatives.into_iter().flatten() {
@@ -158,6 +188,53 @@ impl Sampler for Points {
             })?;
         }
         Ok(())
+    }
+}
+
+/// The same networks as features, less their exact mean.
+#[derive(Debug)]
+struct PointNetworks {
+    problem: Problem,
+    rule: Rule,
+}
+
+impl Networks for PointNetworks {
+    fn width(&self) -> u64 {
+        LANES as u64
+    }
+
+    fn evaluate(&self, quantities: &[Quantity], rows: &[usize]) -> Result<Mat<f64>> {
+        let (view, request) = (self.problem.clifford()?, &self.problem.request);
+        let (sweep, lane) = (Sweep::new(&view, request.simd), |quantity: &Quantity| {
+            quantity.sample as usize % LANES
+        });
+        let points = points(
+            &self.problem.bound,
+            request.seed,
+            FOR_THE_KERNEL,
+            quantities[0].sample / LANES as u64,
+        );
+        let lanes = lane(&quantities[0])..lane(&quantities[quantities.len() - 1]) + 1;
+        let mask = Lanes::from_fn(|lane| lanes.contains(&lane));
+        let mut values = Mat::zeros(rows.len(), quantities.len());
+        values.par_row_iter_mut().zip(rows).try_for_each(|(values, &row)| {
+            let (swept, mean) = (lanewise(&sweep, self.rule, &points, row, mask)?, view.mean(row));
+            for (value, quantity) in values.iter_mut().zip(quantities) {
+                let own = |parameter| {
+                    swept.derivatives[lane(quantity)].iter().find(|own| own.0 == parameter)
+                };
+                *value = match quantity.parameter {
+                    Some(parameter) => own(parameter).map_or(0.0, |own| own.1),
+                    None => swept.values[lane(quantity)] - mean,
+                };
+            }
+            Result::<()>::Ok(())
+        })?;
+        Ok(values)
+    }
+
+    fn operations(&self) -> f64 {
+        self.problem.bound.derivatives() as f64
     }
 }
 

@@ -1,14 +1,16 @@
 //! Monte Carlo on real networks whose gradients come from a tape of Pauli propagation.
 //!
 //! With an exact tape this is [plain Monte Carlo](crate::monte_carlo). Otherwise every draw records
-//! two truncated tapes of its own, whose sizes a [pilot] run has chosen. The kernel is that of the
-//! larger, and the [tally] adds the difference between the two to its errors.
+//! two truncated tapes of its own, whose sizes a [pilot] run has chosen. The result is that of the
+//! larger, and the [kernel] adds the difference between the two to its errors.
 
+mod kernel;
 mod pilot;
 pub(crate) mod tally;
 
 use std::sync::Arc;
 
+use kernel::TruncatedKernel;
 use pilot::{Sizes, sizes};
 use qnn_circuit::bound::StateInFront;
 use qnn_sim::{Evaluation, Propagation, Resources, Simulator, Statevector};
@@ -16,6 +18,9 @@ use qntk_kernel::Mat;
 use qntk_kernel::context::Memory;
 use tally::TruncatedTally;
 
+use crate::gradients::features::{
+    Drawn, Networks, Quantity, effort_of_features, pick, useful_samples,
+};
 use crate::gradients::inputs::DistinctInputs;
 use crate::gradients::ranges::network_variance;
 use crate::gradients::sums::Sums;
@@ -25,8 +30,8 @@ use crate::monte_carlo::{
 };
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::{
-    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Refusal, Result, Role, Takes,
-    Variances,
+    Accepted, Budget, Cost, Engine, Error, Outcome, Problem, Refusal, Result, Role, Solution,
+    Takes, Variances,
 };
 
 /// Each row's variances need tapes of their own, so they get fewer draws than a kernel does.
@@ -45,9 +50,10 @@ pub(crate) struct Taped;
 
 const ON_AN_EXACT_TAPE: MonteCarlo<Propagation> = MonteCarlo::ENGINE;
 
-/// The simulator of a problem, unless it is exact.
+/// The simulator of a problem on its [joint](Problem::joint) rows, unless it is exact.
 fn truncating(problem: &Problem) -> Result<Option<Arc<Propagation>>> {
-    Ok(Some(simulator::<Propagation>(problem)?).filter(|simulator| !simulator.is_exact()))
+    Ok(Some(simulator::<Propagation>(&problem.joint()?.0)?)
+        .filter(|simulator| !simulator.is_exact()))
 }
 
 impl Engine for Taped {
@@ -76,9 +82,9 @@ impl Engine for Taped {
     fn cost(&self, problem: &Problem) -> Result<Cost> {
         let Some(simulator) = truncating(problem)? else { return ON_AN_EXACT_TAPE.cost(problem) };
         let Sizes { a_draw, a_row, .. } = *sizes(problem, &simulator)?;
-        let mut cost = cost_of_draw(&problem.bound, a_row, simulator.cost().bytes);
+        let mut cost = cost_of_draw(problem, a_row, simulator.cost().bytes)?;
         // The smaller tape has sums of its own.
-        cost += cost_of_draw(&problem.bound, 0.0, 0);
+        cost += cost_of_draw(problem, 0.0, 0)?;
         Ok(Cost { operations: cost.operations + a_draw, ..cost })
     }
 
@@ -106,28 +112,56 @@ impl Engine for Taped {
             true => least_variance,
             false => pilot::variance(problem, &simulator)?.max(least_variance),
         };
-        Ok(handicap * variance * cost_of_draw(bound, simulator.cost().operations, 0).operations)
+        let a_draw = cost_of_draw(problem, simulator.cost().operations, 0)?.operations;
+        Ok(variance * (handicap * a_draw + effort_of_features(problem)))
     }
 
     fn default_samples(&self) -> u64 {
         monte_carlo::DEFAULT_SAMPLES
     }
 
+    fn sums_pairs(&self) -> bool {
+        true
+    }
+
+    fn useful_samples(&self, problem: &Problem) -> Result<u64> {
+        Ok(useful_samples(problem))
+    }
+
+    fn words(&self, problem: &Problem) -> Result<Option<usize>> {
+        truncating(problem)?.map(|simulator| Ok(sizes(problem, &simulator)?.fine)).transpose()
+    }
+
+    fn as_features(
+        &self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        samples: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        let Some(simulator) = truncating(problem)? else {
+            return ON_AN_EXACT_TAPE.as_features(problem, found, samples);
+        };
+        let tapes = Tapes::new(problem, simulator)?;
+        let Sizes { fine, coarse, extrapolation, .. } = tapes.sizes;
+        let of_size = |words| OfSize { tapes: tapes.clone(), words };
+        let drawn = Drawn::new(problem, of_size(fine), samples, None)?;
+        let [fine, coarse] =
+            [fine, coarse].map(|words| drawn.kernel(problem, of_size(words), &*found));
+        Ok(Arc::new(TruncatedKernel::new(fine?, coarse?, extrapolation)))
+    }
+
     fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
         let Some(simulator) = truncating(problem)? else {
             return ON_AN_EXACT_TAPE.run(problem, budget);
         };
-        let (sizes, inputs) = (*sizes(problem, &simulator)?, DistinctInputs::new(&problem.bound));
+        let inputs = DistinctInputs::new(&problem.bound);
         let bytes = simulator.cost().bytes + bytes_of_draw(&problem.bound, &inputs);
         let sums = 2 * Sums::bytes(inputs.rows.len());
         problem.memory().check("the sums and gradients of this many rows", sums + bytes)?;
-        let (memory, problem) = (problem.memory().beside(sums), problem.clone());
         Ok(Outcome::Sampling(Box::new(TruncatedDraws {
-            simulator,
-            sizes,
-            problem,
+            tapes: Tapes::new(problem, simulator)?,
             inputs,
-            memory,
+            memory: problem.memory().beside(sums),
             bytes,
         })))
     }
@@ -136,19 +170,27 @@ impl Engine for Taped {
         let Some(simulator) = truncating(problem)? else {
             return ON_AN_EXACT_TAPE.gradient_variances(problem, budget);
         };
-        let Sizes { fine, coarse, extrapolation, .. } = *sizes(problem, &simulator)?;
+        let Sizes { fine, coarse, extrapolation, a_draw, a_row } = *sizes(problem, &simulator)?;
+        let (_, places) = problem.joint()?;
         let with = |words| {
-            let gradient = |theta: &[f64], row| {
-                Ok(gradients(&simulator, theta, &[row], words)?.swap_remove(0))
+            let gradient = |theta: &[f64], row: usize| {
+                Ok(simulator
+                    .truncated_gradients(theta, [&places[row..=row]; 2], words)?
+                    .rows
+                    .swap_remove(0))
             };
             problem.memory().install(simulator.cost().bytes, || {
-                variances_of(problem, SAMPLES_OF_VARIANCES, gradient)
+                variances_of(problem, SAMPLES_OF_VARIANCES, a_draw + a_row, budget, gradient)
             })?
         };
         let (mut fine, coarse) = (with(fine)?, with(coarse)?);
-        tally::widen(&mut fine.stderr, [&fine.values, &coarse.values], extrapolation);
+        kernel::widen(&mut fine.stderr, [&fine.values, &coarse.values], extrapolation);
         if let Some(squares) = &mut fine.mean_squares {
-            tally::widen(&mut squares.stderr, [&squares.values, coarse.squares().0], extrapolation);
+            kernel::widen(
+                &mut squares.stderr,
+                [&squares.values, coarse.squares().0],
+                extrapolation,
+            );
         }
         Ok(Some(fine))
     }
@@ -165,20 +207,54 @@ impl Engine for Taped {
     }
 }
 
-fn gradients(
-    simulator: &Propagation,
-    theta: &[f64],
-    rows: &[usize],
+/// The truncated tapes of a problem's draws.
+#[derive(Clone, Debug)]
+struct Tapes {
+    simulator: Arc<Propagation>,
+    sizes: Sizes,
+    problem: Problem,
+    /// The rows of the simulator that choose the words.
+    focus: Arc<[usize]>,
+}
+
+impl Tapes {
+    fn new(problem: &Problem, simulator: Arc<Propagation>) -> Result<Self> {
+        let focus = match &problem.anchor {
+            Some(anchor) => anchor.training.clone().collect(),
+            None => DistinctInputs::new(&problem.bound).rows.into(),
+        };
+        Ok(Self { sizes: *sizes(problem, &simulator)?, simulator, problem: problem.clone(), focus })
+    }
+
+    /// The network of a draw on some rows of the simulator.
+    fn gradients(&self, draw: u64, rows: &[usize], words: usize) -> Result<Vec<Evaluation>> {
+        Ok(self
+            .simulator
+            .truncated_gradients(&self.problem.draw(draw), [&self.focus, rows], words)?
+            .rows)
+    }
+}
+
+/// Those of one size, as features.
+#[derive(Debug)]
+struct OfSize {
+    tapes: Tapes,
     words: usize,
-) -> Result<Vec<Evaluation>> {
-    Ok(simulator.truncated_gradients(theta, rows, words)?.rows)
+}
+
+impl Networks for OfSize {
+    fn evaluate(&self, quantities: &[Quantity], rows: &[usize]) -> Result<Mat<f64>> {
+        Ok(pick(quantities, &self.tapes.gradients(quantities[0].sample, rows, self.words)?))
+    }
+
+    fn operations(&self) -> f64 {
+        self.tapes.sizes.a_row
+    }
 }
 
 #[derive(Debug)]
 struct TruncatedDraws {
-    simulator: Arc<Propagation>,
-    sizes: Sizes,
-    problem: Problem,
+    tapes: Tapes,
     inputs: DistinctInputs,
     /// The memory beside the tally, and what one draw takes of it.
     memory: Memory,
@@ -196,23 +272,20 @@ impl Sampler for TruncatedDraws {
         Ok(Box::new(TruncatedTally {
             coarse: fine.clone(),
             fine,
-            extrapolation: self.sizes.extrapolation,
+            extrapolation: self.tapes.sizes.extrapolation,
         }))
     }
 
     fn sample(&self, blocks: &[SampleBlock], tally: &mut dyn Tally) -> Result<()> {
-        let (Self { simulator, sizes, problem, inputs, .. }, tally) =
-            (self, of_kind_mut::<TruncatedTally>(tally)?);
+        let (Tapes { sizes, problem, .. }, tally) =
+            (&self.tapes, of_kind_mut::<TruncatedTally>(tally)?);
+        let (_, places) = problem.joint()?;
+        let rows = Vec::from_iter(self.inputs.rows.iter().map(|&row| places[row]));
         tally.extrapolation = tally.extrapolation.max(sizes.extrapolation);
         for (tally, words) in [(&mut tally.fine, sizes.fine), (&mut tally.coarse, sizes.coarse)] {
             let draws = blocks.iter().map(|block| (block.index, block.index));
             let draw = |&number: &u64| {
-                Ok(Sample::of_gradients(&gradients(
-                    simulator,
-                    &problem.draw(number),
-                    &inputs.rows,
-                    words,
-                )?))
+                Ok(Sample::of_gradients(&self.tapes.gradients(number, &rows, words)?))
             };
             self.memory
                 .install(self.bytes, || tally.add_samples(draws, problem.request.simd, draw))??;

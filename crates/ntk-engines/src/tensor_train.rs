@@ -12,6 +12,7 @@
 //! | The circuit becomes layers of sparse tensors on a line | [`mpo`], [`order`], [`layer`], [`site`], joined in a [`plan`] |
 //! | The trains pass the layers, at finer and finer levels | [`truncation`], [`convergence`], within a [`meter`]'s budget |
 //! | The inputs are put in | [`reading`], [`kernel`], [`variance`] |
+//! | For many rows, words are drawn from them | [`words`] |
 
 mod convergence;
 mod environment;
@@ -29,10 +30,11 @@ mod terms;
 mod train;
 mod truncation;
 mod variance;
+mod words;
 
 use std::sync::Arc;
 
-use convergence::converge;
+use convergence::{Converged, converge};
 use kernel::TrainKernel;
 use meter::{TrainMeter, WORK_IN_AN_OPERATION};
 use plan::LayerPlan;
@@ -41,10 +43,15 @@ use site::Degree;
 use terms::Terms;
 use train::Scaled;
 
+use crate::features::explicit::ExplicitKernel;
+use crate::features::explicit::terms::Terms as FeatureTerms;
+use crate::features::explicit::words::{Words, most_words};
+use crate::problem::clifford_view;
+use crate::solution::of_engine;
 use crate::turns::Turns;
 use crate::{
-    Accepted, Budget, Engine, Mean, Outcome, Problem, Refusal, Result, Role, Takes, Variances,
-    WORK_LIMIT,
+    Accepted, Budget, Engine, Mean, Outcome, Problem, Refusal, Result, Role, Solution, Takes,
+    Variances, WORK_LIMIT,
 };
 
 /// The tensor train converges to this share of the precision that is asked for. One more level costs
@@ -65,6 +72,8 @@ struct CompiledTrain {
     terms: Terms,
     plan: LayerPlan,
     inputs: Arc<Inputs>,
+    /// Those by which the train is converged and narrowed.
+    typical: Inputs,
 }
 
 /// The level at which the kernel has converged.
@@ -85,13 +94,38 @@ impl Engine for TensorTrain {
         Ok(Outcome::Solved(Arc::new(kernel)))
     }
 
+    fn as_features(
+        &self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        _: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        let TrainKernel { words: Some(words), inputs, mean, .. } = of_engine(&*found) else {
+            return Ok(found);
+        };
+        let basis = Arc::new(Words {
+            sites: inputs.states.as_slice().into(),
+            features: words.features.clone(),
+        });
+        let is_thinned = words.terms.iter().any(|term| !term.noise.is_empty());
+        let terms =
+            FeatureTerms { trained: words.terms.clone(), is_thinned, ..FeatureTerms::default() };
+        Ok(Arc::new(ExplicitKernel::new(
+            problem,
+            basis,
+            terms,
+            mean.values.clone(),
+            Some(&*found),
+        )?))
+    }
+
     /// The `budget` is for the kernel, if that has not converged yet.
     fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
         let compiled = compiled(problem)?;
-        let CompiledTrain { turns, terms, plan, inputs } = &*compiled;
+        let CompiledTrain { turns, terms, plan, inputs, typical } = &*compiled;
         metered(problem, budget, |meter| {
             let mut level =
-                || Ok(converge(plan, Degree::Counted, inputs, target(problem), meter)?.level);
+                || Ok(converge(plan, Degree::Counted, typical, target(problem), meter)?.level);
             let level = problem.compiled(|| level().map(ConvergedAt))?.0;
             meter.allowed = meter.spent + VARIANCE_BUDGETS * WORK_IN_AN_OPERATION * WORK_LIMIT;
             variance::variances(plan, level, terms.interfere, inputs, turns.parameters, meter)
@@ -106,19 +140,48 @@ fn target(problem: &Problem) -> f64 {
 
 fn kernel(problem: &Problem, meter: &mut TrainMeter<'_>) -> Result<TrainKernel> {
     let (compiled, target) = (compiled(problem)?, target(problem));
-    let CompiledTrain { terms, plan, inputs, .. } = &*compiled;
+    let CompiledTrain { terms, plan, inputs, typical, .. } = &*compiled;
     let projectors = projector_mean(&compiled, target, meter)?;
-    let converged = converge(plan, Degree::Counted, inputs, target, meter)?;
+    let converged = converge(plan, Degree::Counted, typical, target, meter)?;
+    let settled_precision = (converged.error > target).then_some(converged.error / MARGIN);
     if converged.error <= problem.request.precision {
         problem.compiled(|| Ok(ConvergedAt(converged.level)))?;
     }
     // Narrowing saves more than it takes.
     meter.allowed = meter.allowed.max(WORK_IN_AN_OPERATION * WORK_LIMIT);
-    let converged = Arc::new(converged.for_all_pairs(inputs, target, meter)?);
+    let converged =
+        Arc::new(converged.for_all_pairs(typical, problem.deciding_rows(), target, meter)?);
+    let words = match most_to_draw(problem, &converged).filter(|_| terms.projectors.is_empty()) {
+        Some(most) => {
+            let steering = inputs_of(&Turns::new(&problem.steering()?.clifford()?), problem);
+            converged.fine.words(&steering, most, problem.request.seed, meter)?.map(Arc::new)
+        }
+        None => None,
+    };
     let values =
         terms.steady.iter().zip(&projectors.values).map(|(steady, more)| steady + more).collect();
     let mean = Mean { values, stderr: projectors.stderr.clone() };
-    Ok(TrainKernel { converged, inputs: Arc::clone(inputs), mean, projectors, unit: 0, target })
+    Ok(TrainKernel {
+        converged,
+        inputs: Arc::clone(inputs),
+        mean,
+        projectors,
+        unit: 0,
+        target,
+        settled_precision,
+        words,
+    })
+}
+
+/// The words to draw, where features are asked for or all pairs of the training rows would take too long.
+fn most_to_draw(problem: &Problem, converged: &Converged) -> Option<usize> {
+    let rows = problem.deciding_rows();
+    let is_slow = converged.cost(rows * (rows + 1) / 2) > WORK_IN_AN_OPERATION * WORK_LIMIT / 2.0;
+    most_words(problem).filter(|_| is_slow || problem.request.features.is_some())
+}
+
+fn inputs_of(turns: &Turns, problem: &Problem) -> Inputs {
+    Inputs { states: turns.states.clone(), rows: turns.rows, simd: problem.request.simd }
 }
 
 /// Does `work` on a meter for the `budget`, and counts what it took.
@@ -139,9 +202,14 @@ fn compiled(problem: &Problem) -> Result<Arc<CompiledTrain>> {
         let terms = Terms::new(&turns, &problem.bound)?;
         let plan =
             LayerPlan::new(&turns, &terms.couples, &mut TrainMeter::new(problem, WORK_LIMIT))?;
-        let (states, simd) = (turns.states.clone(), problem.request.simd);
-        let inputs = Arc::new(Inputs { states, rows: turns.rows, simd });
-        Ok(CompiledTrain { turns, terms, plan, inputs })
+        let typical = inputs_of(&Turns::new(&clifford_view(&*problem.typical()?)?), problem);
+        Ok(CompiledTrain {
+            inputs: Arc::new(inputs_of(&turns, problem)),
+            turns,
+            terms,
+            plan,
+            typical,
+        })
     })
 }
 
@@ -151,12 +219,12 @@ fn projector_mean(
     target: f64,
     meter: &mut TrainMeter<'_>,
 ) -> Result<Mean> {
-    let CompiledTrain { turns, terms, inputs, .. } = compiled;
+    let CompiledTrain { turns, terms, inputs, typical, .. } = compiled;
     if terms.projectors.is_empty() {
         return Ok(Mean::exact(vec![0.0; inputs.rows]));
     }
     let plan = LayerPlan::new(turns, &terms.projectors, meter)?;
-    let converged = converge(&plan, Degree::Ignored, inputs, target, meter)?;
+    let converged = converge(&plan, Degree::Ignored, typical, target, meter)?;
     let diagonal: Vec<Rows> = (0..inputs.rows).map(|row| [row; 2]).collect();
     let means: Vec<Scaled> =
         converged.fine.read(inputs, &diagonal).iter().map(|reading| reading.moment).collect();

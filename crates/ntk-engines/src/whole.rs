@@ -21,7 +21,7 @@ impl Solution for Whole {
     }
 
     fn bytes(&self) -> u64 {
-        (4 * size_of::<f64>() * self.mean.values.len().pow(2)) as u64
+        (4 * size_of::<f64>() * self.matrices.ntk.nrows().pow(2)) as u64
     }
 
     fn deviations(&self, _: MatRef<'_, f64>) -> Result<Vec<Deviation>> {

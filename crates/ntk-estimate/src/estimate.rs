@@ -17,10 +17,13 @@ use qnn_circuit::bound::Breadth;
 use qntk_kernel::Prior;
 
 use crate::bounds::Scale;
-use crate::{Error, Guarantee, Result, precision};
+use crate::{Draws, Error, Guarantee, Result, precision};
 
 /// Below this power of ten, a kernel's small eigenvalues and its errors leave the range of a double.
 pub(crate) const UNDERFLOW: f64 = -280.0;
+
+/// A signature holds the pairs of so many rows.
+const SIGNED_ROWS: usize = 4;
 
 /// The kernel of a model at some inputs, from any method.
 ///
@@ -101,9 +104,31 @@ impl Estimate {
         self.joined().map_or(1, |joined| joined.grouping.outputs())
     }
 
-    /// Whether groups of outputs have had different methods.
-    pub fn mixes_methods(&self) -> bool {
-        self.joined().is_some_and(|joined| joined.mixes_methods)
+    /// What each group of outputs has settled on.
+    pub fn draws(&self) -> Vec<Draws> {
+        match &self.metadata.draws[..] {
+            [] => vec![
+                Draws::new(self.method())
+                    .with_samples(Some(self.samples).filter(|&samples| samples > 0));
+                self.parts().count()
+            ],
+            each => each.to_vec(),
+        }
+    }
+
+    /// A few entries of each group's kernel among the first `inputs`. Two estimates that agree in these
+    /// have made the same draws.
+    ///
+    /// # Errors
+    /// As [`block`](Self::block).
+    pub fn signature(&self, inputs: usize) -> Result<Vec<Vec<f64>>> {
+        let entries = |part: &Arc<dyn Solution>| {
+            let rows = SIGNED_ROWS
+                .min(part.mean().values.len() / self.inputs() * inputs.min(self.inputs()));
+            let block = part.magnified().unwrap_or(Arc::clone(part)).block(0..rows, 0..rows)?.ntk;
+            Ok((0..rows).flat_map(|row| block.col_as_slice(row)[row..].to_vec()).collect())
+        };
+        self.parts().map(entries).collect()
     }
 
     fn joined(&self) -> Option<&Joined> {
@@ -129,6 +154,12 @@ impl Estimate {
     /// The standard errors of that row are then infinite, and so is the [precision](Self::precision).
     pub fn has_unknown_error(&self) -> bool {
         self.parts().any(|part| part.has_unknown_error())
+    }
+
+    /// The most features of a group of outputs, if those are only a random part of what was drawn. The
+    /// errors count that.
+    pub fn thinned_to(&self) -> Option<usize> {
+        self.parts().filter(|part| part.is_thinned()).map(|part| part.features()).max()
     }
 
     /// The solution of each group of outputs, without the bias.

@@ -5,16 +5,20 @@ use std::sync::Arc;
 
 use blocks::FirstSampled;
 use clifford_sim::sliced::Simd;
+use ntk_engines::Form;
 use qnn_circuit::{Init, Model};
 use qntk_kernel::MatRef;
 use qntk_kernel::context::{Context, Progress};
 
 use crate::diagnosis::groups;
+
 use crate::job::Job;
 use crate::planner::estimates;
 use crate::run::identity;
 use crate::task::Setup;
-use crate::{Checkpoint, Diagnosis, Error, Estimate, Method, PauliFeatures, Result, Run, Settings};
+use crate::{
+    Checkpoint, Diagnosis, Draws, Error, Estimate, Method, PauliFeatures, Result, Run, Settings,
+};
 
 /// A model and the settings by which its kernel is computed. Inputs are the rows of a matrix.
 ///
@@ -29,9 +33,11 @@ pub struct Estimator {
 impl Estimator {
     /// An estimator of this model's kernel.
     pub fn new(model: impl Into<Arc<Model>>, settings: Settings) -> Self {
-        let (context, simd) = (Context::default().with_memory(settings.memory), Simd::detect());
-        let setup = Setup { settings, context, simd, without_paths: false };
-        Self { model: model.into(), setup, first_sampled: FirstSampled::default() }
+        Self {
+            model: model.into(),
+            setup: Setup::new(settings),
+            first_sampled: FirstSampled::default(),
+        }
     }
 
     /// The model.
@@ -77,22 +83,45 @@ impl Estimator {
     pub fn with_settings(mut self, settings: Settings) -> Self {
         self.setup.context = self.setup.context.with_memory(settings.memory);
         (self.setup.settings, self.first_sampled) = (settings, FirstSampled::default());
+        self.setup.draws = Arc::default();
         self
     }
 
-    /// The same model with settings that take the method and the samples of one of its estimates again.
+    /// The same model, which makes these [`draws`](Estimate::draws) of one of its estimates again. Its
+    /// settings show those of the group of outputs with the most samples.
     #[must_use]
-    pub fn repeating(self, estimate: &Estimate) -> Self {
+    pub fn repeating(self, draws: &[Draws]) -> Self {
         let mut settings = self.settings().clone();
-        (settings.seed, settings.epsilon) = (estimate.seed(), None);
-        // Where `auto` chose differently for groups of outputs, it must choose again.
-        if !estimate.mixes_methods() {
-            settings.method = estimate.method();
-            settings.samples = Some(estimate.samples()).filter(|&samples| samples > 0);
-            // Samples fix the kernel of every other method.
-            settings.precision.take_if(|_| estimate.method() != Method::Chain);
-        }
-        self.with_settings(settings)
+        let effort = |draws: &&Draws| (draws.samples, draws.method != Method::Exact);
+        draws
+            .iter()
+            .rev()
+            .max_by_key(effort)
+            .into_iter()
+            .for_each(|most| most.apply_to(&mut settings));
+        let mut repeating = self.with_settings(settings);
+        repeating.setup.draws = draws.into();
+        repeating
+    }
+
+    /// The estimator of a fit to these `training` rows. They alone steer what is drawn, so with a given
+    /// method and samples the kernel is one function, on whichever rows it is asked for. Put them first
+    /// among the inputs.
+    ///
+    /// On many rows the kernel is then held as explicit features, whatever the encoding.
+    #[must_use]
+    pub fn anchored_to(mut self, training: MatRef<'_, f64>) -> Self {
+        (self.setup.anchor, self.first_sampled) =
+            (Some(Arc::new(training.to_owned())), FirstSampled::default());
+        self
+    }
+
+    /// Holds the kernel of a fit as features even on few rows, as conjugate gradients need it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_features(mut self) -> Self {
+        self.setup.form = Form::Features;
+        self
     }
 
     /// The estimator of one network: its kernel is the empirical NTK at these parameters, and its
@@ -154,7 +183,7 @@ impl Estimator {
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] for the exact method or a precision.
     pub fn start(&self, inputs: MatRef<'_, f64>) -> Result<Run> {
-        let job = self.job(inputs)?;
+        let job = Job::for_saving(&self.model, &self.setup, inputs)?;
         if self.settings().precision.is_some() {
             let cause = "a shard, or a run by itself, cannot aim at a precision; give a number of \
                          samples";
@@ -168,12 +197,17 @@ impl Estimator {
     ///
     /// Where the settings fix the samples, that is all of them. Where they [aim](Settings::aim) at
     /// a precision, it is the first samples, since the rest has a budget of half a minute. There is
-    /// no run for a start with no spread, nor if those samples would take long and are not needed.
+    /// no run for a start with no spread, nor if those samples would take long and are not needed, nor for a fit
+    /// that needs features in place of sums.
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate), and [`Error::Setting`] if the named method takes no samples.
     pub fn first_run(&self, inputs: MatRef<'_, f64>) -> Result<Option<Run>> {
-        Ok(estimates::first_run(&self.job(inputs)?)?.map(|run| self.for_saving(run, inputs)))
+        if self.settings().aim().is_some() && estimates::ends_in_features(&self.job(inputs)?) {
+            return Ok(None);
+        }
+        let job = Job::for_saving(&self.model, &self.setup, inputs)?;
+        Ok(estimates::first_run(&job)?.map(|run| self.for_saving(run, inputs)))
     }
 
     /// The [`estimate`](Self::estimate), which does not take again the samples that a `checkpoint`
@@ -249,21 +283,21 @@ impl Estimator {
         estimates::refining(&job, begun, solve)
     }
 
-    /// Explicit features with ΦΦᵀ = K, for a circuit whose encoding comes first.
+    /// Explicit features with ΦΦᵀ = K, for any encoding.
     ///
-    /// `examples` show which of X, Y and Z the encoding can give an expectation. The map then
-    /// takes any input that uses no others.
+    /// The `examples` stand for the inputs: they show which letters the encoding can give an expectation,
+    /// and steer what is drawn. The map then takes any input of their kind.
     ///
     /// # Errors
-    /// [`Error::NoFeatures`] if data or gates that are not Clifford follow the product state, or the
-    /// model has several observables, a readout or a bias, and otherwise as [`estimate`](Self::estimate).
+    /// [`Error::NoFeatures`] if the method has none for this circuit, or the model has several observables,
+    /// a readout or a bias, and otherwise as [`estimate`](Self::estimate).
     pub fn feature_map(&self, examples: MatRef<'_, f64>) -> Result<PauliFeatures> {
         if !self.model.is_plain() {
             let cause = "a feature map is of one observable, with no readout or bias; make one for \
                          each observable, or use the kernel matrix";
             return Err(Error::NoFeatures(cause.into()));
         }
-        PauliFeatures::new(&self.setup, Arc::clone(&self.model), examples)
+        PauliFeatures::new(&self.setup, self.clone(), examples)
     }
 
     fn for_saving(&self, run: Run, inputs: MatRef<'_, f64>) -> Run {
@@ -276,10 +310,19 @@ impl Estimator {
         inputs: MatRef<'_, f64>,
         checkpoint: Option<Checkpoint>,
     ) -> Result<(Job, Option<Run>)> {
-        let job = self.job(inputs)?;
-        let Some(checkpoint) = checkpoint else { return Ok((job, None)) };
-        let run = self.for_saving(estimates::start_pilot(&job)?, inputs).resume(checkpoint)?;
-        Ok((job, Some(run.unsaved())))
+        let Some(checkpoint) = checkpoint else { return Ok((self.job(inputs)?, None)) };
+        let mut job = Job::for_saving(&self.model, &self.setup, inputs)?;
+        let mut run = self.for_saving(estimates::start_pilot(&job)?, inputs);
+        // A run of the kernel alone on the same rows serves a fit too.
+        if !run.is_of(&checkpoint)
+            && let Some(unanchored) = job.unanchored.clone()
+        {
+            let plain = self.for_saving(estimates::start_pilot(&unanchored)?, inputs);
+            if plain.is_of(&checkpoint) {
+                (job, run) = (*unanchored, plain);
+            }
+        }
+        Ok((job, Some(run.resume(checkpoint)?.unsaved())))
     }
 
     fn job(&self, inputs: MatRef<'_, f64>) -> Result<Job> {

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`Estimator`], [`Settings`], [`Method`] | Every method behind one interface. It is a [`Kernel`](qntk_kernel::Kernel). |
 //! | [`Estimate`], [`Matrices`], [`Guarantee`] | K, m and K₀, with error bars. |
+//! | [`Draws`] | What finds the kernel of a fit again, on new rows. |
 //! | [`OutputGroup`] | Those of several outputs that must be solved together. |
 //! | [`Run`], [`Shard`], [`Checkpoint`] | Sampling that is split, saved, resumed and merged. |
 //! | [`Diagnosis`] | Light cones and gradient variances. |
@@ -13,8 +14,10 @@
 //! | [`algorithm_1`], [`bounds`] | The paper's algorithm as it is printed, and its sample counts. |
 
 mod algorithm;
+mod anchor;
 pub mod bounds;
 mod diagnosis;
+mod draws;
 mod error;
 mod estimate;
 mod estimator;
@@ -30,6 +33,7 @@ mod task;
 
 pub use algorithm::algorithm_1;
 pub use diagnosis::{Diagnosis, Status};
+pub use draws::Draws;
 pub use error::Error;
 pub use estimate::joined::OutputGroup;
 pub use estimate::{Estimate, tiling};

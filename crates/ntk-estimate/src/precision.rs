@@ -30,6 +30,7 @@ pub(crate) struct Watched {
 /// Blocks that stand for the whole kernel: each strip with itself, and with a random other one.
 pub(crate) fn watched(solution: &dyn Solution) -> Vec<Watched> {
     let rows = solution.mean().values.len();
+    let rows = if solution.is_slow_to_read() { rows.min(WHOLE) } else { rows };
     if rows <= WHOLE {
         return vec![Watched { rows: 0..rows, columns: 0..rows, copies: 1.0 }];
     }
@@ -71,9 +72,13 @@ pub(crate) fn measure(solution: &dyn Solution) -> Result<f64, Error> {
 /// With real-valued inputs, the first samples may meet this many times the features of their [`Cost`].
 const UNDERCOUNT: f64 = 2.0;
 
-/// The samples of a pilot run: the `usual` ones, or fewer whole `block`s if each sample of this
-/// cost may bring so many features that they would not fit in so many `bytes`.
-pub(crate) fn pilot_samples(usual: u64, block: u64, each: Cost, bytes: u64) -> u64 {
-    let fitting = (bytes as f64 / (UNDERCOUNT * FEATURE_BYTES * each.features)) as u64;
-    if each.features > 0.0 { usual.min((fitting / block).max(1) * block) } else { usual }
+/// Fewer samples than this say too little of their own error.
+const FEWEST_SAMPLES: u64 = 8;
+
+/// The samples of a pilot run: the `usual` ones, or fewer whole `block`s if those of this cost `each`
+/// would take more time, or bring more features, than there is `room` for.
+pub(crate) fn pilot_samples(usual: u64, block: u64, each: Cost, room: Cost) -> u64 {
+    let fitting = room.bytes as f64 / (UNDERCOUNT * FEATURE_BYTES * each.features);
+    let affordable = fitting.min(room.operations / each.operations) as u64;
+    usual.min((affordable / block * block).max(block).max(FEWEST_SAMPLES))
 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use checkpoint::Checkpoint;
 use contents::Contents;
 use growth::Growth;
-use ntk_engines::{Budget, Cost, Listed, Method, Outcome, Sampler, rare_draw};
+use ntk_engines::{Budget, Cost, Listed, Method, Outcome, Problem, Sampler, rare_draw};
 use qntk_kernel::context::{self, Progress, Stage};
 use shard::{Ledger, Shard};
 use tallies::Tallies;
@@ -90,10 +90,14 @@ impl Run {
     pub(crate) fn new(by: Listed, job: Job) -> Result<Self> {
         let (mut samplers, mut tallies, mut cost, mut rarest) =
             (Vec::new(), Vec::new(), Cost::default(), 0.0_f64);
+        let (mut usual, mut useful) = (0, u64::MAX);
         for task @ Task { problem, .. } in &job.tasks {
-            let (sampler, each) = (sampler(by, task)?, by.engine.cost(problem)?);
-            rarest = rarest.max(rare_draw(problem)?);
-            tallies.push(sampler.tally(problem)?);
+            let sampled = by.sampled(problem)?;
+            let (sampler, each) = (sampler(by, task, &sampled)?, by.engine.cost(problem)?);
+            rarest = rarest.max(rare_draw(&sampled)?);
+            tallies.push(sampler.tally(&sampled)?);
+            usual = usual.max(by.engine.samples_of_a_fixed_run(problem)?);
+            useful = useful.min(by.engine.useful_samples(problem)?);
             samplers.push(sampler);
             cost += each;
         }
@@ -111,7 +115,7 @@ impl Run {
             metadata: job.metadata(by.method),
             goal: match settings.epsilon {
                 Some(_) => Look::first_from(width, 0),
-                None => settings.samples.unwrap_or(by.engine.default_samples()),
+                None => settings.samples.unwrap_or(usual.min(useful)),
             },
             delta: settings.epsilon.map(|_| settings.delta),
             ledger: Ledger::new(width, Shard::new(0, 1)?),
@@ -162,6 +166,11 @@ impl Run {
             }
         }
         Err(mismatch)
+    }
+
+    /// Whether a checkpoint holds samples of this very run.
+    pub(crate) fn is_of(&self, checkpoint: &Checkpoint) -> bool {
+        self.contents.check_same_run(&checkpoint.0).is_ok()
     }
 
     /// Takes only one shard's samples. Call it before [`resume`](Self::resume) and
@@ -346,13 +355,19 @@ impl Run {
         self.contents.goal = samples;
     }
 
-    /// Sets the goal to that of a pilot run: what is sure to fit in the memory of each task, or the
-    /// samples that it already holds if those are more.
+    /// Sets the goal to that of a pilot run: what is sure to fit in the memory and the budget of each
+    /// task, or the samples that it already holds if those are more.
     pub(crate) fn aim_at_pilot(&mut self) -> Result<()> {
         let mut goal = self.by.engine.default_samples();
-        for Task { problem, .. } in &self.job.tasks {
-            let (each, bytes) = (self.by.engine.cost(problem)?, problem.memory().left());
-            goal = precision::pilot_samples(goal, self.contents.ledger.width, each, bytes);
+        for task @ Task { problem, .. } in &self.job.tasks {
+            let room = Cost { operations: task.budget(), ..Cost::within(problem.memory().left()) };
+            goal = goal.min(self.by.engine.useful_samples(problem)?);
+            goal = precision::pilot_samples(
+                goal,
+                self.contents.ledger.width,
+                self.by.engine.cost(problem)?,
+                room,
+            );
         }
         self.set_goal(goal.max(self.contents.ledger.furthest()));
         Ok(())
@@ -407,8 +422,9 @@ impl Run {
     }
 }
 
-fn sampler(by: Listed, task: &Task) -> Result<Box<dyn Sampler>> {
-    let run = || by.run(&task.problem, &Budget::new(task.limit(f64::INFINITY)));
+/// The sampler of a task, on the problem that it is [given](Listed::sampled).
+fn sampler(by: Listed, task: &Task, sampled: &Problem) -> Result<Box<dyn Sampler>> {
+    let run = || by.run(sampled, &Budget::new(task.limit(f64::INFINITY)));
     match by.engine.role().samples_in_steps().then(run) {
         Some(Ok(Outcome::Sampling(sampler))) => Ok(sampler),
         Some(Err(error)) => Err(choice::with_alternative(error, task)),

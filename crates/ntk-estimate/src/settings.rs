@@ -62,6 +62,9 @@ pub struct Settings {
     /// The most Pauli words that the propagation of a real network keeps at a time. By default they
     /// grow until the result has its precision, or the budget ends.
     pub words: Option<usize>,
+    /// The most explicit features to which the sampled kernel of a fit is thinned. By default they are as
+    /// many as a solve on its training rows takes in under a minute, and a fit on few rows keeps them all.
+    pub max_features: Option<usize>,
     /// The bytes that tables and sums may take, by default 4 GB.
     pub memory: u64,
 }
@@ -80,6 +83,7 @@ impl Default for Settings {
             centre: None,
             simulator: SimulatorChoice::Auto,
             words: None,
+            max_features: None,
             memory: Memory::DEFAULT_BYTES,
         }
     }
@@ -157,6 +161,9 @@ impl Settings {
             }
             (_, Some(epsilon)) if !(epsilon > 0.0 && epsilon.is_finite()) => {
                 format!("epsilon is {epsilon}, but it must be positive and finite")
+            }
+            _ if self.max_features == Some(0) => {
+                "the largest number of features is 0, but it must be at least 1".into()
             }
             _ if !(delta > 0.0 && delta < 1.0) => {
                 format!("delta is {delta}, but it must lie between 0 and 1")

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use clifford_sim::sliced::Simd;
-use ntk_engines::{Cost, Problem, Request};
+use ntk_engines::{Cost, Form, Problem, Request, WORK_LIMIT};
 use qnn_circuit::{Bound, Distribution};
-use qntk_kernel::Context;
+use qntk_kernel::context::{Progress, Stage};
+use qntk_kernel::{Context, Mat};
 
-use crate::{Result, Settings};
+use crate::anchor::Joint;
+use crate::{Draws, Result, Settings};
 
 /// How the work is done, whatever the model.
 #[derive(Clone, Debug)]
@@ -18,6 +20,44 @@ pub(crate) struct Setup {
     pub(crate) simd: Simd,
     /// See [`Request::without_paths`].
     pub(crate) without_paths: bool,
+    /// The training rows of a fit, which alone steer what is drawn.
+    pub(crate) anchor: Option<Arc<Mat<f64>>>,
+    pub(crate) form: Form,
+    /// What each task is to repeat of an earlier estimate, if there are so many tasks.
+    pub(crate) draws: Arc<[Draws]>,
+    /// The tasks of the job, which share its budget evenly.
+    pub(crate) tasks: usize,
+}
+
+impl Setup {
+    pub(crate) fn new(settings: Settings) -> Self {
+        Self {
+            context: Context::default().with_memory(settings.memory),
+            settings,
+            simd: Simd::detect(),
+            without_paths: false,
+            anchor: None,
+            form: Form::Cheapest,
+            draws: Arc::default(),
+            tasks: 1,
+        }
+    }
+
+    fn request(&self) -> Request {
+        let Self { settings, .. } = self;
+        Request {
+            seed: settings.seed,
+            samples: settings.samples,
+            precision: settings.precision.unwrap_or(Settings::DEFAULT_PRECISION),
+            words: settings.words,
+            features: settings.max_features,
+            form: self.form,
+            needs_guarantee: settings.epsilon.is_some(),
+            context: self.context.clone(),
+            simd: self.simd,
+            without_paths: self.without_paths,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -27,36 +67,52 @@ pub(crate) struct Task {
 }
 
 impl Task {
-    pub(crate) fn new(bound: impl Into<Arc<Bound>>, setup: Setup) -> Result<Self> {
-        let bound: Arc<Bound> = bound.into();
-        let distributions = setup.settings.distributions(bound.parameter_names())?;
-        Self::starting_from(distributions, bound, setup)
-    }
-
-    /// The same with these distributions in place of those of the settings.
-    pub(crate) fn starting_from(
+    /// A circuit that is bound to the inputs, or to the rows of a `joint` table.
+    pub(crate) fn new(
+        bound: Bound,
         distributions: Vec<Distribution>,
-        bound: Arc<Bound>,
         setup: Setup,
+        joint: Option<&Joint>,
     ) -> Result<Self> {
-        let request = Request {
-            seed: setup.settings.seed,
-            samples: setup.settings.samples,
-            precision: setup.settings.precision.unwrap_or(Settings::DEFAULT_PRECISION),
-            words: setup.settings.words,
-            needs_guarantee: setup.settings.epsilon.is_some(),
-            context: setup.context.clone(),
-            simd: setup.simd,
-            without_paths: setup.without_paths,
+        let problem = match joint.map(|joint| joint.layout(bound.rows())) {
+            Some(layout) => Problem::anchored(bound, layout, distributions, setup.request())?,
+            None => Problem::new(bound, distributions, setup.request())?,
         };
-        Ok(Self { problem: Problem::new(bound, distributions, request)?, setup })
+        Ok(Self { problem, setup })
     }
 
-    /// The same circuit, after a `change` of the settings.
-    pub(crate) fn with(&self, change: impl FnOnce(&mut Settings)) -> Result<Self> {
+    /// The same circuit from these `distributions`, after a `change` of the other settings.
+    pub(crate) fn starting_from(
+        &self,
+        distributions: Vec<Distribution>,
+        change: impl FnOnce(&mut Settings),
+    ) -> Result<Self> {
         let mut setup = self.setup.clone();
         change(&mut setup.settings);
-        Self::new(Arc::clone(self.bound()), setup)
+        Ok(Self { problem: self.problem.with(distributions, setup.request())?, setup })
+    }
+
+    /// The same from its own start.
+    pub(crate) fn with(&self, change: impl FnOnce(&mut Settings)) -> Result<Self> {
+        self.starting_from(self.problem.distributions().to_vec(), change)
+    }
+
+    /// Its share of the job's budget.
+    pub(crate) fn budget(&self) -> f64 {
+        WORK_LIMIT / self.setup.tasks as f64
+    }
+
+    /// The `operations` of a try that any task is granted, unless all tasks together would spend a third of the budget on it.
+    pub(crate) fn granted(&self, operations: f64) -> f64 {
+        operations.min(self.budget() / 3.0)
+    }
+
+    /// Tells the callback that its turn has come, if it is one of several.
+    pub(crate) fn announce(&self, stage: Stage) -> Result<()> {
+        if self.setup.tasks > 1 {
+            self.setup.context.report(Progress::new(stage, 0, 1))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn bound(&self) -> &Arc<Bound> {

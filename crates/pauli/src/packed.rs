@@ -226,14 +226,19 @@ impl Axis {
         if let [only] = factors[..] { Self::One(only) } else { Self::Several(factors.into()) }
     }
 
+    /// Its letters.
+    #[inline(always)]
+    pub fn factors(&self) -> &[SlotLetter] {
+        match self {
+            Self::One(factor) => std::slice::from_ref(factor),
+            Self::Several(factors) => factors,
+        }
+    }
+
     /// The letters of a word on its slots.
     #[inline]
     pub fn letters(&self, word: &impl Word) -> impl DoubleEndedIterator<Item = Letter> {
-        let factors = match self {
-            Self::One(factor) => std::slice::from_ref(factor),
-            Self::Several(factors) => factors,
-        };
-        factors.iter().map(|factor| Letter::from_code(word.code(factor.slot)))
+        self.factors().iter().map(|factor| Letter::from_code(word.code(factor.slot)))
     }
 
     /// The power of i in the product of the axis and a word.

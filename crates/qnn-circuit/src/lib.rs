@@ -54,6 +54,7 @@ pub mod bound {
     pub use crate::bind::step::Step;
     pub use crate::bind::survey::Survey;
     pub use crate::model::channel::Transfer;
+    pub use crate::model::parts::{Cutter, Part};
 }
 
 /// Small dense states, the gradients of 512 Clifford points at once, and a narrow order of the qubits.

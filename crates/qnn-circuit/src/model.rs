@@ -10,6 +10,7 @@ pub(crate) mod expr;
 pub(crate) mod init;
 pub(crate) mod origin;
 mod outputs;
+pub(crate) mod parts;
 mod readout;
 
 use pauli::{Factor, Letter, Observable};

@@ -146,18 +146,20 @@ impl Propagation {
 
     /// The gradients from tapes that are recorded at θ, and keep at most so many `words` each.
     ///
+    /// The words are chosen by the rows in `focus`, so no result depends on the other `rows`.
+    ///
     /// # Errors
     /// If θ or a row does not suit the circuit, or hardly any words fit the memory.
     pub fn truncated_gradients(
         &self,
         theta: &[f64],
-        rows: &[usize],
+        [focus, rows]: [&[usize]; 2],
         words: usize,
     ) -> Result<TruncatedGradients, Error> {
         let mut sum =
             TruncatedGradients { rows: Vec::new(), dropped: None, recording: 0.0, a_row: 0.0 };
         for band in &self.bands {
-            let Truncated { tape, dropped, operations, .. } = band.record(theta, rows, words)?;
+            let Truncated { tape, dropped, operations, .. } = band.record(theta, focus, words)?;
             sum.rows = add_rows(band.player.gradients(&tape, theta, rows)?, &sum.rows);
             sum.dropped = sum.dropped.into_iter().chain(dropped).reduce(|a, b| a + b);
             sum.recording += operations;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use qnn_circuit::bound::Cutter;
 use qnn_circuit::{Bound, Model};
 use qnn_sim::{
     Accuracy, Resources, Simulator, SimulatorChoice, Statevector, Together, Trail, Wanted,
@@ -21,6 +22,8 @@ const VALUES_OF_GRADIENT: f64 = 1.0 / 3.0;
 pub struct Learner {
     /// One for each observable.
     simulators: Vec<Arc<dyn Simulator>>,
+    /// For each of those that holds only a part of the circuit, the number in the whole of each parameter.
+    parameters: Arc<[Option<Vec<usize>>]>,
     /// What serves a loss in their place, where that is cheaper.
     together: Option<Arc<Together>>,
     /// If the inputs are open: the rows at hand, one after the other.
@@ -55,7 +58,12 @@ impl Learner {
         choice: SimulatorChoice,
         resources: &Resources,
     ) -> Result<Self> {
-        Self::bound_by(model, |model| model.bind(&inputs), outputs, choice, resources)
+        let cutter = (model.observables().len() > 1).then(|| Cutter::new(model));
+        let bind_part = |observable: usize| {
+            let part = cutter.as_ref()?.of(&[observable])?;
+            Some((part.bind(&inputs).ok()?, part.parameters))
+        };
+        Self::bound_by(model, |model| model.bind(&inputs), bind_part, outputs, choice, resources)
     }
 
     /// The same with the inputs left [open](Model::bind_open), so that gradients are also by those.
@@ -71,7 +79,7 @@ impl Learner {
     ) -> Result<Self> {
         qntk_kernel::Error::check_enough("input rows", 1, inputs.nrows())?;
         let bind = |model: &Model| model.bind_open(inputs.ncols());
-        let mut learner = Self::bound_by(model, bind, outputs, choice, resources)?;
+        let mut learner = Self::bound_by(model, bind, |_| None, outputs, choice, resources)?;
         check_finite("the inputs", inputs)?;
         learner.set_inputs(&[inputs]);
         Ok(learner)
@@ -80,17 +88,29 @@ impl Learner {
     fn bound_by(
         model: &Model,
         bind: impl Fn(&Model) -> Result<Bound, qnn_circuit::Error>,
+        bind_part: impl Fn(usize) -> Option<(Bound, Vec<usize>)>,
         outputs: usize,
         choice: SimulatorChoice,
         resources: &Resources,
     ) -> Result<Self> {
         let context = &resources.context;
-        let simulator = |observable: usize| {
-            Ok(choice.prepare(&Arc::new(bind(&model.select(&[observable]))?), resources)?.into())
+        let simulator = |observable: usize| -> Result<(Arc<dyn Simulator>, _)> {
+            // A refusal comes from the whole circuit, whose qubits have the caller's numbers.
+            if let Some((bound, parameters)) = bind_part(observable)
+                && let Ok(simulator) = choice.prepare(&Arc::new(bound), resources)
+            {
+                return Ok((simulator.into(), Some(parameters)));
+            }
+            Ok((
+                choice.prepare(&Arc::new(bind(&model.select(&[observable]))?), resources)?.into(),
+                None,
+            ))
         };
-        let simulators = (0..model.observables().len()).map(simulator).collect::<Result<_>>()?;
+        let (simulators, parameters): (_, Vec<_>) =
+            (0..model.observables().len()).map(simulator).collect::<Result<_>>()?;
         let mut learner = Self {
             simulators,
+            parameters: parameters.into(),
             together: None,
             open_inputs: Vec::new(),
             shape: Shape::new(model, outputs),
@@ -131,7 +151,23 @@ impl Learner {
         }
     }
 
-    /// One for each observable.
+    /// What the simulator of an `observable` takes of such a `point`.
+    fn own_point<'a>(&self, observable: usize, point: &'a [f64]) -> Cow<'a, [f64]> {
+        self.parameters[observable]
+            .as_ref()
+            .map_or(point.into(), |own| own.iter().map(|&at| point[at]).collect())
+    }
+
+    /// Adds a gradient from the simulator of an `observable` to a `sum`, which may be empty.
+    fn add_gradient(&self, observable: usize, own: &[f64], sum: &mut Vec<f64>) {
+        sum.resize(own.len().max(self.shape.circuit), 0.0);
+        match &self.parameters[observable] {
+            Some(places) => places.iter().zip(own).for_each(|(&at, own)| sum[at] += own),
+            None => sum.iter_mut().zip(own).for_each(|(sum, own)| *sum += own),
+        }
+    }
+
+    /// One for each observable. With open inputs, each holds the whole circuit.
     pub(crate) fn simulators(&self) -> &[Arc<dyn Simulator>] {
         &self.simulators
     }
@@ -175,6 +211,7 @@ impl Learner {
         };
         Self {
             simulators: self.simulators.iter().enumerate().map(follow).collect(),
+            parameters: Arc::clone(&self.parameters),
             together: self.together.clone(),
             open_inputs: self.open_inputs.clone(),
             shape: self.shape,
@@ -213,12 +250,16 @@ impl Learner {
         let mut found = Outputs { values, gradients: Vec::new(), accuracy: Accuracy::EXACT };
         for (network, parts) in networks.map(|theta| self.shape.split(theta)).enumerate() {
             let (point, mut measured) = (self.point(parts), Vec::new());
-            for simulator in &self.simulators {
+            for (at, simulator) in self.simulators.iter().enumerate() {
                 // One that truncates counts its own work.
                 let share = if wanted == Wanted::Gradients { 1.0 } else { VALUES_OF_GRADIENT };
                 let operations = share * simulator.cost().operations * rows.len() as f64;
                 self.context.spend(if simulator.is_exact() { operations } else { 0.0 });
-                measured.push(simulator.estimate(&point, rows, wanted)?);
+                let mut own = simulator.estimate(&self.own_point(at, &point), rows, wanted)?;
+                for row in own.rows.iter_mut().filter(|_| wanted == Wanted::Gradients) {
+                    self.add_gradient(at, &std::mem::take(&mut row.gradient), &mut row.gradient);
+                }
+                measured.push(own);
             }
             let values =
                 Mat::from_fn(rows.len(), measured.len(), |row, at| measured[at].rows[row].value);
@@ -312,12 +353,12 @@ impl Learner {
             self.context.spend(VALUES_OF_GRADIENT * together.cost().operations * rows.len() as f64);
             return Ok(together.values(&point, rows)?);
         }
-        let column = |simulator: &dyn Simulator| {
+        let column = |(at, simulator): (usize, &Arc<dyn Simulator>)| {
             self.context
                 .spend(VALUES_OF_GRADIENT * simulator.cost().operations * rows.len() as f64);
-            Ok(simulator.values(&point, rows)?)
+            Ok(simulator.values(&self.own_point(at, &point), rows)?)
         };
-        let columns = self.simulators.iter().map(|simulator| column(&**simulator));
+        let columns = self.simulators.iter().enumerate().map(column);
         let columns = columns.collect::<Result<Vec<_>>>()?;
         Ok(Mat::from_fn(rows.len(), columns.len(), |row, at| columns[at][row]))
     }
@@ -348,10 +389,10 @@ impl Learner {
         for (at, simulator) in self.simulators.iter().enumerate() {
             self.context.spend(simulator.cost().operations * rows.len() as f64);
             let derivative = |row, value| derivative(row, at, value);
-            let own = simulator.weighted_gradient(&point, rows, &derivative)?;
+            let own =
+                simulator.weighted_gradient(&self.own_point(at, &point), rows, &derivative)?;
             measured.col_as_slice_mut(at).copy_from_slice(&own.values);
-            gradient.resize(own.gradient.len(), 0.0);
-            gradient.iter_mut().zip(own.gradient).for_each(|(sum, own)| *sum += own);
+            self.add_gradient(at, &own.gradient, &mut gradient);
         }
         Ok((measured, gradient))
     }

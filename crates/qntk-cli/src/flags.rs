@@ -85,6 +85,9 @@ pub(crate) struct EstimateFlags {
     /// The most Pauli words that propagation keeps of a real network [default: as many as the precision needs]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub(crate) words: Option<usize>,
+    /// The most explicit features to which a sampled kernel on many rows is thinned [default: as many as a solve takes in under a minute]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    pub(crate) max_features: Option<usize>,
     /// What the commands that train set from their [`SimulatorFlag`].
     #[arg(skip)]
     pub(crate) simulator: SimulatorChoice,
@@ -118,6 +121,7 @@ impl EstimateFlags {
         settings.precision = self.precision;
         settings.samples = self.samples;
         (settings.words, settings.simulator) = (self.words, self.simulator);
+        settings.max_features = self.max_features;
         settings.epsilon = self.epsilon;
         settings.delta = self.delta.unwrap_or(settings.delta);
         settings.seed = self.seed.unwrap_or(settings.seed);

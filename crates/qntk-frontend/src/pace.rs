@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use qntk::qntk_kernel::context::{Progress, Stage};
+use qntk::qntk_kernel::context::{Group, Progress, Stage};
 
 /// A job of more seconds than this is worth a forecast.
 pub const LONG: f64 = 10.0;
@@ -21,6 +21,32 @@ const COUNT_AFTER: f64 = 2.0;
 pub struct Pace {
     began: Instant,
     leg: Option<Leg>,
+    round: Option<Round>,
+}
+
+/// Groups of outputs that are taken in turn.
+#[derive(Clone, Copy, Debug)]
+struct Round {
+    /// The group at work, and the first that was heard of.
+    group: Group,
+    first: usize,
+    /// When each of those two began.
+    group_began: Instant,
+    began: Instant,
+}
+
+impl Round {
+    /// The seconds that all groups still take, if the one at work is known to take `own` more.
+    fn left(self, own: Option<f64>, now: Instant) -> Option<f64> {
+        let Group { number, count, .. } = self.group;
+        let (spent, before) =
+            (seconds(self.group_began, now), seconds(self.began, self.group_began));
+        let each = match number > self.first && before >= WARM_UP {
+            true => before / (number - self.first) as f64,
+            false => spent + own?,
+        };
+        Some(own.unwrap_or((each - spent).max(0.0)) + (count - number - 1) as f64 * each)
+    }
 }
 
 /// Reports of one stage and method that count upwards. A resumed run does not start from zero.
@@ -43,7 +69,7 @@ pub struct Outlook {
     pub elapsed: f64,
     /// The latest report of a stage that is under way.
     pub progress: Option<Progress>,
-    /// The seconds that this stage still takes, if they can be told.
+    /// The seconds that this stage still takes for all groups of outputs, if they can be told.
     pub left: Option<f64>,
     /// Whether those follow from a measured rate, and not from a count of operations.
     pub is_measured: bool,
@@ -52,15 +78,23 @@ pub struct Outlook {
 impl Pace {
     /// A job that `began` then.
     pub fn new(began: Instant) -> Self {
-        Self { began, leg: None }
+        Self { began, leg: None, round: None }
     }
 
     /// Takes a report that came `at` some time.
     pub fn note(&mut self, progress: Progress, at: Instant) {
         let last = Timed { progress, at };
+        self.round = progress.group.map(|group| match self.round {
+            Some(round) if round.group == group => round,
+            Some(round) if round.group.number < group.number => {
+                Round { group, group_began: at, ..round }
+            }
+            _ => Round { group, first: group.number, group_began: at, began: at },
+        });
         let goes_on = |leg: &Leg| {
             let before = leg.last.progress;
-            (before.stage, before.method) == (progress.stage, progress.method)
+            (before.stage, before.method, before.group)
+                == (progress.stage, progress.method, progress.group)
                 && before.done <= progress.done
         };
         self.leg = Some(match self.leg.filter(goes_on) {
@@ -73,7 +107,14 @@ impl Pace {
 
     /// Where the job stands `now`.
     pub fn outlook(&self, now: Instant) -> Outlook {
-        let seconds = |from: Instant, to: Instant| to.duration_since(from).as_secs_f64();
+        let own = self.of_one_group(now);
+        let is_under_way = |round: &Round| round.group.number + 1 < round.group.count;
+        let Some(round) = self.round.filter(is_under_way) else { return own };
+        let progress = self.leg.map(|leg| leg.last.progress);
+        Outlook { progress, left: round.left(own.left, now), ..own }
+    }
+
+    fn of_one_group(&self, now: Instant) -> Outlook {
         let elapsed = seconds(self.began, now);
         let is_under_way = |leg: &Leg| leg.last.progress.done < total(&leg.last.progress);
         let Some(Leg { first, last }) = self.leg.filter(is_under_way) else {
@@ -100,13 +141,15 @@ impl Outlook {
 
     /// The share of the stage that is done.
     pub fn share(&self) -> f64 {
-        self.progress.map_or(0.0, |progress| progress.done as f64 / total(&progress) as f64)
+        let Some(progress) = self.progress else { return 0.0 };
+        let own = progress.done as f64 / total(&progress).max(1) as f64;
+        progress.group.map_or(own, |group| (group.number as f64 + own) / group.count as f64)
     }
 
     /// The samples that the stage is to take, if it is a run of a sampler.
     pub fn samples(&self) -> Option<u64> {
         let progress = self.progress.filter(|progress| progress.stage == Stage::Kernel)?;
-        (!self.may_end_sooner()).then(|| total(&progress))
+        (!self.may_end_sooner() && progress.group.is_none()).then(|| total(&progress))
     }
 
     /// Whether the stage counts towards a limit, and ends once it has its result.
@@ -124,15 +167,44 @@ impl Outlook {
     }
 }
 
+fn seconds(from: Instant, to: Instant) -> f64 {
+    to.duration_since(from).as_secs_f64()
+}
+
 fn total(progress: &Progress) -> u64 {
     progress.expected_total.unwrap_or(progress.total)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::ops::ControlFlow;
+    use std::sync::{Arc, Mutex};
     use std::time::Duration;
 
     use super::*;
+
+    #[test]
+    fn one_forecast_covers_all_groups_of_outputs() {
+        let began = Instant::now();
+        let (pace, at) = (Arc::new(Mutex::new(Pace::new(began))), move |seconds| {
+            began + Duration::from_secs(seconds)
+        });
+        let report = |group, done, seconds| {
+            let pace = Arc::clone(&pace);
+            let context = qntk::Context::default().with_progress(move |progress| {
+                pace.lock().unwrap().note(*progress, at(seconds));
+                ControlFlow::Continue(())
+            });
+            context.for_group(group, 10).report(Progress::new(Stage::Kernel, done, 4)).unwrap();
+        };
+        let outlook = |seconds| pace.lock().unwrap().outlook(at(seconds));
+        report(0, 0, 0);
+        report(0, 1, 1);
+        assert_eq!(outlook(1).left, Some(39.0));
+        // The first group took 6 s in the end, and so will the others.
+        report(1, 0, 6);
+        assert_eq!((outlook(7).left, outlook(7).share()), (Some(53.0), 0.1));
+    }
 
     #[test]
     fn a_count_stands_in_until_a_rate_is_measured() {

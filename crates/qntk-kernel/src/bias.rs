@@ -55,6 +55,25 @@ impl<'a> Biased<'a> {
         Ok(Self { variance, ..self })
     }
 
+    /// Some `columns` of Φ on these `rows`. Those of the prior come from `evaluate`.
+    fn beside_biases(
+        &self,
+        rows: &[usize],
+        columns: Range<usize>,
+        evaluate: impl FnOnce(&dyn Features, Range<usize>) -> Result<Mat<f64>>,
+    ) -> Result<Mat<f64>> {
+        Error::check_enough("features, at least", columns.end, self.weights.len())?;
+        dense::check_size(rows.len(), columns.len())?;
+        let first_bias = self.weights.len() - self.outputs;
+        let others = columns.start.min(first_bias)..columns.end.min(first_bias);
+        let own = self.prior.features().map(|features| evaluate(features, others));
+        let mut values = own.transpose()?.unwrap_or_else(|| Mat::zeros(rows.len(), 0));
+        values.resize_with(rows.len(), columns.len(), |row, column| {
+            f64::from(rows[row] % self.outputs == columns.start + column - first_bias)
+        });
+        Ok(values)
+    }
+
     fn added_to(&self, block: Mat<f64>) -> Mat<f64> {
         let ones =
             Mat::from_fn(self.outputs, block.ncols(), |i, j| f64::from(j % self.outputs == i));
@@ -125,16 +144,25 @@ impl Features for Biased<'_> {
     }
 
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>> {
-        Error::check_enough("features, at least", columns.end, self.weights.len())?;
-        dense::check_size(rows.len(), columns.len())?;
-        let first_bias = self.weights.len() - self.outputs;
-        let others = columns.start.min(first_bias)..columns.end.min(first_bias);
-        let own = self.prior.features().map(|features| features.part(rows.clone(), others));
-        let mut values = own.transpose()?.unwrap_or_else(|| Mat::zeros(rows.len(), 0));
-        values.resize_with(rows.len(), columns.len(), |row, column| {
-            f64::from((rows.start + row) % self.outputs == columns.start + column - first_bias)
-        });
-        Ok(values)
+        self.beside_biases(&Vec::from_iter(rows.clone()), columns, |own, columns| {
+            own.part(rows, columns)
+        })
+    }
+
+    fn scattered(&self, rows: &[usize], columns: Range<usize>) -> Result<Mat<f64>> {
+        self.beside_biases(rows, columns, |own, columns| own.scattered(rows, columns))
+    }
+
+    fn flops(&self) -> f64 {
+        self.prior.features().map_or(0.0, Features::flops)
+    }
+
+    fn untrained(&self) -> Option<&dyn Features> {
+        self.prior.features()?.untrained()
+    }
+
+    fn mean_deviations(&self) -> Option<MatRef<'_, f64>> {
+        self.prior.features()?.mean_deviations()
     }
 
     fn weight_errors(&self) -> Vec<f64> {

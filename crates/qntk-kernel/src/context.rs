@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 pub use memory::{Memory, Threads};
-pub use progress::{Progress, Stage};
+pub use progress::{Group, Progress, Stage};
 use work::Account;
 pub use work::{core_seconds, seconds};
 
@@ -34,6 +34,7 @@ type Callback = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 pub struct Context {
     memory: Memory,
     work: Arc<Account>,
+    group: Option<Group>,
     #[debug(skip)]
     callback: Option<Arc<Callback>>,
 }
@@ -76,6 +77,12 @@ impl Context {
         Self { memory: self.memory.divided(parts), ..self.clone() }
     }
 
+    /// The context of the group with this `number`, of so many that are taken in turn. Its reports say so.
+    #[must_use]
+    pub fn for_group(&self, number: usize, count: usize) -> Self {
+        Self { group: (count > 1).then_some(Group { number, count }), ..self.clone() }
+    }
+
     /// Its memory.
     pub fn memory(&self) -> Memory {
         self.memory
@@ -101,6 +108,7 @@ impl Context {
     /// # Errors
     /// [`Error::Cancelled`] if it breaks.
     pub fn report(&self, progress: Progress) -> Result<()> {
+        let progress = Progress { group: self.group, ..progress };
         match &self.callback {
             Some(callback) if callback(&progress).is_break() => Err(Error::Cancelled),
             _ => Ok(()),

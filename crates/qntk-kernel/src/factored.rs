@@ -3,7 +3,7 @@ use std::ops::Range;
 use crate::dense::{check_finite, gram, product};
 use crate::{Error, Features, Mat, Prior, Result};
 
-/// A [`Prior`] K = ΦΦᵀ made of explicit features, with mean zero and no covariance.
+/// A [`Prior`] K = ΦΦᵀ made of explicit features, with no covariance. Its mean is zero unless one is set.
 #[derive(Clone, Debug)]
 pub struct Factored {
     features: Mat<f64>,
@@ -24,6 +24,16 @@ impl Factored {
         check_finite("the features", features.as_ref())?;
         let (weights, covariance_weights) = (vec![1.0; columns], vec![0.0; columns]);
         Ok(Self { features, train_rows, mean: vec![0.0; rows], weights, covariance_weights })
+    }
+
+    /// Sets the mean, on the training rows and then the test rows.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] or [`Error::NotFinite`].
+    pub fn with_mean(self, mean: Vec<f64>) -> Result<Self> {
+        Error::check_shape("means, for training and test rows", self.mean.len(), mean.len())?;
+        check_finite("the mean", crate::rows(&mean, 1)?)?;
+        Ok(Self { mean, ..self })
     }
 }
 

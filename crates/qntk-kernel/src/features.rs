@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use faer::MatMut;
+use rayon::prelude::*;
 
-use crate::{Mat, Result};
+use crate::{Mat, MatRef, Result};
 
-/// Features that give K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ, with a mean that is exact.
+/// One entry of Φ takes about as long as this many flops of a matrix product, if it is a short product.
+const FLOPS_AN_ENTRY: f64 = 100.0;
+
+/// Features that give K = Φ diag(w) Φᵀ and K₀ = Φ diag(w₀) Φᵀ.
 pub trait Features: Sync {
     /// The weights w, which are positive.
     fn weights(&self) -> &[f64];
@@ -26,6 +30,32 @@ pub trait Features: Sync {
     /// As [`part`](Self::part).
     fn values(&self, rows: Range<usize>) -> Result<Mat<f64>> {
         self.part(rows, 0..self.weights().len())
+    }
+
+    /// The same for rows in any order. Override it if single rows are slow.
+    ///
+    /// # Errors
+    /// As [`part`](Self::part).
+    fn scattered(&self, rows: &[usize], columns: Range<usize>) -> Result<Mat<f64>> {
+        let of_row = |&row: &usize| self.part(row..row + 1, columns.clone());
+        let each = rows.par_iter().map(of_row).collect::<Result<Vec<_>>>()?;
+        Ok(Mat::from_fn(each.len(), columns.len(), |i, j| each[i][(0, j)]))
+    }
+
+    /// The time of one entry of Φ, in flops of a matrix product.
+    fn flops(&self) -> f64 {
+        FLOPS_AN_ENTRY
+    }
+
+    /// Further features that K₀ has and K lacks, so that training does not move their coefficients. Their
+    /// [`weights`](Self::weights) are those in K₀.
+    fn untrained(&self) -> Option<&dyn Features> {
+        None
+    }
+
+    /// The sampling noise of the mean, as all rows × the batches of the weights, unless the mean is exact.
+    fn mean_deviations(&self) -> Option<MatRef<'_, f64>> {
+        None
     }
 
     /// The sampling noise of w, one vector for each batch, scaled as a [`Deviation`](crate::Deviation) is.

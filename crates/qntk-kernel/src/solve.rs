@@ -16,6 +16,7 @@ mod reflections;
 mod stream;
 mod system;
 mod unseen;
+mod untrained;
 mod weighted;
 
 pub use cholesky::Cholesky;
@@ -24,6 +25,7 @@ pub use krylov::{Krylov, Modes, Signs, orthonormal};
 pub use meter::{Cost, Meter};
 pub use stream::Stream;
 pub use system::{Side, System, checked_deviations};
+pub use untrained::Untrained;
 pub use weighted::Weighted;
 
 use crate::Result;

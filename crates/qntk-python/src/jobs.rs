@@ -14,6 +14,7 @@ use crate::arrays::{Labels, Matrix};
 use crate::files::{CheckpointFile, os_error};
 use crate::model::Model;
 use crate::options::{Attack, Features, Settings, Training};
+use crate::predictor::Predictor;
 use crate::report::Report;
 use crate::worker::{Audience, run, run_watched};
 
@@ -106,23 +107,20 @@ impl Predictions {
     }
 }
 
-/// Each report, with its saved predictor if that is wanted.
+/// Each report, with its predictor if that is wanted.
 #[pyfunction]
 pub(crate) fn predict(
     model: &Bound<'_, Model>,
     settings: Settings,
     predictions: Predictions,
     checkpoint: Option<PyBackedBytes>,
-) -> PyResult<Vec<(Report, Option<Vec<u8>>)>> {
+) -> PyResult<Vec<(Report, Option<Predictor>)>> {
     estimate(model, settings, move |estimator, settings| {
         let outcomes = predictions.with_job(estimator, settings, |job, options| {
             job.run_from(read(checkpoint)?, options)
         })?;
         let convert = |Outcome { prediction, predictor, .. }| {
-            Ok((
-                Report::of_prediction(prediction)?,
-                predictor.map(|fit| fit.to_bytes()).transpose()?,
-            ))
+            Ok((Report::of_prediction(prediction)?, predictor.map(Predictor)))
         };
         outcomes.into_iter().map(convert).collect()
     })
@@ -205,15 +203,32 @@ pub(crate) fn audit_features(
     })
 }
 
+/// The inputs of a run. Those of a prediction begin with so many training rows.
+#[derive(FromPyObject)]
+pub(crate) struct RunInputs {
+    rows: Matrix,
+    training: Option<usize>,
+}
+
+impl RunInputs {
+    /// The estimator that the job itself has on them.
+    fn estimator(&self, plain: &Estimator) -> Estimator {
+        match self.training {
+            Some(training) => plain.clone().anchored_to(self.rows.0.subrows(0, training)),
+            None => plain.clone(),
+        }
+    }
+}
+
 /// The samples that shards are to share, if the job has a use for any.
 #[pyfunction]
 pub(crate) fn first_samples(
     model: &Bound<'_, Model>,
     settings: Settings,
-    inputs: Matrix,
+    inputs: RunInputs,
 ) -> PyResult<Option<u64>> {
     estimate(model, settings, move |estimator, _| {
-        Ok(estimator.first_run(inputs.0.as_ref())?.map(|run| run.goal()))
+        Ok(inputs.estimator(estimator).first_run(inputs.rows.0.as_ref())?.map(|run| run.goal()))
     })
 }
 
@@ -222,12 +237,15 @@ pub(crate) fn first_samples(
 pub(crate) fn shard(
     model: &Bound<'_, Model>,
     settings: Settings,
-    inputs: Matrix,
+    inputs: RunInputs,
     index: usize,
     count: usize,
 ) -> PyResult<Vec<u8>> {
     estimate(model, settings, move |estimator, _| {
-        let mut run = estimator.start(inputs.0.as_ref())?.with_shard(Shard::new(index, count)?)?;
+        let mut run = inputs
+            .estimator(estimator)
+            .start(inputs.rows.0.as_ref())?
+            .with_shard(Shard::new(index, count)?)?;
         while run.advance()? {}
         Ok(run.to_bytes()?)
     })
@@ -239,13 +257,15 @@ pub(crate) fn shard(
 pub(crate) fn resume(
     model: &Bound<'_, Model>,
     settings: Settings,
-    inputs: Matrix,
+    inputs: RunInputs,
     saved: Option<PyBackedBytes>,
     file: &CheckpointFile,
 ) -> PyResult<Option<Vec<u8>>> {
     let file = Arc::clone(&file.0);
     estimate(model, settings, move |estimator, _| {
-        let Some(mut run) = estimator.first_run(inputs.0.as_ref())? else { return Ok(Ok(None)) };
+        let Some(mut run) = inputs.estimator(estimator).first_run(inputs.rows.0.as_ref())? else {
+            return Ok(Ok(None));
+        };
         if let Some(saved) = read(saved)? {
             run = run.resume(saved)?;
         }

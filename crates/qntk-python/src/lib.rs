@@ -7,7 +7,7 @@
 //! | `training` | `train` and `minimize`, and tables of weights. |
 //! | `layer` | A network as a layer of Torch. |
 //! | `files` | Atomic writes, the lock on a checkpoint, and text. |
-//! | `predictor` | Saved predictors. |
+//! | `predictor` | Fitted predictors. |
 //! | `options` | Python's keywords as that crate's settings. |
 //! | `arrays` | NumPy arrays to matrices, and back. |
 //! | `report` | A job's result, with its summary, table and plot. |
@@ -42,9 +42,7 @@ mod _native {
     #[pymodule_export]
     use crate::options::byte_count;
     #[pymodule_export]
-    use crate::predictor::{
-        apply, mean, saved_classes, saved_columns, saved_is_complex, with_columns,
-    };
+    use crate::predictor::Predictor;
     #[pymodule_export]
     use crate::report::{png, spell};
     #[pymodule_export]

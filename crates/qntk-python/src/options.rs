@@ -21,6 +21,7 @@ pub(crate) struct Settings {
     centre: Option<Vec<f64>>,
     simulator: Option<String>,
     words: Option<usize>,
+    max_features: Option<usize>,
     memory: Option<u64>,
     pub(crate) threads: Option<usize>,
     pub(crate) quiet: bool,
@@ -44,6 +45,7 @@ impl Settings {
         let mut settings = qntk::Settings::default().with_inits(inits)?;
         settings.method = self.method.as_deref().map_or(Ok(settings.method), str::parse)?;
         settings.centre.clone_from(&self.centre);
+        settings.max_features = self.max_features;
         settings.simulator =
             self.simulator.as_deref().map_or(Ok(settings.simulator), str::parse)?;
         (settings.precision, settings.words) = (self.precision, self.words);

@@ -228,7 +228,8 @@ pub fn audit_circuit(
     let members = |start| real::members(train.nrows(), options.seed, start);
     let networks = Networks { estimator, split, targets, rows_of: Some(&members) };
     networks.check(options.check)?;
-    let estimate = estimator.estimate(stack(train, queries.as_ref())?.as_ref())?;
+    let estimate =
+        estimator.clone().anchored_to(train).estimate(stack(train, queries.as_ref())?.as_ref())?;
     let samples = estimate.samples();
     warnings.extend(of_estimate(&estimate, estimator.settings())?);
     let context = estimator.context_beside(&estimate);

@@ -1,18 +1,18 @@
 //! Is the quantum kernel any better than a classical one?
 
-use gp_mean::{LeaveOneOut, Process, rows_without_copies};
+use gp_mean::{Fit, LeaveOneOut, Process, Task, rows_without_copies};
 use qntk_kernel::dense::MAX_ENTRIES;
-use qntk_kernel::{Linear, Rbf};
+use qntk_kernel::{Context, Linear, Rbf};
 use serde::Serialize;
 
 use crate::labels::{Levels, Score, Targets};
 use crate::predict::fits::Fits;
 use crate::predict::groups::LabelGroup;
-use crate::predict::ridge;
+use crate::predict::ridge::{self, Search, Tuned};
 use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning, WarningKind};
 
-/// The most training rows for the RBF kernel, whose solve grows with their cube.
-const RBF_ROWS: usize = 4096;
+/// The RBF kernel and its solve take about so many bytes for each pair of a row and a training row.
+const BYTES_A_PAIR: u64 = 32;
 /// The most rows on which its width is chosen.
 const TUNING_ROWS: usize = 1024;
 /// The values of γ tried, on rows whose mean square distance from their centre is 1.
@@ -40,65 +40,130 @@ pub struct Baseline {
     pub score_stderr: Option<f64>,
 }
 
-/// The kernel of this `name` and the classical ones. `chosen` is its ridge, if that is known.
-pub(crate) fn compare(
-    name: &'static str,
-    own: &Fits<'_>,
-    chosen: Option<LeaveOneOut>,
-    split: Split<'_>,
-    targets: &Targets,
-    warnings: &mut Vec<Warning>,
-) -> Result<Vec<Baseline>> {
-    let originals = rows_without_copies(split.train, targets.matrix.as_ref());
-    let judge = |kernel,
-                 fit: &Fits<'_>,
-                 targets: &Targets,
-                 chosen: Option<LeaveOneOut>|
-     -> Result<Baseline> {
-        let best =
-            chosen.map_or_else(|| ridge::of_fits(fit, targets.matrix.as_ref(), &originals), Ok)?;
-        let mean = fit.mean(&Training::default().with_ridge(best.ridge)?)?;
-        let score = targets.score(mean.as_ref(), split.test_labels)?;
+/// A kernel, and what is known of it already.
+#[derive(Clone, Copy)]
+pub(crate) struct Own<'a> {
+    pub(crate) name: &'static str,
+    pub(crate) groups: &'a [LabelGroup<'a>],
+    /// They are there if it has been decomposed.
+    pub(crate) fits: Option<&'a Fits<'a>>,
+    /// Its ridge, if that has been chosen, and then any mean at infinite time.
+    pub(crate) chosen: Option<LeaveOneOut>,
+    pub(crate) mean: Option<MatRef<'a, f64>>,
+}
+
+/// What all kernels are judged on.
+#[derive(Clone, Copy)]
+struct Contest<'a> {
+    split: Split<'a>,
+    originals: &'a [usize],
+    context: &'a Context,
+    /// Whether the ridges are chosen on a part of the rows. That holds for all kernels or for none, so that their
+    /// errors can be compared.
+    on_a_part: bool,
+}
+
+impl Contest<'_> {
+    fn judge(&self, own: Own<'_>, targets: &Targets) -> Result<Baseline> {
+        let (labels, Self { originals, context, .. }) = (targets.matrix.as_ref(), *self);
+        let search =
+            Search { groups: own.groups, labels, originals, context, wants_alignment: true };
+        let Tuned { best, alignment } = match own.fits {
+            _ if self.on_a_part => search.on_a_part()?,
+            Some(fits) => Tuned {
+                best: own.chosen.map_or_else(|| ridge::of_fits(fits, labels, originals), Ok)?,
+                alignment: fits.single().map_or(Ok(None), Fit::alignment)?,
+            },
+            None => search.on_originals(0.0)?,
+        };
+        let training = Training::default().with_ridge(best.ridge)?;
+        let mean = match (own.mean.filter(|_| own.chosen == Some(best)), own.fits) {
+            (Some(mean), _) => mean.to_owned(),
+            (None, Some(fits)) => fits.mean(&training)?,
+            (None, None) => self.mean(own.groups, labels, training)?,
+        };
+        let score = targets.score(mean.as_ref(), self.split.test_labels)?;
         Ok(Baseline {
-            kernel,
+            kernel: own.name,
             ridge: best.ridge,
             gamma: None,
             leave_one_out_error: best.error,
-            label_alignment: fit.single().map_or(Ok(None), |fit| fit.alignment())?,
+            label_alignment: alignment,
             accuracy: score.accuracy,
             rmse: score.rmse,
-            score_stderr: score_stderr(&score, mean.as_ref(), split.test_labels),
+            score_stderr: score_stderr(&score, mean.as_ref(), self.split.test_labels),
         })
+    }
+
+    fn mean(
+        &self,
+        groups: &[LabelGroup<'_>],
+        labels: MatRef<'_, f64>,
+        training: Training,
+    ) -> Result<Mat<f64>> {
+        let solve = |group: &LabelGroup<'_>| {
+            let labels = group.gather(labels);
+            Ok(Task::new(group.prior, labels.as_ref(), training)
+                .with_mean_only(true)
+                .with_context(self.context)
+                .solve()?
+                .mean)
+        };
+        let means = groups.iter().map(solve).collect::<Result<Vec<_>>>()?;
+        Ok(LabelGroup::scatter(groups, means.iter().map(Mat::as_ref)))
+    }
+}
+
+/// The kernel of a prediction, and the classical ones.
+pub(crate) fn compare(
+    own: Own<'_>,
+    split: Split<'_>,
+    targets: &Targets,
+    context: &Context,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Baseline>> {
+    let (rows, originals) =
+        (split.train.nrows(), &rows_without_copies(split.train, targets.matrix.as_ref()));
+    let search = Search {
+        groups: own.groups,
+        labels: targets.matrix.as_ref(),
+        originals,
+        context,
+        wants_alignment: false,
     };
-    let mut baselines = vec![judge(name, own, targets, chosen)?];
+    let contest = Contest {
+        split,
+        originals,
+        context,
+        on_a_part: rows > ridge::WHOLE_ROWS || own.fits.is_none() && search.is_large()?,
+    };
+    let mut baselines = vec![contest.judge(own, targets)?];
 
     // A classical model starts from 0, which must favour neither of two classes.
     let targets = &Targets::with_levels(split.labels, targets.levels.map(Levels::centred))?;
     let (inputs, unit) = standardise(split)?;
-    let (train, test) = inputs.split_at_row(split.train.nrows());
+    let (train, test) = inputs.split_at_row(rows);
     let classical = |name, kernel: &dyn Kernel| {
         let prior = kernel.prior(train, test)?;
-        let groups = [LabelGroup::serving(targets.matrix.ncols(), &*prior)];
-        judge(
-            name,
-            &Fits::new(&groups, [&Process::new(&*prior)?], targets.matrix.as_ref())?,
-            targets,
-            None,
-        )
+        let groups = &[LabelGroup::serving(targets.matrix.ncols(), &*prior)];
+        let process = (!contest.on_a_part).then(|| Process::new(&*prior)).transpose()?;
+        let fits = process
+            .as_ref()
+            .map(|process| Fits::new(groups, [process], targets.matrix.as_ref()))
+            .transpose()?;
+        contest.judge(Own { name, groups, fits: fits.as_ref(), chosen: None, mean: None }, targets)
     };
-
     baselines.push(classical("linear", &Linear::new(1.0)?)?);
-    if train.nrows() <= RBF_ROWS && train.nrows() * test.nrows() <= MAX_ENTRIES {
-        let gamma = best_gamma(train, targets.matrix.as_ref(), &originals)?;
+    let pairs = rows * inputs.nrows();
+    if pairs <= MAX_ENTRIES && BYTES_A_PAIR * pairs as u64 <= context.memory().left() {
+        let gamma = best_gamma(train, targets.matrix.as_ref(), originals)?;
         let rbf = classical("rbf", &Rbf::new(gamma)?)?;
         baselines
             .push(Baseline { gamma: Some(gamma / unit / unit).filter(|g| g.is_finite()), ..rbf });
     } else {
-        let message = format!(
-            "the RBF baseline is left out, as it takes at most {RBF_ROWS} training rows and \
-             {MAX_ENTRIES} pairs of a training and a test row; compare on a part of the data"
-        );
-        warnings.push(Warning::new(WarningKind::BaselineSkipped, message));
+        let message = "the RBF baseline is left out, as its matrix of all rows would not fit; raise the setting \
+                       `memory`, or compare on a part of the data";
+        warnings.push(Warning::new(WarningKind::BaselineSkipped, message.into()));
     }
     Ok(baselines)
 }

@@ -37,6 +37,8 @@ pub enum WarningKind {
     FewSamples,
     /// The budget ended first.
     PrecisionNotReached,
+    /// The kernel keeps only a random part of its features, and that makes its error larger than was asked for.
+    ThinnedFeatures,
     /// Rare draws carry the kernel, and too few have come.
     UnknownError,
     /// The kernel is too small for a double.
@@ -180,7 +182,18 @@ pub(crate) fn of_estimate(estimate: &Estimate, settings: &Settings) -> Result<Ve
     let mut warnings = Vec::from_iter(Warning::unknown_error(estimate));
     // No budget would resolve an underflow whose size is not known.
     let is_lost = estimate.underflow().is_some() && estimate.precision()?.is_infinite();
-    if let Some(aim) = settings.aim().filter(|_| !is_lost) {
+    let thinned_to = estimate.thinned_to().filter(|_| !estimate.has_unknown_error());
+    if let Some(features) = thinned_to {
+        let reached = estimate.precision()?;
+        let message = format!(
+            "the kernel was thinned to {} at random, and its error is {} with that; to keep more, \
+             raise the setting `max_features`",
+            count(features, "feature"),
+            percent(reached)
+        );
+        let is_coarse = reached > settings.aim().unwrap_or(0.0);
+        warnings.extend(is_coarse.then(|| Warning::new(WarningKind::ThinnedFeatures, message)));
+    } else if let Some(aim) = settings.aim().filter(|_| !is_lost) {
         let (reached, samples) = (estimate.precision()?, estimate.samples() as f64);
         let state = match reached {
             _ if estimate.has_unknown_error() => "the kernel's error is unknown".into(),

@@ -35,6 +35,13 @@ impl Lanes {
         Self(std::array::from_fn(limb))
     }
 
+    /// So many of the lowest lanes.
+    pub fn first(count: usize) -> Self {
+        let limb =
+            |limb: usize| !u64::MAX.unbounded_shl(count.saturating_sub(LIMB_BITS * limb) as u32);
+        Self(std::array::from_fn(limb))
+    }
+
     /// The bit of one lane.
     #[inline(always)]
     pub fn get(&self, lane: usize) -> bool {

@@ -15,6 +15,8 @@ pub(super) struct Model<'m, 'a> {
     /// Ψᵀc and the noise δw/w of the weights, if there are features.
     pub(super) parameters: Mat<f64>,
     pub(super) deviations: Mat<f64>,
+    /// A⁻¹δm for each batch, if there are features and the mean is sampled.
+    pub(super) of_mean: Option<Mat<f64>>,
 }
 
 impl<'m, 'a> Model<'m, 'a> {
@@ -36,7 +38,11 @@ impl<'m, 'a> Model<'m, 'a> {
             }
         };
         let deviations = system.features().map_or(Ok(Mat::new()), Weighted::relative_deviations)?;
-        Ok((Self { system, factor, ridge, coefficients, parameters, deviations }, reached))
+        let model =
+            Self { system, factor, ridge, coefficients, parameters, deviations, of_mean: None };
+        let noise = system.features().map_or(Ok(None), Weighted::mean_deviations)?;
+        let of_mean = noise.map(|[train, _]| model.solve(train)).transpose()?;
+        Ok((Self { of_mean, ..model }, reached))
     }
 
     /// A⁻¹ Z.

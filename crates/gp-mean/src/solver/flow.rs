@@ -103,6 +103,7 @@ impl<'a> Flow<'_, 'a> {
             mean,
             coefficients,
             details: None,
+            decomposition: None,
             process: None,
         })
     }

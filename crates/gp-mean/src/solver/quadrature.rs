@@ -34,7 +34,9 @@ const SETTLED: f64 = 1e-3;
 const JITTER: f64 = 1e-13;
 
 fn vectors(job: Job<'_, '_>, steps: usize) -> usize {
-    let all = Modes::USUAL + (job.residuals.ncols() + DRAWS + COUNTERS) * (2 * steps + 1);
+    let has_untrained = job.system.features().is_some_and(|features| features.untrained.is_some());
+    let draws = if has_untrained { 2 * DRAWS } else { DRAWS };
+    let all = Modes::USUAL + (job.residuals.ncols() + draws + COUNTERS) * (2 * steps + 1);
     all.min(job.system.size())
 }
 
@@ -77,8 +79,8 @@ impl Operator<'_> {
 /// Modes whose weights are exact.
 struct Known {
     values: Vec<f64>,
-    /// The square of the labels along each, unless the nodes account for it.
-    squares: Vec<f64>,
+    /// The square of each [target](targets) along each, unless the nodes account for it.
+    squares: Mat<f64>,
     /// The variance of the initial output along each.
     variances: Vec<f64>,
 }
@@ -101,10 +103,11 @@ pub(super) fn measure(
     })?;
     Solver::Cholesky.needs("a kernel that is not zero", !leading.values.is_empty())?;
     let (mut values, mut exact) = (leading.values.clone(), leading.vectors.clone());
-    let (mut squares, mut scale) = (vec![0.0; values.len()], values[0]);
+    let (targets, wholes) = targets(job, labels, &mut signs)?;
+    let (mut squares, mut scale) = (Mat::zeros(values.len(), targets.ncols()), values[0]);
     if let Some(BiasModes { modes, norm, .. }) = operator.biases {
-        let along = product(modes.vectors.transpose(), labels)?;
-        squares.extend(row_products(along.as_ref(), along.as_ref()));
+        let along = product(modes.vectors.transpose(), targets.as_ref())?;
+        squares = concat![[squares], [products(along.as_ref(), along.as_ref())]];
         values.extend(&modes.values);
         (exact, scale) = (concat![[exact, modes.vectors]], scale.max(*norm));
     }
@@ -114,7 +117,7 @@ pub(super) fn measure(
         let along = product(leading.vectors.transpose(), vectors.as_ref())?;
         Result::Ok(vectors - product(leading.vectors.as_ref(), along.as_ref())?)
     };
-    let start = concat![[labels, others(draws)?, others(signs.draw(size, COUNTERS))?]];
+    let start = concat![[targets, others(draws)?, others(signs.draw(size, COUNTERS))?]];
     let start = operator.restrict(start.as_ref());
 
     let mut krylov = Krylov::new(size, vectors(job, LOOKS[LOOKS.len() - 1]), times);
@@ -129,7 +132,7 @@ pub(super) fn measure(
             let modes = krylov.modes()?;
             let along = product(krylov.basis().transpose(), start.as_ref())?;
             let along = product(modes.vectors.transpose(), along.as_ref())?;
-            let measure = weigh(job, &modes.values, along.as_ref(), &known, scale);
+            let measure = weigh(job, &modes.values, along.as_ref(), &known, &wholes, scale);
             let loss = measure.loss(&training, &times)?;
             let has_settled = |(now, before): (&f64, &f64)| (now - before).abs() <= SETTLED * now;
             if !before.is_empty() && loss.iter().zip(&before).all(has_settled) {
@@ -140,6 +143,23 @@ pub(super) fn measure(
         }
     }
     Err(Solver::Cholesky.unsuited("a larger ridge for its loss curve to settle"))
+}
+
+/// What training must fit, in the coordinates of M, and the square of each on the training rows. These
+/// *targets* are the `labels`, and then draws of any part of the initial output that has no features in K.
+fn targets(
+    job: Job<'_, '_>,
+    labels: MatRef<'_, f64>,
+    signs: &mut Signs,
+) -> Result<(Mat<f64>, Vec<f64>)> {
+    let squares = |matrix: MatRef<'_, f64>| row_products(matrix.transpose(), matrix.transpose());
+    let Some(untrained) = job.system.features().and_then(|features| features.untrained.as_ref())
+    else {
+        return Ok((labels.to_owned(), squares(job.residuals)));
+    };
+    let draws = untrained.draws(DRAWS, signs)?;
+    let wholes = [squares(job.residuals), squares(draws.as_ref())].concat();
+    Ok((concat![[labels, job.system.enter(draws.as_ref())?]], wholes))
 }
 
 /// Times in doublings, from the lifetime of the fastest mode to the end of training.
@@ -184,18 +204,19 @@ fn initial_output(
     Ok((system.enter(factor.colour(signs.draw(size, DRAWS).as_ref()).as_ref())?, variances))
 }
 
-/// The measure on the `nodes` and the `known` modes. `along` holds the labels, the draws and the
-/// counters along each node.
+/// The measure on the `nodes` and the `known` modes. `along` holds the targets, the draws and the
+/// counters along each node, and `wholes` the squares of the targets.
 fn weigh(
     job: Job<'_, '_>,
     nodes: &[f64],
     along: MatRef<'_, f64>,
     known: &Known,
+    wholes: &[f64],
     scale: f64,
 ) -> Measure {
     let (rows, outputs) = job.residuals.shape();
     let squares = products(along, along);
-    let (labels, rest) = squares.split_at_col(outputs);
+    let (targets, rest) = squares.split_at_col(wholes.len());
     let (draws, counters) = rest.split_at_col(DRAWS);
     let zero = job.system.zero_share() * scale;
     let seen = nodes.partition_point(|&value| value > zero);
@@ -204,19 +225,31 @@ fn weigh(
     let is_on_rows = job.system.feature_side().is_none();
     let unit = |j: usize| if is_on_rows { 1.0 } else { values[j] };
 
-    let squares = (0..seen).map(|j| labels.row(j).sum()).chain(known.squares.iter().copied());
-    let squares: Vec<f64> = squares.enumerate().map(|(j, square)| square / unit(j)).collect();
+    let on_modes = |j: usize, target: usize| match j.checked_sub(seen) {
+        None => targets[(j, target)] / unit(j),
+        Some(known_mode) => known.squares[(known_mode, target)] / unit(j),
+    };
+    let in_null_space = |target: usize| match is_on_rows {
+        true => targets.get(seen.., target).sum(),
+        false => {
+            (wholes[target] - (0..values.len()).map(|j| on_modes(j, target)).sum::<f64>()).max(0.0)
+        }
+    };
+    let squares =
+        (0..values.len()).map(|j| (0..outputs).map(|target| on_modes(j, target)).sum()).collect();
     let mut counts: Vec<f64> = (0..seen).map(|j| counters.row(j).sum() / COUNTERS as f64).collect();
     counts.resize(values.len(), 1.0);
-    let variances = Mat::from_fn(values.len() + 1, DRAWS, |j, draw| match j {
+    let mut variances = Mat::from_fn(values.len() + 1, DRAWS, |j, draw| match j {
         _ if j < seen => unit(j) * draws[(j, draw)],
         _ if j < values.len() => unit(j) * known.variances[j - seen],
         _ if is_on_rows => draws.get(seen.., draw).sum(),
         _ => 0.0,
     });
-    let null_square = match is_on_rows {
-        true => labels.get(seen.., ..).sum(),
-        false => (job.residuals.squared_norm_l2() - squares.iter().sum::<f64>()).max(0.0),
-    };
+    for (draw, target) in (outputs..wholes.len()).enumerate() {
+        (0..values.len()).for_each(|j| variances[(j, draw)] += on_modes(j, target));
+        variances[(values.len(), draw)] += in_null_space(target);
+    }
+    let null_square = (0..outputs).map(in_null_space).sum();
+    let variances = (0..DRAWS).map(|draw| variances.col_as_slice(draw).to_vec()).collect();
     Measure { values, counts, squares, variances, null_square, unsettled: 0.0, rows, outputs }
 }

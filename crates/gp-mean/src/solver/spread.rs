@@ -2,7 +2,7 @@
 
 use qntk_kernel::dense::{add_product, check_size, strips};
 use qntk_kernel::solve::entrywise::{row_products, scale_columns, scale_rows};
-use qntk_kernel::solve::{Cost, System, Weighted, checked_deviations};
+use qntk_kernel::solve::{Cost, Stream, System, Untrained, checked_deviations};
 use qntk_kernel::{Covariance, Error as KernelError, Mat, MatRef};
 
 use super::flow::{self, Flow};
@@ -39,7 +39,15 @@ pub(super) fn cost(job: Job<'_, '_>) -> Result<Cost> {
         let strips = test.div_ceil(STRIP) as f64;
         flops += 2.0 * (strips * system.pass(test.min(STRIP)) + system.pass(changes));
     }
-    Ok(Cost { flops, numbers: noise.max(STRIPS * size * test.min(STRIP) as f64) })
+    let mut numbers = noise.max(STRIPS * size * test.min(STRIP) as f64);
+    if let Some(untrained) = system.features().and_then(|features| features.untrained.as_ref()) {
+        let vectors = system.feature_side().map_or(test, |_| system.size());
+        flops += untrained.train.pass(vectors) + untrained.test.pass(system.size());
+        if system.feature_side().is_some() {
+            numbers = numbers.max(STRIPS * size * untrained.scales.len() as f64);
+        }
+    }
+    Ok(Cost { flops, numbers })
 }
 
 /// K₀ as matrices, unless features give it or the initial output is not random.
@@ -71,12 +79,28 @@ pub(super) fn variance(flow: &Flow<'_, '_>, covariance: Option<&Covariance>) -> 
             let rest = flow.remainder(features.scaled(block.transpose()).as_ref())?;
             add_squares(&mut variance[rows], scale_rows(&spreads, rest.as_ref()).transpose());
         }
+        if let Some(untrained) = &features.untrained {
+            let moments = features.scaled(untrained.moments(features)?.0.as_ref());
+            let learnt = features.scaled(flow.gain(moments.as_ref())?.as_ref());
+            untrained.add_variance(features, learnt.as_ref(), &mut variance)?;
+        }
     } else {
         for rows in strips(0..variance.len(), STRIP) {
             let influence = system.leave(flow.gain(system.against(rows.clone())?.as_ref())?);
             let (influence, variance) = (influence.transpose(), &mut variance[rows.clone()]);
             if let Some(features) = system.features() {
-                add_feature_variance(features, rows, influence, variance)?;
+                let roots =
+                    Vec::from_iter(features.covariance_weights.iter().map(|weight| weight.sqrt()));
+                add_feature_variance(
+                    [&features.train, &features.test],
+                    &roots,
+                    rows.clone(),
+                    influence,
+                    variance,
+                )?;
+                if let Some(Untrained { train, test, scales }) = &features.untrained {
+                    add_feature_variance([train, test], scales, rows, influence, variance)?;
+                }
             } else if let Some(initial) = covariance {
                 variance.copy_from_slice(&trained_variance(initial, rows, influence)?);
             }
@@ -85,20 +109,21 @@ pub(super) fn variance(flow: &Flow<'_, '_>, covariance: Option<&Covariance>) -> 
     checked_variance(variance)
 }
 
-/// Training leaves φ(x) − H Φ of the features of some test `rows`, for their `influence` H.
+/// Training leaves φ(x) − H Φ of the features of some test `rows`, for their `influence` H. The
+/// `roots` are those of their weights in K₀.
 fn add_feature_variance(
-    features: &Weighted<'_>,
+    [train, test]: [&Stream<'_>; 2],
+    roots: &[f64],
     rows: std::ops::Range<usize>,
     influence: MatRef<'_, f64>,
     variance: &mut [f64],
 ) -> Result<()> {
-    let roots: Vec<f64> = features.covariance_weights.iter().map(|weight| weight.sqrt()).collect();
-    for part in features.train.parts() {
+    for part in train.parts() {
         let (columns, part) = part?;
-        let mut rest = -features.test.piece(rows.clone(), columns.clone())?;
+        let mut rest = -test.piece(rows.clone(), columns.clone())?;
         add_product(&mut rest, influence, part.as_ref())?;
         add_squares(variance, scale_columns(rest.as_ref(), &roots[columns]).as_ref());
-        features.train.meter.add_product(rows.len(), part.nrows(), part.ncols())?;
+        train.meter.add_product(rows.len(), part.nrows(), part.ncols())?;
     }
     Ok(())
 }
@@ -126,9 +151,11 @@ pub(super) fn sampling_error(
             .matrix(system.size(), |i, batch, output| deviations[(i, batch)] * learnt[(i, output)]);
         let rest = flow.remainder(direct.as_ref())?;
         let change = features.scaled(rest.as_ref());
-        let stderr = features.test.map(outputs, |block| {
-            Result::Ok(batches.spread(features.test.block_times(block, change.as_ref())?.as_ref()))
-        })?;
+        let of_mean = features.mean_deviations()?.map(|[train, test]| {
+            Result::Ok(test - system.reach(flow.gain(system.enter(train)?.as_ref())?.as_ref())?)
+        });
+        let stderr =
+            batches.spread_of_features(&features.test, change.as_ref(), of_mean.transpose()?)?;
         (stderr, overlap(&direct, &direct) - overlap(&direct, &rest))
     } else {
         let (train, test) = system.prior.shape();

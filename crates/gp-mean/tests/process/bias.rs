@@ -76,10 +76,6 @@ fn every_solver_fits_a_kernel_of_any_size_beside_a_bias() {
                 let coefficients = found.coefficients.unwrap();
                 let applied = apply_coefficients(&biased, coefficients.as_ref()).unwrap();
                 assert_close(applied.as_ref(), expected.mean.as_ref(), 10.0 * tolerance);
-                if time.is_infinite() && solver != Solver::Cg {
-                    assert!(task.is_solved_by(coefficients.as_ref()).unwrap());
-                    assert!(!task.is_solved_by((1.001 * &coefficients).as_ref()).unwrap());
-                }
 
                 let Some(details) = found.details else { continue };
                 assert_eq!(details.rank, exact.rank);

@@ -11,17 +11,17 @@ use rustc_hash::FxHashMap;
 use super::feature::{Decoder, Feature};
 use super::visible::axis;
 
-/// Evaluates features on a range of rows, as the columns of a matrix.
+/// Evaluates features on some rows, as the columns of a matrix.
 pub(crate) struct Evaluator<'a> {
     sites: &'a [[Column; 3]],
-    rows: Range<usize>,
+    rows: Vec<usize>,
     /// The expectations that have been needed so far, unpacked.
     factors: FxHashMap<usize, Vec<f64>>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub(crate) fn new(sites: &'a [[Column; 3]], rows: Range<usize>) -> Self {
-        Self { sites, rows, factors: FxHashMap::default() }
+    pub(crate) fn new(sites: &'a [[Column; 3]], rows: impl Iterator<Item = usize>) -> Self {
+        Self { sites, rows: rows.collect(), factors: FxHashMap::default() }
     }
 
     /// The features of a group's keys.
@@ -47,7 +47,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Writes the features into the columns of `values`, which are zero and lie in one piece each.
-    pub(crate) fn fill(&mut self, features: &[Feature], values: MatMut<'_, f64>) {
+    pub(crate) fn fill<'f>(
+        &mut self,
+        features: impl IntoIterator<Item = &'f Feature>,
+        values: MatMut<'_, f64>,
+    ) {
         let mut product = vec![0.0; self.rows.len()];
         for (column, feature) in values.col_iter_mut().zip(features) {
             let sums = column.try_as_col_major_mut().expect("a column is one piece").as_slice_mut();
@@ -65,7 +69,7 @@ impl<'a> Evaluator<'a> {
     fn multiply(&mut self, product: &mut [f64], letters: impl Iterator<Item = (usize, Letter)>) {
         for (site, letter) in letters {
             let unpack =
-                || self.rows.clone().map(|row| self.sites[site][axis(letter)].get(row)).collect();
+                || self.rows.iter().map(|&row| self.sites[site][axis(letter)].get(row)).collect();
             let factor = self.factors.entry(3 * site + axis(letter)).or_insert_with(unpack);
             product.iter_mut().zip(&*factor).for_each(|(product, factor)| *product *= factor);
         }

@@ -7,10 +7,13 @@ use rayon::prelude::*;
 
 use super::ranges::live_ranges;
 use crate::statistics::{rests_on_few_draws, unseen_stderr};
-use crate::{Mean, Problem, Result, Variances};
+use crate::{Budget, Mean, Problem, Result, Variances};
 
 /// The samples asked for are taken this many times over, or once for each input if that is less.
 const REPEATS: usize = 4;
+
+/// However small the budget, so many tasks are taken.
+const FEWEST_TASKS: usize = 16;
 
 /// Progress is reported after this many tasks.
 const TASKS_AT_ONCE: usize = 32;
@@ -49,23 +52,35 @@ pub(crate) struct Plan {
     pub(crate) default_samples: u64,
     /// The estimates of each variance that one task gives. Those that are zero need not be added.
     pub(crate) per_task: usize,
+    /// The operations of one task.
+    pub(crate) operations: f64,
     /// If an estimate is a sum of many walks, about what one of them adds. Otherwise infinity.
     pub(crate) step: f64,
 }
 
-/// `task` takes its own number and a row, and adds to the estimates of each parameter.
+/// `task` takes its own number and a row, and adds to the estimates of each parameter. Unless the request
+/// fixes the samples, they stop where the `budget` ends.
 pub(crate) fn sample(
     problem: &Problem,
     plan: Plan,
+    budget: &Budget,
     task: impl Fn(u64, usize, &mut [Estimates]) -> Result<()> + Sync,
 ) -> Result<Variances> {
     let (bound, Plan { per_task, .. }) = (&problem.bound, plan);
     let (rows, parameters) = (bound.rows(), bound.parameters());
     let samples = problem.request.samples.unwrap_or(plan.default_samples) as usize;
-    let tasks = rows * (samples * rows.min(REPEATS)).div_ceil(rows * per_task);
+    let mut tasks = rows * (samples * rows.min(REPEATS)).div_ceil(rows * per_task);
+    if problem.request.samples.is_none() {
+        let affordable = ((budget.limit.operations / plan.operations) as usize).max(FEWEST_TASKS);
+        tasks =
+            tasks.min(if affordable < rows { affordable } else { affordable - affordable % rows });
+    }
+    budget.spend(tasks as f64 * plan.operations);
+    // Too few tasks for all rows are spread over them.
+    let row = |number: usize| number * rows / tasks.min(rows) % rows;
     let run = |number: usize| {
         let mut estimates = vec![Estimates::default(); parameters];
-        task(number as u64, number % rows, &mut estimates).map(|()| estimates)
+        task(number as u64, row(number), &mut estimates).map(|()| estimates)
     };
 
     let mut totals = vec![Estimates::default(); parameters];

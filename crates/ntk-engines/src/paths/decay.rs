@@ -23,6 +23,18 @@ impl Decay {
         Self { qubits: qubits.collect(), survivals }
     }
 
+    /// The same channel on the qubits that `number` makes of its own.
+    pub(super) fn renumbered(&self, number: impl Fn(usize) -> usize) -> Self {
+        Self {
+            qubits: self.qubits.iter().copied().map(number).collect(),
+            survivals: self.survivals.clone(),
+        }
+    }
+
+    pub(super) fn qubits(&self) -> &[usize] {
+        &self.qubits
+    }
+
     /// What is left of the weight of a path, which holds this `letter` on each qubit.
     pub(super) fn survival(&self, letter: impl Fn(usize) -> Letter) -> f64 {
         f64::from_bits(self.survivals[Transfer::place(self.qubits.iter().map(|&at| letter(at)))])

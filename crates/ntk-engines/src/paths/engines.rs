@@ -12,8 +12,10 @@ use super::strata::Strata;
 use crate::engine::{
     Accepted, Budget, Cost, Engine, Outcome, Refusal, Role, Takes, on_clifford_points,
 };
-use crate::features::visible;
-use crate::{Error, Mean, Problem, Result, Variances};
+use crate::features::explicit::words::{self, most_words};
+use crate::features::{feature, visible};
+use crate::solution::of_engine;
+use crate::{Error, Mean, Problem, Result, Solution, Variances};
 
 /// One operation of a [`Cost`] takes one sample through this many operations of a program, and
 /// about one group in this many meets a new feature in a sample. Both were measured on brickwork.
@@ -89,6 +91,24 @@ impl Engine for SampledPaths {
         let paths = compiled(problem)?;
         let strata = Strata::new(&paths.programs);
         Ok(Outcome::Sampling(Box::new(PathSampler::new(&paths, strata, seed, simd))))
+    }
+
+    fn as_features(
+        &self,
+        problem: &Problem,
+        found: Arc<dyn Solution>,
+        _: u64,
+    ) -> Result<Arc<dyn Solution>> {
+        let solution: &PathSolution = of_engine(&*found);
+        let expansion = &solution.expansion;
+        let keys: usize = expansion.parts().flat_map(|part| &part.tables).map(Vec::len).sum();
+        let Some(most) = most_words(problem).filter(|&most| keys > most) else { return Ok(found) };
+        match solution.merged() {
+            merged if merged.weights.len() <= most => Ok(found),
+            merged => words::thinned(problem, merged, most, solution, |view| {
+                feature::sites(view).0.into()
+            }),
+        }
     }
 }
 

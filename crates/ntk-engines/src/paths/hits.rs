@@ -15,13 +15,14 @@ impl Reader {
     }
 
     /// For each lane that is `alive`, appends one limb of its `tag` bits, which are the planes of
-    /// both slices in turn, and then the limbs of its `key`.
+    /// both slices in turn, and then the limbs of its `key`, filled up to `key_bits` with zeros.
     #[inline(always)]
     pub(super) fn read<const W: usize>(
         &mut self,
         alive: &[Lanes; W],
         [low, high]: [&[[Lanes; W]]; 2],
         key: &[[Lanes; W]],
+        key_bits: usize,
         hits: &mut Vec<u64>,
     ) {
         let Self { tags, keys, simd } = self;
@@ -30,22 +31,22 @@ impl Reader {
         for plane in (0..W).filter(|&plane| alive[plane].any()) {
             transpose(low.iter().chain(high), plane, tags, *simd);
             transpose(key.iter(), plane, keys, *simd);
-            let alive = alive[plane];
+            let (alive, limbs) = (alive[plane], 1 + key_bits.div_ceil(64));
             // With its lengths known, the loop over the bytes of a hit unrolls.
             match (&tags[..], &keys[..]) {
-                ([_], [_]) => gather(alive, &tags[..1], &keys[..1], hits),
-                ([_], [_, _]) => gather(alive, &tags[..1], &keys[..2], hits),
-                ([_, _], [_, _]) => gather(alive, &tags[..2], &keys[..2], hits),
-                ([_, _], [_, _, _]) => gather(alive, &tags[..2], &keys[..3], hits),
-                _ => gather(alive, tags, keys, hits),
+                ([_], [_]) => gather(alive, &tags[..1], &keys[..1], limbs, hits),
+                ([_], [_, _]) => gather(alive, &tags[..1], &keys[..2], limbs, hits),
+                ([_, _], [_, _]) => gather(alive, &tags[..2], &keys[..2], limbs, hits),
+                ([_, _], [_, _, _]) => gather(alive, &tags[..2], &keys[..3], limbs, hits),
+                _ => gather(alive, tags, keys, limbs, hits),
             }
         }
     }
 }
 
 #[inline(always)]
-fn gather(alive: Lanes, tags: &[Bytes], keys: &[Bytes], hits: &mut Vec<u64>) {
-    let (start, limbs) = (hits.len(), 1 + keys.len().div_ceil(8));
+fn gather(alive: Lanes, tags: &[Bytes], keys: &[Bytes], limbs: usize, hits: &mut Vec<u64>) {
+    let start = hits.len();
     let count: u32 = alive.0.iter().map(|limb| limb.count_ones()).sum();
     hits.resize(start + count as usize * limbs, 0);
     let mut places = hits[start..].chunks_exact_mut(limbs);
@@ -55,8 +56,8 @@ fn gather(alive: Lanes, tags: &[Bytes], keys: &[Bytes], hits: &mut Vec<u64>) {
             let lane = 64 * limb + lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
             hit[0] = join(tags, lane);
-            for index in 1..limbs {
-                hit[index] = join(&keys[8 * (index - 1)..keys.len().min(8 * index)], lane);
+            for index in 0..keys.len().div_ceil(8) {
+                hit[1 + index] = join(&keys[8 * index..keys.len().min(8 * (index + 1))], lane);
             }
         }
     }

@@ -4,6 +4,7 @@ use pauli::{Letter, PauliWord};
 
 use super::decay::Decay;
 use super::program::{Operation, Program};
+use super::slots::Slots;
 use super::support::Support;
 use super::tag::MAX_PASSES;
 use crate::features::visible::{AXES, Visible, axis, sole};
@@ -11,7 +12,10 @@ use crate::features::visible::{AXES, Visible, axis, sole};
 /// A path gets its first pass at twice this many rotations, and one more for each doubling.
 const ROTATIONS_WITHOUT_A_PASS: usize = 16;
 
-/// An [`Operation`], or a quicker form of some.
+/// A walk looks whether it can stop only while so many operations are left for each slot.
+const WORTH_A_LOOK: usize = 16;
+
+/// An [`Operation`] on [slots](super::slots), or a quicker form of some.
 #[derive(Clone, Debug)]
 pub(super) enum Instruction {
     Cx {
@@ -41,6 +45,8 @@ pub(super) enum Instruction {
     Noise(Decay),
     /// A path that anticommutes with this word leaves the [`Support`].
     Fence(PauliWord),
+    /// The walk ends here if every path that is alive holds the identity, as is soon the case along a ladder.
+    StopIfEmpty,
     Finish {
         qubit: usize,
         visible: Visible,
@@ -50,7 +56,7 @@ pub(super) enum Instruction {
 
 #[derive(Clone, Debug)]
 pub(super) struct Route {
-    pub(super) qubits: usize,
+    pub(super) slots: usize,
     pub(super) start: PauliWord,
     pub(super) instructions: Vec<Instruction>,
     /// Its trainable rotations, each of which takes a random plane.
@@ -71,11 +77,12 @@ impl Route {
         let goods = good_letters(program);
 
         let mut instructions = Vec::with_capacity(program.operations.len());
-        for (operation, good) in program.operations.iter().zip(goods) {
-            instructions.extend(
-                support.and_then(|support| support.fence(operation)).map(Instruction::Fence),
-            );
-            let instruction = match operation.clone() {
+        let mut slots = Slots::new(program.qubits);
+        let start = slots.word(&program.start);
+        for (position, (operation, good)) in program.operations.iter().zip(goods).enumerate() {
+            let fence = support.and_then(|support| support.fence(operation));
+            instructions.extend(fence.map(|fence| Instruction::Fence(slots.word(&fence))));
+            let instruction = match slots.operation(operation) {
                 Operation::Cx { control, target } => Instruction::Cx { control, target },
                 Operation::Turn(axis) => Instruction::Turn(axis),
                 Operation::Flip(axis) => Instruction::Flip(axis),
@@ -103,11 +110,14 @@ impl Route {
                     }
                 }
             };
+            let has_finished = matches!(instruction, Instruction::Finish { .. });
             instructions.push(instruction);
+            if has_finished && program.operations.len() - position > WORTH_A_LOOK * slots.count {
+                instructions.push(Instruction::StopIfEmpty);
+            }
         }
-        let Program { qubits, key_bits, .. } = *program;
-        let (start, is_stratified) = (program.start.clone(), support.is_some());
-        Self { qubits, start, instructions, rotations, passes, key_bits, is_stratified }
+        let (key_bits, is_stratified) = (program.key_bits, support.is_some());
+        Self { slots: slots.count, start, instructions, rotations, passes, key_bits, is_stratified }
     }
 }
 

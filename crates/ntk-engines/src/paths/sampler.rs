@@ -12,7 +12,7 @@ use super::table::Endings;
 use super::tally::PathTally;
 use super::walker::Walker;
 use crate::features::feature::Readout;
-use crate::random::{Purpose, planes, stream};
+use crate::random::{Coins, Purpose, stream};
 use crate::sampler::{SampleBlock, Sampler, Tally, of_kind_mut};
 use crate::{Problem, Result};
 
@@ -34,10 +34,6 @@ const REPEATS_FOR_REALS: u64 = 4;
 const TASKS_A_THREAD: usize = 8;
 
 /// Samples the paths of all groups.
-///
-/// The coin of path p at its n-th rotation is `A[n] ^ B[p + n]`, for random planes A and B. Any two
-/// paths are then independent, which is all that means and variances need, and lanes are wholly
-/// independent of one another. Fresh planes for every rotation would cost more than the walk itself.
 #[derive(Debug)]
 pub(super) struct PathSampler {
     routes: Vec<Route>,
@@ -126,15 +122,14 @@ impl PathSampler {
         let routes = &self.routes[team * TEAM..self.routes.len().min((team + 1) * TEAM)];
         let rotations = routes.iter().map(|route| route.rotations).max().unwrap_or(0);
         let mut random = stream(self.seed, Purpose::Paths, team, block.index);
-        let shared = planes(&mut random, rotations);
-        let sliding = planes(&mut random, rotations + routes.len() * repeats);
+        let mut coins = Coins::new(&mut random, rotations, routes.len() * repeats);
         let lanes = block.mask();
         for (member, (route, hits)) in routes.iter().zip(hits).enumerate() {
             self.simd.run(
                 #[inline(always)]
                 || {
                     for path in (member * repeats..(member + 1) * repeats).step_by(W) {
-                        walker.walk(route, [&shared, &sliding[path..]], lanes, &mut random, hits);
+                        walker.walk(route, (&mut coins, path), lanes, &mut random, hits);
                     }
                 },
             );

@@ -5,6 +5,7 @@ use qntk_kernel::{Deviation, MatRef, Prior};
 
 use crate::features::expansion::Expansion;
 use crate::features::feature::Decoder;
+use crate::features::merged::Merged;
 use crate::features::prior::FeaturePrior;
 use crate::features::visible;
 use crate::{Matrices, Mean, Result, Solution};
@@ -19,11 +20,14 @@ pub(crate) struct PathSolution {
 }
 
 impl PathSolution {
+    pub(super) fn merged(&self) -> Merged {
+        let shown: Vec<_> = self.expansion.readout.sites.iter().map(visible::of_site).collect();
+        self.expansion.merge(self.seed, &shown)
+    }
+
     fn prior(&self, train: usize) -> FeaturePrior {
         let sites: Arc<[_]> = self.expansion.readout.sites.as_slice().into();
-        let shown: Vec<_> = sites.iter().map(visible::of_site).collect();
-        let merged = self.expansion.merge(self.seed, &shown);
-        FeaturePrior::new(merged, sites, self.mean.values.clone(), train)
+        FeaturePrior::new(self.merged(), sites, self.mean.values.clone(), train)
     }
 }
 

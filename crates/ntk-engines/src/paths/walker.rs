@@ -11,6 +11,7 @@ use super::counter::{Counter, full_add};
 use super::hits::Reader;
 use super::route::{Instruction, Route};
 use super::tag::PASS_BITS;
+use crate::random::Coins;
 
 /// The X bit and the Z bit of a letter, in each lane.
 #[derive(Clone, Copy, Default)]
@@ -32,12 +33,20 @@ pub(super) struct Walker<const W: usize> {
 
 /// The coins of one rotation. Each plane's is the shared one, XOR its own.
 #[derive(Clone, Copy)]
-struct Coins<'a, const W: usize> {
+struct Toss<'a, const W: usize> {
     shared: Lanes,
     own: &'a [Lanes; W],
 }
 
-impl<const W: usize> Coins<'_, W> {
+impl<'a, const W: usize> Toss<'a, W> {
+    /// That of the rotation with this `number`, for the planes from the `first` on. The coins must reach it.
+    #[inline(always)]
+    fn new(coins: &'a Coins, first: usize, number: usize) -> Self {
+        let own =
+            coins.sliding[first + number..].first_chunk().expect("the coins reach the rotation");
+        Self { shared: coins.shared[number], own }
+    }
+
     #[inline(always)]
     fn get(self, plane: usize) -> Lanes {
         self.shared ^ self.own[plane]
@@ -63,8 +72,8 @@ impl<const W: usize> Walker<W> {
         Self { word: vec![], counter: Counter::new(), key: vec![], reader: Reader::new(simd) }
     }
 
-    /// Walks the `lanes` of every plane. At its n-th rotation, plane p takes the coin
-    /// `shared[n] ^ sliding[p + n]`. Noise draws from `random`, alike for any `lanes`.
+    /// Walks the `lanes` of every plane, by the `coins` of the planes from the `first` on. Noise draws from
+    /// `random`, alike for any `lanes`.
     ///
     /// For each path that can be seen, it appends to `hits` its [tag](super::tag::Tag), and then
     /// the limbs of its key.
@@ -72,23 +81,24 @@ impl<const W: usize> Walker<W> {
     pub(super) fn walk(
         &mut self,
         route: &Route,
-        [shared, sliding]: [&[Lanes]; 2],
+        (coins, first): (&mut Coins, usize),
         lanes: Lanes,
         random: &mut ChaCha8Rng,
         hits: &mut Vec<u64>,
     ) {
         let Self { word, counter, key, reader } = self;
         word.clear();
-        word.resize(route.qubits, [Bits::default(); W]);
+        word.resize(route.slots, [Bits::default(); W]);
         multiply(word, &route.start, &[Lanes::ALL; W]);
         counter.clear();
-        key.resize(route.key_bits, [Lanes::NONE; W]);
+        if key.len() < route.key_bits {
+            key.resize(route.key_bits, [Lanes::NONE; W]);
+        }
         let (mut alive, mut written) = ([Lanes::ALL; W], 0);
         // The binary digits of the passes that each path has left.
         let mut left: [_; PASS_BITS] =
             std::array::from_fn(|digit| [Lanes::splat(route.passes >> digit & 1 == 1); W]);
-        let mut coins =
-            shared.iter().zip(sliding.array_windows()).map(|(&shared, own)| Coins { shared, own });
+        let mut rotations = 0;
         let mut clash = [Lanes::NONE; W];
         let mut counted = [Lanes::splat(!route.is_stratified); W];
 
@@ -104,7 +114,12 @@ impl<const W: usize> Walker<W> {
                     }
                 }
                 Instruction::TwoRotations { qubit, axes } => {
-                    let (Some(a), Some(b)) = (coins.next(), coins.next()) else { return };
+                    rotations += 2;
+                    coins.reach(rotations, first + W);
+                    let (a, b) = (
+                        Toss::<W>::new(coins, first, rotations - 2),
+                        Toss::<W>::new(coins, first, rotations - 1),
+                    );
                     let qubit = &mut word[qubit];
                     counter.add_with(
                         1,
@@ -115,7 +130,9 @@ impl<const W: usize> Walker<W> {
                     );
                 }
                 Instruction::Pass { qubit, axis, good } => {
-                    let Some(coins) = coins.next() else { return };
+                    rotations += 1;
+                    coins.reach(rotations, first + W);
+                    let coins = Toss::<W>::new(coins, first, rotations - 1);
                     let qubit = &mut word[qubit];
                     counter.add_with(
                         0,
@@ -126,7 +143,9 @@ impl<const W: usize> Walker<W> {
                     );
                 }
                 Instruction::Rotation { ref axis, weight } => {
-                    let Some(coins) = coins.next() else { return };
+                    rotations += 1;
+                    coins.reach(rotations, first + W);
+                    let coins = Toss::<W>::new(coins, first, rotations - 1);
                     anticommutes(word, axis, &mut clash);
                     counter.add(weight, &clash);
                     for (plane, clash) in clash.iter_mut().enumerate() {
@@ -149,6 +168,8 @@ impl<const W: usize> Walker<W> {
                         *counted |= clash;
                     }
                 }
+                Instruction::StopIfEmpty if is_empty(word, &alive) => break,
+                Instruction::StopIfEmpty => {}
                 Instruction::Noise(ref decay) => decay.thin(
                     &mut alive,
                     #[inline(always)]
@@ -174,14 +195,31 @@ impl<const W: usize> Walker<W> {
                         key[written] = word[qubit].map(|bits| bits.z);
                         written += 1;
                     }
+                    word[qubit] = [Bits::default(); W];
                 }
             }
         }
         for (alive, &counted) in alive.iter_mut().zip(&counted) {
             *alive &= counted & lanes;
         }
-        reader.read(&alive, [&left, counter.digits()], key, hits);
+        reader.read(&alive, [&left, counter.digits()], &key[..written], route.key_bits, hits);
     }
+}
+
+/// Whether no path that is `alive` holds a letter.
+#[inline(always)]
+fn is_empty<const W: usize>(word: &[Qubit<W>], alive: &[Lanes; W]) -> bool {
+    for (plane, &alive) in alive.iter().enumerate() {
+        let mut held = Lanes::NONE;
+        for qubit in word {
+            plane_by_plane();
+            held |= qubit[plane].x | qubit[plane].z;
+        }
+        if (held & alive).any() {
+            return false;
+        }
+    }
+    true
 }
 
 #[inline(always)]
@@ -195,7 +233,7 @@ fn two_rotations<const W: usize>(
     axes: [Letter; 2],
     (qubit, coins, ones, carries): (
         &mut Qubit<W>,
-        [Coins<'_, W>; 2],
+        [Toss<'_, W>; 2],
         &mut [Lanes; W],
         &mut [Lanes; W],
     ),
@@ -215,7 +253,7 @@ fn pass<const W: usize>(
     [axis, good]: [Letter; 2],
     (qubit, coins, [low, high], clash): (
         &mut Qubit<W>,
-        Coins<'_, W>,
+        Toss<'_, W>,
         &mut [[Lanes; W]; 2],
         &mut [Lanes; W],
     ),

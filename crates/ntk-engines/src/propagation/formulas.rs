@@ -12,6 +12,7 @@ use qnn_circuit::bound::{Angles as Affinity, Step};
 use qnn_circuit::{Bound, Distribution};
 
 use super::rows::{Angles, blocks, sin_cos};
+use super::steering::Blur;
 use super::sum::Value;
 use crate::gradients::ranges::{angle_derivatives, too_steep};
 use crate::{Problem, Result};
@@ -31,7 +32,7 @@ pub(super) struct Place {
     pub(super) family: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Rotation {
     step: usize,
     family: usize,
@@ -48,6 +49,7 @@ pub(super) struct Formulas {
     distributions: BTreeMap<usize, Distribution>,
     /// In the order of the steps.
     rotations: Vec<Rotation>,
+    blur: Blur,
 }
 
 /// A rotation at one draw.
@@ -60,13 +62,15 @@ pub(super) struct Evaluated {
 /// All of them at one draw.
 #[derive(Default)]
 pub(super) struct Evaluation {
+    /// The parameters, if there are any formulas.
+    pub(super) theta: Option<Arc<[f64]>>,
     pub(super) rotations: Vec<Evaluated>,
     /// For each family and each of its parameters, the mean squares of the derivatives, added up.
     pub(super) steepness: BTreeMap<usize, BTreeMap<usize, f64>>,
 }
 
 impl Formulas {
-    pub(super) fn new(problem: &Problem, rows: &[usize]) -> Result<Self> {
+    pub(super) fn new(problem: &Problem, rows: &[usize], blur: Blur) -> Result<Self> {
         let bound = Arc::clone(&problem.bound);
         let (mut distributions, mut rotations) = (BTreeMap::new(), Vec::new());
         if let Affinity::Formula(_) = bound.facts().angles {
@@ -81,10 +85,26 @@ impl Formulas {
                 }
             }
         }
-        let formulas = Self { bound, rows: rows.to_vec(), distributions, rotations };
+        let formulas = Self { bound, rows: rows.to_vec(), distributions, rotations, blur };
         let bytes = BYTES_A_DERIVATIVE * formulas.derivatives() as u64;
         problem.memory().check("the derivatives of the angles that are not affine", bytes)?;
         Ok(formulas)
+    }
+
+    /// The same rotations on some rows of another binding, where nothing limits their derivatives.
+    pub(super) fn on(&self, bound: &Arc<Bound>, rows: &[usize]) -> Self {
+        let mut rotations = self.rotations.clone();
+        rotations
+            .iter_mut()
+            .flat_map(|rotation| &mut rotation.limits)
+            .for_each(|limit| limit.1 = f64::INFINITY);
+        Self {
+            bound: Arc::clone(bound),
+            rows: rows.to_vec(),
+            distributions: self.distributions.clone(),
+            rotations,
+            blur: Blur::new(None),
+        }
     }
 
     /// The derivatives of all angles on all inputs.
@@ -111,11 +131,18 @@ impl Formulas {
         self.distributions
             .iter()
             .for_each(|(&parameter, distribution)| theta[parameter] = distribution.draw(&mut unit));
-        let mut evaluation = Evaluation::default();
+        self.evaluate_at(&theta.into())
+    }
+
+    /// The rotations at some parameters.
+    pub(super) fn evaluate_at(&self, theta: &Arc<[f64]>) -> Result<Evaluation> {
+        let own = (!self.rotations.is_empty()).then(|| Arc::clone(theta));
+        let (mut evaluation, mut blur) =
+            (Evaluation { theta: own, ..Evaluation::default() }, self.blur);
         for rotation in &self.rotations {
-            let (angles, derivatives) = self.at(rotation, &theta)?;
+            let (angles, derivatives) = self.at(rotation, theta)?;
             let (sin, cos): (Vec<f64>, Vec<f64>) = angles.into_iter().map(sin_cos).unzip();
-            let angles = Angles { cos: blocks(cos), sin: blocks(sin) };
+            let angles = Angles { cos: blocks(blur.apply(cos)), sin: blocks(blur.apply(sin)) };
             let mut evaluated = Evaluated { angles, derivatives: Vec::new() };
             let steepness = evaluation.steepness.entry(rotation.family).or_default();
             for (&(parameter, limit), derivatives) in rotation.limits.iter().zip(derivatives) {
@@ -125,7 +152,9 @@ impl Formulas {
                 let squares: f64 =
                     derivatives.iter().map(|derivative| derivative * derivative).sum();
                 *steepness.entry(parameter).or_default() += squares / derivatives.len() as f64;
-                evaluated.derivatives.push((parameter, Value::Varying(blocks(derivatives))));
+                evaluated
+                    .derivatives
+                    .push((parameter, Value::Varying(blocks(blur.apply(derivatives)))));
             }
             evaluation.rotations.push(evaluated);
         }

@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
-use pauli::packed::PairTable;
+use pauli::packed::{Axis, PairTable, Word};
 use pauli::{Letter, PauliWord};
 use qnn_circuit::Distribution;
 use qnn_circuit::bound::{Column, Step, Transfer, sin_cos};
@@ -12,8 +12,9 @@ use smallvec::SmallVec;
 
 use super::branches::Branches;
 use super::formulas::{Formulas, Place};
-use super::rows::{Angles, blocks};
-use super::sum::Value;
+use super::rows::{self, Angles, Rows, blocks};
+use super::steering::Blur;
+use super::sum::{Sum, Value};
 use crate::Problem;
 use crate::features::visible::axis;
 
@@ -58,6 +59,30 @@ pub(super) struct Drawn {
     pub(super) offset: f64,
 }
 
+impl Drawn {
+    /// Applies it to a sum at this θ. `angles` is scratch memory.
+    #[inline]
+    pub(super) fn turn<W: Word>(
+        &self,
+        sum: &mut Sum<W>,
+        axis: &Axis,
+        theta: f64,
+        rows: &Rows,
+        angles: &mut Angles,
+    ) {
+        match &self.scale {
+            Value::Constant(scale) => {
+                let (sin, cos) = rows::sin_cos(scale * theta + self.offset);
+                sum.mix(axis, 1.0, cos, sin, rows);
+            }
+            Value::Varying(scales) => {
+                rows.angles(scales, theta, self.offset, angles);
+                sum.rotate(axis, angles, rows);
+            }
+        }
+    }
+}
+
 /// One qubit of a gate.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Leg {
@@ -81,7 +106,12 @@ pub(super) struct Gate {
 }
 
 /// The gates of a problem on these `rows`, latest first.
-pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize]) -> Vec<Gate> {
+pub(super) fn of_problem(
+    problem: &Problem,
+    formulas: &Formulas,
+    rows: &[usize],
+    blur: &mut Blur,
+) -> Vec<Gate> {
     let bound = &problem.bound;
     let steps = bound.seen_steps();
     let mut rotations = vec![0; bound.parameters()];
@@ -112,10 +142,10 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
                 let leg = |qubit| Leg { qubit, letter: clifford.only_letter(qubit) };
                 (clifford.qubits().map(leg).collect(), (action, false))
             }
-            Step::Rotation { axis, angle } => (legs(axis), rotation(angle, rows)),
+            Step::Rotation { axis, angle } => (legs(axis), rotation(angle, rows, blur)),
             &Step::Trainable { ref axis, parameter, ref scale, offset } => {
                 let distribution = problem.distributions[parameter];
-                let action = match value(scale, rows) {
+                let action = match value(scale, rows, blur) {
                     Value::Constant(scale) if rotations[parameter] == 1 => {
                         let branches =
                             Branches::new(parameter, distribution, [scale, offset], most_met);
@@ -143,15 +173,16 @@ pub(super) fn of_problem(problem: &Problem, formulas: &Formulas, rows: &[usize])
 }
 
 /// The expectation of each letter, by its bits, in the state in front of a qubit.
-pub(super) fn expectations(bloch: &[Column; 3], rows: &[usize]) -> [Value; 4] {
+pub(super) fn expectations(bloch: &[Column; 3], rows: &[usize], blur: &mut Blur) -> [Value; 4] {
     [0, 1, 2, 3].map(Letter::from_code).map(|letter| match letter {
         Letter::I => Value::Constant(1.0),
-        Letter::X | Letter::Y | Letter::Z => value(&bloch[axis(letter)], rows),
+        Letter::X | Letter::Y | Letter::Z => value(&bloch[axis(letter)], rows, blur),
     })
 }
 
-fn value(column: &Column, rows: &[usize]) -> Value {
-    let varying = || Value::Varying(blocks(rows.iter().map(|&row| column.get(row))));
+fn value(column: &Column, rows: &[usize], blur: &mut Blur) -> Value {
+    let varying =
+        || Value::Varying(blocks(blur.apply(rows.iter().map(|&row| column.get(row)).collect())));
     column.as_constant().map_or_else(varying, Value::Constant)
 }
 
@@ -160,12 +191,17 @@ fn legs(axis: &PauliWord) -> SmallVec<[Leg; 2]> {
 }
 
 /// A rotation without a parameter, and whether it can grow a sum.
-fn rotation(angle: &Column, rows: &[usize]) -> (Action, bool) {
+fn rotation(angle: &Column, rows: &[usize], blur: &mut Blur) -> (Action, bool) {
     let (sin, cos): (Vec<f64>, Vec<f64>) = rows.iter().map(|&row| sin_cos(angle.get(row))).unzip();
-    let can_grow = [&sin, &cos].iter().all(|part| part.iter().any(|&value| value != 0.0));
+    let occurs = |part: fn((f64, f64)) -> f64| {
+        angle.values().iter().any(|&angle| part(sin_cos(angle)) != 0.0)
+    };
+    let (has_sin, has_cos) = (occurs(|both| both.0), occurs(|both| both.1));
+    let mut part =
+        |values: Vec<f64>, occurs: bool| blocks(if occurs { blur.apply(values) } else { values });
     let action = match angle.as_constant() {
         Some(_) => Action::Fixed { cos: cos[0], sin: sin[0] },
-        None => Action::Data(Arc::new(Angles { cos: blocks(cos), sin: blocks(sin) })),
+        None => Action::Data(Arc::new(Angles { cos: part(cos, has_cos), sin: part(sin, has_sin) })),
     };
-    (action, can_grow)
+    (action, has_sin && has_cos)
 }

@@ -50,17 +50,23 @@ struct Stem {
 
 impl MeanObservable {
     pub(super) fn new(circuit: &ScheduledCircuit) -> Result<Self> {
-        let terms = 0..circuit.bound.cones().len();
-        let follow = |end: usize| {
-            let stems = terms.clone().into_par_iter().map(|term| Stem::new(circuit, term, end));
-            stems.collect::<Result<Vec<Stem>>>()
-        };
-        let mut stems = follow(usize::MAX)?;
-        let stopped = stems.iter().filter_map(|stem| stem.stopped).min();
-        if let Some(rank) = stopped {
-            stems = follow(rank)?;
+        let stems = Stem::of_each_term(circuit, usize::MAX)?;
+        match stems.iter().filter_map(|stem| stem.stopped).min() {
+            Some(rank) => Self::up_to(circuit, Some(rank)),
+            None => Ok(Self::of_stems(circuit, stems, None)),
         }
+    }
 
+    /// The same, where it is known at which rank it is `stopped`.
+    pub(super) fn up_to(circuit: &ScheduledCircuit, stopped: Option<usize>) -> Result<Self> {
+        Ok(Self::of_stems(
+            circuit,
+            Stem::of_each_term(circuit, stopped.unwrap_or(usize::MAX))?,
+            stopped,
+        ))
+    }
+
+    fn of_stems(circuit: &ScheduledCircuit, stems: Vec<Stem>, stopped: Option<usize>) -> Self {
         let mut mean_observable = Self { mean: vec![0.0; circuit.rows.count], ..Self::default() };
         let mut rest = Part::default();
         for (term, stem) in stems.into_iter().enumerate() {
@@ -80,7 +86,7 @@ impl MeanObservable {
             rest.join(term, words);
         }
         mean_observable.rest = stopped.map(|rank| (rank, rest));
-        Ok(mean_observable)
+        mean_observable
     }
 }
 
@@ -94,6 +100,13 @@ impl Part {
 }
 
 impl Stem {
+    fn of_each_term(circuit: &ScheduledCircuit, end: usize) -> Result<Vec<Self>> {
+        (0..circuit.bound.cones().len())
+            .into_par_iter()
+            .map(|term| Self::new(circuit, term, end))
+            .collect()
+    }
+
     /// Follows a term up to the gate of rank `end`.
     fn new(circuit: &ScheduledCircuit, term: usize, end: usize) -> Result<Self> {
         let (terms, rows) = (circuit.bound.observable().terms(), &circuit.rows);

@@ -3,6 +3,7 @@
 //! They have a random stream of their own, which no seed changes, and they count operations. So all
 //! shards of a run, on any machine, settle on the same size.
 
+use super::rows::BLOCK;
 use super::walk::{Density, Effort};
 use super::walker::Hit;
 use crate::Result;
@@ -10,6 +11,12 @@ use crate::gradients::batches::MAX_WALKS;
 
 /// A sample grows until it takes this many operations, about a millisecond.
 const OPERATIONS_A_SAMPLE: f64 = 5e4;
+
+/// On a small circuit it stops at this many for each gate of its programs.
+const WORK_FOR_EACH_GATE: f64 = 64.0;
+
+/// A plane costs the same however few of its lanes walk, so the doubling starts no lower.
+const FEWEST_SLICED_WALKS: f64 = 16.0;
 
 /// Adding a sample to the tally takes about one operation for each pair of inputs. A sample does
 /// this many times as much work of its own.
@@ -32,6 +39,9 @@ const COST_ON_WORDS: f64 = 2.5;
 const COST_ON_VALUES: f64 = 0.25;
 const COST_OF_A_PAIR: f64 = 0.5;
 
+/// No feature takes fewer operations for a row.
+const LEAST_VALUE: f64 = 1.0;
+
 /// The inputs of a hit differ, so a sample's entries scatter more than its trace does. On brickwork
 /// circuits the variance is about this many times as large.
 const ENTRIES_OVER_TRACE: f64 = 4.0;
@@ -40,58 +50,158 @@ const ENTRIES_OVER_TRACE: f64 = 4.0;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pilot {
     pub(super) density: Density,
-    pub(super) operations: f64,
+    /// Those of the walks of one sample, without what is done with their hits.
+    pub(super) walking: f64,
+    pub(super) hits: f64,
+    /// About the operations that a walk takes for itself, and for each row.
+    pub(super) a_walk: f64,
+    pub(super) a_value: f64,
     /// About the variance of one sample of K, over the square of K. With no hit it is infinite.
     pub(super) variance: f64,
+    /// The share of that which comes from hits in which chance had a say.
+    by_chance: f64,
+    /// Its size over that which a larger circuit would get.
+    pub(super) share_of_full: f64,
     /// The most that a walk which chance chose has added to K. If none has, it is infinite.
     pub(super) largest_step: f64,
     /// Whether a sample takes the whole tree, and so is exact.
     pub(super) is_exact: bool,
 }
 
+/// The sizes of a problem that bear on those of a sample.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sizes {
+    /// The pairs of inputs that each hit is added to, and the blocks of a coefficient.
+    pub(super) pairs: usize,
+    pub(super) blocks: usize,
+    /// The words of all starts, and the operations of all their programs.
+    pub(super) words: usize,
+    pub(super) gates: usize,
+    /// The operations that the formulas of a sample take.
+    pub(super) formulas: usize,
+    pub(super) can_slice: bool,
+}
+
+impl Sizes {
+    /// The operations that a sample needs for its fixed costs to be small, or those that are `wanted`.
+    fn enough(self, wanted: f64) -> f64 {
+        wanted
+            .max(WORK_FOR_EACH_TALLYING * self.pairs as f64)
+            .max(WORK_FOR_EACH_WORD * self.words as f64)
+            .max(self.formulas as f64)
+    }
+}
+
+/// Takes a sample, and gives its hits to a sink.
+type Sample<'a> = dyn Fn(Density, &mut dyn FnMut(Hit<'_>)) -> Result<Effort> + 'a;
+
 impl Pilot {
-    /// Doubles the walks of the samples that `sample` takes until they are large enough. Each hit
-    /// is to be added to so many `pairs` of inputs, the starts hold so many `words`, and a sample's
-    /// `formulas` take so many operations.
-    pub(super) fn new(
-        pairs: usize,
-        words: usize,
-        formulas: usize,
-        sample: impl Fn(Density, &mut dyn FnMut(Hit<'_>)) -> Result<Effort>,
-    ) -> Result<Self> {
-        let (pairs, a_hit) = (pairs as f64, pairs as f64 / PAIRS_IN_AN_OPERATION);
+    /// The whole tree if that is small, and else the kind of `sample` that gives a precision sooner.
+    pub(super) fn new(sizes: Sizes, sample: &Sample<'_>) -> Result<Self> {
+        let full = sizes.enough(OPERATIONS_A_SAMPLE);
+        let mut tree = Self::grown(sizes, false, full, sample)?;
+        if tree.is_exact {
+            return Ok(tree);
+        }
+        let enough = sizes.enough(OPERATIONS_A_SAMPLE.min(WORK_FOR_EACH_GATE * sizes.gates as f64));
+
+        if enough < full {
+            tree = Self::grown(sizes, false, enough, sample)?;
+        }
+        let sliced =
+            sizes.can_slice.then(|| Self::grown(sizes, true, enough, sample)).transpose()?;
+        let effort = |pilot: &Self| {
+            (pilot.walking + pilot.tallying(sizes.pairs)) * pilot.variance * pilot.by_chance
+        };
+
+        let best = sliced.filter(|sliced| effort(sliced) <= effort(&tree)).unwrap_or(tree);
+        Ok(Self { share_of_full: enough / full, ..best })
+    }
+
+    /// Doubles the walks until a sample takes `enough` operations.
+    fn grown(sizes: Sizes, is_sliced: bool, enough: f64, sample: &Sample<'_>) -> Result<Self> {
+        let a_hit = sizes.pairs as f64 / PAIRS_IN_AN_OPERATION;
         let least_hit = (a_hit / OPERATIONS_A_WALK).min(MOST_THINNED);
-        let mut density = Density { walks: 1.0, least_hit };
-        let enough = OPERATIONS_A_SAMPLE
-            .max(WORK_FOR_EACH_TALLYING * pairs)
-            .max(WORK_FOR_EACH_WORD * words as f64)
-            .max(formulas as f64);
+        let mut density = Density {
+            walks: if is_sliced { FEWEST_SLICED_WALKS } else { 1.0 },
+            least_hit,
+            is_sliced,
+        };
         loop {
-            let mut largest: f64 = 0.0;
-            let (mut hits, mut trace, mut squares) = (0.0, 0.0, 0.0);
-            let effort = sample(density, &mut |hit| {
-                let part = hit.ntk_weight() * hit.norm;
-                if hit.course.weight != 1.0 {
-                    largest = largest.max(part);
-                }
-                (hits, trace, squares) = (hits + 1.0, trace + part, squares + part * part);
-            })?;
-            let operations = effort.operations as f64 + hits * a_hit;
+            let mut hits = Hits::default();
+            let effort = sample(density, &mut |hit| hits.add(&hit, is_sliced))?;
+            let operations = effort.operations as f64 + hits.count * a_hit;
             if !effort.is_random || operations >= enough || density.walks >= MAX_WALKS as f64 {
-                let variance = match effort.is_random {
-                    false => 0.0,
-                    true if trace > 0.0 => ENTRIES_OVER_TRACE * squares / trace / trace,
-                    true => f64::INFINITY,
-                };
-                let on_values = effort.on_values as f64 + hits * a_hit;
-                let on_words = operations - on_values + formulas as f64;
-                let operations =
-                    COST_ON_WORDS * on_words + COST_ON_VALUES * on_values + COST_OF_A_PAIR * pairs;
-                let is_exact = !effort.is_random;
-                let largest_step = if largest > 0.0 { largest } else { f64::INFINITY };
-                return Ok(Self { density, operations, variance, largest_step, is_exact });
+                return Ok(Self::of(sizes, density, effort, &hits));
             }
             density.walks *= 2.0;
         }
+    }
+
+    fn of(sizes: Sizes, density: Density, effort: Effort, hits: &Hits) -> Self {
+        let (on_values, on_words) =
+            (effort.on_values as f64, (effort.operations - effort.on_values) as f64);
+        let a_hit = |operations: f64| operations / hits.count.max(1.0);
+        // A sliced walk is repeated as a plain one.
+        let a_walk =
+            if density.is_sliced { (sizes.gates / sizes.words) as f64 } else { a_hit(on_words) };
+        Self {
+            density,
+            walking: COST_ON_WORDS * (on_words + sizes.formulas as f64)
+                + COST_ON_VALUES * on_values,
+            hits: hits.count,
+            a_walk: COST_ON_WORDS * a_walk.min(OPERATIONS_A_WALK),
+            a_value: (a_hit(COST_ON_VALUES * on_values) / (sizes.blocks * BLOCK) as f64)
+                .max(LEAST_VALUE),
+            variance: match effort.is_random {
+                false => 0.0,
+                true if hits.trace > 0.0 => {
+                    ENTRIES_OVER_TRACE * hits.squares / hits.trace / hits.trace
+                }
+                true => f64::INFINITY,
+            },
+            by_chance: if hits.squares > 0.0 { hits.squares_by_chance / hits.squares } else { 1.0 },
+            largest_step: if hits.largest > 0.0 { hits.largest } else { f64::INFINITY },
+            is_exact: !effort.is_random,
+            share_of_full: 1.0,
+        }
+    }
+
+    /// The operations of adding a sample to the sums of so many `pairs` of inputs.
+    pub(super) fn tallying(&self, pairs: usize) -> f64 {
+        pairs as f64 * (COST_OF_A_PAIR + COST_ON_VALUES * self.hits / PAIRS_IN_AN_OPERATION)
+    }
+
+    /// The operations of repeating the hits of a sample on so many `rows`.
+    pub(super) fn replaying(&self, rows: usize) -> f64 {
+        self.hits * (self.a_walk + self.a_value * rows as f64)
+    }
+}
+
+/// What the hits of a trial sample add to the trace of K.
+#[derive(Default)]
+struct Hits {
+    count: f64,
+    trace: f64,
+    /// The squares of what they add: of all, and of those in which chance had a say.
+    squares: f64,
+    squares_by_chance: f64,
+    /// The most that one adds which chance chose.
+    largest: f64,
+}
+
+impl Hits {
+    fn add(&mut self, hit: &Hit<'_>, is_sliced: bool) {
+        let part = hit.course.ntk_weight() * hit.norm;
+        let is_chosen = is_sliced || hit.course.weight != 1.0;
+        if is_chosen {
+            self.largest = self.largest.max(part);
+        }
+        if is_chosen || hit.course.has_drawn {
+            self.squares_by_chance += part * part;
+        }
+        self.count += 1.0;
+        self.trace += part;
+        self.squares += part * part;
     }
 }

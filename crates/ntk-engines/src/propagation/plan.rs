@@ -1,26 +1,18 @@
 //! Where walks start, and the program that each start runs.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use pauli::PauliWord;
 use pauli::packed::{SLOTS_A_LIMB, Word};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::gates::Action;
 use super::mean_observable::{MeanObservable, Part};
 use super::program::{Finishing, Program, ScheduledCircuit};
-use super::rows::Block;
+
+use super::sliced::SlicedProgram;
 use super::sum::{Sum, Value};
-use crate::Result;
-
-/// Remembered features get one part in this many of the memory.
-const MEMORY_FOR_TAILS: u64 = 8;
-
-/// About the memory of a remembered feature, besides its values.
-const BYTES_A_TAIL: u64 = 64;
+use super::tail::{self, Tail, Tails};
 
 /// A state shows no letter well if each has a mean square below this. Random angles give a half.
 const NEGLIGIBLE: f64 = 0.7;
@@ -38,6 +30,7 @@ pub(super) enum Departure {
 #[derive(Debug)]
 pub(super) struct Draft {
     departure: Departure,
+    rank: usize,
     words: Vec<(PauliWord, Value)>,
     program: Program,
 }
@@ -45,6 +38,10 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn words(&self) -> usize {
         self.words.len()
+    }
+
+    pub(super) fn operations(&self) -> usize {
+        self.program.operations.len()
     }
 }
 
@@ -56,9 +53,17 @@ pub(super) fn drafts(
     let sides = sides.into_iter().map(|side| (Departure::Side, side));
     let parts: Vec<_> = sides.chain(rest.map(|rest| (Departure::Rest, rest))).collect();
     let draft = |(departure, (rank, Part { words, terms })): (Departure, (usize, Part))| {
-        let support = words.iter().flat_map(|(word, _)| word.support());
-        let program = circuit.program(support, circuit.ranks(&terms, rank), Finishing::Early);
-        Draft { departure, words, program }
+        let program = |finishing| {
+            let support = words.iter().flat_map(|(word, _)| word.support());
+            circuit.program(support, circuit.ranks(&terms, rank), finishing)
+        };
+        let early = program(Finishing::Early);
+        let program = if tail::bounds(circuit, &early).is_some() {
+            program(Finishing::InStep)
+        } else {
+            early
+        };
+        Draft { departure, rank, words, program }
     };
     parts.into_par_iter().map(draft).collect()
 }
@@ -67,7 +72,7 @@ pub(super) fn drafts(
 pub(super) fn max_degree(circuit: &ScheduledCircuit, drafts: &[Draft]) -> f64 {
     let degree = |draft: &Draft| {
         let operations = draft.program.operations.iter();
-        let gates = operations.filter(|operation| !matches!(operation.action, Action::Finish(_)));
+        let gates = operations.filter(|operation| !operation.is_finish());
         gates.map(|operation| circuit.gates[operation.rank].weight).sum::<f64>()
     };
     drafts.iter().map(degree).fold(0.0, f64::max)
@@ -81,15 +86,15 @@ pub(super) fn are_short(drafts: &[Draft]) -> bool {
 #[derive(Debug)]
 pub(super) struct Start<W> {
     pub(super) departure: Departure,
+    /// That of the gate at which it leaves.
+    pub(super) rank: usize,
     pub(super) sum: Sum<W>,
     pub(super) program: Program,
     /// The letters that a word may hold before the guide counts any against it.
     pub(super) letters: u32,
-    /// The position from which no operation is trainable, if some of those can grow the sum: an
-    /// encoding in front, such as a ZZ map. Otherwise the end of the program.
-    pub(super) tail: usize,
-    /// What the tail has made of each word so far.
-    remembered: Mutex<FxHashMap<W, Arc<[Block]>>>,
+    pub(super) tail: Option<Tail<W>>,
+    /// The program up to that on bits, if it has such a form.
+    pub(super) sliced: Option<SlicedProgram>,
 }
 
 #[derive(Debug)]
@@ -101,14 +106,14 @@ pub(super) struct WalkPlan<W> {
     /// Whether long words are seldom seen: behind rotations that are uniform over whole turns, or in
     /// a state that shows no letter well.
     pub(super) hides_long_words: bool,
-    /// The memory left for remembered features.
-    room: AtomicU64,
+    pub(super) tails: Tails,
 }
 
 impl<W: Word> WalkPlan<W> {
     pub(super) fn new(circuit: ScheduledCircuit, drafts: Vec<Draft>, memory: u64) -> Self {
+        let tails = Tails::new(&circuit, memory);
         let mut starts: Vec<_> =
-            drafts.into_par_iter().map(|draft| Start::new(&circuit, draft)).collect();
+            drafts.into_par_iter().map(|draft| Start::new(&circuit, &tails, draft)).collect();
         let is_uniform =
             |action: &Action| matches!(action, Action::Branching(all) if all.degree > 0.0);
         let scrambles = circuit.gates.iter().any(|gate| is_uniform(&gate.action));
@@ -121,52 +126,15 @@ impl<W: Word> WalkPlan<W> {
         Self {
             norm: starts.iter().flat_map(|start| start.sum.terms()).map(|term| term.norm()).sum(),
             hides_long_words: scrambles || is_negligible,
-            room: AtomicU64::new(memory / MEMORY_FOR_TAILS),
+            tails,
             starts,
             circuit,
         }
     }
 
-    /// The feature that the tail of a start makes of a word. `sum` is scratch memory.
-    ///
-    /// It has the same bits whether it was remembered or not.
-    pub(super) fn feature(
-        &self,
-        start: &Start<W>,
-        word: &W,
-        sum: &mut Sum<W>,
-    ) -> Result<Arc<[Block]>> {
-        let remembered = || start.remembered.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(feature) = remembered().get(word) {
-            return Ok(Arc::clone(feature));
-        }
-        let (ScheduledCircuit { rows, max_words, .. }, program) = (&self.circuit, &start.program);
-        sum.reset(word.clone(), 1.0);
-        let mut footprint = sum.footprint();
-        for position in start.tail..program.operations.len() {
-            if program.footprints[position] & footprint != 0 {
-                program.operations[position].apply(sum, rows);
-                footprint = sum.footprint();
-                if sum.terms().len() > *max_words {
-                    return Err(self.circuit.outgrown(program, position + 1, sum));
-                }
-            }
-        }
-        // Only the identity can be left. A feature that is zero has no values.
-        let feature: Arc<[Block]> = match sum.terms().first() {
-            Some(term) => sum
-                .values(0, rows)
-                .iter()
-                .map(|block| block.map(|value| term.scale * value))
-                .collect(),
-            None => Arc::default(),
-        };
-        let bytes = BYTES_A_TAIL + size_of_val(&*feature) as u64;
-        let take = |room: u64| room.checked_sub(bytes);
-        if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok() {
-            remembered().insert(word.clone(), Arc::clone(&feature));
-        }
-        Ok(feature)
+    /// Whether some start has a sliced program.
+    pub(super) fn can_slice(&self) -> bool {
+        self.starts.iter().any(|start| start.sliced.is_some())
     }
 }
 
@@ -185,30 +153,40 @@ fn best_visibility(circuit: &ScheduledCircuit) -> f64 {
     (0..3).map(mean_square).fold(0.0, f64::max)
 }
 
-impl<W: Word> Start<W> {
-    fn new(circuit: &ScheduledCircuit, Draft { departure, words, program }: Draft) -> Self {
-        let mut sum = Sum::<W>::new();
-        for (word, coefficient) in &words {
-            sum.push(program.localise(word), coefficient, &circuit.rows);
-        }
-        sum.merge(&circuit.rows);
+/// Some `words` on the slots of a program. One that it cannot hold has cancelled on the rows that it was made for.
+pub(super) fn sum_of<W: Word>(
+    words: &[(PauliWord, Value)],
+    program: &Program,
+    circuit: &ScheduledCircuit,
+) -> Sum<W> {
+    let mut sum = Sum::new();
+    for (word, coefficient) in words.iter().filter(|(word, _)| program.holds(word)) {
+        sum.push(program.localise(word), coefficient, &circuit.rows);
+    }
+    sum.merge(&circuit.rows);
+    sum
+}
 
-        let operations = &program.operations;
-        let is_trainable =
-            |action: &Action| matches!(action, Action::Branching(_)) || action.drawn().is_some();
-        let last = operations.iter().rposition(|operation| is_trainable(&operation.action));
-        let fixed = last.map_or(0, |last| last + 1);
-        let entangles = operations[fixed..].iter().any(|operation| {
-            let gate = || &circuit.gates[operation.rank];
-            !matches!(operation.action, Action::Finish(_)) && gate().can_grow
-        });
-        Self {
-            departure,
-            letters: sum.terms().iter().map(|term| term.word.weight()).max().unwrap_or(0),
-            tail: if entangles { fixed } else { operations.len() },
-            remembered: Mutex::default(),
-            sum,
-            program,
+impl<W: Word> Start<W> {
+    fn new(
+        circuit: &ScheduledCircuit,
+        tails: &Tails,
+        Draft { departure, rank, words, program }: Draft,
+    ) -> Self {
+        let sum = sum_of::<W>(&words, &program, circuit);
+
+        let tail = tails.of(circuit, &program);
+        let letters = sum.terms().iter().map(|term| term.word.weight()).max().unwrap_or(0);
+        let mut start = Self { departure, rank, letters, tail, sliced: None, sum, program };
+        if departure == Departure::Side {
+            start.sliced =
+                SlicedProgram::new(circuit, &start.program, start.end_of_walks(), &start.sum);
         }
+        start
+    }
+
+    /// The position of its tail, or else the end of its program.
+    pub(super) fn end_of_walks(&self) -> usize {
+        self.tail.as_ref().map_or(self.program.operations.len(), |tail| tail.position)
     }
 }

@@ -5,7 +5,7 @@
 use std::array;
 
 use super::rows::{BLOCK, Block, Rows};
-use super::walker::Hit;
+use super::walker::Course;
 use crate::gradients::batches::FINER_FOR_WALKS;
 use crate::gradients::sums::{Batch, unit};
 use crate::gradients::tally::WALK_BITS;
@@ -51,17 +51,18 @@ impl<'a> Products<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, hit: &Hit<'_>) {
-        if hit.course.holds_mean() {
-            self.rows.combine(&mut self.mean, 1.0, hit.values, hit.course.weight * hit.scale);
+    /// Adds the feature `scale`·`values` of a walk that ended on this `course`.
+    pub(super) fn add(&mut self, course: &Course, scale: f64, values: &[Block]) {
+        if course.holds_mean() {
+            self.rows.combine(&mut self.mean, 1.0, values, course.weight * scale);
         }
-        for (waiting, block) in self.features.iter_mut().zip(hit.values) {
+        for (waiting, block) in self.features.iter_mut().zip(values) {
             waiting[self.weights.len()] = *block;
         }
-        let square = hit.scale * hit.scale;
+        let square = scale * scale;
         self.weights.push(ProductWeights {
-            ntk: square * hit.ntk_weight(),
-            product: square * hit.product_weight(),
+            ntk: square * course.ntk_weight(),
+            product: square * course.product_weight(),
         });
         if self.weights.len() == BACKLOG {
             self.flush();
@@ -103,16 +104,16 @@ fn add<'a>(sums: &mut [i128], values: impl Iterator<Item = &'a f64>, range: f64)
         *sum += match value.abs() {
             size if size < i64::MAX as f64 => i128::from(value as i64),
             size if size <= most => value as i128,
-            _ => {
-                return Err(Error::Setting(
-                    "the weight of a walk has outgrown the sums, so sampling cannot be trusted on \
-                     this circuit; use the method `statevector`"
-                        .into(),
-                ));
-            }
+            _ => return Err(outgrown_weight()),
         };
     }
     Ok(())
+}
+
+pub(super) fn outgrown_weight() -> Error {
+    let cause = "the weight of a walk has outgrown the sums, so sampling cannot be trusted on this \
+                 circuit; use the method `statevector`";
+    Error::Setting(cause.into())
 }
 
 /// The lower triangle, row by row.

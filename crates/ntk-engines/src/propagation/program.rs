@@ -1,5 +1,6 @@
 //! Some gates of the circuit, on slots of their own and in the order of the schedule.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use pauli::packed::{Axis, SlotLetter, Word, footprint_of};
@@ -12,6 +13,7 @@ use super::formulas::Formulas;
 use super::gates::{self, Action, Gate};
 use super::rows::Rows;
 use super::schedule;
+use super::steering::Blur;
 use super::sum::{DERIVATIVE, Sum, Value};
 use crate::{Error, Problem, Result};
 
@@ -79,21 +81,58 @@ pub(super) struct Program {
 
 impl ScheduledCircuit {
     /// The circuit of a problem on these distinct inputs.
-    pub(super) fn new(problem: &Problem, inputs: &[usize]) -> Result<Self> {
+    pub(super) fn new(problem: &Problem, inputs: &[usize], mut blur: Blur) -> Result<Self> {
+        let formulas = Formulas::new(problem, inputs, blur.apart())?;
+        let gates = schedule::order(
+            gates::of_problem(problem, &formulas, inputs, &mut blur),
+            problem.bound.qubits(),
+        );
+        Ok(Self::in_order(problem, inputs, gates, formulas, blur))
+    }
+
+    /// The same gates in the same order, on some `inputs` of a `joint` problem that has the same steps.
+    pub(super) fn on(&self, joint: &Problem, inputs: &[usize]) -> Self {
+        let (formulas, mut blur) = (self.formulas.on(&joint.bound, inputs), Blur::new(None));
+        let mut gates = gates::of_problem(joint, &formulas, inputs, &mut blur);
+        gates.sort_unstable_by_key(|gate| self.ranks[gate.step]);
+        Self { max_words: self.max_words, ..Self::in_order(joint, inputs, gates, formulas, blur) }
+    }
+
+    fn in_order(
+        problem: &Problem,
+        inputs: &[usize],
+        gates: Vec<Gate>,
+        formulas: Formulas,
+        mut blur: Blur,
+    ) -> Self {
         let bound = Arc::clone(&problem.bound);
-        let formulas = Formulas::new(problem, inputs)?;
-        let gates = schedule::order(gates::of_problem(problem, &formulas, inputs), bound.qubits());
         let (mut ranks, mut ends) = (vec![0; bound.steps().len()], vec![0; bound.qubits()]);
         for (rank, gate) in gates.iter().enumerate() {
             ranks[gate.step] = rank;
             gate.legs.iter().for_each(|leg| ends[leg.qubit] = rank + 1);
         }
-        let expectations = |qubit| Arc::new(gates::expectations(bound.bloch(qubit), inputs));
+        let expectations =
+            |qubit| Arc::new(gates::expectations(bound.bloch(qubit), inputs, &mut blur));
         let expectations = (0..bound.qubits()).map(expectations).collect();
         let rows = Rows::new(inputs.len(), problem.request.simd);
         let fitting = problem.memory_limit() / SUMS_IN_MEMORY / size_of_val(&rows.ones[..]) as u64;
         let max_words = fitting.clamp(1, MAX_WORDS as u64) as usize;
-        Ok(Self { bound, rows, gates, formulas, max_words, ranks, ends, expectations })
+        Self { bound, rows, gates, formulas, max_words, ranks, ends, expectations }
+    }
+
+    /// What an `operation` of a `program` does on these inputs.
+    pub(super) fn action<'a>(
+        &'a self,
+        program: &Program,
+        operation: &Operation,
+    ) -> Cow<'a, Action> {
+        match operation.action {
+            Action::Finish(_) => {
+                let qubit = program.qubits[(operation.slots[0] - FIRST_SLOT) as usize];
+                Cow::Owned(Action::Finish(Arc::clone(&self.expectations[qubit])))
+            }
+            _ => Cow::Borrowed(&self.gates[operation.rank].action),
+        }
     }
 
     /// The ranks in the cones of some terms, from the rank `first` on and in order.
@@ -163,8 +202,10 @@ impl ScheduledCircuit {
         for (operation, slots) in
             program.operations.iter().zip(&program.footprints).take(position).rev()
         {
-            let is_gate = !matches!(operation.action, Action::Finish(_));
-            if is_gate && slots & footprint != 0 && self.gates[operation.rank].can_grow {
+            if !operation.is_finish()
+                && slots & footprint != 0
+                && self.gates[operation.rank].can_grow
+            {
                 let origin = self.bound.origin(self.gates[operation.rank].step);
                 if gates.len() < GATES_NAMED && !gates.contains(origin) {
                     gates.push(origin.clone());
@@ -178,6 +219,11 @@ impl ScheduledCircuit {
 impl Program {
     pub(super) fn slots(&self) -> usize {
         FIRST_SLOT as usize + self.qubits.len()
+    }
+
+    /// Whether a word lies on its qubits.
+    pub(super) fn holds(&self, word: &PauliWord) -> bool {
+        word.support().all(|qubit| self.qubits.binary_search(&qubit).is_ok())
     }
 
     /// A word on the program's qubits, on its slots.
@@ -216,11 +262,21 @@ impl Program {
 }
 
 impl Operation {
+    pub(super) fn is_finish(&self) -> bool {
+        matches!(self.action, Action::Finish(_))
+    }
+
     /// Applies it to a sum. A trainable rotation takes its mean branch. One that is drawn has none,
     /// and the caller deals with it wherever it does not commute with the sum.
     #[inline(always)]
     pub(super) fn apply<W: Word>(&self, sum: &mut Sum<W>, rows: &Rows) {
-        match &self.action {
+        self.apply_as(&self.action, sum, rows);
+    }
+
+    /// The same with the `action` that it has on other rows.
+    #[inline(always)]
+    pub(super) fn apply_as<W: Word>(&self, action: &Action, sum: &mut Sum<W>, rows: &Rows) {
+        match action {
             Action::Clifford(table) => sum.conjugate(self.slots, table),
             &Action::Fixed { cos, sin } => sum.mix(&self.axis, 1.0, cos, sin, rows),
             Action::Data(angles) => sum.rotate(&self.axis, angles, rows),

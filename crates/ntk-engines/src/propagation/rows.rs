@@ -64,6 +64,13 @@ impl Rows {
         self.ones.len()
     }
 
+    #[inline]
+    pub(super) fn mean_square(&self, values: &[Block]) -> f64 {
+        let mut squares = Squares::default();
+        values.iter().for_each(|&block| _ = squares.add(block));
+        squares.total() * self.reciprocal
+    }
+
     /// Multiplies `values` by `factors`.
     #[inline]
     pub(super) fn multiply(&self, values: &mut [Block], factors: &[Block]) -> f64 {

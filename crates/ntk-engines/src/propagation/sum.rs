@@ -65,6 +65,15 @@ impl<W: Word> Sum<W> {
         self.blocks = 0;
     }
 
+    /// Makes it a single word with the coefficient `scale`·`values`.
+    #[inline]
+    pub(super) fn reset_to(&mut self, word: W, scale: f64, values: &[Block], rows: &Rows) {
+        self.terms.clear();
+        self.terms.push(Term { word, scale, square: rows.mean_square(values) });
+        values.clone_into(&mut self.values);
+        self.blocks = values.len();
+    }
+
     /// Makes it a copy of another, in the memory that it has.
     #[inline]
     pub(super) fn assign(&mut self, other: &Self) {

@@ -6,6 +6,7 @@
 //! share their first steps, and a small tree is taken whole.
 
 mod drawn;
+mod survivors;
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -13,14 +14,16 @@ use pauli::packed::Word;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt};
 
-use super::branches::{Branch, Branches, MARKED_SHARE};
+use self::survivors::Survivors;
+use super::branches::{Branches, MARKED_SHARE};
 use super::formulas::Evaluation;
 use super::gates::Action;
 use super::plan::{Departure, Start, WalkPlan};
 use super::program::Operation;
 use super::rows::{Angles, Block};
+use super::sliced::planes::Planes;
 use super::sum::Sum;
-use super::walker::{Course, Hit, Mark, Passage, Trail, Walker};
+use super::walker::{Choice, Course, Hit, Mark, Trail, Walker};
 use crate::Result;
 
 /// Where a long word is far less likely to be seen than a short one, each letter that a word has
@@ -37,9 +40,9 @@ const MAX_OPERATIONS: usize = 1 << 28;
 /// An operation takes a word with this many blocks of values through a gate.
 const BLOCKS_IN_AN_OPERATION: usize = 2;
 
-/// A tail counts as this many operations for each of its gates and blocks, remembered or not, so
-/// that the count does not depend on what other threads have done.
-const OPERATIONS_A_TAIL_GATE: usize = 1;
+/// A tail counts as one operation for so many of its gates times its blocks. That holds whether the word is
+/// remembered or not, as most are, so that the count does not depend on what other threads have done.
+const TAIL_GATES_IN_AN_OPERATION: usize = 5;
 
 /// A sum of up to this many words goes through a tail word by word.
 const WORDS_BY_THEMSELVES: usize = 4;
@@ -52,11 +55,13 @@ pub(super) struct Density {
     /// A hit of less importance than this is kept only in that proportion, since each costs a
     /// product for every pair of inputs.
     pub(super) least_hit: f64,
+    /// Whether the starts that have a [sliced](super::sliced) program take their walks by that.
+    pub(super) is_sliced: bool,
 }
 
 impl Density {
     /// Every branch is followed, and each θ that is drawn is drawn once.
-    pub(super) const WHOLE: Self = Self { walks: f64::INFINITY, least_hit: 0.0 };
+    pub(super) const WHOLE: Self = Self { walks: f64::INFINITY, least_hit: 0.0, is_sliced: false };
 }
 
 /// What a sample took.
@@ -84,6 +89,7 @@ pub(super) fn sample<W: Word>(
     let mut tree = Tree {
         plan,
         start,
+        start_number: 0,
         formulas: &formulas,
         scale: density.walks / plan.norm,
         least_hit: density.least_hit,
@@ -98,10 +104,17 @@ pub(super) fn sample<W: Word>(
         scratch: Sum::new(),
         feature: Vec::new(),
         product: Vec::new(),
+        planes: Planes::default(),
+        survivors: Survivors::default(),
     };
-    for start in &plan.starts {
-        tree.start = start;
+    for (number, start) in plan.starts.iter().enumerate() {
+        (tree.start, tree.start_number) = (start, number);
         let mut walker = tree.spare.pop().unwrap_or_else(|| Box::new(Walker::new()));
+        if let Some(sliced) = start.sliced.as_ref().filter(|_| density.is_sliced) {
+            tree.walk_in_planes(sliced, &mut walker, sink)?;
+            tree.spare.push(walker);
+            continue;
+        }
         walker.course = Course::START;
         walker.sum.assign(&start.sum);
         walker.draws.clear();
@@ -119,6 +132,7 @@ struct Tree<'a, W> {
     plan: &'a WalkPlan<W>,
     /// Where the walks at hand began.
     start: &'a Start<W>,
+    start_number: usize,
     formulas: &'a Evaluation,
     /// The importance of a squared norm of 1.
     scale: f64,
@@ -137,6 +151,8 @@ struct Tree<'a, W> {
     scratch: Sum<W>,
     feature: Vec<Block>,
     product: Vec<Block>,
+    planes: Planes,
+    survivors: Survivors<W>,
 }
 
 /// Whether a walk goes on after an operation.
@@ -172,7 +188,7 @@ impl<W: Word> Tree<'_, W> {
 
     fn walk(&mut self, walker: &mut Walker<W>, sink: &mut dyn FnMut(Hit<'_>)) -> Result<()> {
         let (circuit, program) = (&self.plan.circuit, &self.start.program);
-        let mut end = self.start.tail;
+        let mut end = self.start.end_of_walks();
         loop {
             let footprint = walker.sum.footprint();
             let ahead = program.footprints.get(walker.course.position..end).unwrap_or_default();
@@ -263,11 +279,15 @@ impl<W: Word> Tree<'_, W> {
             return Fate::Ends;
         }
         axis.multiply_if(is_multiplied, &mut term.word);
-        walker.course = self.after(walker.course, branches, &branches.all[1], probability);
-        if nearer + 0.5 < probability
-            && let Some(other) = self.fork(walker).sum.only_term()
-        {
-            axis.multiply_if(true, &mut other.word);
+        let before = walker.course;
+        walker.course = self.after(before, branches, 1 + usize::from(is_multiplied), probability);
+        if nearer + 0.5 < probability {
+            let course = self.after(before, branches, 2 - usize::from(is_multiplied), probability);
+            let other = self.fork(walker);
+            other.course = course;
+            if let Some(other) = other.sum.only_term() {
+                axis.multiply_if(true, &mut other.word);
+            }
         }
         Fate::Lives
     }
@@ -292,7 +312,7 @@ impl<W: Word> Tree<'_, W> {
 
         // One number decides for all branches, so that about as many are taken as are due.
         let (mut left, mut chosen) = (self.chance(), None);
-        for branch in &branches.all {
+        for (number, branch) in branches.all.iter().enumerate() {
             let is_unmarked_mean = branch.is_mean && !branch.is_marked;
             if branch.is_marked && course.mark != Mark::None {
                 break;
@@ -313,31 +333,31 @@ impl<W: Word> Tree<'_, W> {
                 }
                 left += 1.0;
             }
-            if let Some((earlier, probability)) = chosen.replace((branch, probability)) {
+            if let Some((earlier, probability)) = chosen.replace((number, probability)) {
                 let (course, rows) =
                     (self.after(course, branches, earlier, probability), &self.plan.circuit.rows);
-                let copy = self.fork(walker);
+                let (copy, earlier) = (self.fork(walker), &branches.all[earlier]);
                 copy.course = course;
                 copy.sum.mix(&operation.axis, earlier.commuting, earlier.cos, earlier.sin, rows);
             }
         }
-        let Some((branch, probability)) = chosen else { return Fate::Ends };
-        walker.course = self.after(course, branches, branch, probability);
-        let rows = &self.plan.circuit.rows;
+        let Some((number, probability)) = chosen else { return Fate::Ends };
+        walker.course = self.after(course, branches, number, probability);
+        let (rows, branch) = (&self.plan.circuit.rows, &branches.all[number]);
         walker.sum.mix(&operation.axis, branch.commuting, branch.cos, branch.sin, rows);
         Fate::Lives
     }
 
-    /// A course after a branch that was taken with this probability.
+    /// A course after the branch with this `number`, which was taken with this probability.
     #[inline(always)]
     fn after(
         &mut self,
         mut course: Course,
         all: &Branches,
-        branch: &Branch,
+        number: usize,
         probability: f64,
     ) -> Course {
-        let Branches { parameter, degree, .. } = *all;
+        let (&Branches { parameter, degree, .. }, branch) = (all, &all.all[number]);
         course.weight /= probability;
         course.favour *= branch.favour;
         course.is_on_mean &= branch.is_mean;
@@ -345,11 +365,19 @@ impl<W: Word> Tree<'_, W> {
             course.mark = Mark::Taken { parameter };
         } else if !branch.is_mean {
             course.degree += degree;
-            if self.wants_trail {
-                course.trail = self.trail.push(Passage { parameter, degree, before: course.trail });
-            }
+        }
+        if number > 0 {
+            self.note(&mut course, parameter, degree, Choice::Branch(number));
         }
         course
+    }
+
+    /// Enters a choice into the trail, if that is wanted.
+    #[inline(always)]
+    fn note(&mut self, course: &mut Course, parameter: usize, degree: f64, choice: Choice) {
+        if self.wants_trail {
+            self.trail.push(course, parameter, degree, choice);
+        }
     }
 
     /// Ends a walk whose sum has come to the position `end`.
@@ -363,13 +391,19 @@ impl<W: Word> Tree<'_, W> {
         let (rows, Walker { course, sum, .. }) = (&self.plan.circuit.rows, walker);
         let tail = self.start.program.operations.len() - end;
         let mut norm = sum.terms().first().map_or(0.0, |identity| identity.norm());
-        if tail > 0 {
+        if let Some(own) = self.start.tail.as_ref().filter(|_| tail > 0) {
             self.feature.clear();
             self.feature.resize(rows.blocks(), Block::default());
             norm = 0.0;
             for (place, term) in sum.terms().iter().enumerate() {
-                let feature = self.plan.feature(self.start, &term.word, &mut self.scratch)?;
-                self.effort.operations += OPERATIONS_A_TAIL_GATE * tail * rows.blocks();
+                let feature = self.plan.tails.feature(
+                    &self.plan.circuit,
+                    (&self.start.program, own),
+                    &term.word,
+                    &mut self.scratch,
+                )?;
+                self.effort.operations +=
+                    (tail * rows.blocks()).div_ceil(TAIL_GATES_IN_AN_OPERATION);
                 if !feature.is_empty() {
                     feature[..].clone_into(&mut self.product);
                     rows.multiply(&mut self.product, sum.values(place, rows));
@@ -392,7 +426,8 @@ impl<W: Word> Tree<'_, W> {
             0 => (sum.terms()[0].scale, sum.values(0, rows)),
             _ => (1.0, &self.feature[..]),
         };
-        sink(Hit { course, scale, values, norm, trail: &self.trail });
+        let (start, theta) = (self.start_number, self.formulas.theta.as_ref());
+        sink(Hit { course, scale, values, norm, trail: &self.trail, start, theta });
         Ok(())
     }
 }

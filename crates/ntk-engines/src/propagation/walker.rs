@@ -1,5 +1,7 @@
 //! A walk under way, and what it hands in at its end.
 
+use std::sync::Arc;
+
 use pauli::packed::Word;
 use smallvec::SmallVec;
 
@@ -54,6 +56,16 @@ impl Course {
         trail: 0,
     };
 
+    /// The weight of φ(x)·φ(x′) in K.
+    pub(super) fn ntk_weight(&self) -> f64 {
+        self.weight * if self.mark == Mark::None { self.degree } else { 1.0 }
+    }
+
+    /// Its weight in the mean product of two values of f.
+    pub(super) fn product_weight(&self) -> f64 {
+        if self.mark == Mark::None { self.weight } else { 0.0 }
+    }
+
     /// Whether its feature is a part of the mean m.
     pub(super) fn holds_mean(&self) -> bool {
         self.is_on_mean && self.mark == Mark::None
@@ -91,7 +103,7 @@ impl<W: Word> Walker<W> {
     }
 }
 
-/// The rotations that have added to the degrees of walks. Walks share the entries from before
+/// The choices of walks, other than mean branches. Walks share the entries from before
 /// they parted.
 #[derive(Debug, Default)]
 pub(super) struct Trail(Vec<Passage>);
@@ -99,16 +111,54 @@ pub(super) struct Trail(Vec<Passage>);
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Passage {
     pub(super) parameter: usize,
+    /// What it adds to the degree.
     pub(super) degree: f64,
+    /// That of the operation.
+    pub(super) position: usize,
+    pub(super) choice: Choice,
     /// The walk's entry before this one, counted from 1.
     pub(super) before: usize,
 }
 
+/// What a walk has done at a trainable rotation.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Choice {
+    /// It took the branch with this number.
+    Branch(usize),
+    /// It drew this θ.
+    Theta(f64),
+    /// It began to carry the derivative by this parameter.
+    Mark(usize),
+}
+
+/// All that it takes to repeat a walk on other rows.
+#[derive(Clone, Debug)]
+pub(super) struct Route {
+    /// The number of its start.
+    pub(super) start: usize,
+    /// Its choices in order, with the positions of their operations.
+    pub(super) choices: Box<[(usize, Choice)]>,
+    /// The parameters of the formulas, if there are any.
+    pub(super) theta: Option<Arc<[f64]>>,
+}
+
 impl Trail {
-    /// Returns the number of the new entry.
-    pub(super) fn push(&mut self, passage: Passage) -> usize {
-        self.0.push(passage);
-        self.0.len()
+    /// Enters what a `course` chose at the operation that it has just come to.
+    pub(super) fn push(
+        &mut self,
+        course: &mut Course,
+        parameter: usize,
+        degree: f64,
+        choice: Choice,
+    ) {
+        self.0.push(Passage {
+            parameter,
+            degree,
+            position: course.position - 1,
+            choice,
+            before: course.trail,
+        });
+        course.trail = self.0.len();
     }
 
     /// The entries of a walk, latest first.
@@ -126,16 +176,18 @@ pub(super) struct Hit<'a> {
     /// The mean square of the feature.
     pub(super) norm: f64,
     pub(super) trail: &'a Trail,
+    /// As in its [`Route`].
+    pub(super) start: usize,
+    pub(super) theta: Option<&'a Arc<[f64]>>,
 }
 
 impl Hit<'_> {
-    /// The weight of φ(x)·φ(x′) in K.
-    pub(super) fn ntk_weight(&self) -> f64 {
-        self.course.weight * if self.course.mark == Mark::None { self.course.degree } else { 1.0 }
-    }
-
-    /// Its weight in the mean product of two values of f.
-    pub(super) fn product_weight(&self) -> f64 {
-        if self.course.mark == Mark::None { self.course.weight } else { 0.0 }
+    /// Its route, if the trail was kept.
+    pub(super) fn route(&self) -> Route {
+        let mut choices = Box::from_iter(
+            self.trail.of(self.course).map(|passage| (passage.position, passage.choice)),
+        );
+        choices.reverse();
+        Route { start: self.start, choices, theta: self.theta.cloned() }
     }
 }

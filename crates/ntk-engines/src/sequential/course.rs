@@ -4,7 +4,7 @@ use pauli::{Letter, PauliWord};
 use qnn_circuit::Bound;
 
 use crate::features::feature::{Feature, Member};
-use crate::features::visible::expectation;
+use crate::features::visible::{axis, expectation, of_site};
 use crate::turns::{Angle, Turn, Turns};
 
 /// Terms that anticommute with the same rotations, and so take the same path.
@@ -33,6 +33,9 @@ pub(super) struct FrontTurn {
     pub(super) guide: [f64; 4],
 }
 
+/// The mean square of a letter that the typical rows do not show, although others may.
+const UNSEEN_LETTER: f64 = 0.01;
+
 #[derive(Debug)]
 pub(super) struct Course {
     pub(super) groups: Vec<WalkerGroup>,
@@ -49,7 +52,8 @@ pub(super) struct Course {
 }
 
 impl Course {
-    pub(super) fn new(turns: &Turns, bound: &Bound) -> Self {
+    /// The course is guided by the states of the `typical` rows.
+    pub(super) fn new(turns: &Turns, typical: &Turns, bound: &Bound) -> Self {
         let (groups, mean) = groups(turns, bound);
         let mut reached = vec![false; turns.states.len()];
         for wire in groups.iter().flat_map(|group| group.leader.support()) {
@@ -65,7 +69,7 @@ impl Course {
         }
         let wires: Vec<usize> = (0..reached.len()).filter(|&wire| reached[wire]).collect();
 
-        let mut guide = visibility(turns, &groups);
+        let mut guide = visibility(typical, &groups);
         let (mut front, mut body, mut linked) =
             (Vec::new(), Vec::new(), vec![false; reached.len()]);
         for turn in within.into_iter().rev() {
@@ -161,8 +165,13 @@ fn groups(turns: &Turns, bound: &Bound) -> (Vec<WalkerGroup>, Vec<f64>) {
 fn visibility(turns: &Turns, groups: &[WalkerGroup]) -> Vec<[f64; 4]> {
     let mean_squares = |state| {
         [0, 1, 2, 3].map(|code| {
-            let square = |row| expectation(state, Letter::from_code(code), row).powi(2);
-            (0..turns.rows).map(square).sum::<f64>() / turns.rows as f64
+            let letter = Letter::from_code(code);
+            let square = |row| expectation(state, letter, row).powi(2);
+            let is_visible = letter == Letter::I || of_site(state)[axis(letter)];
+            match (0..turns.rows).map(square).sum::<f64>() / turns.rows as f64 {
+                0.0 if is_visible => UNSEEN_LETTER,
+                square => square,
+            }
         })
     };
     let mut visibility: Vec<[f64; 4]> = turns.states.iter().map(mean_squares).collect();

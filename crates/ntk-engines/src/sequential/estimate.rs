@@ -75,18 +75,18 @@ pub(crate) struct PopulationEstimate {
 }
 
 impl PopulationEstimate {
-    /// The kernel from populations of this `size`, unless they disagree.
+    /// The kernel from populations of this `size`, unless they disagree on the `typical` rows.
     pub(super) fn new(
         populations: Vec<Merged>,
-        turns: &Turns,
+        [turns, typical]: [&Turns; 2],
         course: &Course,
         size: usize,
     ) -> Result<Self> {
         let walkers = (size * POPULATIONS) as u64;
-        let rows = 0..turns.rows;
+        let rows = 0..typical.rows;
         let spreads = |weights: fn(&Merged) -> &[f64]| {
             let diagonal =
-                |ends: &Merged| ends.diagonal(&turns.states, weights(ends), rows.clone());
+                |ends: &Merged| ends.diagonal(&typical.states, weights(ends), rows.clone());
             let diagonals: Vec<Vec<f64>> = populations.par_iter().map(diagonal).collect();
             rows.clone()
                 .map(|row| spread(diagonals.iter().map(|diagonal| diagonal[row])))
@@ -131,6 +131,10 @@ impl PopulationEstimate {
     }
 
     fn prior(&self, train: usize) -> FeaturePrior {
+        FeaturePrior::new(self.merged(), Arc::clone(&self.states), self.mean.values.clone(), train)
+    }
+
+    pub(super) fn merged(&self) -> Merged {
         let (mut merged, mut places) = (Merged::default(), Places::default());
         for (population, ends) in self.populations.iter().enumerate() {
             for (index, feature) in ends.features.iter().enumerate() {
@@ -144,7 +148,7 @@ impl PopulationEstimate {
         for (estimates, mean) in merged.deviations.iter_mut().zip(&merged.weights) {
             *estimates = estimates.map(|estimate| (estimate - mean) * deviation_scale());
         }
-        FeaturePrior::new(merged, Arc::clone(&self.states), self.mean.values.clone(), train)
+        merged
     }
 }
 

@@ -112,8 +112,11 @@ struct Level {
 impl Level {
     fn new(problem: &Problem, simulator: &Propagation, words: usize) -> Result<Self> {
         problem.report(0, 0)?;
-        let rows = problem.some_rows(ROWS);
-        let draw = |number| simulator.truncated_gradients(&problem.draw(number), &rows, words);
+        let rows = problem
+            .anchor
+            .as_ref()
+            .map_or_else(|| problem.some_rows(ROWS), |anchor| anchor.some_training_rows(ROWS));
+        let draw = |number| simulator.truncated_gradients(&problem.draw(number), [&rows; 2], words);
         let networks =
             || (0..TRUNCATED_DRAWS).into_par_iter().map(draw).collect::<Result<Vec<_>, _>>();
         let networks = problem.memory().install(simulator.cost().bytes, networks)??;
@@ -138,7 +141,8 @@ impl Level {
 /// The least sizes whose bias is small beside the precision, or beside the noise of the draws that
 /// can be afforded.
 pub(super) fn sizes(problem: &Problem, simulator: &Propagation) -> Result<Arc<Sizes>> {
-    problem.compiled(|| {
+    let (joint, _) = problem.joint()?;
+    joint.compiled(|| {
         let (mut words, mut extrapolation) = (problem.request.words.unwrap_or(FIRST_WORDS), 0.0);
         if words < FEWEST_WORDS {
             return Err(Error::Setting(format!(
@@ -194,7 +198,7 @@ fn search(
             0.0 => 0.0,
             size => (&kernel - Kernels::of(&coarse.networks)?.mean()).norm_l2() / size,
         };
-        let operations = sizes.a_draw + sizes.a_row * problem.bound.rows() as f64;
+        let operations = sizes.a_draw + sizes.a_row * problem.deciding_rows() as f64;
         let draws = request.samples.map_or(WORK_LIMIT / operations, |samples| samples as f64);
         let (bias, noise) = (sizes.extrapolation * change, (kernels.variance() / draws).sqrt());
         let is_last = request.words.is_some() || 2.0 * fine.a_draw > MOST_A_DRAW;

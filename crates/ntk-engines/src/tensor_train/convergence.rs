@@ -160,14 +160,15 @@ impl Converged {
         self.fine.cost(pairs) + self.coarse.as_ref().map_or(0.0, |coarse| coarse.cost(pairs))
     }
 
-    /// Makes the weights cheaper to read on all pairs of the inputs, if that is worth it.
+    /// Makes the weights cheaper to read on all pairs of so many `rows` like these inputs, if that is worth it.
     pub(super) fn for_all_pairs(
         self,
         inputs: &Inputs,
+        rows: usize,
         target: f64,
         meter: &mut TrainMeter<'_>,
     ) -> Result<Self> {
-        let pairs = inputs.rows * (inputs.rows + 1) / 2;
+        let pairs = rows * (rows + 1) / 2;
         if self.cost(pairs) <= DIRECT_WORK {
             return Ok(self);
         }

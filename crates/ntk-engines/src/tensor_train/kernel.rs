@@ -9,6 +9,7 @@ use super::convergence::Converged;
 use super::meter::WORK_IN_AN_OPERATION;
 use super::reading::{Inputs, Rows};
 use super::train::Scaled;
+use super::words::DrawnWords;
 use crate::{Matrices, Mean, Result, Solution};
 
 /// The pairs of rows that are read before their results are stored.
@@ -25,6 +26,10 @@ pub(crate) struct TrainKernel {
     pub(super) unit: i64,
     /// The error that it was to reach.
     pub(super) target: f64,
+    /// If the budget ended first: the precision at which the train stops there by itself.
+    pub(super) settled_precision: Option<f64>,
+    /// The features that will take its place, if there are too many rows to read.
+    pub(super) words: Option<Arc<DrawnWords>>,
 }
 
 /// The values at two rows, and their changes since the coarse level.
@@ -85,6 +90,7 @@ impl Solution for TrainKernel {
         let Converged { error, largest, .. } = *self.converged;
         // What underflows is not zero for certain.
         let least = if largest.moment.magnitude().is_some() { f64::MIN_POSITIVE } else { 0.0 };
+        let least = self.words.as_ref().map_or(least, |words| words.error.max(least));
         let (largest_ntk, largest_moment) =
             (largest.ntk.in_units(self.unit), largest.moment.in_units(0));
         let covering = |value: f64, change: f64, largest: f64| {
@@ -116,8 +122,19 @@ impl Solution for TrainKernel {
         Scaled { exponent: largest.exponent - self.unit, ..largest }.log10()
     }
 
+    fn is_slow_to_read(&self) -> bool {
+        self.words.is_some()
+    }
+
     fn cost_of_matrices(&self) -> f64 {
+        if self.words.is_some() {
+            return 0.0;
+        }
         self.converged.cost(self.inputs.rows * (self.inputs.rows + 1) / 2) / WORK_IN_AN_OPERATION
+    }
+
+    fn settled_precision(&self) -> Option<f64> {
+        self.settled_precision
     }
 
     fn has_converged(&self) -> bool {

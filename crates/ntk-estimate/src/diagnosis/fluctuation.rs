@@ -1,10 +1,11 @@
 //! How far the empirical kernel of one network lies from the mean of many.
 
-use ntk_engines::{Problem, ntk_range};
+use ntk_engines::ntk_range;
 use qnn_sim::Resources;
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::task::Task;
 
 /// The fluctuation comes from this many draws of θ, on at most this many inputs.
 const DRAWS: u64 = 32;
@@ -30,15 +31,15 @@ pub(super) struct Fluctuation {
 
 /// There is none if no simulator is exact within the time and the memory, or the kernel is zero or
 /// rests on rare draws.
-pub(super) fn measure(problem: &Problem) -> Result<Option<Fluctuation>> {
+pub(super) fn measure(task: &Task) -> Result<Option<Fluctuation>> {
+    let (problem, most) = (&task.problem, task.granted(MAX_OPERATIONS));
     let rows = problem.some_rows(INPUTS);
     let gradients = (rows.len() as u64 * DRAWS) as f64;
-    let resources =
-        Resources { rival: MAX_OPERATIONS / gradients, gradients, ..problem.resources() };
+    let resources = Resources { rival: most / gradients, gradients, ..problem.resources() };
     let Ok(simulator) = qnn_sim::cheapest(problem.bound(), &resources) else { return Ok(None) };
     let cost = simulator.cost();
     let operations = cost.operations * gradients;
-    if operations > MAX_OPERATIONS
+    if operations > most
         || problem.memory().check(cost.held, cost.bytes).is_err()
         || !simulator.is_exact()
     {

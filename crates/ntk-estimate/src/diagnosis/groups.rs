@@ -32,9 +32,12 @@ pub(crate) fn of_job(job: &Job, engines: &[Option<Listed>], method: Method) -> R
         fluctuation_stderr: None,
     };
     let mut fluctuations = Vec::new();
-    for ((task, &by), group) in job.tasks.iter().zip(engines).zip(&grouping.groups) {
-        let part = diagnose(by, task, count)?;
-        add(&mut whole, &part, group.len() as f64 / grouping.outputs() as f64);
+    for (((task, &by), group), parameters) in
+        job.tasks.iter().zip(engines).zip(&grouping.groups).zip(&outputs.parameters)
+    {
+        let parameters = parameters.clone().unwrap_or_else(|| (0..count).collect());
+        let part = diagnose(by, task, parameters.len())?;
+        add(&mut whole, &part, &parameters, group.len() as f64 / grouping.outputs() as f64);
         fluctuations.push(part.fluctuation.zip(part.fluctuation_stderr));
     }
     // The weights that stand for a readout have its mean kernel, but not its fluctuation.
@@ -46,27 +49,27 @@ pub(crate) fn of_job(job: &Job, engines: &[Option<Listed>], method: Method) -> R
     Ok(whole)
 }
 
-/// Adds a group that has this `share` of the outputs. Errors add up whole, as groups may share draws.
-fn add(whole: &mut Diagnosis, part: &Diagnosis, share: f64) {
+/// Adds a group with these `parameters` and this `share` of the outputs. Errors add up whole, as groups may share draws.
+fn add(whole: &mut Diagnosis, part: &Diagnosis, parameters: &[usize], share: f64) {
     // The whole is only as certain as its least certain part.
     if whole.variance_method == Method::Exact || whole.variance_samples < part.variance_samples {
         (whole.variance_method, whole.variance_samples) =
             (part.variance_method, part.variance_samples);
     }
-    for at in 0..whole.status.len() {
-        whole.gradient_variance[at] += share * part.gradient_variance[at];
-        whole.gradient_variance_stderr[at] += share * part.gradient_variance_stderr[at];
-        whole.gradient_mean_square[at] += share * part.gradient_mean_square[at];
-        whole.gradient_mean_square_stderr[at] += share * part.gradient_mean_square_stderr[at];
+    for (own, &at) in parameters.iter().enumerate() {
+        whole.gradient_variance[at] += share * part.gradient_variance[own];
+        whole.gradient_variance_stderr[at] += share * part.gradient_variance_stderr[own];
+        whole.gradient_mean_square[at] += share * part.gradient_mean_square[own];
+        whole.gradient_mean_square_stderr[at] += share * part.gradient_mean_square_stderr[own];
         for (sum, added) in [
-            (&mut whole.log10_gradient_variance[at], part.log10_gradient_variance[at]),
-            (&mut whole.log10_gradient_mean_square[at], part.log10_gradient_mean_square[at]),
+            (&mut whole.log10_gradient_variance[at], part.log10_gradient_variance[own]),
+            (&mut whole.log10_gradient_mean_square[at], part.log10_gradient_mean_square[own]),
         ] {
             let added = added.map(|log10| log10 + share.log10());
             *sum = (*sum).into_iter().chain(added).reduce(log10_of_sum);
         }
-        if whole.status[at] == Status::Dead || part.status[at] == Status::Alive {
-            whole.status[at] = part.status[at];
+        if whole.status[at] == Status::Dead || part.status[own] == Status::Alive {
+            whole.status[at] = part.status[own];
         }
     }
 }

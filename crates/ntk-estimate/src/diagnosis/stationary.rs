@@ -1,7 +1,5 @@
 //! Whether a gradient vanishes because of the circuit, or only because of where it starts.
 
-use std::sync::Arc;
-
 use ntk_engines::{Method, Variances};
 use qnn_circuit::Distribution;
 use qnn_circuit::bound::Angles;
@@ -58,9 +56,6 @@ fn is_flat(task: &Task, variances: &Variances, count: usize) -> bool {
 
 /// The variances of the same circuit from starts that are spread out.
 fn from_wide_starts(task: &Task) -> Result<Variances> {
-    let mut setup = task.setup.clone();
-    let settings = &mut setup.settings;
-    (settings.method, settings.samples, settings.epsilon) = (Method::Auto, None, None);
     let mut distributions = task.problem.distributions().to_vec();
     for distribution in &mut distributions {
         match (&task.bound().facts().angles, distribution.spread) {
@@ -71,7 +66,9 @@ fn from_wide_starts(task: &Task) -> Result<Variances> {
             (Angles::Formula(_), _) => {}
         }
     }
-    let wide = Task::starting_from(distributions, Arc::clone(task.bound()), setup)?;
+    let wide = task.starting_from(distributions, |settings| {
+        (settings.method, settings.samples, settings.epsilon) = (Method::Auto, None, None);
+    })?;
     let exact = Method::Exact.engines().find(|&listed| choice::accepts(listed, &wide));
     let by = exact.map_or_else(|| choice::sampler(&wide), Ok)?;
     Ok(variances::find(Some(by), &wide)?.0)

@@ -3,6 +3,7 @@
 use std::f64::consts::LOG10_2;
 
 use ntk_engines::{Listed, Method};
+use qntk_kernel::context::Stage;
 
 use super::{Diagnosis, fluctuation, layers, stationary};
 use crate::Result;
@@ -12,6 +13,7 @@ use crate::task::Task;
 /// The diagnosis of a task whose kernel comes `by` this engine, or from one network. Its first
 /// `own` parameters are the circuit's, and any others stand for a readout.
 pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Diagnosis> {
+    task.announce(Stage::Variances)?;
     let (bound, (variances, variance_method)) = (task.bound(), variances::find(by, task)?);
     let (squares, squares_stderr) = variances.squares();
     let plain = |(parameter, value): (usize, &f64)| variances.plain(parameter, *value);
@@ -22,7 +24,7 @@ pub(crate) fn diagnose(by: Option<Listed>, task: &Task, own: usize) -> Result<Di
     let error = |entry: (usize, &f64)| {
         if *entry.1 > 0.0 { plain(entry).max(f64::MIN_POSITIVE) } else { 0.0 }
     };
-    let fluctuation = fluctuation::measure(&task.problem)?;
+    let fluctuation = fluctuation::measure(task)?;
     Ok(Diagnosis {
         class: bound.class(),
         method: by.map_or(Method::Exact, |by| by.method),

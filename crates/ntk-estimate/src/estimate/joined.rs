@@ -38,8 +38,7 @@ pub(crate) struct Joined {
     pub(crate) grouping: Grouping,
     /// One for each group, without the bias.
     pub(crate) solutions: Vec<Arc<dyn Solution>>,
-    /// Whether `auto` has chosen different methods for them.
-    pub(crate) mixes_methods: bool,
+
     mean: Mean,
 }
 
@@ -77,7 +76,7 @@ impl Joined {
                 mean.stderr[places.of(row)] = stderr[row];
             }
         }
-        Self { grouping, solutions, mixes_methods: false, mean }
+        Self { grouping, solutions, mean }
     }
 
     /// The prior of each group, with so many inputs to `train` on.

@@ -2,6 +2,8 @@ use ntk_engines::Method;
 use qnn_circuit::bound::{Angles, Breadth, Step};
 use qnn_circuit::{Bound, Class};
 
+use crate::Draws;
+
 /// What an estimate says about its model and its run.
 #[derive(Clone, Debug)]
 pub(crate) struct Metadata {
@@ -20,6 +22,8 @@ pub(crate) struct Metadata {
     pub(crate) breadth: Option<Breadth>,
     /// See [`Estimate::method_to_go_on`](crate::Estimate::method_to_go_on).
     pub(crate) method_to_go_on: Option<Method>,
+    /// Those of each group of outputs, unless the method and the samples say it all.
+    pub(crate) draws: Vec<Draws>,
 }
 
 impl Metadata {
@@ -42,6 +46,7 @@ impl Metadata {
             breadth: Some(Breadth::of(bound)),
             norm: bound.measured().one_norm(),
             method_to_go_on: None,
+            draws: Vec::new(),
         }
     }
 }

@@ -15,6 +15,8 @@ pub(super) struct FirstSampled(Arc<Mutex<Option<Held>>>);
 #[derive(Debug)]
 struct Held {
     estimate: Estimate,
+    /// What finds the same kernel on other rows.
+    repeating: Estimator,
     /// The place among its inputs of each, by the bits of its entries.
     places: HashMap<Vec<u64>, usize>,
 }
@@ -57,27 +59,45 @@ impl Estimator {
         held.as_ref().map_or(Ok(None), |held| held.block(x, y))
     }
 
-    /// An estimate at these inputs, by the draws of the first if there has been one.
-    fn estimate_alike(&self, inputs: MatRef<'_, f64>) -> Result<Estimate, Error> {
+    /// An estimate at these inputs, by the draws of the first if there has been one. Otherwise the `training`
+    /// rows among them steer the draws.
+    fn estimate_alike(
+        &self,
+        inputs: MatRef<'_, f64>,
+        training: MatRef<'_, f64>,
+    ) -> Result<Estimate, Error> {
         // No lock is kept while it works, since a thread that waits may take up another such call.
         let held = || self.first_sampled.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = held().as_ref().map(|held| (held.estimate.clone(), held.places(inputs)));
+        let first = held()
+            .as_ref()
+            .map(|held| (held.estimate.clone(), held.places(inputs), held.repeating.clone()));
         match first {
-            Some((first, Some(places))) if places.iter().copied().eq(0..first.inputs()) => {
+            Some((first, Some(places), _)) if places.iter().copied().eq(0..first.inputs()) => {
                 Ok(first)
             }
-            Some((first, _)) => match self.clone().repeating(&first).estimate(inputs) {
-                // These rows may be of a class that the first method does not take.
-                Err(error) if !error.is_cancelled() => Ok(self.estimate(inputs)?),
-                repeated => Ok(repeated?),
-            },
+            Some((.., repeating)) => {
+                match repeating.with_context(self.context().clone()).estimate(inputs) {
+                    // These rows may be of a class that the first method does not take.
+                    Err(error) if !error.is_cancelled() => Ok(self.estimate(inputs)?),
+                    repeated => Ok(repeated?),
+                }
+            }
             None => {
-                let estimate = self.estimate(inputs)?;
+                let anchored = if self.setup.anchor.is_some() {
+                    self.clone()
+                } else {
+                    self.clone().anchored_to(training)
+                };
+                let estimate = anchored.estimate(inputs)?;
                 if estimate.method() == Method::Exact {
                     return Ok(estimate);
                 }
                 let places = (0..inputs.nrows()).map(|row| (bits(inputs, row), row)).collect();
-                held().get_or_insert_with(|| Held { estimate: estimate.clone(), places });
+                held().get_or_insert_with(|| Held {
+                    estimate: estimate.clone(),
+                    repeating: anchored.repeating(&estimate.draws()),
+                    places,
+                });
                 Ok(estimate)
             }
         }
@@ -87,9 +107,8 @@ impl Estimator {
 /// The first call that cannot be exact makes an estimate, and the estimator keeps that until its settings
 /// change. Every later block among the same rows is read from it, in any order.
 ///
-/// For other rows it repeats that estimate's method, samples and seed. Those give the same kernel to
-/// rounding, unless what is drawn depends on the rows, as it does in Pauli propagation of sums, in
-/// `population` and in `chain`. For those, ask first for the [`gram`](Kernel::gram) matrix of all rows.
+/// For other rows it repeats that estimate's draws, which the training rows of the first call have
+/// [steered](Estimator::anchored_to). That gives the same kernel to rounding.
 ///
 /// A model with several outputs has the row *input × outputs + output* for each.
 impl Kernel for Estimator {
@@ -107,8 +126,8 @@ impl Kernel for Estimator {
         test: MatRef<'_, f64>,
     ) -> Result<Box<dyn Prior>, Error> {
         let estimate = match test.nrows() {
-            0 => self.estimate_alike(train)?,
-            _ => self.estimate_alike(dense::stack(train, test)?.as_ref())?,
+            0 => self.estimate_alike(train, train)?,
+            _ => self.estimate_alike(dense::stack(train, test)?.as_ref(), train)?,
         };
         Ok(estimate.into_prior(train.nrows())?)
     }

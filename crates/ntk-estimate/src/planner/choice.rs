@@ -253,15 +253,18 @@ pub(crate) fn serving(method: Method, task: &Task) -> Result<Listed> {
 fn cost_of_sampling(exact: Listed, task: &Task) -> Result<Cost> {
     let (settings, problem, sampler) = (task.settings(), &task.problem, sampler(task)?.engine);
     let for_epsilon = settings.epsilon.map(|epsilon| epsilon.powi(-2).min(SAMPLES_FOR_EPSILON));
-    let samples =
-        for_epsilon.unwrap_or(settings.samples.unwrap_or(sampler.default_samples()) as f64);
+    let samples = for_epsilon.unwrap_or(
+        settings.samples.unwrap_or(sampler.default_samples().min(sampler.useful_samples(problem)?))
+            as f64,
+    );
     let each = sampler.cost(problem)?;
     let free_features = (FREE_PRODUCTS / (task.bound().rows() as f64).powi(2)).min(FREE_FEATURES);
     // On other circuits than Clifford ones a try is mostly in vain, unless they are tiny.
     let is_hopeful = sampler.role() == Role::BitSliced || exact.engine.cost(problem)?.is_foreseen();
-    let most = if is_hopeful { f64::INFINITY } else { FREE_OPERATIONS };
+    let free = task.granted(FREE_OPERATIONS);
+    let most = if is_hopeful { f64::INFINITY } else { free };
     Ok(Cost {
-        operations: FREE_OPERATIONS.max(samples * each.operations).min(most),
+        operations: free.max(samples * each.operations).min(most),
         features: free_features.max(samples * each.features),
         bytes: problem.memory_limit(),
     })
@@ -269,10 +272,9 @@ fn cost_of_sampling(exact: Listed, task: &Task) -> Result<Cost> {
 
 #[cfg(test)]
 mod tests {
-    use clifford_sim::sliced::Simd;
+
     use pauli::PauliWord;
     use qnn_circuit::{Channel, Circuit, Model};
-    use qntk_kernel::Context;
 
     use super::*;
     use crate::Settings;
@@ -281,14 +283,14 @@ mod tests {
     /// Sequential Monte Carlo would pass over the channels, and give the kernel without noise.
     #[test]
     fn auto_has_no_resampling_engine_for_a_noisy_circuit() -> Result<(), Error> {
-        let (settings, context) = (Settings::default(), Context::default());
-        let setup = Setup { settings, context, simd: Simd::detect(), without_paths: false };
+        let setup = Setup::new(Settings::default());
         for (noisy_qubits, engines) in [(0..0, 1), (0..1, 0)] {
             let mut circuit = Circuit::new(1, 0);
             circuit.trainable(PauliWord::y(0)).noise(&Channel::Depolarizing(0.1), noisy_qubits);
             circuit.trainable(PauliWord::x(0));
+            let distributions = setup.settings.distributions(circuit.parameter_names())?;
             let bound = Model::new(circuit, PauliWord::z(0))?.bind(&[[]])?;
-            let task = Task::new(bound, setup.clone())?;
+            let task = Task::new(bound, distributions, setup.clone(), None)?;
             assert_eq!(of_role(Role::Resampling, &task).count(), engines);
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! From a job to its estimate, by whichever engines serve it.
 
 use ntk_engines::{Listed, Method, Role, WORK_LIMIT};
+use qntk_kernel::context::Stage;
 
 use super::choice::{self, BRIEF};
 use super::selection::{Finished, Selection};
@@ -51,6 +52,12 @@ pub(crate) fn start_pilot(job: &Job) -> Result<Run> {
     Ok(run)
 }
 
+/// Whether a job is to be held as features, where its sampler would keep sums for all pairs of rows.
+pub(crate) fn ends_in_features(job: &Job) -> bool {
+    let sums_pairs = |task: &Task| choice::sampler(task).is_ok_and(|by| by.engine.sums_pairs());
+    job.tasks.iter().any(|task| task.problem.wants_features() && sums_pairs(task))
+}
+
 /// That run, unless the estimate has no use for it.
 pub(crate) fn first_run(job: &Job) -> Result<Option<Run>> {
     let holds_for_each = |test: &dyn Fn(&Task) -> Result<bool>| {
@@ -73,7 +80,7 @@ pub(crate) fn first_run(job: &Job) -> Result<Option<Run>> {
     }
 }
 
-/// See [`Estimator::refining`](crate::Estimator::refining). Each task has a budget of its own.
+/// See [`Estimator::refining`](crate::Estimator::refining).
 pub(crate) fn refining<T, E: From<Error>>(
     job: &Job,
     begun: Option<Run>,
@@ -89,7 +96,7 @@ pub(crate) fn refining<T, E: From<Error>>(
         let estimate = join(job, &finished);
         let reached = estimate.precision()?;
         let (result, factor) = solve(estimate)?;
-        let spent = finished.iter().map(|finished| finished.spent).fold(0.0, f64::max)
+        let spent = finished.iter().map(|finished| finished.spent).sum::<f64>()
             + SOLVE * (rows as f64).powi(3);
         let left = (WORK_LIMIT - spent).min(job.setup.context.work_left());
         let has_room = 0.0 < reached && reached <= target && left > FRESH_START * (left + spent);
@@ -97,7 +104,7 @@ pub(crate) fn refining<T, E: From<Error>>(
         target = reached / factor;
         let finer = |task: &Task| {
             let task = task.with(|settings| settings.precision = Some(target))?;
-            Selection::new(&task, target, spent).finish()
+            Selection::new(&task, target, spent / job.tasks.len() as f64).finish()?.completed(&task)
         };
         finished = job.tasks.iter().map(finer).collect::<Result<_, _>>()?;
         if join(job, &finished).precision()? >= reached {
@@ -118,12 +125,14 @@ fn finish_each(job: &Job, begun: Option<Run>) -> Result<Vec<Finished>> {
 
 /// Only a task with a precision to aim at has a run that has `begun`.
 fn finish(task: &Task, begun: Option<Run>) -> Result<Finished> {
-    let mut finished = compute(task, begun);
+    task.announce(Stage::Kernel)?;
+    let mut finished = compute(task, begun).and_then(|finished| finished.completed(task));
     if task.settings().method == Method::Auto {
         // A rare walk may outgrow its budget where the trial samples did not.
         finished = choice::or_by_simulation(task, finished, |simulating| {
             let aim = task.settings().aim();
-            compute(&task.with(|it| (it.method, it.precision) = (simulating.method, aim))?, None)
+            let task = task.with(|it| (it.method, it.precision) = (simulating.method, aim))?;
+            compute(&task, None)?.completed(&task)
         });
     }
     let finished = finished?;

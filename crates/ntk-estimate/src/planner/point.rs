@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ntk_engines::{Error, Listed, Matrices, Mean, Method, Role, Solution, Variances};
-use qntk_kernel::{Deviation, Mat, MatRef, dense};
+use qntk_kernel::{Deviation, Factored, Mat, MatRef, Prior, dense};
 
 use super::choice::{self, QUICK};
 use crate::task::Task;
@@ -95,6 +95,13 @@ impl Solution for Jacobian {
             dense::mirror(block.ntk.as_mut());
         }
         Ok(block)
+    }
+
+    fn feature_prior(&self, train_rows: usize) -> Option<Box<dyn Prior>> {
+        let features = (train_rows > self.derivatives.ncols()).then(|| self.derivatives.clone())?;
+        Some(Box::new(
+            Factored::new(features, train_rows).ok()?.with_mean(self.values.values.clone()).ok()?,
+        ))
     }
 
     fn bytes(&self) -> u64 {

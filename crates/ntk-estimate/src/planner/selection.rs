@@ -7,13 +7,13 @@
 
 use std::sync::Arc;
 
-use ntk_engines::{Budget, Cost, Listed, Method, Role, Solution, WORK_LIMIT};
+use ntk_engines::{Budget, Cost, Listed, Method, Role, Solution};
 
 use super::choice::{self, BRIEF, QUICK, Solved};
 use super::current_error::CurrentError;
 use crate::estimate::metadata::Metadata;
 use crate::task::Task;
-use crate::{Error, Estimate, Guarantee, Result, Run};
+use crate::{Draws, Error, Estimate, Guarantee, Result, Run};
 
 /// The matrices of a truncating engine take at least this many operations for each qubit and squared row.
 const READING: f64 = 15.0;
@@ -46,6 +46,28 @@ impl Finished {
         let guarantee = settings.epsilon.map(|_| certain);
         let estimate = Estimate::new(metadata, solution.samples(), guarantee, solution);
         Self { by, estimate, spent: 0.0 }
+    }
+}
+
+impl Finished {
+    /// The result on all rows of its task, if it was found on a few, with what its engine has settled on.
+    pub(super) fn completed(mut self, task: &Task) -> Result<Self> {
+        let (Some(by), Estimate { metadata, samples, guarantee, solution, .. }) =
+            (self.by, &mut self.estimate)
+        else {
+            return Ok(self);
+        };
+        let precision = solution.settled_precision().or(task.settings().precision);
+        let draws = Draws::new(by.method)
+            .with_samples(Some(*samples).filter(|&samples| samples > 0))
+            .with_words(by.engine.words(&task.problem)?)
+            .with_precision(precision.filter(|_| by.engine.role() == Role::Truncating));
+        metadata.draws = vec![draws];
+        let on_all_rows = by.as_features(&task.problem, Arc::clone(solution), *samples)?;
+        if !Arc::ptr_eq(&on_all_rows, solution) {
+            self.estimate = Estimate::new(metadata.clone(), *samples, *guarantee, on_all_rows);
+        }
+        Ok(self)
     }
 }
 
@@ -114,7 +136,7 @@ impl<'a> Selection<'a> {
             Role::Exact => self.exact().map(drop),
             Role::Truncating => {
                 self.truncating = Some(named);
-                self.truncate(WORK_LIMIT, f64::INFINITY).map(drop)
+                self.truncate(self.left(), f64::INFINITY).map(drop)
             }
             Role::Resampling => self.resample(named, f64::INFINITY),
             Role::BitSliced | Role::Branching | Role::Simulating | Role::Reference => {
@@ -128,23 +150,24 @@ impl<'a> Selection<'a> {
     pub(super) fn needs_no_samples(&mut self) -> Result<bool> {
         let (bound, can_truncate) = (self.task.bound(), self.truncating.is_some());
         if can_truncate && bound.facts().projectors.is_some() {
-            self.truncate(WORK_LIMIT, f64::INFINITY)?;
+            self.truncate(self.left(), f64::INFINITY)?;
             if self.best.is_some() || choice::sampler(self.task).is_err() {
                 return Ok(true);
             }
         }
         // Long cones cost the other engines the square of the qubits before they even start.
         if bound.has_long_cones() {
-            self.truncate(WORK_LIMIT / 2.0, WORK_LIMIT)?;
+            self.truncate(self.task.budget() / 2.0, self.task.budget())?;
         }
         if self.is_done() || self.exact()? {
             return Ok(true);
         }
 
+        let quick = self.task.granted(QUICK);
         let least_reading = READING * (bound.rows().pow(2) * bound.qubits()) as f64;
-        if can_truncate && !bound.has_long_cones() && least_reading < QUICK {
+        if can_truncate && !bound.has_long_cones() && least_reading < quick {
             // What is cut short here may still converge in its longer try.
-            if self.truncate(QUICK, QUICK)? {
+            if self.truncate(quick, quick)? {
                 return Ok(true);
             }
             self.best = None;
@@ -164,10 +187,10 @@ impl<'a> Selection<'a> {
         if !self.is_done() && self.take_solved(choice::solve_within(task, rival)?)? {
             return Ok(());
         }
-        if !self.is_done() && needed > QUICK {
+        if !self.is_done() && needed > task.granted(QUICK) {
             let reading = if is_blind { f64::INFINITY } else { needed.min(self.left()) };
             if !task.bound().has_long_cones() {
-                self.truncate(needed.min(BRIEF), reading)?;
+                self.truncate(needed.min(task.granted(BRIEF)), reading)?;
             }
             if let Some(resampling) = choice::of_role(Role::Resampling, task).next()
                 && !self.is_done()
@@ -176,7 +199,7 @@ impl<'a> Selection<'a> {
                 self.resample(resampling, needed)?;
             }
             if !self.is_done() && is_blind {
-                self.truncate(WORK_LIMIT, reading)?;
+                self.truncate(self.left(), reading)?;
             }
         }
         self.sample_on(sampling)
@@ -184,7 +207,7 @@ impl<'a> Selection<'a> {
 
     /// The operations that are left of its own budget, and of any that it shares.
     fn left(&self) -> f64 {
-        (WORK_LIMIT - self.spent).clamp(0.0, self.task.setup.context.work_left())
+        (self.task.budget() - self.spent).clamp(0.0, self.task.setup.context.work_left())
     }
 
     fn budget(&self) -> Cost {
@@ -307,7 +330,8 @@ impl<'a> Selection<'a> {
     }
 
     fn sample_on(&mut self, Sampling { mut run, mut current }: Sampling) -> Result<()> {
-        let first = current.samples;
+        let (first, useful) =
+            (current.samples, run.engine().engine.useful_samples(&self.task.problem)?);
         while !self.is_done()
             && (current.error < BLIND
                 || current.awaits_rare_draws
@@ -315,7 +339,8 @@ impl<'a> Selection<'a> {
         {
             // The samples so far are part of the longer run.
             let budget = Cost { operations: self.left() + current.spent(), ..self.budget() };
-            let Some(goal) = current.next(self.target, budget) else { break };
+            let next = current.next(self.target, budget).map(|goal| goal.min(useful));
+            let Some(goal) = next.filter(|&goal| goal > current.samples) else { break };
             // It may not be able to catch up with another engine.
             if current.error > self.error() && current.needed(self.error()) > budget.operations {
                 break;

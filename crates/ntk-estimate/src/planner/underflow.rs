@@ -81,9 +81,8 @@ pub(crate) fn checked(estimate: Estimate, task: &Task) -> Result<Estimate, crate
     }
     let truncated = match choice::of_role(Role::Truncating, task).next() {
         Some(truncating) if estimate.method() == truncating.method => Some(Arc::clone(&exact)),
-        Some(truncating) => {
-            choice::try_within(truncating, task, task.limit(BRIEF))?.map(|solved| solved.solution)
-        }
+        Some(truncating) => choice::try_within(truncating, task, task.limit(task.granted(BRIEF)))?
+            .map(|solved| solved.solution),
         None => None,
     };
     let truncated = match truncated.as_ref().map(|truncated| truncated.log10_size()) {

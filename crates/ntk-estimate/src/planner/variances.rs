@@ -1,6 +1,6 @@
 //! Which engine gives the gradient variances.
 
-use ntk_engines::{Budget, Listed, Method, Role, Variances, WORK_LIMIT};
+use ntk_engines::{Budget, Listed, Method, Role, Variances};
 
 use super::choice::{self, BRIEF};
 use super::{point, underflow};
@@ -26,7 +26,9 @@ pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method
         && !truncates(by)
         && let Some(truncating) = choice::of_role(Role::Truncating, task).next()
     {
-        match truncating.gradient_variances(&task.problem, &Budget::new(task.limit(BRIEF))) {
+        match truncating
+            .gradient_variances(&task.problem, &Budget::new(task.limit(task.granted(BRIEF))))
+        {
             Ok(Some(found)) => (variances, source) = (found, Some(truncating)),
             Err(error) if !error.is_over_budget() => return Err(error.into()),
             Ok(None) | Err(_) => {}
@@ -45,7 +47,7 @@ pub(crate) fn find(by: Option<Listed>, task: &Task) -> Result<(Variances, Method
 fn first_that_gives(first: Listed, task: &Task) -> Result<(Variances, Listed)> {
     let ask = |listed: Listed| {
         let found =
-            listed.gradient_variances(&task.problem, &Budget::new(task.limit(WORK_LIMIT)))?;
+            listed.gradient_variances(&task.problem, &Budget::new(task.limit(task.budget())))?;
         Ok(found.map(|found| (found, listed)))
     };
     let can_sample =

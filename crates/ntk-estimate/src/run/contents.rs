@@ -107,6 +107,7 @@ impl Contents {
             norm,
             breadth: None,
             method_to_go_on: None,
+            draws: Vec::new(),
         };
         let mut tally = Tallies::restore(record.tally, rows, ledger.samples())?;
         let (mut input_hash, mut rare_draw) = (None, 0.0);

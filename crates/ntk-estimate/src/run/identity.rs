@@ -19,6 +19,7 @@ const LARGE_ANGLE: f64 = 100.0;
 
 /// SHA-256 of the bound circuits, and of the settings that change a sample.
 pub(crate) fn fingerprint(job: &Job, method: Method) -> [u8; 32] {
+    let job = job.unanchored.as_deref().unwrap_or(job);
     let of_task = |task: &Task| {
         let (mut hasher, settings) = (Sha256::new(), task.settings());
         task.bound().digest(|bytes| hasher.update(bytes));

@@ -25,13 +25,34 @@ fn a_feature_map_reproduces_the_kernel_on_new_inputs() {
 }
 
 #[test]
+fn a_feature_map_of_any_encoding_gives_the_kernel_on_rows_that_it_has_not_seen() {
+    for kind in [Kind::General, Kind::Shared] {
+        for method in [Method::Sample, Method::Statevector] {
+            let (model, _) = random::model(kind, 1, 3, 6);
+            // Its inputs are two bits and a number.
+            let inputs = Mat::from_fn(6, 3, |row, column| {
+                if column < 2 { (row >> column & 1) as f64 } else { (row as f64).sin() }
+            });
+            let exact = matrices(&model, by(Method::Exact), &inputs).ntk;
+            let estimator =
+                Estimator::new(model, by(method).with_samples(4000).with_max_features(100_000));
+            let map = estimator.feature_map(inputs.subrows(0, 3)).unwrap();
+            let (features, last) =
+                (map.apply(inputs.as_ref()).unwrap(), map.apply(inputs.subrows(5, 1)).unwrap());
+            assert!((&last - features.subrows(5, 1)).norm_max() < 1e-12);
+            let error = (&features * features.transpose() - &exact).norm_l2() / exact.norm_l2();
+            assert!(error < 0.06, "{kind:?} by {method}: {error}");
+        }
+    }
+}
+
+#[test]
 fn a_feature_map_refuses_what_it_cannot_express() {
     let estimator = Estimator::new(brickwork(4, 2, Encoding::Basis), by(Method::Auto));
     let map = estimator.feature_map(bits(3, 4).as_ref()).unwrap();
     assert!(matches!(map.apply(Mat::full(1, 4, 0.25).as_ref()), Err(Error::NoFeatures(_))));
-    let (shared, inputs) = random::model(Kind::Shared, 0, 3, 3);
-    let refusal = Estimator::new(shared, by(Method::Auto)).feature_map(matrix(&inputs).as_ref());
-    assert!(matches!(refusal, Err(Error::NoFeatures(_))));
+    let with_bias = Estimator::new(estimator.model().clone().with_bias(true), by(Method::Auto));
+    assert!(matches!(with_bias.feature_map(bits(3, 4).as_ref()), Err(Error::NoFeatures(_))));
 }
 
 #[test]

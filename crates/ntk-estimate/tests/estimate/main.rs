@@ -1,5 +1,6 @@
 //! Every method against dense simulation and against the others, and what runs promise.
 
+mod anchored;
 mod blocks;
 mod chain;
 mod diagnosis;
@@ -12,6 +13,7 @@ mod narrow;
 mod noise;
 mod one_point;
 mod outputs;
+mod parts;
 mod population;
 mod precision;
 mod projectors;

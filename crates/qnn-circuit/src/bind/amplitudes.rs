@@ -99,6 +99,16 @@ impl Amplitudes {
         Ok(Self { qubits: self.qubits.clone(), values, norms, ..*self })
     }
 
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let of_row = |&row: &usize| &self.values[row * (self.columns + 1)..][..=self.columns];
+        Self {
+            qubits: self.qubits.clone(),
+            values: rows.iter().flat_map(of_row).copied().collect(),
+            norms: rows.iter().map(|&row| self.norms[row]).collect(),
+            ..*self
+        }
+    }
+
     /// The register. The first qubit is the lowest bit of a basis state's number.
     pub fn qubits(&self) -> &[usize] {
         &self.qubits

@@ -97,6 +97,34 @@ impl Bound {
         })
     }
 
+    /// The circuit on some of its rows. It keeps the steps, the cones and the class that all rows gave it.
+    ///
+    /// # Errors
+    /// If there is no row, one does not exist, or the inputs are open.
+    pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
+        if rows.is_empty() || self.open_columns.is_some() {
+            return Err(Error::NoInputs);
+        }
+        rows.iter().try_for_each(|&row| self.check_row(row))?;
+        let select = |steps: &[Step]| steps.iter().map(|step| step.select(rows)).collect();
+        let state = |bloch: &[Column; 3]| bloch.each_ref().map(|axis| axis.select(rows));
+        Ok(Self {
+            rows: rows.len(),
+            open_columns: None,
+            parameter_names: self.parameter_names.clone(),
+            measured: self.measured.clone(),
+            observable: self.observable.clone(),
+            amplitudes: self.amplitudes.as_ref().map(|amplitudes| amplitudes.select(rows)),
+            preparation: select(&self.preparation),
+            bloch: self.bloch.iter().map(state).collect(),
+            steps: select(&self.steps),
+            origins: self.origins.clone(),
+            cones: self.cones.clone(),
+            seen: self.seen.clone(),
+            facts: self.facts.clone(),
+        })
+    }
+
     /// The number of inputs, or 1 if they are open.
     pub fn rows(&self) -> usize {
         self.rows

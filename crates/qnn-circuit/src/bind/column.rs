@@ -53,7 +53,7 @@ impl Column {
         }
     }
 
-    /// Every value that occurs, some perhaps more than once.
+    /// Every value that occurs, some perhaps more than once. After a [selection](crate::Bound::select) there may be others.
     pub fn values(&self) -> &[f64] {
         &self.values
     }
@@ -84,6 +84,21 @@ impl Column {
     #[must_use]
     pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
         Self { values: self.values.iter().map(|&v| change(v)).collect(), codes: self.codes.clone() }
+    }
+
+    /// The values of some rows that exist. A column of few values remembers them all, so that it does
+    /// not become a constant.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        match &self.codes {
+            Some(codes) => Self {
+                values: self.values.clone(),
+                codes: Some(rows.iter().map(|&row| codes[row]).collect()),
+            },
+            None if self.values.len() == 1 => self.clone(),
+            None => {
+                Self { values: rows.iter().map(|&row| self.values[row]).collect(), codes: None }
+            }
+        }
     }
 
     /// Whether each value is an angle that makes a Clifford rotation.

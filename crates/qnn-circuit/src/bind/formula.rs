@@ -201,6 +201,14 @@ impl Formula {
         })
     }
 
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let node = |node: &Node| match node {
+            Node::Data(column) => Node::Data(column.select(rows)),
+            other => other.clone(),
+        };
+        Self { nodes: self.nodes.iter().map(node).collect() }
+    }
+
     pub(super) fn digest(&self, write: &mut impl FnMut(&[u8])) {
         for node in &self.nodes {
             match node {

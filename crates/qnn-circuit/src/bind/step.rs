@@ -81,6 +81,22 @@ impl Step {
         matches!(self, Self::Clifford(step) if step.as_gate().is_none() && step.turns()[0].1 == 0)
     }
 
+    /// The same step on some of the rows.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Clifford(_) | Self::Noise(_) => self.clone(),
+            Self::Rotation { axis, angle } => {
+                Self::Rotation { axis: axis.clone(), angle: angle.select(rows) }
+            }
+            &Self::Trainable { ref axis, parameter, ref scale, offset } => {
+                Self::Trainable { axis: axis.clone(), parameter, scale: scale.select(rows), offset }
+            }
+            Self::Formula { axis, angle } => {
+                Self::Formula { axis: axis.clone(), angle: angle.select(rows) }
+            }
+        }
+    }
+
     pub(crate) fn digest(&self, write: &mut impl FnMut(&[u8])) {
         match self {
             Self::Clifford(clifford) => {

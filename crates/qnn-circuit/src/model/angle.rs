@@ -68,6 +68,29 @@ impl Angle {
         self.terms.iter().map(|(_, scale)| scale).chain([&self.offset])
     }
 
+    /// Its parameters, some perhaps more than once.
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = usize> {
+        self.terms
+            .iter()
+            .map(|(parameter, _)| *parameter)
+            .chain(self.parts().flat_map(Expr::parameters))
+    }
+
+    /// The same with other numbers for its parameters, in the same order, and for its columns.
+    pub(crate) fn renumbered(
+        &self,
+        parameter: impl Fn(usize) -> usize + Copy,
+        column: impl Fn(usize) -> usize + Copy,
+    ) -> Self {
+        let term = |(number, scale): &(usize, Expr)| {
+            (parameter(*number), scale.renumbered(parameter, column))
+        };
+        Self {
+            offset: self.offset.renumbered(parameter, column),
+            terms: self.terms.iter().map(term).collect(),
+        }
+    }
+
     fn map(self, change: impl Fn(Expr) -> Expr) -> Self {
         let offset = match self.offset.as_constant() {
             Some(0.0) if !self.terms.is_empty() => self.offset,

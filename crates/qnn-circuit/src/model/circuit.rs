@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clifford_sim::{Clifford, Gate};
 use pauli::PauliWord;
 
-use crate::{Angle, Channel, Error, Expr, Origin};
+use crate::{Angle, Channel, Error, Origin};
 
 /// The circuit U(θ, x) of (2.3): Clifford gates, and rotations about Pauli words whose angles
 /// hold trainable parameters and input features.
@@ -265,8 +265,7 @@ impl Circuit {
                 .try_for_each(|qubit| exists("qubit", self.qubits, qubit)),
             Operation::Rotation(axis, angle) => {
                 axis.check_fits(self.qubits).map_err(|error| error.to_string())?;
-                let in_terms = angle.terms().iter().map(|(parameter, _)| *parameter);
-                for parameter in in_terms.chain(angle.parts().flat_map(Expr::parameters)) {
+                for parameter in angle.parameters() {
                     exists("parameter", self.parameters.len(), parameter)?;
                 }
                 angle.parts().try_for_each(|part| {

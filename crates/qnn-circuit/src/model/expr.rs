@@ -276,6 +276,25 @@ impl Expr {
         })
     }
 
+    /// The same with other numbers for its parameters and its columns.
+    pub(crate) fn renumbered(
+        &self,
+        parameter: impl Fn(usize) -> usize,
+        column: impl Fn(usize) -> usize,
+    ) -> Self {
+        let mut renumbered = self.clone();
+        for token in &mut renumbered.tokens {
+            match token {
+                Token::Parameter(number) => *number = parameter(*number),
+                Token::Input(own) | Token::Bit(own) | Token::Integer { column: own, .. } => {
+                    *own = column(*own)
+                }
+                Token::Constant(_) | Token::Function(_) | Token::Operator(_) => {}
+            }
+        }
+        renumbered
+    }
+
     /// Builds it again from the leaves up, and passes each leaf and each result through `change`.
     #[must_use]
     #[expect(clippy::missing_panics_doc, reason = "every expression is in postfix order")]

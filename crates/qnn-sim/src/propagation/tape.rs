@@ -15,6 +15,11 @@ const KEPT_AT_ONCE: usize = 1 << 16;
 /// So many registers of a [`DoubleBlock`] and their adjoints fill 32 kB, as the first cache usually does.
 const FEW_REGISTERS: usize = 128;
 
+/// Past so many registers, which take 4 MB with their adjoints, a replay waits for the memory and takes about
+/// this many times as long.
+const MANY_REGISTERS: usize = 1 << 15;
+const OUT_OF_CACHE: f64 = 3.0;
+
 /// One row alone takes this many times the operations of a row among many.
 const ALONE: f64 = 4.0;
 
@@ -248,7 +253,8 @@ impl Tape {
             let of_batches: f64 = self.batches[stage.batches.clone()].iter().map(of_batch).sum();
             A_STAGE + A_FACTOR * plan.maps[stage.map as usize].factors() as f64 + of_batches
         };
-        self.stages[stages].iter().map(of_stage).sum::<f64>() / Block::WIDTH as f64
+        let waiting = if self.registers > MANY_REGISTERS { OUT_OF_CACHE } else { 1.0 };
+        waiting * self.stages[stages].iter().map(of_stage).sum::<f64>() / Block::WIDTH as f64
     }
 }
 

@@ -52,7 +52,7 @@ fn bands_that_drop_nothing_add_up_to_the_whole() {
     let truth = exact.gradients(&theta, &rows).unwrap();
     let estimated = bands.estimate(&theta, &rows, Wanted::Gradients).unwrap();
     assert_eq!(estimated.accuracy.error, Some(0.0));
-    let at_once = bands.truncated_gradients(&theta, &rows, 1 << 20).unwrap().rows;
+    let at_once = bands.truncated_gradients(&theta, [&rows; 2], 1 << 20).unwrap().rows;
     for found in [bands.gradients(&theta, &rows).unwrap(), estimated.rows, at_once] {
         assert_close(&values(&found), &values(&truth));
         assert_close(&derivatives(&found), &derivatives(&truth));

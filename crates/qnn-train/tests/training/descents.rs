@@ -185,3 +185,37 @@ fn observables_that_share_their_state_vectors_have_the_same_loss() {
         assert_abs_diff_eq!(found.gradient[..], expected.gradient[..], epsilon = 1e-11);
     }
 }
+
+#[test]
+fn outputs_on_their_own_parts_of_a_circuit_have_the_loss_of_dense_simulation() {
+    let circuit = ansatz::brickwork(8, 1, ansatz::Encoding::Reuploading(1.0)).unwrap();
+    let model =
+        Model::measuring_each(circuit, [0, 3, 6].map(|qubit| PauliWord::z(qubit).into())).unwrap();
+    let (input, theta) = (
+        Init::Uniform.draw(8, 1, 0).unwrap(),
+        Init::Uniform.draw(model.parameters(), 2, 0).unwrap(),
+    );
+    let inputs = qntk_kernel::rows(&input, 8).unwrap();
+    let learner =
+        Learner::new(&model, inputs, 3, SimulatorChoice::Auto, &Default::default()).unwrap();
+    let outputs = learner.evaluate(&theta, &[0], qnn_sim::Wanted::Gradients).unwrap();
+    let mut of_loss = vec![0.0; theta.len()];
+    for output in 0..3 {
+        let own = model.select(&[output]);
+        let (value, gradient) =
+            (dense::value(&own, &theta, &input), dense::gradient(&own, &theta, &input));
+        assert_abs_diff_eq!(outputs.values[(0, output)], value, epsilon = 1e-12);
+        for (parameter, derivative) in gradient.into_iter().enumerate() {
+            assert_abs_diff_eq!(
+                outputs.gradients[0][(output, parameter)],
+                derivative,
+                epsilon = 1e-9
+            );
+            of_loss[parameter] += value * derivative;
+        }
+    }
+    let zeros = Mat::zeros(1, 3);
+    let found =
+        NetworkLoss::new(&learner, &[0], Criterion::Square(zeros.as_ref())).at(theta).unwrap();
+    assert_abs_diff_eq!(found.gradient[..], of_loss[..], epsilon = 1e-9);
+}

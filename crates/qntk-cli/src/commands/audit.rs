@@ -41,6 +41,7 @@ const QUANTUM_FLAGS: &[&str] = &[
     "check",
     "simulator",
     "words",
+    "max_features",
 ];
 
 #[derive(Args)]

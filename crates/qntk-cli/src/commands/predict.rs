@@ -83,7 +83,8 @@ impl Predict {
         let tables = Tables::read(&network, &self.train, &self.table, self.test.as_deref())?;
         let split = tables.split()?;
 
-        let job = Job::new(&network, tables.datasets(), flags, Patience::new(saving.is_some()))?;
+        let job = Job::new(&network, tables.datasets(), flags, Patience::new(saving.is_some()))?
+            .of_fit(split);
         let (mean_only, mut checkpoint, mut estimate) = (self.mean_only, None, None);
         if let Some(saving) = saving {
             job.run(|estimator| {

@@ -133,6 +133,11 @@ impl<'a> Job<'a> {
         Ok(Self { estimator, watch, network, datasets: datasets.into_iter().collect() })
     }
 
+    /// The job of a fit to this split, whose saved samples are then those of the fit.
+    pub(crate) fn of_fit(self, split: qntk::Split<'_>) -> Self {
+        Self { estimator: qntk::PredictJob::new(&self.estimator, split).estimator(), ..self }
+    }
+
     /// Runs one step of the library.
     pub(crate) fn run<T, E: Into<qntk::Error>>(
         &self,

@@ -17,6 +17,18 @@ pub struct Progress {
     /// The seconds that the rest should take, by a count of its operations. It stands in for a
     /// measured rate while one long step is under way, and may be off severalfold.
     pub expected_seconds: Option<f64>,
+    /// If groups of outputs are taken one after another, the one that the counts are of.
+    pub group: Option<Group>,
+}
+
+/// One of the groups of outputs that a job takes in turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Group {
+    /// Its number, from 0.
+    pub number: usize,
+    /// How many there are.
+    pub count: usize,
 }
 
 /// A part of a job.
@@ -54,6 +66,7 @@ impl Progress {
             may_end_sooner: matches!(stage, Stage::Simulation | Stage::Training),
             expected_total: None,
             expected_seconds: None,
+            group: None,
         }
     }
 }

@@ -44,6 +44,28 @@ impl Cholesky {
         Self { matrix, corners, pivots: Vec::new(), meter: meter.clone() }
     }
 
+    /// The factors as a list: for each column, its pivot and then L below the diagonal.
+    pub fn packed(&self) -> Vec<f64> {
+        let column = |(j, pivot): (usize, &f64)| {
+            [*pivot].into_iter().chain(self.matrix.col_as_slice(j)[j + 1..].iter().copied())
+        };
+        self.pivots.iter().enumerate().flat_map(column).collect()
+    }
+
+    /// The factors of a matrix of this `size` that were [`packed`](Self::packed). They only [`solve`](Self::solve),
+    /// as M itself is not among them.
+    pub fn unpacked(size: usize, mut packed: &[f64], meter: &Meter) -> Result<Self> {
+        crate::Error::check_shape("entries of a factor", size * (size + 1) / 2, packed.len())?;
+        let (mut matrix, mut pivots) = (Mat::zeros(size, size), Vec::with_capacity(size));
+        for j in 0..size {
+            let column;
+            (column, packed) = packed.split_at(size - j);
+            matrix.col_as_slice_mut(j)[j..].copy_from_slice(column);
+            pivots.push(column[0]);
+        }
+        Ok(Self { matrix, corners: Vec::new(), pivots, meter: meter.clone() })
+    }
+
     /// What one factorisation takes, beside the matrix of this `size`.
     pub fn cost(size: usize) -> Cost {
         let numbers = 3.0 * size as f64 * size.min(TILE) as f64;

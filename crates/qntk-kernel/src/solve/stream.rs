@@ -19,9 +19,6 @@ pub(super) const LONGEST: usize = 4096;
 /// Their number is a multiple of this. So many rows are one thread's share of a product, too.
 const SHORTEST: usize = 64;
 
-/// One entry of Φ takes about as long as this many flops of a matrix product.
-const FLOPS_AN_ENTRY: f64 = 100.0;
-
 /// Some rows of Φ. They come in *blocks* of rows, or in *parts* of the features.
 #[derive(Clone, derive_more::Debug)]
 pub struct Stream<'a> {
@@ -65,7 +62,7 @@ impl<'a> Stream<'a> {
 
     /// The flops of one pass, in which Φ is multiplied by so many `vectors`.
     pub fn pass(&self, vectors: usize) -> f64 {
-        self.rows() as f64 * self.columns() as f64 * (FLOPS_AN_ENTRY + 2.0 * vectors as f64)
+        self.rows() as f64 * self.columns() as f64 * (self.features.flops() + 2.0 * vectors as f64)
     }
 
     /// Some of this stream's rows, with some of the features.
@@ -74,7 +71,7 @@ impl<'a> Stream<'a> {
         let piece = self.features.part(first + rows.start..first + rows.end, columns.clone())?;
         Error::check_shape("rows of the features", rows.len(), piece.nrows())?;
         Error::check_shape("features", columns.len(), piece.ncols())?;
-        self.meter.add(FLOPS_AN_ENTRY * (rows.len() * columns.len()) as f64)?;
+        self.meter.add(self.features.flops() * (rows.len() * columns.len()) as f64)?;
         Ok(piece)
     }
 

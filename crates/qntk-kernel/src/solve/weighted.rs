@@ -1,7 +1,7 @@
 //! The features Ψ = Φ W^½ of a prior, on its training and test rows.
 
 use super::entrywise::{scale_columns, scale_rows};
-use super::{Meter, Result, Stream};
+use super::{Meter, Result, Stream, Untrained};
 use crate::dense::add_lower_product;
 use crate::setting::{check_not_negative, check_positive};
 use crate::{Error, Features, Mat, MatRef};
@@ -19,6 +19,8 @@ pub struct Weighted<'a> {
     pub test: Stream<'a>,
     /// W^½.
     pub scales: Vec<f64>,
+    /// The features that only K₀ has.
+    pub untrained: Option<Untrained<'a>>,
 }
 
 impl<'a> Weighted<'a> {
@@ -34,10 +36,12 @@ impl<'a> Weighted<'a> {
         for &weight in covariance_weights {
             check_not_negative("variance of a feature", weight)?;
         }
+        let untrained =
+            features.untrained().map(|own| Untrained::new(own, train, test, meter)).transpose()?;
         let [train, test] =
             [0..train, train..train + test].map(|rows| Stream::new(features, rows, meter));
         let scales = weights.iter().map(|weight| weight.sqrt()).collect();
-        Ok(Self { weights, covariance_weights, train, test, scales })
+        Ok(Self { weights, covariance_weights, train, test, scales, untrained })
     }
 
     /// The numbers that a pass holds: a piece of Φ, and one made from it.
@@ -96,6 +100,17 @@ impl<'a> Weighted<'a> {
             Error::check_shape("weights of a deviation", weights.len(), batch.len())?;
         }
         Ok(Mat::from_fn(weights.len(), batches.len(), |i, batch| batches[batch][i] / weights[i]))
+    }
+
+    /// The sampling noise of the mean on the training rows and on the test rows, unless it is exact.
+    pub fn mean_deviations(&self) -> Result<Option<[MatRef<'a, f64>; 2]>> {
+        let Some(all) = self.train.features.mean_deviations() else { return Ok(None) };
+        Error::check_shape(
+            "means of a deviation",
+            self.train.rows() + self.test.rows(),
+            all.nrows(),
+        )?;
+        Ok(Some(all.split_at_row(self.train.rows()).into()))
     }
 
     /// The lower triangle of K.

@@ -51,6 +51,7 @@ class _NtkEstimator(BaseEstimator):
     # For pickles that were made without them.
     precision: float | None = None
     words: int | None = None
+    max_features: int | None = None
     centre: Any = None
     amplitudes: Any = None
     noise: Any = None
@@ -76,6 +77,7 @@ class _NtkEstimator(BaseEstimator):
         precision: float | None = None,
         samples: int | None = None,
         words: int | None = None,
+        max_features: int | None = None,
         epsilon: float | None = None,
         delta: float = 0.05,
         seed: int = 0,
@@ -103,6 +105,7 @@ class _NtkEstimator(BaseEstimator):
         self.precision = precision
         self.samples = samples
         self.words = words
+        self.max_features = max_features
         self.epsilon = epsilon
         self.delta = delta
         self.seed = seed
@@ -130,9 +133,13 @@ class _NtkEstimator(BaseEstimator):
             # Pickle finds a function by its name. A decorator has given that to the QNode, and a
             # network's `interpret` has none.
             state["circuit"] = joblib.wrap_non_picklable_objects(self.circuit, keep_wrapper=False)
+        if "_predictor" in state:
+            state["_predictor"] = self._predictor.to_bytes()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_predictor" in state:
+            state = state | {"_predictor": _native.Predictor(state["_predictor"])}
         # A shallow copy gets the state as it is, with the wrapper.
         super().__setstate__(
             state | {"circuit": getattr(state["circuit"], "_obj", state["circuit"])}
@@ -143,10 +150,8 @@ class _NtkEstimator(BaseEstimator):
         check_is_fitted(self)
         header = list(getattr(self, "feature_names_in_", ())) or None
         family = "" if self.circuit is None or self._is_by_position else self.model_._family
-        content = _native.with_columns(
-            self._predictor, family, header, self.n_features_in_, self._columns
-        )
-        _native.write(path, content, private=True)
+        predictor = self._predictor.with_columns(family, header, self.n_features_in_, self._columns)
+        _native.write(path, predictor.to_bytes(), private=True)
 
     def _fit(self, X: Floats, labels: Floats | list[str]) -> None:
         settings = _settings.settings(self._options())
@@ -179,7 +184,8 @@ class _NtkEstimator(BaseEstimator):
         with model._explaining():
             ((native, predictor),) = _native.predict(model._native, settings, fit, None)
         self.report_ = PredictReport(native, model._warnings)
-        self.model_, self._columns, self._predictor = model, columns, cast(bytes, predictor)
+        self.model_, self._columns = model, columns
+        self._predictor = cast(_native.Predictor, predictor)
         self._is_by_position = is_by_position
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -217,8 +223,8 @@ class NtkRegressor(MultiOutputMixin, RegressorMixin, _NtkEstimator):
         For the sampling error of the mean itself, see `stderr` of `qntk.predict`.
         """
         if not return_std:
-            return self._shaped(self._apply(_native.mean, X))
-        report = PredictReport(self._apply(_native.apply, X))
+            return self._shaped(self._apply(_native.Predictor.mean, X))
+        report = PredictReport(self._apply(_native.Predictor.apply, X))
         variance = report.output_variance
         if variance is None:
             variance = report.variance[:, None].repeat(report.mean.shape[1], axis=1)
@@ -250,7 +256,7 @@ class NtkClassifier(ClassifierMixin, _NtkEstimator):
         _tables.warn_of_missing_classes(row_names)
         self._fit(rows, row_names)
         # The fit puts the class "9" before "10", and scikit-learn after it.
-        fitted = _native.saved_classes(self._predictor) or []
+        fitted = self._predictor.classes or []
         self._outputs = [fitted.index(name) for name in names]
         self.classes_ = self.report_.classes = classes
         self.report_.predicted = classes[:0]
@@ -258,7 +264,7 @@ class NtkClassifier(ClassifierMixin, _NtkEstimator):
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The output for each class or, for two classes, the second less the first."""
-        outputs: Floats = self._apply(_native.mean, X)[:, self._outputs]
+        outputs: Floats = self._apply(_native.Predictor.mean, X)[:, self._outputs]
         return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -266,12 +272,12 @@ class NtkClassifier(ClassifierMixin, _NtkEstimator):
 
         It is no calibrated chance of being right. For that, use `CalibratedClassifierCV`.
         """
-        report = PredictReport(self._apply(_native.apply, X))
+        report = PredictReport(self._apply(_native.Predictor.apply, X))
         if report.probabilities is None:
             raise Error("these rows are too many for coupled outputs; pass fewer at a time")
         return report.probabilities[:, self._outputs]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row."""
-        largest = self._apply(_native.mean, X)[:, self._outputs].argmax(axis=1)
+        largest = self._apply(_native.Predictor.mean, X)[:, self._outputs].argmax(axis=1)
         return np.asarray(self.classes_[largest])

@@ -56,6 +56,8 @@ def kernel(
         simulator: For real networks: "auto" (the default), "statevector" or "propagation".
         words: The most Pauli words that propagation keeps of a real network. By default they
             grow until the result has its precision.
+        max_features: The most features to which a sampled kernel on many rows is thinned. By
+            default they are as many as a solve takes in under a minute.
         memory: The bytes that the job may use, or text such as "8G". The default is 4e9.
         quiet: Show no progress bar, which a job of more than about ten seconds otherwise gets.
         threads: By default all cores, or one for each shard.
@@ -148,7 +150,7 @@ def predict(
     with model._explaining():
         _native.check_prediction(model._native, settings, predictions)
         run = _shards.sample(
-            executor, shards, checkpoint, model, settings, tables.train, tables.test
+            executor, shards, checkpoint, model, settings, tables.train, tables.test, training=len(tables.train)
         )
         outcomes = _native.predict(model._native, settings, predictions, run)
         if save is not None and (predictor := outcomes[0][1]) is not None:

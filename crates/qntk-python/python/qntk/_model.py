@@ -378,12 +378,12 @@ class Model:
             point = [sum(each) for each in zip_longest(point, settings.centre, fillvalue=0.0)]
         return settings._replace(init=[init], centre=point)
 
-    def _with_columns(self, predictor: bytes, train: Any) -> bytes:
+    def _with_columns(self, predictor: _native.Predictor, train: Any) -> bytes:
         """A saved predictor, with a record of how its training table was read."""
         train = _tables.as_table("train", train, self._native.is_complex)
         header, width = _tables.header(train), _tables.width("train", train)
         data, _ = self._native.columns(self._family, header, width, None, list(self._chosen))
-        return _native.with_columns(predictor, self._family, header, width, data)
+        return predictor.with_columns(self._family, header, width, data).to_bytes()
 
     def _columns(
         self, name: str, header: list[str] | None, width: int, first: list[str] | None = None

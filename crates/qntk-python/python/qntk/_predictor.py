@@ -26,7 +26,14 @@ class Predictor:
     __module__ = "qntk"
 
     def __init__(self, content: bytes) -> None:
-        self._content, self.classes = content, _native.saved_classes(content)
+        self._native = _native.Predictor(content)
+        self.classes = self._native.classes
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_content": self._native.to_bytes(), "classes": self.classes}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._native, self.classes = _native.Predictor(state["_content"]), state["classes"]
 
     def predict(
         self,
@@ -39,22 +46,22 @@ class Predictor:
     ) -> PredictReport:
         """What `qntk.predict` gives on these rows, whose columns match the training table's.
 
-        With `mean_only` it uses the stored coefficients, and needs no new solve.
+        It takes what the fit has solved. One of only the mean solves again, unless `mean_only`.
         """
-        test = _tables.as_table("test", test, _native.saved_is_complex(self._content))
+        test = _tables.as_table("test", test, self._native.is_complex)
         header, width = _tables.header(test), _tables.width("test", test)
-        columns, warnings = _native.saved_columns(self._content, header, width)
+        columns, warnings = self._native.columns(header, width)
         for warning in warnings:
             warn("column-order", f"test: {warning}")
         settings = _settings.settings({"memory": memory, "threads": threads})
         rows = _tables.select("test", test, columns)
         return PredictReport(
-            _native.apply(self._content, rows, settings, self._labels(test_labels), bool(mean_only))
+            self._native.apply(rows, settings, self._labels(test_labels), bool(mean_only))
         )
 
     def save(self, path: _files.PathLike) -> None:
         """Writes the file that `load` and `qntk apply` read."""
-        _native.write(path, self._content, private=True)
+        _native.write(path, self._native.to_bytes(), private=True)
 
     def _labels(self, labels: Any) -> Any:
         if labels is None or self.classes is None:

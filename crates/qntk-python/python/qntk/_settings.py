@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     centre: Any
     simulator: str
     words: int | None
+    max_features: int | None
     memory: int | str | None
     threads: int | None
     quiet: bool
@@ -55,6 +56,14 @@ class Settings(NamedTuple):
     given_centre: Any = None
     simulator: str | None = None
     words: int | None = None
+    max_features: int | None = None
+
+
+class RunInputs(NamedTuple):
+    """The rows of a run. Those of a prediction begin with so many training rows."""
+
+    rows: Floats
+    training: int | None
 
 
 class Training(NamedTuple):
@@ -196,6 +205,7 @@ def settings(options: Options) -> Settings:
         given_centre=options.get("centre"),
         simulator=read("simulator", text),
         words=read("words", whole),
+        max_features=read("max_features", whole),
         memory=read("memory", _size),
         threads=read("threads", thread_count),
         quiet=bool(options.get("quiet")),

@@ -9,7 +9,7 @@ from . import _files, _native, _progress
 from ._errors import Error, warn
 from ._model import Model
 from ._reports import Floats
-from ._settings import Settings, whole
+from ._settings import RunInputs, Settings, whole
 
 _DEFAULT_SHARDS = 16
 
@@ -21,8 +21,9 @@ def sample(
     model: Model,
     settings: Settings,
     *tables: Floats | None,
+    training: int | None = None,
 ) -> bytes | None:
-    """The checkpoint of the job's first run on the stacked tables.
+    """The checkpoint of the job's first run on the stacked tables, with so many `training` rows.
 
     It is None if neither an executor nor a file was given, or the job needs no samples.
     """
@@ -31,7 +32,9 @@ def sample(
     if executor is None:
         if shards is not None:
             raise Error("shards are the tasks of an executor; give executor=, or leave them out")
-        return None if checkpoint is None else _resume(checkpoint, model, settings, _stack(tables))
+        if checkpoint is None:
+            return None
+        return _resume(checkpoint, model, settings, _stack(tables, training))
     count = _DEFAULT_SHARDS if shards is None else whole("shards", shards, 1, 2**16)
     if hasattr(executor, "get_executor"):
         # A Dask client. Its scheduler sends a lost worker's shards to the others.
@@ -39,7 +42,7 @@ def sample(
     if not hasattr(executor, "submit"):
         raise TypeError("executor must be a concurrent.futures.Executor or a Dask Client")
 
-    inputs = _stack(tables)
+    inputs = _stack(tables, training)
     samples = _native.first_samples(model._native, settings, inputs)
     if samples is None:
         return None
@@ -59,13 +62,12 @@ def sample(
     return merged
 
 
-def _stack(tables: tuple[Floats | None, ...]) -> Floats:
-    return np.vstack([table for table in tables if table is not None])
+def _stack(tables: tuple[Floats | None, ...], training: int | None) -> RunInputs:
+    return RunInputs(np.vstack([table for table in tables if table is not None]), training)
 
 
 def _resume(
-    path: _files.PathLike, model: Model, settings: Settings, inputs: Floats
-) -> bytes | None:
+    path: _files.PathLike, model: Model, settings: Settings, inputs: RunInputs) -> bytes | None:
     with _files.checkpoint(path) as (file, saved):
         run = _native.resume(model._native, settings, inputs, saved, file)
     if run is None:
@@ -73,5 +75,5 @@ def _resume(
     return run
 
 
-def _shard(model: Model, settings: Settings, inputs: Floats, index: int, count: int) -> bytes:
+def _shard(model: Model, settings: Settings, inputs: RunInputs, index: int, count: int) -> bytes:
     return _native.shard(model._native, settings, inputs, index, count)

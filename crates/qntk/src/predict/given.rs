@@ -58,17 +58,11 @@ impl<'a> GivenPrior<'a> {
         qntk_kernel::Error::check_shape("test rows of the prior", split.test.nrows(), test)?;
         let targets = &Targets::with_levels(split.labels, Some(Levels::SIGNS))?;
         let labels = targets.matrix.as_ref();
-        let request = Request {
-            groups: &[LabelGroup::serving(labels.ncols(), self.prior)],
-            own_labels: std::slice::from_ref(&targets.matrix),
-            labels,
-            train: split.train,
-            options,
-            wants_details: true,
-            wants_coefficients: false,
-            context: &self.context,
-        };
-        let solved = &request.solve()?;
+        let groups = &[LabelGroup::serving(labels.ncols(), self.prior)];
+        let own_labels = std::slice::from_ref(&targets.matrix);
+        let solved =
+            &Request::new(groups, own_labels, (split.train, labels), options, &self.context)
+                .solve()?;
         let details = solved.details().expect("the request asked for them");
         let found = details.warnings.iter().map(|&warning| warning.into()).collect();
         let mean = solved.report(self.header, split, targets, found)?;

@@ -3,6 +3,7 @@
 use ntk_estimate::Checkpoint;
 use qnn_circuit::bound::Breadth;
 
+use super::earlier::EarlierFit;
 use super::groups::LabelGroup;
 use super::judgement::CircuitKernel;
 use super::solved::Request;
@@ -12,12 +13,16 @@ use crate::regime::range;
 use crate::regime::real::Networks;
 use crate::warning::of_estimate;
 use crate::{
-    Error, Estimate, Estimator, GuaranteeReport, Header, MatRef, MeanReport, Method,
-    PredictOptions, PredictReport, Predictor, Result, Split, Warning,
+    Error, Estimate, Estimator, GuaranteeReport, Header, MeanReport, Method, PredictOptions,
+    PredictReport, Predictor, Result, Solver, Split, Warning,
 };
 
 /// A noisy spectrum is refined towards this noise, which is half of what draws the warning.
 const QUIET: f64 = 0.1;
+
+/// So many samples show whether a solve would fit, and none takes more bytes for a pair of rows.
+const TRIAL_SAMPLES: u64 = 512;
+const BYTES_A_PAIR: f64 = 100.0;
 
 /// That of a `noisy-spectrum` warning.
 struct Noise(f64);
@@ -52,8 +57,8 @@ pub struct PredictJob<'a> {
     /// Whether to give the [`predictor`](Outcome::predictor) too.
     #[setters(generate, rename = "with_predictor")]
     wants_predictor: bool,
-    /// The coefficients of an earlier fit to the same training rows, with the same settings.
-    stored: Option<MatRef<'a, f64>>,
+    /// An earlier fit to the same training rows, with the same settings.
+    earlier: Option<&'a EarlierFit>,
 }
 
 /// The result of a [`PredictJob`].
@@ -101,12 +106,17 @@ impl<'a> PredictJob<'a> {
             estimate: None,
             mean_only: false,
             wants_predictor: false,
-            stored: None,
+            earlier: None,
         }
     }
 
-    pub(crate) fn with_stored(self, coefficients: MatRef<'a, f64>) -> Self {
-        Self { stored: Some(coefficients), ..self }
+    pub(crate) fn with_earlier(self, earlier: &'a EarlierFit) -> Self {
+        Self { earlier: Some(earlier), ..self }
+    }
+
+    /// The estimator of its kernel, which is [anchored](Estimator::anchored_to) to the training rows.
+    pub fn estimator(&self) -> Estimator {
+        self.estimator.clone().anchored_to(self.split.train)
     }
 
     /// Refuses all that can be refused before the kernel is known.
@@ -116,13 +126,46 @@ impl<'a> PredictJob<'a> {
     /// outputs, or the real networks of a check cannot be trained.
     pub fn check(&self, options: &PredictOptions) -> Result<()> {
         options.check()?;
-        if self.mean_only && options.needs_eigen() {
+        if self.mean_only && (options.baselines || options.check.is_demanded()) {
             let cause = "the setting `mean_only` leaves out the setting `baselines` and the \
                          setting `check`; give only one or the other";
             return Err(Error::Training(cause.into()));
         }
+        options.check_solver(self.mean_only)?;
         let (estimator, split, targets) = (self.estimator, self.split, &self.targets()?);
-        Networks { estimator, split, targets, rows_of: None }.check(options.check)
+        Networks { estimator, split, targets, rows_of: None }.check(options.check)?;
+        self.check_room(targets, options)
+    }
+
+    /// Where the caller has fixed a long run and the solve may not fit, a few samples show whether it would.
+    /// More samples only bring more features.
+    fn check_room(&self, targets: &Targets, options: &PredictOptions) -> Result<()> {
+        let (settings, labels) = (self.estimator.settings(), targets.matrix.as_ref());
+        let is_long = settings.samples > Some(TRIAL_SAMPLES) || settings.epsilon.is_some();
+        let rows = (labels.nrows() * self.estimator.outputs()) as f64;
+        let largest = BYTES_A_PAIR
+            * rows
+            * (rows + (self.split.test.nrows() * self.estimator.outputs()) as f64);
+        if !is_long
+            || self.estimate.is_some()
+            || self.earlier.is_some()
+            || largest < self.estimator.context().memory().left() as f64
+        {
+            return Ok(());
+        }
+        let mut settings = settings.clone().with_samples(TRIAL_SAMPLES);
+        settings.epsilon = None;
+        let estimator = self.estimator().with_settings(settings);
+        let estimate = estimator.estimate(self.split.inputs()?.as_ref())?;
+        let context = &estimator.context_beside(&estimate);
+        let priors = estimate.into_groups(labels.nrows())?;
+        let groups = &LabelGroup::all(&priors, labels.ncols());
+        let own_labels = &Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
+        let request =
+            Request::new(groups, own_labels, (self.split.train, labels), options, context);
+        Request { wants_details: !self.mean_only, ..request }
+            .check()
+            .map_err(|error| options.with_way_out(self.mean_only, error))
     }
 
     /// Makes the prediction.
@@ -143,7 +186,7 @@ impl<'a> PredictJob<'a> {
     }
 
     /// The same, going on from a `checkpoint` of the [first run](Estimator::first_run) on
-    /// [`Split::inputs`].
+    /// [`Split::inputs`]. If that was by its [own estimator](Self::estimator), the result is the same as without.
     ///
     /// # Errors
     /// As [`run`](Self::run), and if the checkpoint is of another run, or the job has an estimate.
@@ -168,8 +211,12 @@ impl<'a> PredictJob<'a> {
             self.check_estimate(estimate)?;
             return at_last(estimate);
         }
+        let mut estimator = self.estimator();
+        if options.iter().any(|options| options.solver == Solver::Cg) {
+            estimator = estimator.with_features();
+        }
         let (estimate, outcomes) =
-            self.estimator.refining(self.split.inputs()?.as_ref(), checkpoint, |estimate| {
+            estimator.refining(self.split.inputs()?.as_ref(), checkpoint, |estimate| {
                 let may_refine =
                     estimate.method() != Method::Exact && self.estimator.settings().aim().is_some();
                 let outcomes = solve_each(&estimate, !may_refine)?;
@@ -184,8 +231,8 @@ impl<'a> PredictJob<'a> {
     /// A stored fit keeps the networks that it was made with.
     fn targets(&self) -> Result<Targets> {
         let (labels, model) = (self.split.labels, self.estimator.model());
-        let targets = match self.stored {
-            Some(coefficients) => Targets::as_fitted(labels, model, coefficients.ncols()),
+        let targets = match self.earlier {
+            Some(earlier) => Targets::as_fitted(labels, model, earlier.coefficients.ncols()),
             None => Targets::new(labels, model),
         }?;
         targets.check_outputs(self.estimator).map(|()| targets)
@@ -204,23 +251,30 @@ impl<'a> PredictJob<'a> {
         let labels = targets.matrix.as_ref();
         let priors = estimate.clone().into_groups(labels.nrows())?;
         let groups = LabelGroup::all(&priors, labels.ncols());
+        let own_labels = &Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
+        let mut earlier = self.earlier;
+        if let Some(fit) = earlier
+            && !fit.has_kernel_of(estimate, labels.nrows())?
+        {
+            earlier = None;
+        }
+        let context =
+            &estimator.context_beside(estimate).beside(self.earlier.map_or(0, EarlierFit::bytes));
         let request = Request {
-            groups: &groups,
-            own_labels: &Vec::from_iter(groups.iter().map(|group| group.gather(labels))),
-            labels,
-            train: split.train,
-            options,
             wants_details: !self.mean_only,
             wants_coefficients: self.wants_predictor
                 || !self.mean_only && CircuitKernel::needs_coefficients(estimator),
-            context: &estimator.context_beside(estimate),
+            wants_decompositions: self.wants_predictor,
+            earlier: earlier.map_or(&[], |fit| &fit.decompositions),
+            ..Request::new(&groups, own_labels, (split.train, labels), options, context)
         };
-        let is_same_kernel = estimator.settings().method == Method::Exact;
-        let stored = self.stored.filter(|_| self.mean_only);
-        let applied = stored.map(|stored| request.apply(stored, is_same_kernel)).transpose()?;
-        let solved = applied.flatten().map_or_else(|| request.solve(), Ok);
-        let solved = solved.map_err(|error| options.with_way_out(self.mean_only, error))?;
+        let solved = match earlier.filter(|_| self.mean_only) {
+            Some(fit) => request.apply(fit.coefficients.as_ref()),
+            None => request.solve(),
+        };
+        let mut solved = solved.map_err(|error| options.with_way_out(self.mean_only, error))?;
 
+        let decompositions = solved.take_decompositions();
         let (details, samples) = (solved.details(), estimate.samples());
         if let Some(noise) = details.as_ref().and_then(|details| details.noise).filter(|_| !is_last)
         {
@@ -249,20 +303,36 @@ impl<'a> PredictJob<'a> {
         let breadth = self.breadth(estimate)?;
         mean.warnings.extend(range::advice(&breadth, labels));
 
-        let coefficients = self.wants_predictor.then(|| solved.coefficients()).flatten();
-        let predictor = coefficients.map(|coefficients| {
-            Predictor::of_fit(estimator, estimate, split, solved.training, coefficients)
-        });
         let prediction = match details {
             None => Prediction::Mean(Box::new(mean)),
             Some(details) => {
-                let circuit =
-                    Some(CircuitKernel { estimator, estimate, breadth, is_unseen, predictions });
+                let circuit = Some(CircuitKernel {
+                    estimator,
+                    estimate,
+                    breadth,
+                    is_unseen,
+                    predictions,
+                    instability: self.earlier.and_then(|fit| fit.instability),
+                });
                 let (targets, solved) = (&targets, &solved);
                 let whole = Whole { split, targets, solved, details, name: "quantum", circuit };
                 Prediction::Whole(Box::new(whole.report(mean)?))
             }
         };
+        let mut predictor = None;
+        if let Some(coefficients) = self.wants_predictor.then(|| solved.coefficients()).flatten() {
+            let instability = match &prediction {
+                Prediction::Whole(report) => report.signals.and_then(|signals| signals.instability),
+                Prediction::Mean(_) => None,
+            };
+            let fit = EarlierFit {
+                coefficients,
+                signature: Some(estimate.signature(labels.nrows())?),
+                decompositions,
+                instability,
+            };
+            predictor = Some(Predictor::of_fit(estimator, estimate, split, solved.training, fit));
+        }
         Ok(Ok(Outcome { prediction, predictor }))
     }
 

@@ -27,6 +27,8 @@ pub(super) struct CircuitKernel<'a> {
     pub(super) is_unseen: bool,
     /// The predictions of the job, which share the budget of a check.
     pub(super) predictions: usize,
+    /// That of the start, if an earlier fit has measured it.
+    pub(super) instability: Option<f64>,
 }
 
 /// Whether real networks follow a prediction.
@@ -104,7 +106,10 @@ impl CircuitKernel<'_> {
                 pull: pull.as_ref(),
                 context: solved.request.context,
             };
-            match start.instability(signals.angle)? {
+            match self
+                .instability
+                .map_or_else(|| start.instability(signals.angle), |known| Ok(Some(known)))?
+            {
                 Some(instability) => signals.add_narrow_start(instability, breadth, learnt),
                 None => unknown = Some(Unknown::Start),
             }

@@ -1,6 +1,7 @@
 //! What a network would output after training. Every prediction is made by a [`PredictJob`], or
 //! by the part of it that needs no circuit.
 
+pub(crate) mod earlier;
 pub(crate) mod fits;
 mod given;
 pub(crate) mod groups;

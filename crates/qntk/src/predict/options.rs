@@ -65,16 +65,27 @@ impl PredictOptions {
             *what = match self.ridge() {
                 Ridge::Fixed(0.0) if self.time.is_infinite() => WITHOUT_RIDGE,
                 _ if mean_only => what,
-                Ridge::Auto => WITHOUT_RIDGE,
                 _ => "without the setting `mean_only`, the matrices of this solve",
             };
         }
         error
     }
 
-    /// Whether they ask for something that takes the whole spectrum.
-    pub(crate) fn needs_eigen(&self) -> bool {
-        self.baselines || self.check.is_demanded()
+    /// Refuses a solver that was named and cannot do the job, whatever the kernel.
+    pub(crate) fn check_solver(&self, mean_only: bool) -> Result<()> {
+        let needs = match self.solver {
+            Solver::Cg if !mean_only => "the setting `mean_only`",
+            Solver::Cg | Solver::Cholesky
+                if self.ridge() == Ridge::Fixed(0.0) && self.time.is_infinite() =>
+            {
+                "a ridge, or a time between 0 and infinity"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Training(format!(
+            "the solver {} needs {needs}; leave the setting `solver` out, to have one chosen",
+            self.solver
+        )))
     }
 
     /// Checks every option, so that a long run does not end in a refusal.
@@ -83,9 +94,9 @@ impl PredictOptions {
     /// If one is outside its range.
     pub fn check(&self) -> Result<()> {
         Scale::new(0.0, 0.0).entry_samples(self.epsilon, self.delta)?;
-        if self.needs_eigen() && !matches!(self.solver, Solver::Auto | Solver::Eigen) {
+        if self.check.is_demanded() && !matches!(self.solver, Solver::Auto | Solver::Eigen) {
             return Err(Error::Training(format!(
-                "the setting `baselines` and the setting `check` need the solver eigen, not {}; \
+                "the setting `check` needs the solver eigen, not {}; \
                  leave the setting `solver` out",
                 self.solver
             )));

@@ -5,7 +5,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use gp_mean::Task;
+use gp_mean::{Decomposition, Task};
 use qntk_kernel::faer::Side;
 use qntk_kernel::solve::entrywise::shift_rows;
 use qntk_kernel::{Context, dense};
@@ -35,6 +35,8 @@ pub(super) struct Outputs<'a> {
     /// Coupled outputs have one.
     pub(super) estimate: Option<&'a Estimate>,
     pub(super) training: Training,
+    /// One for each group, if an earlier fit has them.
+    pub(super) earlier: &'a [Decomposition],
     pub(super) mean: MatRef<'a, f64>,
     pub(super) variance: MatRef<'a, f64>,
 }
@@ -72,8 +74,15 @@ impl Outputs<'_> {
 
     fn by_counting(&self, coupled: &[&LabelGroup<'_>], context: &Context) -> Result<Vec<Vec<f64>>> {
         let (rows, classes) = self.mean.shape();
-        let changes =
-            coupled.iter().map(|group| changes_of_covariance(group, self.training, context));
+        let changes = coupled.iter().map(|group| {
+            let number = self.groups.iter().position(|other| other.columns == group.columns);
+            changes_of_covariance(
+                group,
+                self.training,
+                number.and_then(|number| self.earlier.get(number)),
+                context,
+            )
+        });
         let changes = changes.collect::<Result<Vec<_>>>()?;
         let normal = Init::Normal(1.0).draw(DRAWS * classes, 0, 0)?;
         let shares = |row: usize| {
@@ -117,6 +126,7 @@ fn row_of(matrix: MatRef<'_, f64>, row: usize) -> Vec<f64> {
 fn changes_of_covariance(
     group: &LabelGroup<'_>,
     training: Training,
+    earlier: Option<&Decomposition>,
     context: &Context,
 ) -> Result<Vec<Mat<f64>>> {
     let (prior, size) = (group.prior, group.coupled);
@@ -126,7 +136,7 @@ fn changes_of_covariance(
     };
     let probes = Mat::from_fn(train, train, |i, j| mean[i] + f64::from(i == j));
     let task = Task::new(prior, probes.as_ref(), training).with_mean_only(true);
-    let reached = task.with_context(context).solve()?.mean;
+    let reached = task.with_earlier(earlier).with_context(context).solve()?.mean;
     let influence = shift_rows(reached.as_ref(), -1.0, &mean[train..]);
     let half = 0.5 * dense::product(influence.as_ref(), initial.train.as_ref())? - initial.cross;
     let of_input = |first: usize| {

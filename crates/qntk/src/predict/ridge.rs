@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use gp_mean::{LeaveOneOut, Task};
-use qntk_kernel::solve::Cholesky;
+use gp_mean::{Fit, LeaveOneOut, Task};
+use qntk_kernel::solve::{Cholesky, Meter, System};
 use qntk_kernel::{Biased, Error, Features, Prior};
-use rayon::prelude::*;
 
 use super::fits::Fits;
 use super::groups::LabelGroup;
@@ -14,17 +13,30 @@ use crate::{Context, Init, Mat, MatRef, Result, Solver, Training};
 /// A part has so many rows of the kernel. Their eigendecomposition takes a fraction of a second.
 const PART_ROWS: usize = 1024;
 
+/// A matrix of up to so many rows is decomposed whole. That takes a few seconds.
+pub(crate) const WHOLE_ROWS: usize = 2048;
+
 /// The factor by which to stay above the least ridge that a Cholesky factor of all rows takes.
 const MARGIN: f64 = 2.0;
 
 /// The search for one ridge of least leave-one-out error. It is made on the `originals`, which are
 /// the inputs that are no copies.
 #[derive(Clone, Copy)]
-pub(super) struct Search<'a> {
-    pub(super) groups: &'a [LabelGroup<'a>],
-    pub(super) labels: MatRef<'a, f64>,
-    pub(super) originals: &'a [usize],
-    pub(super) context: &'a Context,
+pub(crate) struct Search<'a> {
+    pub(crate) groups: &'a [LabelGroup<'a>],
+    pub(crate) labels: MatRef<'a, f64>,
+    pub(crate) originals: &'a [usize],
+    pub(crate) context: &'a Context,
+    /// Whether to give the [`alignment`](Tuned::alignment) too.
+    pub(crate) wants_alignment: bool,
+}
+
+/// What a search finds on the rows that it looks at.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuned {
+    pub(crate) best: LeaveOneOut,
+    /// That of a kernel of one output with the labels.
+    pub(crate) alignment: Option<f64>,
 }
 
 impl Search<'_> {
@@ -40,8 +52,17 @@ impl Search<'_> {
         PART_ROWS.div_ceil(coupled).max(2)
     }
 
+    /// Whether the kernels would take so long to decompose that a part must do.
+    pub(crate) fn is_large(self) -> Result<bool> {
+        let cube = |group: &LabelGroup<'_>| {
+            Ok((System::new(group.prior, &Meter::default())?.size() as f64).powi(3))
+        };
+        let cubes = self.groups.iter().map(cube).sum::<Result<f64>>()?;
+        Ok(self.labels.nrows() > self.part_inputs() && cubes > (WHOLE_ROWS as f64).powi(3))
+    }
+
     /// On all originals. Ridges below `least` times the mean eigenvalue are not tried.
-    pub(super) fn on_originals(self, least: f64) -> Result<LeaveOneOut> {
+    pub(crate) fn on_originals(self, least: f64) -> Result<Tuned> {
         match self.originals.len() == self.labels.nrows() {
             true => self.choose(least),
             false => self.on_inputs(self.originals, least),
@@ -52,7 +73,7 @@ impl Search<'_> {
     ///
     /// A part may well be fitted exactly where the whole is not, and only an eigendecomposition could
     /// do that for the whole. So the smallest ridges are left out.
-    pub(super) fn on_a_part(self) -> Result<LeaveOneOut> {
+    pub(crate) fn on_a_part(self) -> Result<Tuned> {
         // One input from each of some equal stretches, at random, as labels may repeat with a period.
         let count = self.part_inputs().min(self.originals.len());
         let offsets = Init::Range { low: 0.0, high: 1.0 }.draw(count, 0, 0)?;
@@ -62,19 +83,19 @@ impl Search<'_> {
         self.on_inputs(&chosen, self.least_to_factor())
     }
 
-    fn on_inputs(self, inputs: &[usize], least: f64) -> Result<LeaveOneOut> {
+    fn on_inputs(self, inputs: &[usize], least: f64) -> Result<Tuned> {
         let (mut parts, all) = (self.groups.to_vec(), self.labels);
         let priors = self.groups.iter().map(|group| part_of(group, inputs));
         let priors = priors.collect::<Result<Vec<_>>>()?;
         parts.iter_mut().zip(&priors).for_each(|(part, prior)| part.prior = &**prior);
         let labels = Mat::from_fn(inputs.len(), all.ncols(), |i, j| all[(inputs[i], j)]);
-        let mut best = Search { groups: &parts, labels: labels.as_ref(), ..self }.choose(least)?;
+        let mut tuned = Search { groups: &parts, labels: labels.as_ref(), ..self }.choose(least)?;
         // A table that has each row k times needs k times the ridge for the same fit.
-        best.ridge *= all.nrows() as f64 / self.originals.len() as f64;
-        Ok(best)
+        tuned.best.ridge *= all.nrows() as f64 / self.originals.len() as f64;
+        Ok(tuned)
     }
 
-    fn choose(self, least: f64) -> Result<LeaveOneOut> {
+    fn choose(self, least: f64) -> Result<Tuned> {
         let Self { groups, labels, context, .. } = self;
         let own_labels = Vec::from_iter(groups.iter().map(|group| group.gather(labels)));
         let mut processes = Vec::new();
@@ -83,7 +104,10 @@ impl Search<'_> {
             let task = task.with_mean_only(true).with_solver(Solver::Eigen).with_context(context);
             processes.extend(task.solve()?.process);
         }
-        Fits::new(groups, &processes, labels)?.best_ridge_above(least)
+        let fits = Fits::new(groups, &processes, labels)?;
+        let alignment =
+            fits.single().filter(|_| self.wants_alignment).map_or(Ok(None), Fit::alignment)?;
+        Ok(Tuned { best: fits.best_ridge_above(least)?, alignment })
     }
 }
 
@@ -150,9 +174,11 @@ impl Features for Part<'_> {
     }
 
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Mat<f64>, Error> {
-        let of_row = |&row: &usize| self.all_features().part(row..row + 1, columns.clone());
-        let each = self.rows[rows].par_iter().map(of_row).collect::<Result<Vec<_>, _>>()?;
-        Ok(Mat::from_fn(each.len(), columns.len(), |i, j| each[i][(0, j)]))
+        self.all_features().scattered(&self.rows[rows], columns)
+    }
+
+    fn flops(&self) -> f64 {
+        self.all_features().flops()
     }
 }
 
@@ -162,9 +188,15 @@ pub(crate) fn of_fits(
     labels: MatRef<'_, f64>,
     originals: &[usize],
 ) -> Result<LeaveOneOut> {
-    let search = Search { groups: fits.groups, labels, originals, context: &Context::default() };
+    let search = Search {
+        groups: fits.groups,
+        labels,
+        originals,
+        context: &Context::default(),
+        wants_alignment: false,
+    };
     match originals.len() == labels.nrows() {
         true => fits.best_ridge_above(0.0),
-        false => search.on_originals(0.0),
+        false => Ok(search.on_originals(0.0)?.best),
     }
 }

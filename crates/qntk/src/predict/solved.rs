@@ -1,6 +1,6 @@
 //! The solution of each [`LabelGroup`] of outputs, read as one. Matrices are inputs × outputs.
 
-use gp_mean::{Effort, LeaveOneOut, Solution, Task, rows_without_copies};
+use gp_mean::{Decomposition, Effort, LeaveOneOut, Solution, Task, rows_without_copies};
 use qntk_kernel::Context;
 
 use super::fits::Fits;
@@ -22,6 +22,9 @@ pub(super) struct Request<'a> {
     pub(super) options: &'a PredictOptions,
     pub(super) wants_details: bool,
     pub(super) wants_coefficients: bool,
+    pub(super) wants_decompositions: bool,
+    /// Those of an earlier fit with the same kernel, if it kept any.
+    pub(super) earlier: &'a [Decomposition],
     pub(super) context: &'a Context,
 }
 
@@ -51,6 +54,38 @@ pub(super) struct Details<'a> {
 }
 
 impl<'a> Request<'a> {
+    /// The whole solution on these training rows and their labels.
+    pub(super) fn new(
+        groups: &'a [LabelGroup<'a>],
+        own_labels: &'a [Mat<f64>],
+        (train, labels): (MatRef<'a, f64>, MatRef<'a, f64>),
+        options: &'a PredictOptions,
+        context: &'a Context,
+    ) -> Self {
+        Self {
+            groups,
+            own_labels,
+            labels,
+            train,
+            options,
+            wants_details: true,
+            wants_coefficients: false,
+            wants_decompositions: false,
+            earlier: &[],
+            context,
+        }
+    }
+
+    /// Refuses a solve that would not fit, or that the solver cannot do.
+    pub(super) fn check(self) -> Result<()> {
+        let mut training = self.options.training()?;
+        if self.options.ridge() == Ridge::Auto {
+            // The ridge that will be chosen does not change the sizes.
+            training = training.with_ridge(1.0)?;
+        }
+        Ok(self.tasks(training).try_for_each(|task| task.check())?)
+    }
+
     /// Solves one group after the other, as each may take all threads and all the memory.
     pub(super) fn solve(self) -> Result<Solved<'a>> {
         let (options, is_single) = (self.options, LabelGroup::is_single(self.groups));
@@ -62,11 +97,12 @@ impl<'a> Request<'a> {
         let solve = |task: Task<'a>| {
             let mut solution = task
                 .with_best_ridge(is_auto && common_ridge.is_none())
-                .with_solver(if options.needs_eigen() { Solver::Eigen } else { options.solver })
-                .with_mean_only(!self.wants_details)
                 .with_coefficients(self.wants_coefficients)
+                .with_decomposition(self.wants_decompositions)
                 .solve()?;
-            solution.process.take_if(|_| !is_single && !options.needs_eigen());
+            solution
+                .process
+                .take_if(|_| !is_single && !options.baselines && !options.check.is_demanded());
             Ok(solution)
         };
         let each = self.tasks(training).map(solve).collect::<Result<Vec<_>>>()?;
@@ -82,50 +118,57 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// The mean by `stored` coefficients, unless they belong to another kernel.
-    ///
-    /// What a seed draws can depend on the rows, and old coefficients would amplify the mismatch. So
-    /// unless it `is_same_kernel` for certain, they must be seen to solve the training anew.
-    pub(super) fn apply(
-        self,
-        stored: MatRef<'_, f64>,
-        is_same_kernel: bool,
-    ) -> Result<Option<Solved<'a>>> {
-        let (training, mut means) = (self.options.training()?, Vec::new());
-        for (task, group) in self.tasks(training).zip(self.groups) {
-            let own = group.gather(stored);
-            if !is_same_kernel && !task.is_solved_by(own.as_ref())? {
-                return Ok(None);
-            }
-            means.push(task.apply(own.as_ref())?);
-        }
+    /// The mean by the `coefficients` of an earlier fit with the same kernel.
+    pub(super) fn apply(self, coefficients: MatRef<'_, f64>) -> Result<Solved<'a>> {
+        let training = self.options.training()?;
+        let means = self
+            .tasks(training)
+            .zip(self.groups)
+            .map(|(task, group)| task.apply(group.gather(coefficients).as_ref()));
+        let means = means.collect::<Result<Vec<_>, _>>()?;
         let mean = LabelGroup::scatter(self.groups, means.iter().map(Mat::as_ref));
-        Ok(Some(Solved { request: self, each: Vec::new(), training, best_ridge: None, mean }))
+        Ok(Solved { request: self, each: Vec::new(), training, best_ridge: None, mean })
     }
 
     fn tasks(self, training: Training) -> impl Iterator<Item = Task<'a>> {
-        self.groups.iter().zip(self.own_labels).map(move |(group, labels)| {
-            Task::new(group.prior, labels.as_ref(), training).with_context(self.context)
+        let solver =
+            if self.options.check.is_demanded() { Solver::Eigen } else { self.options.solver };
+        self.groups.iter().zip(self.own_labels).enumerate().map(move |(number, (group, labels))| {
+            Task::new(group.prior, labels.as_ref(), training)
+                .with_context(&self.context.for_group(number, self.groups.len()))
+                .with_solver(solver)
+                .with_mean_only(!self.wants_details)
+                .with_earlier(self.earlier.get(number))
         })
     }
 
     /// The ridge `auto`, unless the one eigendecomposition of the solve gives it.
     fn ridge_beforehand(self) -> Result<Option<LeaveOneOut>> {
         let Self { groups, labels, context, options, .. } = self;
-        let ends_in_eigen = match options.solver {
-            Solver::Auto => self.wants_details,
-            named => named == Solver::Eigen,
-        };
+
         let originals = rows_without_copies(self.train, labels);
-        let search = ridge::Search { groups, labels, originals: &originals, context };
-        if !ends_in_eigen && labels.nrows() > search.part_inputs() {
-            return search.on_a_part().map(Some);
+        let search = ridge::Search {
+            groups,
+            labels,
+            originals: &originals,
+            context,
+            wants_alignment: false,
+        };
+        let wants_part = match options.solver {
+            _ if options.check.is_demanded() => false,
+            Solver::Auto if self.wants_details => search.is_large()?,
+            named => named != Solver::Eigen && labels.nrows() > search.part_inputs(),
+        };
+        if wants_part {
+            return Ok(Some(search.on_a_part()?.best));
         }
         let takes_zero = matches!(options.solver, Solver::Auto | Solver::Eigen);
         if takes_zero && LabelGroup::is_single(groups) && originals.len() == labels.nrows() {
             return Ok(None);
         }
-        search.on_originals(if takes_zero { 0.0 } else { search.least_to_factor() }).map(Some)
+        search
+            .on_originals(if takes_zero { 0.0 } else { search.least_to_factor() })
+            .map(|tuned| Some(tuned.best))
     }
 }
 
@@ -172,6 +215,11 @@ impl Solved<'_> {
         self.solver()?;
         let each = self.each.iter().map(|solution| solution.coefficients.as_ref().map(Mat::as_ref));
         Some(LabelGroup::scatter(self.request.groups, each.collect::<Option<Vec<_>>>()?))
+    }
+
+    /// They are there if they were asked for, beside the details.
+    pub(super) fn take_decompositions(&mut self) -> Vec<Decomposition> {
+        self.each.iter_mut().filter_map(|solution| solution.decomposition.take()).collect()
     }
 
     /// They are there if the kernels were decomposed.

@@ -34,9 +34,16 @@ impl Whole<'_> {
         let (options, training) = (solved.request.options, solved.training);
         let (fits, mut warnings) = (solved.fits()?, mean.warnings);
 
+        let own = baseline::Own {
+            name,
+            groups: solved.request.groups,
+            fits: fits.as_ref(),
+            chosen: solved.best_ridge,
+            mean: Some(solved.mean.as_ref()).filter(|_| training.time().is_infinite()),
+        };
         let compare =
-            |fits| baseline::compare(name, fits, solved.best_ridge, split, targets, &mut warnings);
-        let baselines = fits.as_ref().filter(|_| options.baselines).map(compare).transpose()?;
+            || baseline::compare(own, split, targets, solved.request.context, &mut warnings);
+        let baselines = options.baselines.then(compare).transpose()?;
         let training_loss = details.loss(&[training.time()])?[0];
         let judge = |of: &CircuitKernel<'_>| {
             of.judge((split, targets), solved, details, fits.as_ref(), training_loss)
@@ -107,7 +114,14 @@ impl Whole<'_> {
             return Ok(Some(probabilities::of_two_classes(mean, variance, levels.threshold())));
         }
         let estimate = self.circuit.as_ref().map(|of| of.estimate);
-        let outputs = probabilities::Outputs { groups, estimate, training, mean, variance };
+        let outputs = probabilities::Outputs {
+            groups,
+            estimate,
+            training,
+            earlier: solved.request.earlier,
+            mean,
+            variance,
+        };
         outputs.probabilities(solved.request.context, warnings)
     }
 }

@@ -22,7 +22,7 @@ impl Predictor {
 
     /// The whole report on new rows, scored against their `labels` if those are given.
     ///
-    /// Standard errors and variances need the training kernel, so this solves again.
+    /// It takes the factor or the eigenvectors of the fit. One of only the mean has kept none, and solves again.
     ///
     /// # Errors
     /// If the rows or labels do not fit, or put the circuit outside the class of the fit's method.
@@ -32,8 +32,8 @@ impl Predictor {
 
     /// The report of [`predict_mean`](crate::predict_mean), from the stored coefficients.
     ///
-    /// A sampled kernel is drawn anew, and what a seed draws can depend on the rows. So it solves
-    /// again unless the coefficients are seen to fit it, which only infinite time can show.
+    /// It solves again only if the kernel is not that of the fit: where the rows are of another kind than the
+    /// training rows, such as real numbers after bits, or where an earlier release drew other samples.
     ///
     /// # Errors
     /// As [`predict`](Self::predict).
@@ -61,7 +61,7 @@ impl Predictor {
     ) -> Result<Prediction> {
         let split = Split::new(self.train.as_ref(), &self.labels, rows)?;
         let split = labels.map_or(Ok(split), |labels| split.with_test_labels(labels))?;
-        let job = PredictJob::new(&self.estimator, split).with_stored(self.coefficients.as_ref());
+        let job = PredictJob::new(&self.estimator, split).with_earlier(&self.fit);
         let options = PredictOptions::default()
             .with_time(self.training.time())
             .with_learning_rate(self.training.learning_rate())

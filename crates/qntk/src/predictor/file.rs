@@ -1,15 +1,23 @@
 //! The saved form: a record in the [envelope] that checkpoints have too.
 
+use std::borrow::Cow;
+
+use gp_mean::Decomposition;
+use ntk_estimate::Draws;
 use ntk_estimate::envelope::{self, Fault};
 use qntk_kernel::dense::check_finite;
 
-use super::record::{LabelRecord, Record, Table, damaged};
+use super::record::{DrawsRecord, FitRecord, LabelRecord, Record, Table, damaged};
 use super::{Predictor, earlier};
 use crate::labels::Targets;
+use crate::predict::earlier::EarlierFit;
 use crate::{Error, Estimator, Labels, Mat, Model, Result, Settings, Split, Training};
 
 const MAGIC: &[u8; 8] = b"QNTKPRED";
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
+
+/// The version that holds the record alone.
+const WITHOUT_FIT: u32 = 4;
 
 /// Why a record is no predictor.
 type Flaw = Box<dyn std::error::Error>;
@@ -47,10 +55,24 @@ impl Predictor {
                 Labels::Values(values) => LabelRecord::Values(Table::new(values)),
                 Labels::Classes(names) => LabelRecord::Classes(names.clone()),
             },
-            coefficients: Table::new(&self.coefficients),
+            coefficients: Table::new(&self.fit.coefficients),
             metadata: self.metadata.clone(),
         };
-        envelope::seal(MAGIC, VERSION, &record)
+        let draws =
+            self.draws.iter().map(|&Draws { method, samples, words, precision, .. }| DrawsRecord {
+                method: method.to_string(),
+                samples,
+                words,
+                precision,
+            });
+        let fit = FitRecord {
+            max_features: settings.max_features,
+            draws: draws.collect(),
+            signature: self.fit.signature.clone(),
+            decompositions: Cow::Borrowed(&self.fit.decompositions),
+            instability: self.fit.instability,
+        };
+        envelope::seal(MAGIC, VERSION, &(record, fit))
             .map_err(|cause| Error::Predictor(format!("the predictor cannot be saved: {cause}")))
     }
 
@@ -61,16 +83,17 @@ impl Predictor {
     /// [`Error::Predictor`] if the bytes are something else, cut short, altered or too new.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let opened = envelope::open(MAGIC, VERSION, bytes).map_err(refusal)?;
-        let record = match opened.version {
+        let (record, fit): (Record, _) = match opened.version {
             VERSION => opened.record().map_err(refusal)?,
-            _ => earlier::read(&opened).map_err(refusal)?.migrate()?,
+            WITHOUT_FIT => (opened.record().map_err(refusal)?, FitRecord::default()),
+            _ => (earlier::read(&opened).map_err(refusal)?.migrate()?, FitRecord::default()),
         };
-        record.validate().map_err(damaged)
+        record.validate(fit).map_err(damaged)
     }
 }
 
 impl Record {
-    fn validate(self) -> Result<Predictor, Flaw> {
+    fn validate(self, fit: FitRecord<'_>) -> Result<Predictor, Flaw> {
         let model = self.model()?;
         let mut settings = Settings::default().with_inits(&self.inits)?;
         let (method, words) = self
@@ -105,8 +128,26 @@ impl Record {
         if Targets::as_fitted(&labels, &model, networks)?.matrix.ncols() != networks {
             return Err("its classes and its outputs differ in number".into());
         }
-        let estimator = Estimator::new(model, settings);
-        let predictor = Predictor::new(estimator, training, train, labels, coefficients);
+        let FitRecord { max_features, draws, signature, decompositions, instability } = fit;
+        if !decompositions.iter().all(Decomposition::is_valid) {
+            return Err("its factors do not fit together".into());
+        }
+        settings.max_features = max_features;
+        let draws = draws.into_iter().map(|DrawsRecord { method, samples, words, precision }| {
+            Ok(Draws::new(method.parse()?)
+                .with_samples(samples)
+                .with_words(words)
+                .with_precision(precision))
+        });
+        let draws = draws.collect::<Result<_, Flaw>>()?;
+        let fit = EarlierFit {
+            coefficients,
+            signature,
+            decompositions: decompositions.into_owned(),
+            instability,
+        };
+        let predictor =
+            Predictor::new(Estimator::new(model, settings), draws, training, (train, labels), fit);
         Ok(Predictor { metadata: self.metadata, ..predictor })
     }
 

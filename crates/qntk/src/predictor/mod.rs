@@ -5,18 +5,22 @@ mod provenance;
 mod record;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
+use ntk_estimate::Draws;
 pub use provenance::Provenance;
 use qntk_kernel::context::Progress;
 
 use crate::columns::Columns;
 use crate::labels::number_classes;
+use crate::predict::earlier::EarlierFit;
 use crate::{Estimate, Estimator, Labels, Mat, Split, Training};
 
 /// A fitted network that can be saved, loaded and applied to new rows.
 ///
 /// It holds the model, the training rows and their labels. The method, the samples and the ridge
-/// are those of the fit, even if they were chosen automatically.
+/// are those of the fit, even if they were chosen automatically. So the kernel is the one that was fitted,
+/// and the prediction for a row does not depend on the rows beside it.
 #[derive(Clone, Debug)]
 pub struct Predictor {
     estimator: Estimator,
@@ -24,38 +28,46 @@ pub struct Predictor {
     train: Mat<f64>,
     labels: Labels,
     classes: Option<Vec<String>>,
-    /// A column for each network or output, and a row for each training row and for any bias.
-    coefficients: Mat<f64>,
+    /// What the estimator repeats.
+    draws: Vec<Draws>,
+    fit: Arc<EarlierFit>,
     /// The [`Provenance`] as JSON, or other text that a file held in its place.
     metadata: String,
 }
 
 impl Predictor {
-    /// The fit that found these `coefficients` from this `estimate`.
+    /// The fit that found all this from an `estimate`.
     pub(crate) fn of_fit(
         estimator: &Estimator,
         estimate: &Estimate,
         split: Split<'_>,
         training: Training,
-        coefficients: Mat<f64>,
+        fit: EarlierFit,
     ) -> Self {
-        let estimator = Estimator::new(estimator.model().clone(), estimator.settings().clone())
-            .repeating(estimate);
-        Self::new(estimator, training, split.train.to_owned(), split.labels.clone(), coefficients)
+        let settings = estimator.settings().clone().with_seed(estimate.seed());
+        let estimator = Estimator::new(estimator.model().clone(), settings);
+        Self::new(
+            estimator,
+            estimate.draws(),
+            training,
+            (split.train.to_owned(), split.labels.clone()),
+            fit,
+        )
     }
 
     fn new(
         estimator: Estimator,
+        draws: Vec<Draws>,
         training: Training,
-        train: Mat<f64>,
-        labels: Labels,
-        coefficients: Mat<f64>,
+        (train, labels): (Mat<f64>, Labels),
+        fit: EarlierFit,
     ) -> Self {
         let classes = match &labels {
             Labels::Classes(names) => Some(number_classes(names).0),
             Labels::Values(_) => None,
         };
-        Self { estimator, training, train, labels, classes, coefficients, metadata: String::new() }
+        let (estimator, fit) = (estimator.repeating(&draws), Arc::new(fit));
+        Self { estimator, training, train, labels, classes, draws, fit, metadata: String::new() }
     }
 
     /// The class of each output, if the labels were classes.
@@ -70,7 +82,7 @@ impl Predictor {
 
     /// The number of columns in its mean.
     pub fn outputs(&self) -> usize {
-        self.classes.as_ref().map_or(self.coefficients.ncols(), Vec::len)
+        self.classes.as_ref().map_or(self.fit.coefficients.ncols(), Vec::len)
     }
 
     /// The model, with the settings of the fit.
@@ -97,8 +109,8 @@ impl Predictor {
     /// Sets [`Settings::memory`](crate::Settings::memory). It is not saved.
     #[must_use]
     pub fn with_memory(self, memory: u64) -> Self {
-        let settings = self.estimator.settings().clone().with_memory(memory);
-        Self { estimator: self.estimator.with_settings(settings), ..self }
+        let context = self.estimator.context().clone().with_memory(memory);
+        Self { estimator: self.estimator.with_context(context), ..self }
     }
 
     /// As [`Estimator::with_progress`]. The callback is not saved.

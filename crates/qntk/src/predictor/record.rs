@@ -1,6 +1,9 @@
-//! What a saved predictor holds. It is only numbers and text, so that no other type's layout is part
-//! of the format.
+//! What a saved predictor holds. It is only numbers, text and the frozen [`Decomposition`], so that no
+//! other type's layout is part of the format.
 
+use std::borrow::Cow;
+
+use gp_mean::Decomposition;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -30,6 +33,25 @@ pub(super) struct Record {
     /// A row for each training row, and one more for a bias.
     pub(super) coefficients: Table,
     pub(super) metadata: String,
+}
+
+/// What follows the record from version 5 on: all that spares new rows a solve. The same holds for its fields.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct FitRecord<'a> {
+    pub(super) max_features: Option<usize>,
+    /// One for each group of outputs.
+    pub(super) draws: Vec<DrawsRecord>,
+    pub(super) signature: Option<Vec<Vec<f64>>>,
+    pub(super) decompositions: Cow<'a, [Decomposition]>,
+    pub(super) instability: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct DrawsRecord {
+    pub(super) method: String,
+    pub(super) samples: Option<u64>,
+    pub(super) words: Option<usize>,
+    pub(super) precision: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

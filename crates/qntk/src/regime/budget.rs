@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use qnn_circuit::Model;
+use qnn_circuit::bound::Cutter;
 use qnn_sim::Resources;
 use qnn_train::{Learner, Shape};
 use qntk_kernel::context::core_seconds;
@@ -181,8 +183,17 @@ impl Work {
             ((columns / shape.outputs) as f64, (rows + split.test.nrows()) as f64);
         let steps = networks * flow.likely_steps();
         let a_step = a_row * rows as f64 + A_STEP + A_PARAMETER * shape.parameters() as f64;
-        let binding = A_GATE * model.circuit().instructions().len() as f64
-            + AN_INPUT * all_rows * split.train.ncols() as f64;
+        let cutter = Cutter::new(model);
+        let bind = |model: &Model, columns: usize| {
+            A_GATE * model.circuit().instructions().len() as f64
+                + AN_INPUT * all_rows * columns as f64
+        };
+        let of_observable =
+            |&observable: &usize| match cutter.of(&[observable]).filter(|_| observables > 1) {
+                Some(part) => bind(&part.model, part.model.features()),
+                None => bind(model, split.train.ncols()),
+            };
+        let binding = probed.iter().map(of_observable).sum::<f64>() / probed.len() as f64;
         Ok(Self {
             set_up: observables as f64 * binding,
             a_start: steps * a_step + networks * a_row * all_rows,

@@ -64,7 +64,12 @@ impl Start<'_> {
         (settings.samples, settings.epsilon, settings.precision) = (None, None, Some(PRECISION));
         settings.init = widened(settings.init, deviation);
         settings.families.iter_mut().for_each(|each| each.init = widened(each.init, deviation));
-        let estimate = self.estimator.clone().with_settings(settings).estimate(self.train)?;
+        let estimate = self
+            .estimator
+            .clone()
+            .with_settings(settings)
+            .anchored_to(self.train)
+            .estimate(self.train)?;
         if estimate.precision()?.is_infinite() {
             return Ok(None);
         }

@@ -128,9 +128,10 @@ fn by_exact() {
 #[test]
 fn by_sample() {
     for case in Case::all() {
-        // A sample of sums of words is about a thousand walks.
-        let samples = if CLASSES[..2].contains(&case.class()) { 100_000 } else { 256 };
-        case.check(&case.run(method(Method::Sample).with_samples(samples)).unwrap());
+        // A sample of sums of words is many walks, and its default samples are enough.
+        let mut settings = method(Method::Sample);
+        settings.samples = CLASSES[..2].contains(&case.class()).then_some(100_000);
+        case.check(&case.run(settings).unwrap());
     }
 }
 

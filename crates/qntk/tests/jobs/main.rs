@@ -11,6 +11,7 @@ mod energies;
 mod gradients;
 mod inspect;
 mod last_layer;
+mod many_rows;
 mod models;
 mod outputs;
 mod plateaus;

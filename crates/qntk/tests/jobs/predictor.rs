@@ -86,7 +86,7 @@ fn files_that_are_cut_altered_or_too_new_are_refused() {
         refusal(&altered);
     }
     refusal(&[VERSION_1, &[0]].concat());
-    assert!(refusal(&[&VERSION_1[..8], &[5], &VERSION_1[9..]].concat()).contains("version 5"));
+    assert!(refusal(&[&VERSION_1[..8], &[6], &VERSION_1[9..]].concat()).contains("version 6"));
 }
 
 #[test]

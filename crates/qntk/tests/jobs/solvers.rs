@@ -80,7 +80,7 @@ fn stored_coefficients_serve_while_the_kernel_is_the_same() {
         (Method::Exact, &flips, 3.0, true),
         (Method::Sample, &train, f64::INFINITY, true),
         (Method::Statevector, &train, f64::INFINITY, true),
-        (Method::Sample, &train, 3.0, false),
+        (Method::Sample, &train, 3.0, true),
         (Method::Sample, &flips, f64::INFINITY, false),
     ] {
         let estimator = brickwork(6, 2, Encoding::Angle, method(chosen).with_samples(200));

@@ -103,7 +103,7 @@ fn a_predictor_of_version_3_keeps_its_starts_and_its_noise() {
     let options = unchecked().with_time(1.0);
     let (predictor, report) = Predictor::fit(&noisy_families(), split, &options).unwrap();
     let path = repository().join("crates/qntk/tests/jobs/stored/noisy-families-v3.qntk");
-    for (version, bytes) in [(4, predictor.to_bytes().unwrap()), (3, std::fs::read(path).unwrap())]
+    for (version, bytes) in [(5, predictor.to_bytes().unwrap()), (3, std::fs::read(path).unwrap())]
     {
         assert_eq!(bytes[8], version);
         let loaded = Predictor::from_bytes(&bytes).unwrap();

@@ -7,9 +7,8 @@ use crate::propagation::branches::MARKED_SHARE;
 use crate::propagation::formulas::Place;
 use crate::propagation::gates::Drawn;
 use crate::propagation::program::Operation;
-use crate::propagation::rows::sin_cos;
-use crate::propagation::sum::Value;
-use crate::propagation::walker::{Course, Draw, Mark, Walker};
+
+use crate::propagation::walker::{Choice, Course, Draw, Mark, Walker};
 
 impl<W: Word> Tree<'_, W> {
     /// Takes a walk through a rotation whose θ is drawn.
@@ -37,20 +36,12 @@ impl<W: Word> Tree<'_, W> {
                 walker.draws.retain(|draw| draw.until >= position);
                 walker.draws.push(Draw { parameter, theta, until: *until });
                 (walker.course.copies, walker.course.has_drawn) = (0, true);
+                self.note(&mut walker.course, parameter, 0.0, Choice::Theta(theta));
                 theta
             }
         };
         let rows = &self.plan.circuit.rows;
-        match &drawn.scale {
-            Value::Constant(scale) => {
-                let (sin, cos) = sin_cos(scale * theta + drawn.offset);
-                walker.sum.mix(axis, 1.0, cos, sin, rows);
-            }
-            Value::Varying(scales) => {
-                rows.angles(scales, theta, drawn.offset, &mut self.angles);
-                walker.sum.rotate(axis, &self.angles, rows);
-            }
-        }
+        drawn.turn(&mut walker.sum, axis, theta, rows, &mut self.angles);
         if walker.course.mark == (Mark::Carried { parameter, until: *until }) {
             walker.sum.differentiate(axis, &drawn.scale, rows);
         }
@@ -63,7 +54,7 @@ impl<W: Word> Tree<'_, W> {
         let course = walker.course;
         let importance = self.importance(walker);
         let is_whole = self.scale.is_infinite();
-        let again = |copies: u32, expected: f64| Course {
+        let again = |course: Course, copies: u32, expected: f64| Course {
             position: course.position - 1,
             weight: course.weight / expected,
             copies,
@@ -74,7 +65,9 @@ impl<W: Word> Tree<'_, W> {
             let copies = (expected + self.chance()) as u32;
             if copies > 0 {
                 let mark = Mark::Carried { parameter: drawn.parameter, until: operation.until };
-                self.fork(walker).course = Course { mark, ..again(copies, expected) };
+                let mut marked = Course { mark, ..course };
+                self.note(&mut marked, drawn.parameter, 0.0, Choice::Mark(drawn.parameter));
+                self.fork(walker).course = again(marked, copies, expected);
             }
         }
         // K₀ is positive semidefinite only if no part of the mean is weighted up.
@@ -85,7 +78,7 @@ impl<W: Word> Tree<'_, W> {
         };
         let copies = (expected + self.chance()) as u32;
         if copies > 1 {
-            self.fork(walker).course = again(copies - 1, expected);
+            self.fork(walker).course = again(course, copies - 1, expected);
         }
         walker.course.weight /= expected;
         if copies == 0 { Fate::Ends } else { Fate::Lives }
@@ -131,9 +124,14 @@ impl<W: Word> Tree<'_, W> {
             left -= probability;
             if left < 0.0 {
                 left += 1.0;
+                let mut course = Course {
+                    mark: Mark::Carried { parameter, until },
+                    weight: walker.course.weight / probability,
+                    ..walker.course
+                };
+                self.note(&mut course, parameter, 0.0, Choice::Mark(parameter));
                 let copy = self.fork(walker);
-                copy.course.mark = Mark::Carried { parameter, until };
-                copy.course.weight /= probability;
+                copy.course = course;
                 differentiate(copy);
             }
         }
