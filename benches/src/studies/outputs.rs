@@ -2,6 +2,7 @@
 //! prediction as it widens.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::Result;
 use clap::Args;
@@ -56,6 +57,8 @@ impl Outputs {
     pub fn run(self, lab: &Lab) -> Result<()> {
         lab.table("outputs-digits", &digits(lab, lab.choose(self.steps, 200, 5))?)?;
 
+        lab.table("outputs-each-z", &each_z(lab)?)?;
+
         let starts = lab.choose(self.starts, 100, 12);
         let mut table = Table::default();
         for qubits in lab.sizes(&self.qubits, &[8, 16, 32, 64, 128, 256, 512], &[8, 32, 128]) {
@@ -84,6 +87,24 @@ impl Outputs {
 fn mean_z(qubits: impl Iterator<Item = usize> + Clone) -> Result<PauliSum> {
     let coefficient = (qubits.clone().count() as f64).sqrt().recip();
     Ok(PauliSum::new(qubits.map(|qubit| (coefficient, PauliWord::z(qubit))))?)
+}
+
+/// The cost of one output for each qubit, on four rows.
+fn each_z(lab: &Lab) -> Result<Table> {
+    let mut table = Table::default();
+    for qubits in lab.sizes(&[], &[100, 300, 1000, 3000], &[100]) {
+        let workload = Workload::brickwork(qubits, 2)?.first_rows(4);
+        let mut command = Command::new(lab.command("inspect", &workload, "")?.get_program());
+        command.arg("inspect").arg(lab.file("circuit.qasm", &workload.qasm)?);
+        command
+            .args(["--observable", "each-z", "--inputs"])
+            .arg(lab.file("inputs.csv", workload.inputs_csv())?);
+        let reading = meter::measure(&command, lab.scratch())?;
+        table.push(
+            row!["qubits" => qubits, "seconds" => reading.seconds, "MB" => reading.megabytes],
+        );
+    }
+    Ok(table)
 }
 
 fn digits(lab: &Lab, steps: usize) -> Result<Table> {

@@ -20,7 +20,16 @@ use crate::workload::Workload;
 
 /// The side of a pooled image.
 const POOLED: usize = 8;
+
+/// That of the peer and of the audits. `predict` chooses its own.
 const RIDGE: f64 = 0.01;
+
+/// Where the data enter several times, each time turns by less.
+const ENCODINGS: [(&str, Encoding); 3] = [
+    ("angles", Encoding::ScaledAngle(FRAC_PI_2)),
+    ("re-uploading", Encoding::Reuploading(FRAC_PI_2 / 4.0)),
+    ("a linear ZZ map", Encoding::Zz(FRAC_PI_2 / 8.0)),
+];
 
 /// The solvers' means may differ by this much.
 const AGREEMENT: f64 = 1e-6;
@@ -33,7 +42,7 @@ pub struct Solvers {
     /// Training images beside scikit-learn. A fifth as many are predicted [default: 5000]
     #[arg(long, value_delimiter = ',', value_parser = at_least(6))]
     beside: Vec<usize>,
-    /// Training images with --mean-only. A sixth as many are predicted [default: 15000,30000,60000]
+    /// Training images with --mean-only. A sixth as many are predicted [default: 6000,60000]
     #[arg(long, value_delimiter = ',', value_parser = at_least(6))]
     rows: Vec<usize>,
 }
@@ -41,6 +50,7 @@ pub struct Solvers {
 /// What `--json` prints, of the keys that a command has.
 #[derive(Deserialize)]
 struct Outcome {
+    method: Option<String>,
     solver: Option<String>,
     accuracy: Option<f64>,
     #[serde(default)]
@@ -70,33 +80,44 @@ impl Solvers {
     pub fn run(self, lab: &Lab) -> Result<()> {
         let mut table = Table::default();
         for rows in lab.sizes(&self.beside, &[5000], &[300]) {
-            Bench::new(lab, &self.images, rows, rows / 5)?.beside_peer(rows, &mut table)?;
+            Bench::new(lab, ENCODINGS[0], &self.images, rows, rows / 5)?
+                .beside_peer(rows, &mut table)?;
         }
         lab.table("solvers", &table)?;
 
         let mut table = Table::default();
-        for rows in lab.sizes(&self.rows, &[15_000, 30_000, 60_000], &[600]) {
-            let (reading, outcome) =
-                Bench::new(lab, &self.images, rows, rows / 6)?.run("predict", "--mean-only")?;
-            table.push(row![
-                "training rows" => rows,
-                "test rows" => rows / 6,
-                "solver" => outcome.solver,
-                "accuracy" => outcome.accuracy,
-                "seconds" => reading.seconds,
-                "MB" => reading.megabytes,
-            ]);
+        for (name, encoding) in ENCODINGS {
+            for rows in lab.sizes(&self.rows, &[6000, 60_000], &[600]) {
+                let bench = Bench::new(lab, (name, encoding), &self.images, rows, rows / 6)?;
+                let (reading, outcome) = bench.run("predict", "--mean-only")?;
+                table.push(row![
+                    "encoding" => name,
+                    "training rows" => rows,
+                    "test rows" => rows / 6,
+                    "method" => outcome.method,
+                    "solver" => outcome.solver,
+                    "accuracy" => outcome.accuracy,
+                    "seconds" => reading.seconds,
+                    "MB" => reading.megabytes,
+                ]);
+            }
         }
         lab.table("solvers-mean-only", &table)
     }
 }
 
 impl<'a> Bench<'a> {
-    fn new(lab: &'a Lab, images: &Path, train: usize, test: usize) -> Result<Self> {
-        let circuit = ansatz::brickwork(POOLED * POOLED, 3, Encoding::ScaledAngle(FRAC_PI_2))?;
+    fn new(
+        lab: &'a Lab,
+        (name, encoding): (&str, Encoding),
+        images: &Path,
+        train: usize,
+        test: usize,
+    ) -> Result<Self> {
+        let circuit = ansatz::brickwork(POOLED * POOLED, 3, encoding)?;
         Ok(Self {
             lab,
-            workload: Workload::built_in("brickwork(64, 3) on angles".into(), circuit)?,
+            workload: Workload::built_in(format!("brickwork(64, 3) on {name}"), circuit)?,
             train: lab.file("train.csv", csv(images, "train", train)?)?,
             test: lab.file("test.csv", csv(images, "t10k", test)?)?,
         })
@@ -127,13 +148,15 @@ impl<'a> Bench<'a> {
         }
         let mut first_mean = Vec::new();
         for (verb, flags) in [
-            ("predict", ""),
+            ("predict", "--check 0"),
+            ("apply", ""),
+            ("predict", "--check 0 --baselines"),
             ("predict", "--mean-only"),
             ("predict", "--mean-only --solver cholesky"),
             ("apply", "--mean-only"),
             ("inspect", ""),
             ("audit", ""),
-            ("predict", "--method sample"),
+            ("predict", "--check 0 --method sample"),
             ("audit", "--method sample"),
         ] {
             let (reading, outcome) = self.run(verb, flags)?;
@@ -168,7 +191,7 @@ impl<'a> Bench<'a> {
                 .args(["--hide", "0-31", "--train"])
                 .arg(&self.train),
             _ => {
-                command.args(training.split(' ')).arg("--save").arg(predictor);
+                command.args(["--classify", "--save"]).arg(predictor);
                 command.arg("--train").arg(&self.train).arg("--test").arg(&self.test)
             }
         };

@@ -101,16 +101,22 @@ impl Engine for Taped {
         let rival = to_beat / (handicap * least_variance * rows);
         let resources =
             Resources { rival, gradients: SEARCH_SHARE * draws * rows, ..problem.resources() };
+        // A tape holds a few numbers for each gate and row, so on many rows a few stand for all.
+        let tried = &if problem.wants_features() {
+            problem.on(problem.typical()?)
+        } else {
+            problem.clone()
+        };
         let simulator = match rival.is_finite() {
-            true => Arc::new(Propagation::new(bound, &resources)?),
-            false => simulator::<Propagation>(problem)?,
+            true => Arc::new(Propagation::new(&tried.bound, &resources)?),
+            false => simulator::<Propagation>(tried)?,
         };
         if !simulator.is_exact() {
             return Ok(f64::INFINITY);
         }
         let variance = match do_states_lead {
             true => least_variance,
-            false => pilot::variance(problem, &simulator)?.max(least_variance),
+            false => pilot::variance(tried, &simulator)?.max(least_variance),
         };
         let a_draw = cost_of_draw(problem, simulator.cost().operations, 0)?.operations;
         Ok(variance * (handicap * a_draw + effort_of_features(problem)))

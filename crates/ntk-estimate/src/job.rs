@@ -135,11 +135,16 @@ impl Job {
         })
     }
 
-    /// The rows of an anchored job. One that is no fit is anchored to all its rows if they are too many for sums.
+    /// The rows of an anchored job. One that is no fit is anchored to all its rows if they are too many for
+    /// sums, or features are asked for.
     fn joint(model: &Model, setup: &Setup, inputs: MatRef<'_, f64>) -> Result<Option<Joint>> {
         let training = match &setup.anchor {
             Some(training) => training.as_ref().as_ref(),
-            None if setup.form == Form::Cheapest && inputs.nrows() > MOST_SUMMED_ROWS => inputs,
+            None if setup.form == Form::Cheapest
+                && (inputs.nrows() > MOST_SUMMED_ROWS || setup.settings.max_features.is_some()) =>
+            {
+                inputs
+            }
             None => return Ok(None),
         };
         // Binding the inputs says what is wrong with them.

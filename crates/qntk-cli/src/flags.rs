@@ -141,6 +141,7 @@ impl EstimateFlags {
             ("--samples", self.samples.is_some()),
             ("--epsilon", self.epsilon.is_some()),
             ("--delta", self.delta.is_some()),
+            ("--max-features", self.max_features.is_some()),
         ];
         flags.into_iter().filter_map(|(flag, given)| given.then_some(flag))
     }
@@ -168,7 +169,8 @@ impl EstimateFlags {
 
     /// Warns of the flags that only sampling uses, if the result turned out exact.
     pub(crate) fn warn_if_exact(&self, method: Method, also: &[(&str, bool)]) {
-        let flags = [("--samples", self.samples.is_some())];
+        let thins_in_vain = self.max_features.is_some() && method == Method::Exact;
+        let flags = [("--samples", self.samples.is_some()), ("--max-features", thins_in_vain)];
         let cause = match method {
             Method::Exact => "the result is exact",
             Method::Chain => "the method chain takes no samples",

@@ -1,7 +1,9 @@
 //! The values of features at the inputs.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use clifford_sim::sliced::Simd;
 use pauli::Letter;
 use qnn_circuit::bound::Column;
 use qntk_kernel::Mat;
@@ -10,6 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::feature::{Decoder, Feature};
 use super::visible::axis;
+
+/// A product has the same bits at every width, so no request need choose one.
+static SIMD: LazyLock<Simd> = LazyLock::new(Simd::detect);
 
 /// Evaluates features on some rows, as the columns of a matrix.
 pub(crate) struct Evaluator<'a> {
@@ -71,7 +76,15 @@ impl<'a> Evaluator<'a> {
             let unpack =
                 || self.rows.iter().map(|&row| self.sites[site][axis(letter)].get(row)).collect();
             let factor = self.factors.entry(3 * site + axis(letter)).or_insert_with(unpack);
-            product.iter_mut().zip(&*factor).for_each(|(product, factor)| *product *= factor);
+            SIMD.run(
+                #[inline(always)]
+                || {
+                    product
+                        .iter_mut()
+                        .zip(&*factor)
+                        .for_each(|(product, factor)| *product *= factor)
+                },
+            );
         }
     }
 }

@@ -76,7 +76,10 @@ pub(crate) fn bloch(steps: &[Placed], qubit: usize, rows: usize) -> [Column; 3] 
         (Some(data), None) => {
             let at =
                 |value| vector(&|angle| if ptr::eq(angle, data) { value } else { angle.get(0) });
-            [0, 1, 2].map(|axis| data.map(|value| at(value)[axis]))
+            let column = |axis: usize| data.map(|value| at(value)[axis]);
+            [0, 1, 2]
+                .map(column)
+                .map(|column| column.as_constant().map_or(column, Column::constant))
         }
         _ => {
             let vectors: Vec<_> = (0..rows).map(|row| vector(&|angle| angle.get(row))).collect();
