@@ -30,6 +30,9 @@ const DEFAULT_SAMPLES: u64 = 256;
 /// So many hits are worth drawing for each feature that is kept, since equal ones merge.
 const HITS_A_FEATURE: f64 = 16.0;
 
+/// Where most are equal, none is thinned out and more do help. So this many may be drawn in any case.
+const AFFORDABLE_HITS: f64 = 2e6;
+
 /// The sampler for every circuit on a product state, at any width.
 #[derive(Debug)]
 pub(crate) struct PauliPropagation;
@@ -96,8 +99,10 @@ impl Engine for PauliPropagation {
 
     fn useful_samples(&self, problem: &Problem) -> Result<u64> {
         let hits = bounded(problem)?.pilot.hits;
-        let samples =
-            |most: usize| ((HITS_A_FEATURE * most as f64 / hits) as u64).max(BATCHES as u64);
+        let samples = |most: usize| {
+            (((HITS_A_FEATURE * most as f64).max(AFFORDABLE_HITS) / hits) as u64)
+                .max(BATCHES as u64)
+        };
         Ok(problem.most_features().map_or(u64::MAX, samples))
     }
 

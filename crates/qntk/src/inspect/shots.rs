@@ -5,7 +5,7 @@
 //! variance V·Σ s²/(2N). That equals the gradient's mean square G at N = V·Σ s²/(2G).
 
 use ntk_estimate::{Diagnosis, Status};
-use qnn_circuit::bound::Step;
+use qnn_circuit::bound::{Step, Survey};
 use qnn_circuit::pauli::{Factor, Observable, Product};
 
 use crate::{Class, Estimate, Estimator, Init, MatRef, Result};
@@ -56,7 +56,7 @@ impl Shots {
 }
 
 fn rotations(estimator: &Estimator, inputs: MatRef<'_, f64>) -> Result<Vec<Rotations>> {
-    let bound = estimator.model().bind(&inputs)?;
+    let bound = Survey::new(estimator.model(), &inputs)?.bound;
     let mut all = vec![Rotations::default(); bound.parameters()];
     for (_, step) in bound.seen_steps() {
         if let Step::Trainable { parameter, scale, .. } = step {
