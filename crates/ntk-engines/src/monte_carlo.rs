@@ -202,8 +202,8 @@ pub(crate) fn bytes_of_draw(bound: &Bound, inputs: &DistinctInputs) -> u64 {
     BYTES_A_DERIVATIVE * (inputs.rows.len() * bound.parameters()) as u64
 }
 
-/// The variances from the `gradient` of a row at some θ, which takes so many `operations`. Half the squared difference of two
-/// independent derivatives estimates their variance, whatever their mean.
+/// The variances from the `gradient` of a row at some θ, which takes so many `operations`. Half the
+/// squared difference of two independent derivatives estimates their variance, whatever their mean.
 pub(crate) fn variances_of(
     problem: &Problem,
     default_samples: u64,

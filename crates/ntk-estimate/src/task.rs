@@ -102,7 +102,8 @@ impl Task {
         WORK_LIMIT / self.setup.tasks as f64
     }
 
-    /// The `operations` of a try that any task is granted, unless all tasks together would spend a third of the budget on it.
+    /// The `operations` of a try that any task is granted, unless all tasks together would spend
+    /// a third of the budget on it.
     pub(crate) fn granted(&self, operations: f64) -> f64 {
         operations.min(self.budget() / 3.0)
     }

@@ -38,12 +38,23 @@ pub(crate) fn in_arguments(gate: &str, error: Error) -> Error {
     }
 }
 
+/// The one operation for which [`write_circuit`](crate::write_circuit) defines a gate of this `name`, with so many
+/// `angles` and `qubits`.
+pub(crate) fn as_written<'a>(name: &str, angles: usize, qubits: usize) -> Option<Body<'a>> {
+    if let Some(&gate) = Gate::ALL.iter().find(|gate| gate.name() == name) {
+        return ([angles, qubits] == [0, gate.arity()]).then_some(Body::Clifford(gate));
+    }
+    let letter = |letter: char| "xyz".find(letter).map(|place| [X, Y, Z][place]);
+    let axis: Vec<Letter> = name.strip_prefix('r')?.chars().map(letter).collect::<Option<_>>()?;
+    ([angles, qubits] == [1, axis.len()]).then_some(Body::Rotation(axis))
+}
+
 /// The gates that a circuit holds as they are, and the global phase.
 pub(crate) fn primitives<'a>() -> impl Iterator<Item = Definition<'a>> {
     let clifford =
         |&gate: &Gate| Definition::new(gate.name(), 0, gate.arity(), Body::Clifford(gate));
-    let rotations =
-        ROTATIONS.map(|(name, axis)| Definition::new(name, 1, axis.len(), Body::Rotation(axis)));
+    let rotations = ROTATIONS
+        .map(|(name, axis)| Definition::new(name, 1, axis.len(), Body::Rotation(axis.into())));
     let phase = Definition::new("gphase", 1, 0, Body::Phase);
     Gate::ALL.iter().map(clifford).chain(rotations).chain([phase])
 }

@@ -33,6 +33,10 @@ pub struct Options {
     /// A file can place a channel itself, by a line such as `pragma qntk noise damping:0.1 0,1`.
     #[setters(skip)]
     pub noise: Vec<String>,
+    /// Whether the text is from [`write_circuit`](crate::write_circuit). Each gate that it defines then comes back
+    /// as the one operation that was written, and not as the gates of its definition.
+    #[doc(hidden)]
+    pub is_own_text: bool,
 }
 
 impl Default for Options {
@@ -43,6 +47,7 @@ impl Default for Options {
             keep_t_angles: false,
             amplitudes: None,
             noise: Vec::new(),
+            is_own_text: false,
         }
     }
 }

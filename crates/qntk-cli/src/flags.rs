@@ -85,8 +85,8 @@ pub(crate) struct EstimateFlags {
     /// The most Pauli words that propagation keeps of a real network [default: as many as the precision needs]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     pub(crate) words: Option<usize>,
-    /// The most explicit features to which a sampled kernel on many rows is thinned [default: as many as a solve takes in under a minute]
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    /// The most explicit features to which a sampled kernel is thinned [default: none up to 256 rows, and then what solves in about a minute]
+    #[arg(long, value_name = "N", value_parser = |text: &str| sample_count(text).map(|count| count as usize))]
     pub(crate) max_features: Option<usize>,
     /// What the commands that train set from their [`SimulatorFlag`].
     #[arg(skip)]

@@ -51,7 +51,7 @@ CASES = [
     case("labels-out-of-range", labels=100 + Y, time=0.5, **SAMPLED),
     case("unseen-class", labels=np.where(Y > 0, "a", "b"), truth=["a", "b", "c"], **SAMPLED),
     case("unknown-error", HEAD + "ry(pi*tanh(90*t*(1 + x[0]))) q;", "Z0", time=1, **STATES),
-    case("baseline-skipped", WAVE, "Z0", MANY, np.cos(MANY[:, 0]), baselines=True),
+    case("baseline-skipped", WAVE, "Z0", MANY, np.cos(MANY[:, 0]), baselines=True, memory="300M"),
     case("probabilities-skipped", WAVE, ["Z0", "Z0 + X0"], MANY, SIDES, ridge=1, memory="300M"),
     case("no-effect", WAVE, "Z0", noise="damping:0.1", **SAMPLED),
     case("precision-not-reached", **wide(12, 2), observable="all-zero", precision=1e-30),

@@ -103,7 +103,9 @@ pub(crate) fn sample(
                 (mean, stderr.hypot(unseen))
             }
             true if stderr > 0.0 => (mean, stderr),
-            seen => (if seen { mean } else { 0.0 }, unseen),
+            true => (mean, unseen),
+            // An estimate below zero still has its scatter.
+            false => (0.0, if mean < 0.0 { unseen.max(stderr) } else { unseen }),
         }
     };
     let ranges = live_ranges(problem)?;

@@ -144,7 +144,7 @@ impl Engine for PauliPropagation {
 
 /// The samples of a small circuit are smaller, and so it takes more of them for the usual precision.
 fn as_many_as_default(pilot: &Pilot) -> u64 {
-    ((DEFAULT_SAMPLES as f64 / pilot.share_of_full) as u64).min(crate::DEFAULT_SAMPLES)
+    (DEFAULT_SAMPLES as f64 / pilot.share_of_full) as u64
 }
 
 fn sampled_variances(problem: &Problem, budget: &Budget) -> Result<Variances> {

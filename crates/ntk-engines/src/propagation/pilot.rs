@@ -15,6 +15,10 @@ const OPERATIONS_A_SAMPLE: f64 = 5e4;
 /// On a small circuit it stops at this many for each gate of its programs.
 const WORK_FOR_EACH_GATE: f64 = 64.0;
 
+/// But not while chance gives it a larger [variance](Pilot::variance) than this. A sample that rests on a few
+/// hits has a heavy tail, and many such samples are less precise than a few large ones.
+const MOST_VARIANCE_OF_A_SMALL_SAMPLE: f64 = 0.25;
+
 /// A plane costs the same however few of its lanes walk, so the doubling starts no lower.
 const FEWEST_SLICED_WALKS: f64 = 16.0;
 
@@ -60,7 +64,8 @@ pub(super) struct Pilot {
     pub(super) variance: f64,
     /// The share of that which comes from hits in which chance had a say.
     by_chance: f64,
-    /// Its size over that which a larger circuit would get.
+    /// The operations that the trial counted, and those over what a sample of full size takes.
+    operations: f64,
     pub(super) share_of_full: f64,
     /// The most that a walk which chance chose has added to K. If none has, it is infinite.
     pub(super) largest_step: f64,
@@ -83,6 +88,19 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
+    /// The operations of adding a hit to all pairs.
+    fn a_hit(self) -> f64 {
+        self.pairs as f64 / PAIRS_IN_AN_OPERATION
+    }
+
+    fn density(self, walks: f64, is_sliced: bool) -> Density {
+        Density {
+            walks,
+            least_hit: (self.a_hit() / OPERATIONS_A_WALK).min(MOST_THINNED),
+            is_sliced,
+        }
+    }
+
     /// The operations that a sample needs for its fixed costs to be small, or those that are `wanted`.
     fn enough(self, wanted: f64) -> f64 {
         wanted
@@ -99,40 +117,53 @@ impl Pilot {
     /// The whole tree if that is small, and else the kind of `sample` that gives a precision sooner.
     pub(super) fn new(sizes: Sizes, sample: &Sample<'_>) -> Result<Self> {
         let full = sizes.enough(OPERATIONS_A_SAMPLE);
-        let mut tree = Self::grown(sizes, false, full, sample)?;
-        if tree.is_exact {
-            return Ok(tree);
+        let is_full = |pilot: &Self| pilot.operations >= full;
+        let large = Self::grown(sizes, sizes.density(1.0, false), &is_full, sample)?;
+        if large.is_exact {
+            return Ok(large);
         }
-        let enough = sizes.enough(OPERATIONS_A_SAMPLE.min(WORK_FOR_EACH_GATE * sizes.gates as f64));
-
-        if enough < full {
-            tree = Self::grown(sizes, false, enough, sample)?;
-        }
-        let sliced =
-            sizes.can_slice.then(|| Self::grown(sizes, true, enough, sample)).transpose()?;
+        let small = sizes.enough(OPERATIONS_A_SAMPLE.min(WORK_FOR_EACH_GATE * sizes.gates as f64));
+        let is_enough = |pilot: &Self| {
+            let is_steady = pilot.variance_by_chance() <= MOST_VARIANCE_OF_A_SMALL_SAMPLE;
+            is_full(pilot) || pilot.operations >= small && is_steady
+        };
+        let tree = match small < full {
+            // The first walks cost more than later ones, so they shrink no more than the operations do.
+            true => {
+                let walks = (large.density.walks * small / full).ceil();
+                Self::grown(sizes, sizes.density(walks, false), &is_enough, sample)?
+            }
+            false => large,
+        };
+        // Sliced walks have larger weights, which may outgrow a double where those of the tree do not.
+        let sliced = sizes
+            .can_slice
+            .then(|| {
+                Self::grown(sizes, sizes.density(FEWEST_SLICED_WALKS, true), &is_enough, sample)
+                    .ok()
+            })
+            .flatten();
         let effort = |pilot: &Self| {
-            (pilot.walking + pilot.tallying(sizes.pairs)) * pilot.variance * pilot.by_chance
+            (pilot.walking + pilot.tallying(sizes.pairs)) * pilot.variance_by_chance()
         };
 
         let best = sliced.filter(|sliced| effort(sliced) <= effort(&tree)).unwrap_or(tree);
-        Ok(Self { share_of_full: enough / full, ..best })
+        Ok(Self { share_of_full: (best.operations / large.operations).min(1.0), ..best })
     }
 
-    /// Doubles the walks until a sample takes `enough` operations.
-    fn grown(sizes: Sizes, is_sliced: bool, enough: f64, sample: &Sample<'_>) -> Result<Self> {
-        let a_hit = sizes.pairs as f64 / PAIRS_IN_AN_OPERATION;
-        let least_hit = (a_hit / OPERATIONS_A_WALK).min(MOST_THINNED);
-        let mut density = Density {
-            walks: if is_sliced { FEWEST_SLICED_WALKS } else { 1.0 },
-            least_hit,
-            is_sliced,
-        };
+    /// Doubles the walks until a sample `is_enough`.
+    fn grown(
+        sizes: Sizes,
+        mut density: Density,
+        is_enough: &dyn Fn(&Self) -> bool,
+        sample: &Sample<'_>,
+    ) -> Result<Self> {
         loop {
             let mut hits = Hits::default();
-            let effort = sample(density, &mut |hit| hits.add(&hit, is_sliced))?;
-            let operations = effort.operations as f64 + hits.count * a_hit;
-            if !effort.is_random || operations >= enough || density.walks >= MAX_WALKS as f64 {
-                return Ok(Self::of(sizes, density, effort, &hits));
+            let effort = sample(density, &mut |hit| hits.add(&hit, density.is_sliced))?;
+            let pilot = Self::of(sizes, density, effort, &hits);
+            if pilot.is_exact || is_enough(&pilot) || density.walks >= MAX_WALKS as f64 {
+                return Ok(pilot);
             }
             density.walks *= 2.0;
         }
@@ -163,8 +194,13 @@ impl Pilot {
             by_chance: if hits.squares > 0.0 { hits.squares_by_chance / hits.squares } else { 1.0 },
             largest_step: if hits.largest > 0.0 { hits.largest } else { f64::INFINITY },
             is_exact: !effort.is_random,
+            operations: effort.operations as f64 + hits.count * sizes.a_hit(),
             share_of_full: 1.0,
         }
+    }
+
+    fn variance_by_chance(&self) -> f64 {
+        self.variance * self.by_chance
     }
 
     /// The operations of adding a sample to the sums of so many `pairs` of inputs.

@@ -104,16 +104,16 @@ fn add<'a>(sums: &mut [i128], values: impl Iterator<Item = &'a f64>, range: f64)
         *sum += match value.abs() {
             size if size < i64::MAX as f64 => i128::from(value as i64),
             size if size <= most => value as i128,
-            _ => return Err(outgrown_weight()),
+            _ => {
+                return Err(Error::Setting(
+                    "the weight of a walk has outgrown the sums, so sampling cannot be trusted on \
+                     this circuit; use the method `statevector`"
+                        .into(),
+                ));
+            }
         };
     }
     Ok(())
-}
-
-pub(super) fn outgrown_weight() -> Error {
-    let cause = "the weight of a walk has outgrown the sums, so sampling cannot be trusted on this \
-                 circuit; use the method `statevector`";
-    Error::Setting(cause.into())
 }
 
 /// The lower triangle, row by row.

@@ -237,6 +237,7 @@ impl<W: Word> Tree<'_, W> {
             if words == 0 || fate == Fate::Ends {
                 return Ok(());
             }
+            walker.course.check_weight()?;
             if words > circuit.max_words || self.effort.operations > MAX_OPERATIONS {
                 return Err(circuit.outgrown(program, walker.course.position, &walker.sum));
             }

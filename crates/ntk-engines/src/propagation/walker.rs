@@ -7,6 +7,10 @@ use smallvec::SmallVec;
 
 use super::rows::Block;
 use super::sum::Sum;
+use crate::{Error, Result};
+
+/// Each choice about doubles the weight of a walk and halves the square of its feature, which underflows soon after this.
+const MOST_WEIGHT: f64 = 1e280;
 
 /// The derivative that a walk has taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +59,17 @@ impl Course {
         copies: 0,
         trail: 0,
     };
+
+    /// Refuses a walk that has made too many choices.
+    #[inline]
+    pub(super) fn check_weight(&self) -> Result<()> {
+        if self.weight <= MOST_WEIGHT {
+            return Ok(());
+        }
+        let cause = "the method `sample` cannot follow a Pauli string through more than about 900 rotations \
+             that change it; use the method `statevector` or `propagation`";
+        Err(Error::Setting(cause.into()))
+    }
 
     /// The weight of φ(x)·φ(x′) in K.
     pub(super) fn ntk_weight(&self) -> f64 {

@@ -65,7 +65,13 @@ impl Finished {
         metadata.draws = vec![draws];
         let on_all_rows = by.as_features(&task.problem, Arc::clone(solution), *samples)?;
         if !Arc::ptr_eq(&on_all_rows, solution) {
-            self.estimate = Estimate::new(metadata.clone(), *samples, *guarantee, on_all_rows);
+            let is_the_same = !on_all_rows.is_thinned();
+            let mut estimate = Estimate::new(metadata.clone(), *samples, *guarantee, on_all_rows);
+            // Other rows would give a slightly different figure from the one at which sampling stopped.
+            if is_the_same {
+                estimate.precision = std::mem::take(&mut self.estimate.precision);
+            }
+            self.estimate = estimate;
         }
         Ok(self)
     }

@@ -375,3 +375,13 @@ fn odd_euler_angles_are_undone() {
     let found = matrices(&model, by(Method::Exact), &Mat::zeros(1, 0));
     assert!((found.ntk[(0, 0)] - truth.ntk[0][0]).abs() < 1e-9);
 }
+
+#[test]
+fn a_walk_too_long_for_a_double_is_refused_by_its_cause() {
+    let mut circuit = Circuit::new(1, 1);
+    (0..1000).for_each(|_| _ = circuit.rx(Expr::input(0), 0).trainable(PauliWord::y(0)));
+    let estimator =
+        Estimator::new(Model::new(circuit, PauliWord::z(0)).unwrap(), by(Method::Sample));
+    let refusal = estimator.estimate(reals(4, 1).as_ref()).unwrap_err().to_string();
+    assert!(refusal.contains("900 rotations"), "{refusal}");
+}

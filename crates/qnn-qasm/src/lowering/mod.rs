@@ -110,6 +110,7 @@ fn amplitudes(
 
 fn run<'a>(text: &'a str, mut machine: Machine<'a>) -> Result<(Machine<'a>, Parser<'a>)> {
     let mut parser = Parser::new(text)?;
+    parser.is_own_text = machine.options.is_own_text;
     let mut frame = Frame::default();
     while let Some(statement) = parser.next_statement()? {
         machine.check_forecast(&statement)?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::parser::{Enclosing, Known, Parser};
 use super::tree::{Body, Call, Definition, Modifier};
 use crate::error::{Error, Result, count, quote};
-use crate::gates::in_arguments;
+use crate::gates::{as_written, in_arguments};
 use crate::limits;
 
 impl<'a> Parser<'a> {
@@ -21,6 +21,8 @@ impl<'a> Parser<'a> {
         let (angle_count, qubit_count) = (angles.len(), qubits.len());
         self.enclosing = Some(Enclosing { name, angles, qubits, depth: 1 });
         let body = Body::Statements(self.nested(Self::rest_of_block)?);
+        let body =
+            as_written(name, angle_count, qubit_count).filter(|_| self.is_own_text).unwrap_or(body);
         let depth = self.enclosing.take().map_or(1, |gate| gate.depth);
         let definition = Definition::new(name, angle_count, qubit_count, body);
         self.define(Definition { standard, depth, ..definition }, line);

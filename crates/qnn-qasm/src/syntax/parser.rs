@@ -41,6 +41,8 @@ pub(crate) struct Parser<'a> {
     pub(super) version_two: bool,
     /// Whether the text is that of the built-in gates.
     pub(super) built_in: bool,
+    /// See [`Options::is_own_text`](crate::Options::is_own_text).
+    pub(crate) is_own_text: bool,
     /// Whether the expression being read should give an integer.
     pub(super) integer_wanted: bool,
     pub(super) gates: FxHashMap<&'a str, Known<'a>>,
@@ -92,6 +94,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             version_two: false,
             built_in: false,
+            is_own_text: false,
             integer_wanted: false,
             gates,
             enclosing: None,

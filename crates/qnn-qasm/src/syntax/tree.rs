@@ -124,7 +124,7 @@ pub(crate) struct Size {
 pub(crate) enum Body<'a> {
     Clifford(Gate),
     /// exp(−i angle P/2), with a letter of P for each qubit.
-    Rotation(&'static [Letter]),
+    Rotation(Vec<Letter>),
     /// `gphase`, which ignores any qubits that it is given.
     Phase,
     Statements(Vec<Statement<'a>>),

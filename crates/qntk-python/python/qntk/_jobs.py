@@ -150,7 +150,14 @@ def predict(
     with model._explaining():
         _native.check_prediction(model._native, settings, predictions)
         run = _shards.sample(
-            executor, shards, checkpoint, model, settings, tables.train, tables.test, training=len(tables.train)
+            executor,
+            shards,
+            checkpoint,
+            model,
+            settings,
+            tables.train,
+            tables.test,
+            training=len(tables.train),
         )
         outcomes = _native.predict(model._native, settings, predictions, run)
         if save is not None and (predictor := outcomes[0][1]) is not None:

@@ -67,7 +67,8 @@ def _stack(tables: tuple[Floats | None, ...], training: int | None) -> RunInputs
 
 
 def _resume(
-    path: _files.PathLike, model: Model, settings: Settings, inputs: RunInputs) -> bytes | None:
+    path: _files.PathLike, model: Model, settings: Settings, inputs: RunInputs
+) -> bytes | None:
     with _files.checkpoint(path) as (file, saved):
         run = _native.resume(model._native, settings, inputs, saved, file)
     if run is None:

@@ -293,8 +293,11 @@ impl Columns {
                 }
                 let reordered = (earlier.by_name || earlier.chosen)
                     && !earlier.data.iter().copied().eq(0..data);
-                let renamed =
-                    self.names.is_some() && earlier.names.is_some() && self.names != earlier.names;
+                // A table may lack just the labels at its end.
+                let both = self.names.as_ref().zip(earlier.names.as_ref());
+                let renamed = both.is_some_and(|(own, first)| {
+                    own != first && !(own.len() == data && first.starts_with(own))
+                });
                 if renamed && wanted.needs_like_names {
                     return Err(unlike_header(&earlier.list(&earlier.data)));
                 }

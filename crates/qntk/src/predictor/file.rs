@@ -152,7 +152,11 @@ impl Record {
     }
 
     fn model(&self) -> Result<Model, Flaw> {
-        let mut circuit = qnn_qasm::read_circuit(&self.circuit, &qnn_qasm::Options::default())?;
+        // Other gates for the same function would draw other samples.
+        let mut circuit = qnn_qasm::read_circuit(
+            &self.circuit,
+            &qnn_qasm::Options::default().with_is_own_text(true),
+        )?;
         circuit.rename(self.parameter_names.clone(), self.feature_names.clone())?;
         let observable = |text: &String| qnn_qasm::read_observable(text, circuit.qubits());
         let observables = self.observables.iter().map(observable).collect::<Result<Vec<_>, _>>()?;

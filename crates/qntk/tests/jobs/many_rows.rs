@@ -27,6 +27,9 @@ fn engines() -> Vec<(&'static str, Estimator, bool)> {
     let of = |encoding, settings| deep(2, encoding, settings);
     let tied = "input float x0; input float x1; input float x2; input float x3; qubit[2] q;
         ry(x0) q[0]; ry(x1 + x2) q[1]; rx(t) q[0]; cx q[0], q[1]; ry(t * x3) q[1]; rx(t) q[0];";
+    let composite = "input float x0; input float x1; input float x2; input float x3; input float u; input float v; qubit[3] q;
+        ry(x0) q[0]; ry(x1) q[1]; rx(x2) q[2]; cry(t) q[0], q[1]; ecr q[1], q[2]; rzz(x3) q[0], q[2]; crx(u) q[2], q[0];
+        iswap q[0], q[1]; ry(v) q[1]; ry(v) q[2]; rx(u * x0) q[0];";
     let switched = "input bit x0; input bit x1; input bit x2; input bit x3; input float u; input float v; qubit[2] q;
         if (x0) x q[0]; if (x1) h q[1]; ry(t) q[0]; if (x2) cz q[0], q[1]; rx(u) q[0]; if (x3) s q[1]; rz(v) q[1];";
     let tied = |settings| Estimator::new(read(tied, "Z0 + Z1").unwrap(), settings);
@@ -49,6 +52,11 @@ fn engines() -> Vec<(&'static str, Estimator, bool)> {
             false,
         ),
         ("walks at drawn angles", tied(by(Method::Sample, 16)), false),
+        (
+            "walks through gates that a file must define",
+            Estimator::new(read(composite, "Z0 + Z1 + Z2").unwrap(), by(Method::Sample, 16)),
+            false,
+        ),
         ("state vectors", of(again, by(Method::Statevector, 16)), false),
         ("exact tapes", of(again, by(Method::Propagation, 16)), false),
         ("the tensor train", deep(3, angle, method(Method::Chain)), false),
@@ -208,5 +216,23 @@ fn files_of_version_5_keep_their_decomposition() {
         assert_eq!(applied.solver, solver);
         assert_close(applied.mean.as_ref(), report.mean.as_ref());
         assert_close(column(&applied.variance), column(&report.variance));
+    }
+}
+
+#[test]
+fn features_that_have_reached_their_precision_do_not_say_that_the_budget_ended() {
+    let train = uniform(300, QUBITS, 2.0, 1);
+    let labels = labels_of(train.as_ref());
+    let split = Split::new(train.as_ref(), &labels, train.subrows(0, 1)).unwrap();
+    for seed in 0..12 {
+        let settings = method(Method::Statevector).with_precision(0.04).with_seed(seed);
+        let estimator = brickwork(QUBITS, 2, Encoding::Reuploading(1.0), settings);
+        let report =
+            qntk::predict_mean(&estimator, None, split, &unchecked().with_ridge(1.0)).unwrap();
+        assert!(
+            !kinds(&report.warnings).contains(&"precision-not-reached"),
+            "{:?}",
+            report.warnings
+        );
     }
 }

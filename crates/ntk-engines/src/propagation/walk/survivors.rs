@@ -9,7 +9,6 @@ use pauli::packed::{SlotLetter, Word};
 use super::{BLOCKS_IN_AN_OPERATION, Tree};
 use crate::Result;
 use crate::propagation::gates::Action;
-use crate::propagation::products::outgrown_weight;
 use crate::propagation::rows::Block;
 use crate::propagation::sliced::{Event, STAYS, SlicedProgram, TURNS};
 use crate::propagation::sum::Value;
@@ -17,9 +16,6 @@ use crate::propagation::walker::{Choice, Course, Hit, Walker};
 
 /// An operation takes a plane through so many instructions.
 const INSTRUCTIONS_IN_AN_OPERATION: usize = 2;
-
-/// Past this weight a walk's feature may have underflowed.
-const MOST_WEIGHT: f64 = 1e250;
 
 /// The walks of a plane that have reached the tail.
 pub(super) struct Survivors<W> {
@@ -115,9 +111,7 @@ impl<W: Word> Tree<'_, W> {
                 for (survivor, values) in
                     survivors.each.drain(..).zip(survivors.values.chunks(rows.blocks()))
                 {
-                    if survivor.course.weight > MOST_WEIGHT {
-                        return Err(outgrown_weight());
-                    }
+                    survivor.course.check_weight()?;
                     walker.course = survivor.course;
                     walker.sum.reset_to(survivor.word, survivor.scale, values, rows);
                     self.effort.operations += 1;
