@@ -64,8 +64,9 @@ pub(super) struct Pilot {
     pub(super) variance: f64,
     /// The share of that which comes from hits in which chance had a say.
     by_chance: f64,
-    /// The operations that the trial counted, and those over what a sample of full size takes.
-    operations: f64,
+    /// The operations that the trial counted.
+    size: f64,
+    /// That over the size which a larger circuit would get.
     pub(super) share_of_full: f64,
     /// The most that a walk which chance chose has added to K. If none has, it is infinite.
     pub(super) largest_step: f64,
@@ -117,7 +118,7 @@ impl Pilot {
     /// The whole tree if that is small, and else the kind of `sample` that gives a precision sooner.
     pub(super) fn new(sizes: Sizes, sample: &Sample<'_>) -> Result<Self> {
         let full = sizes.enough(OPERATIONS_A_SAMPLE);
-        let is_full = |pilot: &Self| pilot.operations >= full;
+        let is_full = |pilot: &Self| pilot.size >= full;
         let large = Self::grown(sizes, sizes.density(1.0, false), &is_full, sample)?;
         if large.is_exact {
             return Ok(large);
@@ -125,7 +126,7 @@ impl Pilot {
         let small = sizes.enough(OPERATIONS_A_SAMPLE.min(WORK_FOR_EACH_GATE * sizes.gates as f64));
         let is_enough = |pilot: &Self| {
             let is_steady = pilot.variance_by_chance() <= MOST_VARIANCE_OF_A_SMALL_SAMPLE;
-            is_full(pilot) || pilot.operations >= small && is_steady
+            is_full(pilot) || pilot.size >= small && is_steady
         };
         let tree = match small < full {
             // The first walks cost more than later ones, so they shrink no more than the operations do.
@@ -148,7 +149,7 @@ impl Pilot {
         };
 
         let best = sliced.filter(|sliced| effort(sliced) <= effort(&tree)).unwrap_or(tree);
-        Ok(Self { share_of_full: (best.operations / large.operations).min(1.0), ..best })
+        Ok(Self { share_of_full: (best.size / large.size).min(1.0), ..best })
     }
 
     /// Doubles the walks until a sample `is_enough`.
@@ -194,7 +195,7 @@ impl Pilot {
             by_chance: if hits.squares > 0.0 { hits.squares_by_chance / hits.squares } else { 1.0 },
             largest_step: if hits.largest > 0.0 { hits.largest } else { f64::INFINITY },
             is_exact: !effort.is_random,
-            operations: effort.operations as f64 + hits.count * sizes.a_hit(),
+            size: effort.operations as f64 + hits.count * sizes.a_hit(),
             share_of_full: 1.0,
         }
     }
