@@ -161,11 +161,14 @@ def predict(name: str) -> dict[str, Any]:
 
 
 def train(name: str) -> float:
-    """The accuracy of real networks."""
+    """The accuracy of real networks, unless the error of their simulation is unknown."""
     try:
-        return float(call(qntk.train, CASES[name](), optimizer="lbfgs").accuracy)
+        report = call(qntk.train, CASES[name](), optimizer="lbfgs")
     except qntk.Error as error:
         raise RefusalError(f"training {name}: {error}") from error
+    if report.simulation_error is None:
+        raise RefusalError(f"training {name}: its truncated outputs do not settle")
+    return float(report.accuracy)
 
 
 if __name__ == "__main__":
