@@ -16,14 +16,14 @@ import qiskit_machine_learning
 import qiskit_models
 import qntk
 from numpy.typing import NDArray
-from protocol import RefusalError, Vector, serve
+from protocol import Vector, serve
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 TRAIN_ROWS, TEST_ROWS = 100, 50
 
-# In place of a VQC's own start on [0, 1).
-UNIFORM = {"init": "uniform"}
+# Where Qiskit's classifiers start, and so do the demo on kernel-based training and re-uploading.
+UNIT_INTERVAL = "uniform:0:1"
 
 # The grey level from which a pixel is a 1.
 INK = 8
@@ -87,17 +87,32 @@ def of_qnode(function: Callable[..., Any], data: Data, shape: Any, **keywords: A
     return Case(qnode, data, {"weight_shape": shape, **keywords})
 
 
+def strongly_entangling(layers: int) -> Case:
+    network, shape = pennylane_models.strongly_entangling, (layers, 64, 3)
+    return of_qnode(network, three_or_five().angles(), shape, bias=True, init=UNIT_INTERVAL)
+
+
+def of_estimator(network: Any, data: Data) -> Case:
+    return Case(network, data, {"init": UNIT_INTERVAL})
+
+
 CASES: dict[str, Callable[[], Case]] = {
-    "default-vqc": lambda: Case(qiskit_models.default_vqc(10), cancer(10).shares(), UNIFORM),
-    "qcnn": lambda: Case(qiskit_models.qcnn(64), three_or_five().shares()),
-    "z-map": lambda: Case(qiskit_models.z_map(30), cancer().shares()),
-    "linear-zz-map": lambda: Case(qiskit_models.linear_zz_map(30), cancer().shares(), UNIFORM),
+    "default-vqc": lambda: Case(qiskit_models.default_vqc(10), cancer(10).shares()),
+    "qcnn": lambda: of_estimator(qiskit_models.qcnn(64), three_or_five().shares()),
+    "tied-qcnn": lambda: of_estimator(
+        qiskit_models.qcnn(64, is_tied=True), three_or_five().shares()
+    ),
+    "z-map": lambda: of_estimator(qiskit_models.z_map(30), cancer().shares()),
+    "linear-zz-map": lambda: Case(qiskit_models.linear_zz_map(30), cancer().shares()),
     "variational-classifier": lambda: of_qnode(
-        pennylane_models.variational_classifier, three_or_five().bits(), (2, 64, 3), bias=True
+        pennylane_models.variational_classifier,
+        three_or_five().bits(),
+        (2, 64, 3),
+        bias=True,
+        init="normal:0.01",
     ),
-    "strongly-entangling": lambda: of_qnode(
-        pennylane_models.strongly_entangling, three_or_five().angles(), (2, 64, 3), bias=True
-    ),
+    "strongly-entangling": lambda: strongly_entangling(2),
+    "strongly-entangling-4": lambda: strongly_entangling(4),
     "one-z-a-class": lambda: of_qnode(pennylane_models.one_z_a_class, digits().angles(), (6, 64)),
     "sim-14": lambda: of_qnode(pennylane_models.sim_14, cancer().angles(), (1, 2, 2, 30)),
     "sim-19": lambda: of_qnode(pennylane_models.sim_19, cancer().angles(), (2, 3, 30)),
@@ -105,14 +120,14 @@ CASES: dict[str, Callable[[], Case]] = {
         pennylane_models.reuploading,
         cancer().angles(),
         {"omegas": (5, 10, 3), "thetas": (5, 10, 3)},
-        init="uniform:0:1",
+        init=UNIT_INTERVAL,
     ),
     "iqp": lambda: of_qnode(pennylane_models.iqp, cancer(10).angles(), (10, 10, 3)),
     "dressed": lambda: of_qnode(
         pennylane_models.dressed,
         cancer().scaled(StandardScaler()),
         {"dense": (30, 30), "weights": (3, 30)},
-        init=f"dense=normal:{1 / 30}",
+        init=dict.fromkeys(("dense", "readout"), f"normal:{1 / 30}"),
         readout=True,
     ),
     "circuit-centric": lambda: of_qnode(
@@ -140,38 +155,44 @@ def call(job: Callable[..., Any], case: Case, **options: Any) -> Any:
     return job(case.network, None, *split, classify=True, **case.keywords, **options)
 
 
-def predict(name: str) -> dict[str, Any]:
-    """The time runs from the network as its library made it to the finished prediction."""
-    case = CASES[name]()
-    start = time.perf_counter()
+def timed(job: Callable[..., Any], name: str, **options: Any) -> tuple[Any, dict[str, Any]]:
+    """Its report unless it is refused, and the time from the network as its library made it."""
+    case, start = CASES[name](), time.perf_counter()
     try:
-        report = call(qntk.predict, case, baselines=True, check=0)
+        report, refusal = call(job, case, quiet=True, **options), None
     except qntk.Error as error:
-        raise RefusalError(f"{name}: {error}") from error
-    return {
-        "seconds": time.perf_counter() - start,
-        "data": case.data.name,
-        "qubits": report.qubits,
+        report, refusal = None, str(error)
+    return report, {"seconds": time.perf_counter() - start, "refusal": refusal}
+
+
+def describe(name: str) -> dict[str, Any]:
+    case = CASES[name]()
+    reading = {key: value for key, value in case.keywords.items() if key != "init"}
+    model = qntk.Model(case.network, X=case.data.rows, **reading)
+    return {"data": case.data.name, "qubits": model.qubits}
+
+
+def predict(name: str) -> dict[str, Any]:
+    report, outcome = timed(qntk.predict, name, baselines=True, check=0)
+    if report is None:
+        return outcome
+    return outcome | {
+        "accuracy": report.accuracy,
         "method": report.method,
         "regime": report.regime,
         "warnings": [warning["kind"] for warning in report.warnings],
-        "accuracy": report.accuracy,
         "rbf": next(each["accuracy"] for each in report.baselines if each["kernel"] == "rbf"),
     }
 
 
-def train(name: str) -> float:
-    """The accuracy of real networks, unless the error of their simulation is unknown."""
-    try:
-        report = call(qntk.train, CASES[name](), optimizer="lbfgs")
-    except qntk.Error as error:
-        raise RefusalError(f"training {name}: {error}") from error
-    if report.simulation_error is None:
-        raise RefusalError(f"training {name}: its truncated outputs do not settle")
-    return float(report.accuracy)
+def train(name: str) -> dict[str, Any]:
+    report, outcome = timed(qntk.train, name, optimizer="lbfgs")
+    if report is None:
+        return outcome
+    return outcome | {"accuracy": report.accuracy, "simulation_error": report.simulation_error}
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", qntk.QntkWarning)
     logging.getLogger("qiskit_machine_learning").setLevel(logging.ERROR)
-    serve(version, names, predict, train)
+    serve(version, names, describe, predict, train)

@@ -41,7 +41,7 @@ def sim_14(x: Any, weights: Any) -> Any:
             qml.AngleEmbedding(turns, wires=range(qubits), rotation="Y")
             for wires, angle in zip(ring, links, strict=True):
                 qml.CRX(angle, wires=wires)
-    return _mean_z(qubits)
+    return qml.expval(qml.Z(0))
 
 
 def sim_19(x: Any, weights: Any) -> Any:
@@ -53,7 +53,7 @@ def sim_19(x: Any, weights: Any) -> Any:
         qml.AngleEmbedding(about_z, wires=range(qubits), rotation="Z")
         for control in reversed(range(qubits)):
             qml.CRX(links[control], wires=[control, (control + 1) % qubits])
-    return _mean_z(qubits)
+    return qml.expval(qml.Z(0))
 
 
 def reuploading(x: Any, omegas: Any, thetas: Any) -> Any:
@@ -117,8 +117,4 @@ def separable(x: Any, weights: Any) -> Any:
         qml.Rot(*before, wires=wire)
         qml.RY(x[wire], wires=wire)
         qml.Rot(*after, wires=wire)
-    return _mean_z(len(x))
-
-
-def _mean_z(qubits: int) -> Any:
-    return qml.expval(qml.sum(*(qml.Z(wire) for wire in range(qubits))) / qubits)
+    return qml.expval(qml.sum(*(qml.Z(wire) for wire in range(len(x)))) / len(x))

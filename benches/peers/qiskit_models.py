@@ -26,25 +26,34 @@ def z_map(qubits: int) -> EstimatorQNN:
     return _network(z_feature_map(qubits), real_amplitudes(qubits), None)
 
 
-def qcnn(qubits: int) -> EstimatorQNN:
-    """A ring of convolutions, and the lower half pooled into the upper, down to one qubit."""
+def qcnn(qubits: int, *, is_tied: bool = False) -> EstimatorQNN:
+    """A ring of convolutions, and the lower half pooled into the upper, down to one qubit.
+
+    If it is tied, the blocks of one layer share their three parameters.
+    """
     ansatz, kept = QuantumCircuit(qubits), list(range(qubits))
+
+    def blocks(count: int) -> list[ParameterVector]:
+        first = ansatz.num_parameters // 3
+        own = [ParameterVector(f"block{first + block}", 3) for block in range(count)]
+        return own[:1] * count if is_tied else own
+
     while len(kept) > 1:
         ring = list(zip(kept, kept[1:] + kept[:1], strict=True))
-        for first, second in ring[0::2] + ring[1::2]:
-            _pool(ansatz, first, second)
+        for (first, second), angles in zip(ring[0::2] + ring[1::2], blocks(len(ring)), strict=True):
+            _pool(ansatz, first, second, angles)
             ansatz.cx(second, first)
             ansatz.rz(math.pi / 2, first)
         sources, kept = kept[: len(kept) // 2], kept[len(kept) // 2 :]
-        for source, sink in zip(sources, kept, strict=True):
-            _pool(ansatz, source, sink)
+        for source, sink, angles in zip(sources, kept, blocks(len(kept)), strict=True):
+            _pool(ansatz, source, sink, angles)
     observable = SparsePauliOp.from_sparse_list([("Z", kept, 1.0)], qubits)
     return _network(z_feature_map(qubits), ansatz, observable)
 
 
-def _pool(circuit: QuantumCircuit, source: int, sink: int) -> None:
+def _pool(circuit: QuantumCircuit, source: int, sink: int, angles: ParameterVector) -> None:
     """The block that pools, with which a convolution also begins."""
-    a, b, c = ParameterVector(f"block{circuit.num_parameters // 3}", 3)
+    a, b, c = angles
     circuit.rz(-math.pi / 2, sink)
     circuit.cx(sink, source)
     circuit.rz(a, source)

@@ -83,6 +83,11 @@ impl Lab {
         Peer::start(tool).inspect_err(|error| println!("{tool:?} is skipped: {error:#}\n")).ok()
     }
 
+    /// The same, unless the user names a `python` that has the tool already.
+    pub fn peer_in(&self, tool: Tool, python: Option<&Path>) -> Result<Option<Peer>> {
+        python.map_or_else(|| Ok(self.peer(tool)), |python| Peer::start_in(tool, python).map(Some))
+    }
+
     /// `qntk VERB --json` on the workload's model, with `flags`, which are split at spaces.
     pub fn command(&self, verb: &str, workload: &Workload, flags: &str) -> Result<Command> {
         let advice = "build it with `cargo build --release`, or name it with --binary";

@@ -27,6 +27,8 @@ pub enum Tool {
     Models,
     /// The same, for a published table of classifiers.
     Published,
+    /// qntk's own module, with scikit-learn's data sets.
+    Compare,
     /// qntk's layer for Torch, beside PennyLane's.
     Torch,
 }
@@ -41,6 +43,7 @@ impl Tool {
             Self::Monoprop => "monoprop>=0.9 qiskit",
             Self::Aer => "qiskit-aer",
             Self::Torch => "./crates/qntk-python pennylane>=0.42 torch",
+            Self::Compare => "./crates/qntk-python scikit-learn",
             Self::Models | Self::Published => {
                 "./crates/qntk-python pennylane>=0.42 qiskit-machine-learning>=0.9 scikit-learn"
             }
@@ -56,6 +59,7 @@ impl Tool {
             Self::Aer => "benches/peers/on_aer.py",
             Self::Models => "benches/peers/on_models.py",
             Self::Published => "benches/peers/on_published.py",
+            Self::Compare => "benches/peers/on_compare.py",
             Self::Jax => "benches/peers/on_jax.py",
             Self::Torch => "benches/peers/on_torch.py",
         }

@@ -1,5 +1,6 @@
 //! The studies, one to a file.
 
+mod compare;
 mod encodings;
 mod error;
 mod exact;
@@ -43,6 +44,8 @@ pub enum Study {
     Encodings(encodings::Encodings),
     /// Published models from Qiskit and PennyLane: time, verdict and accuracy on real data
     Models(models::Models),
+    /// The ranking of ten candidates by `compare`, against that of long training
+    Compare(compare::Compare),
     /// The time of one gradient by state vectors, against PennyLane's lightning
     Gradients(gradients::Gradients),
     /// The time of a loss's gradient on many rows, against PennyLane under JAX
@@ -94,6 +97,7 @@ impl Study {
             Self::Peers(study) => study.run(lab),
             Self::Encodings(study) => study.run(lab),
             Self::Models(study) => study.run(lab),
+            Self::Compare(study) => study.run(lab),
             Self::Gradients(study) => study.run(lab),
             Self::Loss(study) => study.run(lab),
             Self::Hybrid(study) => study.run(lab),
@@ -123,6 +127,7 @@ impl All {
             Study::Peers(Default::default()),
             Study::Encodings(Default::default()),
             Study::Models(Default::default()),
+            Study::Compare(Default::default()),
             Study::Gradients(Default::default()),
             Study::Loss(Default::default()),
             Study::Hybrid(Default::default()),

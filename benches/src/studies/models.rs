@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use benches::{Peer, Tool};
+use benches::Tool;
 use clap::Args;
+use qntk::wording::list;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -12,11 +13,18 @@ use crate::lab::Lab;
 use crate::table::{Table, row};
 
 /// The models of a quick run.
-const QUICK: [&str; 2] = ["z-map", "separable"];
+const QUICK: [&str; 2] = ["sim-14", "separable"];
 
 /// The kinds of warning which say that a kernel is not well resolved.
-const UNRESOLVED: [&str; 4] =
-    ["precision-not-reached", "noisy-spectrum", "ill-conditioned", "no-hits"];
+const UNRESOLVED: [&str; 7] = [
+    "precision-not-reached",
+    "thinned-features",
+    "unknown-error",
+    "unseen-features",
+    "noisy-spectrum",
+    "ill-conditioned",
+    "no-hits",
+];
 
 #[derive(Args, Debug, Default)]
 pub struct Models {
@@ -29,55 +37,85 @@ pub struct Models {
     python: Option<PathBuf>,
 }
 
-/// What `predict` of `peers/on_models.py` returns.
+/// What `describe` of `peers/on_models.py` returns.
 #[derive(Deserialize)]
-struct Prediction {
-    seconds: f64,
+struct Description {
     data: String,
     qubits: usize,
-    method: String,
-    regime: String,
+}
+
+/// What its `predict` or its `train` returns. A job that is refused has only the first two.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outcome {
+    seconds: f64,
+    refusal: Option<String>,
+    accuracy: Option<f64>,
+    method: Option<String>,
+    regime: Option<String>,
     warnings: Vec<String>,
-    accuracy: f64,
-    rbf: f64,
+    rbf: Option<f64>,
+    simulation_error: Option<f64>,
+}
+
+/// Why a model lacks a predicted accuracy or a really trained one, if it does.
+fn failures(predicted: &Outcome, trained: &Outcome) -> Vec<String> {
+    let of_prediction = match (&predicted.refusal, predicted.accuracy) {
+        (Some(refusal), _) => Some(format!("no prediction: {refusal}")),
+        (None, None) => Some("the kernel is below resolution".into()),
+        (None, Some(_)) => None,
+    };
+    let of_training = match (&trained.refusal, trained.simulation_error) {
+        (Some(refusal), _) => Some(format!("no training: {refusal}")),
+        (None, None) => Some("the trained outputs do not settle".into()),
+        (None, Some(_)) => None,
+    };
+    of_prediction.into_iter().chain(of_training).collect()
 }
 
 impl Models {
     pub fn run(self, lab: &Lab) -> Result<()> {
-        let peer = match &self.python {
-            Some(python) => Some(Peer::start_in(Tool::Models, python)?),
-            None => lab.peer(Tool::Models),
+        let Some(mut peer) = lab.peer_in(Tool::Models, self.python.as_deref())? else {
+            return Ok(());
         };
-        let Some(mut peer) = peer else { return Ok(()) };
         let all: Vec<String> = peer.ask("names", json!({}))?.context("there are no models")?;
-        let (mut table, mut failed) = (Table::default(), Vec::new());
+        let (mut table, mut failed, mut unresolved) = (Table::default(), Vec::new(), Vec::new());
         for name in lab.sizes(&self.only, &all, &QUICK.map(String::from)) {
             ensure!(all.contains(&name), "there is no model `{name}`; choose from {all:?}");
             eprintln!("{name}");
-            let Some(found) = peer.ask::<Prediction>("predict", json!({"name": name}))? else {
-                failed.push(name);
-                continue;
-            };
-            let trained: Option<f64> = peer.ask("train", json!({"name": name}))?;
-            let mut doubts = found.warnings;
+            let request = || json!({"name": name});
+            let Description { data, qubits } =
+                peer.ask("describe", request())?.context("no model")?;
+            let predicted: Outcome = peer.ask("predict", request())?.context("no prediction")?;
+            let trained: Outcome = peer.ask("train", request())?.context("no training")?;
+            let failures = failures(&predicted, &trained);
+            let mut doubts = predicted.warnings;
             doubts.retain(|kind| UNRESOLVED.contains(&kind.as_str()));
             table.push(row![
                 "model" => &*name,
-                "data" => found.data,
-                "qubits" => found.qubits,
-                "method" => found.method,
-                "seconds" => found.seconds,
-                "verdict" => found.regime,
-                "predicted" => found.accuracy,
-                "trained" => trained,
-                "RBF" => found.rbf,
+                "data" => data,
+                "qubits" => qubits,
+                "method" => predicted.method,
+                "seconds to predict" => predicted.seconds,
+                "to train" => trained.seconds,
+                "verdict" => predicted.regime,
+                "predicted" => predicted.accuracy,
+                "trained" => trained.simulation_error.and(trained.accuracy),
+                "RBF" => predicted.rbf,
                 "warnings about the kernel" => doubts.join(", "),
+                "failure" => failures.join("; "),
             ]);
-            failed.extend((!doubts.is_empty()).then_some(name));
+            unresolved.extend((!doubts.is_empty()).then(|| name.clone()));
+            failed.extend((!failures.is_empty()).then_some(name));
         }
         lab.table("models", &table)?;
         println!("Peer: {}.\n", peer.version);
-        ensure!(failed.is_empty(), "these have no well-resolved prediction: {}", failed.join(", "));
+        ensure!(
+            failed.is_empty() && unresolved.is_empty(),
+            "not both predicted and trained: {}; with a kernel that is not well resolved: {}",
+            list(&failed),
+            list(&unresolved)
+        );
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use benches::{Peer, Tool};
+use benches::Tool;
 use clap::Args;
 use serde::Deserialize;
 use serde_json::json;
@@ -56,11 +56,9 @@ impl Published {
 
     pub fn run(self, lab: &Lab) -> Result<()> {
         let mut lines = self.lines()?;
-        let peer = match &self.python {
-            Some(python) => Some(Peer::start_in(Tool::Published, python)?),
-            None => lab.peer(Tool::Published),
+        let Some(mut peer) = lab.peer_in(Tool::Published, self.python.as_deref())? else {
+            return Ok(());
         };
-        let Some(mut peer) = peer else { return Ok(()) };
         let names: HashMap<String, String> =
             peer.ask("names", json!({}))?.context("there are no models")?;
         lines.retain(|line| names.contains_key(&line.model));

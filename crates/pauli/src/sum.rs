@@ -30,6 +30,12 @@ impl PauliSum {
         Self { terms: (0..qubits).map(|qubit| (coefficient, PauliWord::z(qubit))).collect() }
     }
 
+    /// Σ Z_q / n, which lies between −1 and 1.
+    pub fn mean_z(qubits: usize) -> Self {
+        let coefficient = 1.0 / qubits as f64;
+        Self { terms: (0..qubits).map(|qubit| (coefficient, PauliWord::z(qubit))).collect() }
+    }
+
     /// The coefficients and their words.
     pub fn terms(&self) -> &[(f64, PauliWord)] {
         &self.terms

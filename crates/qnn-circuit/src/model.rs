@@ -6,6 +6,7 @@ mod builder;
 pub(crate) mod channel;
 pub(crate) mod circuit;
 pub mod distribution;
+mod encoding;
 pub(crate) mod expr;
 pub(crate) mod init;
 pub(crate) mod origin;

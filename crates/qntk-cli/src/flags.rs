@@ -22,7 +22,15 @@ pub(crate) const DEFAULT_FAMILY: &str = "x";
 pub(crate) struct ModelFlags {
     /// The circuit, in OpenQASM 2 or 3
     pub(crate) circuit: PathBuf,
-    /// The observable, or a file that holds it: "0.5 Z0 X2 + Z1", "zero0 one1", sum-z for Σ Z / √n, parity or all-zero. Repeat it for several outputs; each-z is one Z on each qubit
+    #[command(flatten)]
+    pub(crate) reading: ReadingFlags,
+}
+
+/// What makes a model of a circuit.
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub(crate) struct ReadingFlags {
+    /// The observable, or a file that holds it: "0.5 Z0 X2 + Z1", "zero0 one1", sum-z for Σ Z / √n, mean-z, parity or all-zero. Repeat it for several outputs; each-z is one Z on each qubit
     #[arg(long, value_name = "OBS", allow_hyphen_values = true, required = true)]
     pub(crate) observable: Vec<String>,
     /// Add a trainable constant, from 0, to each output
@@ -51,7 +59,14 @@ pub(crate) struct ModelFlags {
 impl ModelFlags {
     /// The paths that may be read.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        [self.circuit.as_path()].into_iter().chain(self.observable.iter().map(Path::new))
+        [self.circuit.as_path()].into_iter().chain(self.reading.files())
+    }
+}
+
+impl ReadingFlags {
+    /// The paths that may be read.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.observable.iter().map(Path::new)
     }
 }
 

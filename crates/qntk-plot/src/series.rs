@@ -5,6 +5,7 @@ use plotters::prelude::*;
 
 use crate::canvas::{IN_MEMORY, Point, UNITS, stroke, units};
 use crate::panel::Axes;
+use crate::text::{self, FONT};
 
 const LINE_WIDTH: f64 = 1.75;
 const BAR_WIDTH: f64 = 1.0;
@@ -26,6 +27,7 @@ pub struct Series {
     pub(crate) points: Vec<(f64, f64)>,
     pub(crate) colour: Option<usize>,
     errors: Vec<f64>,
+    tag: Option<String>,
     style: Style,
 }
 
@@ -48,7 +50,7 @@ impl Series {
     /// A line through (x, y) pairs, in the order given.
     pub fn line(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let (name, points) = (name.into(), points.into_iter().collect());
-        Self { name, points, colour: None, errors: Vec::new(), style: Style::Line }
+        Self { name, points, colour: None, errors: Vec::new(), tag: None, style: Style::Line }
     }
 
     /// A dashed line through (x, y) pairs, in the order given.
@@ -73,6 +75,12 @@ impl Series {
     #[must_use]
     pub fn colour(self, index: usize) -> Self {
         Self { colour: Some(index), ..self }
+    }
+
+    /// Writes a short text, such as a number, beside the last point.
+    #[must_use]
+    pub fn tag(self, text: impl AsRef<str>) -> Self {
+        Self { tag: Some(text::shorten(text.as_ref(), KEY + FONT)), ..self }
     }
 
     pub(crate) fn error(&self, index: usize) -> f64 {
@@ -109,6 +117,11 @@ impl Series {
             }
         }
         .expect(IN_MEMORY);
+        if let Some((tag, last)) = self.tag.as_ref().zip(run.last()) {
+            let beside = (units(RADIUS + BAR_WIDTH), -units(FONT));
+            let text = Text::new(tag.clone(), beside, text::style(FONT, colour));
+            axes.draw_series([EmptyElement::at(last.centre) + text]).expect(IN_MEMORY);
+        }
     }
 
     /// The sample that stands beside the name in the legend, from its left end.

@@ -5,6 +5,7 @@
 //! | `model` | Circuits and observables, from text. |
 //! | `jobs` | The jobs of the crate `qntk`, and the shards of a run. |
 //! | `training` | `train` and `minimize`, and tables of weights. |
+//! | `compare` | Candidates, and how they are compared. |
 //! | `layer` | A network as a layer of Torch. |
 //! | `files` | Atomic writes, the lock on a checkpoint, and text. |
 //! | `predictor` | Fitted predictors. |
@@ -14,6 +15,7 @@
 //! | `worker` | Work that leaves the GIL free and stops on Ctrl-C. |
 
 mod arrays;
+mod compare;
 mod files;
 mod jobs;
 mod layer;
@@ -28,6 +30,8 @@ mod worker;
 mod _native {
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::compare::compare;
     #[pymodule_export]
     use crate::files::{CheckpointFile, check_writable, decode, write};
     #[pymodule_export]

@@ -98,7 +98,7 @@ impl Report {
     }
 }
 
-/// Named columns. They arrive as a dict of arrays, with lists for text.
+/// Named columns. They arrive as a dict of arrays, with lists for text and where cells may be missing.
 struct Table(Vec<(String, Column<'static>)>);
 
 impl<'py> IntoPyObject<'py> for Table {
@@ -115,6 +115,7 @@ impl<'py> IntoPyObject<'py> for Table {
                     let signed = cells.into_iter().map(i64::try_from);
                     signed.collect::<Result<Vec<_>, _>>()?.into_pyarray(py).into_any()
                 }
+                Column::Optional(cells) => cells.into_bound_py_any(py)?,
                 Column::Truths(cells) => cells.into_pyarray(py).into_any(),
                 Column::Text(cells) => cells.into_bound_py_any(py)?,
             };

@@ -6,7 +6,7 @@ import pytest
 import qntk
 
 PROMISE = re.compile(r"print\(.*\)  # (.*)")
-PAGES = ["docs/python.md", "docs/inspect.md", "crates/qntk-python/README.md"]
+PAGES = ["docs/python.md", "docs/inspect.md", "docs/compare.md", "crates/qntk-python/README.md"]
 RELEASED = ["python", "starts", "outputs", "qntk-python", "tutorial", "notebook"]
 
 

@@ -2,17 +2,18 @@
 
 use gp_mean::{Fit, LeaveOneOut, Process, Task, rows_without_copies};
 use qntk_kernel::dense::MAX_ENTRIES;
-use qntk_kernel::{Context, Linear, Rbf};
+use qntk_kernel::{Context, Linear, Prior, Rbf};
 use serde::Serialize;
 
 use crate::labels::{Levels, Score, Targets};
+use crate::matrix::select_rows;
 use crate::predict::fits::Fits;
 use crate::predict::groups::LabelGroup;
 use crate::predict::ridge::{self, Search, Tuned};
-use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning, WarningKind};
+use crate::{Kernel, Labels, Mat, MatRef, Result, Split, Training, Warning, WarningKind, stack};
 
 /// The RBF kernel and its solve take about so many bytes for each pair of a row and a training row.
-const BYTES_A_PAIR: u64 = 32;
+pub(crate) const BYTES_A_PAIR: u64 = 32;
 /// The most rows on which its width is chosen.
 const TUNING_ROWS: usize = 1024;
 /// The values of γ tried, on rows whose mean square distance from their centre is 1.
@@ -80,7 +81,7 @@ impl Contest<'_> {
         let mean = match (own.mean.filter(|_| own.chosen == Some(best)), own.fits) {
             (Some(mean), _) => mean.to_owned(),
             (None, Some(fits)) => fits.mean(&training)?,
-            (None, None) => self.mean(own.groups, labels, training)?,
+            (None, None) => mean(own.groups, labels, training, context)?,
         };
         let score = targets.score(mean.as_ref(), self.split.test_labels)?;
         Ok(Baseline {
@@ -94,24 +95,36 @@ impl Contest<'_> {
             score_stderr: score_stderr(&score, mean.as_ref(), self.split.test_labels),
         })
     }
+}
 
-    fn mean(
-        &self,
-        groups: &[LabelGroup<'_>],
-        labels: MatRef<'_, f64>,
-        training: Training,
-    ) -> Result<Mat<f64>> {
-        let solve = |group: &LabelGroup<'_>| {
-            let labels = group.gather(labels);
-            Ok(Task::new(group.prior, labels.as_ref(), training)
-                .with_mean_only(true)
-                .with_context(self.context)
-                .solve()?
-                .mean)
-        };
-        let means = groups.iter().map(solve).collect::<Result<Vec<_>>>()?;
-        Ok(LabelGroup::scatter(groups, means.iter().map(Mat::as_ref)))
-    }
+fn mean(
+    groups: &[LabelGroup<'_>],
+    labels: MatRef<'_, f64>,
+    training: Training,
+    context: &Context,
+) -> Result<Mat<f64>> {
+    let solve = |group: &LabelGroup<'_>| {
+        let labels = group.gather(labels);
+        let task = Task::new(group.prior, labels.as_ref(), training);
+        Ok(task.with_mean_only(true).with_context(context).solve()?.mean)
+    };
+    let means = groups.iter().map(solve).collect::<Result<Vec<_>>>()?;
+    Ok(LabelGroup::scatter(groups, means.iter().map(Mat::as_ref)))
+}
+
+/// The mean of a `prior` of one output on its test rows, with the ridge of least leave-one-out error.
+pub(crate) fn tuned_mean(
+    prior: &dyn Prior,
+    train: MatRef<'_, f64>,
+    labels: MatRef<'_, f64>,
+    context: &Context,
+) -> Result<Mat<f64>> {
+    let (groups, originals) =
+        (&[LabelGroup::serving(labels.ncols(), prior)], &rows_without_copies(train, labels));
+    let search = Search { groups, labels, originals, context, wants_alignment: false };
+    let is_large = train.nrows() > search.part_inputs();
+    let Tuned { best, .. } = if is_large { search.on_a_part() } else { search.on_originals(0.0) }?;
+    mean(groups, labels, Training::default().with_ridge(best.ridge)?, context)
 }
 
 /// The kernel of a prediction, and the classical ones.
@@ -141,7 +154,7 @@ pub(crate) fn compare(
 
     // A classical model starts from 0, which must favour neither of two classes.
     let targets = &Targets::with_levels(split.labels, targets.levels.map(Levels::centred))?;
-    let (inputs, unit) = standardise(split)?;
+    let (inputs, unit) = standardise(split.train, split.test)?;
     let (train, test) = inputs.split_at_row(rows);
     let classical = |name, kernel: &dyn Kernel| {
         let prior = kernel.prior(train, test)?;
@@ -156,7 +169,7 @@ pub(crate) fn compare(
     baselines.push(classical("linear", &Linear::new(1.0)?)?);
     let pairs = rows * inputs.nrows();
     if pairs <= MAX_ENTRIES && BYTES_A_PAIR * pairs as u64 <= context.memory().left() {
-        let gamma = best_gamma(train, targets.matrix.as_ref(), originals)?;
+        let gamma = best_gamma(train, targets.matrix.as_ref(), originals, TUNING_ROWS)?;
         let rbf = classical("rbf", &Rbf::new(gamma)?)?;
         baselines
             .push(Baseline { gamma: Some(gamma / unit / unit).filter(|g| g.is_finite()), ..rbf });
@@ -183,9 +196,12 @@ fn score_stderr(score: &Score, outputs: MatRef<'_, f64>, truth: Option<&Labels>)
 
 /// All rows about the centre of the training rows, in units of those rows' spread, and that unit.
 /// So neither baseline depends on the origin or the units of the data.
-fn standardise(split: Split<'_>) -> Result<(Mat<f64>, f64)> {
-    let (mut inputs, rows) = (split.inputs()?, split.train.nrows());
-    for (column, train) in inputs.col_iter_mut().zip(split.train.col_iter()) {
+pub(crate) fn standardise(
+    train: MatRef<'_, f64>,
+    test: MatRef<'_, f64>,
+) -> Result<(Mat<f64>, f64)> {
+    let (mut inputs, rows) = (stack(train, test)?, train.nrows());
+    for (column, train) in inputs.col_iter_mut().zip(train.col_iter()) {
         let centre =
             train[0] + train.iter().map(|value| value - train[0]).sum::<f64>() / rows as f64;
         column.iter_mut().for_each(|value| *value -= centre);
@@ -195,11 +211,16 @@ fn standardise(split: Split<'_>) -> Result<(Mat<f64>, f64)> {
     Ok((inputs / unit, unit))
 }
 
-fn best_gamma(train: MatRef<'_, f64>, labels: MatRef<'_, f64>, originals: &[usize]) -> Result<f64> {
-    let rows = originals.len().min(TUNING_ROWS);
-    let chosen = |row: usize| originals[row * originals.len() / rows];
-    let [some, labels] =
-        [train, labels].map(|all| Mat::from_fn(rows, all.ncols(), |i, j| all[(chosen(i), j)]));
+/// The γ of least leave-one-out error, on at `most` so many of the `originals`.
+pub(crate) fn best_gamma(
+    train: MatRef<'_, f64>,
+    labels: MatRef<'_, f64>,
+    originals: &[usize],
+    most: usize,
+) -> Result<f64> {
+    let rows = originals.len().min(most);
+    let chosen = Vec::from_iter((0..rows).map(|row| originals[row * originals.len() / rows]));
+    let [some, labels] = [train, labels].map(|all| select_rows(all, &chosen));
     let (mut best, mut least_error) = (GAMMAS[0], f64::INFINITY);
     for gamma in GAMMAS {
         let prior = Rbf::new(gamma)?.prior(some.as_ref(), some.subrows(0, 0))?;

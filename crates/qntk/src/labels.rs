@@ -42,6 +42,14 @@ impl Labels {
         }
     }
 
+    /// Those of some rows.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Values(values) => Self::Values(crate::matrix::select_rows(values.as_ref(), rows)),
+            Self::Classes(names) => Self::classes(rows.iter().map(|&row| &names[row])),
+        }
+    }
+
     /// Checks that these are labels for so many `rows` of the `kind` named.
     pub(crate) fn check(&self, kind: &str, rows: usize) -> Result<()> {
         if self.rows() != rows {

@@ -14,6 +14,7 @@
 //! | [`Predictor`] | A prediction from a fit that was saved. |
 //! | [`evaluate`] | [`EvaluateReport`]: the values and gradients of one real network. |
 //! | [`inspect`] | [`InspectReport`]: whether the circuit will train. |
+//! | [`compare`], [`compare_trainability`] | [`CompareReport`]: which [`Candidate`] learns best, or how the gradient falls with size. |
 //! | [`audit`], [`audit_circuit`] | [`AuditReport`]: what a trained model gives away, for any [`Kernel`]. |
 //!
 //! | In other libraries | Its job |
@@ -34,6 +35,7 @@
 mod audit;
 mod baseline;
 pub mod columns;
+mod compare;
 mod error;
 mod evaluate;
 mod header;
@@ -60,6 +62,10 @@ pub mod wording;
 pub use audit::{AuditOptions, AuditReport, RealAttack, audit, audit_circuit, audit_within};
 pub use baseline::Baseline;
 pub use clifford_sim;
+pub use compare::{
+    BaselineScore, Basis, Candidate, CandidateScore, CompareOptions, CompareReport, Decay,
+    DecayFit, DecayKind, Metric, Recipe, compare, compare_trainability,
+};
 pub use error::{Error, Result};
 pub use evaluate::{EvaluateOptions, EvaluateReport, evaluate};
 pub use feature_ntk::{self, Fill};

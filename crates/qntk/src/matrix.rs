@@ -36,6 +36,25 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// Their unbiased variance, if there are two.
+pub(crate) fn variance(values: &[f64]) -> Option<f64> {
+    let freedom = values.len().checked_sub(1).filter(|&freedom| freedom > 0)?;
+    let centre = mean(values);
+    Some(values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / freedom as f64)
+}
+
+/// The logarithm of the mean of numbers that are given by their `logarithms`. `None` stands for 0.
+pub(crate) fn log10_of_mean(logarithms: &[Option<f64>]) -> Option<f64> {
+    let largest = logarithms.iter().flatten().copied().reduce(f64::max)?;
+    let sum: f64 = logarithms.iter().flatten().map(|log10| 10f64.powf(log10 - largest)).sum();
+    Some(largest + (sum / logarithms.len() as f64).log10())
+}
+
+/// Some rows of a matrix, in the order given.
+pub(crate) fn select_rows(matrix: MatRef<'_, f64>, rows: &[usize]) -> Mat<f64> {
+    Mat::from_fn(rows.len(), matrix.ncols(), |row, column| matrix[(rows[row], column)])
+}
+
 /// The mean of each row.
 pub(crate) fn row_means(matrix: MatRef<'_, f64>) -> Vec<f64> {
     matrix.row_iter().map(|row| row.sum() / matrix.ncols() as f64).collect()

@@ -77,6 +77,10 @@ pub enum WarningKind {
     ForecastSkipped,
     /// There is no verdict beside the audit.
     VerdictSkipped,
+    /// A candidate of a comparison has no score.
+    CandidateRefused,
+    /// One lacks a start, or a figure beside its score.
+    FigureSkipped,
 }
 
 impl WarningKind {
@@ -94,6 +98,12 @@ impl Warning {
 
     pub(crate) fn new(kind: WarningKind, message: String) -> Self {
         Self { kind, message }
+    }
+
+    /// The same about the candidate of this `name`.
+    #[must_use]
+    pub fn about(&self, name: &str) -> Self {
+        Self::new(self.kind, format!("{name}: {}", self.message))
     }
 
     pub(crate) fn no_hits(samples: u64) -> Self {

@@ -166,7 +166,9 @@ impl Formulas {
         let Rotation { step, ref limits, .. } = *rotation;
         let (angles, parts) = self.bound.angles_and_derivatives(step, theta, &self.rows)?;
         let mut derivatives = vec![vec![0.0; self.rows.len()]; limits.len()];
-        for (parameter, part) in self.bound.steps()[step].parameters().zip(parts) {
+        for (parameter, part) in
+            self.bound.steps()[step].parameters().zip(parts.chunks(self.rows.len()))
+        {
             let sums = &mut derivatives[limits.partition_point(|&(other, _)| other < parameter)];
             sums.iter_mut().zip(part).for_each(|(sum, derivative)| *sum += derivative);
         }

@@ -40,8 +40,20 @@ impl Bound {
         self.finite(angle, "its angle", step, row)
     }
 
-    /// The angles of a step on at least one row, and for each of [`Step::parameters`] its part of
-    /// their derivatives by that parameter.
+    /// The angles of a step on at least one row.
+    ///
+    /// # Errors
+    /// If a value is not finite.
+    pub fn angles(&self, step: usize, theta: &[f64], rows: &[usize]) -> Result<Vec<f64>, Error> {
+        let Step::Formula { angle, .. } = &self.steps()[step] else {
+            return rows.iter().map(|&row| self.angle(step, theta, row)).collect();
+        };
+        let angles = angle.angles(theta, rows).into_iter().zip(rows);
+        angles.map(|(angle, &row)| self.finite(angle, "its angle", step, row)).collect()
+    }
+
+    /// The angles of a step on at least one row, and for each of [`Step::parameters`] in turn its part
+    /// of their derivatives by that parameter.
     ///
     /// # Errors
     /// If a value is not finite.
@@ -50,19 +62,24 @@ impl Bound {
         step: usize,
         theta: &[f64],
         rows: &[usize],
-    ) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
+    ) -> Result<(Vec<f64>, Vec<f64>), Error> {
         let Step::Formula { angle, .. } = &self.steps()[step] else {
-            let angles = rows.iter().map(|&row| self.angle(step, theta, row));
             let scales =
                 |(_, scale): (usize, &Column)| rows.iter().map(|&row| scale.get(row)).collect();
-            let derivatives = Vec::from_iter(self.steps()[step].parameter().map(scales));
-            return Ok((angles.collect::<Result<_, _>>()?, derivatives));
+            let derivatives = self.steps()[step].parameter().map(scales).unwrap_or_default();
+            return Ok((self.angles(step, theta, rows)?, derivatives));
         };
         let (angles, derivatives) = angle.on_rows(theta, rows);
         for (&angle, &row) in angles.iter().zip(rows) {
             self.finite(angle, "its angle", step, row)?;
         }
-        for (parameter, part) in angle.parameters().zip(&derivatives) {
+        if derivatives
+            .iter()
+            .fold(true, |are_finite, derivative| are_finite & derivative.is_finite())
+        {
+            return Ok((angles, derivatives));
+        }
+        for (parameter, part) in angle.parameters().zip(derivatives.chunks(rows.len())) {
             for (&derivative, &row) in part.iter().zip(rows) {
                 self.check_derivative(derivative, parameter, step, row)?;
             }

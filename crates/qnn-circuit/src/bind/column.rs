@@ -53,6 +53,25 @@ impl Column {
         }
     }
 
+    /// Replaces each of some `numbers` by a function of it and of the value in its row. That is quicker than
+    /// to [`get`](Self::get) each.
+    #[inline]
+    pub(crate) fn combine(
+        &self,
+        rows: &[usize],
+        numbers: &mut [f64],
+        function: impl Fn(f64, f64) -> f64,
+    ) {
+        let pairs = numbers.iter_mut().zip(rows);
+        match (&self.codes, &self.values[..]) {
+            (Some(codes), values) => {
+                pairs.for_each(|(own, &row)| *own = function(*own, values[usize::from(codes[row])]))
+            }
+            (None, &[value]) => pairs.for_each(|(own, _)| *own = function(*own, value)),
+            (None, values) => pairs.for_each(|(own, &row)| *own = function(*own, values[row])),
+        }
+    }
+
     /// Every value that occurs, some perhaps more than once. After a [selection](crate::Bound::select) there may be others.
     pub fn values(&self) -> &[f64] {
         &self.values

@@ -29,6 +29,8 @@ enum Node {
     /// All of a part that holds no parameter.
     Data(Column),
     Parameter(usize),
+    /// A sum of parameters, each times some data, as in a dense layer.
+    Weighted(Vec<(usize, Column)>),
     /// The column of an open input, and the expression of one token that reads it.
     Input(OpenInputs, usize, Expr),
     Function(Function, usize),
@@ -36,12 +38,14 @@ enum Node {
 }
 
 impl Node {
-    fn parameter(&self) -> Option<usize> {
-        match self {
-            Self::Parameter(number) => Some(*number),
-            Self::Input(open, column, _) => Some(open.weights + column),
-            Self::Data(_) | Self::Function(..) | Self::Operator(..) => None,
-        }
+    fn parameters(&self) -> impl Iterator<Item = usize> + Clone {
+        let (one, terms) = match self {
+            Self::Parameter(number) => (Some(*number), &[][..]),
+            Self::Input(open, column, _) => (Some(open.weights + column), &[][..]),
+            Self::Weighted(terms) => (None, &terms[..]),
+            Self::Data(_) | Self::Function(..) | Self::Operator(..) => (None, &[][..]),
+        };
+        one.into_iter().chain(terms.iter().map(|term| term.0))
     }
 }
 
@@ -91,7 +95,7 @@ impl Formula {
                     }
                     (right, left) => {
                         let (left, right) = (place(&mut nodes, left)?, place(&mut nodes, right)?);
-                        Operand::Node(append(&mut nodes, Node::Operator(operator, left, right)))
+                        Operand::Node(append_operator(&mut nodes, operator, left, right))
                     }
                 },
             };
@@ -102,7 +106,7 @@ impl Formula {
 
     /// Its parameters, each as often as it stands in the formula.
     pub fn parameters(&self) -> impl Iterator<Item = usize> + Clone {
-        self.nodes.iter().filter_map(Node::parameter)
+        self.nodes.iter().flat_map(Node::parameters)
     }
 
     /// The angle at θ for the input in a row. It is not finite where it is undefined.
@@ -110,23 +114,36 @@ impl Formula {
         self.values(theta, &[row])[self.nodes.len() - 1]
     }
 
-    /// Parts of the angle's derivatives, which add up for a parameter that comes several times.
-    pub fn derivatives(&self, theta: &[f64], row: usize) -> impl Iterator<Item = (usize, f64)> {
-        let derivatives = self.node_derivatives(&self.values(theta, &[row]), 1);
-        self.nodes
-            .iter()
-            .zip(derivatives)
-            .filter_map(|(node, derivative)| Some((node.parameter()?, derivative)))
+    /// The same for at least one row.
+    pub(super) fn angles(&self, theta: &[f64], rows: &[usize]) -> Vec<f64> {
+        self.values(theta, rows)[(self.nodes.len() - 1) * rows.len()..].to_vec()
     }
 
-    /// Both for at least one row, which is faster than one at a time: the angles, and a list for
-    /// each of the [`parameters`](Self::parameters).
-    pub(super) fn on_rows(&self, theta: &[f64], rows: &[usize]) -> (Vec<f64>, Vec<Vec<f64>>) {
+    /// Parts of the angle's derivatives, which add up for a parameter that comes several times.
+    pub fn derivatives(&self, theta: &[f64], row: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.parameters().zip(self.on_rows(theta, &[row]).1)
+    }
+
+    /// Both for at least one row, which is faster than one at a time: the angles, and the derivatives
+    /// on all rows for each of the [`parameters`](Self::parameters) in turn.
+    pub(super) fn on_rows(&self, theta: &[f64], rows: &[usize]) -> (Vec<f64>, Vec<f64>) {
         let values = self.values(theta, rows);
         let derivatives = self.node_derivatives(&values, rows.len());
-        let by_node = self.nodes.iter().zip(derivatives.chunks(rows.len()));
-        let parts = by_node.filter(|(node, _)| node.parameter().is_some());
-        (values[values.len() - rows.len()..].to_vec(), parts.map(|part| part.1.to_vec()).collect())
+        let mut parts = Vec::with_capacity(self.parameters().count() * rows.len());
+        for (node, own) in self.nodes.iter().zip(derivatives.chunks(rows.len())) {
+            match node {
+                Node::Parameter(_) | Node::Input(..) => parts.extend(own),
+                Node::Weighted(terms) => {
+                    for (_, column) in terms {
+                        let first = parts.len();
+                        parts.extend(own);
+                        column.combine(rows, &mut parts[first..], chain);
+                    }
+                }
+                Node::Data(_) | Node::Function(..) | Node::Operator(..) => {}
+            }
+        }
+        (values[values.len() - rows.len()..].to_vec(), parts)
     }
 
     #[inline(always)]
@@ -137,10 +154,14 @@ impl Formula {
             let (before, own) = values[..(place + 1) * count].split_at_mut(place * count);
             let at = |place: usize| &before[place * count..][..count];
             match *node {
-                Node::Data(ref column) => {
-                    own.iter_mut().zip(rows).for_each(|(own, &row)| *own = column.get(row));
-                }
+                Node::Data(ref column) => column.combine(rows, own, |_, value| value),
                 Node::Parameter(number) => own.fill(theta[number]),
+                Node::Weighted(ref terms) => {
+                    for &(number, ref column) in terms {
+                        let weight = theta[number];
+                        column.combine(rows, own, |sum, value| sum + weight * value);
+                    }
+                }
                 Node::Input(OpenInputs { weights, columns }, _, ref input) => {
                     for (own, &row) in own.iter_mut().zip(rows) {
                         let value =
@@ -165,14 +186,11 @@ impl Formula {
     /// node reads it.
     #[inline(always)]
     fn node_derivatives(&self, values: &[f64], count: usize) -> Values {
-        // A part that counts for nothing may be infinitely steep, as √(w·x) is at x = 0.
-        let chain =
-            |outer: f64, inner: f64| if outer == 0.0 || inner == 0.0 { 0.0 } else { outer * inner };
         let mut all = Values::from_elem(1.0, values.len());
         let derivatives = &mut all[..];
         for (place, node) in self.nodes.iter().enumerate().rev() {
             match *node {
-                Node::Data(_) | Node::Parameter(_) | Node::Input(..) => {}
+                Node::Data(_) | Node::Parameter(_) | Node::Weighted(_) | Node::Input(..) => {}
                 Node::Function(function, of) => {
                     for row in 0..count {
                         let [own, of] = [place, of].map(|node| node * count + row);
@@ -195,15 +213,22 @@ impl Formula {
 
     /// The parts that depend on the row.
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
-        self.nodes.iter().filter_map(|node| match node {
-            Node::Data(column) => Some(column),
-            _ => None,
+        self.nodes.iter().flat_map(|node| {
+            let (one, terms) = match node {
+                Node::Data(column) => (Some(column), &[][..]),
+                Node::Weighted(terms) => (None, &terms[..]),
+                _ => (None, &[][..]),
+            };
+            one.into_iter().chain(terms.iter().map(|term| &term.1))
         })
     }
 
     pub(super) fn select(&self, rows: &[usize]) -> Self {
         let node = |node: &Node| match node {
             Node::Data(column) => Node::Data(column.select(rows)),
+            Node::Weighted(terms) => Node::Weighted(
+                terms.iter().map(|(number, column)| (*number, column.select(rows))).collect(),
+            ),
             other => other.clone(),
         };
         Self { nodes: self.nodes.iter().map(node).collect() }
@@ -214,6 +239,12 @@ impl Formula {
             match node {
                 Node::Data(column) => column.digest(write),
                 Node::Parameter(number) => write(format!("p{number};").as_bytes()),
+                Node::Weighted(terms) => {
+                    for (number, column) in terms {
+                        write(format!("w{number}:{};", terms.len()).as_bytes());
+                        column.digest(write);
+                    }
+                }
                 Node::Input(_, column, _) => write(format!("x{column};").as_bytes()),
                 Node::Function(function, of) => {
                     write(format!("f{}:{of};", *function as u8).as_bytes())
@@ -224,6 +255,30 @@ impl Formula {
             }
         }
     }
+}
+
+/// The chain rule. A part that counts for nothing may be infinitely steep, as √(w·x) is at x = 0.
+fn chain(outer: f64, inner: f64) -> f64 {
+    if outer == 0.0 || inner == 0.0 { 0.0 } else { outer * inner }
+}
+
+/// Appends an operator, or makes one [weighted sum](Node::Weighted) of it and its arguments.
+fn append_operator(nodes: &mut Vec<Node>, operator: Operator, left: usize, right: usize) -> usize {
+    let are_last = left.min(right) + 2 == nodes.len();
+    let terms = match (operator, &mut nodes[left.min(right)..]) {
+        _ if !are_last => None,
+        (Operator::Mul, [Node::Parameter(number), Node::Data(column)]) => {
+            Some(vec![(*number, column.clone())])
+        }
+        (Operator::Add, [Node::Weighted(first), Node::Weighted(second)]) => {
+            first.append(second);
+            Some(std::mem::take(first))
+        }
+        _ => None,
+    };
+    let Some(terms) = terms else { return append(nodes, Node::Operator(operator, left, right)) };
+    nodes.truncate(nodes.len() - 2);
+    append(nodes, Node::Weighted(terms))
 }
 
 fn append(nodes: &mut Vec<Node>, node: Node) -> usize {

@@ -131,6 +131,18 @@ impl Circuit {
         self.instructions.iter().any(|each| matches!(each.operation, Operation::Noise(..)))
     }
 
+    /// The two-qubit gates that a device would run, if all its qubits were coupled. A rotation about
+    /// w qubits takes 2w − 3: one about two of them, within a ladder of CX. Amplitudes and the gates of
+    /// an [`Encoder`](crate::Encoder) are not counted.
+    pub fn two_qubit_gates(&self) -> usize {
+        let gates = |instruction: &Instruction| match &instruction.operation {
+            Operation::Gate(gate, _) => gate.arity() - 1,
+            Operation::Rotation(axis, _) => (2 * axis.weight()).saturating_sub(3),
+            Operation::Noise(..) | Operation::Encoding(_) => 0,
+        };
+        self.instructions().iter().map(gates).sum()
+    }
+
     /// Declares a new trainable parameter, named `theta[0]`, `theta[1]` and so on.
     pub fn parameter(&mut self) -> Angle {
         self.named_parameter(format!("theta[{}]", self.parameters.len()))

@@ -71,7 +71,7 @@ pub struct Cutter<'a> {
 }
 
 /// The qubits of an operation, unless the caller's code chooses them.
-fn qubits(operation: &Operation) -> Option<SmallVec<[usize; 2]>> {
+pub(super) fn qubits(operation: &Operation) -> Option<SmallVec<[usize; 2]>> {
     match operation {
         Operation::Gate(gate, qubits) => Some(qubits[..gate.arity()].into()),
         Operation::Rotation(axis, _) => Some(axis.support().collect()),

@@ -40,6 +40,11 @@ fn number_within(register: &[usize], index: usize) -> usize {
 pub struct State(Vec<Complex64>);
 
 impl State {
+    /// The amplitude of each basis state.
+    pub fn amplitudes(&self) -> &[Complex64] {
+        &self.0
+    }
+
     /// The product state of qubits with these amplitudes.
     pub(crate) fn product(spinors: impl ExactSizeIterator<Item = [Complex64; 2]>) -> Self {
         let mut amplitudes = Vec::with_capacity(1 << spinors.len());

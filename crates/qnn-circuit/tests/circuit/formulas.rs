@@ -65,6 +65,21 @@ fn every_function_and_operator_has_the_right_derivative() {
 }
 
 #[test]
+fn so_has_a_dense_layer_however_it_is_written() {
+    let ([a, b], x) = ([0, 1].map(parameter), Expr::input(0));
+    let term = |weight: &Expr, factor: f64| weight.clone() * (factor * x.clone());
+    let plain = |a: f64, b: f64, x: f64| (4.0 * a * x + 2.0 * b * x).tanh();
+    for sum in [
+        term(&a, 1.0) + term(&b, 2.0) + term(&a, 3.0),
+        term(&a, 1.0) + (2.0 * x.clone() * b.clone() + term(&a, 3.0)),
+        term(&a, 5.0) - term(&a, 1.0) + term(&b, 2.0),
+        (a.clone() * 4.0 + b.clone() * 2.0) * x.clone(),
+    ] {
+        assert_follows(sum.apply(Function::Tanh), plain);
+    }
+}
+
+#[test]
 fn a_part_that_the_row_switches_off_has_no_derivative() {
     let angle = (parameter(0) * Expr::input(0)).apply(Function::Sqrt) + parameter(1);
     assert_abs_diff_eq!(

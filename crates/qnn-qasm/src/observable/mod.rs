@@ -17,7 +17,7 @@ const ROUNDING: f64 = 1e-12;
 /// | Form | Example |
 /// |---|---|
 /// | Plain, with terms on their own lines or joined by signs | `0.5 Z0 X2 - Y1 + 3` |
-/// | Σ Z_q / √n | `sum-z` |
+/// | Σ Z_q / √n and Σ Z_q / n | `sum-z`, `mean-z` |
 /// | Projectors on the eigenstates of Z, X and Y | `zero0 one1`, `plus0 minus1`, `right0 left1` |
 /// | `zero` or Z on every qubit | `all-zero`, `parity` |
 /// | Qiskit, whose labels end with qubit 0 | `SparsePauliOp(['XIZ'], coeffs=[0.5+0.j])`, `[('XIZ', 0.5)]` |
@@ -30,15 +30,14 @@ const ROUNDING: f64 = 1e-12;
 /// stands twice in a term. [`Error::Limit`] past a million terms.
 pub fn read_observable(text: &str, qubits: usize) -> Result<Observable> {
     let mut reader = Reader::new(text, qubits)?;
-    let terms = if reader.eat("sum-z") {
-        reader.finish()?;
-        crate::limits::TERMS.check(qubits, 1)?;
-        return Ok(PauliSum::sum_z(qubits).into());
-    } else if reader.at_qiskit() {
-        reader.qiskit()?
-    } else {
-        reader.sum()?
-    };
+    for (name, sum) in [("sum-z", PauliSum::sum_z as fn(_) -> _), ("mean-z", PauliSum::mean_z)] {
+        if reader.eat(name) {
+            reader.finish()?;
+            crate::limits::TERMS.check(qubits, 1)?;
+            return Ok(sum(qubits).into());
+        }
+    }
+    let terms = if reader.at_qiskit() { reader.qiskit()? } else { reader.sum()? };
     reader.finish()?;
     let largest = terms.iter().map(|term| term.coefficient.re.abs()).fold(0.0, f64::max);
     let last_line = terms.last().map_or(1, |term| term.line);

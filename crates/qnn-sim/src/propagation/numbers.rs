@@ -171,11 +171,12 @@ impl Numbers {
             let (radians, derivatives) = if with_derivatives {
                 bound.angles_and_derivatives(*step, theta, rows)?
             } else {
-                let radians = rows.iter().map(|&row| bound.angle(*step, theta, row));
-                (radians.collect::<Result<_, _>>()?, Vec::new())
+                (bound.angles(*step, theta, rows)?, Vec::new())
             };
             angle.load(table, |lane| radians[lane]);
-            for ((_, number), values) in angle.derivatives.iter().zip(derivatives) {
+            for ((_, number), values) in
+                angle.derivatives.iter().zip(derivatives.chunks(rows.len()))
+            {
                 table[number.0] = L::from_fn(|lane| values[lane]);
             }
         }

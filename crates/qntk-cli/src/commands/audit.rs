@@ -9,7 +9,7 @@ use qntk::{AuditOptions, CheckStarts, Fill, Kernel, Ridge};
 
 use crate::console;
 use crate::flags::{
-    self, DEFAULT_FAMILY, EstimateFlags, ModelFlags, OutputFlags, SimulatorFlag, TableFlags,
+    self, DEFAULT_FAMILY, EstimateFlags, OutputFlags, ReadingFlags, SimulatorFlag, TableFlags,
     TrainFlags, one_of,
 };
 use crate::input::{Dataset, Network, Schema};
@@ -47,7 +47,6 @@ const QUANTUM_FLAGS: &[&str] = &[
 #[derive(Args)]
 #[command(
     override_usage = USAGE,
-    mut_arg("circuit", |flag| flag.required(false).required_unless_present("features")),
     mut_arg("observable", |flag| flag.required(false).required_unless_present("features")),
     group(ArgGroup::new("first_layer").args(["width", "weights"]).requires("features"))
 )]
@@ -70,8 +69,11 @@ pub(crate) struct Audit {
     /// Also train R real networks on three quarters of the rows each, and attack those; 4 if no number follows, and auto as for predict [default: 0]
     #[arg(long, value_name = "R|auto", num_args = 0..=1, default_missing_value = "4")]
     check: Option<CheckStarts>,
+    /// The circuit, in OpenQASM 2 or 3
+    #[arg(required_unless_present = "features", help_heading = "Model")]
+    circuit: Option<PathBuf>,
     #[command(flatten)]
-    model: Option<ModelFlags>,
+    reading: Option<ReadingFlags>,
     #[command(flatten)]
     classical: ClassicalFlags,
     #[command(flatten)]
@@ -137,12 +139,13 @@ impl Audit {
         job::set_up(&self.output)?;
         let tables =
             [self.train.train.as_path()].into_iter().chain(self.classical.weights.as_deref());
-        let outputs = Outputs::new(
-            &self.output,
-            self.model.iter().flat_map(ModelFlags::files).chain(flags.files()).chain(tables),
-        )?;
+        let model = self.circuit.as_deref().zip(self.reading.as_ref());
+        let of_model =
+            model.iter().flat_map(|(circuit, reading)| reading.files().chain([*circuit]));
+        let outputs = Outputs::new(&self.output, of_model.chain(flags.files()).chain(tables))?;
 
-        let network = self.model.as_ref().map(Network::read).transpose()?;
+        let network =
+            model.map(|(circuit, reading)| Network::of_file(circuit, reading)).transpose()?;
         network.iter().try_for_each(Network::check_takes_data)?;
         let (train, labels) = Dataset::training(
             &self.train,

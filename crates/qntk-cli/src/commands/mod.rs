@@ -3,6 +3,7 @@
 mod ansatz;
 mod apply;
 mod audit;
+mod compare;
 mod evaluate;
 mod inspect;
 mod kernel;
@@ -35,6 +36,8 @@ enum Command {
     Predict(predict::Predict),
     /// Really train the network, and write its parameters or its circuit
     Train(train::Train),
+    /// Rank circuits by what they learn, or with no labels by their gradients
+    Compare(compare::Compare),
     /// Find the least energy that a circuit reaches, as in VQE and QAOA
     Minimize(minimize::Minimize),
     /// Give the outputs and gradients of the real network at given weights
@@ -62,6 +65,7 @@ impl Cli {
             Command::Kernel(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Train(command) => command.run(),
+            Command::Compare(command) => command.run(),
             Command::Minimize(command) => command.run(),
             Command::Evaluate(command) => command.run(),
             Command::Apply(command) => command.run(),

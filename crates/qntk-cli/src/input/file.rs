@@ -1,8 +1,10 @@
 //! Files as bytes and as text.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::{ByteSize, MIB};
@@ -31,8 +33,26 @@ pub(super) fn starts_with(path: &Path, magic: &[u8; 4]) -> bool {
         && first == *magic
 }
 
+/// What pipes have given, once they are [to be kept](keep_pipes).
+static PIPES: OnceLock<Mutex<HashMap<PathBuf, Vec<u8>>>> = OnceLock::new();
+
+/// From now on a pipe gives the same bytes each time, for a command that reads its files for several circuits.
+pub(crate) fn keep_pipes() {
+    PIPES.get_or_init(Mutex::default);
+}
+
 /// The whole of a file or a pipe.
 pub(crate) fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let Some(pipes) = PIPES.get().filter(|_| is_stdin(path) || !path.is_file()) else {
+        return read_whole(path, limit);
+    };
+    Ok(match pipes.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()) {
+        Entry::Occupied(kept) => kept.get().clone(),
+        Entry::Vacant(place) => place.insert(read_whole(path, limit)?).clone(),
+    })
+}
+
+fn read_whole(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let cannot_read = || format!("cannot read {}", name(path));
     let (reader, size): (Box<dyn Read>, u64) = if is_stdin(path) {
         (Box::new(io::stdin()), 0)

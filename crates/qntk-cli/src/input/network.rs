@@ -11,7 +11,7 @@ use qntk::{Model, NetworkWeights, Warning, ntk_estimate, qnn_circuit};
 
 use super::{Dataset, Schema, file};
 use crate::console;
-use crate::flags::{DEFAULT_FAMILY, ModelFlags, TableFlags};
+use crate::flags::{DEFAULT_FAMILY, ModelFlags, ReadingFlags, TableFlags};
 use crate::table::weights;
 
 /// A model, and what messages need to know of its source.
@@ -26,8 +26,13 @@ pub(crate) struct Network {
 impl Network {
     /// Reads the model, and lists what is data and what is trainable.
     pub(crate) fn read(flags: &ModelFlags) -> Result<Self> {
-        let source = file::name(&flags.circuit);
-        let mut reading = super::read(&flags.circuit, file::SOURCE_LIMIT, |bytes, warnings| {
+        Self::of_file(&flags.circuit, &flags.reading)
+    }
+
+    /// The same for the circuit at this `path`.
+    pub(crate) fn of_file(path: &Path, flags: &ReadingFlags) -> Result<Self> {
+        let source = file::name(path);
+        let mut reading = super::read(path, file::SOURCE_LIMIT, |bytes, warnings| {
             circuit(&file::decode(bytes, warnings)?, flags, warnings)
         })?;
         let mut measured = Vec::new();
@@ -154,7 +159,7 @@ pub(crate) fn blame(
     anyhow::Error::new(error).context(source.to_owned())
 }
 
-fn circuit(text: &str, flags: &ModelFlags, warnings: &mut Vec<String>) -> Result<Reading> {
+fn circuit(text: &str, flags: &ReadingFlags, warnings: &mut Vec<String>) -> Result<Reading> {
     let mut options = Options::default()
         .with_data(flags.data.as_deref().unwrap_or(DEFAULT_FAMILY))
         .with_train_rotations(flags.train_rotations)

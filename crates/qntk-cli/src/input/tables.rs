@@ -68,6 +68,10 @@ impl Tables {
         [&self.train].into_iter().chain(&self.validation).chain(&self.test)
     }
 
+    pub(crate) fn labels(&self) -> (&Labels, Option<&Labels>) {
+        (&self.labels, self.truth.as_ref())
+    }
+
     /// How the training table was read.
     pub(crate) fn columns(&self) -> &Columns {
         self.train.columns()

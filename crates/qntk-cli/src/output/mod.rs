@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use qntk::report::{Report, Summary};
 use qntk::{
-    AuditReport, EvaluateReport, InspectReport, MeanReport, MinimizeReport, Plot, PredictReport,
-    Spelling, TrainReport, Warning,
+    AuditReport, CompareReport, EvaluateReport, InspectReport, MeanReport, MinimizeReport, Plot,
+    PredictReport, Spelling, TrainReport, Warning,
 };
 use qntk_frontend::Destination;
 use serde::Serialize;
@@ -67,6 +67,7 @@ macro_rules! forms {
 
 forms!(
     AuditReport,
+    CompareReport,
     EvaluateReport,
     InspectReport,
     MeanReport,

@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use crate::sandbox::{FLIP, Sandbox, repository};
 
-const COMMANDS: [&str; 11] = [
+const COMMANDS: [&str; 12] = [
     "kernel",
     "predict",
     "train",
+    "compare",
     "minimize",
     "evaluate",
     "apply",
@@ -87,6 +88,10 @@ fn json_keys_match_their_snapshot() {
     let sandbox = Sandbox::new().with_regression();
     sandbox.write("sizes.csv", "1,0,0,0,big\n0,1,0,1,small\n0,0,1,0,big\n");
     sandbox.write("rows.csv", "1,0,0,0\n");
+    for (name, qubits) in [("two.qasm", 2), ("three.qasm", 3)] {
+        let command = format!("ansatz brickwork --qubits {qubits} --depth 1 --encoding angle");
+        sandbox.write(name, sandbox.ok(&command).stdout);
+    }
     let net = "net.qasm --observable sum-z";
     let mut keys = BTreeSet::new();
     for command in [
@@ -103,6 +108,8 @@ fn json_keys_match_their_snapshot() {
         format!("train {net} --train train.csv --test test.csv --steps 3 --starts 2 --compare"),
         format!("train {net} --train sizes.csv --test sizes.csv --classify --steps 3 --compare"),
         format!("train {net} --train train.csv --validation test.csv --batch 2 --steps 3"),
+        format!("compare {net} --train train.csv --test test.csv --steps 3"),
+        "compare net.qasm two.qasm three.qasm --observable sum-z --inputs rows.csv".into(),
         format!("minimize {net} --data none --steps 3 --words 1"),
         format!("predict {net} --train train.csv --test test.csv --time 1e5 --ridge 0 --words 1"),
         "apply fitted --test test.csv".into(),

@@ -3,6 +3,7 @@
 mod advice;
 mod audit;
 mod centre;
+mod compare;
 mod errors;
 mod evaluate;
 mod interface;

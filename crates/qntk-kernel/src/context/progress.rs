@@ -51,6 +51,8 @@ pub enum Stage {
     Simulation,
     /// Real networks are trained.
     Training,
+    /// Several candidates are scored. It counts their operations.
+    Comparison,
     /// A front end writes a large result.
     Output,
 }
@@ -63,7 +65,10 @@ impl Progress {
             method: None,
             done,
             total,
-            may_end_sooner: matches!(stage, Stage::Simulation | Stage::Training),
+            may_end_sooner: matches!(
+                stage,
+                Stage::Simulation | Stage::Training | Stage::Comparison
+            ),
             expected_total: None,
             expected_seconds: None,
             group: None,

@@ -1,13 +1,14 @@
 """The neural tangent kernel of quantum neural networks.
 
-`kernel`, `predict`, `train`, `minimize`, `evaluate`, `inspect`, `audit` and `ansatz` mirror the
-command line. `Model` reads a circuit once for many calls. `NtkRegressor` and `NtkClassifier` need
-scikit-learn, and `qntk.torch.Layer` needs PyTorch.
+`kernel`, `predict`, `train`, `compare`, `minimize`, `evaluate`, `inspect`, `audit` and `ansatz`
+mirror the command line. `Model` reads a circuit once for many calls. `NtkRegressor` and
+`NtkClassifier` need scikit-learn, and `qntk.torch.Layer` needs PyTorch.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from ._compare import compare
 from ._errors import Error, QntkWarning
 from ._figure import Figure
 from ._jobs import audit, inspect, kernel, predict
@@ -16,6 +17,7 @@ from ._native import VERSION
 from ._predictor import Predictor, load
 from ._reports import (
     AuditReport,
+    CompareReport,
     EvaluateReport,
     InspectReport,
     KernelReport,
@@ -34,6 +36,7 @@ __version__: str = VERSION
 # The estimators are left out, so that `from qntk import *` needs no scikit-learn.
 __all__ = [
     "AuditReport",
+    "CompareReport",
     "Error",
     "EvaluateReport",
     "Figure",
@@ -47,6 +50,7 @@ __all__ = [
     "TrainReport",
     "ansatz",
     "audit",
+    "compare",
     "evaluate",
     "inspect",
     "kernel",

@@ -2,7 +2,18 @@ from typing import Any, TypeAlias, TypedDict, final
 
 from ._files import PathLike
 from ._reports import Floats
-from ._settings import Attack, Descent, Features, Fitting, Predictions, RunInputs, Settings
+from ._settings import (
+    Attack,
+    Comparing,
+    Descent,
+    Entry,
+    Features,
+    Fitting,
+    Predictions,
+    RunInputs,
+    Settings,
+    Tables,
+)
 from ._supervision import Followers
 from ._weights import WeightTable
 
@@ -125,6 +136,9 @@ def evaluate(
     weights: list[float],
     gradient: bool,
     data_gradient: bool,
+) -> _Report: ...
+def compare(
+    entries: list[Entry], settings: Settings, rows: Tables | Floats, comparing: Comparing
 ) -> _Report: ...
 def inspect(model: Model, settings: Settings, inputs: Floats) -> _Report: ...
 def audit_circuit(

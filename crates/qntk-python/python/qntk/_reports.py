@@ -287,6 +287,31 @@ class MinimizeReport(Report):
     words: int | None
 
 
+class CompareReport(Report):
+    """Several candidates, ranked.
+
+    Attributes:
+        metric: What the scores measure: "accuracy", "rmse", or with no labels "gradient".
+        candidates: A dict for each, best first, with its `name`, `score`, `score_stderr`, `basis`,
+            `tied_with_best`, `regime`, `test_score`, `parameters`, `two_qubit_gates`, `gradient`
+            and `shots_per_step`. One that was refused has an `error` in place of a score.
+        baselines: The same for linear, RBF, fidelity and projected kernels, by their `kernel`.
+        decay: With no labels, for one ansatz at several sizes: its `kind`, which is "exponential",
+            "polynomial", "none" or "unknown", with its `rate` and `rate_stderr`.
+        core_seconds: The work that was counted, in the unit of `budget`.
+    """
+
+    metric: str
+    candidates: list[dict[str, Any]]
+    baselines: list[dict[str, Any]]
+    decay: dict[str, Any] | None
+    rows: int
+    folds: int | None
+    training: dict[str, Any] | None
+    seed: int
+    core_seconds: float
+
+
 class EvaluateReport(Report):
     """One real network on some rows.
 

@@ -113,6 +113,28 @@ class Predictions(NamedTuple):
     wants_predictor: bool
 
 
+class Entry(NamedTuple):
+    """A candidate, with its model and its settings or else the reason why it has none."""
+
+    name: str
+    size: float | None
+    model: tuple[_native.Model, Settings] | None = None
+    inputs: Floats | None = None
+    refusal: str = ""
+
+
+class Comparing(NamedTuple):
+    optimizer: str | None
+    loss: str
+    steps: int
+    learning_rate: float | None
+    ridge: str
+    batch: int | None
+    folds: int | None
+    starts: int
+    budget: float
+
+
 class Attack(NamedTuple):
     hide: str
     fill: str

@@ -1,6 +1,7 @@
 //! Each job's result as a figure.
 
 mod audit;
+mod compare;
 mod evaluation;
 mod inspect;
 mod kernel;

@@ -8,6 +8,7 @@ use qntk_kernel::{Biased, Error, Features, Prior};
 
 use super::fits::Fits;
 use super::groups::LabelGroup;
+use crate::matrix::select_rows;
 use crate::{Context, Init, Mat, MatRef, Result, Solver, Training};
 
 /// A part has so many rows of the kernel. Their eigendecomposition takes a fraction of a second.
@@ -47,7 +48,7 @@ impl Search<'_> {
     }
 
     /// The inputs in [a part](Self::on_a_part).
-    pub(super) fn part_inputs(self) -> usize {
+    pub(crate) fn part_inputs(self) -> usize {
         let coupled = self.groups.iter().map(|group| group.coupled).max().unwrap_or(1);
         PART_ROWS.div_ceil(coupled).max(2)
     }
@@ -88,7 +89,7 @@ impl Search<'_> {
         let priors = self.groups.iter().map(|group| part_of(group, inputs));
         let priors = priors.collect::<Result<Vec<_>>>()?;
         parts.iter_mut().zip(&priors).for_each(|(part, prior)| part.prior = &**prior);
-        let labels = Mat::from_fn(inputs.len(), all.ncols(), |i, j| all[(inputs[i], j)]);
+        let labels = select_rows(all, inputs);
         let mut tuned = Search { groups: &parts, labels: labels.as_ref(), ..self }.choose(least)?;
         // A table that has each row k times needs k times the ridge for the same fit.
         tuned.best.ridge *= all.nrows() as f64 / self.originals.len() as f64;

@@ -127,11 +127,7 @@ impl InspectReport {
             let errors = members.iter().map(|&at| self.gradient_mean_square_stderr[at]);
             let largest_error = errors.fold(0.0, f64::max);
             let log10_largest = logarithms.iter().flatten().copied().reduce(f64::max);
-            let log10_mean = log10_largest.map(|largest| {
-                let sum: f64 =
-                    logarithms.iter().flatten().map(|log10| 10f64.powf(log10 - largest)).sum();
-                largest + (sum / logarithms.len() as f64).log10()
-            });
+            let log10_mean = crate::matrix::log10_of_mean(&logarithms);
             Layer { number, parameters: logarithms.len(), log10_mean, log10_largest, largest_error }
         };
         layers.into_iter().map(layer).collect()

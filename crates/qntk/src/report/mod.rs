@@ -18,6 +18,7 @@
 //! ```
 
 mod audit;
+mod compare;
 mod energy;
 mod evaluation;
 pub(crate) mod facts;

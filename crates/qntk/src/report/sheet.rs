@@ -17,6 +17,8 @@ pub struct Sheet<'a> {
 pub enum Column<'a> {
     /// Real numbers.
     Numbers(Cow<'a, [f64]>),
+    /// Numbers, some of which may be missing.
+    Optional(Vec<Option<f64>>),
     /// Whole numbers.
     Counts(Vec<usize>),
     /// Yes or no.
@@ -75,6 +77,7 @@ impl Column<'_> {
     pub fn into_owned(self) -> Column<'static> {
         match self {
             Self::Numbers(cells) => Column::Numbers(cells.into_owned().into()),
+            Self::Optional(cells) => Column::Optional(cells),
             Self::Counts(cells) => Column::Counts(cells),
             Self::Truths(cells) => Column::Truths(cells),
             Self::Text(cells) => Column::Text(cells),
@@ -84,6 +87,7 @@ impl Column<'_> {
     fn len(&self) -> usize {
         match self {
             Self::Numbers(cells) => cells.len(),
+            Self::Optional(cells) => cells.len(),
             Self::Counts(cells) => cells.len(),
             Self::Truths(cells) => cells.len(),
             Self::Text(cells) => cells.len(),
@@ -93,6 +97,7 @@ impl Column<'_> {
     fn write_cell(&self, row: usize, out: &mut String) -> std::fmt::Result {
         match self {
             Self::Numbers(cells) => write!(out, "{:?}", cells[row]),
+            Self::Optional(cells) => cells[row].map_or(Ok(()), |cell| write!(out, "{cell:?}")),
             Self::Counts(cells) => write!(out, "{}", cells[row]),
             Self::Truths(cells) => write!(out, "{}", cells[row]),
             Self::Text(cells) => out.write_str(&inert(&cells[row])),

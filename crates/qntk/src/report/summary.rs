@@ -16,6 +16,7 @@ pub(crate) use cells;
 pub struct Summary {
     facts: Vec<Fact>,
     tables: Vec<Table>,
+    remarks: Vec<String>,
     hint: Option<String>,
 }
 
@@ -45,6 +46,11 @@ impl Summary {
         self.facts.rotate_right(1);
     }
 
+    /// Adds a line below the tables.
+    pub(crate) fn remark(&mut self, text: impl Display) {
+        self.remarks.push(printable(&text.to_string()));
+    }
+
     /// Says, at each table that is cut short, how the reader gets the rest.
     #[must_use]
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
@@ -68,6 +74,7 @@ impl Summary {
             table.rows.iter().for_each(|cells| html += &row(cells));
             html += "</table>\n";
         }
+        self.remarks.iter().for_each(|remark| html += &format!("<p>{}</p>\n", escape(remark)));
         html
     }
 
@@ -112,6 +119,9 @@ impl Display for Summary {
                 }
                 writeln!(f)?;
             }
+        }
+        if !self.remarks.is_empty() {
+            writeln!(f, "\n{}", self.remarks.join("\n"))?;
         }
         Ok(())
     }

@@ -5,6 +5,8 @@ mod audit;
 mod cases;
 mod checks;
 mod classes;
+mod compare;
+mod decay;
 mod defaults;
 mod encodings;
 mod energies;
