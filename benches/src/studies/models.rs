@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use benches::Tool;
 use clap::Args;
-use qntk::wording::list;
+
 use serde::Deserialize;
 use serde_json::json;
 
@@ -110,11 +110,12 @@ impl Models {
         }
         lab.table("models", &table)?;
         println!("Peer: {}.\n", peer.version);
+        let names = |all: &[String]| if all.is_empty() { "none".into() } else { all.join(", ") };
         ensure!(
             failed.is_empty() && unresolved.is_empty(),
             "not both predicted and trained: {}; with a kernel that is not well resolved: {}",
-            list(&failed),
-            list(&unresolved)
+            names(&failed),
+            names(&unresolved)
         );
         Ok(())
     }

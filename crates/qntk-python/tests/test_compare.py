@@ -85,8 +85,9 @@ def test_a_function_of_the_size_finds_the_decays_of_a_global_and_a_local_cost():
 
 @pytest.mark.parametrize("inputs", [np.ones((2, 8)), lambda qubits: np.ones((2, qubits))])
 def test_the_inputs_serve_every_size(inputs):
-    report = qntk.compare(angle, "sum-z", inputs=inputs, sizes=[2, 4, 8])
+    report = qntk.compare(angle, "sum-z", inputs=inputs, sizes=[0, 2, 4, 8])
     assert report.decay["rate"] == pytest.approx(-1)
+    assert "at least one qubit" in by_name(report)["0"]["error"]
 
 
 @pytest.mark.parametrize(
@@ -100,6 +101,7 @@ def test_the_inputs_serve_every_size(inputs):
         (({"a": angle(2)}, "Z0", ROWS, WAVE), {"method": "guess"}, "guess"),
         (({"a": angle(2)}, "Z5", ROWS, WAVE), {}, "a: .*qubit"),
         ((rotations, "Z0"), {"sizes": [2, 2]}, "twice"),
+        ((rotations, "Z0"), {"sizes": [2], "steps": 5}, "nothing is trained"),
     ],
 )
 def test_bad_arguments_are_named(arguments, keywords, message):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 # They hold for the whole comparison.
 _SHARED_KEYWORDS = ("threads", "quiet", "memory")
+
+# The defaults of `compare`, but for the budget.
+_NO_RECIPE = Comparing(None, "square", 200, None, "0.0", None, None, 8, 0)
 
 
 class _Read(NamedTuple):
@@ -92,17 +96,19 @@ def compare(
         raise Error("inputs are for a comparison with no labels; give them, or train and labels")
     if labels is None and (classify or test is not None or test_labels is not None):
         raise Error("classify and test rows need labels; give those, or leave these out")
+    if labels is None and comparing._replace(budget=0) != _NO_RECIPE:
+        raise Error("with no labels nothing is trained; leave out the keywords of training")
     if labels is not None and train is None:
         raise Error("the labels need their rows; give those as train")
     if callable(inputs) and sizes is None:
         raise Error("inputs is a function of the size; give sizes, or the rows themselves")
 
     entries, read = [], {}
-    for name, size, candidate in _named(candidates, sizes):
+    for name, size, make in _named(candidates, sizes):
         given = train if inputs is None else inputs(size) if callable(inputs) else inputs
         entries.append(Entry(name, None if size is None else real("a size", size)))
         try:
-            read[name] = _read(candidate, observable, (given, test), labels is not None, options)
+            read[name] = _read(make(), observable, (given, test), labels is not None, options)
         except (Error, TypeError, OSError) as error:
             entries[-1] = entries[-1]._replace(refusal=str(error))
     if not read:
@@ -133,12 +139,14 @@ def compare(
     return CompareReport(_native.compare(entries, settings, rows, comparing), shown)
 
 
-def _named(candidates: Any, sizes: Iterable[Any] | None) -> list[tuple[str, Any, Any]]:
-    """The name and the size of each candidate, and the candidate."""
+def _named(
+    candidates: Any, sizes: Iterable[Any] | None
+) -> list[tuple[str, Any, Callable[[], Any]]]:
+    """The name and the size of each candidate, and what gives the candidate."""
     if isinstance(candidates, Mapping) and sizes is None:
-        return [(str(name), None, candidate) for name, candidate in candidates.items()]
+        return [(str(name), None, partial(candidates.get, name)) for name in candidates]
     if callable(candidates) and sizes is not None:
-        return [(str(size), size, candidates(size)) for size in sizes]
+        return [(str(size), size, partial(candidates, size)) for size in sizes]
     raise TypeError(
         "the candidates are a dict from names to circuits, or a function of the size with sizes="
     )

@@ -14,7 +14,8 @@ const RESOLVED: f64 = 0.5;
 /// misses little by chance too often for that, and the bar is its square.
 const DECISIVE: f64 = 10.0;
 
-/// A gradient does not fall if at most this share of it is lost from the least size to the largest.
+/// A gradient does not fall if at most this share of it is lost from the least size to the largest, and that is
+/// at least twice as large.
 const NO_FALL: f64 = 0.2;
 
 /// A fall is allowed for up to so many standard errors.
@@ -92,7 +93,8 @@ impl Decay {
                         && other.chi_square >= bar * own.chi_square.max(freedom)
                 };
                 let steepest = linear.rate - SIGMAS * linear.rate_stderr;
-                if (steepest * (largest - least)).exp() >= 1.0 - NO_FALL {
+                if *largest >= 2.0 * least && (steepest * (largest - least)).exp() >= 1.0 - NO_FALL
+                {
                     DecayKind::None
                 } else if beats(linear, polynomial) {
                     DecayKind::Exponential

@@ -52,7 +52,7 @@ pub(super) struct Entrant<'a> {
     /// simulator takes the model.
     a_round: Result<f64, String>,
     /// The ridge, once it is known.
-    ridge: Option<f64>,
+    pub(super) ridge: Option<f64>,
     /// The operations that each of its predictions may take.
     a_kernel: f64,
     pub(super) basis: Basis,

@@ -30,6 +30,21 @@ pub(super) struct Losses {
     known_luck: Option<f64>,
 }
 
+/// See [`Losses::scatter`].
+struct Scatter {
+    whole: f64,
+    shown: f64,
+    freedom: f64,
+}
+
+/// By how much one score falls behind another.
+pub(super) struct Gap {
+    pub(super) size: f64,
+    pub(super) variance: f64,
+    /// The degrees of freedom of that variance.
+    pub(super) freedom: f64,
+}
+
 /// An accuracy or an rms error. One row leaves its error unknown.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Measured {
@@ -54,7 +69,7 @@ pub(super) fn of_rows(
         }
     };
     if !outputs.is_all_finite() || !losses.iter().all(|loss| (loss * loss).is_finite()) {
-        let cause = "its errors overflow; take a smaller learning rate, or scale the labels down";
+        let cause = "its errors overflow; scale the labels down, or take a smaller learning rate if you gave one";
         return Err(Error::Training(cause.into()));
     }
     Ok(losses)
@@ -114,21 +129,30 @@ impl Losses {
         Some(mean(&each) / (self.folds.len() * self.starts()) as f64)
     }
 
-    /// The part of that variance which the spread of the rows does not show.
-    fn luck(&self) -> f64 {
-        let (shown, whole) = match (self.known_luck, self.of_starts()) {
-            (Some(known), _) => (0.0, known),
+    /// That variance as far as the starts or else the folds show it, the part of it that the spread of the rows
+    /// shows too, and its degrees of freedom.
+    fn scatter(&self) -> Scatter {
+        let (folds, starts) = (self.folds.len(), self.starts());
+        match (self.known_luck, self.of_starts()) {
+            (Some(known), _) => Scatter { whole: known, shown: 0.0, freedom: f64::INFINITY },
             (None, Some(whole)) => {
                 let each = Vec::from_iter(self.by_row().filter_map(|losses| variance(&losses)));
-                (mean(&each) / (each.len() * self.starts()) as f64, whole)
+                let shown = mean(&each) / (each.len() * starts) as f64;
+                Scatter { whole, shown, freedom: (folds * (starts - 1)) as f64 }
             }
             // Each fold has its own network, so the folds differ by more than their rows explain.
             (None, None) => {
                 let each = Vec::from_iter(self.folds.iter().map(|starts| mean(&starts[0])));
-                let [shown, whole] = [self.row_means(), each].map(|own| variance_of_mean(&own));
-                (shown.unwrap_or(0.0), whole.unwrap_or(0.0))
+                let [shown, whole] =
+                    [self.row_means(), each].map(|own| variance_of_mean(&own).unwrap_or(0.0));
+                Scatter { whole, shown, freedom: (folds - 1) as f64 }
             }
-        };
+        }
+    }
+
+    /// The part that the spread of the rows does not show.
+    fn luck(&self) -> f64 {
+        let Scatter { whole, shown, .. } = self.scatter();
         (whole - shown).max(0.0)
     }
 
@@ -141,44 +165,71 @@ impl Losses {
             let stderr = of_rows.map(|of_rows| (of_rows + least + self.luck()).sqrt());
             return Measured { value: 1.0 - loss, stderr };
         }
-        // The relative error of a root is half that of the mean square.
+        // The relative error of a root is half that of the mean square, unless that is mostly error.
         let rmse = loss.sqrt();
-        let of_root = |stderr: f64| if rmse > 0.0 { stderr / (2.0 * rmse) } else { 0.0 };
+        let of_root = |stderr: f64| (stderr / (2.0 * rmse)).min(stderr.sqrt());
         Measured { value: rmse, stderr: of_rows.map(|it| of_root((it + self.luck()).sqrt())) }
     }
 
-    /// The mean by which these exceed the `other` losses on the same rows, and its variance.
-    fn excess_over(&self, other: &Self) -> (f64, f64) {
+    /// How far these exceed the `other` losses on the same rows.
+    fn gap_to(&self, other: &Self) -> Gap {
         let rows = self.row_means().into_iter().zip(other.row_means());
         let differences = Vec::from_iter(rows.map(|(own, other)| own - other));
+        let rows = differences.len() as f64;
         let least = match self.unit {
-            None => ADDED_DISAGREEMENTS / (differences.len() as f64).powi(2),
+            None => ADDED_DISAGREEMENTS / rows.powi(2),
             Some(unit) => (NEGLIGIBLE * unit).powi(2),
         };
         let of_rows = variance_of_mean(&differences).unwrap_or(f64::INFINITY);
-        (mean(&differences), of_rows + least + self.luck() + other.luck())
+        let variance = of_rows + least + self.luck() + other.luck();
+        // As Welch and Satterthwaite join the degrees of freedom.
+        let doubt = |part: f64, freedom: f64| (part / variance).min(1.0).powi(2) / freedom;
+        let of_luck = [self, other].map(|own| {
+            let Scatter { whole, freedom, .. } = own.scatter();
+            doubt(if own.luck() > 0.0 || own.starts() > 1 { whole } else { 0.0 }, freedom)
+        });
+        let doubts = doubt(of_rows, rows - 1.0) + of_luck.iter().sum::<f64>();
+        Gap { size: mean(&differences), variance, freedom: doubts.recip() }
+    }
+
+    /// Absolute errors in place of squared ones.
+    fn roots(&self) -> Self {
+        let mut roots = self.clone();
+        roots.folds.iter_mut().flatten().flatten().for_each(|loss| *loss = loss.sqrt());
+        Self { unit: self.unit.map(|unit| (unit / NEGLIGIBLE).sqrt()), ..roots }
     }
 
     /// Whether a paired comparison cannot tell these from the `best`, which has so many `rivals`.
     pub(super) fn is_tied_with(&self, best: &Self, rivals: usize) -> bool {
-        let (excess, variance) = self.excess_over(best);
-        is_tie(excess, variance, rivals)
+        // Each further start was another chance to be told apart by luck.
+        let chances = rivals * self.starts().max(best.starts());
+        let gap = self.gap_to(best);
+        // A few large squares can hide that one errs more on nearly every row.
+        let absolute = self.unit.map(|_| self.roots().gap_to(&best.roots()));
+        let absolute = absolute.filter(|absolute| absolute.size * gap.size > 0.0);
+        gap.may_be_chance(chances) && absolute.is_none_or(|it| it.may_be_chance(2 * chances))
     }
 
     /// The share of that comparison's variance which more starts of these would take away. One start
     /// leaves it unknown.
     pub(super) fn share_of_starts(&self, other: &Self) -> Option<f64> {
-        Some(self.of_starts()? / self.excess_over(other).1)
+        Some(self.of_starts()? / self.gap_to(other).variance)
     }
 }
 
-/// Whether a `difference` from the best of several, which has this `variance`, may be chance.
-///
-/// The best of many equals leads by luck. So the bar rises with the `rivals`, as the largest of so many
-/// normal draws does.
-pub(super) fn is_tie(difference: f64, variance: f64, rivals: usize) -> bool {
-    let bar = TOLD_APART.powi(2) + 2.0 * (rivals.max(1) as f64).ln();
-    difference * difference <= bar * variance
+impl Gap {
+    /// Whether luck explains it, if it had so many `chances` to arise.
+    ///
+    /// The best of many equals leads by luck. So the bar rises with them, as the largest of so many normal
+    /// draws does. Where the variance is itself rough, the bar becomes about that of Student's t.
+    pub(super) fn may_be_chance(&self, chances: usize) -> bool {
+        let normal = TOLD_APART.powi(2) + 2.0 * (chances.max(1) as f64).ln();
+        let bar = match self.freedom.max(1.0) {
+            f64::INFINITY => normal,
+            freedom => freedom * (normal / (freedom - 0.5)).exp_m1(),
+        };
+        self.size * self.size <= bar * self.variance
+    }
 }
 
 fn variance_of_mean(values: &[f64]) -> Option<f64> {
@@ -228,6 +279,11 @@ mod tests {
             all.sort_by(|a, b| a.mean().total_cmp(&b.mean()));
             apart += all.iter().filter(|own| !own.is_tied_with(&all[0], 9)).count();
         }
-        assert!((1..45).contains(&apart), "{apart} of 900");
+        assert!(apart < 45, "{apart} of 900");
+
+        // One whose losses are a quarter higher does.
+        let (best, mut worse) = (drawn(rng, 2, 0.5), drawn(rng, 2, 0.5));
+        worse.folds.iter_mut().flatten().flatten().for_each(|loss| *loss += 1.0);
+        assert!(!worse.is_tied_with(&best, 9));
     }
 }

@@ -25,7 +25,7 @@ pub use report::{BaselineScore, Basis, CandidateScore, CompareReport, Metric, Re
 pub use trainability::compare_trainability;
 
 use crate::labels::Targets;
-use crate::{Labels, Result, Split};
+use crate::{Labels, Result, Split, Warning, WarningKind};
 use entrant::Entrant;
 use folds::Folds;
 use ledger::Ledger;
@@ -57,7 +57,7 @@ use profile::Profile;
 /// ```
 ///
 /// # Errors
-/// If an option is out of range, the rows are fewer than the folds, two candidates have one name, or
+/// If an option is out of range, the different rows are fewer than the folds or all of one class, two candidates have one name, or
 /// every candidate is refused. One that is refused among others gets its reason in the report.
 pub fn compare(
     candidates: &[Candidate],
@@ -67,7 +67,7 @@ pub fn compare(
     options.check()?;
     let leader = candidate::leader(candidates)?;
     let (ledger, seed) = (&Ledger::new(leader.context(), options.budget), leader.settings().seed);
-    let folds = &Folds::new(split.labels, options.folds, seed)?;
+    let folds = &Folds::new(split, options.folds, seed)?;
     let metric =
         if matches!(split.labels, Labels::Classes(_)) { Metric::Accuracy } else { Metric::Rmse };
 
@@ -98,6 +98,7 @@ pub fn compare(
             starts: (entrant.basis == Basis::Trained).then(|| entrant.losses.starts()),
             tied_with_best: entrant.losses.is_tied_with(&best.losses, rivals),
             regime: Some(entrant.regime),
+            ridge: entrant.ridge,
             test_score: tested.as_ref().map(|losses| losses.score(metric).value),
             test_score_stderr: tested.and_then(|losses| losses.score(metric).stderr),
             parameters: Some(entrant.parameters),
@@ -106,7 +107,11 @@ pub fn compare(
         warnings.extend(doubts.iter().map(|doubt| doubt.about(&entrant.candidate.name)));
     }
     let contest = baselines::Contest::new(split, folds, ledger)?;
-    let baselines = contest.run(&entrants, metric)?;
+    let baselines = contest.run(&entrants, metric, &mut warnings)?;
+    if split.test.nrows() > 0 && split.test_labels.is_none() {
+        let message = "the test rows are not scored, as they have no labels; add those, or leave the rows out";
+        warnings.push(Warning::new(WarningKind::FigureSkipped, message.into()));
+    }
     warnings.extend(Targets::with_levels(split.labels, None)?.unseen_classes(split.test_labels));
     warnings.extend(refused.iter().filter_map(CandidateScore::refusal));
     scores.extend(refused);

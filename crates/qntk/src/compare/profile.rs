@@ -10,6 +10,9 @@ use crate::{Error, Estimator, MatRef, Result, Warning, WarningKind, inspect};
 const ROUGH_ROWS: usize = 16;
 const ROUGH_PRECISION: f64 = 0.1;
 
+/// Below this, a double no longer holds the error of a gradient.
+const UNDERFLOW: f64 = 1e-280;
+
 /// The mean square derivative, averaged over the parameters that are not dead.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Gradient {
@@ -41,7 +44,11 @@ impl Profile {
         let sum = |each: &[f64]| living.iter().map(|&at| each[at]).sum::<f64>();
         // The parameters share their samples, so their errors may well add up.
         let relative_error = match sum(&report.gradient_mean_square_stderr) {
-            0.0 => 0.0,
+            // The kernel's trace is their sum, and its error holds where theirs underflow.
+            _ if sum(&report.gradient_mean_square) < UNDERFLOW => report
+                .kernel_error
+                .filter(|_| report.variance_method == report.method)
+                .unwrap_or(f64::INFINITY),
             error => error / sum(&report.gradient_mean_square),
         };
         let is_telling = |warning: &Warning| {

@@ -92,6 +92,8 @@ pub struct CandidateScore {
     pub basis: Option<Basis>,
     /// The networks that were trained on each fold.
     pub starts: Option<usize>,
+    /// Its ridge, as given or as chosen.
+    pub ridge: Option<f64>,
     /// Whether a paired comparison cannot tell it from the best. That holds for the best too.
     pub tied_with_best: bool,
     /// The verdict on its prediction for a fold, with the ridge of the training.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use qnn_circuit::{Instruction, Operation};
 
 use super::ledger::{LEAST_FOR_A_KERNEL, Ledger};
-use super::losses::is_tie;
+use super::losses::Gap;
 use super::profile::{Gradient, Profile};
 use super::{
     Basis, Candidate, CandidateScore, CompareOptions, CompareReport, Decay, Metric, candidate,
@@ -75,15 +75,13 @@ pub fn compare_trainability(
         score.add_profile(profile);
         let errors = [gradient.relative_error, best.relative_error, ROUNDING];
         let variance = errors.iter().map(|error| error * error).sum();
+        let gap =
+            Gap { size: best.logarithm - gradient.logarithm, variance, freedom: f64::INFINITY };
         scores.push(CandidateScore {
             score: score.gradient,
             score_stderr: score.gradient_stderr,
             basis: Some(Basis::Predicted),
-            tied_with_best: is_tie(
-                best.logarithm - gradient.logarithm,
-                variance,
-                inspected.len() - 1,
-            ),
+            tied_with_best: gap.may_be_chance(inspected.len() - 1),
             ..score
         });
         warnings.extend(profile.warnings.iter().map(|warning| warning.about(&candidate.name)));

@@ -52,6 +52,7 @@ impl Report for CompareReport {
             ("basis", text(|row| Some(row.basis?.to_string()))),
             ("starts", counts(|row| row.starts)),
             ("tied_with_best", Column::Truths(rows.iter().map(|row| row.tied_with_best).collect())),
+            ("ridge", numbers(|row| row.ridge)),
             ("regime", text(|row| Some(row.regime?.to_string()))),
             ("test_score", numbers(|row| row.test_score)),
             ("test_score_stderr", numbers(|row| row.test_score_stderr)),
@@ -106,7 +107,9 @@ impl CompareReport {
     }
 
     fn add_scores(&self, summary: &mut Summary) {
+        let has_own_ridges = self.training.is_some_and(|recipe| recipe.ridge.is_none());
         let mut header = cells!["", self.metric_name(), "tied", "basis", "starts", "regime"];
+        header.extend(has_own_ridges.then(|| "ridge".into()));
         header.extend(self.has_test_scores().then(|| "on test rows".into()));
         let row = |row: &CandidateScore| {
             if row.score.is_none() {
@@ -120,6 +123,7 @@ impl CompareReport {
                 row.starts.map_or(String::new(), |starts| starts.to_string()),
                 or_unknown(row.regime)
             ];
+            cells.extend(has_own_ridges.then(|| or_unknown(row.ridge.map(value))));
             cells.extend(
                 self.has_test_scores().then(|| with_error(row.test_score, row.test_score_stderr)),
             );
@@ -161,11 +165,16 @@ impl CompareReport {
                 format!("{}, encoding of {first} and {} more", row.kernel, rest.len())
             }
         };
-        let mut header = cells!["", self.metric_name(), "tied"];
+        let mut header = cells!["", self.metric_name(), "against the best"];
         header.extend(self.has_test_scores().then(|| "on test rows".into()));
         let scored = self.baselines.iter().filter(|row| row.score.is_some()).map(|row| {
             let score = with_error(row.score, row.score_stderr);
-            let mut cells = cells![name(row), score, yes_or_no(row.tied_with_best)];
+            let standing = match (row.score > self.candidates[0].score, self.metric) {
+                _ if row.tied_with_best => "tied",
+                (true, Metric::Accuracy) | (false, Metric::Rmse) => "better",
+                _ => "worse",
+            };
+            let mut cells = cells![name(row), score, standing];
             cells.extend(
                 self.has_test_scores().then(|| with_error(row.test_score, row.test_score_stderr)),
             );
@@ -213,7 +222,7 @@ impl Decay {
             (DecayKind::None, ..) => {
                 format!("none: the gradient does not fall with the {}", self.against)
             }
-            (_, Some(exponential), Some(polynomial)) => format!(
+            (_, Some(exponential), Some(polynomial)) if self.sizes.len() > 2 => format!(
                 "cannot tell {exponential} from {polynomial}, or from neither; add more sizes, further apart"
             ),
             _ => "cannot tell; it takes three sizes above 0 whose gradients are resolved".into(),

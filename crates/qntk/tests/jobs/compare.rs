@@ -69,6 +69,39 @@ fn equals_are_tied_and_only_they_get_more_starts() {
 }
 
 #[test]
+fn one_circuit_from_two_seeds_is_seldom_told_apart() {
+    let (rows, labels) = wave(1);
+    let model = read("input float x; qubit q; ry(x) q; ry(t) q;", "Z0").unwrap();
+    for options in
+        [CompareOptions::default().with_steps(0), CompareOptions::default().with_ridge(10.0)]
+    {
+        let is_apart = |pair: &u64| {
+            let twins = [2 * pair, 2 * pair + 1].map(|seed| {
+                let estimator = Estimator::new(model.clone(), Settings::default().with_seed(seed));
+                Candidate::new(seed.to_string(), estimator)
+            });
+            !run(&twins, (rows.as_ref(), &labels), &options).unwrap().candidates[1].tied_with_best
+        };
+        let apart = (0..60).filter(is_apart).count();
+        assert!(apart <= 6, "{apart} of 60");
+    }
+}
+
+#[test]
+fn a_test_row_that_an_encoding_refuses_costs_only_the_test_scores() {
+    let ((rows, labels), (test, truth)) = (wave(1), wave(2));
+    let test = -test;
+    let split = Split::new(rows.as_ref(), &labels, test.as_ref()).unwrap();
+    let root = [one_qubit("root", "ry(sqrt(x)) q; ry(t) q;")];
+    let options = CompareOptions::default().with_ridge(qntk::Ridge::Auto);
+    let report = compare(&root, split.with_test_labels(&truth).unwrap(), &options).unwrap();
+    assert!(report.candidates[0].ridge.is_some() && report.candidates[0].test_score.is_none());
+    let scores = report.baselines.iter().map(|row| row.score.map(|_| row.test_score.is_some()));
+    assert_eq!(Vec::from_iter(scores), [true, true, false, false].map(Some));
+    assert_eq!(kinds(&report.warnings), ["figure-skipped", "baseline-skipped", "baseline-skipped"]);
+}
+
+#[test]
 fn test_rows_are_scored_and_change_nothing_else() {
     let ((rows, labels), (test, truth)) = (wave(1), wave(2));
     let doubled = Labels::Values(Mat::from_fn(40, 1, |row, _| (2.0 * test[(row, 0)]).cos()));
