@@ -51,7 +51,7 @@ pub use ntk_estimate;
 pub use prediction::Prediction;
 pub use process::Process;
 pub use qntk_kernel;
-pub use repeats::rows_without_copies;
+pub use repeats::{first_equal_rows, rows_without_copies};
 pub use solution::{Details, Solution};
 pub use solver::Solver;
 pub use task::Task;

@@ -26,7 +26,7 @@ pub fn rows_without_copies(inputs: MatRef<'_, f64>, labels: MatRef<'_, f64>) -> 
 }
 
 /// For each row, the first one that equals it.
-pub(crate) fn first_equal_rows(matrix: MatRef<'_, f64>) -> Vec<usize> {
+pub fn first_equal_rows(matrix: MatRef<'_, f64>) -> Vec<usize> {
     let mut seen = HashMap::new();
     (0..matrix.nrows()).map(|row| *seen.entry(Row { matrix, row }).or_insert(row)).collect()
 }

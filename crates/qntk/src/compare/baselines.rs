@@ -162,7 +162,7 @@ impl<'a> Contest<'a> {
             self.losses(&kernel, [kept, held_out], &split.labels.select(held_out))
         });
         let mut losses = Losses::new(self.folds.count(), &self.targets).without_luck();
-        losses.extend(each.collect::<Result<_>>()?);
+        losses.add_start(each.collect::<Result<_>>()?);
         Ok(losses)
     }
 

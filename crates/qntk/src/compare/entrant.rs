@@ -92,7 +92,7 @@ impl<'a> Entrant<'a> {
             regime: Regime::Unknown,
             warnings: Vec::new(),
         };
-        let task = entrant.task_on_folds(1)?;
+        let task = entrant.task_on_folds()?;
         let breadth = entrant.training_split().breadth(entrant.estimator.model())?;
         entrant.warnings.extend(range::advice(&breadth, entrant.targets.matrix.as_ref()));
         entrant.a_round = match entrant.forecast(&task) {
@@ -115,13 +115,12 @@ impl<'a> Entrant<'a> {
         Split { test: self.split.test.subrows(0, 0), test_labels: None, ..self.split }
     }
 
-    /// So many `starts` on each fold. They give their outputs on all training rows.
-    fn task_on_folds(&self, starts: usize) -> Result<Task> {
-        let (split, networks) = (self.training_split(), starts * self.folds.count());
-        let options = self.options.training().with_starts(networks);
+    /// One start on each fold. Each gives its outputs on all training rows.
+    fn task_on_folds(&self) -> Result<Task> {
+        let (split, options) =
+            (self.training_split(), self.options.training().with_starts(self.folds.count()));
         let mut task = Task::fitting(self.estimator.model(), split, &self.targets, &options)?;
-        let folds = self.folds.iter().cycle().take(networks);
-        task.own_rows = folds.map(|fold| fold.kept.clone()).collect();
+        task.own_rows = self.folds.iter().map(|fold| fold.kept.clone()).collect();
         task.test = task.train.clone();
         task.batch = task.batch.filter(|&batch| task.own_rows.iter().all(|own| batch < own.len()));
         Ok(task)
@@ -151,7 +150,7 @@ impl<'a> Entrant<'a> {
             return Ok(());
         }
         self.a_round.clone().map_err(Error::Training)?;
-        self.train(1)
+        self.train()
     }
 
     /// Takes the verdict and the ridge from the first fold. If it `may_go_on`, and every fold has a
@@ -175,7 +174,7 @@ impl<'a> Entrant<'a> {
             each.push(expected_losses(&report, &self.split.labels.select(held_out)));
         }
         self.losses = self.losses.clone().without_luck();
-        self.losses.extend(each);
+        self.losses.add_start(each);
         Ok(true)
     }
 
@@ -210,10 +209,10 @@ impl<'a> Entrant<'a> {
         self.estimator.clone().with_settings(settings.clone().with_seed(seed)).with_context(context)
     }
 
-    /// Trains so many more `starts` on each fold.
-    pub(super) fn train(&mut self, starts: usize) -> Result<()> {
-        let (task, before) = (self.task_on_folds(starts)?, self.ledger.spent());
-        let (number, operations) = (1 + self.losses.starts(), self.a_round() * starts as f64);
+    /// Trains one more start on each fold.
+    pub(super) fn train(&mut self) -> Result<()> {
+        let (task, before) = (self.task_on_folds()?, self.ledger.spent());
+        let (number, operations) = (1 + self.losses.starts(), self.a_round());
         let (outputs, doubts) = self
             .ledger
             .within_overdraft(operations, |context| self.outputs(&task, number, context))?;
@@ -221,9 +220,9 @@ impl<'a> Entrant<'a> {
             let own = select_rows(outputs.as_ref(), &fold.held_out);
             losses::of_rows(&self.targets, own.as_ref(), &self.split.labels.select(&fold.held_out))
         };
-        let each = outputs.iter().zip(self.folds.iter().cycle()).map(score);
-        self.losses.extend(each.collect::<Result<_>>()?);
-        self.a_round = Ok((self.ledger.spent() - before) / starts as f64);
+        let each = outputs.iter().zip(self.folds.iter()).map(score);
+        self.losses.add_start(each.collect::<Result<_>>()?);
+        self.a_round = Ok(self.ledger.spent() - before);
         add_new_kinds(&mut self.warnings, doubts);
         Ok(())
     }
@@ -327,8 +326,7 @@ fn can_stand_for_training(report: &PredictReport) -> bool {
 fn expected_losses(report: &PredictReport, truth: &Labels) -> Vec<f64> {
     match truth {
         Labels::Values(values) => {
-            let errors = &report.mean - values;
-            let bias = errors.row_iter().map(|row| row.squared_norm_l2() / row.ncols() as f64);
+            let bias = losses::squared_errors(report.mean.as_ref(), values.as_ref()).into_iter();
             bias.zip(&report.variance).map(|(bias, variance)| bias + variance).collect()
         }
         Labels::Classes(names) => {

@@ -1,11 +1,11 @@
 //! The training rows in parts, each of which is held out in turn.
 
-use std::collections::HashMap;
+use gp_mean::first_equal_rows;
 
 use crate::labels::number_classes;
 use crate::train::batches::shuffled;
 use crate::wording::{count, quote};
-use crate::{Error, Labels, Result, Split};
+use crate::{Error, Labels, Mat, Result, Split};
 
 const DEFAULT_FOLDS: usize = 5;
 
@@ -24,17 +24,7 @@ impl Folds {
     /// The copies of a row go where it goes.
     pub(super) fn new(split: Split<'_>, wanted: Option<usize>, seed: u64) -> Result<Self> {
         let (rows, class_of) = (split.train.nrows(), classes(split.labels)?);
-        let mut firsts = HashMap::new();
-        let original = |row: usize| {
-            let mut numbers = Vec::from_iter(split.train.row(row).iter().copied());
-            if let Labels::Values(values) = split.labels {
-                numbers.extend(values.row(row).iter());
-            }
-            // Adding zero turns −0 into 0.
-            let bits = Vec::from_iter(numbers.iter().map(|number| (number + 0.0).to_bits()));
-            *firsts.entry((class_of[row], bits)).or_insert(row)
-        };
-        let original_of = Vec::from_iter((0..rows).map(original));
+        let original_of = first_equal_rows(with_labels(split, &class_of).as_ref());
         let originals = Vec::from_iter((0..rows).filter(|&row| original_of[row] == row));
         let folds = wanted.unwrap_or(originals.len().clamp(2, DEFAULT_FOLDS));
         if originals.len() < folds {
@@ -59,6 +49,17 @@ impl Folds {
     }
 }
 
+/// Each training row, followed by its labels or the number of its class.
+fn with_labels(split: Split<'_>, class_of: &[usize]) -> Mat<f64> {
+    let (train, data) = (split.train, split.train.ncols());
+    let columns = data + split.labels.outputs().unwrap_or(1);
+    Mat::from_fn(train.nrows(), columns, |row, column| match split.labels {
+        _ if column < data => train[(row, column)],
+        Labels::Values(values) => values[(row, column - data)],
+        Labels::Classes(_) => class_of[row] as f64,
+    })
+}
+
 /// The number of each row's class. Labels that are numbers count as one class.
 fn classes(labels: &Labels) -> Result<Vec<usize>> {
     let Labels::Classes(names) = labels else { return Ok(vec![0; labels.rows()]) };
@@ -75,13 +76,13 @@ fn classes(labels: &Labels) -> Result<Vec<usize>> {
 mod tests {
     use super::*;
 
-    fn of(rows: &crate::Mat<f64>, labels: &Labels) -> Result<Folds> {
+    fn of(rows: &Mat<f64>, labels: &Labels) -> Result<Folds> {
         Folds::new(Split::new(rows.as_ref(), labels, rows.subrows(0, 0))?, None, 3)
     }
 
     #[test]
     fn copies_of_a_row_are_held_out_together() {
-        let rows = crate::Mat::from_fn(30, 1, |row, _| (row % 3) as f64);
+        let rows = Mat::from_fn(30, 1, |row, _| (row % 3) as f64);
         let folds = of(&rows, &Labels::Values(rows.clone())).unwrap();
         assert_eq!(folds.count(), 3);
         for Fold { held_out, .. } in folds.iter() {
@@ -93,7 +94,7 @@ mod tests {
     #[test]
     fn each_row_is_held_out_once_and_each_fold_has_its_share_of_a_class() {
         let labels = Labels::classes((0..23).map(|row| row < 5));
-        let folds = of(&crate::Mat::from_fn(23, 1, |row, _| row as f64), &labels).unwrap();
+        let folds = of(&Mat::from_fn(23, 1, |row, _| row as f64), &labels).unwrap();
         let mut held_out = Vec::from_iter(folds.iter().flat_map(|fold| fold.held_out.clone()));
         held_out.sort_unstable();
         assert_eq!(held_out, Vec::from_iter(0..23));

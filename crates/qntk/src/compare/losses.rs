@@ -63,16 +63,18 @@ pub(super) fn of_rows(
             let decided = targets.decide(outputs).unwrap_or_default();
             Vec::from_iter(decided.iter().zip(names).map(|(own, name)| f64::from(own != name)))
         }
-        Labels::Values(values) => {
-            let errors = outputs - values;
-            errors.row_iter().map(|row| row.squared_norm_l2() / row.ncols() as f64).collect()
-        }
+        Labels::Values(values) => squared_errors(outputs, values.as_ref()),
     };
     if !outputs.is_all_finite() || !losses.iter().all(|loss| (loss * loss).is_finite()) {
         let cause = "its errors overflow; scale the labels down, or take a smaller learning rate if you gave one";
         return Err(Error::Training(cause.into()));
     }
     Ok(losses)
+}
+
+/// The mean square error of each row's outputs.
+pub(super) fn squared_errors(outputs: MatRef<'_, f64>, truth: MatRef<'_, f64>) -> Vec<f64> {
+    (outputs - truth).row_iter().map(|row| row.squared_norm_l2() / row.ncols() as f64).collect()
 }
 
 impl Losses {
@@ -93,12 +95,9 @@ impl Losses {
         Self { folds: vec![vec![losses]], unit: self.unit, known_luck }
     }
 
-    /// Adds a start to each fold in turn, until the `networks` have ended.
-    pub(super) fn extend(&mut self, networks: Vec<Vec<f64>>) {
-        let folds = self.folds.len();
-        for (place, losses) in networks.into_iter().enumerate() {
-            self.folds[place % folds].push(losses);
-        }
+    /// Adds the losses of one more start on `each` fold.
+    pub(super) fn add_start(&mut self, each: Vec<Vec<f64>>) {
+        self.folds.iter_mut().zip(each).for_each(|(starts, losses)| starts.push(losses));
     }
 
     pub(super) fn starts(&self) -> usize {

@@ -84,7 +84,7 @@ pub fn compare(
     let (mut scores, mut warnings) = (Vec::new(), Vec::new());
     for entrant in &entrants {
         let mut doubts = entrant.warnings.clone();
-        let tested = entrant.on_test_rows(&mut doubts)?;
+        let tested = entrant.on_test_rows(&mut doubts)?.map(|losses| losses.score(metric));
         let mut score = CandidateScore::of(entrant.candidate);
         match entrant.profile() {
             Ok(profile) => score.add_profile(&profile),
@@ -99,8 +99,8 @@ pub fn compare(
             tied_with_best: entrant.losses.is_tied_with(&best.losses, rivals),
             regime: Some(entrant.regime),
             ridge: entrant.ridge,
-            test_score: tested.as_ref().map(|losses| losses.score(metric).value),
-            test_score_stderr: tested.and_then(|losses| losses.score(metric).stderr),
+            test_score: tested.map(|tested| tested.value),
+            test_score_stderr: tested.and_then(|tested| tested.stderr),
             parameters: Some(entrant.parameters),
             ..score
         });

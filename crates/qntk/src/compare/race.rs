@@ -49,7 +49,7 @@ pub(super) fn run<'a>(
             return Ok(scored);
         };
         let entrant = &mut scored[next];
-        match entrant.train(1) {
+        match entrant.train() {
             Err(error) if error.is_cancelled() => return Err(error),
             Err(error) => {
                 let message = format!("its score leaves out a start that failed: {error}");

@@ -152,10 +152,10 @@ impl<'a> Inspected<'a> {
 fn sizes(all: &[Inspected<'_>]) -> Option<(&'static str, Vec<f64>)> {
     let given = all.iter().map(|own| own.candidate.size).collect::<Option<Vec<_>>>();
     // The smallest may lack the gates that entangle.
-    let most = all.iter().map(Inspected::gates).max_by_key(BTreeSet::len)?;
-    let whole = all.iter().filter(|own| own.gates() == most).count();
-    let is_one_ansatz =
-        all.iter().all(|own| own.gates().is_subset(&most)) && whole + 1 >= all.len();
+    let gates = Vec::from_iter(all.iter().map(Inspected::gates));
+    let most = gates.iter().max_by_key(|own| own.len())?;
+    let whole = gates.iter().filter(|&own| own == most).count();
+    let is_one_ansatz = gates.iter().all(|own| own.is_subset(most)) && whole + 1 >= all.len();
     let qubits = Vec::from_iter(all.iter().map(|own| own.circuit.qubits() as f64));
     let (unit, sizes) = match given {
         Some(sizes) => ("size", sizes),
