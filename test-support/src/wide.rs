@@ -51,6 +51,18 @@ pub fn ring(qubits: usize, depth: usize) -> Model {
     Model::new(circuit, PauliWord::z(0)).unwrap()
 }
 
+/// PennyLane's basic entangler layers, measured on the second qubit.
+pub fn rx_rings(qubits: usize, depth: usize) -> Model {
+    let mut circuit = encoded(qubits, Letter::X);
+    for _ in 0..depth {
+        layers(&mut circuit, &[Letter::X]);
+        for qubit in 0..qubits {
+            circuit.cx(qubit, (qubit + 1) % qubits);
+        }
+    }
+    Model::new(circuit, PauliWord::z(1)).unwrap()
+}
+
 /// Rings of trainable controlled rotations about X, measured by the mean of Z.
 pub fn crx_rings(qubits: usize, depth: usize) -> Model {
     let mut circuit = encoded(qubits, Letter::Y);

@@ -28,11 +28,13 @@ mod dense_table;
 mod features;
 mod gradients;
 mod groups;
+mod pair_kernel;
 mod random;
 mod statistics;
 mod turns;
 
 // The engines.
+mod averaged_tape;
 mod monte_carlo;
 mod pairs;
 mod paths;

@@ -7,6 +7,7 @@ use qnn_sim::Statevector;
 use qntk_kernel::Mat;
 use serde::{Deserialize, Serialize};
 
+use crate::averaged_tape::AveragedTape;
 use crate::gradients::batches::Source;
 use crate::gradients::tally::GradientTally;
 use crate::monte_carlo::MonteCarlo;
@@ -46,7 +47,7 @@ methods! {
     /// state, and is bit-sliced for the clifford and product classes.
     Sample: [SampledPaths, Rule::OneSweep, PauliPropagation],
     /// No sampling, within a memory budget.
-    Exact: [ExactPaths, crate::register::Register, crate::pairs::Pairs],
+    Exact: [ExactPaths, crate::register::Register, AveragedTape,  crate::pairs::Pairs],
     /// Real θ and a state vector on each light cone. For every class and initialisation.
     Statevector: [MonteCarlo::<Statevector>::ENGINE],
     /// Algorithm 1 as printed, with two simulations for each derivative. For the clifford class.

@@ -61,7 +61,7 @@ pub struct Request {
     pub context: Context,
     /// The instruction set.
     pub simd: Simd,
-    /// Whether the engines on paths are to refuse, so that the plain ones behind them serve.
+    /// Whether the engines on paths and on averaged tapes are to refuse, so that the plain ones behind them serve.
     pub without_paths: bool,
 }
 

@@ -154,7 +154,7 @@ impl Estimator {
     }
 
     /// Makes `sample` take Algorithm 1's own samples by one sweep each, even where paths would
-    /// serve. For tests and benchmarks.
+    /// serve, and `exact` its plain table of pairs. For tests and benchmarks.
     #[doc(hidden)]
     #[must_use]
     pub fn with_sweep(self) -> Self {

@@ -10,13 +10,17 @@
 //!
 //! The search for an [exact] tape tries several plans. If none fits, a [sieve] chooses the words of a
 //! [truncated] one for each [band] of terms. Those [grow](growth) until the result is [settling], or
-//! [follow](follower) θ.
+//! [follow](follower) θ. A short exact tape also gives [averages] over θ.
 
 mod automaton;
+mod averages;
 mod band;
 mod draft;
 mod exact;
+mod families;
 mod follower;
+mod forms;
+mod frame;
 mod growth;
 mod kernels;
 mod lanes;
@@ -26,6 +30,7 @@ mod numbers;
 mod order;
 mod plan;
 mod player;
+mod products;
 mod recorder;
 mod settling;
 mod shared;
@@ -38,6 +43,7 @@ mod writer;
 
 use std::sync::Arc;
 
+pub use averages::{Averages, PairAverages};
 use band::Band;
 use exact::Candidates;
 pub use follower::Trail;
@@ -45,7 +51,7 @@ use plan::Plan;
 pub use plan::Strategy;
 use qnn_circuit::Bound;
 use qnn_circuit::bound::StateInFront;
-use terms::Terms;
+
 use truncated::Truncated;
 
 use crate::simulator::{add, add_rows};
@@ -83,7 +89,7 @@ impl Propagation {
     /// Its name, as reports give it.
     pub const NAME: &str = "propagation";
 
-    /// An exact tape of one strategy, if that fits. [`Simulator::new`] takes the better of both.
+    /// An exact tape of one strategy, if that fits. [`Simulator::new`] takes the best of all.
     ///
     /// # Errors
     /// If the circuit starts from amplitudes.
@@ -92,7 +98,8 @@ impl Propagation {
         strategy: Strategy,
         resources: &Resources,
     ) -> Result<Option<Self>, Error> {
-        Self::best_of(&candidates(bound, &[strategy])?, resources)
+        check_start(bound)?;
+        Self::best_of(&Candidates::new(bound, &[strategy]), resources)
     }
 
     /// One that truncates, even if an exact tape would fit.
@@ -100,7 +107,8 @@ impl Propagation {
     /// # Errors
     /// As [`exact`](Self::exact).
     pub fn truncating(bound: &Arc<Bound>, resources: &Resources) -> Result<Self, Error> {
-        Ok(Self::truncating_first(&candidates(bound, &[Strategy::FinishingQubits])?, resources))
+        check_start(bound)?;
+        Ok(Self::truncating_first(&Candidates::new(bound, &[Strategy::FinishingQubits]), resources))
     }
 
     fn best_of(candidates: &Candidates, resources: &Resources) -> Result<Option<Self>, Error> {
@@ -176,18 +184,19 @@ pub(crate) fn starts_from_a_product(bound: &Bound) -> bool {
     }
 }
 
-fn candidates(bound: &Arc<Bound>, strategies: &[Strategy]) -> Result<Candidates, Error> {
+fn check_start(bound: &Bound) -> Result<(), Error> {
     let refusal =
         "propagation cannot start from amplitudes; use the setting `simulator = statevector`";
     match starts_from_a_product(bound) {
-        true => Ok(Candidates::new(bound, &Arc::new(Terms::of(bound)), strategies)),
+        true => Ok(()),
         false => Err(Error::Unsuited(refusal.into())),
     }
 }
 
 impl Simulator for Propagation {
     fn new(bound: &Arc<Bound>, resources: &Resources) -> Result<Self, Error> {
-        let candidates = candidates(bound, &[Strategy::FinishingQubits, Strategy::CuttingGates])?;
+        check_start(bound)?;
+        let candidates = Candidates::all(bound);
         let exact = Self::best_of(&candidates, resources)?;
         Ok(exact.unwrap_or_else(|| Self::truncating_first(&candidates, resources)))
     }

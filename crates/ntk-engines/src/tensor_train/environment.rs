@@ -15,6 +15,9 @@ use super::train::{Core, Scaled, exponent_of, power_of_two};
 /// for any one step.
 const DRIFT: i64 = 64;
 
+/// Stands for the scale of a block that is zero, and is below all others.
+const NO_SCALE: i64 = i64::MIN;
+
 /// The way along the line in which an environment moves.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Heading {
@@ -193,20 +196,14 @@ impl Halfway<'_> {
             Heading::Left => (1, 0),
         };
         let (lanes, blocks) = (self.environment.lanes, self.environment.blocks());
-        let mut exponents = vec![None; site.blocks[ahead]];
+        let before =
+            Vec::from_iter(self.environment.exponents.iter().map(|it| it.unwrap_or(NO_SCALE)));
+        let mut after = vec![NO_SCALE; site.blocks[ahead]];
         for entry in &site.entries {
-            let exponent = &mut exponents[entry.blocks[ahead] as usize];
-            *exponent = self.environment.exponents[entry.blocks[behind] as usize].max(*exponent);
+            let exponent = &mut after[entry.blocks[ahead] as usize];
+            *exponent = before[entry.blocks[behind] as usize].max(*exponent);
         }
-        // Where each entry reads and writes within one bond, and its factor.
-        let moves = site.entries.iter().filter_map(|entry| {
-            let [source, target] = [behind, ahead].map(|side| entry.blocks[side] as usize);
-            let factor = entry.value
-                * power_of_two(self.environment.exponents[source]? - exponents[target]?);
-            let read = lanes * (source + blocks * usize::from(entry.from));
-            Some((read, lanes * (usize::from(entry.to) + site.slices * target), factor))
-        });
-        let moves: Vec<(usize, usize, f64)> = moves.collect();
+        let exponents = Vec::from_iter(after.iter().map(|&it| (it != NO_SCALE).then_some(it)));
 
         let written = lanes * site.slices * exponents.len();
         let mut values = vec![0.0; written * self.bonds];
@@ -215,7 +212,15 @@ impl Halfway<'_> {
             #[inline(always)]
             || {
                 for (sums, source) in values.chunks_exact_mut(written).zip(sources) {
-                    for &(read, write, factor) in &moves {
+                    for entry in &site.entries {
+                        let (from, to) =
+                            (entry.blocks[behind] as usize, entry.blocks[ahead] as usize);
+                        if before[from] == NO_SCALE {
+                            continue;
+                        }
+                        let factor = entry.value * power_of_two(before[from] - after[to]);
+                        let read = lanes * (from + blocks * usize::from(entry.from));
+                        let write = lanes * (usize::from(entry.to) + site.slices * to);
                         for (sum, value) in
                             sums[write..write + lanes].iter_mut().zip(&source[read..read + lanes])
                         {

@@ -23,7 +23,7 @@ use crate::features::visible::expectation;
 const ENVIRONMENT_VALUES: usize = 1 << 13;
 
 /// It has at least a few SIMD words of lanes, and few enough to share the work among threads.
-const LANES: std::ops::RangeInclusive<usize> = 32..=256;
+const LANES: std::ops::RangeInclusive<usize> = 64..=256;
 
 /// Added to the mean squares of the letters, which are singular where the inputs are alike.
 const RIDGE: f64 = 1e-10;

@@ -50,7 +50,7 @@ fn blocks_among_known_rows_come_from_one_estimate() {
 fn new_rows_get_the_draws_of_the_first_estimate() {
     let cases = [
         (model(16, 8, Encoding::Angle), Method::Sample),
-        (model(4, 8, Encoding::Reuploading(1.0)), Method::Auto),
+        (model(6, 8, Encoding::Reuploading(1.0)), Method::Auto),
         (model(4, 3, Encoding::Reuploading(1.0)), Method::Statevector),
     ];
     for (model, method) in cases {

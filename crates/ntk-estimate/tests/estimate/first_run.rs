@@ -28,7 +28,7 @@ fn assert_same(found: &Estimate, expected: &Estimate) {
     assert_eq!(found.matrices().unwrap(), expected.matrices().unwrap());
 }
 
-/// A start that only sampling takes.
+/// A start that only sampling takes, unless the circuit is tiny.
 fn off_centre(settings: Settings) -> Settings {
     settings.with_init(Init::Range { low: 0.0, high: 3.0 })
 }
@@ -41,8 +41,8 @@ fn whole_broken_and_split_runs_lead_to_the_plain_estimate() {
     let aimed = |method, precision| by(method).with_precision(precision);
     for (model, settings, method) in [
         (bricks(4, 2), Settings::default(), Method::Exact),
-        (bricks(3, 4), off_centre(Settings::default()), Method::Propagation),
-        (bricks(3, 4).with_bias(true), off_centre(Settings::default()), Method::Propagation),
+        (bricks(5, 6), off_centre(Settings::default()), Method::Propagation),
+        (bricks(5, 6).with_bias(true), off_centre(Settings::default()), Method::Propagation),
         (apart.with_bias(true), aimed(Method::Statevector, 0.02), Method::Statevector),
         (bricks(6, 4).with_readout(true), aimed(Method::Sample, 0.002), Method::Sample),
     ] {
@@ -68,7 +68,7 @@ fn whole_broken_and_split_runs_lead_to_the_plain_estimate() {
 #[test]
 fn saved_samples_are_not_taken_again_and_all_of_them_count() {
     for has_bias in [false, true] {
-        let model = brickwork(3, 4, Encoding::Angle).with_bias(has_bias);
+        let model = brickwork(5, 6, Encoding::Angle).with_bias(has_bias);
         let long =
             Estimator::new(model.clone(), off_centre(by(Method::Statevector)).with_samples(9000));
         let checkpoint = complete(first_run(&long).unwrap());

@@ -1,6 +1,7 @@
 //! Every method against dense simulation and against the others, and what runs promise.
 
 mod anchored;
+mod averaged;
 mod blocks;
 mod chain;
 mod diagnosis;

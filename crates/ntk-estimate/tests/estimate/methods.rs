@@ -170,7 +170,8 @@ fn auto_takes_the_cheapest_method_that_is_right() {
     assert_eq!(chosen(brickwork(30, 3, Encoding::Angle), by(Method::Auto)), Method::Exact);
     assert_eq!(chosen(brickwork(30, 12, Encoding::Basis), by(Method::Auto)), Method::Sample);
     let normal = by(Method::Auto).with_init(Init::Normal(0.1));
-    assert_eq!(chosen(brickwork(40, 4, Encoding::Basis), normal.clone()), Method::Propagation);
+    assert_eq!(chosen(brickwork(40, 4, Encoding::Basis), normal.clone()), Method::Exact);
+    assert_eq!(chosen(test_support::wide::crx_rings(30, 2), normal.clone()), Method::Propagation);
     assert_eq!(chosen(brickwork(40, 14, Encoding::Basis), normal), Method::Sample);
     assert_eq!(chosen(random::model(Kind::Shared, 0, 3, 3).0, by(Method::Auto)), Method::Exact);
 }

@@ -129,7 +129,7 @@ fn auto_takes_it_for_a_start_off_centre_at_width() {
     let settings =
         Settings::default().with_init("uniform:0:0.3".parse().unwrap()).with_precision(0.05);
     let estimate = Estimator::new(wide::ladder(30, 3), settings)
-        .estimate((angles(3, 30) * 0.1).as_ref())
+        .estimate((angles(40, 30) * 0.1).as_ref())
         .unwrap();
     assert_eq!(estimate.method(), Method::Propagation);
     assert!(estimate.precision().unwrap() <= 0.05);

@@ -29,15 +29,34 @@ const SLACK: f64 = 2.0;
 /// Nor will one that takes this many times those of a gradient by a rival.
 const RECORDING_OVER_GRADIENT: f64 = 200.0;
 
+/// Beside a rival whose gradient takes fewer operations than this, no further plans are made.
+const WORTH_A_RESERVE: f64 = 1e5;
+
 /// The plans that are worth a try.
 pub(super) struct Candidates {
+    bound: Arc<Bound>,
+    terms: Arc<Terms>,
     plans: Vec<Arc<Plan>>,
+    /// Strategies whose plans are made only if none of the others is small.
+    reserves: &'static [Strategy],
 }
 
 impl Candidates {
-    pub(super) fn new(bound: &Arc<Bound>, terms: &Arc<Terms>, strategies: &[Strategy]) -> Self {
-        let plans = strategies.iter().flat_map(|&strategy| Plan::all(bound, terms, strategy));
-        Self { plans: plans.map(Arc::new).collect() }
+    pub(super) fn new(bound: &Arc<Bound>, strategies: &[Strategy]) -> Self {
+        let (bound, terms) = (Arc::clone(bound), Arc::new(Terms::of(bound)));
+        let none = Self { bound, terms, plans: Vec::new(), reserves: &[] };
+        Self { plans: none.plans_of(strategies), ..none }
+    }
+
+    /// Those of every strategy.
+    pub(super) fn all(bound: &Arc<Bound>) -> Self {
+        let usual = Self::new(bound, &[Strategy::FinishingQubits, Strategy::CuttingGates]);
+        Self { reserves: &[Strategy::AbsorbingCliffords], ..usual }
+    }
+
+    fn plans_of(&self, strategies: &[Strategy]) -> Vec<Arc<Plan>> {
+        let plans = strategies.iter().flat_map(|&it| Plan::all(&self.bound, &self.terms, it));
+        plans.map(Arc::new).collect()
     }
 
     /// The most promising plan of the first strategy.
@@ -45,28 +64,29 @@ impl Candidates {
         &self.plans[0]
     }
 
-    /// That of each strategy.
-    fn favourites(&self) -> impl Iterator<Item = &Arc<Plan>> {
-        self.plans.chunk_by(|a, b| a.strategy == b.strategy).map(|plans| &plans[0])
-    }
-
     /// The cheapest exact tape, if one fits the resources.
     pub(super) fn exact(&self, resources: &Resources) -> Result<Option<(Arc<Plan>, Tape)>, Error> {
         let most = resources.words.unwrap_or(MOST_WORDS);
-        let Plan { bound, terms, strategy, .. } = &**self.first();
-        let has_use_for_a_head =
-            resources.rows_at_once > 1 && *strategy == Strategy::FinishingQubits;
-        let with_head = has_use_for_a_head.then(|| Plan::finishing_last(bound, terms)).flatten();
-        let found = cheapest(
-            self.plans.iter().chain(&with_head.map(Arc::new)),
-            most.min(FEW_WORDS),
-            resources,
-        )?;
+        let has_use_for_a_head = resources.rows_at_once > 1
+            && self.plans.iter().any(|plan| plan.strategy == Strategy::FinishingQubits);
+        let with_head =
+            has_use_for_a_head.then(|| Plan::finishing_last(&self.bound, &self.terms)).flatten();
+        let few = most.min(FEW_WORDS);
+        let found = cheapest(self.plans.iter().chain(&with_head.map(Arc::new)), few, resources)?;
+        if found.is_some() {
+            return Ok(found);
+        }
+        let reserves =
+            self.plans_of(if resources.rival < WORTH_A_RESERVE { &[] } else { self.reserves });
+        let found = cheapest(reserves.iter(), few, resources)?;
         if found.is_some() || most <= FEW_WORDS {
             return Ok(found);
         }
-        // The narrower one is likely to set the limit for the other.
-        let mut favourites = Vec::from_iter(self.favourites());
+        let of_each_strategy = [&self.plans, &reserves]
+            .into_iter()
+            .flat_map(|plans| plans.chunk_by(|a, b| a.strategy == b.strategy));
+        let mut favourites = Vec::from_iter(of_each_strategy.map(|plans| &plans[0]));
+        // The narrowest is likely to set the limit for the others.
         favourites.sort_by_key(|plan| plan.slots);
         cheapest(favourites.into_iter(), most, resources)
     }

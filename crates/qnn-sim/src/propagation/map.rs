@@ -48,12 +48,13 @@ pub(super) enum Factor {
 
 /// The two letters a and b that a rotation mixes: a′ = cos·a + sin·b, and b′ = cos·b − sin·a.
 #[inline(always)]
-fn turned_by(axis: Letter) -> [usize; 2] {
-    match axis {
+fn turned_by(axis: Letter, angle: &Angle) -> [usize; 2] {
+    let [a, b] = match axis {
         Letter::X => [Y, Z],
         Letter::Y => [Z, X],
         Letter::Z | Letter::I => [X, Y],
-    }
+    };
+    if angle.is_reversed { [b, a] } else { [a, b] }
 }
 
 /// What is known of an entry of a matrix at every θ and row.
@@ -103,12 +104,19 @@ fn identity<T: Copy>(zero: T, one: T) -> Matrix<T> {
 }
 
 impl Factor {
+    fn trainable_angle(&self) -> Option<&Angle> {
+        match self {
+            Self::Turn(_, angle) if !angle.derivatives.is_empty() => Some(angle),
+            Self::Turn(..) | Self::Channel(_) | Self::Expectation(_) => None,
+        }
+    }
+
     fn pattern(&self) -> Matrix<Entry> {
         let mut pattern = identity(Entry::Zero, Entry::ONE);
         match self {
             Self::Turn(axis, angle) => {
                 let ([a, b], [sin, cos]) =
-                    (turned_by(*axis), [angle.sin, angle.cos].map(Entry::of));
+                    (turned_by(*axis, angle), [angle.sin, angle.cos].map(Entry::of));
                 (pattern[a][a], pattern[a][b]) = (cos, sin);
                 (pattern[b][a], pattern[b][b]) = (sin.times(Entry::MINUS_ONE), cos);
             }
@@ -151,9 +159,7 @@ impl Map {
         let pattern =
             factors.iter().map(Factor::pattern).fold(identity(Entry::Zero, Entry::ONE), then);
         let sources = pattern.map(|row| mask(|from| row[from] != Entry::Zero));
-        let is_trainable = factors.iter().any(
-            |factor| matches!(factor, Factor::Turn(_, angle) if !angle.derivatives.is_empty()),
-        );
+        let is_trainable = factors.iter().any(|factor| factor.trainable_angle().is_some());
         let images = std::array::from_fn(|given| mask(|out| sources[out] & given as u8 != 0));
         Self { factors, pattern, sources, images, is_trainable }
     }
@@ -161,6 +167,17 @@ impl Map {
     /// The map that adds `number` times the coefficient of X to that of I.
     pub(super) fn adding(number: Number) -> Self {
         Self::new(vec![Factor::Expectation([number, Number::ZERO, Number::ZERO])])
+    }
+
+    /// Maps that make it up, in their order. Each has at most one trainable rotation.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = Self> {
+        let pieces = self.factors.split_inclusive(|factor| factor.trainable_angle().is_some());
+        pieces.map(|factors| Self::new(factors.to_vec()))
+    }
+
+    /// The angle of its first trainable rotation.
+    pub(super) fn trainable_angle(&self) -> Option<&Angle> {
+        self.factors.iter().find_map(Factor::trainable_angle)
     }
 
     pub(super) fn factors(&self) -> usize {
@@ -192,7 +209,7 @@ impl Map {
         for factor in &self.factors {
             match factor {
                 Factor::Turn(axis, angle) => {
-                    let [a, b] = turned_by(*axis);
+                    let [a, b] = turned_by(*axis, angle);
                     turn(matrix, [a, b], table[angle.sin.0], table[angle.cos.0]);
                     if let Some(turned) = &mut turned
                         && !angle.derivatives.is_empty()
@@ -239,7 +256,7 @@ impl Map {
         for factor in self.factors.iter().rev() {
             match factor {
                 Factor::Turn(axis, angle) => {
-                    let [a, b] = turned_by(*axis);
+                    let [a, b] = turned_by(*axis, angle);
                     if !angle.derivatives.is_empty()
                         && let Some([row_a, row_b]) = turned.split_off_last()
                     {

@@ -25,6 +25,8 @@ pub(super) struct Angle {
     pub(super) cos: Number,
     /// Each of its parameters, with the derivative of the angle by it.
     pub(super) derivatives: SmallVec<[(usize, Number); 1]>,
+    /// Whether the rotation goes the other way.
+    pub(super) is_reversed: bool,
 }
 
 /// An angle that depends on θ, and perhaps on the row.
@@ -123,6 +125,7 @@ impl Numbers {
             sin: self.column(radians.map(|radians| sin_cos(radians).0)),
             cos: self.column(radians.map(|radians| sin_cos(radians).1)),
             derivatives: SmallVec::new(),
+            is_reversed: false,
         };
         if radians.as_constant().is_none() {
             self.encoded.push(angle.clone());
@@ -130,8 +133,11 @@ impl Numbers {
         angle
     }
 
-    /// The angle of a step that holds parameters.
-    pub(super) fn with_parameters(&mut self, index: usize, step: &Step) -> Angle {
+    /// The angle of the rotation that is the step with this `index`.
+    pub(super) fn of_step(&mut self, index: usize, step: &Step) -> Angle {
+        if let Step::Rotation { angle, .. } = step {
+            return self.fixed(angle);
+        }
         let scale = step.parameter().and_then(|(_, scale)| scale.as_constant());
         let derivative = |parameter| match scale {
             Some(scale) => (parameter, self.constant(scale)),
@@ -139,8 +145,12 @@ impl Numbers {
         };
         let derivatives = step.parameters().map(derivative).collect();
         let depends_on_row = scale.is_none();
-        let angle =
-            Angle { sin: self.fresh(depends_on_row), cos: self.fresh(depends_on_row), derivatives };
+        let angle = Angle {
+            sin: self.fresh(depends_on_row),
+            cos: self.fresh(depends_on_row),
+            derivatives,
+            is_reversed: false,
+        };
         self.trainable.push(Varying { step: index, angle: angle.clone(), depends_on_row });
         angle
     }

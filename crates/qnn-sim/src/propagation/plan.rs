@@ -1,9 +1,10 @@
-//! The two ways through a circuit, as lists of actions on packed words.
+//! The ways through a circuit, as lists of actions on packed words.
 //!
 //! - *Finishing qubits* takes whole gates, and replaces a wire by its expectation as soon as it has
 //!   no gate left. The words hold a letter for each wire that is awake.
 //! - *Cutting gates* takes one whole wire after the other. A joint to a wire that is still to come
 //!   leaves a *bond* of four values, which has a slot in the words as a wire has.
+//! - *Absorbing Cliffords* finishes qubits too, but in a [frame](super::frame) that has only rotations.
 //!
 //! For a rotation about G, a word P becomes P, or cos·P + sin·iGP if the two anticommute. Its bond
 //! has the Z bit if the word is the one that is multiplied by G. The X bit says whether the letters so
@@ -18,6 +19,7 @@ use qnn_circuit::Bound;
 use rustc_hash::FxHashMap;
 
 use super::automaton::{Automaton, Rule};
+use super::frame::Frame;
 use super::map::{Entry, Factor, Map};
 use super::numbers::{Number, Numbers};
 use super::order;
@@ -31,6 +33,9 @@ pub enum Strategy {
     FinishingQubits,
     /// One qubit after the other, with a bond for each gate that is cut. It suits brickwork.
     CuttingGates,
+    /// The rotations alone, once the observable has absorbed all Clifford gates. It suits rotations
+    /// about one axis between rings of CX. It takes no noise and no long projectors.
+    AbsorbingCliffords,
 }
 
 /// The place of a [`Map`] in its plan.
@@ -40,7 +45,7 @@ pub(super) type MapId = u32;
 pub(super) const SUM: MapId = 0;
 
 /// What happens to all words.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Action {
     /// The terms put their letters on the slot of a wire. A map [adds](Map::adding) each rule's scale.
     Wake { slot: u32, rules: Vec<(Rule, MapId)> },
@@ -56,7 +61,7 @@ pub(super) enum Action {
     Fork { slot: u32 },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Plan {
     pub(super) strategy: Strategy,
     pub(super) bound: Arc<Bound>,
@@ -77,33 +82,62 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// The plans of one strategy, the most promising first. Each is made when it is asked for.
+    /// The plans of one strategy, the most promising first. Each is made when it is asked for. Only
+    /// [`AbsorbingCliffords`](Strategy::AbsorbingCliffords) may have none, and it takes the whole observable.
     pub(super) fn all(
         bound: &Arc<Bound>,
         terms: &Arc<Terms>,
         strategy: Strategy,
     ) -> impl Iterator<Item = Self> {
-        let cliffords = match strategy {
-            Strategy::FinishingQubits => Cliffords::Whole,
-            Strategy::CuttingGates => Cliffords::AsTurns,
-        };
         let mut numbers = Numbers::new();
-        let wiring = Wiring::new(bound, terms, cliffords, &mut numbers);
-        let orders = match strategy {
-            Strategy::FinishingQubits => order::finishing(&wiring),
-            Strategy::CuttingGates => {
+        let mut with =
+            |cliffords| (Wiring::new(bound, terms, cliffords, &mut numbers), Arc::clone(terms));
+        let wired = match strategy {
+            Strategy::FinishingQubits => Some(with(Cliffords::Whole)),
+            Strategy::CuttingGates => Some(with(Cliffords::AsTurns)),
+            Strategy::AbsorbingCliffords => Frame::of(bound)
+                .map(|frame| (Wiring::in_frame(bound, &frame, &mut numbers), frame.terms.into())),
+        };
+        let plans = wired.map(|(wiring, terms)| {
+            let orders = if strategy == Strategy::CuttingGates {
                 let line = order::line(&wiring);
                 vec![line.clone(), line.into_iter().rev().collect()]
+            } else {
+                order::finishing(&wiring)
+            };
+            orders.into_iter().map(move |order| {
+                let mut builder = Builder::new(bound, &terms, strategy, &wiring, numbers.clone());
+                if strategy == Strategy::CuttingGates {
+                    builder.take_wires(&order);
+                } else {
+                    builder.take_joints(&order, Finishing::AtOnce);
+                }
+                builder.finish()
+            })
+        });
+        plans.into_iter().flatten()
+    }
+
+    /// The same with each map in pieces that have no more than one trainable rotation.
+    pub(super) fn with_one_rotation_a_map(&self) -> Self {
+        let mut plan = Self { actions: Vec::new(), ..self.clone() };
+        for action in &self.actions {
+            let &Action::Mix { slot, map } = action else {
+                plan.actions.push(action.clone());
+                continue;
+            };
+            for piece in self.maps[map as usize].pieces() {
+                let map = plan.add(piece);
+                plan.actions.push(Action::Mix { slot, map });
             }
-        };
-        orders.into_iter().map(move |order| {
-            let mut builder = Builder::new(bound, terms, strategy, &wiring, numbers.clone());
-            match strategy {
-                Strategy::FinishingQubits => builder.take_joints(&order, Finishing::AtOnce),
-                Strategy::CuttingGates => builder.take_wires(&order),
-            }
-            builder.finish()
-        })
+        }
+        plan
+    }
+
+    fn add(&mut self, map: Map) -> MapId {
+        self.maps_by_row.push(map.numbers().any(|number| self.numbers.depends_on_row(number)));
+        self.maps.push(map);
+        self.maps.len() as MapId - 1
     }
 
     /// On few wires, the plan that keeps all awake until only the product state is left. It holds
@@ -207,7 +241,7 @@ impl<'a> Builder<'a> {
                     let letters =
                         letters.map(|(letter, slot)| SlotLetter::new(slot as usize, letter));
                     let letters = Vec::from_iter(letters);
-                    let map = self.map(Map::new(vec![Factor::Turn(Letter::Z, angle.clone())]));
+                    let map = self.plan.add(Map::new(vec![Factor::Turn(Letter::Z, angle.clone())]));
                     let (pivot, axis) = (letters[0], Axis::new(letters));
                     self.plan.actions.push(Action::Rotate { axis, pivot, map });
                 }
@@ -327,7 +361,7 @@ impl<'a> Builder<'a> {
         match as_renaming(&map) {
             Some(table) => self.rename([slot; 2], &Arc::new(table)),
             None => {
-                let map = self.map(map);
+                let map = self.plan.add(map);
                 self.plan.actions.push(Action::Mix { slot, map });
             }
         }
@@ -342,16 +376,9 @@ impl<'a> Builder<'a> {
         self.plan.actions.push(Action::Scale { slots, maps });
     }
 
-    fn map(&mut self, map: Map) -> MapId {
-        let by_row = map.numbers().any(|number| self.plan.numbers.depends_on_row(number));
-        self.plan.maps_by_row.push(by_row);
-        self.plan.maps.push(map);
-        self.plan.maps.len() as MapId - 1
-    }
-
     fn map_adding(&mut self, number: Number) -> MapId {
         let known = self.adding.get(&number.0).copied();
-        let map = known.unwrap_or_else(|| self.map(Map::adding(number)));
+        let map = known.unwrap_or_else(|| self.plan.add(Map::adding(number)));
         self.adding.insert(number.0, map);
         map
     }

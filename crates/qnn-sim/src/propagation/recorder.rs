@@ -1,7 +1,6 @@
 //! Follows a plan with the words themselves, and writes down what becomes of their coefficients.
 
 use std::collections::hash_map;
-use std::hash::{Hash, Hasher};
 
 use pauli::packed::{Axis, LongWord, SLOTS_A_LIMB, SlotLetter, Word};
 use qnn_circuit::bound::Transfer;
@@ -9,10 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::automaton::{Rule, Tail};
 use super::draft::Draft;
+use super::families::{Families, Family, Key};
 use super::map::{I, X, Y, Z};
 use super::plan::{Action, MapId, Plan, SUM};
 use super::sieve::Sieve;
-use super::writer::{Coefficient, Members, Writer};
+use super::writer::{Coefficient, Writer};
 use crate::Error;
 
 /// The operations that a word takes for an action that passes it by, and for one that changes it.
@@ -62,21 +62,6 @@ pub(super) fn record(
     }
 }
 
-/// Letters on the slots, and those that are still to come.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Key<W> {
-    word: W,
-    tail: Tail,
-}
-
-impl<W: Word> Hash for Key<W> {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.word.limbs().iter().for_each(|&limb| state.write_u64(limb));
-        state.write_u32(self.tail.0);
-    }
-}
-
 /// A word with its coefficient. No two have the same key.
 #[derive(Clone, Debug)]
 struct Term<W> {
@@ -84,17 +69,10 @@ struct Term<W> {
     coefficient: Coefficient,
 }
 
-/// Up to four words that one map mixes.
-#[derive(Debug)]
-struct Family<W> {
-    key: Key<W>,
-    members: Members,
-}
-
 struct Recorder<'a, W> {
     terms: Vec<Term<W>>,
-    families: Vec<Family<W>>,
-    /// The place of a key among the families, or among the terms.
+    families: Families<W>,
+    /// While a wire wakes, the place of a key among the terms.
     places: FxHashMap<Key<W>, u32>,
     writer: Writer<'a>,
     changes: usize,
@@ -106,7 +84,7 @@ impl<'a, W: Word> Recorder<'a, W> {
 
         Self {
             terms: vec![Term { key, coefficient: Coefficient::ONE }],
-            families: Vec::new(),
+            families: Families::new(),
             places: FxHashMap::default(),
             writer: Writer::new(plan, sieve),
             changes: 0,
@@ -203,11 +181,7 @@ impl<'a, W: Word> Recorder<'a, W> {
 
     #[inline(always)]
     fn join(&mut self, key: Key<W>, role: usize, coefficient: Coefficient) {
-        let place = *self.places.entry(key).or_insert_with_key(|key| {
-            self.families.push(Family { key: key.clone(), members: Members::NONE });
-            self.families.len() as u32 - 1
-        });
-        self.writer.enlist(&mut self.families[place as usize].members, role, coefficient);
+        self.writer.enlist(self.families.members(key), role, coefficient);
     }
 
     /// Applies a map to each family. `member` gives the word in a role, and whether it is negative.
@@ -220,7 +194,7 @@ impl<'a, W: Word> Recorder<'a, W> {
         weights: impl Fn(&W) -> [u32; 4],
     ) {
         self.writer.begin(map);
-        for Family { key, members } in &self.families {
+        for Family { key, members } in self.families.iter() {
             self.writer.apply(members, weights(&key.word), key.tail, |role, coefficient| {
                 let (word, is_negative) = member(&key.word, role);
                 let coefficient = coefficient.negated_if(is_negative);
@@ -229,7 +203,6 @@ impl<'a, W: Word> Recorder<'a, W> {
         }
         self.writer.release();
         self.families.clear();
-        self.places.clear();
     }
 
     fn mix(&mut self, slot: u32, map: MapId) {
@@ -243,7 +216,7 @@ impl<'a, W: Word> Recorder<'a, W> {
         );
         if self.writer.plan.maps[map as usize].sources[I] != 1 << I {
             self.take(
-                |this, key| this.places.contains_key(key),
+                |this, key| this.families.contains(key),
                 |this, Term { key, coefficient }| this.join(key, I, coefficient),
             );
         }

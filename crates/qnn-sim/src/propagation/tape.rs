@@ -49,6 +49,14 @@ impl Operand {
         (self.0 >> Self::FLAG_BITS) as usize
     }
 
+    pub(super) fn is_negative(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    pub(super) fn is_last_use(self) -> bool {
+        self.0 & Self::IS_LAST_USE != 0
+    }
+
     /// Where the adjoint of an input has been added up so far. At its last use, that is nowhere.
     #[inline(always)]
     pub(super) fn adjoint_so_far(self) -> usize {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use pauli::Product;
+use pauli::{PauliWord, Product};
 use qnn_circuit::Bound;
 
 /// A band holds so many lengths of terms. Its longest then have about 1% of the score of its shortest.
@@ -21,8 +21,19 @@ pub(super) struct Terms {
 
 impl Terms {
     pub(super) fn of(bound: &Bound) -> Self {
+        Self::with_words(bound, |word| (1.0, word.clone()))
+    }
+
+    /// The same with each word replaced by its `image`, which has a sign.
+    pub(super) fn with_words(
+        bound: &Bound,
+        image: impl Fn(&PauliWord) -> (f64, PauliWord),
+    ) -> Self {
         let words = bound.observable().terms().iter().filter(|(_, word)| word.weight() > 0);
-        let words = words.map(|(coefficient, word)| (*coefficient, word.into()));
+        let words = words.map(|(coefficient, word)| {
+            let (sign, word) = image(word);
+            (sign * coefficient, Product::from(&word))
+        });
         Self {
             products: words.chain(bound.projectors().iter().cloned()).collect(),
             constant: bound.observable().identity_coefficient(),

@@ -10,6 +10,7 @@ use qnn_circuit::Bound;
 use qnn_circuit::bound::{Column, Noise, Step};
 use smallvec::SmallVec;
 
+use super::frame::{Frame, MovedRotation};
 use super::map::Factor;
 use super::numbers::{Angle, Number, Numbers};
 use super::terms::Terms;
@@ -78,21 +79,30 @@ impl Wiring {
         cliffords: Cliffords,
         numbers: &mut Numbers,
     ) -> Self {
-        let wires = (0..bound.qubits()).map(|_| Wire::default()).collect();
-        let wiring = Self { wires, joints: Vec::new(), used: Vec::new() };
-        let mut builder = Builder { wiring, wire_at: (0..bound.qubits()).collect(), numbers };
+        let mut builder = Builder::new(bound, numbers);
         for (index, step) in bound.seen_steps().rev() {
             match step {
                 Step::Clifford(clifford) => builder.clifford(clifford, cliffords),
-                Step::Rotation { axis, angle } => builder.fixed(axis, angle),
-                Step::Trainable { axis, .. } | Step::Formula { axis, .. } => {
-                    let angle = builder.numbers.with_parameters(index, step);
+                Step::Rotation { axis, .. }
+                | Step::Trainable { axis, .. }
+                | Step::Formula { axis, .. } => {
+                    let angle = builder.numbers.of_step(index, step);
                     builder.rotation(axis, angle);
                 }
                 Step::Noise(noise) => builder.noise(noise),
             }
         }
         builder.finish(bound, terms)
+    }
+
+    /// The same circuit in a frame without Clifford gates.
+    pub(super) fn in_frame(bound: &Bound, frame: &Frame, numbers: &mut Numbers) -> Self {
+        let mut builder = Builder::new(bound, numbers);
+        for &MovedRotation { step, ref axis, is_reversed } in frame.rotations.iter().rev() {
+            let angle = builder.numbers.of_step(step, &bound.steps()[step]);
+            builder.rotation(axis, Angle { is_reversed, ..angle });
+        }
+        builder.finish(bound, &frame.terms)
     }
 
     /// The number of joints on each wire.
@@ -112,7 +122,13 @@ struct Builder<'a> {
     numbers: &'a mut Numbers,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(bound: &Bound, numbers: &'a mut Numbers) -> Self {
+        let wires = (0..bound.qubits()).map(|_| Wire::default()).collect();
+        let wiring = Wiring { wires, joints: Vec::new(), used: Vec::new() };
+        Self { wiring, wire_at: (0..bound.qubits()).collect(), numbers }
+    }
+
     fn clifford(&mut self, clifford: &Clifford, cliffords: Cliffords) {
         match clifford.as_gate() {
             Some((Gate::Swap, &[a, b])) => self.wire_at.swap(a, b),
@@ -122,15 +138,12 @@ impl Builder<'_> {
             }
             _ => {
                 for (axis, quarters) in clifford.turns().iter().rev() {
-                    self.fixed(axis, &Column::constant(f64::from(*quarters) * FRAC_PI_2));
+                    let angle =
+                        self.numbers.fixed(&Column::constant(f64::from(*quarters) * FRAC_PI_2));
+                    self.rotation(axis, angle);
                 }
             }
         }
-    }
-
-    fn fixed(&mut self, axis: &PauliWord, radians: &Column) {
-        let angle = self.numbers.fixed(radians);
-        self.rotation(axis, angle);
     }
 
     fn rotation(&mut self, axis: &PauliWord, angle: Angle) {

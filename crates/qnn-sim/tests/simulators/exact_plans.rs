@@ -1,4 +1,4 @@
-//! Both exact plans of propagation, at each SIMD width.
+//! The exact plans of propagation, at each SIMD width.
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use test_support::{dense, density, wide};
 
 use crate::{all_rows, bind, on_threads};
 
+/// Those that take every circuit.
 const STRATEGIES: [Strategy; 2] = [Strategy::FinishingQubits, Strategy::CuttingGates];
 
 /// The results of one strategy, which must be the same bits on every instruction set and for a row alone.
@@ -50,8 +51,10 @@ fn by_state_vectors(bound: &Arc<Bound>, theta: &[f64]) -> Vec<Evaluation> {
 }
 
 #[test]
-fn both_plans_equal_dense_simulation_on_random_circuits() {
-    for strategy in STRATEGIES {
+fn all_plans_equal_dense_simulation_on_random_circuits() {
+    // Only a circuit with an entangling Clifford gate in its light cones has anything to absorb.
+    let least = STRATEGIES.map(|strategy| (strategy, 110));
+    for (strategy, least) in least.into_iter().chain([(Strategy::AbsorbingCliffords, 80)]) {
         let mut taken = 0;
         for kind in [
             Kind::Cliffords,
@@ -75,8 +78,22 @@ fn both_plans_equal_dense_simulation_on_random_circuits() {
                 taken += 1;
             }
         }
-        assert!(taken >= 110, "{strategy:?} took {taken} of 120");
+        assert!(taken >= least, "{strategy:?} took {taken} of 120");
     }
+}
+
+#[test]
+fn rotations_about_x_between_many_rings_are_exact_at_any_width() {
+    let (narrow, strategy) = (wide::rx_rings(14, 6), Strategy::AbsorbingCliffords);
+    let (bound, theta) = (bind(&narrow, 2), Init::Normal(0.5).draw(14 * 6, 0, 0).unwrap());
+    let found = results(&bound, strategy, &theta).unwrap();
+    assert_same(&found, &by_state_vectors(&bound, &theta), 1e-13);
+
+    let wide = Propagation::new(&bind(&wide::rx_rings(64, 6), 2), &Resources::default()).unwrap();
+    assert!(wide.is_exact() && wide.strategy() == strategy);
+
+    let noisy = bind(&wide::noisy(&narrow, &[Channel::Dephasing(0.1)]), 2);
+    assert!(Propagation::exact(&noisy, strategy, &Resources::default()).unwrap().is_none());
 }
 
 /// Three qubits with every kind of channel, some of which erase a letter altogether.

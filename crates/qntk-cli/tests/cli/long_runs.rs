@@ -138,7 +138,6 @@ fn predictions_come_from_merged_shards() {
 fn a_checkpoint_changes_no_result_under_the_default_settings() {
     let sandbox = Sandbox::new().with_regression();
     let deep = sandbox.ok("ansatz brickwork --qubits 4 --depth 3 --encoding angle").stdout;
-    sandbox.write("net.qasm", deep);
     let kernel = "kernel net.qasm --observable sum-z --inputs train.csv --columns a,b,c,d";
     let same_with_a_checkpoint = |flags: &str, file: &str| {
         let plain = sandbox.ok(&format!("{kernel} {flags} --json")).stdout;
@@ -146,9 +145,12 @@ fn a_checkpoint_changes_no_result_under_the_default_settings() {
         assert_eq!(saved.stdout, plain, "{flags}");
         saved
     };
-    for (flags, file, first_samples, goes_on) in
-        [("", "exact", 16_384, false), ("--init uniform:0:3", "drawn", 256, true)]
+    // No exact method is quick on a parameter that stands in two gates.
+    let tied = format!("{deep}rx(_theta_0_) q[1];");
+    for (circuit, flags, file, first_samples, goes_on) in
+        [(&deep, "", "exact", 16_384, false), (&tied, "--init uniform:0:3", "drawn", 256, true)]
     {
+        sandbox.write("net.qasm", circuit);
         same_with_a_checkpoint(flags, file);
         same_with_a_checkpoint(flags, file).says("resuming from");
         assert_eq!(sandbox.json(&format!("merge {file}"))["samples"], first_samples);

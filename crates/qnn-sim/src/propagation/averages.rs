@@ -1,0 +1,205 @@
+//! Exact averages over θ, from the tape of one network.
+//!
+//! If each parameter stands in one rotation, the stages of a tape are independent random matrices. So
+//! the means of its coefficients go from stage to stage, and so do the [`Products`] of any two of them,
+//! for two rows. A tape with w coefficients at a time then takes w² numbers, and no draws.
+//!
+//! With the angle at its centre plus δ, a stage's matrix is F + U·cos δ + V·sin δ. As δ is as likely as
+//! −δ, its cosine and its sine are uncorrelated.
+
+use std::sync::Arc;
+
+use clifford_sim::sliced::Simd;
+
+use qnn_circuit::{Bound, Distribution};
+
+use super::exact::Candidates;
+use super::forms::{Forms, Share};
+use super::lanes::{Block, Lanes};
+use super::plan::Plan;
+use super::products::{Deviation, Products, RandomShare, State};
+use super::recorder::{Limits, record};
+use super::starts_from_a_product;
+use super::tape::Tape;
+use crate::{Error, Resources};
+
+/// The words at a time of the plans that are tried. Many never reach the result.
+const MOST_WORDS: usize = 1024;
+
+/// The coefficients at a time that do reach it. Their products then take 16 MB on each thread.
+const MOST_REGISTERS: usize = 256;
+
+/// The operations that a pair of rows takes: for a stage, for two of its summands, and for two of its outputs.
+const A_STAGE: f64 = 4.0;
+const TWO_SUMMANDS: f64 = 0.08;
+const TWO_OUTPUTS: f64 = 0.1;
+
+/// Averages over θ for two rows x and x′.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PairAverages {
+    /// E f(x) and E f(x′).
+    pub means: [f64; 2],
+    /// The covariance of f(x) and f(x′).
+    pub covariance: f64,
+    /// E[∇f(x)·∇f(x′)].
+    pub ntk: f64,
+}
+
+/// The exact averages of a circuit whose tape holds few coefficients at a time, from any start.
+#[derive(Debug)]
+pub struct Averages {
+    plan: Plan,
+    stages: Vec<(Forms, Option<Deviation>)>,
+    /// The numbers of the plan, with each parameter at its centre.
+    centres: Vec<f64>,
+    shared: Vec<f64>,
+    /// The factor on what the last stage gives, which is zero if the tape is empty.
+    unit: f64,
+    simd: Simd,
+}
+
+impl Averages {
+    /// The pairs that it takes side by side.
+    pub const LANES: usize = Block::WIDTH;
+
+    /// There are none if the tape is too wide, or unless each parameter stands in one rotation, with
+    /// the same scale on all rows. There is one of the `distributions` for each.
+    ///
+    /// # Errors
+    /// If there is not, or the search is cancelled.
+    pub fn new(
+        bound: &Arc<Bound>,
+        distributions: &[Distribution],
+        resources: &Resources,
+    ) -> Result<Option<Self>, Error> {
+        let centres = Vec::from_iter(distributions.iter().map(|each| each.centre));
+        bound.check_point(&centres, &[])?;
+        let Some(scales) = own_scales(bound).filter(|_| starts_from_a_product(bound)) else {
+            return Ok(None);
+        };
+        let small = Resources { words: Some(MOST_WORDS), ..resources.clone() };
+        let Some((plan, _)) = Candidates::all(bound).exact(&small)? else { return Ok(None) };
+        let (plan, bytes) = (plan.with_one_rotation_a_map(), resources.context.memory().left());
+        let limits = Limits { words: usize::MAX, operations: f64::INFINITY, bytes };
+        let tape = record(&plan, None, limits, &|| Ok(()))?.map(|it| Tape::new(it.draft, &plan));
+        let Some(tape) = tape.filter(|tape| tape.registers <= MOST_REGISTERS) else {
+            return Ok(None);
+        };
+
+        let with_deviation = |forms: Forms| {
+            let deviation = plan.maps[forms.map as usize].trainable_angle().map(|angle| {
+                let (parameter, _) = angle.derivatives[0];
+                let scale = scales[parameter];
+                Deviation { moments: distributions[parameter].spread.moments(scale), scale }
+            });
+            (forms, deviation)
+        };
+        let stages = Forms::of(&tape, &plan).into_iter().map(with_deviation).collect();
+        let sign =
+            tape.ends.map_or(0.0, |[_, result]| if result.is_negative() { -1.0 } else { 1.0 });
+        let (unit, shared) = (sign * plan.unit, plan.numbers.shared(bound, &centres)?);
+        Ok(Some(Self { plan, stages, centres, shared, unit, simd: resources.simd }))
+    }
+
+    /// The operations of one pair among many.
+    pub fn operations(&self) -> f64 {
+        let of_stage = |(forms, _): &(Forms, _)| {
+            let [summands, outputs] = [forms.summands(), forms.outputs.len()].map(|it| it as f64);
+            A_STAGE + TWO_SUMMANDS * summands.powi(2) + TWO_OUTPUTS * outputs.powi(2)
+        };
+        self.stages.iter().map(of_stage).sum()
+    }
+
+    /// The memory that one call of [`of_pairs`](Self::of_pairs) takes.
+    pub fn bytes(&self) -> u64 {
+        let widest = self.stages.iter().map(|(forms, _)| forms.outputs.len()).max().unwrap_or(1);
+        2 * (widest.pow(2) * size_of::<Products>() + self.shared.len() * size_of::<Block>()) as u64
+    }
+
+    /// The averages of each pair of rows, on the caller's thread. No bit depends on the other pairs.
+    ///
+    /// # Errors
+    /// If there is no such row.
+    pub fn of_pairs(&self, pairs: &[[usize; 2]]) -> Result<Vec<PairAverages>, Error> {
+        let Plan { bound, numbers, terms, .. } = &self.plan;
+        bound.check_point(&self.centres, pairs.as_flattened())?;
+        let mut tables =
+            [(); 2].map(|()| Vec::from_iter(self.shared.iter().map(|&it| Block::splat(it))));
+        let (mut states, mut found) = (Default::default(), Vec::new());
+        for block in pairs.chunks(Self::LANES) {
+            for (side, table) in tables.iter_mut().enumerate() {
+                let rows: [usize; Self::LANES] =
+                    std::array::from_fn(|lane| block[lane % block.len()][side]);
+                numbers.load_rows(bound, &self.centres, &rows, false, table)?;
+            }
+            self.simd.run(
+                #[inline(always)]
+                || self.replay(&mut tables, &mut states),
+            );
+            let [State { means, products, .. }, _] = &states;
+            found.extend((0..block.len()).map(|lane| PairAverages {
+                means:
+                    means.each_ref().map(|means| terms.constant + self.unit * means[0].get(lane)),
+                covariance: self.unit.powi(2) * products[0].covariance.get(lane),
+                ntk: self.unit.powi(2) * products[0].ntk.get(lane),
+            }));
+        }
+        Ok(found)
+    }
+
+    /// Leaves the result in the first of the `states`.
+    #[inline(always)]
+    fn replay(&self, tables: &mut [Vec<Block>; 2], [now, next]: &mut [State; 2]) {
+        now.reset();
+        let mut shares = [Vec::new(), Vec::new()];
+        for (forms, deviation) in &self.stages {
+            for (table, shares) in tables.iter_mut().zip(&mut shares) {
+                self.random_shares(forms, *deviation, table, shares);
+            }
+            next.follow(now, forms, &shares, *deviation);
+            std::mem::swap(now, next);
+        }
+    }
+
+    /// The `shares` of a stage on the rows of a `table`, which is left as it was.
+    #[inline(always)]
+    fn random_shares(
+        &self,
+        forms: &Forms,
+        deviation: Option<Deviation>,
+        table: &mut [Block],
+        shares: &mut Vec<RandomShare>,
+    ) {
+        let map = &self.plan.maps[forms.map as usize];
+        let [mut fixed, mut quarter_on, mut at_centre] = [[[Block::ZERO; 4]; 4]; 3];
+        if let Some(angle) = map.trainable_angle() {
+            let (sin, cos) = (table[angle.sin.0], table[angle.cos.0]);
+            (table[angle.sin.0], table[angle.cos.0]) = (Block::ZERO, Block::ZERO);
+            map.matrix(table, &mut fixed, None);
+            (table[angle.sin.0], table[angle.cos.0]) = (cos, Block::ZERO - sin);
+            map.matrix(table, &mut quarter_on, None);
+            (table[angle.sin.0], table[angle.cos.0]) = (sin, cos);
+        }
+        map.matrix(table, &mut at_centre, None);
+        let mean_cos = Block::splat(deviation.map_or(1.0, |it| it.moments.mean_cos));
+        shares.clear();
+        for &Share { out, from, is_negative } in &forms.shares {
+            let fixed = fixed[out][from].negated_if(is_negative.into());
+            let of_cos = at_centre[out][from].negated_if(is_negative.into()) - fixed;
+            let of_sin = quarter_on[out][from].negated_if(is_negative.into()) - fixed;
+            shares.push(RandomShare { mean: fixed + mean_cos * of_cos, of_cos, of_sin });
+        }
+    }
+}
+
+/// The scale of each parameter, if none has two rotations or a scale that depends on the row.
+fn own_scales(bound: &Bound) -> Option<Vec<f64>> {
+    let mut scales = vec![None; bound.parameters()];
+    for (_, step) in bound.seen_steps().filter(|(_, step)| step.is_trainable()) {
+        let (parameter, scale) = step.parameter()?;
+        if scales[parameter].replace(scale.as_constant()?).is_some() {
+            return None;
+        }
+    }
+    Some(scales.into_iter().map(Option::unwrap_or_default).collect())
+}
