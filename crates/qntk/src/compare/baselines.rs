@@ -13,7 +13,7 @@ use super::{BaselineScore, Metric};
 use crate::baseline::{BYTES_A_PAIR, best_gamma, standardise, tuned_mean};
 use crate::labels::{Levels, Targets};
 use crate::matrix::select_rows;
-use crate::{Context, Kernel, Labels, Mat, Result, Split, Warning, WarningKind};
+use crate::{Circuit, Context, Kernel, Labels, Mat, Result, Split, Warning, WarningKind};
 
 /// The width of an RBF kernel is chosen once for all folds, on at most so many training rows.
 const TUNING_ROWS: usize = 128;
@@ -36,8 +36,25 @@ enum OnRows {
     Matrix(Mat<f64>),
 }
 
-/// Makes one on some inputs.
-type Method<'a> = dyn Fn(Mat<f64>) -> Result<OnRows> + 'a;
+/// A kind of kernel. The quantum ones take the encoding of a circuit.
+#[derive(Clone, Copy)]
+enum Method<'a> {
+    Linear,
+    Rbf,
+    Fidelity(&'a Circuit),
+    Projected(&'a Circuit),
+}
+
+impl Method<'_> {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Linear => "linear",
+            Self::Rbf => "rbf",
+            Self::Fidelity(_) => "fidelity",
+            Self::Projected(_) => "projected",
+        }
+    }
+}
 
 impl OnRows {
     fn prior(&self, kept: &[usize], held_out: &[usize]) -> Result<Box<dyn Prior>> {
@@ -80,56 +97,62 @@ impl<'a> Contest<'a> {
         metric: Metric,
         warnings: &mut Vec<Warning>,
     ) -> Result<Vec<BaselineScore>> {
+        let classical = [Method::Linear, Method::Rbf].map(|method| (method, Vec::new()));
+        let quantum = by_encoding(ranked).into_iter().flat_map(|owners| {
+            let circuit = owners[0].circuit();
+            [Method::Fidelity(circuit), Method::Projected(circuit)].map(|it| (it, owners.clone()))
+        });
         let mut rows = Vec::new();
-        let mut add = |kernel, owners: &[&Entrant<'_>], method: &Method<'_>| {
+        for (method, owners) in classical.into_iter().chain(quantum) {
             let encoding_of = owners.iter().map(|owner| owner.candidate.name.clone()).collect();
-            let mut row = BaselineScore { kernel, encoding_of, ..Default::default() };
+            let row = BaselineScore { kernel: method.name(), encoding_of, ..Default::default() };
             let split = owners.first().map_or(self.split, |owner| owner.split);
-            match self.on_folds(split, method) {
-                Err(error) if error.is_cancelled() => return Err(error),
-                Err(error) => row.error = Some(error.to_string()),
-                Ok(losses) => {
-                    let own = losses.score(metric);
-                    (row.score, row.score_stderr) = (Some(own.value), own.stderr);
-                    row.tied_with_best = losses.is_tied_with(&ranked[0].losses, ranked.len());
-                    match self.on_test_rows(split, method) {
-                        Err(error) if error.is_cancelled() => return Err(error),
-                        Err(error) => {
-                            let message = format!(
-                                "the {kernel} kernel has no score on the test rows: {error}"
-                            );
-                            warnings.push(Warning::new(WarningKind::BaselineSkipped, message));
-                        }
-                        Ok(tested) => {
-                            let tested = tested.map(|own| losses.on_other_rows(own).score(metric));
-                            row.test_score = tested.map(|tested| tested.value);
-                            row.test_score_stderr = tested.and_then(|tested| tested.stderr);
-                        }
-                    }
+            let losses = match unless_cancelled(self.on_folds(split, method))? {
+                Ok(losses) => losses,
+                Err(error) => {
+                    rows.push(BaselineScore { error: Some(error.to_string()), ..row });
+                    continue;
                 }
-            }
-            rows.push(row);
-            Ok(())
-        };
-        add("linear", &[], &|inputs| {
-            Ok(OnRows::Function(Box::new(Linear::new(1.0)?), self.standard(&inputs)?))
-        })?;
-        add("rbf", &[], &|inputs| self.rbf(&inputs))?;
-        for owners in by_encoding(ranked) {
-            let (context, operations) = (&self.context, self.operations);
-            let encoding = |inputs: Mat<f64>| {
-                self.check_room(inputs.nrows())?;
-                Encoding::of(owners[0].circuit(), inputs)
             };
-            add("fidelity", &owners, &|inputs| {
-                let columns = self.split.train.nrows();
-                encoding(inputs)?.fidelities(columns, context, operations).map(OnRows::Matrix)
-            })?;
-            add("projected", &owners, &|inputs| {
-                self.rbf(&encoding(inputs)?.bloch_vectors(context, operations)?)
-            })?;
+            let tested =
+                unless_cancelled(self.on_test_rows(split, method))?.unwrap_or_else(|error| {
+                    let message =
+                        format!("the {} kernel has no score on the test rows: {error}", row.kernel);
+                    warnings.push(Warning::new(WarningKind::BaselineSkipped, message));
+                    None
+                });
+            let (own, tested) =
+                (losses.score(metric), tested.map(|it| losses.on_other_rows(it).score(metric)));
+            rows.push(BaselineScore {
+                score: Some(own.value),
+                score_stderr: own.stderr,
+                tied_with_best: losses.is_tied_with(&ranked[0].losses, ranked.len()),
+                test_score: tested.map(|tested| tested.value),
+                test_score_stderr: tested.and_then(|tested| tested.stderr),
+                ..row
+            });
         }
         Ok(rows)
+    }
+
+    fn kernel(&self, method: Method<'_>, inputs: Mat<f64>) -> Result<OnRows> {
+        let (context, operations) = (&self.context, self.operations);
+        let encoding = |circuit, inputs: Mat<f64>| {
+            self.check_room(inputs.nrows())?;
+            Encoding::of(circuit, inputs)
+        };
+        match method {
+            Method::Linear => {
+                Ok(OnRows::Function(Box::new(Linear::new(1.0)?), self.standard(&inputs)?))
+            }
+            Method::Rbf => self.rbf(&inputs),
+            Method::Fidelity(circuit) => encoding(circuit, inputs)?
+                .fidelities(self.split.train.nrows(), context, operations)
+                .map(OnRows::Matrix),
+            Method::Projected(circuit) => {
+                self.rbf(&encoding(circuit, inputs)?.bloch_vectors(context, operations)?)
+            }
+        }
     }
 
     /// Refuses a kernel that needs a matrix between so many `rows` and the training rows, if that is too large.
@@ -154,8 +177,8 @@ impl<'a> Contest<'a> {
     }
 
     /// The `split` has the rows in the form that the `method` takes.
-    fn on_folds(&self, split: Split<'_>, method: &Method<'_>) -> Result<Losses> {
-        let kernel = method(split.train.to_owned())?;
+    fn on_folds(&self, split: Split<'_>, method: Method<'_>) -> Result<Losses> {
+        let kernel = self.kernel(method, split.train.to_owned())?;
         // A larger solve fills the threads by itself.
         let together = if split.train.nrows() <= SMALL_ROWS { 1 } else { self.folds.count() };
         let each = self.folds.par_iter().with_min_len(together).map(|Fold { kept, held_out }| {
@@ -166,11 +189,11 @@ impl<'a> Contest<'a> {
         Ok(losses)
     }
 
-    fn on_test_rows(&self, split: Split<'_>, method: &Method<'_>) -> Result<Option<Vec<f64>>> {
+    fn on_test_rows(&self, split: Split<'_>, method: Method<'_>) -> Result<Option<Vec<f64>>> {
         let (train, test) = (split.train.nrows(), split.test.nrows());
         let Some(truth) = split.test_labels.filter(|_| test > 0) else { return Ok(None) };
         let [kept, held_out] = [0..train, train..train + test].map(Vec::from_iter);
-        self.losses(&method(split.inputs()?)?, [&kept, &held_out], truth).map(Some)
+        self.losses(&self.kernel(method, split.inputs()?)?, [&kept, &held_out], truth).map(Some)
     }
 
     fn losses(
@@ -184,6 +207,14 @@ impl<'a> Contest<'a> {
         let prior = kernel.prior(kept, held_out)?;
         let mean = tuned_mean(&*prior, train.as_ref(), labels.as_ref(), &self.context)?;
         losses::of_rows(&self.targets, mean.as_ref(), truth)
+    }
+}
+
+/// An outcome whose failure the comparison survives. It does not survive being cancelled.
+fn unless_cancelled<T>(outcome: Result<T>) -> Result<Result<T>> {
+    match outcome {
+        Err(error) if error.is_cancelled() => Err(error),
+        outcome => Ok(outcome),
     }
 }
 
