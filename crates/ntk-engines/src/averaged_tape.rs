@@ -9,11 +9,18 @@ use qnn_sim::{Averages, PairAverages};
 use rayon::prelude::*;
 
 use crate::pair_kernel::{self, Entries, Entry, PairKernel};
-use crate::pairs::Pairs;
-use crate::{Accepted, Budget, Cost, Engine, Outcome, Problem, Refusal, Result, Role, Takes};
 
-/// A kernel that stays below this may have lost its digits on the way, or all of itself.
-const SMALLEST: f64 = 1e-270;
+use crate::{
+    Accepted, Budget, Cost, Engine, Error, Mean, Outcome, Problem, Refusal, Result, Role, Takes,
+    Variances,
+};
+
+/// The variances of one row take as long as so many pairs, and no more than this memory on each thread.
+const PAIRS_A_ROW: f64 = 4.0;
+const MOST_BYTES: u64 = 1 << 28;
+
+/// Progress on them is reported after this many rows.
+const ROWS_A_REPORT: usize = 64;
 
 /// The engine.
 #[derive(Debug)]
@@ -71,12 +78,38 @@ impl Engine for AveragedTape {
         let averages = averages(problem)?;
         let diagonal = Vec::from_iter((0..problem.bound.rows()).map(|row| [row; 2]));
         let diagonal = of_pairs(&averages, problem, &diagonal)?;
-        if diagonal.iter().all(|entry| entry.ntk < SMALLEST) {
-            return Pairs.run(problem, budget);
+        if !averages.holds(&diagonal)? {
+            return Err(Error::ExactUnderflow);
         }
         budget.spend(self.cost(problem)?.operations);
         let means = diagonal.iter().map(|entry| entry.means[0]).collect();
         Ok(Outcome::Solved(Arc::new(PairKernel::new(problem, averages, means, budget)?)))
+    }
+
+    fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
+        let (averages, rows) = (averages(problem)?, Vec::from_iter(0..problem.bound.rows()));
+        let (bytes, count) = (averages.bytes_of_derivatives(), rows.len() as f64);
+        let operations = PAIRS_A_ROW * count * averages.operations();
+        if operations > budget.limit.operations || bytes > MOST_BYTES.min(problem.memory().left()) {
+            return Ok(None);
+        }
+        budget.spend(operations);
+        let [mut variances, mut squares] = [(); 2].map(|()| vec![0.0; problem.bound.parameters()]);
+        for strip in rows.chunks(ROWS_A_REPORT) {
+            problem.report(strip[0] as u64, rows.len() as u64)?;
+            let blocks =
+                strip.par_chunks(Averages::LANES).map(|block| averages.of_derivatives(block));
+            let found =
+                problem.memory().install(bytes, || blocks.collect::<Result<Vec<_>, _>>())??;
+            for (parameter, own) in found.iter().flatten().flat_map(|row| row.iter().enumerate()) {
+                variances[parameter] += own.variance / count;
+                squares[parameter] += (own.variance + own.mean.powi(2)) / count;
+            }
+        }
+        Ok(Some(Variances {
+            mean_squares: Some(Mean::exact(squares)),
+            ..Variances::exact(variances)
+        }))
     }
 }
 

@@ -70,6 +70,12 @@ pub enum Error {
         /// A method that takes the circuit too, if the planner knows of any.
         alternative: Option<&'static str>,
     },
+    /// The exact method has lost the kernel on its way.
+    #[error(
+        "the exact kernel is too small for floating-point numbers; use fewer qubits or layers, or \
+         start from smaller angles"
+    )]
+    ExactUnderflow,
     /// The tensor train did not converge within its budget.
     #[error(
         "the method `chain` did not converge within {}, as too many gates cross every line of the \
@@ -108,7 +114,10 @@ impl Error {
 
     /// Whether an engine has given up within its [`Budget`](crate::Budget), where another may succeed.
     pub fn is_over_budget(&self) -> bool {
-        matches!(self, Self::ExactBudget { .. } | Self::TensorTrainBudget { .. })
+        matches!(
+            self,
+            Self::ExactBudget { .. } | Self::ExactUnderflow | Self::TensorTrainBudget { .. }
+        )
     }
 
     /// The line of the circuit's file at which the trouble lies, if there is one.

@@ -43,7 +43,7 @@ mod writer;
 
 use std::sync::Arc;
 
-pub use averages::{Averages, PairAverages};
+pub use averages::{Averages, DerivativeAverages, PairAverages};
 use band::Band;
 use exact::Candidates;
 pub use follower::Trail;

@@ -67,7 +67,7 @@ pub(crate) fn solve_within(task: &Task, limit: Cost) -> Result<Option<Solved>> {
     for exact in of_role(Role::Exact, task) {
         let cost = exact.engine.cost(&task.problem)?;
         if cost.is_foreseen() && cost.fits(&limit) {
-            return solve_by(exact, task, &Budget::new(limit)).map(Some);
+            return try_within(exact, task, limit);
         }
     }
     Ok(None)

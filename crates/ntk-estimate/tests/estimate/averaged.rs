@@ -1,6 +1,6 @@
 //! The exact kernel from the averages of a tape, at any width and from any start.
 
-use approx::assert_abs_diff_eq;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ntk_estimate::{Estimator, Matrices, Method, Settings};
 use qnn_circuit::pauli::{PauliSum, PauliWord};
 use qnn_circuit::{Channel, Circuit, Expr, Init, Model};
@@ -84,6 +84,47 @@ fn auto_takes_it_where_rare_networks_carry_the_kernel_and_no_bit_depends_on_othe
     let (all, few) = (kernel(3, 20), kernel(1, 3));
     assert!(0.0 < all.norm_max() && all.norm_max() < 1e-12);
     assert_eq!(all.get(..3, ..3), few.as_ref());
+}
+
+#[test]
+fn gradient_variances_equal_those_of_density_matrices() {
+    let model = wide::noisy(&wide::ladder(3, 1), &[Channel::Damping(0.2)]);
+    let inputs = [vec![0.3, -1.0, 2.0], vec![1.1, 0.4, -0.2]];
+    let truth = density::truth(&model, &inputs, [0.0, 1.0]);
+    let estimator = Estimator::new(model, by(Method::Exact).with_init(OFF_CENTRE));
+    let found = estimator.diagnose(matrix(&inputs).as_ref()).unwrap();
+    assert_eq!(found.variance_method, Method::Exact);
+    assert_abs_diff_eq!(found.gradient_variance[..], truth.gradient_variance[..], epsilon = 1e-8);
+}
+
+#[test]
+fn the_mean_squares_of_the_gradient_add_up_to_the_kernel() {
+    let random = (0..12).map(|seed| random::model(Kind::General, seed, 3, 5));
+    let plateau = (wide::ring(64, 2), angles(11, 64));
+    for (model, inputs) in random.map(|(model, rows)| (model, matrix(&rows))).chain([plateau]) {
+        let estimator = Estimator::new(model, by(Method::Exact).with_init(OFF_CENTRE));
+        let (estimate, found) = estimator.estimate_and_diagnose(inputs.as_ref()).unwrap();
+        let diagonal = estimate.matrices().unwrap().ntk.diagonal().column_vector().sum();
+        let squares: f64 = found.gradient_mean_square.iter().sum();
+        assert_eq!(found.variance_method, Method::Exact);
+        assert_relative_eq!(
+            squares * inputs.nrows() as f64,
+            diagonal,
+            epsilon = 0.0,
+            max_relative = 1e-9
+        );
+    }
+}
+
+#[test]
+fn a_kernel_that_underflows_is_refused_and_auto_goes_on() {
+    let (model, inputs) = (wide::ring(1600, 2), angles(2, 1600));
+    let estimate = |method| {
+        Estimator::new(model.clone(), by(method).with_init(OFF_CENTRE)).estimate(inputs.as_ref())
+    };
+    let refusal = estimate(Method::Exact).unwrap_err().to_string();
+    assert!(refusal.contains("too small for floating-point"), "{refusal}");
+    assert_eq!(estimate(Method::Auto).unwrap().method(), Method::Propagation);
 }
 
 /// For cos(θ + x) and a small σ, the variance is σ² sin² x, far below the rounding of the mean's square.

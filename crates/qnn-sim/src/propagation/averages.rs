@@ -29,6 +29,9 @@ const MOST_WORDS: usize = 1024;
 /// The coefficients at a time that do reach it. Their products then take 16 MB on each thread.
 const MOST_REGISTERS: usize = 256;
 
+/// A product below this has lost digits on its way, or may have.
+const SMALLEST: f64 = 1e-270;
+
 /// The operations that a pair of rows takes: for a stage, for two of its summands, and for two of its outputs.
 const A_STAGE: f64 = 4.0;
 const TWO_SUMMANDS: f64 = 0.08;
@@ -43,6 +46,15 @@ pub struct PairAverages {
     pub covariance: f64,
     /// E[∇f(x)·∇f(x′)].
     pub ntk: f64,
+}
+
+/// The mean of one derivative of f over θ, and its variance.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct DerivativeAverages {
+    /// E ∂f(x).
+    pub mean: f64,
+    /// Var ∂f(x).
+    pub variance: f64,
 }
 
 /// The exact averages of a circuit whose tape holds few coefficients at a time, from any start.
@@ -90,7 +102,11 @@ impl Averages {
             let deviation = plan.maps[forms.map as usize].trainable_angle().map(|angle| {
                 let (parameter, _) = angle.derivatives[0];
                 let scale = scales[parameter];
-                Deviation { moments: distributions[parameter].spread.moments(scale), scale }
+                Deviation {
+                    parameter,
+                    moments: distributions[parameter].spread.moments(scale),
+                    scale,
+                }
             });
             (forms, deviation)
         };
@@ -116,25 +132,113 @@ impl Averages {
         2 * (widest.pow(2) * size_of::<Products>() + self.shared.len() * size_of::<Block>()) as u64
     }
 
+    /// The same for [`of_derivatives`](Self::of_derivatives).
+    pub fn bytes_of_derivatives(&self) -> u64 {
+        let kept: usize = self.stages.iter().map(|(forms, _)| forms.outputs.len().pow(2)).sum();
+        2 * self.bytes() + (kept * size_of::<Products>()) as u64
+    }
+
+    /// Whether doubles hold the kernel of which this is the `diagonal`. They do if it is not tiny, or
+    /// if it is zero and nothing on the way to it has faded away.
+    ///
+    /// # Errors
+    /// If it is longer than the rows.
+    pub fn holds(&self, diagonal: &[PairAverages]) -> Result<bool, Error> {
+        if diagonal.iter().any(|entry| entry.ntk >= SMALLEST * self.unit.powi(2).max(1.0)) {
+            return Ok(true);
+        }
+        let (mut states, mut has_faded) = (Default::default(), false);
+        for rows in Vec::from_iter(0..diagonal.len()).chunks(Self::LANES) {
+            let table = self.table(rows.iter().copied())?;
+            self.replay(&mut [table.clone(), table], &mut states, |state| {
+                has_faded |= state.has_any_below(SMALLEST);
+            });
+            if has_faded || states[0].products[0].ntk.sum() != 0.0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// For each of some rows, the averages of the derivative by each parameter. A row takes about as
+    /// long as four pairs.
+    ///
+    /// # Errors
+    /// If there is no such row.
+    pub fn of_derivatives(&self, rows: &[usize]) -> Result<Vec<Vec<DerivativeAverages>>, Error> {
+        let parameters = self.plan.bound.parameters();
+        let mut found = vec![vec![DerivativeAverages::default(); parameters]; rows.len()];
+        for (block, found) in rows.chunks(Self::LANES).zip(found.chunks_mut(Self::LANES)) {
+            let mut table = self.table(block.iter().copied())?;
+            self.simd.run(
+                #[inline(always)]
+                || self.find_derivatives(&mut table, found),
+            );
+        }
+        Ok(found)
+    }
+
+    /// A derivative is the product of three independent parts: the coefficients before its stage, the
+    /// derivative of that, and the adjoints after it.
+    #[inline(always)]
+    fn find_derivatives(&self, table: &mut [Block], found: &mut [Vec<DerivativeAverages>]) {
+        let [mut now, mut next]: [State; 2] = Default::default();
+        let (mut shares, mut derived) = ([Vec::new(), Vec::new()], Vec::new());
+        now.reset();
+        for (forms, deviation) in &self.stages {
+            for shares in &mut shares {
+                self.random_shares(forms, *deviation, table, shares);
+            }
+            next.follow(&now, forms, &shares, *deviation);
+            if let Some(deviation) = *deviation {
+                shares.iter_mut().flatten().for_each(|share| *share = share.derivative(deviation));
+                let mut state = State::default();
+                state.follow(&now, forms, &shares, Some(deviation));
+                derived.push(state);
+            }
+            std::mem::swap(&mut now, &mut next);
+        }
+        now.reset();
+        for (forms, deviation) in self.stages.iter().rev() {
+            if let Some(Deviation { parameter, scale, .. }) = *deviation
+                && let Some(derived) = derived.pop()
+            {
+                let ([mean, variance], factor) = (derived.meet(&now), scale * self.unit);
+                for (lane, row) in found.iter_mut().enumerate() {
+                    let variance = factor.powi(2) * variance.get(lane).max(0.0);
+                    row[parameter] = DerivativeAverages { mean: factor * mean.get(lane), variance };
+                }
+            }
+            for shares in &mut shares {
+                self.random_shares(forms, *deviation, table, shares);
+            }
+            next.follow(&now, &forms.transposed(), &shares, *deviation);
+            std::mem::swap(&mut now, &mut next);
+        }
+    }
+
+    /// The numbers of the plan on some `rows`, which are repeated to fill the lanes.
+    fn table(&self, rows: impl Iterator<Item = usize> + Clone) -> Result<Vec<Block>, Error> {
+        let Plan { bound, numbers, .. } = &self.plan;
+        let rows = Vec::from_iter(rows.cycle().take(Self::LANES));
+        bound.check_point(&self.centres, &rows)?;
+        let mut table = Vec::from_iter(self.shared.iter().map(|&number| Block::splat(number)));
+        numbers.load_rows(bound, &self.centres, &rows, false, &mut table)?;
+        Ok(table)
+    }
+
     /// The averages of each pair of rows, on the caller's thread. No bit depends on the other pairs.
     ///
     /// # Errors
     /// If there is no such row.
     pub fn of_pairs(&self, pairs: &[[usize; 2]]) -> Result<Vec<PairAverages>, Error> {
-        let Plan { bound, numbers, terms, .. } = &self.plan;
-        bound.check_point(&self.centres, pairs.as_flattened())?;
-        let mut tables =
-            [(); 2].map(|()| Vec::from_iter(self.shared.iter().map(|&it| Block::splat(it))));
-        let (mut states, mut found) = (Default::default(), Vec::new());
+        let (terms, mut states, mut found) = (&self.plan.terms, Default::default(), Vec::new());
         for block in pairs.chunks(Self::LANES) {
-            for (side, table) in tables.iter_mut().enumerate() {
-                let rows: [usize; Self::LANES] =
-                    std::array::from_fn(|lane| block[lane % block.len()][side]);
-                numbers.load_rows(bound, &self.centres, &rows, false, table)?;
-            }
+            let table = |side: usize| self.table(block.iter().map(move |pair| pair[side]));
+            let mut tables = [table(0)?, table(1)?];
             self.simd.run(
                 #[inline(always)]
-                || self.replay(&mut tables, &mut states),
+                || self.replay(&mut tables, &mut states, |_| ()),
             );
             let [State { means, products, .. }, _] = &states;
             found.extend((0..block.len()).map(|lane| PairAverages {
@@ -147,9 +251,14 @@ impl Averages {
         Ok(found)
     }
 
-    /// Leaves the result in the first of the `states`.
+    /// Leaves the result in the first of the `states`. `watch` sees the state after each stage.
     #[inline(always)]
-    fn replay(&self, tables: &mut [Vec<Block>; 2], [now, next]: &mut [State; 2]) {
+    fn replay(
+        &self,
+        tables: &mut [Vec<Block>; 2],
+        [now, next]: &mut [State; 2],
+        mut watch: impl FnMut(&State),
+    ) {
         now.reset();
         let mut shares = [Vec::new(), Vec::new()];
         for (forms, deviation) in &self.stages {
@@ -158,6 +267,7 @@ impl Averages {
             }
             next.follow(now, forms, &shares, *deviation);
             std::mem::swap(now, next);
+            watch(now);
         }
     }
 

@@ -84,6 +84,18 @@ impl Forms {
         Summand { input, share }
     }
 
+    /// The stage that takes adjoints the other way. Every coefficient that is alive is in some form.
+    pub(super) fn transposed(&self) -> Self {
+        let mut outputs: Vec<Vec<Summand>> = Vec::new();
+        for (output, form) in self.outputs.iter().enumerate() {
+            for &Summand { input, share } in form {
+                outputs.resize(outputs.len().max(input + 1), Vec::new());
+                outputs[input].push(Summand { input: output, share });
+            }
+        }
+        Self { map: self.map, shares: self.shares.clone(), outputs }
+    }
+
     pub(super) fn summands(&self) -> usize {
         self.outputs.iter().map(Vec::len).sum()
     }

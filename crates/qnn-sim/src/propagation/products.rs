@@ -11,6 +11,7 @@ const CANCELLED: f64 = 1e-13;
 /// The deviation δ of a stage's angle from its centre.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Deviation {
+    pub(super) parameter: usize,
     pub(super) moments: Moments,
     /// The derivative of the angle by its parameter.
     pub(super) scale: f64,
@@ -48,12 +49,24 @@ pub(super) struct State {
     pairs: Vec<TwoShares>,
 }
 
+impl RandomShare {
+    /// Its derivative by δ.
+    #[inline(always)]
+    pub(super) fn derivative(self, deviation: Deviation) -> Self {
+        let mean = Block::splat(deviation.moments.mean_cos) * self.of_sin;
+        Self { mean, of_cos: self.of_sin, of_sin: Block::ZERO - self.of_cos }
+    }
+}
+
 impl TwoShares {
     #[inline(always)]
     fn new([first, second]: [RandomShare; 2], deviation: Option<Deviation>) -> Self {
         let of_means = first.mean * second.mean;
-        let Some(Deviation { moments: Moments { mean_cos, variance_cos, variance_sin }, scale }) =
-            deviation
+        let Some(Deviation {
+            moments: Moments { mean_cos, variance_cos, variance_sin },
+            scale,
+            ..
+        }) = deviation
         else {
             return Self { mean: of_means, products: Products::ZERO };
         };
@@ -106,6 +119,39 @@ impl State {
         }
         self.take_means(before, forms, shares);
         self.take_products(before, forms);
+    }
+
+    /// Whether any of its products is smaller than the `limit`, and yet not zero.
+    pub(super) fn has_any_below(&self, limit: f64) -> bool {
+        let is_below = |block: Block, limit: f64| {
+            (0..Block::WIDTH).any(|lane| block.get(lane) != 0.0 && block.get(lane).abs() < limit)
+        };
+        self.means.iter().flatten().any(|&mean| is_below(mean, limit.sqrt()))
+            || self
+                .products
+                .iter()
+                .any(|it| is_below(it.covariance, limit) || is_below(it.ntk, limit))
+    }
+
+    /// The mean and the variance of the sum of its coefficients times independent `adjoints`. The first
+    /// rows must be the second ones.
+    #[inline(always)]
+    pub(super) fn meet(&self, adjoints: &Self) -> [Block; 2] {
+        let (mut mean, mut variance) = (Sum::ZERO, Sum::ZERO);
+        let (own, theirs) = (&self.means[0], &adjoints.means[0]);
+        for first in 0..own.len() {
+            mean.add(own[first] * theirs[first]);
+            for second in 0..own.len() {
+                let place = first * own.len() + second;
+                let (of_own, of_theirs) =
+                    (self.products[place].covariance, adjoints.products[place].covariance);
+                variance.add(
+                    (of_theirs + theirs[first] * theirs[second]) * of_own
+                        + of_theirs * own[first] * own[second],
+                );
+            }
+        }
+        [mean.unless_cancelled(), variance.unless_cancelled()]
     }
 
     /// The means that a stage makes of those `before` it.
