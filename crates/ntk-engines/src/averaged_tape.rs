@@ -38,9 +38,16 @@ fn compiled(problem: &Problem) -> Result<Option<Arc<Averages>>> {
     Ok(problem.compiled(compile)?.0.clone())
 }
 
-/// The same for a problem that it has accepted.
-fn averages(problem: &Problem) -> Result<Arc<Averages>> {
-    Ok(compiled(problem)?.expect("the engine has accepted the problem"))
+/// The same for the rows by which it judges a problem. A tape holds a few numbers for each gate and row,
+/// so on many rows a few stand for all.
+fn on_trial(problem: &Problem) -> Result<Option<Arc<Averages>>> {
+    struct OnTrial(Option<Arc<Averages>>);
+
+    if !problem.wants_features() {
+        return compiled(problem);
+    }
+    let compile = || compiled(&problem.on(problem.typical()?)).map(OnTrial);
+    Ok(problem.compiled(compile)?.0.clone())
 }
 
 fn of_pairs(
@@ -63,19 +70,19 @@ impl Engine for AveragedTape {
         let accepted = Takes { noise: true, projectors: false, any_cones: false }.check(problem)?;
         pair_kernel::check_form(problem)?;
         let is_suited =
-            !problem.request.without_paths && compiled(problem).map_err(Refusal::Other)?.is_some();
+            !problem.request.without_paths && on_trial(problem).map_err(Refusal::Other)?.is_some();
         if is_suited { Ok(accepted) } else { Err(Refusal::LeftToAnother) }
     }
 
     fn cost(&self, problem: &Problem) -> Result<Cost> {
-        let averages = averages(problem)?;
+        let averages = on_trial(problem)?.expect("the engine has accepted the problem");
         let mut cost = pair_kernel::cost(problem, averages.operations());
-        cost.bytes += averages.bytes();
+        cost.bytes += averages.bytes() + averages.bytes_a_row() * problem.bound.rows() as u64;
         Ok(cost)
     }
 
     fn run(&self, problem: &Problem, budget: &Budget) -> Result<Outcome> {
-        let averages = averages(problem)?;
+        let averages = compiled(problem)?.ok_or(Error::exact_budget(budget.limit.bytes))?;
         let diagonal = Vec::from_iter((0..problem.bound.rows()).map(|row| [row; 2]));
         let diagonal = of_pairs(&averages, problem, &diagonal)?;
         if !averages.holds(&diagonal)? {
@@ -87,7 +94,8 @@ impl Engine for AveragedTape {
     }
 
     fn gradient_variances(&self, problem: &Problem, budget: &Budget) -> Result<Option<Variances>> {
-        let (averages, rows) = (averages(problem)?, Vec::from_iter(0..problem.bound.rows()));
+        let Some(averages) = compiled(problem)? else { return Ok(None) };
+        let rows = Vec::from_iter(0..problem.bound.rows());
         let (bytes, count) = (averages.bytes_of_derivatives(), rows.len() as f64);
         let operations = PAIRS_A_ROW * count * averages.operations();
         if operations > budget.limit.operations || bytes > MOST_BYTES.min(problem.memory().left()) {

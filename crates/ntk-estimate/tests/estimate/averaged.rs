@@ -4,7 +4,7 @@ use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ntk_estimate::{Estimator, Matrices, Method, Settings};
 use qnn_circuit::pauli::{PauliSum, PauliWord};
 use qnn_circuit::{Channel, Circuit, Expr, Init, Model};
-use qntk_kernel::Mat;
+use qntk_kernel::{Kernel, Mat};
 use test_support::random::{self, Kind};
 use test_support::{density, wide};
 
@@ -125,6 +125,16 @@ fn a_kernel_that_underflows_is_refused_and_auto_goes_on() {
     let refusal = estimate(Method::Exact).unwrap_err().to_string();
     assert!(refusal.contains("too small for floating-point"), "{refusal}");
     assert_eq!(estimate(Method::Auto).unwrap().method(), Method::Propagation);
+}
+
+#[test]
+fn a_fit_gives_many_new_rows_the_entries_of_a_plain_estimate() {
+    let estimator = Estimator::new(wide::ring(8, 2), by(Method::Exact).with_init(OFF_CENTRE));
+    let inputs = angles(3000, 8);
+    let (train, test) = inputs.split_at_row(3);
+    let cross = estimator.prior(train, test).unwrap().cross().unwrap();
+    let plain = estimator.estimate(inputs.get(..20, ..)).unwrap().matrices().unwrap().ntk;
+    assert!((cross.get(..17, ..) - plain.get(3.., ..3)).norm_max() < 1e-14 * plain.norm_max());
 }
 
 /// For cos(θ + x) and a small σ, the variance is σ² sin² x, far below the rounding of the mean's square.

@@ -132,7 +132,13 @@ impl Averages {
         2 * (widest.pow(2) * size_of::<Products>() + self.shared.len() * size_of::<Block>()) as u64
     }
 
-    /// The same for [`of_derivatives`](Self::of_derivatives).
+    /// The memory that it holds for each row of the circuit.
+    pub fn bytes_a_row(&self) -> u64 {
+        let [lookups, _] = self.plan.numbers.work_of_a_row();
+        (lookups * size_of::<f64>()) as u64
+    }
+
+    /// The memory of one call of [`of_derivatives`](Self::of_derivatives).
     pub fn bytes_of_derivatives(&self) -> u64 {
         let kept: usize = self.stages.iter().map(|(forms, _)| forms.outputs.len().pow(2)).sum();
         2 * self.bytes() + (kept * size_of::<Products>()) as u64
