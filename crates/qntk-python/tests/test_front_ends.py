@@ -144,7 +144,8 @@ def test_each_kind_of_warning_comes_from_all(
 @pytest.mark.parametrize("options", [{}, {"bias": True}, {"precision": 0.03}])
 def test_saved_and_split_runs_go_on_to_the_precision(binary, tmp_path, options):
     options = options | {"init": "uniform:0:3", "ridge": 0}
-    deep = qntk.ansatz("brickwork", qubits=4, depth=3, encoding="angle")
+    # No exact method is quick on a parameter that stands in two gates.
+    deep = qntk.ansatz("brickwork", qubits=4, depth=3, encoding="angle") + "rx(_theta_0_) q[1];"
     rows, labels = X[:12], Y[:12]
 
     def predict(**more):

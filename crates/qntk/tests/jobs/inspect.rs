@@ -51,7 +51,8 @@ fn the_counts_are_for_the_accuracy_asked_and_start_no_long_run() {
 fn variances_that_are_sampled_beside_an_exact_kernel_say_so() {
     let statements = "input bit x; qubit q; ry(t) q; if (x) s q; h q;";
     let estimator = Estimator::new(read(statements, "Z0").unwrap(), method(Method::Exact));
-    let report = inspect(&estimator, column(&[0.0, 1.0])).unwrap();
+    // The plain table of pairs gives no variances of its own.
+    let report = inspect(&estimator.with_sweep(), column(&[0.0, 1.0])).unwrap();
     assert_eq!((report.method, report.kernel_error), (Method::Exact, Some(0.0)));
     assert_eq!((report.variance_method, report.variance_samples), (Method::Sample, 32_768));
     let summary = report.summary().to_string();
